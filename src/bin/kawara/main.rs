@@ -1,0 +1,3 @@
+//! The `kawara` program.
+
+fn main() {}

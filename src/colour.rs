@@ -1,0 +1,93 @@
+//! Colours in linear light, and the sRGB curve that files and screens use.
+
+use glam::Vec3;
+use std::str::FromStr;
+
+/// A colour in linear light, with straight alpha. It parses from CSS: `"#ff8800".parse()`, `"teal".parse()`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Colour {
+    /// Red.
+    pub r: f32,
+    /// Green.
+    pub g: f32,
+    /// Blue.
+    pub b: f32,
+    /// Opacity: 0 is clear, 1 is solid.
+    pub a: f32,
+}
+
+impl Colour {
+    /// Solid white.
+    pub const WHITE: Self = Self::linear(1.0, 1.0, 1.0);
+    /// Solid black.
+    pub const BLACK: Self = Self::linear(0.0, 0.0, 0.0);
+    /// Nothing.
+    pub const TRANSPARENT: Self = Self::BLACK.with_alpha(0.0);
+
+    /// A solid colour from amounts of light.
+    pub const fn linear(r: f32, g: f32, b: f32) -> Self {
+        Self { r, g, b, a: 1.0 }
+    }
+
+    /// A solid colour from sRGB values between 0 and 1, as colour pickers show them.
+    pub fn srgb(r: f32, g: f32, b: f32) -> Self {
+        Self::linear(linear_from_srgb(r), linear_from_srgb(g), linear_from_srgb(b))
+    }
+
+    /// The same colour with another opacity.
+    pub const fn with_alpha(self, a: f32) -> Self {
+        Self { a, ..self }
+    }
+
+    /// The colour without its alpha.
+    pub const fn rgb(self) -> Vec3 {
+        Vec3::new(self.r, self.g, self.b)
+    }
+
+    /// Red, green, blue and alpha.
+    pub const fn to_array(self) -> [f32; 4] {
+        [self.r, self.g, self.b, self.a]
+    }
+
+    /// The nearest 8-bit sRGB codes, and alpha.
+    pub fn to_srgb8(self) -> [u8; 4] {
+        let [r, g, b] = self.rgb().to_array().map(srgb_from_linear);
+        [r, g, b, self.a].map(|value| (value * 255.0 + 0.5) as u8)
+    }
+}
+
+impl From<[f32; 4]> for Colour {
+    fn from([r, g, b, a]: [f32; 4]) -> Self {
+        Self { r, g, b, a }
+    }
+}
+
+impl From<Vec3> for Colour {
+    fn from(light: Vec3) -> Self {
+        Self::linear(light.x, light.y, light.z)
+    }
+}
+
+/// Text that is not a CSS colour.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not a colour; write a CSS colour such as \"#ff8800\", \"teal\" or \"rgb(255 136 0 / 50%)\"")]
+pub struct ParseColourError(String);
+
+impl FromStr for Colour {
+    type Err = ParseColourError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let css = csscolorparser::parse(text).map_err(|_| ParseColourError(text.into()))?.clamp();
+        Ok(Self::srgb(css.r, css.g, css.b).with_alpha(css.a))
+    }
+}
+
+/// The amount of light that an sRGB value stands for.
+pub fn linear_from_srgb(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
+}
+
+/// The sRGB value of an amount of light.
+pub fn srgb_from_linear(light: f32) -> f32 {
+    if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055 }
+}

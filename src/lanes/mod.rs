@@ -1,0 +1,1 @@
+//! Sixteen values at a time.

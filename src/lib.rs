@@ -1,0 +1,19 @@
+//! A 3D renderer that needs no GPU, and draws the same bytes on every machine.
+//!
+//! Each module depends only on those listed before it.
+
+pub mod math;
+
+pub mod colour;
+
+pub mod lanes;
+
+pub mod shading;
+
+pub mod scene;
+
+pub mod pipeline;
+
+pub use colour::Colour;
+pub use pipeline::{Picture, RenderError, Renderer, Samples, Settings};
+pub use scene::{Camera, Material, Mesh, Node, NodeId, Scene};

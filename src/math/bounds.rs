@@ -1,0 +1,68 @@
+//! Axis-aligned boxes.
+
+use super::Transform;
+use glam::DVec3;
+
+/// An axis-aligned box. Collecting points gives the box around the finite ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The least corner.
+    pub min: DVec3,
+    /// The greatest corner.
+    pub max: DVec3,
+}
+
+impl Bounds {
+    /// The box around nothing.
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    /// Whether it holds no point at all. A flat box is not empty.
+    pub fn is_empty(&self) -> bool {
+        !self.min.cmple(self.max).all()
+    }
+
+    /// The box around both.
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The middle.
+    pub fn centre(&self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    /// The extent along each axis.
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
+    }
+
+    /// All eight corners.
+    pub fn corners(&self) -> [DVec3; 8] {
+        let bit = |corner: usize, axis: usize| corner >> axis & 1 == 1;
+        std::array::from_fn(|i| DVec3::select([bit(i, 0), bit(i, 1), bit(i, 2)].into(), self.max, self.min))
+    }
+
+    /// The box around this one after `transform`; empty if that is not finite.
+    pub fn transformed(&self, transform: &Transform) -> Self {
+        let centre = transform.transform_point3(self.centre());
+        let reach = transform.matrix3.abs() * (self.size() / 2.0);
+        if centre.is_finite() && reach.is_finite() {
+            Self { min: centre - reach, max: centre + reach }
+        } else {
+            Self::EMPTY
+        }
+    }
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl FromIterator<DVec3> for Bounds {
+    fn from_iter<I: IntoIterator<Item = DVec3>>(points: I) -> Self {
+        let finite = points.into_iter().filter(|point| point.is_finite());
+        finite.fold(Self::EMPTY, |bounds, point| bounds.union(Self { min: point, max: point }))
+    }
+}

@@ -1,0 +1,23 @@
+//! The geometry of the transform pipeline, in `f64`.
+//!
+//! ```text
+//! model --Transform--> world --Transform--> view --Projection--> clip --divide--> NDC --Viewport--> screen
+//! ```
+//!
+//! Matrices are named `destination_from_source`, so that a product such as
+//! `view_from_world * world_from_model` checks itself. Angles are in radians.
+
+mod bounds;
+mod projection;
+mod ray;
+mod rotation;
+mod transform;
+mod viewport;
+
+pub use bounds::Bounds;
+pub use glam::{DMat3, DQuat, DVec2, DVec3, Vec2, Vec3};
+pub use projection::{ClipPoint, Lens, Projection, Span};
+pub use ray::Ray;
+pub use rotation::{EulerXyz, HeadingPitchBank};
+pub use transform::{Axes, Handedness, Transform, UpAxis, normal_matrix, rigid_inverse};
+pub use viewport::Rect;

@@ -1,0 +1,25 @@
+//! A half-line.
+
+use super::Transform;
+use glam::DVec3;
+
+/// The points `origin + t * direction` for `t >= 0`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    /// Where it starts.
+    pub origin: DVec3,
+    /// One step along it. Need not have length 1.
+    pub direction: DVec3,
+}
+
+impl Ray {
+    /// The point `t` steps along.
+    pub fn at(&self, t: f64) -> DVec3 {
+        self.origin + t * self.direction
+    }
+
+    /// The same ray in another space. Each `t` names the same point in both.
+    pub fn transformed(&self, transform: &Transform) -> Self {
+        Self { origin: transform.transform_point3(self.origin), direction: transform.transform_vector3(self.direction) }
+    }
+}

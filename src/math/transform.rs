@@ -1,0 +1,112 @@
+//! 4x3 transforms, and the axes of the world that they work in.
+
+use glam::{DAffine3, DMat3, DVec3};
+
+/// A 4x3 matrix: a 3x3 part (`matrix3`) that turns, scales and shears, then a `translation`.
+///
+/// The fourth row of a 4x4 would always be `0 0 0 1` here, so it is neither stored nor multiplied,
+/// and the inverse costs only that of the 3x3 part. Perspective is a [`Projection`](super::Projection).
+pub type Transform = DAffine3;
+
+/// The inverse of a transform that only turns, mirrors and moves: a transpose and one product.
+pub fn rigid_inverse(transform: &Transform) -> Transform {
+    let back = transform.matrix3.transpose();
+    Transform::from_mat3_translation(back, -(back * transform.translation))
+}
+
+/// The matrix that carries normals through `transform`. It does not keep their length.
+///
+/// This is the inverse transpose without the division by the determinant, so it also serves a
+/// transform that squashes a model flat.
+pub fn normal_matrix(transform: &Transform) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    if x.dot(cofactors.x_axis) < 0.0 { -cofactors } else { cofactors }
+}
+
+/// Which way z points when x points right and y up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Handedness {
+    /// Away from the viewer.
+    #[default]
+    Left,
+    /// At the viewer.
+    Right,
+}
+
+/// The axis that points at the sky.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum UpAxis {
+    /// x is up and -y is right.
+    X,
+    /// y is up and x is right.
+    #[default]
+    Y,
+    /// z is up and x is right.
+    Z,
+}
+
+/// How a world's coordinates are to be read. The default is left-handed with y up, like view space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Axes {
+    /// Left- or right-handed.
+    pub handedness: Handedness,
+    /// Which axis is up.
+    pub up: UpAxis,
+}
+
+impl Axes {
+    /// The axes of most model files.
+    pub const fn right_handed(up: UpAxis) -> Self {
+        Self { handedness: Handedness::Right, up }
+    }
+
+    /// Its columns are this world's right, up and forward, for a viewer who stands in front of it.
+    pub fn world_from_upright(self) -> DMat3 {
+        let (right, up) = match self.up {
+            UpAxis::X => (DVec3::NEG_Y, DVec3::X),
+            UpAxis::Y => (DVec3::X, DVec3::Y),
+            UpAxis::Z => (DVec3::X, DVec3::Z),
+        };
+        DMat3::from_cols(right, up, self.cross(right, up))
+    }
+
+    /// The direction of the sky.
+    pub fn up(self) -> DVec3 {
+        self.world_from_upright().y_axis
+    }
+
+    /// The root transform that stands a model with the axes `model` upright in this world, unmirrored.
+    pub fn world_from_model(self, model: Axes) -> Transform {
+        Transform::from_mat3(self.world_from_upright() * model.world_from_upright().transpose())
+    }
+
+    /// `world_from_view` for an eye that looks at `target` with the horizon level.
+    ///
+    /// Looking straight down puts the world's forward at the top of the picture. An eye that is at
+    /// its target looks forward.
+    pub fn look_at(self, eye: DVec3, target: DVec3) -> Transform {
+        self.look_at_with_up(eye, target, self.up())
+    }
+
+    /// Like [`look_at`](Self::look_at), with the picture's top turned towards `up`.
+    pub fn look_at_with_up(self, eye: DVec3, target: DVec3, up: DVec3) -> Transform {
+        let upright = self.world_from_upright();
+        let forward = (target - eye).normalize_or(upright.z_axis);
+        let right = [up, upright.y_axis]
+            .map(|up| self.cross(up.normalize_or_zero(), forward))
+            .into_iter()
+            .find(|right| right.length_squared() > 1e-20)
+            .map_or(upright.x_axis, DVec3::normalize);
+        Transform::from_cols(right, self.cross(forward, right), forward, eye)
+    }
+
+    /// The cross product as a left hand makes it: right x up = forward in either kind of world.
+    fn cross(self, a: DVec3, b: DVec3) -> DVec3 {
+        match self.handedness {
+            Handedness::Left => a.cross(b),
+            Handedness::Right => b.cross(a),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a renderer tells its caller, besides pixels.
+
+use super::{Settings, SimdLevel};
+use crate::math::{DVec3, Rect, Vec2, Vec3};
+use crate::scene::NodeId;
+use std::time::Duration;
+
+/// Why a frame could not be drawn.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum RenderError {
+    #[error("a picture or viewport of {width}x{height} is past the limit: sides run from 1 to {}", Settings::MAX_SIDE)]
+    Size { width: u32, height: u32 },
+    #[error("the region {},{},{},{} is empty or reaches outside the picture", .0.x, .0.y, .0.width, .0.height)]
+    Region(Rect),
+    #[error("the buffer holds {found} pixels, but {needed} are drawn")]
+    BufferLength { found: usize, needed: usize },
+    #[error("the camera cannot take a picture: {0}")]
+    Camera(&'static str),
+    #[error("this processor does not have {0:?}; choose the automatic level")]
+    Simd(SimdLevel),
+    #[error("the scene has {0} triangles, past the limit of {max} in one frame", max = u32::MAX)]
+    TooManyTriangles(u64),
+}
+
+/// What a frame cost.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct FrameStats {
+    /// The time spent in each stage, in the order that they run.
+    pub stages: Vec<(&'static str, Duration)>,
+    /// The triangles in the scene, with instances counted each time.
+    pub triangles: u64,
+    /// Whether no surface left a mark. [`Renderer::why_empty`](super::Renderer::why_empty) gives the cause.
+    pub empty: bool,
+}
+
+/// Why a picture is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is the description")]
+pub enum EmptyReason {
+    #[error("the scene has no geometry")]
+    NoGeometry,
+    #[error("every object has zero size, or coordinates that are not finite; look for a scale of 0")]
+    Degenerate,
+    #[error("everything is behind the camera; turn the camera round")]
+    BehindCamera,
+    #[error("everything is nearer than the near plane; move the camera back or lower `near`")]
+    BeforeNear,
+    #[error("everything is beyond the far plane; raise `far`")]
+    BeyondFar,
+    #[error("everything is outside the view; aim the camera at the scene")]
+    OutsideView,
+    #[error("only back faces are in view, and they are culled; reverse the winding, or cull none")]
+    BackFaces,
+    #[error("everything in view is transparent")]
+    Transparent,
+    #[error("everything in view is too small, or too nearly edge-on, to cover a sample")]
+    TooSmall,
+}
+
+/// The nearest surface at a pixel's centre. Translucent surfaces count; particles do not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The object.
+    pub node: NodeId,
+    /// Which of the node's parts.
+    pub part: u32,
+    /// Which triangle, line or point of that part's mesh.
+    pub primitive: u32,
+    /// View-space z, in metres.
+    pub depth: f32,
+    /// In world space.
+    pub position: DVec3,
+    /// The interpolated normal in world space, of length 1, turned to the side that is seen. No normal map.
+    pub normal: Vec3,
+    /// From the mesh's first set of texture coordinates.
+    pub uv: Vec2,
+}

@@ -1,0 +1,165 @@
+//! Everything about a frame that is neither scene nor camera.
+
+use crate::colour::Colour;
+use crate::math::Rect;
+
+/// How to draw a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// The picture's width in pixels, up to [`MAX_SIDE`](Self::MAX_SIDE).
+    pub width: u32,
+    /// The picture's height in pixels, up to [`MAX_SIDE`](Self::MAX_SIDE).
+    pub height: u32,
+    /// Draw only this part of the picture. The result is exactly that crop of the whole.
+    pub region: Option<Rect>,
+    /// Samples in each pixel, for smooth edges.
+    pub samples: Samples,
+    /// What shows where nothing is drawn.
+    pub background: Colour,
+    /// Whose lights shine.
+    pub lights: Lights,
+    /// Adds this much of the base colour, times occlusion, to every lit surface.
+    pub ambient: f32,
+    /// Makes every directional and spot light cast shadows (in the studio, the key light).
+    pub shadows: bool,
+    /// What the picture shows of each surface.
+    pub look: Look,
+    /// Which faces are left out.
+    pub cull: Cull,
+    /// The instruction set. It never changes the picture.
+    pub simd: SimdLevel,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(1280, 720)
+    }
+}
+
+impl Settings {
+    /// The longest side of a picture. The rasterizer's fixed-point numbers set this limit.
+    pub const MAX_SIDE: u32 = 32_000;
+
+    /// A picture of this size with four samples, on a transparent background.
+    pub fn new(width: u32, height: u32) -> Self {
+        Self {
+            width,
+            height,
+            region: None,
+            samples: Samples::default(),
+            background: Colour::TRANSPARENT,
+            lights: Lights::default(),
+            ambient: 0.0,
+            shadows: false,
+            look: Look::default(),
+            cull: Cull::default(),
+            simd: SimdLevel::default(),
+        }
+    }
+
+    /// The whole picture.
+    pub fn picture(&self) -> Rect {
+        Rect::of_size(self.width, self.height)
+    }
+
+    /// The pixels that are drawn: the region, or else the whole picture.
+    pub fn drawn(&self) -> Rect {
+        self.region.unwrap_or(self.picture())
+    }
+}
+
+/// Samples in each pixel, at Direct3D's standard positions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Samples {
+    /// The pixel's centre.
+    #[cfg_attr(feature = "cli", value(name = "1"))]
+    One = 1,
+    /// A rotated grid.
+    #[default]
+    #[cfg_attr(feature = "cli", value(name = "4"))]
+    Four = 4,
+    /// Eight rows and eight columns.
+    #[cfg_attr(feature = "cli", value(name = "8"))]
+    Eight = 8,
+}
+
+/// Whose lights shine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Lights {
+    /// The scene's own if it has any, else the studio's.
+    #[default]
+    Auto,
+    /// The scene's own, even if it has none.
+    #[cfg_attr(feature = "cli", value(name = "file"))]
+    Scene,
+    /// Lights that move with the camera, under which any model reads well.
+    Studio,
+}
+
+/// What the picture shows of each surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Look {
+    /// Its material under the lights.
+    #[default]
+    Lit,
+    /// Its base colour and texture, with its opacity.
+    Unlit,
+}
+
+/// Which faces are left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Cull {
+    /// Back faces, unless their material is double-sided.
+    #[default]
+    Auto,
+    /// All back faces.
+    Back,
+    /// All front faces.
+    Front,
+    /// None.
+    None,
+}
+
+/// An instruction set for the kernels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum SimdLevel {
+    /// The widest that this processor has.
+    #[default]
+    Auto,
+    /// x86 with 512-bit vectors (Ice Lake, Zen 4 and later).
+    Avx512,
+    /// x86 with 256-bit vectors.
+    Avx2,
+    /// x86 with SSE4.2.
+    Sse4,
+    /// What every processor of this architecture has.
+    Baseline,
+}
+
+impl SimdLevel {
+    /// The named levels that this processor can run, widest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Avx512, Self::Avx2, Self::Sse4, Self::Baseline].into_iter().filter(|level| level.detect().is_some())
+    }
+
+    pub(crate) fn detect(self) -> Option<fearless_simd::Level> {
+        use fearless_simd::Level;
+        match self {
+            Self::Auto => Some(Level::new()),
+            Self::Baseline => Some(Level::baseline()),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Avx512 => Level::new().as_avx512().map(Level::Avx512),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Avx2 => Level::new().as_avx2().map(Level::Avx2),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Sse4 => Level::new().as_sse4_2().map(Level::Sse4_2),
+            #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The hierarchy of nodes.
+
+use super::{Camera, Node, NodeId, View, Viewport};
+use crate::math::{Axes, Bounds, Rect, Transform};
+
+/// Everything that a renderer draws, as it stands at one moment.
+///
+/// A parent always comes before its children, so the hierarchy can hold no cycle.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// The handedness and up axis of the world.
+    pub axes: Axes,
+    /// The scene's own division of the picture between its cameras, if it has one.
+    pub viewports: Vec<Viewport>,
+    nodes: Vec<Node>,
+    parents: Vec<Option<NodeId>>,
+}
+
+impl Scene {
+    /// An empty scene with a left-handed, y-up world.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a root.
+    pub fn add(&mut self, node: Node) -> NodeId {
+        self.add_under(None, node)
+    }
+
+    /// Adds a child of `parent`. With no parent, or one that is not in this scene, the node is a root.
+    pub fn add_under(&mut self, parent: impl Into<Option<NodeId>>, node: Node) -> NodeId {
+        self.parents.push(parent.into().filter(|parent| parent.index() < self.nodes.len()));
+        self.nodes.push(node);
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// The node with this id.
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id.index())
+    }
+
+    /// The node with this id, to move or change it.
+    pub fn node_mut(&mut self, id: NodeId) -> Option<&mut Node> {
+        self.nodes.get_mut(id.index())
+    }
+
+    /// All nodes, in scene order.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator + Clone {
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    }
+
+    /// All nodes, in scene order, to change them.
+    pub fn nodes_mut(&mut self) -> impl ExactSizeIterator<Item = (NodeId, &mut Node)> {
+        self.nodes.iter_mut().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    }
+
+    /// All nodes, indexed by [`NodeId::index`].
+    pub fn node_slice(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The first node with this name.
+    pub fn find(&self, name: &str) -> Option<NodeId> {
+        self.nodes().find(|(_, node)| node.name == name).map(|(id, _)| id)
+    }
+
+    /// The node's parent, unless it is a root.
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        *self.parents.get(id.index())?
+    }
+
+    /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
+    pub fn world_from_node(&self, id: NodeId) -> Transform {
+        let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
+        let transforms = lineage.iter().rev().filter_map(|&id| self.node(id)).map(|node| node.transform);
+        transforms.reduce(|world_from_parent, transform| world_from_parent * transform).unwrap_or_default()
+    }
+
+    /// `world_from_node` for every node, indexed by [`NodeId::index`].
+    pub fn world_transforms(&self) -> Vec<Transform> {
+        let mut transforms: Vec<Transform> = Vec::with_capacity(self.nodes.len());
+        for (node, parent) in self.nodes.iter().zip(&self.parents) {
+            transforms.push(parent.map_or(node.transform, |parent| transforms[parent.index()] * node.transform));
+        }
+        transforms
+    }
+
+    /// A world-space box around all meshes and particles.
+    pub fn bounds(&self) -> Bounds {
+        let of_node = |(node, world_from_node): (&Node, Transform)| {
+            let meshes = node.parts.iter().map(|part| part.mesh.bounds());
+            let local = meshes.chain(node.particles.iter().map(|particles| particles.bounds()));
+            local.fold(Bounds::EMPTY, Bounds::union).transformed(&world_from_node)
+        };
+        self.nodes.iter().zip(self.world_transforms()).map(of_node).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// The camera that a node holds, posed in the world.
+    pub fn camera(&self, id: NodeId) -> Option<Camera> {
+        let camera = self.node(id)?.camera.as_deref()?;
+        Some(camera.moved_by(&self.world_from_node(id)))
+    }
+
+    /// The scene's cameras in scene order, posed in the world.
+    pub fn cameras(&self) -> impl Iterator<Item = (NodeId, Camera)> {
+        self.nodes().filter_map(|(id, _)| Some((id, self.camera(id)?)))
+    }
+
+    /// The scene's [`viewports`](Self::viewports) laid over a picture.
+    pub fn views(&self, picture: Rect) -> Vec<View> {
+        let view = |viewport: &Viewport| {
+            Some(View { camera: self.camera(viewport.camera)?, viewport: viewport.within(picture) })
+        };
+        self.viewports.iter().filter_map(view).collect()
+    }
+}

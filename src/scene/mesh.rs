@@ -1,0 +1,171 @@
+//! Indexed triangles, lines and points.
+
+use crate::math::{Bounds, Vec2, Vec3};
+use std::sync::Arc;
+
+/// What a mesh's indices spell out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Topology {
+    /// Three indices each. The front of `a, b, c` is the side that `(b - a) x (c - a)` points to:
+    /// clockwise in a left-handed world, anticlockwise in a right-handed one.
+    #[default]
+    Triangles,
+    /// Two indices each.
+    Lines,
+    /// One index each.
+    Points,
+}
+
+impl Topology {
+    /// How many indices make one primitive.
+    pub const fn corners(self) -> usize {
+        match self {
+            Self::Triangles => 3,
+            Self::Lines => 2,
+            Self::Points => 1,
+        }
+    }
+}
+
+/// The arrays that a [`Mesh`] is made from. An attribute is either empty or as long as `positions`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MeshData {
+    /// What `indices` spell out.
+    pub topology: Topology,
+    /// The vertices of each primitive.
+    pub indices: Vec<u32>,
+    /// In model space. A primitive with a position that is not finite is not drawn.
+    pub positions: Vec<Vec3>,
+    /// Without them, triangles are shaded flat, and lines and points are not lit.
+    pub normals: Vec<Vec3>,
+    /// For normal maps: the direction of growing u, and ±1 as in glTF. Without them, each triangle has its own.
+    pub tangents: Vec<[f32; 4]>,
+    /// Sets of texture coordinates. (0, 0) is an image's top left corner.
+    pub uv_sets: Vec<Vec<Vec2>>,
+    /// In linear light, with straight alpha.
+    pub colours: Vec<[f32; 4]>,
+}
+
+/// Why some [`MeshData`] is not a mesh.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum MeshError {
+    #[error("index {index} is out of range: the mesh has {vertices} vertices")]
+    IndexOutOfRange { index: u32, vertices: usize },
+    #[error("{indices} indices do not divide into primitives of {corners}")]
+    PartialPrimitive { indices: usize, corners: usize },
+    #[error("there are {found} {attribute} for {vertices} vertices; give one for each vertex, or none")]
+    AttributeLength { attribute: &'static str, found: usize, vertices: usize },
+}
+
+/// Checked geometry that cannot change.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    topology: Topology,
+    indices: Arc<Vec<u32>>,
+    positions: Vec<Vec3>,
+    normals: Vec<Vec3>,
+    tangents: Vec<[f32; 4]>,
+    uv_sets: Arc<Vec<Vec<Vec2>>>,
+    colours: Arc<Vec<[f32; 4]>>,
+    bounds: Bounds,
+}
+
+impl Mesh {
+    /// Checks the arrays and takes them over.
+    ///
+    /// # Errors
+    /// If an index is out of range, or the arrays' lengths do not fit together.
+    pub fn new(data: MeshData) -> Result<Self, MeshError> {
+        let MeshData { topology, indices, positions, normals, tangents, uv_sets, colours } = data;
+        if indices.len() % topology.corners() != 0 {
+            return Err(MeshError::PartialPrimitive { indices: indices.len(), corners: topology.corners() });
+        }
+        if let Some(index) = indices.iter().copied().max().filter(|&index| index as usize >= positions.len()) {
+            return Err(MeshError::IndexOutOfRange { index, vertices: positions.len() });
+        }
+        let (indices, uv_sets, colours) = (Arc::new(indices), Arc::new(uv_sets), Arc::new(colours));
+        let bounds = bounds_of(&positions);
+        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds }.checked()
+    }
+
+    /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
+    ///
+    /// # Errors
+    /// If the arrays are not as long as this mesh's.
+    pub fn deformed(
+        &self,
+        positions: Vec<Vec3>,
+        normals: Vec<Vec3>,
+        tangents: Vec<[f32; 4]>,
+    ) -> Result<Self, MeshError> {
+        if positions.len() != self.positions.len() {
+            let (found, vertices) = (positions.len(), self.positions.len());
+            return Err(MeshError::AttributeLength { attribute: "positions", found, vertices });
+        }
+        let (indices, uv_sets, colours) = (self.indices.clone(), self.uv_sets.clone(), self.colours.clone());
+        let bounds = bounds_of(&positions);
+        Self { topology: self.topology, indices, positions, normals, tangents, uv_sets, colours, bounds }.checked()
+    }
+
+    fn checked(self) -> Result<Self, MeshError> {
+        let vertices = self.positions.len();
+        let lengths =
+            [("normals", self.normals.len()), ("tangents", self.tangents.len()), ("colours", self.colours.len())];
+        let mut lengths = lengths.into_iter().chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())));
+        match lengths.find(|&(_, found)| found != 0 && found != vertices) {
+            Some((attribute, found)) => Err(MeshError::AttributeLength { attribute, found, vertices }),
+            None => Ok(self),
+        }
+    }
+
+    /// What the indices spell out.
+    pub fn topology(&self) -> Topology {
+        self.topology
+    }
+
+    /// The number of triangles, lines or points.
+    pub fn primitive_count(&self) -> usize {
+        self.indices.len() / self.topology.corners()
+    }
+
+    /// The vertices of each primitive.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// In model space.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.positions
+    }
+
+    /// One for each vertex, or none.
+    pub fn normals(&self) -> &[Vec3] {
+        &self.normals
+    }
+
+    /// One for each vertex, or none.
+    pub fn tangents(&self) -> &[[f32; 4]] {
+        &self.tangents
+    }
+
+    /// Each set has one for each vertex, or none.
+    pub fn uv_sets(&self) -> &[Vec<Vec2>] {
+        &self.uv_sets
+    }
+
+    /// One for each vertex, or none.
+    pub fn colours(&self) -> &[[f32; 4]] {
+        &self.colours
+    }
+
+    /// The box around the finite positions.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+}
+
+fn bounds_of(positions: &[Vec3]) -> Bounds {
+    positions.iter().map(|position| position.as_dvec3()).collect()
+}

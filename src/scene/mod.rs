@@ -1,0 +1,22 @@
+//! What there is to draw: a hierarchy of [`Node`]s that carry meshes, particles, cameras and lights.
+//!
+//! A renderer sees a scene as it stands at one moment. Meshes, materials and textures are shared
+//! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
+
+mod camera;
+mod graph;
+mod light;
+mod material;
+mod mesh;
+mod node;
+mod particles;
+mod texture;
+
+pub use camera::{Camera, View, Viewport};
+pub use graph::Scene;
+pub use light::{Falloff, Light, LightKind};
+pub use material::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
+pub use mesh::{Mesh, MeshData, MeshError, Topology};
+pub use node::{Node, NodeId, Part};
+pub use particles::{Particles, Sprite};
+pub use texture::{Encoding, Opacity, Texture};

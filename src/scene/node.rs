@@ -1,0 +1,87 @@
+//! One place in the hierarchy, and what stands there.
+
+use super::{Camera, Light, Material, Mesh, Particles};
+use crate::math::{DVec3, Transform};
+use std::sync::Arc;
+
+/// Names a node of one [`Scene`](super::Scene). Nodes are numbered in the order they were added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub(crate) u32);
+
+impl NodeId {
+    /// The node's number, from 0.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A mesh with the material that it is drawn in.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The shape, in the node's space.
+    pub mesh: Arc<Mesh>,
+    /// Its look. The material's alpha mode makes the part an opaque object or an alpha object.
+    pub material: Arc<Material>,
+}
+
+impl Part {
+    /// Pairs a mesh with a material. Pass `Arc`s to share either with other parts.
+    pub fn new(mesh: impl Into<Arc<Mesh>>, material: impl Into<Arc<Material>>) -> Self {
+        Self { mesh: mesh.into(), material: material.into() }
+    }
+}
+
+/// A transform, and whatever it carries.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// For people, and for finding the node again. Need not be unique.
+    pub name: String,
+    /// `parent_from_node`; for a root, `world_from_node`.
+    pub transform: Transform,
+    /// The meshes drawn here.
+    pub parts: Vec<Part>,
+    /// The sprites drawn here.
+    pub particles: Option<Box<Particles>>,
+    /// A camera, with its pose relative to this node.
+    pub camera: Option<Box<Camera>>,
+    /// A light at this node's origin.
+    pub light: Option<Box<Light>>,
+}
+
+impl Node {
+    /// A node that draws one mesh.
+    pub fn mesh(mesh: impl Into<Arc<Mesh>>, material: impl Into<Arc<Material>>) -> Self {
+        Self { parts: vec![Part::new(mesh, material)], ..Self::default() }
+    }
+
+    /// A node that draws sprites.
+    pub fn particles(particles: Particles) -> Self {
+        Self { particles: Some(Box::new(particles)), ..Self::default() }
+    }
+
+    /// A node that holds a camera.
+    pub fn camera(camera: Camera) -> Self {
+        Self { camera: Some(Box::new(camera)), ..Self::default() }
+    }
+
+    /// A node that holds a light.
+    pub fn light(light: Light) -> Self {
+        Self { light: Some(Box::new(light)), ..Self::default() }
+    }
+
+    /// The same node with a name.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same node with another transform.
+    pub fn with_transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// The same node with its origin at `position` in its parent's space.
+    pub fn at(mut self, position: impl Into<DVec3>) -> Self {
+        self.transform.translation = position.into();
+        self
+    }
+}

@@ -1,0 +1,58 @@
+//! Sprites that always face the camera.
+
+use super::{AlphaMode, Material};
+use crate::colour::Colour;
+use crate::math::{Bounds, Vec3};
+use crate::shading::Shading;
+use std::sync::Arc;
+
+/// A group of sprites that share a material.
+#[derive(Clone, Debug)]
+pub struct Particles {
+    /// Usually unlit, with a `base_map` and [`AlphaMode::Blend`] or [`AlphaMode::Add`].
+    pub material: Arc<Material>,
+    /// The columns and rows of frames that the material's maps are divided into.
+    pub sheet: [u32; 2],
+    /// The sprites as they stand now.
+    pub sprites: Arc<Vec<Sprite>>,
+}
+
+impl Default for Particles {
+    /// No sprites, in an unlit, blended material.
+    fn default() -> Self {
+        let material = Material { shading: Shading::Unlit, alpha: AlphaMode::Blend, ..Material::default() };
+        Self { material: Arc::new(material), sheet: [1, 1], sprites: Arc::default() }
+    }
+}
+
+impl Particles {
+    /// A box around the sprites in their node's space, however they face.
+    pub fn bounds(&self) -> Bounds {
+        let extremes = |sprite: &Sprite| {
+            let reach = sprite.size * std::f32::consts::FRAC_1_SQRT_2;
+            [sprite.position - reach, sprite.position + reach].map(|point| point.as_dvec3())
+        };
+        self.sprites.iter().flat_map(extremes).collect()
+    }
+}
+
+/// A square that lies parallel to the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sprite {
+    /// Its centre, in its node's space.
+    pub position: Vec3,
+    /// The length of its side, in its node's space.
+    pub size: f32,
+    /// Radians anticlockwise on the screen.
+    pub turn: f32,
+    /// Multiplies the material's base colour and opacity.
+    pub colour: Colour,
+    /// Which frame of the sheet it shows, counted row by row from the top left.
+    pub frame: u32,
+}
+
+impl Default for Sprite {
+    fn default() -> Self {
+        Self { position: Vec3::ZERO, size: 1.0, turn: 0.0, colour: Colour::WHITE, frame: 0 }
+    }
+}
