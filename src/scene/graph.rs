@@ -1,7 +1,8 @@
 //! The hierarchy of nodes.
 
-use super::{Camera, Node, NodeId, View, Viewport};
+use super::{Animation, Camera, Node, NodeId, View, Viewport};
 use crate::math::{Axes, Bounds, Rect, Transform};
+use std::sync::Arc;
 
 /// Everything that a renderer draws, as it stands at one moment.
 ///
@@ -12,8 +13,11 @@ pub struct Scene {
     pub axes: Axes,
     /// The scene's own division of the picture between its cameras, if it has one.
     pub viewports: Vec<Viewport>,
-    nodes: Vec<Node>,
-    parents: Vec<Option<NodeId>>,
+    /// What can move. [`set_time`](Self::set_time) poses the scene by those that are playing.
+    pub animations: Vec<Animation>,
+    pub(super) time: f64,
+    pub(super) nodes: Vec<Node>,
+    pub(super) parents: Vec<Option<NodeId>>,
 }
 
 impl Scene {
@@ -32,6 +36,25 @@ impl Scene {
         self.parents.push(parent.into().filter(|parent| parent.index() < self.nodes.len()));
         self.nodes.push(node);
         NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// Places a whole scene, such as a loaded model, under `parent`, with its animations playing as they were.
+    ///
+    /// Returns the new node that holds it, whose transform stands it upright in this scene's axes. The
+    /// model's nodes follow that one in their own order. Its viewports are left out.
+    pub fn insert(&mut self, parent: impl Into<Option<NodeId>>, mut model: Scene) -> NodeId {
+        let root = self.add_under(parent, Node::default().with_transform(self.axes.world_from_model(model.axes)));
+        let renumbered = |id: NodeId| NodeId(id.0.saturating_add(root.0 + 1));
+        for rig in model.nodes.iter_mut().filter_map(|node| node.rig.as_mut()).filter(|rig| !rig.joints.is_empty()) {
+            Arc::make_mut(&mut rig.joints).iter_mut().for_each(|joint| joint.node = renumbered(joint.node));
+        }
+        for channel in model.animations.iter_mut().flat_map(|animation| &mut animation.channels) {
+            channel.node = renumbered(channel.node);
+        }
+        self.parents.extend(model.parents.iter().map(|parent| Some(parent.map_or(root, renumbered))));
+        self.nodes.append(&mut model.nodes);
+        self.animations.append(&mut model.animations);
+        root
     }
 
     /// The node with this id.

@@ -3,7 +3,9 @@
 //! A renderer sees a scene as it stands at one moment. Meshes, materials and textures are shared
 //! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
 
+mod animation;
 mod camera;
+mod deform;
 mod graph;
 mod light;
 mod material;
@@ -12,7 +14,11 @@ mod node;
 mod particles;
 mod texture;
 
+pub use animation::{
+    Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError, UnknownAnimation,
+};
 pub use camera::{Camera, View, Viewport};
+pub use deform::{Deformer, Influences, Joint, MorphTarget};
 pub use graph::Scene;
 pub use light::{Falloff, Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, Material, Sampler, Wrap};

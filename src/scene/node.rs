@@ -1,6 +1,6 @@
 //! One place in the hierarchy, and what stands there.
 
-use super::{Camera, Light, Material, Mesh, Particles};
+use super::{Camera, Light, Material, Mesh, Particles, Rig};
 use crate::math::{DVec3, Transform};
 use std::sync::Arc;
 
@@ -46,6 +46,8 @@ pub struct Node {
     pub camera: Option<Box<Camera>>,
     /// A light at this node's origin.
     pub light: Option<Box<Light>>,
+    /// What [`Scene::set_time`](super::Scene::set_time) can move here.
+    pub rig: Option<Box<Rig>>,
 }
 
 impl Node {

@@ -1,0 +1,129 @@
+//! Choosing what plays, and posing a scene at a moment.
+
+use super::{Animation, Operation, Rig, Target};
+use crate::scene::{NodeId, Scene};
+use std::collections::BTreeMap;
+
+/// A name or number that none of a scene's animations has.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no animation {wanted:?}; {}", choices(known))]
+pub struct UnknownAnimation {
+    /// What was asked for.
+    pub wanted: String,
+    /// The names of the scene's animations, in order.
+    pub known: Vec<String>,
+}
+
+fn choices(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    let listed: Vec<_> = names.iter().take(SHOWN).enumerate().map(|(i, name)| format!("{i} {name:?}")).collect();
+    match names.len() {
+        0 => "the scene has none".into(),
+        1..=SHOWN => format!("give the number or name of one of these: {}", listed.join(", ")),
+        count => format!("give the number or name of one of the {count}: {}, ...", listed.join(", ")),
+    }
+}
+
+/// The numbers of one rig at one moment.
+struct Pose {
+    operations: Vec<Operation>,
+    weights: Vec<f64>,
+}
+
+impl Pose {
+    fn numbers(&mut self, target: Target) -> Option<&mut [f64]> {
+        let mut operations = self.operations.iter_mut();
+        let (operation, first) = match target {
+            Target::Translation => (operations.find(|step| matches!(step, Operation::Translate(_))), 0),
+            Target::Rotation => (operations.find(|step| matches!(step, Operation::Quaternion(_))), 0),
+            Target::Scale => (operations.find(|step| matches!(step, Operation::Scale(_))), 0),
+            Target::Operation { index, first } => (operations.nth(index), first),
+            Target::Weights { first } => return self.weights.get_mut(first..),
+        };
+        operation?.numbers_mut().get_mut(first..)
+    }
+}
+
+impl Scene {
+    /// Poses the scene as it is `seconds` after its start: transforms, skins, morphs and particles.
+    ///
+    /// The pose depends on `seconds` and on which animations are playing, and never on the pose before.
+    pub fn set_time(&mut self, seconds: f64) {
+        self.time = seconds;
+        self.rig_driven_nodes();
+        let at_rest = |rig: &Rig| Pose { operations: rig.operations.clone(), weights: rig.weights.clone() };
+        let mut poses: BTreeMap<NodeId, Pose> =
+            self.nodes().filter_map(|(id, node)| Some((id, at_rest(node.rig.as_ref()?)))).collect();
+        for animation in self.playing() {
+            let time = animation.track_time(seconds);
+            for channel in &animation.channels {
+                if let Some(numbers) = poses.get_mut(&channel.node).and_then(|pose| pose.numbers(channel.target)) {
+                    channel.track.sample(time, numbers);
+                }
+            }
+        }
+        for (&id, pose) in poses.iter().filter(|(_, pose)| !pose.operations.is_empty()) {
+            self.nodes[id.index()].transform = Operation::compose(&pose.operations);
+        }
+        self.deform(|id| poses.get(&id).map_or(&[], |pose| &pose.weights));
+    }
+
+    /// The time that the scene was last posed at, in seconds.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// The time by which every playing animation has played once, in seconds. 0 if none is playing.
+    pub fn duration(&self) -> f64 {
+        self.playing().map(|animation| animation.delay.max(0.0) + animation.duration()).fold(0.0, f64::max)
+    }
+
+    /// Plays only the animation with this name, or else this number counted from 0, and poses the scene again.
+    ///
+    /// # Errors
+    /// If there is no such animation. The scene is then unchanged.
+    pub fn select_animation(&mut self, name_or_number: &str) -> Result<(), UnknownAnimation> {
+        let named = self.animations.iter().any(|animation| animation.name == name_or_number);
+        let number = name_or_number.parse().ok().filter(|&number: &usize| !named && number < self.animations.len());
+        if !named && number.is_none() {
+            let known = self.animations.iter().map(|animation| animation.name.clone()).collect();
+            return Err(UnknownAnimation { wanted: name_or_number.into(), known });
+        }
+        for (index, animation) in self.animations.iter_mut().enumerate() {
+            animation.playing = animation.name == name_or_number || number == Some(index);
+        }
+        self.set_time(self.time);
+        Ok(())
+    }
+
+    /// Plays the first animation, and each later one that moves only what those before it leave alone.
+    ///
+    /// So a character does the first of its actions, while a file with one animation for each object
+    /// moves them all. The scene is posed again.
+    pub fn select_default_animations(&mut self) {
+        let mut taken = std::collections::BTreeSet::new();
+        for animation in &mut self.animations {
+            let channels = animation.channels.iter();
+            let moved = channels.map(|channel| (channel.node, matches!(channel.target, Target::Weights { .. })));
+            animation.playing = !moved.clone().any(|thing| taken.contains(&thing));
+            taken.extend(moved);
+        }
+        self.set_time(self.time);
+    }
+
+    fn playing(&self) -> impl Iterator<Item = &Animation> {
+        self.animations.iter().filter(|animation| animation.playing)
+    }
+
+    /// Keeps the rest pose of each node that a channel is about to move for the first time.
+    fn rig_driven_nodes(&mut self) {
+        let channels = self.animations.iter().filter(|animation| animation.playing).flat_map(|it| &it.channels);
+        for channel in channels.filter(|channel| !matches!(channel.target, Target::Weights { .. })) {
+            let Some(node) = self.nodes.get_mut(channel.node.index()) else { continue };
+            let rig = node.rig.get_or_insert_default();
+            if rig.operations.is_empty() {
+                rig.operations = Operation::split(&node.transform).into();
+            }
+        }
+    }
+}
