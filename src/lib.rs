@@ -14,6 +14,9 @@ pub mod scene;
 
 pub mod pipeline;
 
+#[cfg(feature = "output")]
+pub mod output;
+
 pub use colour::Colour;
 pub use pipeline::{Picture, RenderError, Renderer, Samples, Settings};
 pub use scene::{Camera, Material, Mesh, Node, NodeId, Scene};

@@ -6,11 +6,13 @@
 mod animation;
 mod camera;
 mod deform;
+mod framing;
 mod graph;
 mod light;
 mod material;
 mod mesh;
 mod node;
+mod outline;
 mod particles;
 mod texture;
 
@@ -19,6 +21,7 @@ pub use animation::{
 };
 pub use camera::{Camera, View, Viewport};
 pub use deform::{Deformer, Influences, Joint, MorphTarget};
+pub use framing::Framing;
 pub use graph::Scene;
 pub use light::{Falloff, Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, Material, Sampler, Wrap};

@@ -1,0 +1,59 @@
+//! The kinds of picture file.
+
+use super::OutputError;
+use crate::colour::Colour;
+use std::path::Path;
+
+/// A kind of picture file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Lossless, with alpha.
+    Png,
+    /// Lossy, without alpha.
+    Jpeg,
+    /// Lossless, with alpha.
+    WebP,
+    /// Animated, in 256 colours a frame. A pixel is solid or clear.
+    Gif,
+    /// Animated PNG.
+    Apng,
+}
+
+const EXTENSIONS: &[(&str, Format)] = &[
+    ("png", Format::Png),
+    ("jpg", Format::Jpeg),
+    ("jpeg", Format::Jpeg),
+    ("webp", Format::WebP),
+    ("gif", Format::Gif),
+    ("apng", Format::Apng),
+];
+
+impl Format {
+    /// The format that a file's extension names, in any letter case.
+    ///
+    /// # Errors
+    /// If it names none.
+    pub fn of(path: &Path) -> Result<Self, OutputError> {
+        let extension = path.extension().unwrap_or_default();
+        let known = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
+        known.map(|&(_, format)| format).ok_or_else(|| OutputError::UnknownFormat(path.into()))
+    }
+
+    /// Whether one file holds many frames.
+    pub fn is_animated(self) -> bool {
+        matches!(self, Self::Gif | Self::Apng)
+    }
+
+    /// The background to draw on for this format: `wanted`, laid over white if the format cannot hold soft edges.
+    pub fn background(self, wanted: Colour) -> Colour {
+        match self {
+            Self::Jpeg | Self::Gif if wanted.a < 1.0 => Colour::WHITE.rgb().lerp(wanted.rgb(), wanted.a).into(),
+            _ => wanted,
+        }
+    }
+
+    pub(super) fn extensions() -> String {
+        EXTENSIONS.iter().map(|(extension, _)| format!(".{extension}")).collect::<Vec<_>>().join(", ")
+    }
+}
