@@ -14,6 +14,9 @@ pub mod scene;
 
 pub mod pipeline;
 
+#[cfg(feature = "import")]
+pub mod import;
+
 #[cfg(feature = "output")]
 pub mod output;
 

@@ -1,0 +1,178 @@
+//! What every reader is handed: its file's name, the way to other files, the limits and the warnings.
+
+use super::{ImportError, Limit, Loaded, Options, ResolveError, Resolver, Warning};
+use base64::Engine;
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A file with more defects than this is not made clearer by listing them.
+const MAX_WARNINGS: usize = 200;
+
+/// The text of a file: UTF-8, unless a byte order mark says otherwise.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// What one load has said, read and spent, over all its files.
+#[derive(Default)]
+pub(crate) struct Ledger(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    warnings: Vec<Warning>,
+    files: Vec<PathBuf>,
+    spent: [u64; Limit::COUNT],
+}
+
+impl Ledger {
+    fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note_file(&self, path: &Path) {
+        self.entries().files.push(path.into());
+    }
+
+    /// The warnings, and the files read.
+    pub fn close(&self) -> (Vec<Warning>, Vec<PathBuf>) {
+        let Entries { warnings, mut files, .. } = std::mem::take(&mut *self.entries());
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.clone()));
+        (warnings, files)
+    }
+}
+
+/// The surroundings of one file that is being read.
+///
+/// A `place` is where in that file, such as `"line 12"`, or `""`. It is only formatted if it is shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub file: &'a Path,
+    pub resolver: &'a dyn Resolver,
+    pub options: &'a Options,
+    ledger: &'a Ledger,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(file: &'a Path, resolver: &'a dyn Resolver, options: &'a Options, ledger: &'a Ledger) -> Self {
+        Self { file, resolver, options, ledger }
+    }
+
+    /// The context of another file of the same load, such as an OBJ file's materials.
+    pub fn in_file(self, file: &'a Path) -> Self {
+        Self { file, ..self }
+    }
+
+    /// The same context with other options.
+    pub fn with_options(self, options: &'a Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// The same context with another way to files, such as those in an archive.
+    pub fn with_resolver(self, resolver: &'a dyn Resolver) -> Self {
+        Self { resolver, ..self }
+    }
+
+    /// Reports a repair, unless this file has had the same message. Warnings keep the order of the calls.
+    pub fn warn(&self, place: impl Display, message: impl Display) {
+        let warnings = &mut self.ledger.entries().warnings;
+        if warnings.len() > MAX_WARNINGS {
+            return;
+        }
+        let (file, message) = (self.file.to_owned(), message.to_string());
+        if warnings.iter().any(|said| said.message == message && said.file == file) {
+            return;
+        }
+        warnings.push(if warnings.len() < MAX_WARNINGS {
+            Warning { file, place: place.to_string(), message }
+        } else {
+            Warning { file, place: String::new(), message: "further repairs are not listed".into() }
+        });
+    }
+
+    /// Turns an error into a warning that ends with `remedy`. A passed limit stays an error.
+    pub fn tolerate<T>(&self, result: Result<T, ImportError>, remedy: &str) -> Result<Option<T>, ImportError> {
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(error @ ImportError::Limit { .. }) => Err(error),
+            Err(error) => {
+                let (file, place, cause) = error.parts();
+                self.in_file(file).warn(place, format_args!("{cause}; {remedy}"));
+                Ok(None)
+            }
+        }
+    }
+
+    /// The error for a defect that has no sensible reading.
+    pub fn invalid(&self, place: impl Display, message: impl Display) -> ImportError {
+        ImportError::Invalid { file: self.file.into(), place: place.to_string(), message: message.to_string() }
+    }
+
+    /// The error for a sound file that needs what Kawara does not do.
+    pub fn unsupported(&self, place: impl Display, message: impl Display) -> ImportError {
+        ImportError::Unsupported { file: self.file.into(), place: place.to_string(), message: message.to_string() }
+    }
+
+    /// Holds one amount against a limit.
+    pub fn check(&self, limit: Limit, amount: impl TryInto<u64>) -> Result<(), ImportError> {
+        let checked = self.options.limits.check(limit, amount.try_into().unwrap_or(u64::MAX));
+        checked.map_err(|source| ImportError::Limit { file: self.file.into(), source })
+    }
+
+    /// Adds to the load's running total for a limit, and checks that. Call it before taking the memory.
+    /// The mesh builder spends `Triangles`, and the texture loader `TotalTexels`.
+    pub fn spend(&self, limit: Limit, amount: impl TryInto<u64>) -> Result<(), ImportError> {
+        let spent = &mut self.ledger.entries().spent[limit as usize];
+        *spent = spent.saturating_add(amount.try_into().unwrap_or(u64::MAX));
+        self.check(limit, *spent)
+    }
+
+    /// The path of a file that this one names.
+    pub fn find(&self, place: impl Display, reference: &str) -> Result<PathBuf, ImportError> {
+        let found = self.resolver.find(reference, self.file).map_err(|source| self.lost(&place, reference, source))?;
+        if found.guessed {
+            let path = found.path.display();
+            self.warn(place, format_args!("\"{reference}\" is not where the file says; \"{path}\" is used"));
+        }
+        Ok(found.path)
+    }
+
+    /// The contents of a file that [`find`](Self::find) gave.
+    pub fn read_path(&self, path: &Path) -> Result<Vec<u8>, ImportError> {
+        let unreadable = |source| ImportError::Io { file: path.into(), source };
+        let (size, contents) = self.resolver.open(path).map_err(unreadable)?;
+        self.in_file(path).check(Limit::FileSize, size)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
+        contents.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        self.ledger.note_file(path);
+        Ok(bytes)
+    }
+
+    /// The contents of a file that this one names, or of a `data:` URI.
+    pub fn read(&self, place: impl Display, reference: &str) -> Result<Vec<u8>, ImportError> {
+        let Some(uri) = reference.strip_prefix("data:") else { return self.read_path(&self.find(place, reference)?) };
+        let (kind, data) = uri.split_once(',').ok_or_else(|| self.invalid(&place, "a data URI has no comma"))?;
+        let data = Cow::from(percent_encoding::percent_decode_str(data));
+        if !kind.ends_with(";base64") {
+            return Ok(data.into_owned());
+        }
+        let digits: Vec<u8> = data.iter().copied().filter(|&byte| byte > b' ' && byte != b'=').collect();
+        let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits);
+        decoded.map_err(|error| self.invalid(place, format_args!("a data URI is not base64: {error}")))
+    }
+
+    /// Reads a model that this file names, as a part of the same load.
+    pub fn load_model(&self, place: impl Display, reference: &str) -> Result<Loaded, ImportError> {
+        let path = self.find(place, reference)?;
+        super::reader_for(&path)?(&self.in_file(&path), &self.read_path(&path)?)
+    }
+
+    fn lost(&self, place: impl Display, reference: &str, source: ResolveError) -> ImportError {
+        ImportError::Reference { file: self.file.into(), place: place.to_string(), reference: reference.into(), source }
+    }
+}

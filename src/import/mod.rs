@@ -1,0 +1,142 @@
+//! Reading models and scene files.
+//!
+//! ```no_run
+//! let loaded = kawara::import::load("duck.dae", &kawara::import::Options::default())?;
+//! for warning in &loaded.warnings {
+//!     eprintln!("warning: {warning}");
+//! }
+//! # Ok::<(), kawara::import::ImportError>(())
+//! ```
+//!
+//! A defect with one sensible reading is repaired and reported as a [`Warning`]. One with none is an
+//! [`ImportError`]. Each format has a module; they share the mesh builder, the texture loader, the
+//! [`Resolver`] and the [`Limits`].
+#![allow(dead_code, unused_imports, reason = "not every format has its reader yet")]
+
+mod context;
+mod limits;
+mod mesh;
+mod messages;
+mod resolver;
+mod textures;
+
+pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
+pub use messages::{ImportError, Warning};
+pub use resolver::{FolderResolver, Found, MemoryResolver, ResolveError, Resolver};
+
+use crate::math::UpAxis;
+use crate::pipeline::Settings;
+use crate::scene::{NodeId, Scene};
+use context::{Context, Ledger};
+use std::path::{Path, PathBuf};
+
+/// Reads one format. The context knows the file's name, and takes warnings.
+type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
+
+/// Each extension, in lower case, with its reader.
+#[rustfmt::skip]
+const READERS: &[(&str, Reader)] = &[
+];
+
+/// How to read a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The folder from under which a model's own files, such as textures, may be read.
+    /// See [`FolderResolver::for_model`] for the default.
+    pub asset_root: Option<PathBuf>,
+    /// Overrides the up axis that the file states or its format implies.
+    pub up_axis: Option<UpAxis>,
+    /// What is too much.
+    pub limits: Limits,
+    /// Where normals have to be computed, an edge that bends by more than this stays sharp. In radians.
+    pub crease_angle: f32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { asset_root: None, up_axis: None, limits: Limits::default(), crease_angle: 40f32.to_radians() }
+    }
+}
+
+/// What a file held.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// In the file's own coordinates, scaled to metres.
+    pub scene: Scene,
+    /// Each repair that was made, once.
+    pub warnings: Vec<Warning>,
+    /// Every file that was read, starting with the one that was asked for.
+    pub files: Vec<PathBuf>,
+    /// How a scene file asks to be drawn.
+    pub settings: Option<Settings>,
+    /// The camera that a scene file asks to be seen through.
+    pub camera: Option<NodeId>,
+}
+
+impl From<Scene> for Loaded {
+    fn from(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+}
+
+/// The file extensions that can be read, in lower case.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    READERS.iter().map(|&(extension, _)| extension)
+}
+
+/// Reads the model or scene file at a path or `file:` URI. Its extension gives its format.
+///
+/// # Errors
+/// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
+pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Loaded, ImportError> {
+    let path = resolver::path_from_uri(path.as_ref());
+    let unreadable = |file: &Path, source| ImportError::Io { file: file.into(), source };
+    std::fs::metadata(&path).map_err(|source| unreadable(&path, source))?;
+    let reader = reader_for(&path)?;
+    let resolver = match &options.asset_root {
+        Some(root) => FolderResolver::new(root).map_err(|source| unreadable(root, source))?,
+        None => FolderResolver::for_model(&path).map_err(|source| unreadable(&path, source))?,
+    };
+    let ledger = Ledger::default();
+    let context = Context::new(&path, &resolver, options, &ledger);
+    let bytes = context.read_path(&path)?;
+    finish(&context, &ledger, reader(&context, &bytes)?)
+}
+
+/// Reads a model or scene file from memory. The extension of `name` gives its format, and `resolver`
+/// finds the files that it names.
+///
+/// # Errors
+/// If it has a defect that cannot be repaired, or passes a limit.
+pub fn load_bytes(
+    name: impl AsRef<Path>,
+    bytes: &[u8],
+    resolver: &dyn Resolver,
+    options: &Options,
+) -> Result<Loaded, ImportError> {
+    let (name, ledger) = (name.as_ref(), Ledger::default());
+    let context = Context::new(name, resolver, options, &ledger);
+    context.check(Limit::FileSize, bytes.len())?;
+    ledger.note_file(name);
+    finish(&context, &ledger, reader_for(name)?(&context, bytes)?)
+}
+
+fn reader_for(file: &Path) -> Result<Reader, ImportError> {
+    let extension = file.extension().unwrap_or_default();
+    match READERS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) {
+        Some(&(_, reader)) => Ok(reader),
+        None => Err(ImportError::UnknownFormat { file: file.into(), known: extensions().collect() }),
+    }
+}
+
+/// What is the same for every format, once its reader is done.
+fn finish(context: &Context, ledger: &Ledger, mut loaded: Loaded) -> Result<Loaded, ImportError> {
+    let parts = loaded.scene.node_slice().iter().flat_map(|node| &node.parts);
+    context.check(Limit::DrawnTriangles, parts.map(|part| part.mesh.primitive_count() as u64).sum::<u64>())?;
+    if let Some(up) = context.options.up_axis {
+        loaded.scene.axes.up = up;
+    }
+    (loaded.warnings, loaded.files) = ledger.close();
+    Ok(loaded)
+}

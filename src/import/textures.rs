@@ -1,0 +1,209 @@
+//! From the images that a model names to textures: each is read once, and all are decoded in parallel.
+
+use super::context::Context;
+use super::{ImportError, Limit};
+use crate::math::Vec3;
+use crate::scene::{Encoding, Texture};
+use image::{DynamicImage, ImageFormat, ImageReader, RgbaImage};
+use rayon::prelude::*;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::io::Cursor;
+use std::ops::Index;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What an image is wanted for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Usage {
+    /// sRGB colours.
+    Colour,
+    /// Numbers, as they are: normals, roughness, or opacity in the alpha channel.
+    Data,
+    /// A normal map; or, if it is grey, heights to make one from.
+    Bump,
+    /// An opacity map made from the image.
+    Opacity { channel: OpacityChannel, inverted: bool },
+}
+
+/// Where an image keeps an opacity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum OpacityChannel {
+    Alpha,
+    Brightness,
+    /// Alpha if any texel is less than solid, else brightness.
+    Either,
+}
+
+/// Names a texture that has been asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TextureId(usize);
+
+/// Names an encoded image. The default is one that could not be had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ImageId(Option<usize>);
+
+struct EncodedImage<'a> {
+    /// The file and place that name the image, and that name.
+    origin: (PathBuf, String, String),
+    bytes: Cow<'a, [u8]>,
+    format: ImageFormat,
+    texels: u64,
+}
+
+/// Collects a model's images. Add each with `file` or `embedded`, `request` it, and `decode` them all.
+#[derive(Default)]
+pub(crate) struct TextureLoader<'a> {
+    images: Vec<EncodedImage<'a>>,
+    by_path: HashMap<PathBuf, ImageId>,
+    requests: Vec<(ImageId, Usage)>,
+    by_request: HashMap<(ImageId, Usage), TextureId>,
+}
+
+/// Indexed by [`TextureId`]. `None` could not be had, and has been warned of: leave its map out.
+pub(crate) struct Textures(Vec<Option<Arc<Texture>>>);
+
+impl Index<TextureId> for Textures {
+    type Output = Option<Arc<Texture>>;
+
+    fn index(&self, id: TextureId) -> &Self::Output {
+        &self.0[id.0]
+    }
+}
+
+const REMEDY: &str = "the texture is drawn as white";
+
+impl<'a> TextureLoader<'a> {
+    /// The image in a file, or `data:` URI, that the context's file names. Only a limit makes this fail.
+    pub fn file(&mut self, context: &Context, place: impl Display, reference: &str) -> Result<ImageId, ImportError> {
+        if reference.starts_with("data:") {
+            let Some(bytes) = context.tolerate(context.read(&place, reference), REMEDY)? else {
+                return Ok(ImageId(None));
+            };
+            return self.embedded(context, place, "data URI", bytes);
+        }
+        let Some(path) = context.tolerate(context.find(&place, reference), REMEDY)? else { return Ok(ImageId(None)) };
+        if let Some(&image) = self.by_path.get(&path) {
+            return Ok(image);
+        }
+        let image = match context.tolerate(context.read_path(&path), REMEDY)? {
+            Some(bytes) => self.embedded(context, place, reference, bytes)?,
+            None => ImageId(None),
+        };
+        self.by_path.insert(path, image);
+        Ok(image)
+    }
+
+    /// An image that is stored in the context's file. Only a limit makes this fail.
+    pub fn embedded(
+        &mut self,
+        context: &Context,
+        place: impl Display,
+        name: &str,
+        bytes: impl Into<Cow<'a, [u8]>>,
+    ) -> Result<ImageId, ImportError> {
+        let (bytes, origin) = (bytes.into(), (context.file.to_owned(), place.to_string(), name.to_owned()));
+        // Names lie about formats, but TGA has no signature to go by.
+        let format = image::guess_format(&bytes).or(ImageFormat::from_path(name)).unwrap_or(ImageFormat::Tga);
+        let (width, height) = match reader(&bytes, format).into_dimensions() {
+            Ok(size) => size,
+            Err(error) => {
+                warn_undecodable(context, &origin, &error);
+                return Ok(ImageId(None));
+            }
+        };
+        let texels = u64::from(width) * u64::from(height);
+        context.in_file(Path::new(name)).check(Limit::Texels, texels)?;
+        self.images.push(EncodedImage { origin, bytes, format, texels });
+        Ok(ImageId(Some(self.images.len() - 1)))
+    }
+
+    /// Asks for a texture to be made from an image.
+    pub fn request(&mut self, image: ImageId, usage: Usage) -> TextureId {
+        *self.by_request.entry((image, usage)).or_insert_with(|| {
+            self.requests.push((image, usage));
+            TextureId(self.requests.len() - 1)
+        })
+    }
+
+    /// Makes all the textures. Only a limit makes this fail.
+    pub fn decode(self, context: &Context) -> Result<Textures, ImportError> {
+        let image = |id: ImageId| id.0.map(|index| &self.images[index]);
+        for image in self.requests.iter().filter_map(|&(id, _)| image(id)) {
+            context.spend(Limit::TotalTexels, image.texels)?;
+        }
+        let decode = |&(id, usage): &(ImageId, Usage)| image(id).map(|image| (image, image.decode(usage)));
+        let decoded: Vec<_> = self.requests.par_iter().with_max_len(1).map(decode).collect();
+        let textures = decoded.into_iter().map(|decoded| {
+            let (image, texture) = decoded?;
+            texture.inspect_err(|error| warn_undecodable(context, &image.origin, error)).ok().map(Arc::new)
+        });
+        Ok(Textures(textures.collect()))
+    }
+}
+
+fn warn_undecodable(context: &Context, (file, place, name): &(PathBuf, String, String), error: &image::ImageError) {
+    let message = format!("\"{name}\" is not a sound PNG, JPEG, TGA, BMP or WebP image ({error}); {REMEDY}");
+    context.in_file(file).warn(place, message);
+}
+
+fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
+    ImageReader::with_format(Cursor::new(bytes), format)
+}
+
+impl EncodedImage<'_> {
+    fn decode(&self, usage: Usage) -> image::ImageResult<Texture> {
+        const WIDEST_TEXEL: u64 = 16;
+        let mut limits = image::Limits::default();
+        limits.max_alloc = limits.max_alloc.map(|spare| spare + self.texels * WIDEST_TEXEL);
+        let mut reader = reader(&self.bytes, self.format);
+        reader.limits(limits);
+        let mut image = reader.decode()?;
+        // Many programs that write these two formats leave the fourth byte at zero.
+        if let (ImageFormat::Tga | ImageFormat::Bmp, DynamicImage::ImageRgba8(texels)) = (self.format, &mut image)
+            && texels.pixels().all(|texel| texel[3] == 0)
+        {
+            texels.pixels_mut().for_each(|texel| texel[3] = 255);
+        }
+        Ok(match usage {
+            Usage::Colour => Texture::new(image, Encoding::Srgb),
+            Usage::Data => Texture::new(image, Encoding::Linear),
+            Usage::Bump => Texture::new(normal_map(image.into_rgba8()), Encoding::Linear),
+            Usage::Opacity { channel, inverted } => {
+                Texture::new(opacity_map(image.into_rgba8(), channel, inverted), Encoding::Linear)
+            }
+        })
+    }
+}
+
+fn opacity_map(mut image: RgbaImage, channel: OpacityChannel, inverted: bool) -> RgbaImage {
+    let use_alpha = match channel {
+        OpacityChannel::Alpha => true,
+        OpacityChannel::Brightness => false,
+        OpacityChannel::Either => image.pixels().any(|texel| texel[3] < 255),
+    };
+    for texel in image.pixels_mut() {
+        let value = if use_alpha { texel[3] } else { image::Pixel::to_luma(texel)[0] };
+        texel.0 = [255, 255, 255, if inverted { 255 - value } else { value }];
+    }
+    image
+}
+
+fn normal_map(image: RgbaImage) -> RgbaImage {
+    // JPEG leaves a little colour in a grey picture.
+    let is_grey = |[r, g, b, _]: [u8; 4]| r.abs_diff(g).max(g.abs_diff(b)) <= 16;
+    if image.pixels().filter(|texel| is_grey(texel.0)).count() * 2 < image.pixels().len() {
+        return image;
+    }
+    /// How far white stands above black, in texels.
+    const RELIEF: f32 = 4.0;
+    let (width, height) = image.dimensions();
+    let level = |x: u32, y: u32| f32::from(image[(x % width, y % height)][1]) / 255.0 * RELIEF;
+    RgbaImage::from_fn(width, height, |x, y| {
+        let normal =
+            Vec3::new(level(x + width - 1, y) - level(x + 1, y), level(x, y + 1) - level(x, y + height - 1), 2.0);
+        let [r, g, b] = (normal.normalize() * 127.5 + 128.0).to_array().map(|value| value as u8);
+        [r, g, b, 255].into()
+    })
+}
