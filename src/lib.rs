@@ -12,6 +12,8 @@ pub mod shading;
 
 pub mod scene;
 
+pub mod overlay;
+
 pub mod pipeline;
 
 #[cfg(feature = "import")]

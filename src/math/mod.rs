@@ -8,6 +8,7 @@
 //! `view_from_world * world_from_model` checks itself. Angles are in radians.
 
 mod bounds;
+mod plane;
 mod projection;
 mod ray;
 mod rotation;
@@ -16,6 +17,7 @@ mod viewport;
 
 pub use bounds::Bounds;
 pub use glam::{DMat3, DQuat, DVec2, DVec3, Vec2, Vec3};
+pub use plane::{Plane, PlaneError};
 pub use projection::{ClipPoint, Lens, Projection, Span};
 pub use ray::Ray;
 pub use rotation::{EulerXyz, HeadingPitchBank};

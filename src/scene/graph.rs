@@ -1,6 +1,6 @@
 //! The hierarchy of nodes.
 
-use super::{Animation, Camera, Node, NodeId, View, Viewport};
+use super::{Animation, Camera, Node, NodeId, Overlay, View, Viewport};
 use crate::math::{Axes, Bounds, Rect, Transform};
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ pub struct Scene {
     pub axes: Axes,
     /// The scene's own division of the picture between its cameras, if it has one.
     pub viewports: Vec<Viewport>,
+    /// Text and other flat figures, drawn in order over the finished picture.
+    pub overlays: Vec<Overlay>,
     /// What can move. [`set_time`](Self::set_time) poses the scene by those that are playing.
     pub animations: Vec<Animation>,
     pub(super) time: f64,
@@ -41,7 +43,7 @@ impl Scene {
     /// Places a whole scene, such as a loaded model, under `parent`, with its animations playing as they were.
     ///
     /// Returns the new node that holds it, whose transform stands it upright in this scene's axes. The
-    /// model's nodes follow that one in their own order. Its viewports are left out.
+    /// model's nodes follow that one in their own order. Its viewports and overlays are left out.
     pub fn insert(&mut self, parent: impl Into<Option<NodeId>>, mut model: Scene) -> NodeId {
         let root = self.add_under(parent, Node::default().with_transform(self.axes.world_from_model(model.axes)));
         let renumbered = |id: NodeId| NodeId(id.0.saturating_add(root.0 + 1));

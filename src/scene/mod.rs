@@ -6,6 +6,7 @@
 mod animation;
 mod camera;
 mod deform;
+mod emitter;
 mod framing;
 mod graph;
 mod light;
@@ -13,7 +14,11 @@ mod material;
 mod mesh;
 mod node;
 mod outline;
+mod overlay;
 mod particles;
+mod random;
+mod shape;
+mod terrain;
 mod texture;
 
 pub use animation::{
@@ -21,11 +26,15 @@ pub use animation::{
 };
 pub use camera::{Camera, View, Viewport};
 pub use deform::{Deformer, Influences, Joint, MorphTarget};
+pub use emitter::{Emitter, Frames, Source};
 pub use framing::Framing;
 pub use graph::Scene;
 pub use light::{Falloff, Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
 pub use mesh::{Mesh, MeshData, MeshError, Topology};
 pub use node::{Node, NodeId, Part};
+pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};
 pub use particles::{Particles, Sprite};
+pub use shape::Shape;
+pub use terrain::{Ground, Noise, Terrain, TerrainError};
 pub use texture::{Encoding, Opacity, Texture};

@@ -1,6 +1,6 @@
 //! One place in the hierarchy, and what stands there.
 
-use super::{Camera, Light, Material, Mesh, Particles, Rig};
+use super::{Camera, Emitter, Light, Material, Mesh, Particles, Rig, Terrain};
 use crate::math::{DVec3, Transform};
 use std::sync::Arc;
 
@@ -42,6 +42,10 @@ pub struct Node {
     pub parts: Vec<Part>,
     /// The sprites drawn here.
     pub particles: Option<Box<Particles>>,
+    /// Where [`Scene::set_time`](super::Scene::set_time) gets the sprites from.
+    pub emitter: Option<Arc<Emitter>>,
+    /// The ground that the node's meshes show, for [`Scene::ground_under`](super::Scene::ground_under).
+    pub terrain: Option<Arc<Terrain>>,
     /// A camera, with its pose relative to this node.
     pub camera: Option<Box<Camera>>,
     /// A light at this node's origin.

@@ -66,6 +66,7 @@ impl Scene {
             self.nodes[id.index()].transform = Operation::compose(&pose.operations);
         }
         self.deform(|id| poses.get(&id).map_or(&[], |pose| &pose.weights));
+        self.nodes.iter_mut().for_each(|node| node.emit(seconds));
     }
 
     /// The time that the scene was last posed at, in seconds.

@@ -1,0 +1,77 @@
+//! Draws a scene's [`Overlay`](crate::scene::Overlay)s onto finished pixels.
+//!
+//! A [`Renderer`](crate::Renderer) does this as its last step. Call these functions yourself to put
+//! overlays on pixels that you have scaled or kept from an earlier frame.
+//!
+//! Each overlay becomes a few *stamps*, which know their colour at any pixel of the whole picture. So
+//! a pixel does not depend on which others are drawn, and a region is exactly a crop of the whole.
+//! The stamps of a row are blended in order, in linear light, and laid over the picture once.
+
+mod srgb;
+mod stamp;
+mod text;
+
+use crate::math::Rect;
+use crate::scene::{Scene, View};
+use rayon::prelude::*;
+
+/// Rows that one task draws.
+const BAND: usize = 16;
+
+/// Linear light, with premultiplied alpha.
+type Light = [f32; 4];
+
+/// Draws the scene's overlays onto 8-bit sRGB `pixels` with straight alpha.
+///
+/// `pixels` are the rows of `drawn`, which is `picture` or a part of it. `views` place the overlays
+/// that are pinned to 3D points.
+pub fn draw(scene: &Scene, views: &[View], picture: Rect, drawn: Rect, pixels: &mut [[u8; 4]]) {
+    draw_with(scene, views, picture, drawn, pixels, |layer, pixel| {
+        *pixel = srgb::encode(over(layer, srgb::decode(*pixel)));
+    });
+}
+
+/// Like [`draw`], onto pixels in linear light with premultiplied alpha.
+pub fn draw_linear(scene: &Scene, views: &[View], picture: Rect, drawn: Rect, pixels: &mut [[f32; 4]]) {
+    draw_with(scene, views, picture, drawn, pixels, |layer, pixel| *pixel = over(layer, *pixel));
+}
+
+fn draw_with<Pixel: Send>(
+    scene: &Scene,
+    views: &[View],
+    picture: Rect,
+    drawn: Rect,
+    pixels: &mut [Pixel],
+    blend: impl Fn(Light, &mut Pixel) + Sync,
+) {
+    if scene.overlays.is_empty() || drawn.area() == 0 || pixels.len() < drawn.width as usize {
+        return;
+    }
+    let stamps_of = |overlay| stamp::stamps(overlay, scene, views, picture, drawn);
+    let stamps: Vec<_> = scene.overlays.par_iter().flat_map_iter(stamps_of).collect();
+
+    let width = drawn.width as usize;
+    let mut bands = vec![Vec::new(); pixels.len().min(drawn.area()).div_ceil(width * BAND)];
+    for stamp in &stamps {
+        let [first, last] = [stamp.area.y, stamp.area.bottom() - 1].map(|y| (y - drawn.y) as usize / BAND);
+        bands.iter_mut().take(last + 1).skip(first).for_each(|band| band.push(stamp));
+    }
+
+    pixels.par_chunks_mut(width * BAND).zip(bands).enumerate().for_each(|(band, (rows, stamps))| {
+        let Some(left) = stamps.iter().map(|stamp| stamp.area.x).min() else { return };
+        let right = stamps.iter().map(|stamp| stamp.area.right()).fold(left, u32::max);
+        let mut layer = vec![[0.0; 4]; (right - left) as usize];
+        for (row, y) in rows.chunks_exact_mut(width).zip(drawn.y + (band * BAND) as u32..drawn.bottom()) {
+            stamps.iter().for_each(|stamp| stamp.press(y, left, &mut layer));
+            for (light, pixel) in layer.iter_mut().zip(&mut row[(left - drawn.x) as usize..]) {
+                if light[3] > 0.0 {
+                    blend(std::mem::take(light), pixel);
+                }
+            }
+        }
+    });
+}
+
+fn over(front: Light, back: Light) -> Light {
+    std::array::from_fn(|channel| front[channel] + back[channel] * (1.0 - front[3]))
+}

@@ -1,0 +1,298 @@
+//! Ground made from a grid of heights.
+//!
+//! Seen from above, the grid is a map: its first row is at the far (+z) edge, and its first column at
+//! the left (-x) one. Each cell is two triangles, and heights are read from those same triangles.
+//!
+//! ```text
+//!   a---b   --> column, +x
+//!   | \ |   |
+//!   c---d   v   row, -z
+//! ```
+
+use super::random::gradient_noise;
+use super::{Material, Mesh, MeshData, Node, NodeId, Scene};
+use crate::colour::Colour;
+use crate::math::{DVec2, DVec3, Ray, Transform, Vec2, Vec3, normal_matrix};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Ground that is centred on its node's origin and rises along y.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Terrain {
+    columns: usize,
+    rows: usize,
+    /// Along x and z, in metres.
+    extent: DVec2,
+    /// In metres, row by row.
+    heights: Vec<f32>,
+    /// The least and the greatest of them.
+    height_range: [f64; 2],
+}
+
+/// Hills from seeded noise. The same numbers always give the same hills.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Noise {
+    /// Chooses the landscape.
+    pub seed: u64,
+    /// About how many of the largest hills fit along x.
+    pub hills: f64,
+    /// The number of layers, each twice as fine as the last. More than 16 add nothing.
+    pub octaves: u32,
+    /// The height of each layer over that of the last.
+    pub roughness: f64,
+    /// From 0 for round hills to 1 for sharp ridges.
+    pub ridges: f64,
+}
+
+impl Default for Noise {
+    fn default() -> Self {
+        Self { seed: 0, hills: 3.0, octaves: 5, roughness: 0.45, ridges: 0.0 }
+    }
+}
+
+/// Why some heights are not a terrain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum TerrainError {
+    #[error("a grid of {columns}x{rows} heights is past the limit: sides run from 2 to {}", Terrain::MAX_SIDE)]
+    Grid { columns: u32, rows: u32 },
+    #[error("a terrain's width and depth must be above 0, and its heights finite")]
+    Size,
+}
+
+/// A point on a scene's terrain.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Ground {
+    /// The node that holds the terrain.
+    pub node: NodeId,
+    /// In world space.
+    pub position: DVec3,
+    /// The triangle's normal in world space, of length 1.
+    pub normal: DVec3,
+}
+
+impl Terrain {
+    /// The most heights along one side.
+    pub const MAX_SIDE: u32 = 8193;
+
+    /// A grid of `columns` by `rows` heights spread over `size.x` by `size.z` metres.
+    /// `height(column, row)` is multiplied by `size.y`.
+    ///
+    /// # Errors
+    /// If the grid is too small or too large, the ground has no area, or a height is not finite.
+    pub fn from_fn(
+        [columns, rows]: [u32; 2],
+        size: DVec3,
+        height: impl Fn(u32, u32) -> f64 + Sync,
+    ) -> Result<Self, TerrainError> {
+        if ![columns, rows].iter().all(|side| (2..=Self::MAX_SIDE).contains(side)) {
+            return Err(TerrainError::Grid { columns, rows });
+        }
+        let in_metres = |index| (height(index % columns, index / columns) * size.y) as f32;
+        let heights: Vec<f32> = (0..columns * rows).into_par_iter().map(in_metres).collect();
+        if !(size.is_finite() && size.x > 0.0 && size.z > 0.0 && heights.iter().all(|height| height.is_finite())) {
+            return Err(TerrainError::Size);
+        }
+        let (height_range, extent) = (range_of(&heights), DVec2::new(size.x, size.z));
+        Ok(Self { columns: columns as usize, rows: rows as usize, extent, heights, height_range })
+    }
+
+    /// One height for each pixel: black is 0 and white is `size.y`. All 16 bits of a deep image count.
+    ///
+    /// # Errors
+    /// As for [`from_fn`](Self::from_fn).
+    pub fn from_image(image: &image::DynamicImage, size: DVec3) -> Result<Self, TerrainError> {
+        let levels = image.to_rgb16();
+        let grey = |x, y| levels.get_pixel(x, y).0.map(f64::from).iter().sum::<f64>() / (3.0 * 65_535.0);
+        Self::from_fn([levels.width(), levels.height()], size, grey)
+    }
+
+    /// Hills whose lowest point is at 0 and whose highest is at `size.y`.
+    ///
+    /// # Errors
+    /// As for [`from_fn`](Self::from_fn).
+    pub fn from_noise(noise: &Noise, grid: [u32; 2], size: DVec3) -> Result<Self, TerrainError> {
+        let cells = DVec2::from(grid.map(f64::from)) - 1.0;
+        let step = noise.hills * DVec2::new(1.0, size.z / size.x) / cells;
+        let raw = Self::from_fn(grid, size.with_y(1.0), |x, y| noise.at(DVec2::new(x.into(), y.into()) * step))?;
+        let [lowest, highest] = raw.height_range;
+        let relief = if highest > lowest { highest - lowest } else { 1.0 };
+        Self::from_fn(grid, size, |x, y| (raw.height(x as usize, y as usize) - lowest) / relief)
+    }
+
+    /// The lowest and the highest height.
+    pub fn height_range(&self) -> [f64; 2] {
+        self.height_range
+    }
+
+    /// The height of the triangle that is drawn over `x, z`; `None` past the edge.
+    pub fn height_at(&self, x: f64, z: f64) -> Option<f64> {
+        self.grid_point(x, z).map(|point| self.surface(point).0)
+    }
+
+    /// The normal of the triangle that is drawn over `x, z`; `None` past the edge.
+    pub fn normal_at(&self, x: f64, z: f64) -> Option<DVec3> {
+        self.grid_point(x, z).map(|point| self.normal(self.surface(point).1))
+    }
+
+    /// The least `t` at which `ray` meets the ground, from above or from below.
+    pub fn meet_ray(&self, ray: &Ray) -> Option<f64> {
+        let start = self.grid_from_model(ray.origin.x, ray.origin.z);
+        let step = DVec2::new(ray.direction.x, -ray.direction.z) / self.spacing();
+        let [lowest, highest] = self.height_range;
+        let margin = 1e-3 * (1.0 + highest.abs().max(lowest.abs()));
+        let (mut enter, mut leave) = (0f64, f64::INFINITY);
+        for (start, step, least, most) in [
+            (start.x, step.x, 0.0, self.cells().x),
+            (start.y, step.y, 0.0, self.cells().y),
+            (ray.origin.y, ray.direction.y, lowest - margin, highest + margin),
+        ] {
+            if step.is_normal() {
+                let [one, other] = [least, most].map(|side| (side - start) / step);
+                (enter, leave) = (enter.max(one.min(other)), leave.min(one.max(other)));
+            } else if !(least..=most).contains(&start) {
+                return None;
+            }
+        }
+        if !(enter <= leave && leave.is_finite() && start.is_finite() && step.is_finite()) {
+            return None;
+        }
+        // The gap between ray and ground is linear in t, except where the ray passes over a triangle's edge.
+        let mut bends = vec![enter, leave];
+        let most_edges = (self.columns + self.rows) as f64;
+        for (start, step) in [(start.x, step.x), (start.y, step.y), (start.x - start.y, step.x - step.y)] {
+            let [from, to] = [enter, leave].map(|t| (start + t * step).clamp(-most_edges, most_edges));
+            let edges = from.min(to).floor() as i32 + 1..from.max(to).ceil() as i32;
+            bends.extend(edges.map(|edge| (f64::from(edge) - start) / step));
+        }
+        bends.sort_by(f64::total_cmp);
+        let gap = |t: f64| ray.at(t).y - self.surface(start + t * step).0;
+        bends.windows(2).find_map(|pair| {
+            let (from, to) = (gap(pair[0]), gap(pair[1]));
+            let fraction = if from == 0.0 { 0.0 } else { from / (from - to) };
+            (0.0..=1.0).contains(&fraction).then(|| pair[0] + fraction * (pair[1] - pair[0]))
+        })
+    }
+
+    /// The triangles, with smooth normals. A texture lies over them once, the same way up as a height image.
+    pub fn mesh(&self) -> Mesh {
+        Mesh::new(self.mesh_data()).expect("a grid's indices are in range")
+    }
+
+    /// Like [`mesh`](Self::mesh), with each vertex coloured by `paint(position, normal)`.
+    pub fn painted_mesh(&self, paint: impl Fn(Vec3, Vec3) -> Colour + Sync) -> Mesh {
+        let mut data = self.mesh_data();
+        let vertices = data.positions.par_iter().zip(&data.normals);
+        data.colours = vertices.map(|(&position, &normal)| paint(position, normal).to_array()).collect();
+        Mesh::new(data).expect("a grid's indices are in range")
+    }
+
+    fn mesh_data(&self) -> MeshData {
+        let points = || (0..self.heights.len()).into_par_iter().map(|i| (i % self.columns, i / self.columns));
+        let uv = |(column, row): (usize, usize)| DVec2::new(column as f64, row as f64) / self.cells();
+        let position = |(column, row)| {
+            let across = (uv((column, row)) - 0.5) * self.extent;
+            DVec3::new(across.x, self.height(column, row), -across.y).as_vec3()
+        };
+        let normal = |(column, row): (usize, usize)| {
+            let (left, right) = (column.saturating_sub(1), (column + 1).min(self.columns - 1));
+            let (far, near) = (row.saturating_sub(1), (row + 1).min(self.rows - 1));
+            let rise_x = (self.height(right, row) - self.height(left, row)) / (right - left) as f64;
+            let rise_y = (self.height(column, near) - self.height(column, far)) / (near - far) as f64;
+            self.normal(DVec2::new(rise_x, rise_y)).as_vec3()
+        };
+        let columns = self.columns as u32;
+        let corners = (0..self.rows as u32 - 1).flat_map(|row| (0..columns - 1).map(move |x| row * columns + x));
+        MeshData {
+            indices: corners.flat_map(|a| [a, a + 1, a + columns + 1, a, a + columns + 1, a + columns]).collect(),
+            positions: points().map(position).collect(),
+            normals: points().map(normal).collect(),
+            uv_sets: vec![points().map(|point| uv(point).as_vec2()).collect::<Vec<Vec2>>()],
+            ..MeshData::default()
+        }
+    }
+
+    fn height(&self, column: usize, row: usize) -> f64 {
+        self.heights[row * self.columns + column].into()
+    }
+
+    fn cells(&self) -> DVec2 {
+        DVec2::new(self.columns as f64, self.rows as f64) - 1.0
+    }
+
+    fn spacing(&self) -> DVec2 {
+        self.extent / self.cells()
+    }
+
+    fn grid_from_model(&self, x: f64, z: f64) -> DVec2 {
+        (DVec2::new(x, -z) / self.extent + 0.5) * self.cells()
+    }
+
+    fn grid_point(&self, x: f64, z: f64) -> Option<DVec2> {
+        DVec2::new(x, z).abs().cmple(self.extent / 2.0).all().then(|| self.grid_from_model(x, z))
+    }
+
+    /// The height at a point of the grid, and how much it rises with each column and each row.
+    fn surface(&self, point: DVec2) -> (f64, DVec2) {
+        let (column, row) = ((point.x as usize).min(self.columns - 2), (point.y as usize).min(self.rows - 2));
+        let within = point - DVec2::new(column as f64, row as f64);
+        let [a, b, c, d] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.height(column + x, row + y));
+        let rise = if within.x >= within.y { DVec2::new(b - a, d - b) } else { DVec2::new(d - c, c - a) };
+        (a + rise.dot(within), rise)
+    }
+
+    fn normal(&self, rise: DVec2) -> DVec3 {
+        let slope = rise / self.spacing();
+        DVec3::new(-slope.x, 1.0, slope.y).normalize_or(DVec3::Y)
+    }
+}
+
+fn range_of(heights: &[f32]) -> [f64; 2] {
+    let extremes = [heights.iter().min_by(|a, b| a.total_cmp(b)), heights.iter().max_by(|a, b| a.total_cmp(b))];
+    extremes.map(|height| height.copied().unwrap_or_default().into())
+}
+
+impl Noise {
+    fn at(&self, mut point: DVec2) -> f64 {
+        let (mut sum, mut weight) = (0.0, 1.0);
+        for octave in 0..self.octaves.min(16) {
+            // Each layer is turned and moved, so that their lattices do not line up.
+            point = DVec2::new(0.8, 0.6).rotate(point) + 0.37;
+            let round = gradient_noise(self.seed.wrapping_mul(16).wrapping_add(octave.into()), point);
+            sum += weight * (round + self.ridges * (-2.0 * round.abs() - round));
+            (point, weight) = (point * 2.0, weight * self.roughness);
+        }
+        sum
+    }
+}
+
+impl Node {
+    /// A node that draws a terrain, and answers for it in [`Scene::ground_under`].
+    pub fn terrain(terrain: impl Into<Arc<Terrain>>, material: impl Into<Arc<Material>>) -> Self {
+        let terrain = terrain.into();
+        let drawn = Self::mesh(terrain.mesh(), material);
+        Self { terrain: Some(terrain), ..drawn }
+    }
+}
+
+impl Scene {
+    /// The nearest terrain straight below a point of the world or, if there is none, straight above it.
+    pub fn ground_under(&self, point: DVec3) -> Option<Ground> {
+        let terrains = self.nodes().filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
+        let placed: Vec<_> = terrains.map(|(id, terrain)| (id, terrain, self.world_from_node(id))).collect();
+        [-self.axes.up(), self.axes.up()].into_iter().find_map(|direction| {
+            let ray = Ray { origin: point, direction };
+            let meet = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
+                let determinant = world_from_node.matrix3.determinant();
+                let local = determinant.is_normal().then(|| ray.transformed(&world_from_node.inverse()))?;
+                let t = terrain.meet_ray(&local)?;
+                let (_, rise) = terrain.surface(terrain.grid_from_model(local.at(t).x, local.at(t).z));
+                let normal = (normal_matrix(&world_from_node) * terrain.normal(rise)).normalize_or(self.axes.up());
+                Some((t, Ground { node, position: ray.at(t), normal }))
+            };
+            placed.iter().filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, ground)| ground)
+        })
+    }
+}
