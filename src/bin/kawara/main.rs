@@ -1,3 +1,74 @@
-//! The `kawara` program.
+//! The `kawara` program: a thin layer of commands over the library.
 
-fn main() {}
+mod commands;
+mod film;
+mod options;
+mod stage;
+mod terminal;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use kawara::output::OutputError;
+use std::io;
+use std::process::ExitCode;
+
+/// A fast 3D renderer that needs no GPU and draws the same bytes on every machine.
+///
+/// It reads COLLADA (.dae, .zae), glTF (.gltf, .glb), OBJ, STL, PLY and its own .toml scenes.
+/// With no command it shows the built-in showcase.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  kawara                                        the showcase, in a window
+  kawara view robot.dae                         a model, in a window
+  kawara render robot.dae -o robot.png          a framed, lit picture
+  kawara render fox.glb -o fox.gif --turntable  once round it
+  kawara info robot.dae                         what is in it
+
+Exit status: 0 for success, 1 if a comparison found a difference, 2 for an error."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+enum Command {
+    Render(commands::render::Render),
+    Info(commands::info::Info),
+    Bench(commands::bench::Bench),
+    Completions(commands::completions::Completions),
+}
+
+fn run(command: Option<Command>) -> Result<ExitCode> {
+    match command {
+        None => Ok(Cli::command().print_help().map(|()| ExitCode::SUCCESS)?),
+        Some(Command::Render(render)) => render.run(),
+        Some(Command::Info(info)) => info.run(),
+        Some(Command::Bench(bench)) => bench.run(),
+        Some(Command::Completions(completions)) => completions.run(Cli::command()),
+    }
+}
+
+/// Whether the reader of our output has had enough, as `head` does. That is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref() {
+        Some(OutputError::Write { cause, .. }) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! `kawara info`: what is in a file.
+
+mod summary;
+mod text;
+
+use crate::options::LoadOptions;
+use crate::terminal;
+use anyhow::Result;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Show what is in a file, and every repair made on loading it
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  kawara info robot.dae
+  kawara info robot.dae --json | jq .counts.triangles")]
+pub struct Info {
+    /// A model or a .toml scene
+    input: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// List everything, however long the lists are
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+impl Info {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut loaded = self.load.load(&self.input)?;
+        loaded.scene.set_time(0.0);
+        let summary = summary::Summary::of(&self.input, &loaded);
+        if self.json {
+            terminal::print_json(&summary)?
+        } else {
+            terminal::print_lines(text::lines(&summary, self.all))?
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

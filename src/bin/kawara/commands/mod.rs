@@ -1,0 +1,6 @@
+//! One module for each command: its options, and a `run` that returns the exit code.
+
+pub mod bench;
+pub mod completions;
+pub mod info;
+pub mod render;

@@ -1,0 +1,116 @@
+//! The options that commands share. Flatten [`DrawOptions`] into a command that draws, and
+//! [`LoadOptions`] into one that only reads.
+
+mod camera;
+mod load;
+pub mod values;
+
+pub use camera::CameraOptions;
+pub use load::LoadOptions;
+
+use anyhow::{Context, Result};
+use kawara::import::{Limit, LimitError};
+use kawara::pipeline::{Cull, Lights, Look, SimdLevel};
+use kawara::{Colour, Samples, Settings};
+
+/// Everything that decides a picture, but for the input.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct DrawOptions {
+    #[command(flatten)]
+    pub picture: PictureOptions,
+    #[command(flatten)]
+    pub camera: CameraOptions,
+    #[command(flatten)]
+    pub pose: PoseOptions,
+    #[command(flatten)]
+    pub load: LoadOptions,
+    #[command(flatten)]
+    pub machine: MachineOptions,
+}
+
+/// Each of these overrides what a scene file says.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Picture")]
+pub struct PictureOptions {
+    /// Width and height in pixels [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    pub size: Option<[u32; 2]>,
+    /// Samples in each pixel, for smooth edges [default: 4]
+    #[arg(long, value_name = "N")]
+    pub samples: Option<Samples>,
+    /// A CSS colour [default: transparent, or white in a format without soft alpha]
+    #[arg(long, value_name = "COLOUR")]
+    pub background: Option<Colour>,
+    /// Whose lights shine [default: studio for a model; auto with --camera, in bench and for scene files]
+    #[arg(long)]
+    pub lights: Option<Lights>,
+    /// Add this much of the base colour to every lit surface
+    #[arg(long, value_name = "F", value_parser = values::not_negative)]
+    pub ambient: Option<f64>,
+    /// What the picture shows of each surface [default: lit]
+    #[arg(long)]
+    pub shading: Option<Look>,
+    /// Which faces to leave out [default: auto]
+    #[arg(long, value_name = "FACES")]
+    pub cull: Option<Cull>,
+    /// Let directional and spot lights cast shadows
+    #[arg(long)]
+    pub shadows: bool,
+    /// Put a clear ground under the scene, which shows only the shadows that fall on it
+    #[arg(long)]
+    pub ground: bool,
+}
+
+/// The moment that is drawn.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Pose")]
+pub struct PoseOptions {
+    /// The moment of the animation
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = values::number, allow_negative_numbers = true)]
+    pub time: f64,
+    /// Play only this animation, by name or counted from 0
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub animation: Option<String>,
+}
+
+/// How the work is done.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Speed (these never change the picture)")]
+pub struct MachineOptions {
+    /// Threads to work on [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// The instruction set
+    #[arg(long, value_name = "LEVEL", default_value = "auto")]
+    pub simd: SimdLevel,
+}
+
+impl DrawOptions {
+    /// `defaults`, overridden by the options that were given.
+    pub fn settings(&self, defaults: Settings) -> Result<Settings, LimitError> {
+        let picture = &self.picture;
+        let [width, height] = picture.size.unwrap_or([defaults.width, defaults.height]);
+        let settings = Settings {
+            width,
+            height,
+            samples: picture.samples.unwrap_or(defaults.samples),
+            background: picture.background.unwrap_or(defaults.background),
+            lights: picture.lights.unwrap_or(defaults.lights),
+            ambient: picture.ambient.map_or(defaults.ambient, |ambient| ambient as f32),
+            shadows: defaults.shadows || picture.shadows || picture.ground,
+            look: picture.shading.unwrap_or(defaults.look),
+            cull: picture.cull.unwrap_or(defaults.cull),
+            simd: self.machine.simd,
+            ..defaults
+        };
+        self.load.limits().check(Limit::Pixels, settings.drawn().area() as u64).map(|()| settings)
+    }
+}
+
+impl MachineOptions {
+    /// Sizes the pool that loading and drawing run on. Call it once, before either.
+    pub fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
+        pool.build_global().context("cannot start the threads; ask for fewer with --threads")
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading the values of options. Each error says what to write instead.
+
+use kawara::Settings;
+use kawara::math::DVec3;
+
+/// `1280x720`, or `512` for a square.
+pub fn size(text: &str) -> Result<[u32; 2], String> {
+    let (width, height) = text.split_once(['x', 'X', '×', '*', ',']).unwrap_or((text, text));
+    let side = |side: &str| match side.trim().parse::<u64>() {
+        Ok(0) | Err(_) => Err("write a width and a height in pixels, such as 1280x720".to_owned()),
+        Ok(side) if side > Settings::MAX_SIDE.into() => {
+            Err(format!("a side is past the rasterizer's fixed limit of {} pixels", Settings::MAX_SIDE))
+        }
+        Ok(side) => Ok(side as u32),
+    };
+    Ok([side(width)?, side(height)?])
+}
+
+/// `1,2,3`, or the same as other programs print it: `(1, 2, 3)`, `[1 2 3]`.
+pub fn point(text: &str) -> Result<DVec3, String> {
+    let inside = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
+    let parts: Vec<&str> =
+        if inside.contains(',') { inside.split(',').collect() } else { inside.split_whitespace().collect() };
+    match parts[..] {
+        [x, y, z] => Ok(DVec3::new(number(x)?, number(y)?, number(z)?)),
+        _ => Err("write three numbers, such as 0,1.5,-4".into()),
+    }
+}
+
+/// A point that is not the origin.
+pub fn direction(text: &str) -> Result<DVec3, String> {
+    point(text).and_then(|point| point.try_normalize().ok_or("a direction cannot be 0,0,0".into()))
+}
+
+/// Any finite number.
+pub fn number(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    number.ok_or_else(|| format!("{text:?} is not a number; write it like -1.5"))
+}
+
+/// A number above 0.
+pub fn positive(text: &str) -> Result<f64, String> {
+    number_where(text, |number| number > 0.0, "above 0")
+}
+
+/// A number from 0 up.
+pub fn not_negative(text: &str) -> Result<f64, String> {
+    number_where(text, |number| number >= 0.0, "0 or more")
+}
+
+/// Degrees that a pinhole can take in.
+pub fn field_of_view(text: &str) -> Result<f64, String> {
+    number_where(text, |degrees| degrees > 0.0 && degrees < 180.0, "between 0 and 180 degrees")
+}
+
+/// Degrees between two faces.
+pub fn crease_angle(text: &str) -> Result<f64, String> {
+    number_where(text, |degrees| (0.0..=180.0).contains(&degrees), "from 0 to 180 degrees")
+}
+
+/// Frames in a second.
+pub fn frame_rate(text: &str) -> Result<f64, String> {
+    number_where(text, |rate| (0.1..=1000.0).contains(&rate), "from 0.1 to 1000")
+}
+
+fn number_where(text: &str, allowed: fn(f64) -> bool, rule: &str) -> Result<f64, String> {
+    number(text).and_then(|number| if allowed(number) { Ok(number) } else { Err(format!("it must be {rule}")) })
+}

@@ -1,0 +1,168 @@
+//! An input with the options applied, ready to draw. Every command that draws goes through here.
+
+use crate::options::{CameraOptions, DrawOptions};
+use crate::terminal;
+use anyhow::{Result, ensure};
+use kawara::import::Loaded;
+use kawara::math::DVec3;
+use kawara::pipeline::{EmptyReason, FrameStats, Lights};
+use kawara::scene::{Framing, View};
+use kawara::{Camera, NodeId, Picture, RenderError, Renderer, Scene, Settings};
+use std::path::{Path, PathBuf};
+
+/// Where the picture is taken from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aim {
+    /// A camera that was fitted to the scene.
+    Framed(Camera),
+    /// A camera that the user placed.
+    Placed(Camera),
+    /// One of the scene's cameras, which may move with its animation.
+    Node(NodeId),
+    /// The scene's own split screen.
+    Viewports,
+}
+
+/// A posed scene, its settings and its camera. A clone shares all geometry.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub scene: Scene,
+    pub settings: Settings,
+    pub aim: Aim,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+    /// Whether the input is a scene file, which brings settings of its own.
+    pub has_own_settings: bool,
+    camera_options: CameraOptions,
+    ground: Option<NodeId>,
+}
+
+impl Stage {
+    /// Loads `input`, prints its warnings and applies the options.
+    pub fn open(input: &Path, options: &DrawOptions) -> Result<Self> {
+        // A picture that is too large is refused before any time is spent on loading.
+        options.settings(Settings::new(1, 1))?;
+        let loaded = options.load.load(input)?;
+        loaded.warnings.iter().for_each(terminal::warn);
+        Self::new(loaded, options)
+    }
+
+    /// Applies the options to what was loaded.
+    pub fn new(loaded: Loaded, options: &DrawOptions) -> Result<Self> {
+        let Loaded { mut scene, files, settings, camera: own_camera, .. } = loaded;
+        let has_own_settings = settings.is_some();
+        let lights = if options.camera.camera.is_some() { Lights::Auto } else { Lights::Studio };
+        let settings = options.settings(settings.unwrap_or(Settings { lights, ..Settings::default() }))?;
+        if let Some(animation) = &options.pose.animation {
+            scene.select_animation(animation)?;
+        }
+        scene.set_time(options.pose.time);
+
+        let camera_options = options.camera.clone();
+        if let (Some(near), Some(far)) = (camera_options.near, camera_options.far) {
+            ensure!(near < far, "--near must be less than --far");
+        }
+        let aim = if let Some(eye) = camera_options.eye {
+            let target = camera_options.target.unwrap_or_else(|| Framing::of(&scene).bounds().centre());
+            ensure!(eye != target, "--eye is at the target, so it looks nowhere; give another --target");
+            let world_from_view = scene.axes.look_at_with_up(eye, target, camera_options.up.unwrap_or(scene.axes.up()));
+            Aim::Placed(Camera { world_from_view, ..Camera::default() })
+        } else if let Some(node) = camera_options.node_in(&scene)? {
+            Aim::Node(node)
+        } else if !scene.viewports.is_empty() {
+            Aim::Viewports
+        } else {
+            own_camera.map_or(Aim::Framed(Camera::default()), Aim::Node)
+        };
+
+        let ground = options.picture.ground.then(|| scene.add(kawara::Node::default()));
+        let mut stage = Self { scene, settings, aim, files, has_own_settings, camera_options, ground };
+        if ground.is_some() || matches!(aim, Aim::Framed(_)) {
+            stage.arrange(&Framing::of(&stage.scene), false);
+        }
+        Ok(stage)
+    }
+
+    /// Whether time changes the scene.
+    pub fn moves(&self) -> bool {
+        self.scene.duration() > 0.0
+    }
+
+    /// The space that the scene takes up at these times. Its own pose does not change.
+    pub fn framing_over(&self, times: impl Iterator<Item = f64>) -> Framing {
+        let mut posed = self.scene.clone();
+        let mut framing = Framing::of(&posed);
+        if self.moves() {
+            for time in times {
+                posed.set_time(time);
+                framing.include(&posed);
+            }
+        }
+        framing
+    }
+
+    /// Fits the automatic camera and the ground, where the stage has them, to `framing`.
+    pub fn arrange(&mut self, framing: &Framing, turntable: bool) {
+        if let Aim::Framed(camera) = &mut self.aim {
+            let side = framing.best_side(self.camera_options.lens().unwrap_or(Framing::lens()));
+            let aspect = self.settings.picture().aspect();
+            *camera = if turntable { framing.fit_turntable(side, aspect) } else { framing.fit(side, aspect) };
+        }
+        if let Some(ground) = self.ground.and_then(|ground| self.scene.node_mut(ground)) {
+            *ground = framing.ground();
+        }
+    }
+
+    /// The point that the user aimed at, if any.
+    pub fn target(&self) -> Option<DVec3> {
+        self.camera_options.target
+    }
+
+    /// The cameras as they stand now, each with its rectangle of the picture.
+    pub fn views(&self) -> Vec<View> {
+        let viewport = self.settings.picture();
+        let views = match self.aim {
+            Aim::Framed(camera) | Aim::Placed(camera) => vec![View { camera, viewport }],
+            Aim::Node(node) => self.scene.camera(node).map(|camera| View { camera, viewport }).into_iter().collect(),
+            Aim::Viewports => self.scene.views(viewport),
+        };
+        views.into_iter().map(|view| View { camera: self.camera_options.adjusted(view.camera), ..view }).collect()
+    }
+
+    /// A picture of the right size for [`draw`](Self::draw).
+    pub fn blank_picture(&self) -> Picture {
+        Picture::new(self.settings.drawn().width, self.settings.drawn().height)
+    }
+
+    /// One frame, from scene and cameras to finished pixels.
+    pub fn draw(
+        &self,
+        renderer: &mut Renderer,
+        views: &[View],
+        picture: &mut Picture,
+    ) -> Result<FrameStats, RenderError> {
+        renderer.render_into(&self.scene, views, &self.settings, picture.as_chunks_mut().0)
+    }
+
+    /// Says why a frame came out empty.
+    pub fn warn_of_empty(&self, renderer: &mut Renderer, views: &[View]) -> Result<()> {
+        for (index, view) in views.iter().enumerate() {
+            if let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)? {
+                let what = if views.len() == 1 { "the picture".into() } else { format!("viewport {index}") };
+                terminal::warn(format_args!("{what} is empty: {reason}{}", remedy(reason)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The option that helps, where the library's advice has one.
+fn remedy(reason: EmptyReason) -> &'static str {
+    match reason {
+        EmptyReason::BackFaces => " (--cull none)",
+        EmptyReason::BeforeNear => " (--near)",
+        EmptyReason::BeyondFar => " (--far)",
+        EmptyReason::BehindCamera | EmptyReason::OutsideView => " (`kawara info` gives the scene's bounds)",
+        _ => "",
+    }
+}

@@ -1,0 +1,90 @@
+//! All that the program prints. Names come from files, so nothing reaches the terminal unescaped.
+
+use indicatif::{ProgressBar, ProgressStyle};
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+/// Whether a terminal would act on the character instead of showing it.
+fn is_unsafe(character: char) -> bool {
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    character.is_control() || reorders_text
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut safe, character| {
+        match is_unsafe(character).then(|| escape(character)).flatten() {
+            Some(escape) => safe.push_str(&escape),
+            None => safe.push(character),
+        }
+        safe
+    })
+}
+
+/// The text on one line, with control characters spelled out.
+pub fn printable(text: impl Display) -> String {
+    escaped(&text.to_string(), |character| Some(character.escape_default().to_string()))
+}
+
+/// Prints results to standard output, one to a line.
+pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    out.flush()
+}
+
+/// Prints one JSON value on one line of standard output.
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    // JSON itself lets some control characters stand in a string.
+    let json = escaped(&serde_json::to_string(value)?, |character| Some(format!("\\u{:04x}", u32::from(character))));
+    print_lines([json])
+}
+
+/// Tells the user something on standard error. If that is closed there is nobody to tell.
+pub fn note(text: impl Display) {
+    writeln!(io::stderr(), "{}", printable(text)).ok();
+}
+
+/// Reports something that was put right or worked round.
+pub fn warn(text: impl Display) {
+    note(format_args!("warning: {text}"));
+}
+
+/// Reports what stopped a command. Further lines are indented, so that a name cannot pose as a new message.
+pub fn report(error: &anyhow::Error) {
+    for (number, line) in format!("{error:#}").lines().enumerate() {
+        note(format_args!("{}{line}", if number == 0 { "error: " } else { "  " }));
+    }
+}
+
+/// A bar on standard error, hidden unless that is a terminal.
+pub fn progress_bar(steps: u64, unit: &str) -> ProgressBar {
+    let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left");
+    let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(steps).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// "1 camera", "12,000 triangles".
+pub fn counted(count: u64, noun: &str) -> String {
+    let plural = match noun {
+        _ if count == 1 => noun.into(),
+        "vertex" => "vertices".into(),
+        "mesh" => "meshes".into(),
+        "pass" => "passes".into(),
+        _ => format!("{noun}s"),
+    };
+    format!("{} {plural}", indicatif::HumanCount(count))
+}
+
+/// A number to five significant digits or a thousandth, whichever is finer, without trailing zeros.
+pub fn short(number: f64) -> String {
+    let decimals = (4.0 - libm::log10(number.abs()).floor()).clamp(3.0, 12.0) as usize;
+    match format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.') {
+        "-0" => "0".into(),
+        digits => digits.into(),
+    }
+}
+
+/// A point as `--eye` takes it.
+pub fn short_point(point: kawara::math::DVec3) -> String {
+    point.to_array().map(short).join(",")
+}
