@@ -14,6 +14,7 @@
 #![allow(dead_code, unused_imports, reason = "not every format has its reader yet")]
 
 mod context;
+mod gltf;
 mod limits;
 mod mesh;
 mod messages;
@@ -36,6 +37,8 @@ type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
 /// Each extension, in lower case, with its reader.
 #[rustfmt::skip]
 const READERS: &[(&str, Reader)] = &[
+    ("glb", gltf::read),
+    ("gltf", gltf::read),
 ];
 
 /// How to read a file.

@@ -1,0 +1,71 @@
+//! The bytes of a file's buffers and buffer views.
+
+use super::document::{BufferView, Document, Whole};
+use super::{compression, entry};
+use crate::import::context::Context;
+use crate::import::{ImportError, Limit};
+use rayon::prelude::*;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
+
+pub(super) struct Buffers<'a> {
+    views: &'a [BufferView],
+    /// Empty for a buffer that no view uses.
+    buffers: Vec<Cow<'a, [u8]>>,
+    /// For each view, its contents if they were compressed.
+    unpacked: Vec<Option<Vec<u8>>>,
+}
+
+impl<'a> Buffers<'a> {
+    /// `binary` is a GLB file's own buffer, which is not copied.
+    pub fn read(context: &Context, document: &'a Document, binary: &'a [u8]) -> Result<Self, ImportError> {
+        let views = &document.buffer_views[..];
+        let used: BTreeSet<Whole> =
+            views.iter().map(|view| view.extensions.meshopt.as_ref().map_or(view.buffer, |it| it.buffer)).collect();
+        let (mut buffers, mut files) = (Vec::new(), HashSet::new());
+        for (index, buffer) in document.buffers.iter().enumerate() {
+            let place = format_args!("buffers[{index}]");
+            buffers.push(match buffer.uri.as_ref().map(|uri| &*uri.0) {
+                _ if !used.contains(&Whole(index)) => Cow::default(),
+                None => Cow::Borrowed(if index == 0 { binary } else { &[] }),
+                Some(uri) if uri.starts_with("data:") => context.read(place, uri)?.into(),
+                Some(uri) => {
+                    let path = context.find(place, uri)?;
+                    let bytes = context.read_path(&path)?;
+                    // A small file could name a large one again and again.
+                    context.spend(Limit::UnpackedSize, if files.insert(path) { 0 } else { bytes.len() })?;
+                    bytes.into()
+                }
+            });
+        }
+
+        for packed in views.iter().filter_map(|view| view.extensions.meshopt.as_ref()) {
+            context.spend(Limit::UnpackedSize, packed.count.0.saturating_mul(packed.byte_stride.0))?;
+        }
+        let unpack = |(index, view): (usize, &BufferView)| {
+            let Some(packed) = &view.extensions.meshopt else { return Ok(None) };
+            let place = format_args!("bufferViews[{index}]");
+            let buffer = entry(context, &buffers, "buffer", packed.buffer.0, place)?;
+            let unpacked = compression::meshopt(packed, within(buffer, packed.byte_offset, packed.byte_length));
+            unpacked.map(Some).map_err(|message| context.invalid(place, message))
+        };
+        let unpacked: Vec<_> = views.par_iter().enumerate().map(unpack).collect();
+        Ok(Self { views, unpacked: unpacked.into_iter().collect::<Result<_, _>>()?, buffers })
+    }
+
+    /// The bytes of a buffer view, as many as its buffer has.
+    pub fn view(&self, context: &Context, index: Whole, place: impl Display) -> Result<&[u8], ImportError> {
+        let view = entry(context, self.views, "buffer view", index.0, place)?;
+        if let Some(unpacked) = &self.unpacked[index.0] {
+            return Ok(unpacked);
+        }
+        let buffer = entry(context, &self.buffers, "buffer", view.buffer.0, format_args!("bufferViews[{}]", index.0))?;
+        Ok(within(buffer, view.byte_offset, view.byte_length))
+    }
+}
+
+fn within(buffer: &[u8], offset: Whole, length: Whole) -> &[u8] {
+    let rest = buffer.get(offset.0..).unwrap_or_default();
+    &rest[..length.0.min(rest.len())]
+}

@@ -1,0 +1,224 @@
+//! Materials, and the textures that they use.
+
+use super::document::{self, Document, Index, SpecularGlossiness, TextureUse};
+use super::{Gltf, optional_entry};
+use crate::colour::Colour;
+use crate::import::ImportError;
+use crate::import::textures::{ImageId, TextureId, TextureLoader, Textures, Usage};
+use crate::math::{Vec2, Vec3};
+use crate::scene::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
+use crate::shading::Shading;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The materials that are in use, by their index in the file. `None` is the default material.
+pub(super) type Materials = BTreeMap<Option<usize>, Arc<Material>>;
+
+/// Materials that wait for their textures to be decoded.
+pub(super) struct Pending<'a>(BTreeMap<Option<usize>, (Material, Vec<PendingMap<'a>>)>);
+
+/// Picks one of a material's maps.
+type Slot = fn(&mut Material) -> &mut Option<Map>;
+
+struct PendingMap<'a> {
+    slot: Slot,
+    texture: TextureId,
+    sampler: Sampler,
+    source: &'a TextureUse,
+}
+
+/// Reads the materials of the `used` meshes, and the files of their images.
+pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>, TextureLoader<'a>), ImportError> {
+    let Gltf { context, document, .. } = gltf;
+    let mut images = Images { gltf, loader: TextureLoader::default(), known: BTreeMap::new() };
+    let mut pending = BTreeMap::new();
+    for (number, mesh) in document.meshes.iter().enumerate().filter(|&(number, _)| used[number]) {
+        for key in mesh.primitives.iter().map(|primitive| primitive.material.and_then(Index::get)) {
+            if pending.contains_key(&key) {
+                continue;
+            }
+            let place = format_args!("meshes[{number}]");
+            let source = key.and_then(|index| optional_entry(context, &document.materials, "material", index, place));
+            let place = format!("materials[{}]", key.unwrap_or(0));
+            let mut maps = Vec::new();
+            for (slot, usage, texture) in source.into_iter().flat_map(texture_uses) {
+                maps.extend(images.request(slot, usage, texture, &place)?);
+            }
+            pending.insert(key, (factors(source.unwrap_or(&document::Material::default())), maps));
+        }
+    }
+    Ok((Pending(pending), images.loader))
+}
+
+impl Pending<'_> {
+    pub fn finish(self, textures: &Textures) -> Materials {
+        let finish = |(key, (mut material, maps)): (_, (Material, Vec<PendingMap>))| {
+            for PendingMap { slot, texture, sampler, source } in maps {
+                let (uv_set, uv_transform) = (uv_set(source), uv_transform(source));
+                *slot(&mut material) =
+                    textures[texture].clone().map(|texture| Map { texture, sampler, uv_set, uv_transform });
+            }
+            (key, Arc::new(material))
+        };
+        self.0.into_iter().map(finish).collect()
+    }
+}
+
+/// The set of texture coordinates that a material's normal map lies on, if it has one.
+pub(super) fn normal_map_set(document: &Document, material: usize) -> Option<usize> {
+    let material = document.materials.get(material).filter(|material| material.extensions.unlit.is_none())?;
+    material.normal_texture.as_ref().map(uv_set)
+}
+
+fn texture_uses(source: &document::Material) -> impl Iterator<Item = (Slot, Usage, &TextureUse)> {
+    let pbr = &source.pbr_metallic_roughness;
+    let (base, finish, finish_usage) = match glossy(source) {
+        Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture, Usage::Colour),
+        None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture, Usage::Data),
+    };
+    let uses: [(Slot, _, _); 5] = [
+        (|material| &mut material.base_map, Usage::Colour, base),
+        (|material| &mut material.finish_map, finish_usage, finish),
+        (|material| &mut material.normal_map, Usage::Data, &source.normal_texture),
+        (|material| &mut material.occlusion_map, Usage::Data, &source.occlusion_texture),
+        (|material| &mut material.emissive_map, Usage::Colour, &source.emissive_texture),
+    ];
+    let shown = if source.extensions.unlit.is_some() { 1 } else { uses.len() };
+    uses.into_iter().take(shown).filter_map(|(slot, usage, texture)| Some((slot, usage, texture.as_ref()?)))
+}
+
+/// The older specular-glossiness form, unless the material also has a base colour in the core form.
+fn glossy(source: &document::Material) -> Option<&SpecularGlossiness> {
+    let pbr = &source.pbr_metallic_roughness;
+    source.extensions.glossy.as_ref().filter(|_| pbr.base_color_texture.is_none() && pbr.base_color_factor.is_none())
+}
+
+/// Everything but the maps.
+fn factors(source: &document::Material) -> Material {
+    let (pbr, extensions) = (&source.pbr_metallic_roughness, &source.extensions);
+    let base = glossy(source).map_or(&pbr.base_color_factor, |glossy| &glossy.diffuse_factor).as_deref();
+    let [metallic, roughness] = [pbr.metallic_factor, pbr.roughness_factor].map(|it| it.unwrap_or(1.0).clamp(0.0, 1.0));
+    let mut material = Material {
+        name: source.name.clone().unwrap_or_default(),
+        shading: glossy(source).map_or(Shading::MetallicRoughness { metallic, roughness }, blinn),
+        base: Colour::from(std::array::from_fn(|i| base.and_then(|base| base.get(i)).copied().unwrap_or(1.0))),
+        alpha: match source.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
+            Some("MASK") => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        },
+        emissive: Vec3::from(source.emissive_factor) * extensions.emission.emissive_strength.unwrap_or(1.0),
+        normal_scale: source.normal_texture.as_ref().and_then(|it| it.scale).unwrap_or(1.0),
+        occlusion_strength: source.occlusion_texture.as_ref().and_then(|it| it.strength).unwrap_or(1.0),
+        double_sided: source.double_sided,
+        ..Material::default()
+    };
+    // Light is not refracted, so glass is blended. It keeps a quarter of its opacity, to show its tint and gleam.
+    let dielectric = if pbr.metallic_roughness_texture.is_some() { 1.0 } else { 1.0 - metallic };
+    let clear = extensions.transmission.transmission_factor.clamp(0.0, 1.0) * dielectric;
+    if clear > 0.0 && extensions.transmission.transmission_texture.is_none() && material.alpha == AlphaMode::Opaque {
+        (material.alpha, material.base.a) = (AlphaMode::Blend, 1.0 - 0.75 * clear);
+    }
+    if extensions.unlit.is_some() {
+        (material.shading, material.emissive) = (Shading::Unlit, Vec3::ZERO);
+    }
+    material
+}
+
+/// The Blinn highlight that is as wide as a specular-glossiness material's.
+fn blinn(glossy: &SpecularGlossiness) -> Shading {
+    // Glossiness from a map is not drawn, so a middling one stands in for it.
+    let from_map = if glossy.specular_glossiness_texture.is_some() { 0.6 } else { 1.0 };
+    let roughness = (1.0 - glossy.glossiness_factor.unwrap_or(1.0) * from_map).clamp(0.2, 0.9);
+    let alpha = roughness * roughness;
+    Shading::Blinn {
+        specular: glossy.specular_factor.map_or(Vec3::ONE, Vec3::from),
+        shininess: 2.0 / (alpha * alpha) - 2.0,
+    }
+}
+
+fn uv_set(source: &TextureUse) -> usize {
+    source.extensions.transform.tex_coord.unwrap_or(source.tex_coord).0
+}
+
+/// Scale, then a turn that is anticlockwise in the image (where v points down), then offset.
+fn uv_transform(source: &TextureUse) -> [Vec2; 3] {
+    let transform = &source.extensions.transform;
+    let ([width, height], (sin, cos)) = (transform.scale.unwrap_or([1.0; 2]), libm::sincosf(transform.rotation));
+    [Vec2::new(cos, 0.0 - sin) * width, Vec2::new(sin, cos) * height, transform.offset.into()]
+}
+
+/// Reads OpenGL's codes. Where there is none, filtering is trilinear.
+fn sampler(source: &document::Sampler) -> Sampler {
+    let wrap = [source.wrap_s, source.wrap_t].map(|code| match code.0 {
+        33071 => Wrap::Clamp,
+        33648 => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    });
+    let (minify, mipmaps) = match source.min_filter.0 {
+        9728 => (Filter::Nearest, None),
+        9729 => (Filter::Linear, None),
+        9984 => (Filter::Nearest, Some(Filter::Nearest)),
+        9985 => (Filter::Linear, Some(Filter::Nearest)),
+        9986 => (Filter::Nearest, Some(Filter::Linear)),
+        _ => (Filter::Linear, Some(Filter::Linear)),
+    };
+    Sampler {
+        wrap,
+        magnify: if source.mag_filter.0 == 9728 { Filter::Nearest } else { Filter::Linear },
+        minify,
+        mipmaps,
+    }
+}
+
+/// Hands each of the file's images to the texture loader once.
+struct Images<'a> {
+    gltf: &'a Gltf<'a>,
+    loader: TextureLoader<'a>,
+    known: BTreeMap<usize, ImageId>,
+}
+
+impl<'a> Images<'a> {
+    fn request(
+        &mut self,
+        slot: Slot,
+        usage: Usage,
+        source: &'a TextureUse,
+        place: &str,
+    ) -> Result<Option<PendingMap<'a>>, ImportError> {
+        let Gltf { context, document, .. } = self.gltf;
+        let Some(index) = source.index.get() else { return Ok(None) };
+        let Some(texture) = optional_entry(context, &document.textures, "texture", index, place) else {
+            return Ok(None);
+        };
+        let place = format!("textures[{index}]");
+        let Some(image) = texture.extensions.webp.source.or(texture.source).and_then(Index::get) else {
+            context.warn(place, "a texture has no PNG, JPEG or WebP image; it is drawn as white");
+            return Ok(None);
+        };
+        let image = match self.known.get(&image) {
+            Some(&known) => known,
+            None => self.add(image, &place).inspect(|&id| _ = self.known.insert(image, id))?,
+        };
+        let sampling = texture.sampler.and_then(Index::get);
+        let sampling = sampling.and_then(|index| optional_entry(context, &document.samplers, "sampler", index, &place));
+        let (texture, sampler) = (self.loader.request(image, usage), sampling.map(sampler).unwrap_or_default());
+        Ok(Some(PendingMap { slot, texture, sampler, source }))
+    }
+
+    fn add(&mut self, index: usize, named_at: &str) -> Result<ImageId, ImportError> {
+        let Gltf { context, document, buffers } = self.gltf;
+        let place = format!("images[{index}]");
+        let image = optional_entry(context, &document.images, "image", index, named_at);
+        if let Some(view) = image.and_then(|image| image.buffer_view)
+            && let Some(bytes) =
+                context.tolerate(buffers.view(context, view, &place), "the texture is drawn as white")?
+        {
+            return self.loader.embedded(context, &place, &place, bytes);
+        }
+        match image.and_then(|image| image.uri.as_ref()) {
+            Some(uri) => self.loader.file(context, &place, &uri.0),
+            None => Ok(ImageId::default()),
+        }
+    }
+}

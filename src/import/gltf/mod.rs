@@ -1,0 +1,142 @@
+//! glTF 2.0, as JSON or packed in a GLB file.
+//!
+//! ```text
+//! bytes --> document --buffers, arrays--> meshes ---+--> nodes --> animations
+//!                    \--> materials and textures --/
+//! ```
+//!
+//! Only what the file's default scene uses is decoded.
+
+mod animations;
+mod arrays;
+mod buffers;
+mod compression;
+mod document;
+mod hierarchy;
+mod materials;
+mod meshes;
+mod nodes;
+
+use super::context::{self, Context};
+use super::{ImportError, Loaded};
+use buffers::Buffers;
+use document::{Document, Version};
+use hierarchy::Hierarchy;
+use std::fmt::Display;
+
+/// The extensions that a file may require.
+const SUPPORTED: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_transform",
+];
+
+/// A file whose JSON has been parsed and whose buffers are at hand.
+struct Gltf<'a> {
+    context: Context<'a>,
+    document: &'a Document<'a>,
+    buffers: Buffers<'a>,
+}
+
+/// Reads either form, whatever the file's extension says.
+pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(context, bytes)? } else { (bytes, &[][..]) };
+    let json = context::text(json);
+    let document = parse(context, json.trim_end_matches(['\0', ' ']))?;
+    let gltf = Gltf { context: *context, document: &document, buffers: Buffers::read(context, &document, binary)? };
+
+    let hierarchy = Hierarchy::new(&gltf)?;
+    let used_meshes = hierarchy.used_meshes(&document);
+    meshes::check_size(&gltf, &used_meshes)?;
+    let (pending, textures) = materials::request(&gltf, &used_meshes)?;
+    let (textures, meshes) = rayon::join(|| textures.decode(context), || meshes::build(&gltf, &used_meshes));
+    let (materials, meshes) = (pending.finish(&textures?), meshes?);
+    meshes.iter().flatten().for_each(|primitive| primitive.warn_of_repairs(context));
+
+    let mut placed = nodes::place(&gltf, &hierarchy, &meshes, &materials)?;
+    placed.scene.animations = animations::read(&gltf, &mut placed)?;
+    placed.scene.select_default_animations();
+    Ok(placed.scene.into())
+}
+
+/// The JSON chunk and the binary chunk of a GLB file.
+fn split_glb<'a>(context: &Context, bytes: &'a [u8]) -> Result<(&'a [u8], &'a [u8]), ImportError> {
+    let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    if let Some(version) = word(4).filter(|&version| version != 2) {
+        return Err(wrong_version(context, version));
+    }
+    let (mut json, mut binary, mut at) = (None, None, 12);
+    while let (Some(length), Some(kind)) = (word(at), bytes.get(at + 4..at + 8)) {
+        let wanted = match kind {
+            b"JSON" => &mut json,
+            b"BIN\0" => &mut binary,
+            _ if length > bytes.len() - at - 8 => break,
+            _ => &mut None,
+        };
+        let chunk = bytes[at + 8..].get(..length).ok_or_else(|| {
+            let message = format!("the file is cut off: a chunk of {length} bytes has only {}", bytes.len() - at - 8);
+            context.invalid(format_args!("byte {at}"), message)
+        })?;
+        wanted.get_or_insert(chunk);
+        at += 8 + length;
+    }
+    Ok((json.ok_or_else(|| context.invalid("", "the file is cut off before its JSON"))?, binary.unwrap_or_default()))
+}
+
+fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportError> {
+    let check_version = |version: &serde_json::Value| {
+        let version = version.to_string().replace('"', "");
+        if version.starts_with('2') || version == "null" { Ok(()) } else { Err(wrong_version(context, version)) }
+    };
+    let document: Document = serde_json::from_str(json).or_else(|error| {
+        // Version 1 has another shape altogether, and that is the better thing to say.
+        serde_json::from_str(json).map_or(Ok(()), |only: Version| check_version(&only.asset.version))?;
+        let cause = if error.is_eof() { "the file is cut off" } else { "this is not sound glTF" };
+        Err(context.invalid("", format_args!("{cause}: {error}")))
+    })?;
+    check_version(&document.asset.version)?;
+    let required = document.extensions_required.iter().map(String::as_str);
+    match required.filter(|name| !SUPPORTED.contains(name)).collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => Ok(document),
+        names => Err(context.unsupported(
+            "extensionsRequired",
+            format_args!("the file needs {names}, which is not supported; export it without"),
+        )),
+    }
+}
+
+fn wrong_version(context: &Context, version: impl Display) -> ImportError {
+    context.unsupported("", format_args!("this is glTF version {version}; only version 2 is read, so convert it"))
+}
+
+/// One of the file's lists' entries, or an error that says there is none.
+fn entry<'a, T>(
+    context: &Context,
+    list: &'a [T],
+    kind: &str,
+    index: usize,
+    place: impl Display,
+) -> Result<&'a T, ImportError> {
+    let missing = || context.invalid(place, format_args!("there is no {kind} {index}: the file has {}", list.len()));
+    list.get(index).ok_or_else(missing)
+}
+
+/// An entry that a model can do without. If there is none, that is a warning.
+fn optional_entry<'a, T>(
+    context: &Context,
+    list: &'a [T],
+    kind: &str,
+    index: usize,
+    place: impl Display,
+) -> Option<&'a T> {
+    context.tolerate(entry(context, list, kind, index, place), "it is left out").ok().flatten()
+}
