@@ -16,6 +16,8 @@ pub mod overlay;
 
 pub mod pipeline;
 
+pub mod interactive;
+
 #[cfg(feature = "import")]
 pub mod import;
 

@@ -62,14 +62,14 @@ impl FilmOptions {
     /// An `animated` format gets all of an animation without being asked.
     pub fn plan(&self, stage: &mut Stage, options: &DrawOptions, animated: bool) -> Result<Option<Film>> {
         let duration = stage.scene.duration();
-        if self.frames.is_none() && !self.turntable && self.fps.is_none() && !(animated && stage.moves()) {
+        if self.frames.is_none() && !self.turntable && self.fps.is_none() && !(animated && stage.moves) {
             return Ok(None);
         }
         let start = options.pose.time;
         let seconds = match self.turntable {
             true if duration > 0.0 => duration * (TURN_SECONDS / duration).ceil(),
             true => TURN_SECONDS,
-            false if duration == 0.0 && stage.moves() => ENDLESS_SECONDS,
+            false if duration == 0.0 && stage.moves => ENDLESS_SECONDS,
             false if start < duration => duration - start,
             false => duration,
         };

@@ -5,6 +5,8 @@ mod film;
 mod options;
 mod stage;
 mod terminal;
+#[cfg(feature = "window")]
+mod viewer;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -37,6 +39,8 @@ struct Cli {
 #[derive(Debug, clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
+    #[cfg(feature = "window")]
+    View(commands::view::View),
     Render(commands::render::Render),
     Info(commands::info::Info),
     Bench(commands::bench::Bench),
@@ -46,6 +50,8 @@ enum Command {
 fn run(command: Option<Command>) -> Result<ExitCode> {
     match command {
         None => Ok(Cli::command().print_help().map(|()| ExitCode::SUCCESS)?),
+        #[cfg(feature = "window")]
+        Some(Command::View(view)) => view.run(),
         Some(Command::Render(render)) => render.run(),
         Some(Command::Info(info)) => info.run(),
         Some(Command::Bench(bench)) => bench.run(),

@@ -33,6 +33,8 @@ pub struct Stage {
     pub files: Vec<PathBuf>,
     /// Whether the input is a scene file, which brings settings of its own.
     pub has_own_settings: bool,
+    /// Whether time changes the scene.
+    pub moves: bool,
     camera_options: CameraOptions,
     ground: Option<NodeId>,
 }
@@ -66,7 +68,7 @@ impl Stage {
             let target = camera_options.target.unwrap_or_else(|| Framing::of(&scene).bounds().centre());
             ensure!(eye != target, "--eye is at the target, so it looks nowhere; give another --target");
             let world_from_view = scene.axes.look_at_with_up(eye, target, camera_options.up.unwrap_or(scene.axes.up()));
-            Aim::Placed(Camera { world_from_view, ..Camera::default() })
+            Aim::Placed(camera_options.adjusted(Camera { world_from_view, ..Camera::default() }))
         } else if let Some(node) = camera_options.node_in(&scene)? {
             Aim::Node(node)
         } else if !scene.viewports.is_empty() {
@@ -76,23 +78,19 @@ impl Stage {
         };
 
         let ground = options.picture.ground.then(|| scene.add(kawara::Node::default()));
-        let mut stage = Self { scene, settings, aim, files, has_own_settings, camera_options, ground };
+        let moves = scene.duration() > 0.0 || scene.nodes().any(|(_, node)| node.emitter.is_some());
+        let mut stage = Self { scene, settings, aim, files, has_own_settings, moves, camera_options, ground };
         if ground.is_some() || matches!(aim, Aim::Framed(_)) {
             stage.arrange(&Framing::of(&stage.scene), false);
         }
         Ok(stage)
     }
 
-    /// Whether time changes the scene.
-    pub fn moves(&self) -> bool {
-        self.scene.duration() > 0.0
-    }
-
     /// The space that the scene takes up at these times. Its own pose does not change.
     pub fn framing_over(&self, times: impl Iterator<Item = f64>) -> Framing {
         let mut posed = self.scene.clone();
         let mut framing = Framing::of(&posed);
-        if self.moves() {
+        if self.moves {
             for time in times {
                 posed.set_time(time);
                 framing.include(&posed);
@@ -122,7 +120,8 @@ impl Stage {
     pub fn views(&self) -> Vec<View> {
         let viewport = self.settings.picture();
         let views = match self.aim {
-            Aim::Framed(camera) | Aim::Placed(camera) => vec![View { camera, viewport }],
+            Aim::Placed(camera) => return vec![View { camera, viewport }],
+            Aim::Framed(camera) => vec![View { camera, viewport }],
             Aim::Node(node) => self.scene.camera(node).map(|camera| View { camera, viewport }).into_iter().collect(),
             Aim::Viewports => self.scene.views(viewport),
         };

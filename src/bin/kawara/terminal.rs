@@ -88,3 +88,9 @@ pub fn short(number: f64) -> String {
 pub fn short_point(point: kawara::math::DVec3) -> String {
     point.to_array().map(short).join(",")
 }
+
+/// A colour as `--background` takes it.
+pub fn hex(colour: kawara::Colour) -> String {
+    let rgba = u32::from_be_bytes(colour.to_srgb8());
+    if colour.a < 1.0 { format!("#{rgba:08x}") } else { format!("#{:06x}", rgba >> 8) }
+}

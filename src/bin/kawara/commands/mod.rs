@@ -4,3 +4,5 @@ pub mod bench;
 pub mod completions;
 pub mod info;
 pub mod render;
+#[cfg(feature = "window")]
+pub mod view;

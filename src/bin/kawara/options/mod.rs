@@ -3,10 +3,14 @@
 
 mod camera;
 mod load;
+#[cfg(feature = "window")]
+mod spelling;
 pub mod values;
 
 pub use camera::CameraOptions;
 pub use load::LoadOptions;
+#[cfg(feature = "window")]
+pub use spelling::value_name;
 
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};

@@ -203,7 +203,6 @@ fn maps(material: &Material) -> impl Iterator<Item = (&'static str, &Map)> {
 }
 
 fn material_info(material: &Material) -> MaterialInfo<'_> {
-    let rgba = u32::from_be_bytes(material.base.to_srgb8());
     MaterialInfo {
         name: &material.name,
         shading: match material.shading {
@@ -216,7 +215,7 @@ fn material_info(material: &Material) -> MaterialInfo<'_> {
             #[allow(unreachable_patterns, reason = "users may add models of their own")]
             _ => "custom",
         },
-        colour: if material.base.a < 1.0 { format!("#{rgba:08x}") } else { format!("#{:06x}", rgba >> 8) },
+        colour: crate::terminal::hex(material.base),
         alpha: match material.alpha {
             AlphaMode::Opaque => "opaque",
             AlphaMode::Mask(_) => "mask",

@@ -1,0 +1,106 @@
+//! Options written out again as a command, for the viewer to print.
+
+use super::{CameraOptions, DrawOptions, LoadOptions, PictureOptions, PoseOptions};
+use kawara::Camera;
+use kawara::math::{Axes, DVec3, Rect};
+use std::path::Path;
+
+/// The word for a value on the command line.
+pub fn value_name(value: &impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+impl DrawOptions {
+    /// A `render` command with every option that bears on the picture, quoted for a POSIX shell.
+    pub fn render_command(&self, input: &Path, output: &Path) -> String {
+        // No `..` in these patterns: a new option must not be forgotten here.
+        let Self { picture, camera, pose, load, machine: _ } = self;
+        let PictureOptions { size, samples, background, lights, ambient, shading, cull, shadows, ground } = picture;
+        let CameraOptions { camera, eye, target, up, fov, ortho, near, far } = camera;
+        let PoseOptions { time, animation } = pose;
+        let LoadOptions { asset_root, up_axis, crease_angle, limit } = load;
+
+        let number = |number: &Option<f64>| number.map(|number| number.to_string());
+        let point = |point: &Option<DVec3>| point.map(|point| format!("{},{},{}", point.x, point.y, point.z));
+        let values = [
+            ("size", size.map(|[width, height]| format!("{width}x{height}"))),
+            ("camera", camera.clone()),
+            ("eye", point(eye)),
+            ("target", point(target)),
+            ("up", point(up)),
+            ("fov", number(fov)),
+            ("ortho", number(ortho)),
+            ("near", number(near)),
+            ("far", number(far)),
+            ("time", (*time != 0.0).then(|| rounded(*time, 6).to_string())),
+            ("animation", animation.clone()),
+            ("samples", samples.as_ref().map(value_name)),
+            ("background", background.map(crate::terminal::hex)),
+            ("lights", lights.as_ref().map(value_name)),
+            ("ambient", number(ambient)),
+            ("shading", shading.as_ref().map(value_name)),
+            ("cull", cull.as_ref().map(value_name)),
+            ("asset-root", asset_root.as_deref().map(path_word)),
+            ("up-axis", up_axis.as_ref().map(value_name)),
+            ("crease-angle", number(crease_angle)),
+        ];
+        let limits = limit.iter().map(|setting| ("limit", Some(format!("{}={}", setting.limit, setting.value))));
+
+        let mut command = format!("kawara render {} -o {}", quoted(&path_word(input)), quoted(&path_word(output)));
+        for (name, value) in values.into_iter().chain(limits) {
+            if let Some(value) = value {
+                command += &format!(" --{name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, quoted(&value));
+            }
+        }
+        for (name, _) in [("shadows", shadows), ("ground", ground)].into_iter().filter(|(_, given)| **given) {
+            command += &format!(" --{name}");
+        }
+        command
+    }
+}
+
+impl CameraOptions {
+    /// Makes these the options that choose one of the file's cameras.
+    pub fn choose(&mut self, index: usize) {
+        *self = Self { camera: Some(index.to_string()), eye: None, target: None, up: None, ..*self };
+    }
+
+    /// Makes these the options that place `camera`, with its target at `depth`, to well within a pixel.
+    pub fn place(&mut self, camera: &Camera, depth: f64, viewport: Rect, axes: Axes) {
+        let (pose, projection) = (camera.world_from_view, camera.projection(viewport));
+        let depth = if depth > 0.0 { depth } else { 1.0 };
+        let height = 2.0 / projection.scale.y * if projection.perspective { depth } else { 1.0 };
+        let decimals = (6.0 - libm::log10(height.min(depth)).floor()).max(0.0) as usize;
+        let tidy = |point: DVec3, decimals| point.map(|number| rounded(number, decimals));
+        let (eye, target) = (tidy(camera.eye(), decimals), tidy(pose.transform_point3(DVec3::Z * depth), decimals));
+        let is_level = axes.look_at(eye, target).y_axis.abs_diff_eq(pose.y_axis, 1e-5);
+        *self = Self {
+            camera: None,
+            eye: Some(eye),
+            target: Some(target),
+            up: (!is_level).then(|| tidy(pose.y_axis, 6)),
+            fov: projection.perspective.then(|| rounded(2.0 * libm::atan(1.0 / projection.scale.y).to_degrees(), 5)),
+            ortho: (!projection.perspective).then(|| rounded(height, decimals)),
+            near: camera.near,
+            far: camera.far,
+        };
+    }
+}
+
+fn rounded(number: f64, decimals: usize) -> f64 {
+    // Adding zero turns -0 into 0.
+    format!("{number:.decimals$}").parse().unwrap_or(number) + 0.0
+}
+
+/// A path that cannot be taken for an option.
+fn path_word(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if path.starts_with('-') { format!("./{path}") } else { path.into() }
+}
+
+fn quoted(word: &str) -> String {
+    if word.bytes().all(|byte| b"0123456789.,-".contains(&byte)) && !word.is_empty() {
+        return word.into();
+    }
+    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| "''".into(), Into::into)
+}
