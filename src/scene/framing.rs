@@ -173,21 +173,24 @@ fn turn(axes: Axes, turns: f64) -> DMat3 {
 
 /// The nearest eye, with z no greater than `max_z`, that has all points within `slope` of its axis, and centred.
 fn perspective_eye<I: Iterator<Item = DVec3>>(points: impl Fn() -> I, slope: DVec2, max_z: f64) -> DVec3 {
-    // Where the planes of the four sides cross z = 0 once they touch.
-    let touch = |slope: DVec2| {
-        points().fold((DVec2::INFINITY, DVec2::NEG_INFINITY), |(low, high), point| {
-            (low.min(point.truncate() + slope * point.z), high.max(point.truncate() - slope * point.z))
+    // At depth `z`, the eyes that see everything have x and y from `least` to `most`.
+    let room = |slope: DVec2, z: f64| {
+        points().fold((DVec2::NEG_INFINITY, DVec2::INFINITY), |(least, most), point| {
+            let reach = slope * (point.z - z);
+            (least.max(point.truncate() - reach), most.min(point.truncate() + reach))
         })
     };
-    let (low, high) = touch(slope);
-    let z = ((low - high) / (2.0 * slope)).min_element().min(max_z);
-    let mut eye = ((low + high) / 2.0).extend(z);
+    let (least, most) = room(slope, 0.0);
+    let z = ((most - least) / (2.0 * slope)).min_element().min(max_z);
 
-    // The looser pair of sides has room to spare. Narrowing it to the picture that results shares that out evenly.
-    for _ in 0..2 {
-        let seen: Bounds = points().map(|point| (point - eye) / (point.z - eye.z)).collect();
-        let (low, high) = touch((seen.size().truncate() / 2.0).min(slope));
-        eye = ((low + high) / 2.0).extend(z);
+    // The looser pair of sides has room to spare. Closing them in, by bisection, until none is left centres the picture.
+    let (mut too_narrow, mut enough) = (DVec2::ZERO, slope);
+    for _ in 0..10 {
+        let between = (too_narrow + enough) / 2.0;
+        let (least, most) = room(between, z);
+        let fits = least.cmple(most);
+        (too_narrow, enough) = (DVec2::select(fits, too_narrow, between), DVec2::select(fits, between, enough));
     }
-    eye
+    let (least, most) = room(enough, z);
+    ((least + most) / 2.0).extend(z)
 }
