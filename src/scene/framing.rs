@@ -85,7 +85,7 @@ impl Framing {
             PITCHES.map(|pitch| HEADINGS.map(|heading| HeadingPitchBank::from_degrees(heading, pitch, 0.0)));
         let sides: Vec<(DMat3, f64)> = (attitudes.as_flattened().iter())
             .map(|&attitude| upright * DMat3::from_quat(attitude.into()))
-            .map(|side| (side, self.facets.iter().map(|facet| facet.area_seen(side.z_axis)).sum()))
+            .map(|side| (side, self.area_seen(side)))
             .collect();
         let most = sides.iter().map(|&(_, seen)| seen).fold(0.0, f64::max);
         let (side, _) = sides.iter().find(|&&(_, seen)| seen >= most / 2.0).unwrap_or(&sides[0]);
@@ -124,6 +124,15 @@ impl Framing {
         let shadow = Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.45));
         let material = Material { name: "ground".into(), alpha: AlphaMode::Blend, ..shadow };
         Node::mesh(Mesh::new(square).expect("the square is well formed"), material).named("ground").at(middle)
+    }
+
+    /// Lines and points have no surface, so the rectangle round them stands in for it.
+    fn area_seen(&self, world_from_view: DMat3) -> f64 {
+        if self.facets.is_empty() {
+            let seen: Bounds = self.outline.iter().map(|&point| world_from_view.transpose() * point).collect();
+            return seen.size().truncate().element_product();
+        }
+        self.facets.iter().map(|facet| facet.area_seen(world_from_view.z_axis)).sum()
     }
 
     fn fit_turning(&self, camera: Camera, aspect: f64, angles: u32) -> Camera {
