@@ -27,6 +27,8 @@ pub enum Limit {
     TotalTexels,
     /// Pixels in a picture.
     Pixels,
+    /// Particles alive at once.
+    Particles,
 }
 
 /// Each limit with its name, what it counts, and its default, in the order of the enum.
@@ -41,6 +43,7 @@ const TABLE: &[(Limit, &str, &str, u64)] = &[
     (Limit::Texels, "texels", "texels in one texture", 1 << 28),
     (Limit::TotalTexels, "total-texels", "texels in all textures", 1 << 30),
     (Limit::Pixels, "pixels", "pixels in one picture", 1 << 28),
+    (Limit::Particles, "particles", "live particles", 10_000_000),
 ];
 
 impl Limit {

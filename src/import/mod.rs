@@ -19,6 +19,7 @@ mod limits;
 mod mesh;
 mod messages;
 mod resolver;
+mod scene_file;
 mod textures;
 
 pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
@@ -39,6 +40,7 @@ type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
 const READERS: &[(&str, Reader)] = &[
     ("glb", gltf::read),
     ("gltf", gltf::read),
+    ("toml", scene_file::read),
 ];
 
 /// How to read a file.

@@ -104,8 +104,7 @@ impl<'a> TextureLoader<'a> {
         bytes: impl Into<Cow<'a, [u8]>>,
     ) -> Result<ImageId, ImportError> {
         let (bytes, origin) = (bytes.into(), (context.file.to_owned(), place.to_string(), name.to_owned()));
-        // Names lie about formats, but TGA has no signature to go by.
-        let format = image::guess_format(&bytes).or(ImageFormat::from_path(name)).unwrap_or(ImageFormat::Tga);
+        let format = format_of(&bytes, name);
         let (width, height) = match reader(&bytes, format).into_dimensions() {
             Ok(size) => size,
             Err(error) => {
@@ -143,6 +142,23 @@ impl<'a> TextureLoader<'a> {
     }
 }
 
+/// An image that is wanted for its own pixels, such as a terrain's heights. Nothing can stand in for it.
+pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -> Result<DynamicImage, ImportError> {
+    let bytes = context.read(&place, reference)?;
+    let unsound = |error| context.invalid(&place, format_args!("\"{reference}\" is not a sound image ({error})"));
+    let format = format_of(&bytes, reference);
+    let (width, height) = reader(&bytes, format).into_dimensions().map_err(unsound)?;
+    let texels = u64::from(width) * u64::from(height);
+    context.check(Limit::Texels, texels)?;
+    context.spend(Limit::TotalTexels, texels)?;
+    EncodedImage { origin: Default::default(), bytes: bytes.into(), format, texels }.pixels().map_err(unsound)
+}
+
+/// Names lie about formats, but TGA has no signature to go by.
+fn format_of(bytes: &[u8], name: &str) -> ImageFormat {
+    image::guess_format(bytes).or(ImageFormat::from_path(name)).unwrap_or(ImageFormat::Tga)
+}
+
 fn warn_undecodable(context: &Context, (file, place, name): &(PathBuf, String, String), error: &image::ImageError) {
     let message = format!("\"{name}\" is not a sound PNG, JPEG, TGA, BMP or WebP image ({error}); {REMEDY}");
     context.in_file(file).warn(place, message);
@@ -153,7 +169,7 @@ fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
 }
 
 impl EncodedImage<'_> {
-    fn decode(&self, usage: Usage) -> image::ImageResult<Texture> {
+    fn pixels(&self) -> image::ImageResult<DynamicImage> {
         const WIDEST_TEXEL: u64 = 16;
         let mut limits = image::Limits::default();
         limits.max_alloc = limits.max_alloc.map(|spare| spare + self.texels * WIDEST_TEXEL);
@@ -166,6 +182,11 @@ impl EncodedImage<'_> {
         {
             texels.pixels_mut().for_each(|texel| texel[3] = 255);
         }
+        Ok(image)
+    }
+
+    fn decode(&self, usage: Usage) -> image::ImageResult<Texture> {
+        let image = self.pixels()?;
         Ok(match usage {
             Usage::Colour => Texture::new(image, Encoding::Srgb),
             Usage::Data => Texture::new(image, Encoding::Linear),

@@ -16,6 +16,7 @@ mod node;
 mod outline;
 mod overlay;
 mod particles;
+pub(crate) mod ramp;
 mod random;
 mod shape;
 mod terrain;

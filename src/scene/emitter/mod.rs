@@ -6,7 +6,7 @@
 mod flight;
 
 use super::random::Dice;
-use super::{Material, Node, Particles, Sprite};
+use super::{Material, Node, Particles, Sprite, ramp};
 use crate::colour::Colour;
 use crate::math::{DVec3, Plane, Transform};
 use flight::Surroundings;
@@ -213,12 +213,7 @@ impl<'a> Launcher<'a> {
         let origin = self.birthplace(&mut dice);
         let position = self.surroundings.fly(origin, velocity, age, emitter.wander, dice.bits());
 
-        let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
-        let size = steps_around(&emitter.sizes, life).map_or(1.0, |(from, to, share)| mix(from, to, share));
-        let colour = steps_around(&emitter.colours, life).map_or(Colour::WHITE, |(from, to, share)| {
-            let (from, to) = (from.to_array(), to.to_array());
-            std::array::from_fn(|channel| mix(from[channel], to[channel], share)).into()
-        });
+        let (size, colour) = (ramp::number(&emitter.sizes, life), ramp::colour(&emitter.colours, life));
         let frame = ((through_sheet * f64::from(self.frames)) as u32).min(self.frames - 1);
         Some(Sprite { position: position.as_vec3(), size: size * size_factor, turn: turn as f32, colour, frame })
     }
@@ -243,14 +238,6 @@ impl<'a> Launcher<'a> {
             }
         }
     }
-}
-
-/// The two of evenly spaced `steps` that `life` lies between, and how far it is from the first to the second.
-fn steps_around<T: Copy>(steps: &[T], life: f32) -> Option<(T, T, f32)> {
-    let last = steps.len().checked_sub(1)?;
-    let along = life * last as f32;
-    let index = (along as usize).min(last);
-    Some((steps[index], steps[(index + 1).min(last)], along - index as f32))
 }
 
 impl Node {
