@@ -55,11 +55,12 @@ pub(crate) struct Context<'a> {
     pub resolver: &'a dyn Resolver,
     pub options: &'a Options,
     ledger: &'a Ledger,
+    in_archive: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn new(file: &'a Path, resolver: &'a dyn Resolver, options: &'a Options, ledger: &'a Ledger) -> Self {
-        Self { file, resolver, options, ledger }
+        Self { file, resolver, options, ledger, in_archive: false }
     }
 
     /// The context of another file of the same load, such as an OBJ file's materials.
@@ -72,9 +73,9 @@ impl<'a> Context<'a> {
         Self { options, ..self }
     }
 
-    /// The same context with another way to files, such as those in an archive.
-    pub fn with_resolver(self, resolver: &'a dyn Resolver) -> Self {
-        Self { resolver, ..self }
+    /// The same context for the files in an archive, which are not listed among those read.
+    pub fn inside_archive(self, resolver: &'a dyn Resolver) -> Self {
+        Self { resolver, in_archive: true, ..self }
     }
 
     /// Reports a repair, unless this file has had the same message. Warnings keep the order of the calls.
@@ -149,7 +150,9 @@ impl<'a> Context<'a> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
         contents.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
-        self.ledger.note_file(path);
+        if !self.in_archive {
+            self.ledger.note_file(path);
+        }
         Ok(bytes)
     }
 

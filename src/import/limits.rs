@@ -9,11 +9,11 @@ use std::str::FromStr;
 pub enum Limit {
     /// Bytes in one file.
     FileSize,
-    /// Bytes unpacked from archives and compressed or shared buffers, in all.
+    /// Bytes unpacked from archives and compressed buffers, or read again because they are shared, in all.
     UnpackedSize,
     /// Levels of elements, or of nodes, inside one another.
     Nesting,
-    /// Elements, and runs of text between them, in one XML file.
+    /// Tags and attributes in one XML file.
     Elements,
     /// Nodes and the meshes placed on them, with each instance counted.
     Instances,
@@ -36,7 +36,7 @@ const TABLE: &[(Limit, &str, &str, u64)] = &[
     (Limit::FileSize, "file-size", "bytes in one file", 1 << 30),
     (Limit::UnpackedSize, "unpacked-size", "bytes unpacked", 1 << 30),
     (Limit::Nesting, "nesting", "levels of nesting", 1000),
-    (Limit::Elements, "elements", "XML elements", 10_000_000),
+    (Limit::Elements, "elements", "XML tags and attributes", 16_000_000),
     (Limit::Instances, "instances", "nodes and instances", 4_000_000),
     (Limit::Triangles, "triangles", "triangles, lines and points", 50_000_000),
     (Limit::DrawnTriangles, "drawn-triangles", "triangles to draw", 2_000_000_000),

@@ -13,6 +13,7 @@
 //! [`Resolver`] and the [`Limits`].
 #![allow(dead_code, unused_imports, reason = "not every format has its reader yet")]
 
+mod collada;
 mod context;
 mod gltf;
 mod limits;
@@ -38,6 +39,8 @@ type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
 /// Each extension, in lower case, with its reader.
 #[rustfmt::skip]
 const READERS: &[(&str, Reader)] = &[
+    ("dae", collada::read),
+    ("zae", collada::read_archive),
     ("glb", gltf::read),
     ("gltf", gltf::read),
     ("toml", scene_file::read),

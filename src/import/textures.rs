@@ -19,12 +19,16 @@ use std::sync::Arc;
 pub(crate) enum Usage {
     /// sRGB colours.
     Colour,
+    /// sRGB colours, without the alpha channel.
+    SolidColour,
     /// Numbers, as they are: normals, roughness, or opacity in the alpha channel.
     Data,
     /// A normal map; or, if it is grey, heights to make one from.
     Bump,
     /// An opacity map made from the image.
     Opacity { channel: OpacityChannel, inverted: bool },
+    /// An opacity map in which a full channel takes `amount` from solid.
+    Transparency { channel: OpacityChannel, amount: u8 },
 }
 
 /// Where an image keeps an opacity.
@@ -189,16 +193,21 @@ impl EncodedImage<'_> {
         let image = self.pixels()?;
         Ok(match usage {
             Usage::Colour => Texture::new(image, Encoding::Srgb),
+            Usage::SolidColour => Texture::new(image.into_rgb8(), Encoding::Srgb),
             Usage::Data => Texture::new(image, Encoding::Linear),
             Usage::Bump => Texture::new(normal_map(image.into_rgba8()), Encoding::Linear),
             Usage::Opacity { channel, inverted } => {
-                Texture::new(opacity_map(image.into_rgba8(), channel, inverted), Encoding::Linear)
+                opacity_map(image, channel, |value| if inverted { 255 - value } else { value })
+            }
+            Usage::Transparency { channel, amount } => {
+                opacity_map(image, channel, |value| 255 - (u16::from(value) * u16::from(amount) / 255) as u8)
             }
         })
     }
 }
 
-fn opacity_map(mut image: RgbaImage, channel: OpacityChannel, inverted: bool) -> RgbaImage {
+fn opacity_map(image: DynamicImage, channel: OpacityChannel, opacity: impl Fn(u8) -> u8) -> Texture {
+    let mut image = image.into_rgba8();
     let use_alpha = match channel {
         OpacityChannel::Alpha => true,
         OpacityChannel::Brightness => false,
@@ -206,9 +215,9 @@ fn opacity_map(mut image: RgbaImage, channel: OpacityChannel, inverted: bool) ->
     };
     for texel in image.pixels_mut() {
         let value = if use_alpha { texel[3] } else { image::Pixel::to_luma(texel)[0] };
-        texel.0 = [255, 255, 255, if inverted { 255 - value } else { value }];
+        texel.0 = [255, 255, 255, opacity(value)];
     }
-    image
+    Texture::new(image, Encoding::Linear)
 }
 
 fn normal_map(image: RgbaImage) -> RgbaImage {

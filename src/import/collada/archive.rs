@@ -1,0 +1,75 @@
+//! `.zae`: a zip archive of a COLLADA file and its textures.
+
+use super::Result;
+use crate::import::context::{Context, text};
+use crate::import::{Found, Limit, Loaded, MemoryResolver, ResolveError, Resolver};
+use std::collections::HashMap;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use zip::ZipArchive;
+
+/// Reads the archive's root document. Nothing is written to disk, and only what is used is unpacked.
+pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
+    let broken = |error| context.invalid("", format_args!("this is not a sound zip archive ({error})"));
+    let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
+    let (mut names, mut entries, mut models) = (MemoryResolver::default(), HashMap::new(), Vec::new());
+    for index in 0..zip.len() {
+        let entry = zip.by_index_raw(index).map_err(broken)?;
+        let name = entry.name().map_err(broken)?.replace('\\', "/");
+        if !entry.is_file() || name.starts_with("__MACOSX/") {
+            continue;
+        }
+        context.spend(Limit::UnpackedSize, entry.size())?;
+        let path: PathBuf = name.split('/').filter(|step| !matches!(*step, "" | "." | "..")).collect();
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dae")) {
+            models.push(path.clone());
+        }
+        names = names.with(&path, Vec::new());
+        entries.insert(path, index);
+    }
+    let archive = Archive { file: context.file, zip, names, entries };
+    let inside = context.inside_archive(&archive);
+
+    let named = archive.find("manifest.xml", context.file).ok().map(|manifest| {
+        let context = inside.in_file(&manifest.path);
+        let bytes = context.read_path(&manifest.path)?;
+        context.check(Limit::Elements, bytes.len())?;
+        let manifest = text(&bytes);
+        let manifest = roxmltree::Document::parse(manifest.trim()).map_err(|error| context.invalid("", error))?;
+        let root = manifest.descendants().find(|node| node.has_tag_name("dae_root")).and_then(|root| root.text());
+        context.find("", root.unwrap_or_default().split('#').next().unwrap_or_default())
+    });
+    let named = named.map(|path| context.tolerate(path, "the archive's first .dae file is read")).transpose()?;
+    let topmost = models.into_iter().min_by_key(|path| path.components().count());
+    let model = named.flatten().or(topmost.map(|path| context.file.join(path)));
+    let model = model.ok_or_else(|| context.invalid("", "the archive holds no .dae file"))?;
+    super::read(&inside.in_file(&model), &inside.read_path(&model)?)
+}
+
+/// The archive as a folder: its entries have paths such as `duck.zae/maps/duck.png`.
+struct Archive<'a> {
+    file: &'a Path,
+    zip: ZipArchive<Cursor<&'a [u8]>>,
+    /// The entries without their contents, to search among.
+    names: MemoryResolver<'static>,
+    entries: HashMap<PathBuf, usize>,
+}
+
+impl Resolver for Archive<'_> {
+    fn find(&self, reference: &str, from: &Path) -> std::result::Result<Found, ResolveError> {
+        let found = self.names.find(reference, from.strip_prefix(self.file).unwrap_or(from))?;
+        Ok(Found { path: self.file.join(found.path), ..found })
+    }
+
+    fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {
+        let index = path.strip_prefix(self.file).ok().and_then(|path| self.entries.get(path));
+        let mut zip = self.zip.clone();
+        let entry = zip.by_index(*index.ok_or(io::ErrorKind::NotFound)?)?;
+        // The stated size is what was held against the limit. Reading on to the end tests the checksum.
+        let (size, mut bytes) = (entry.size(), Vec::new());
+        if entry.take(size.saturating_add(1)).read_to_end(&mut bytes)? as u64 > size {
+            return Err(io::Error::other("it unpacks to more than the archive says"));
+        }
+        Ok((bytes.len() as u64, Box::new(Cursor::new(bytes))))
+    }
+}

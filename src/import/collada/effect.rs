@@ -1,0 +1,160 @@
+//! `<effect>`: the common profile's constant, Lambert, Phong and Blinn shaders.
+
+use super::Result;
+use super::document::Element;
+use super::parameters::{Images, Mapping, Parameters};
+use super::transparency::{self, Image, OpacityMap};
+use crate::colour::Colour;
+use crate::import::textures::{ImageId, TextureId, Usage};
+use crate::math::Vec3;
+use crate::scene::Material;
+use crate::shading::Shading;
+
+/// Which of a material's maps a texture becomes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Slot {
+    Base,
+    Opacity,
+    Emissive,
+    Specular,
+    Normal,
+}
+
+/// A material that still lacks its textures, and the sets of texture coordinates that an instance binds them to.
+#[derive(Default)]
+pub(super) struct Effect<'a> {
+    pub material: Material,
+    pub maps: Vec<(Slot, TextureId, Mapping<'a>)>,
+    /// The map whose alpha is the opacity.
+    pub opacity_from: Option<Slot>,
+    /// Whether the file gives no base colour, which leaves it to the vertex colours if there are any.
+    pub lacks_base: bool,
+}
+
+/// Reads the effect of a `<material>`.
+pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result<Effect<'a>> {
+    let mut result = Effect::default();
+    result.material.name = material.label().into();
+    let instance = material.child("instance_effect").unwrap_or(material);
+    let Some(effect) = instance.follow("url", &["effect"], "its material is drawn as white") else { return Ok(result) };
+    effect.charge_for_reading()?;
+    let is_shader = |element: &Element| matches!(element.tag(), "constant" | "lambert" | "phong" | "blinn");
+    let techniques = effect.children_named("profile_COMMON").flat_map(|profile| profile.children_named("technique"));
+    let Some(shader) = techniques.flat_map(Element::children).find(is_shader) else {
+        effect.warn(format_args!("effect \"{}\" has no common-profile shader; it is drawn as white", effect.label()));
+        return Ok(result);
+    };
+    let technique = shader.parent().unwrap_or(effect);
+    let parameters = Parameters::new([effect, technique.parent().unwrap_or(effect), technique, instance]);
+    Reader { shader, parameters, images, result: &mut result }.read(effect)?;
+    Ok(result)
+}
+
+struct Reader<'r, 'a> {
+    shader: Element<'a>,
+    parameters: Parameters<'a>,
+    images: &'r mut Images<'a>,
+    result: &'r mut Effect<'a>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn read(&mut self, effect: Element<'a>) -> Result<()> {
+        let is_constant = self.shader.tag() == "constant";
+        let has = |channel| self.shader.child(channel).is_some_and(|it| it.children().next().is_some());
+        // A constant shader's one colour is its emission, but SketchUp gives a line's as <transparent>.
+        let base_channel = match ["diffuse", "emission", "transparent"] {
+            choices if is_constant => choices.into_iter().find(|channel| has(channel)).unwrap_or("emission"),
+            _ => "diffuse",
+        };
+        let base = self.mapping(base_channel)?;
+        let base_colour = if base.is_some() { Some(Vec3::ONE) } else { self.colour(base_channel) };
+        if base_channel != "emission" {
+            self.result.material.emissive = self.colour_or_map("emission", Slot::Emissive)?;
+        }
+        self.result.material.ambient = self.colour("ambient");
+        self.result.material.shading = self.shading()?;
+
+        let material = &mut self.result.material;
+        let shows_otherwise = material.emissive != Vec3::ZERO
+            || material.ambient.is_some_and(|ambient| ambient != Vec3::ZERO)
+            || matches!(material.shading, Shading::Phong { .. } | Shading::Blinn { .. });
+        material.base = base_colour.unwrap_or(if shows_otherwise { Vec3::ZERO } else { Vec3::ONE }).into();
+        material.double_sided = effect.descendants().any(|it| it.tag() == "double_sided" && it.is_true());
+        self.result.lacks_base = base_colour.is_none();
+        self.transparency(base)?;
+
+        let bump = effect.descendants().find(|it| it.tag() == "bump" && it.child("texture").is_some());
+        if let Some(mapping) = self.parameters.mapping(bump, self.images)? {
+            let amount = bump.and_then(|bump| bump.descendant("amount")?.float());
+            self.result.material.normal_scale = amount.unwrap_or(1.0) as f32;
+            self.add_map(Slot::Normal, mapping, Usage::Bump);
+        }
+        Ok(())
+    }
+
+    fn shading(&mut self) -> Result<Shading> {
+        let is_blinn = match self.shader.tag() {
+            "constant" => return Ok(Shading::Unlit),
+            "lambert" => return Ok(Shading::Lambert),
+            model => model == "blinn",
+        };
+        let shininess = self.parameters.float(self.shader.child("shininess")).unwrap_or(20.0);
+        // An exponent of 0 would spread the highlight over everything; exporters write it for "none".
+        let specular = if shininess > 0.0 { self.colour_or_map("specular", Slot::Specular)? } else { Vec3::ZERO };
+        Ok(match specular {
+            Vec3::ZERO => Shading::Lambert,
+            // Blinn's shininess may be a fraction of the greatest exponent, OpenGL's 128.
+            _ if is_blinn => {
+                Shading::Blinn { specular, shininess: shininess * if shininess <= 1.0 { 128.0 } else { 1.0 } }
+            }
+            _ => Shading::Phong { specular, shininess },
+        })
+    }
+
+    /// Sets the opacity, and adds the maps that may carry it.
+    fn transparency(&mut self, base: Option<Mapping<'a>>) -> Result<()> {
+        let own = self.mapping("transparent")?.filter(|own| own.image != ImageId::default());
+        let image = match (own, base) {
+            (None, _) => Image::None,
+            (Some(own), Some(base)) if own.image == base.image => Image::SameAsBase,
+            (Some(_), _) => Image::Other,
+        };
+        let transparency = transparency::read(self.shader, &self.parameters, image);
+        self.result.material.base.a = transparency.opacity;
+        self.result.opacity_from = match (transparency.map, own) {
+            (OpacityMap::Own(usage), Some(own)) => {
+                self.add_map(Slot::Opacity, own, usage);
+                Some(Slot::Opacity)
+            }
+            (OpacityMap::BaseAlpha, _) => Some(Slot::Base),
+            _ => None,
+        };
+        if let Some(base) = base {
+            let is_see_through = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
+            let hide_alpha = is_see_through && transparency.map != OpacityMap::BaseAlpha;
+            self.add_map(Slot::Base, base, if hide_alpha { Usage::SolidColour } else { Usage::Colour });
+        }
+        Ok(())
+    }
+
+    /// In linear light.
+    fn colour(&self, channel: &str) -> Option<Vec3> {
+        let [r, g, b, _] = self.parameters.colour(self.shader.child(channel))?.map(|value| value.min(1.0));
+        Some(Colour::srgb(r, g, b).rgb())
+    }
+
+    /// A channel's colour; or white, if it has a texture.
+    fn colour_or_map(&mut self, channel: &str, slot: Slot) -> Result<Vec3> {
+        let Some(mapping) = self.mapping(channel)? else { return Ok(self.colour(channel).unwrap_or_default()) };
+        self.add_map(slot, mapping, Usage::Colour);
+        Ok(Vec3::ONE)
+    }
+
+    fn mapping(&mut self, channel: &str) -> Result<Option<Mapping<'a>>> {
+        self.parameters.mapping(self.shader.child(channel), self.images)
+    }
+
+    fn add_map(&mut self, slot: Slot, mapping: Mapping<'a>, usage: Usage) {
+        self.result.maps.push((slot, self.images.loader.request(mapping.image, usage), mapping));
+    }
+}

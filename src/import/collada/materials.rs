@@ -1,0 +1,176 @@
+//! `<bind_material>`: which effect each primitive of an instance is drawn in, and on which texture coordinates.
+
+use super::Result;
+use super::document::Element;
+use super::effect::{self, Effect, Slot};
+use super::geometry::Primitive;
+use super::parameters::Images;
+use crate::colour::Colour;
+use crate::import::textures::{TextureId, Textures};
+use crate::math::Vec3;
+use crate::scene::{AlphaMode, Map, Material, Opacity};
+use crate::shading::Shading;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// The effects that the scene's instances use. The first is plain white, for what is bound to nothing.
+pub(super) struct Effects<'a> {
+    effects: Vec<Effect<'a>>,
+    by_material: HashMap<Element<'a>, usize>,
+    images: Images<'a>,
+}
+
+/// An effect as one `<instance_material>` binds it.
+#[derive(Clone, Default)]
+pub(super) struct Binding {
+    effect: usize,
+    /// For each of the effect's maps, the number of the set of texture coordinates that it is bound to.
+    sets: Vec<Option<usize>>,
+}
+
+/// The binding of each material symbol in one instance.
+pub(super) type Bindings<'a> = HashMap<&'a str, Binding>;
+
+impl<'a> Effects<'a> {
+    pub fn new() -> Self {
+        Self { effects: vec![Effect::default()], by_material: HashMap::new(), images: Images::default() }
+    }
+
+    /// Reads what an instance binds to the symbols of a geometry's primitives.
+    pub fn bind(&mut self, instance: Element<'a>, primitives: &[Element<'a>]) -> Result<Bindings<'a>> {
+        let listed = instance.children_named("bind_material").flat_map(Element::descendants);
+        let listed: Vec<_> = listed.filter(|element| element.tag() == "instance_material").collect();
+        let by_symbol: HashMap<_, _> = listed.iter().rev().map(|&it| (it.attribute("symbol"), it)).collect();
+        let mut bindings = Bindings::new();
+        for &primitive in primitives {
+            let symbol = primitive.attribute("material");
+            if bindings.contains_key(symbol.unwrap_or_default()) {
+                continue;
+            }
+            let by_id = || primitive.lookup(symbol?, &["material"]);
+            let binding = match (by_symbol.get(&symbol), listed.as_slice()) {
+                (Some(&bound), _) => self.binding(bound)?,
+                _ if let Some(material) = by_id() => Binding { effect: self.effect(material)?, sets: Vec::new() },
+                (None, &[only]) if symbol.is_none() || primitives.len() == 1 => self.binding(only)?,
+                (None, _) => {
+                    if let Some(symbol) = symbol {
+                        instance.warn(format_args!("no material is bound to \"{symbol}\"; it is drawn as white"));
+                    }
+                    Binding::default()
+                }
+            };
+            bindings.insert(symbol.unwrap_or_default(), binding);
+        }
+        Ok(bindings)
+    }
+
+    fn binding(&mut self, bound: Element<'a>) -> Result<Binding> {
+        let Some(material) = bound.follow("target", &["material"], "it is drawn as white") else {
+            return Ok(Binding::default());
+        };
+        let effect = self.effect(material)?;
+        let set = |texcoord| {
+            let mut inputs = bound.children_named("bind_vertex_input");
+            inputs.find(|input| input.attribute("semantic") == Some(texcoord))?.count_attribute("input_set")
+        };
+        Ok(Binding {
+            effect,
+            sets: self.effects[effect].maps.iter().map(|(.., mapping)| set(mapping.texcoord)).collect(),
+        })
+    }
+
+    fn effect(&mut self, material: Element<'a>) -> Result<usize> {
+        if !self.by_material.contains_key(&material) {
+            self.effects.push(effect::read(material, &mut self.images)?);
+            self.by_material.insert(material, self.effects.len() - 1);
+        }
+        Ok(self.by_material[&material])
+    }
+
+    /// If a binding has a normal map: the set of texture coordinates that it is bound to, if any.
+    pub fn normal_map_set(&self, binding: &Binding) -> Option<Option<usize>> {
+        let map = self.effects[binding.effect].maps.iter().position(|&(slot, ..)| slot == Slot::Normal)?;
+        Some(binding.sets.get(map).copied().flatten())
+    }
+
+    /// Decodes the textures.
+    pub fn finish(self, root: Element) -> Result<Materials<'a>> {
+        let textures = self.images.loader.decode(&root.context())?;
+        Ok(Materials { effects: self.effects, textures, opacities: HashMap::new(), made: HashMap::new() })
+    }
+}
+
+/// Makes each material once.
+pub(super) struct Materials<'a> {
+    effects: Vec<Effect<'a>>,
+    textures: Textures,
+    opacities: HashMap<TextureId, Opacity>,
+    made: HashMap<Variant, Arc<Material>>,
+}
+
+/// All that makes two uses of one effect differ.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Variant {
+    effect: usize,
+    uv_sets: Vec<usize>,
+    double_sided: bool,
+    has_vertex_colours: bool,
+}
+
+impl Materials<'_> {
+    pub fn get(&mut self, bindings: &Bindings, primitive: &Primitive, double_sided: bool) -> Arc<Material> {
+        let binding = &bindings[primitive.element.attribute("material").unwrap_or_default()];
+        let uv_set = |&set: &Option<usize>| primitive.uv_sets.iter().position(|&it| Some(it) == set).unwrap_or(0);
+        let variant = Variant {
+            effect: binding.effect,
+            uv_sets: binding.sets.iter().map(uv_set).collect(),
+            double_sided,
+            has_vertex_colours: !primitive.mesh.colours().is_empty(),
+        };
+        if let Some(material) = self.made.get(&variant) {
+            return material.clone();
+        }
+        let material = Arc::new(self.make(&variant));
+        self.made.insert(variant, material.clone());
+        material
+    }
+
+    fn make(&mut self, variant: &Variant) -> Material {
+        let effect = &self.effects[variant.effect];
+        let mut material = effect.material.clone();
+        material.double_sided |= variant.double_sided;
+        if effect.lacks_base && variant.has_vertex_colours {
+            material.base = Colour::WHITE.with_alpha(material.base.a);
+        }
+        let mut opacity = Opacity::Solid;
+        for (index, &(slot, id, mapping)) in effect.maps.iter().enumerate() {
+            let Some(texture) = self.textures[id].clone() else {
+                // A lost glow or gloss, taken as white, would outshine the rest.
+                match slot {
+                    Slot::Emissive => material.emissive = Vec3::ZERO,
+                    Slot::Specular => material.shading = Shading::Lambert,
+                    _ => {}
+                }
+                continue;
+            };
+            if effect.opacity_from == Some(slot) {
+                opacity = *self.opacities.entry(id).or_insert_with(|| texture.opacity());
+            }
+            let uv_set = variant.uv_sets.get(index).copied().unwrap_or(0);
+            *match slot {
+                Slot::Base => &mut material.base_map,
+                Slot::Opacity => &mut material.opacity_map,
+                Slot::Emissive => &mut material.emissive_map,
+                Slot::Specular => &mut material.finish_map,
+                Slot::Normal => &mut material.normal_map,
+            } = Some(Map { sampler: mapping.sampler, uv_set, uv_transform: mapping.uv_transform, ..Map::new(texture) });
+        }
+        material.alpha = match opacity {
+            _ if material.base.a < 1.0 => AlphaMode::Blend,
+            Opacity::Translucent => AlphaMode::Blend,
+            Opacity::Cutout => AlphaMode::Mask(0.5),
+            Opacity::Solid => AlphaMode::Opaque,
+        };
+        material
+    }
+}

@@ -1,0 +1,152 @@
+//! Lists of numbers, which are nearly all of a large file.
+
+use super::Result;
+use super::document::Element;
+use crate::import::mesh::ABSENT;
+use rayon::prelude::*;
+
+/// About this many bytes of a list go to one thread.
+const PIECE: usize = 128 << 10;
+
+impl Element<'_> {
+    /// Its text as a list of numbers.
+    pub fn floats(self) -> Result<Vec<f64>> {
+        list(self, |text| fast_float2::parse_partial(text).ok(), |word| unusual_float(self, word), "a number")
+    }
+
+    /// Its text as a list of indices or counts. The -1 that exporters write for "none" becomes [`ABSENT`].
+    pub fn indices(self) -> Result<Vec<u32>> {
+        let unusual = |word: &str| match word.trim_end_matches(',').parse::<f64>().ok()? {
+            -1.0 => Some(ABSENT),
+            index => ((0.0..f64::from(ABSENT)).contains(&index) && index.fract() == 0.0).then_some(index as u32),
+        };
+        list(self, leading_index, unusual, "an index or count in range")
+    }
+
+    /// Its text as one finite number. Anything else is warned of, and gives `None`.
+    pub fn float(self) -> Option<f64> {
+        self.finite(&self.text(), self.tag())
+    }
+
+    /// The number in a child element, if there is one.
+    pub fn float_of(self, child: &str) -> Option<f64> {
+        self.child(child)?.float()
+    }
+
+    /// The number in an attribute, if there is one.
+    pub fn float_attribute(self, name: &str) -> Option<f64> {
+        self.finite(self.attribute(name)?, name)
+    }
+
+    /// The count or offset in an attribute, if there is one.
+    pub fn count_attribute(self, name: &str) -> Option<usize> {
+        self.float_attribute(name).map(|count| count.min(f64::from(u32::MAX)) as usize)
+    }
+
+    /// Whether its text is a yes.
+    pub fn is_true(self) -> bool {
+        let text = self.text();
+        text.eq_ignore_ascii_case("true") || text.parse::<f64>().is_ok_and(|number| number != 0.0)
+    }
+
+    /// Its text as red, green, blue and alpha, still in sRGB. Anything else is warned of, and gives `None`.
+    pub fn colour(self) -> Option<[f32; 4]> {
+        let numbers = self.floats().ok().filter(|numbers| numbers.iter().all(|number| number.is_finite()));
+        let colour = match numbers.as_deref() {
+            Some(&[grey]) => [grey, grey, grey, 1.0],
+            Some(&[r, g, b]) => [r, g, b, 1.0],
+            Some(&[r, g, b, a, ..]) => [r, g, b, a],
+            _ => {
+                self.warn(format_args!("\"{:.60}\" is not a colour; it is ignored", self.text()));
+                return None;
+            }
+        };
+        Some(colour.map(|value| value.clamp(0.0, 1e9) as f32))
+    }
+
+    fn finite(self, word: &str, what: &str) -> Option<f64> {
+        let number = word.parse().ok().or_else(|| unusual_float(self, word)).filter(|number: &f64| number.is_finite());
+        if number.is_none() {
+            self.warn(format_args!("{what} \"{word:.60}\" is not a number; it is ignored"));
+        }
+        number
+    }
+}
+
+/// The usual index at the start of `text`, and its length.
+fn leading_index(text: &[u8]) -> Option<(u32, usize)> {
+    let (mut index, mut length) = (0, 0);
+    for digit in text.iter().take(9).map(|byte| byte.wrapping_sub(b'0')).take_while(|&digit| digit < 10) {
+        (index, length) = (index * 10 + u32::from(digit), length + 1);
+    }
+    (length > 0).then_some((index, length))
+}
+
+/// Numbers as programs print them in other locales, or from other C libraries.
+fn unusual_float(element: Element, word: &str) -> Option<f64> {
+    let lower_case = word.to_ascii_lowercase();
+    if ["1.#", "1,#", "nan("].iter().any(|start| lower_case.trim_start_matches(['-', '+']).starts_with(start)) {
+        return Some(f64::NAN);
+    }
+    let word = word.strip_suffix(',').unwrap_or(word);
+    let number = word.replacen(',', ".", 1).parse().ok()?;
+    if word.contains(',') {
+        element.warn("numbers are written with decimal commas; they are read as points");
+    }
+    Some(number)
+}
+
+/// `usual` reads the start of some text; `unusual` is given each whole word that `usual` does not use up.
+fn list<T: Copy + Send + Sync>(
+    element: Element,
+    usual: impl Fn(&[u8]) -> Option<(T, usize)> + Sync,
+    unusual: impl Fn(&str) -> Option<T> + Sync,
+    expected: &str,
+) -> Result<Vec<T>> {
+    let parse = |piece: &str| {
+        let (bytes, mut at) = (piece.as_bytes(), 0);
+        let mut numbers = Vec::with_capacity(piece.len() / 6 + 1);
+        while let Some(&first) = bytes.get(at) {
+            if first <= b' ' {
+                at += 1;
+            } else if let Some((number, length)) = usual(&bytes[at..])
+                && bytes.get(at + length).is_none_or(|&next| next <= b' ')
+            {
+                numbers.push(number);
+                at += length + 1;
+            } else {
+                let run = &piece[at..word_end(piece, at)];
+                // Text pasted from a web page has other spaces than XML's.
+                for word in run.split_whitespace() {
+                    let wrong =
+                        || element.invalid(format_args!("\"{word:.60}\" in <{}> is not {expected}", element.tag()));
+                    numbers.push(unusual(word).ok_or_else(wrong)?);
+                }
+                at += run.len();
+            }
+        }
+        Ok(numbers)
+    };
+    let text = element.text();
+    if text.len() <= PIECE {
+        return parse(&text);
+    }
+    let (mut pieces, mut rest) = (Vec::new(), &*text);
+    while !rest.is_empty() {
+        let (piece, after) = rest.split_at(word_end(rest, PIECE));
+        pieces.push(piece);
+        rest = after;
+    }
+    // A batch at a time, so that the pieces' lists stay in cache, and the whole is not held twice.
+    let mut numbers = Vec::new();
+    for batch in pieces.chunks(8 * rayon::current_num_threads()) {
+        for piece in batch.par_iter().map(|piece| parse(piece)).collect::<Vec<Result<_>>>() {
+            numbers.extend_from_slice(&piece?);
+        }
+    }
+    Ok(numbers)
+}
+
+fn word_end(text: &str, from: usize) -> usize {
+    (from..text.len()).find(|&at| text.as_bytes()[at] <= b' ').unwrap_or(text.len())
+}
