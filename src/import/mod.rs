@@ -19,9 +19,14 @@ mod gltf;
 mod limits;
 mod mesh;
 mod messages;
+mod obj;
+mod plain;
+mod ply;
 mod resolver;
 mod scene_file;
+mod stl;
 mod textures;
+mod words;
 
 pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
 pub use messages::{ImportError, Warning};
@@ -43,6 +48,9 @@ const READERS: &[(&str, Reader)] = &[
     ("zae", collada::read_archive),
     ("glb", gltf::read),
     ("gltf", gltf::read),
+    ("obj", obj::read),
+    ("ply", ply::read),
+    ("stl", stl::read),
     ("toml", scene_file::read),
 ];
 

@@ -3,6 +3,7 @@
 use super::Result;
 use super::document::Element;
 use crate::import::mesh::ABSENT;
+use crate::import::words;
 use rayon::prelude::*;
 
 /// About this many bytes of a list go to one thread.
@@ -82,16 +83,10 @@ fn leading_index(text: &[u8]) -> Option<(u32, usize)> {
     (length > 0).then_some((index, length))
 }
 
-/// Numbers as programs print them in other locales, or from other C libraries.
 fn unusual_float(element: Element, word: &str) -> Option<f64> {
-    let lower_case = word.to_ascii_lowercase();
-    if ["1.#", "1,#", "nan("].iter().any(|start| lower_case.trim_start_matches(['-', '+']).starts_with(start)) {
-        return Some(f64::NAN);
-    }
-    let word = word.strip_suffix(',').unwrap_or(word);
-    let number = word.replacen(',', ".", 1).parse().ok()?;
-    if word.contains(',') {
-        element.warn("numbers are written with decimal commas; they are read as points");
+    let number = words::unusual_float(word)?;
+    if words::has_decimal_comma(word) {
+        element.warn(words::DECIMAL_COMMAS);
     }
     Some(number)
 }

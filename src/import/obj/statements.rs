@@ -1,0 +1,305 @@
+//! The lines of an OBJ file, read in parallel.
+//!
+//! An index may count back from its own line, so a piece of the file cannot be read until it is known how many
+//! vertices come before it. A quick first pass counts them, which also shows whether the file is within the limits.
+
+use crate::import::context::Context;
+use crate::import::mesh::ABSENT;
+use crate::import::words::{self, Line, LineAt};
+use crate::import::{ImportError, Limit};
+use crate::math::{DVec3, Vec2, Vec3};
+use crate::scene::Topology;
+use rayon::prelude::*;
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Stands in for the colour of a vertex that has none, while others do.
+pub(super) const NO_COLOUR: [f32; 4] = [-1.0; 4];
+
+/// What the three indices of a corner point to.
+const STREAMS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+
+/// A name, and the start of the line that gives it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mention<'a> {
+    pub name: &'a [u8],
+    pub start: usize,
+}
+
+/// A statement whose meaning depends on those before it.
+pub(super) enum Change<'a> {
+    Object(Mention<'a>),
+    Material(Mention<'a>),
+    Library(Mention<'a>),
+    /// Statements of one kind in a row, as ranges of the piece's `sizes` and `indices`.
+    Faces {
+        topology: Topology,
+        faces: Range<usize>,
+        corners: Range<usize>,
+        start: usize,
+    },
+}
+
+/// What some whole lines of the file hold.
+#[derive(Default)]
+pub(super) struct Piece<'a> {
+    pub positions: Vec<DVec3>,
+    pub position_count: usize,
+    /// As far as the last position that has one.
+    pub colours: Vec<[f32; 4]>,
+    pub uvs: Vec<Vec2>,
+    pub normals: Vec<Vec3>,
+    /// The number of corners in each face.
+    pub sizes: Vec<u32>,
+    /// For each of [`STREAMS`], an index from 0 for each corner; or none, if no corner has one.
+    pub indices: [Vec<u32>; 3],
+    pub changes: Vec<Change<'a>>,
+    /// Each kind of repair, with the start of the first line that needed it.
+    repairs: Vec<(usize, Cow<'static, str>)>,
+}
+
+/// The text with each continued line joined to the next. No byte moves, so places stay the same.
+pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
+    let (mut joined, mut searched) = (Cow::from(text), 0);
+    while let Some(found) = memchr::memchr(b'\\', &text[searched..]) {
+        let start = memchr::memrchr2(b'\n', b'\r', &text[..searched + found]).map_or(0, |at| at + 1);
+        let end = words::line_end(text, searched + found);
+        searched = text.len().min(end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 });
+        // A comment may well end in a Windows folder's name.
+        if let Some(kept) = text[start..end].trim_ascii_end().strip_suffix(b"\\").filter(|it| !it.contains(&b'#')) {
+            joined.to_mut()[start + kept.len()..searched].fill(b' ');
+        }
+    }
+    joined
+}
+
+/// Reads `text`. Lines are numbered as in `original`, from before any were joined.
+pub(super) fn read<'a>(context: &Context, text: &'a [u8], original: &[u8]) -> Result<Vec<Piece<'a>>, ImportError> {
+    let ranges = words::pieces(text);
+    let counts: Vec<Counts> = ranges.par_iter().map(|range| Counts::of(text, range.clone())).collect();
+    let (mut total, mut before) = (Counts::default(), Vec::new());
+    for counts in &counts {
+        before.push(total.values);
+        total.add(counts);
+    }
+    let primitives = total.corners.saturating_sub(2 * total.faces).max(total.faces);
+    context.check(Limit::Triangles, if total.faces == 0 { total.values[0] } else { primitives })?;
+    context.check(Limit::Triangles, total.values.into_iter().max().unwrap_or(0) / 3)?;
+    context.check(Limit::Instances, total.names / 4)?;
+
+    let last_line = memchr::memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1);
+    let read_piece = |((range, counts), seen): ((Range<usize>, &Counts), [usize; 3])| {
+        let mut reader = Reader { piece: Piece::with_room_for(counts), seen, total: total.values, last_line };
+        for line in words::lines(text, range) {
+            reader.statement(line).map_err(|message| (line.start, message))?;
+        }
+        Ok(reader.piece)
+    };
+    let pieces: Vec<_> = ranges.into_par_iter().zip(&counts).zip(before).map(read_piece).collect();
+    let pieces = pieces.into_iter().collect::<Result<Vec<_>, (usize, String)>>();
+    let pieces = pieces.map_err(|(start, message)| context.invalid(LineAt(original, start), message))?;
+    for (start, repair) in pieces.iter().flat_map(|piece| &piece.repairs) {
+        if total.values[0] == 0 {
+            return Err(context.invalid(LineAt(original, *start), "this is not a Wavefront OBJ file: it has no vertex"));
+        }
+        context.warn(LineAt(original, *start), repair);
+    }
+    Ok(pieces)
+}
+
+#[derive(Default)]
+struct Counts {
+    /// For each of [`STREAMS`].
+    values: [usize; 3],
+    faces: usize,
+    /// Or a few more.
+    corners: usize,
+    /// Statements that name an object, a material or a library.
+    names: usize,
+}
+
+impl Counts {
+    fn of(text: &[u8], range: Range<usize>) -> Self {
+        let (mut counts, mut buffer) = (Self::default(), [0; _]);
+        for mut line in words::lines(text, range) {
+            match line.keyword(&mut buffer) {
+                b"v" => counts.values[0] += 1,
+                b"vt" => counts.values[1] += 1,
+                b"vn" => counts.values[2] += 1,
+                b"f" | b"fo" | b"l" | b"p" => {
+                    let gaps = line.name().iter().filter(|&&byte| byte <= b' ').count();
+                    // Counting gaps is quicker than finding words, and right unless the columns are padded.
+                    counts.corners += if gaps < 4 { gaps + 1 } else { std::iter::from_fn(|| line.word()).count() };
+                    counts.faces += 1;
+                }
+                b"o" | b"g" | b"usemtl" | b"mtllib" => counts.names += 1,
+                _ => {}
+            }
+        }
+        counts
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.values = std::array::from_fn(|stream| self.values[stream] + other.values[stream]);
+        self.faces += other.faces;
+        self.corners += other.corners;
+        self.names += other.names;
+    }
+}
+
+impl Piece<'_> {
+    fn with_room_for(counts: &Counts) -> Self {
+        Self {
+            positions: Vec::with_capacity(counts.values[0]),
+            position_count: counts.values[0],
+            uvs: Vec::with_capacity(counts.values[1]),
+            normals: Vec::with_capacity(counts.values[2]),
+            sizes: Vec::with_capacity(counts.faces),
+            indices: [Vec::with_capacity(counts.corners), Vec::new(), Vec::new()],
+            ..Self::default()
+        }
+    }
+}
+
+struct Reader<'a> {
+    piece: Piece<'a>,
+    /// For each of [`STREAMS`], how many values the file has before this line, and in all.
+    seen: [usize; 3],
+    total: [usize; 3],
+    /// The start of what follows the last line break.
+    last_line: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn statement(&mut self, mut line: Line<'a>) -> Result<(), String> {
+        let mention = |line: Line<'a>| Mention { name: line.name(), start: line.start };
+        match line.keyword(&mut [0; _]) {
+            b"v" => self.vertex(&mut line)?,
+            b"vt" => {
+                let (u, v) = (line.number()?, if line.is_finished() { 0.0 } else { line.number()? });
+                self.piece.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
+                self.seen[1] += 1;
+            }
+            b"vn" => {
+                self.piece.normals.push(DVec3::from(line.three_numbers()?).as_vec3());
+                self.seen[2] += 1;
+            }
+            b"f" | b"fo" => self.face(line, Topology::Triangles)?,
+            b"l" => self.face(line, Topology::Lines)?,
+            b"p" => self.face(line, Topology::Points)?,
+            b"o" | b"g" => self.piece.changes.push(Change::Object(mention(line))),
+            b"usemtl" => self.piece.changes.push(Change::Material(mention(line))),
+            b"mtllib" => self.piece.changes.push(Change::Library(mention(line))),
+            b"curv" | b"curv2" | b"surf" => self.repair(line, "free-form curves and surfaces are not drawn"),
+            // Smoothing groups give way to the crease angle. The rest have no bearing on a mesh's looks.
+            b"s" | b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim" | b"hole" | b"scrv"
+            | b"sp" | b"end" | b"con" | b"bevel" | b"c_interp" | b"d_interp" | b"lod" | b"maplib" | b"usemap"
+            | b"shadow_obj" | b"trace_obj" | b"ctech" | b"stech" => {}
+            _ => self.repair(line, "a line is not an OBJ statement; such lines are passed over"),
+        }
+        if line.had_decimal_comma {
+            self.repair(line, words::DECIMAL_COMMAS);
+        }
+        Ok(())
+    }
+
+    /// A position; then a weight, which only curves use, or a colour, or both.
+    fn vertex(&mut self, line: &mut Line) -> Result<(), String> {
+        let piece = &mut self.piece;
+        piece.positions.push(line.three_numbers()?.into());
+        self.seen[0] += 1;
+        if let [Some(red), Some(green), Some(blue), alpha] = [(); 4].map(|()| line.optional_number()) {
+            piece.colours.resize(piece.positions.len() - 1, NO_COLOUR);
+            piece.colours.push([red, green, blue, alpha.unwrap_or(-1.0)].map(|value| value as f32));
+        }
+        Ok(())
+    }
+
+    fn face(&mut self, mut line: Line, topology: Topology) -> Result<(), String> {
+        let (face, first) = (self.piece.sizes.len(), self.piece.indices[0].len());
+        while let Some(word) = line.word() {
+            let numbers = corner(word).ok_or_else(|| {
+                format!("\"{}\" is not a corner; write 1, 1/2, 1//3 or 1/2/3", String::from_utf8_lossy(word))
+            })?;
+            let corner = self.piece.indices[0].len();
+            for (stream, number) in numbers.into_iter().enumerate() {
+                let index = self.index(stream, number, line)?;
+                let indices = &mut self.piece.indices[stream];
+                if index != ABSENT || !indices.is_empty() {
+                    indices.resize(corner, ABSENT);
+                    indices.push(index);
+                }
+            }
+        }
+        let end = self.piece.indices[0].len();
+        if end - first < topology.corners() {
+            if line.start == self.last_line {
+                return Err("the file is cut off within a face".into());
+            }
+            self.repair(line, "a face or line has too few corners; it is left out");
+        }
+        self.piece.sizes.push((end - first) as u32);
+        match self.piece.changes.last_mut() {
+            Some(Change::Faces { topology: same, faces, corners, .. }) if *same == topology => {
+                (faces.end, corners.end) = (face + 1, end);
+            }
+            _ => {
+                let (faces, corners) = (face..face + 1, first..end);
+                self.piece.changes.push(Change::Faces { topology, faces, corners, start: line.start });
+            }
+        }
+        Ok(())
+    }
+
+    /// From a number that counts from 1, or back from -1, to an index. 0 stands for none.
+    #[inline]
+    fn index(&mut self, stream: usize, number: i64, line: Line) -> Result<u32, String> {
+        let count = if number < 0 { self.seen[stream] } else { self.total[stream] } as i64;
+        let index = if number < 0 { count + number } else { number - 1 };
+        if (0..count).contains(&index) {
+            Ok(index as u32)
+        } else if stream > 0 && number == 0 {
+            Ok(ABSENT)
+        } else if stream > 0 && self.total[stream] == 0 {
+            self.repair(
+                line,
+                format!("faces name {}s, but the file has none; they are drawn without", STREAMS[stream]),
+            );
+            Ok(ABSENT)
+        } else {
+            let so_far = if number < 0 { " before this line" } else { ", counted from 1" };
+            Err(format!("{} index {number} is out of range: there are {count}{so_far}", STREAMS[stream]))
+        }
+    }
+
+    #[cold]
+    fn repair(&mut self, line: Line, repair: impl Into<Cow<'static, str>>) {
+        let repair = repair.into();
+        if self.piece.repairs.iter().all(|(_, said)| *said != repair) {
+            self.piece.repairs.push((line.start, repair));
+        }
+    }
+}
+
+/// The up to three numbers of a word such as `7/-2/3`, with 0 for those left out.
+#[inline]
+fn corner(mut word: &[u8]) -> Option<[i64; 3]> {
+    let mut numbers = [0i64; 3];
+    for number in &mut numbers {
+        let negative = word.first() == Some(&b'-');
+        if let [b'-' | b'+', rest @ ..] = word {
+            word = rest;
+        }
+        while let [digit @ b'0'..=b'9', rest @ ..] = word {
+            *number = number.checked_mul(10)?.checked_add((digit - b'0').into())?;
+            word = rest;
+        }
+        *number = if negative { -*number } else { *number };
+        match word {
+            [] | [b'/' | b','] => return Some(numbers),
+            [b'/', rest @ ..] => word = rest,
+            _ => break,
+        }
+    }
+    None
+}

@@ -1,0 +1,107 @@
+//! PLY, as text or binary: meshes, strips, edges and point clouds, with colours and MeshLab's textures.
+//!
+//! The `ply-rs-bw` crate is not used. With a map of values for each row, it needs twice assimp's memory
+//! before any mesh is built, and it refuses a byte order mark or a blank line.
+
+mod header;
+mod numbers;
+mod row;
+mod tables;
+
+use super::context::Context;
+use super::mesh::{Attribute, Faces, MeshBuilder, recentre};
+use super::textures::{TextureLoader, Usage};
+use super::words::{self, Line, LineAt};
+use super::{ImportError, Loaded, plain};
+use crate::colour::Colour;
+use crate::math::{UpAxis, Vec3};
+use crate::scene::{Map, Part};
+use header::{Format, Header};
+use numbers::{Binary, Text};
+use std::borrow::Cow;
+use tables::{FaceTable, Tables};
+
+pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    // The rows after a header in UTF-8 may be binary, and must not be decoded.
+    let bytes =
+        bytes.strip_prefix("\u{feff}".as_bytes()).map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);
+    let header = Header::read(context, &bytes)?;
+    let Tables { positions, mut normals, colours, uvs, faces, strips, edges } = read_tables(context, &header, &bytes)?;
+    let (origin, positions) = recentre(&{ positions });
+    if normals.iter().all(|&normal| normal == Vec3::ZERO) {
+        // Programs that have none still write the columns.
+        normals = Vec::new();
+    }
+    let vertices = MeshBuilder {
+        normals: per_position(&normals),
+        colours: per_position(&colours),
+        uv_sets: per_position(&uvs).into_iter().collect(),
+        positions: positions.as_slice().into(),
+        ..MeshBuilder::default()
+    };
+
+    let mut builders = Vec::new();
+    if !faces.sizes.is_empty() {
+        builders
+            .extend(faces.split_by_texture().into_iter().map(|(texture, faces)| (texture, polygons(&vertices, faces))));
+    }
+    if !strips.sizes.is_empty() {
+        builders
+            .push((0, MeshBuilder { corners: strips.corners, faces: Faces::Strips(strips.sizes), ..vertices.clone() }));
+    }
+    // Beside faces, edges are those of the faces over again.
+    if builders.is_empty() {
+        let (faces, corners) = if edges.is_empty() {
+            (Faces::Points, (0..positions.len() as u32).collect())
+        } else {
+            (Faces::Lines, edges)
+        };
+        builders.push((0, MeshBuilder { corners, faces, ..vertices }));
+    }
+
+    let (mut loader, mut meshes) = (TextureLoader::default(), Vec::new());
+    for (texture, builder) in builders {
+        let named = header.textures.get(texture as usize).filter(|_| !builder.uv_sets.is_empty());
+        let image = named.map(|(name, start)| loader.file(context, LineAt(&bytes, *start), name)).transpose()?;
+        meshes.push((builder.build(context, "")?.mesh, image.map(|image| loader.request(image, Usage::Colour))));
+    }
+    let textures = loader.decode(context)?;
+    let parts = meshes.into_iter().map(|(mesh, texture)| {
+        let mut material = plain::material_for(&mesh);
+        if let Some(texture) = texture {
+            (material.base, material.base_map) = (Colour::WHITE, textures[texture].clone().map(Map::new));
+        }
+        Part::new(mesh, material)
+    });
+    Ok(plain::scene(context, UpAxis::Y, origin, [(String::new(), parts.collect())]))
+}
+
+fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Tables, ImportError> {
+    let (rest, file_size) = (&bytes[header.end..], bytes.len());
+    match header.format {
+        Format::Text => {
+            let text = Text { text: bytes, lines: words::lines(bytes, header.end..file_size), line: Line::default() };
+            tables::read(context, header, text, rest.len())
+        }
+        Format::LittleEndian => tables::read(context, header, Binary::<false> { rest, file_size }, rest.len()),
+        Format::BigEndian => tables::read(context, header, Binary::<true> { rest, file_size }, rest.len()),
+    }
+}
+
+fn per_position<T: Clone>(values: &[T]) -> Option<Attribute<'_, T>> {
+    (!values.is_empty()).then(|| Attribute::per_position(values))
+}
+
+/// Faces' own texture coordinates come before their vertices'; their colours come after.
+fn polygons<'a>(vertices: &MeshBuilder<'a>, faces: FaceTable) -> MeshBuilder<'a> {
+    let FaceTable { sizes, colours, corners, corner_uvs, .. } = faces;
+    let mut builder = vertices.clone();
+    if !corner_uvs.is_empty() {
+        builder.uv_sets = vec![Attribute::indexed(corner_uvs, (0..corners.len() as u32).collect::<Vec<_>>())];
+    }
+    if !colours.is_empty() && builder.colours.is_none() {
+        let indices = sizes.iter().zip(0..).flat_map(|(&size, face)| std::iter::repeat_n(face, size as usize));
+        builder.colours = Some(Attribute::indexed(colours, indices.collect::<Vec<u32>>()));
+    }
+    MeshBuilder { corners, faces: Faces::polygons(sizes), ..builder }
+}

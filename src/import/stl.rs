@@ -1,0 +1,177 @@
+//! STL, as text or binary. Its facet normals are so often zero or stale that they are never read.
+//!
+//! The `stl_io` crate is fast enough, but drops the facets' colours, narrows text to `f32` before it can be
+//! recentred, and refuses a file in upper case.
+
+use super::context::Context;
+use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre};
+use super::words::{self, LineAt};
+use super::{ImportError, Limit, Loaded, plain};
+use crate::math::{DVec3, UpAxis, Vec3};
+use crate::scene::Part;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// 80 bytes of anything, then the number of facets.
+const HEADER: usize = 84;
+/// A normal, three corners, and two bytes that may hold a colour.
+const FACET: usize = 50;
+
+pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    let (origin, builder) = if is_binary(bytes) {
+        (DVec3::ZERO, binary(context, bytes)?)
+    } else {
+        text(context, &words::without_byte_order_mark(bytes))?
+    };
+    let mesh = builder.build(context, "")?.mesh;
+    let material = plain::material_for(&mesh);
+    Ok(plain::scene(context, UpAxis::Z, origin, [(String::new(), vec![Part::new(mesh, material)])]))
+}
+
+fn stated_count(bytes: &[u8]) -> Option<usize> {
+    Some(u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?) as usize)
+}
+
+/// Many binary files also begin with "solid". But no text has the control bytes that a count of facets has.
+fn is_binary(bytes: &[u8]) -> bool {
+    let size_fits = stated_count(bytes).is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
+    let has_controls = bytes.iter().take(HEADER).any(|&byte| byte < b'\t');
+    size_fits || (has_controls && encoding_rs::Encoding::for_bom(bytes).is_none())
+}
+
+fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, ImportError> {
+    let stated = stated_count(bytes).ok_or_else(|| context.invalid("", "the file is cut off in its header"))?;
+    let (mut facets, spare) = bytes[HEADER..].as_chunks::<FACET>();
+    let found = facets.len();
+    if spare.is_empty() && found > 0 {
+        if stated != found {
+            context.warn("", format_args!("the header counts {stated} facets, but there are {found}; those are drawn"));
+        }
+    } else if stated > found {
+        return Err(context.invalid("", format_args!("the file is cut off after {found} of its {stated} facets")));
+    } else if stated > 0 {
+        facets = &facets[..stated];
+    }
+    context.check(Limit::Triangles, facets.len())?;
+
+    let corner = |index: usize| {
+        let numbers = facets[index / 3][12 + index % 3 * 12..].as_chunks().0;
+        Vec3::from_array(std::array::from_fn(|axis| f32::from_le_bytes(numbers[axis])))
+    };
+    let (positions, corners) = merge_equal((0..3 * facets.len()).map(corner));
+    let colours = colours(&bytes[..HEADER - 4], facets);
+    Ok(MeshBuilder { positions: positions.into(), corners, colours, ..MeshBuilder::default() })
+}
+
+/// The facets' colours, of five bits a channel, if they have any.
+///
+/// Materialise writes `COLOR=` and a default in the header, puts red lowest, and sets the top bit for "no colour".
+/// VisCAM and SolidView put blue lowest, and set the top bit for "a colour".
+fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [f32; 4]>> {
+    const CODES: u32 = 1 << 15;
+    let default = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+    let bits = |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
+    // Most programs leave the two bytes at zero whatever the header says, and do not mean black.
+    let blank = facets.iter().all(|facet| bits(facet) == 0);
+    let code = |facet| match (default, bits(facet)) {
+        (Some(_), bits) => {
+            if blank {
+                CODES
+            } else {
+                bits.min(CODES)
+            }
+        }
+        (None, bits) => bits.checked_sub(CODES).unwrap_or(ABSENT),
+    };
+    if facets.iter().all(|facet| code(facet) == ABSENT) {
+        return None;
+    }
+    let shifts = if default.is_some() { [0, 5, 10] } else { [10, 5, 0] };
+    let unpacked = (0..CODES).map(|code| shifts.map(|shift| (code >> shift & 31) * 255 / 31));
+    let unpacked = unpacked.chain(default.map(|default| default.map(u32::from)));
+    let mut palette: Vec<_> = unpacked.map(|[r, g, b]| [r, g, b, 255].map(|value| value as f32)).collect();
+    plain::linearise(&mut palette, 255.0);
+    Some(Attribute::indexed(palette, facets.iter().flat_map(|facet| [code(facet); 3]).collect::<Vec<_>>()))
+}
+
+/// What one piece of a text file holds. A facet may begin in one piece and end in the next.
+#[derive(Default)]
+struct Piece {
+    positions: Vec<DVec3>,
+    /// How many positions there were at each word that begins or ends a facet, without repeats.
+    breaks: Vec<u32>,
+    /// Whether the last `solid` or `endsolid`, if there was one, opened a solid.
+    in_solid: Option<bool>,
+    /// Whether the last word of a facet, if there was one, left it unfinished.
+    in_facet: Option<bool>,
+    /// The start of the first line with a decimal comma.
+    decimal_comma: Option<usize>,
+}
+
+fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>), ImportError> {
+    let pieces: Vec<_> = words::pieces(text).into_par_iter().map(|range| Piece::read(text, range)).collect();
+    let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>();
+    let pieces = pieces.map_err(|(start, message)| context.invalid(LineAt(text, start), message))?;
+    let (end, count) = (LineAt(text, text.len()), pieces.iter().map(|piece| piece.positions.len()).sum::<usize>());
+    match (pieces.iter().rev().find_map(|it| it.in_solid), pieces.iter().rev().find_map(|it| it.in_facet)) {
+        (_, Some(true)) => return Err(context.invalid(end, "the file is cut off within a facet")),
+        (None, None) => return Err(context.invalid("", "this is not an STL file: it has no solid and no facet")),
+        (Some(true), _) => context.warn(end, "there is no \"endsolid\", so the file may be cut off; the rest is drawn"),
+        _ => {}
+    }
+    context.check(Limit::Triangles, count / 3)?;
+    if let Some(start) = pieces.iter().find_map(|piece| piece.decimal_comma) {
+        context.warn(LineAt(text, start), words::DECIMAL_COMMAS);
+    }
+
+    let (mut positions, mut sizes, mut start) = (Vec::with_capacity(count), Vec::with_capacity(count / 3), 0);
+    for piece in pieces {
+        for end in piece.breaks.iter().map(|&within| positions.len() as u32 + within) {
+            sizes.extend((end > start).then_some(end - start));
+            start = end;
+        }
+        positions.extend(piece.positions);
+    }
+    if sizes.iter().any(|&size| size < 3) {
+        context.warn("", "some facets have fewer than three corners; they are left out");
+    }
+    let (origin, narrowed) = recentre(&positions);
+    drop(positions);
+    let (positions, corners) = merge_equal(narrowed);
+    let faces = Faces::polygons(sizes);
+    Ok((origin, MeshBuilder { positions: positions.into(), corners, faces, ..MeshBuilder::default() }))
+}
+
+impl Piece {
+    /// An error comes with the start of its line.
+    fn read(text: &[u8], range: Range<usize>) -> Result<Self, (usize, String)> {
+        let (mut piece, mut buffer) = (Self::default(), [0; _]);
+        for mut line in words::lines(text, range) {
+            let mut in_name = false;
+            while !line.is_finished() {
+                match line.keyword(&mut buffer) {
+                    b"facet" if line.keyword(&mut [0; _]) == b"normal" || !in_name => {
+                        in_name = false;
+                        piece.note_break(true);
+                    }
+                    _ if in_name => {}
+                    b"vertex" => {
+                        piece.positions.push(line.three_numbers().map_err(|message| (line.start, message))?.into());
+                        piece.in_facet = Some(true);
+                    }
+                    b"endloop" | b"endfacet" => piece.note_break(false),
+                    word @ (b"solid" | b"endsolid") => (piece.in_solid, in_name) = (Some(word == b"solid"), true),
+                    _ => {}
+                }
+            }
+            piece.decimal_comma = piece.decimal_comma.or(line.had_decimal_comma.then_some(line.start));
+        }
+        Ok(piece)
+    }
+
+    fn note_break(&mut self, in_facet: bool) {
+        let count = self.positions.len() as u32;
+        self.breaks.extend((self.breaks.last() != Some(&count)).then_some(count));
+        self.in_facet = Some(in_facet);
+    }
+}
