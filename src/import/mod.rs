@@ -24,6 +24,7 @@ mod plain;
 mod ply;
 mod resolver;
 mod scene_file;
+mod showcase;
 mod stl;
 mod textures;
 mod words;
@@ -31,6 +32,7 @@ mod words;
 pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
 pub use messages::{ImportError, Warning};
 pub use resolver::{FolderResolver, Found, MemoryResolver, ResolveError, Resolver};
+pub use showcase::showcase;
 
 use crate::math::UpAxis;
 use crate::pipeline::Settings;

@@ -1,6 +1,13 @@
 //! All tests, in one binary so that they link once. Each subject has a module.
 
 mod animation;
+mod emitters;
 mod framing;
 #[cfg(feature = "output")]
 mod output_files;
+mod overlays;
+mod plane;
+#[cfg(feature = "import")]
+mod scene_file;
+mod shapes;
+mod terrain;

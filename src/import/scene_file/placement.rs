@@ -105,24 +105,26 @@ impl Placement {
             "quaternion" => {
                 (vec![moved, Operation::Quaternion([turn[0], turn[1], turn[2], turn[3]])], vec![(1, 0, 0..4)])
             }
-            // That step aims -z; half a turn makes it +z.
-            "look_at" => (
-                vec![
-                    Operation::LookAt([x, y, z, turn[0], turn[1], turn[2], up.x, up.y, up.z]),
-                    Operation::Quaternion([0.0, 1.0, 0.0, 0.0]),
-                ],
-                vec![(0, 3, 0..3)],
-            ),
+            // That step is right-handed, so it is done in a mirror.
+            "look_at" => {
+                let (mirror, numbers) =
+                    (Operation::Scale([1.0, 1.0, -1.0]), [x, y, -z, turn[0], turn[1], -turn[2], up.x, up.y, -up.z]);
+                (vec![mirror, Operation::LookAt(numbers), mirror], vec![(1, 3, 0..3)])
+            }
             _ => (vec![moved], Vec::new()),
         };
         operations.push(Operation::Scale(rest.scale.unwrap_or([1.0; 3])));
 
         let mut tracks = Vec::new();
         let mut drive = |index, first, numbers: &dyn for<'p> Fn(&'p Pose) -> Option<&'p [f64]>| {
-            let keys = keyframes.iter().filter_map(|(time, pose)| Some((*time, numbers(pose)?)));
-            tracks.extend(track(keys.collect(), easing).map(|track| (Target::Operation { index, first }, track)));
+            let mut keys: Vec<_> =
+                keyframes.iter().filter_map(|(time, pose)| Some((*time, numbers(pose)?.to_vec()))).collect();
+            if matches!(operations[index], Operation::LookAt(_)) {
+                keys.iter_mut().for_each(|(_, point)| point[2] = -point[2]);
+            }
+            tracks.extend(track(keys, easing).map(|track| (Target::Operation { index, first }, track)));
         };
-        drive(0, 0, &|pose| Some(pose.position.as_ref()?));
+        drive(usize::from(form == "look_at"), 0, &|pose| Some(pose.position.as_ref()?));
         drive(operations.len() - 1, 0, &|pose| Some(pose.scale.as_ref()?));
         for (index, first, numbers) in drivers {
             drive(index, first, &|pose| pose.rotation.as_ref()?.1.get(numbers.clone()));
@@ -158,7 +160,7 @@ fn keyframes<'a>(list: Value<'a>, ground: Option<&Terrain>) -> Result<Vec<(f64, 
 }
 
 /// `None` if there are no keys.
-fn track(keys: Vec<(f64, &[f64])>, easing: Easing) -> Option<Track> {
+fn track(keys: Vec<(f64, Vec<f64>)>, easing: Easing) -> Option<Track> {
     let is_quaternion = keys.first()?.1.len() == 4;
     let interpolation = match easing {
         Easing::Step => Interpolation::Step,
@@ -166,7 +168,7 @@ fn track(keys: Vec<(f64, &[f64])>, easing: Easing) -> Option<Track> {
         Easing::Linear => Interpolation::Linear,
         Easing::Ease | Easing::Smooth => Interpolation::Cubic,
     };
-    let (times, values): (Vec<f64>, Vec<&[f64]>) = keys.into_iter().unzip();
+    let (times, values): (Vec<f64>, Vec<Vec<f64>>) = keys.into_iter().unzip();
     let track = Track::new(times, values.concat(), interpolation).ok()?;
     Some(if easing == Easing::Smooth { track.with_smooth_slopes() } else { track })
 }
