@@ -9,9 +9,11 @@ mod terminal;
 mod viewer;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 use kawara::output::OutputError;
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 /// A fast 3D renderer that needs no GPU and draws the same bytes on every machine.
@@ -49,7 +51,7 @@ enum Command {
 
 fn run(command: Option<Command>) -> Result<ExitCode> {
     match command {
-        None => Ok(Cli::command().print_help().map(|()| ExitCode::SUCCESS)?),
+        None => commands::showcase::run(),
         #[cfg(feature = "window")]
         Some(Command::View(view)) => view.run(),
         Some(Command::Render(render)) => render.run(),
@@ -68,8 +70,24 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
+/// Reads the arguments. `kawara robot.dae` is a natural first try, so it is told the commands for that file.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|mut error| {
+        if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+            && Path::new(word).is_file()
+        {
+            let tips = [format!("kawara view {word}"), format!("kawara render {word} -o picture.png")];
+            error.insert(
+                ContextKind::Suggested,
+                ContextValue::StyledStrs(tips.map(|tip| terminal::printable(tip).into()).into()),
+            );
+        }
+        error.exit()
+    })
+}
+
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    match run(parse().command) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -4,5 +4,6 @@ pub mod bench;
 pub mod completions;
 pub mod info;
 pub mod render;
+pub mod showcase;
 #[cfg(feature = "window")]
 pub mod view;

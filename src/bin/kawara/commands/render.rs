@@ -26,9 +26,9 @@ pub struct Render {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
-    draw: DrawOptions,
-    #[command(flatten)]
     film: FilmOptions,
+    #[command(flatten)]
+    draw: DrawOptions,
 }
 
 impl Render {

@@ -191,18 +191,19 @@ impl Viewer {
     }
 
     fn answer(&mut self, input: &Input, elapsed: Duration) {
+        if let Some(steering) = Steering::from(input, elapsed.min(LONGEST_TURN).as_secs_f64()) {
+            let mut navigator =
+                self.navigator.unwrap_or_else(|| self.take_over(self.camera_under(Some(input.pointer))));
+            navigator.steer(steering, input.pointer, self.window, &self.stage.scene);
+            self.navigator = Some(navigator);
+        }
+        // After steering, so that a key acts on the view that the hand has left.
         for &(stroke, repeated) in &input.strokes {
             let bound =
                 keys::BINDINGS.iter().find(|binding| binding.stroke == stroke && (binding.repeats || !repeated));
             if let Some(binding) = bound {
                 (binding.act)(self);
             }
-        }
-        if let Some(steering) = Steering::from(input, elapsed.min(LONGEST_TURN).as_secs_f64()) {
-            let mut navigator =
-                self.navigator.unwrap_or_else(|| self.take_over(self.camera_under(Some(input.pointer))));
-            navigator.steer(steering, input.pointer, self.window, &self.stage.scene);
-            self.navigator = Some(navigator);
         }
         match input.clicks {
             1 => self.identify(input.pointer),
