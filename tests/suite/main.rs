@@ -1,6 +1,8 @@
 //! All tests, in one binary so that they link once. Each subject has a module.
 
 mod animation;
+#[cfg(feature = "import")]
+mod collada;
 mod emitters;
 mod framing;
 #[cfg(feature = "output")]

@@ -14,20 +14,17 @@ pub(super) struct Convention {
 impl Convention {
     /// Set by the nearest `<asset>` that speaks of it, in the element or around it.
     pub fn of(element: Element) -> Self {
-        let lineage = std::iter::successors(Some(element), |element| element.parent());
+        let lineage: Vec<_> = std::iter::successors(Some(element), |element| element.parent()).collect();
+        lineage.into_iter().rfold(Self { metres: 1.0, up: UpAxis::Y }, Self::inside)
+    }
+
+    /// The convention inside an element that stands where this one holds.
+    pub fn inside(self, element: Element) -> Self {
         // An asset comes first in its element, except where exporters put the file's own asset late.
-        let assets = lineage.filter_map(|element| element.children().take(16).find(|child| child.tag() == "asset"));
-        let (mut metres, mut up) = (None, None);
-        for asset in assets {
-            for child in asset.children().take(64) {
-                match child.tag() {
-                    "unit" => metres = metres.or_else(|| unit(child)),
-                    "up_axis" => up = up.or_else(|| up_axis(child)),
-                    _ => {}
-                }
-            }
-        }
-        Self { metres: metres.unwrap_or(1.0), up: up.unwrap_or(UpAxis::Y) }
+        let asset = element.children().take(16).find(|child| child.tag() == "asset");
+        let setting = |tag| asset?.children().take(64).find(|child| child.tag() == tag);
+        let metres = setting("unit").and_then(unit).unwrap_or(self.metres);
+        Self { metres, up: setting("up_axis").and_then(up_axis).unwrap_or(self.up) }
     }
 
     pub fn axes(self) -> Axes {

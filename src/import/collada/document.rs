@@ -42,7 +42,8 @@ pub(super) struct Library<'a> {
 struct File<'a> {
     path: PathBuf,
     xml: Document<'a>,
-    /// Exporters give an image, an effect and a material one id, so each id has the first element of each kind.
+    /// Exporters give an image, an effect and a material one id, so an id has one element of each kind: the
+    /// first that is not empty.
     by_id: HashMap<String, Vec<NodeId>>,
     by_name: HashMap<String, Vec<NodeId>>,
     /// The other files, by the name that this one has for them.
@@ -139,8 +140,11 @@ impl<'a> File<'a> {
             for (index, key) in [(&mut by_id, "id"), (&mut by_name, "name")] {
                 let Some(key) = node.attribute(key) else { continue };
                 let known: &mut Vec<NodeId> = index.entry(key.trim().to_owned()).or_default();
-                if !known.iter().filter_map(|&id| xml.get_node(id)).any(|other| other.tag_name().name() == tag) {
-                    known.push(node.id());
+                let other = |id: NodeId| xml.get_node(id).filter(|other| other.tag_name().name() == tag);
+                match known.iter_mut().find(|id| other(**id).is_some()) {
+                    Some(id) if other(*id).is_some_and(|other| !other.has_children()) => *id = node.id(),
+                    Some(_) => {}
+                    None => known.push(node.id()),
                 }
             }
         }

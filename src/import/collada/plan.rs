@@ -48,7 +48,7 @@ pub(super) struct Plan<'a> {
     pub primitives: Vec<Vec<Element<'a>>>,
     by_geometry: HashMap<Element<'a>, usize>,
     /// The templates that have yet to be read.
-    unread: Vec<usize>,
+    unread: Vec<(usize, Convention)>,
 }
 
 impl<'a> Plan<'a> {
@@ -59,8 +59,8 @@ impl<'a> Plan<'a> {
             Self { root, axes: convention.axes(), templates, by_element, instances, primitives, by_geometry, unread };
         let top = plan.helper(None, "", Convention { metres: 1.0, ..convention }.converting(convention));
         plan.read_scene(top, convention)?;
-        while let Some(template) = plan.unread.pop() {
-            plan.read_node(template)?;
+        while let Some((template, convention)) = plan.unread.pop() {
+            plan.read_node(template, convention)?;
         }
         plan.count()?;
         Ok(plan)
@@ -74,7 +74,9 @@ impl<'a> Plan<'a> {
         let has_nodes = |scene: &Element| scene.child("node").is_some();
         if let Some(scene) = chosen.or_else(|| all("library_visual_scenes", "visual_scene").find(has_nodes)) {
             self.templates[top].name = scene.label();
-            return self.read_contents(top, scene, convention);
+            let of_scene = Convention::of(scene);
+            let holder = self.converted(top, convention, of_scene);
+            return self.read_contents(holder, scene, of_scene);
         }
         for geometry in all("library_geometries", "geometry") {
             root.warn("the file has no visual scene; each geometry is drawn once, where it lies");
@@ -84,7 +86,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn read_node(&mut self, template: usize) -> Result<()> {
+    fn read_node(&mut self, template: usize, convention: Convention) -> Result<()> {
         let Some(node) = self.templates[template].element else { return Ok(()) };
         for child in node.children() {
             if let Some(operation) = operation(child)? {
@@ -92,7 +94,7 @@ impl<'a> Plan<'a> {
                 self.templates[template].sids.push(child.attribute("sid").unwrap_or_default());
             }
         }
-        self.read_contents(template, node, Convention::of(node))
+        self.read_contents(template, node, convention)
     }
 
     fn read_contents(&mut self, template: usize, node: Element<'a>, convention: Convention) -> Result<()> {
@@ -100,7 +102,7 @@ impl<'a> Plan<'a> {
         for child in node.children() {
             let tags: &[&str] = match child.tag() {
                 "node" => {
-                    self.add_child(template, child, convention);
+                    self.add_child(template, convention, child, convention.inside(child));
                     continue;
                 }
                 "instance_node" => &["node", "visual_scene"],
@@ -112,7 +114,7 @@ impl<'a> Plan<'a> {
             };
             let Some(target) = child.follow("url", tags, LEFT_OUT) else { continue };
             match target.tag() {
-                "node" | "visual_scene" => self.add_child(template, target, convention),
+                "node" | "visual_scene" => self.add_child(template, convention, target, Convention::of(target)),
                 "camera" => {
                     target.charge_for_reading()?;
                     let holder = self.with_room(template, target, |it| it.camera.is_none());
@@ -129,10 +131,10 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn add_child(&mut self, parent: usize, node: Element<'a>, convention: Convention) {
-        let parent = self.converted(parent, convention, node);
+    fn add_child(&mut self, parent: usize, of_parent: Convention, node: Element<'a>, of_node: Convention) {
+        let parent = self.converted(parent, of_parent, of_node);
         let child = *self.by_element.entry(node).or_insert_with(|| {
-            self.unread.push(self.templates.len());
+            self.unread.push((self.templates.len(), of_node));
             self.templates.push(Template { element: Some(node), name: node.label(), ..Template::default() });
             self.templates.len() - 1
         });
@@ -151,18 +153,15 @@ impl<'a> Plan<'a> {
             self.primitives.push(geometry::primitives_of(rigging.geometry).collect());
             self.primitives.len() - 1
         });
-        let holder = self.converted(node, of_node, rigging.geometry);
+        let holder = self.converted(node, of_node, Convention::of(rigging.geometry));
         self.templates[holder].instances.push(self.instances.len());
         self.instances.push(Instance { element, rigging, primitives });
         Ok(())
     }
 
-    /// `parent`; or, if `element` has other units or another up axis, a helper under it that converts.
-    fn converted(&mut self, parent: usize, of_parent: Convention, element: Element) -> usize {
-        match Convention::of(element) {
-            same if same == of_parent => parent,
-            other => self.helper(Some(parent), "", of_parent.converting(other)),
-        }
+    /// `parent`; or, if its child has other units or another up axis, a helper under it that converts.
+    fn converted(&mut self, parent: usize, of_parent: Convention, of_child: Convention) -> usize {
+        if of_child == of_parent { parent } else { self.helper(Some(parent), "", of_parent.converting(of_child)) }
     }
 
     /// A scene's node holds one camera and one light; more go on helpers.
