@@ -1,1 +1,31 @@
 //! Sixteen values at a time.
+//!
+//! Every kernel works on vectors of 16 lanes: 16 triangles, or 16 pixels. It is written once, generic
+//! over `S: Simd`, and compiled for each instruction set; a narrower one takes several steps per vector.
+//!
+//! Two rules keep that fast and exact:
+//! - A function that handles lanes is `#[simd]` or `#[inline(always)]`, and passes none through a
+//!   closure. Otherwise it is compiled without the instruction set, and runs thirty times slower.
+//! - Only operations that IEEE 754 defines to the last bit are used. In place of `min`, `max` and
+//!   `mul_add`, which differ between processors, there is [`FloatsExt`].
+
+mod functions;
+mod memory;
+mod vector;
+
+pub use fearless_simd::prelude::*;
+pub use functions::FloatsExt;
+pub(crate) use functions::{lane_numbers, lookup, mask_of, set_bits};
+pub(crate) use memory::{Lanes, STRIP, Strip, by_component, quartets, vector_starts};
+pub use vector::Vec3s;
+
+/// The number of lanes in a vector.
+pub const LANES: usize = 16;
+
+/// Sixteen floats. Arithmetic works lane by lane, and mixes freely with plain `f32`.
+pub type Floats<S> = fearless_simd::f32x16<S>;
+/// Sixteen integers. Arithmetic wraps.
+pub type Ints<S> = fearless_simd::i32x16<S>;
+/// Sixteen results of a comparison. `mask.select(a, b)` is the `if` of lanes.
+pub type Mask<S> = fearless_simd::mask32x16<S>;
+pub(crate) type Uints<S> = fearless_simd::u32x16<S>;

@@ -1,89 +1,121 @@
-//! The renderer.
+//! The pipeline: from a scene and a camera to pixels.
+//!
+//! The first stages work on whole objects and clusters of triangles, and end with a list of clusters
+//! for each tile of the screen. The rest runs tile by tile, on all threads, with everything in cache.
+//! `draw_view` and `draw_tile` in this module's source are the list of stages.
+//!
+//! No pixel depends on the size of the tiles, the number of threads or the order of drawing: ties in
+//! depth are settled by each triangle's number in the scene, and blending follows depth at each sample.
 
+mod diagnose;
+mod fragment;
+mod frame;
+mod geometry;
+mod lighting;
+mod merge;
+mod output;
+mod raster;
+mod renderer;
 mod report;
 mod settings;
+mod shadows;
+mod threads;
+mod tiles;
+mod worker;
 
+pub use renderer::{Picture, Renderer};
 pub use report::{EmptyReason, FrameStats, Hit, RenderError};
 pub use settings::{Cull, Lights, Look, Samples, Settings, SimdLevel};
 
-use crate::scene::{Camera, Scene, View};
+use crate::lanes::Simd;
+use crate::scene::View;
+use frame::{Frame, Screen};
+use geometry::{Bins, Objects};
+use lighting::Lighting;
+use output::Output;
+use report::{Stage, Tally};
+use shadows::ShadowMap;
+use threads::{Buffers, Target};
+use tiles::Tile;
+use worker::Worker;
 
-/// 8-bit sRGB pixels with straight alpha.
-pub type Picture = image::RgbaImage;
+/// Draws one view into `target`.
+fn draw_view<P: Output>(
+    objects: &Objects,
+    view: &View,
+    settings: &Settings,
+    buffers: &mut Buffers,
+    target: Target<P>,
+    tally: &mut Tally,
+) -> Result<(), RenderError> {
+    let Some(mut screen) = Screen::new(view, settings, P::PASS)? else { return Ok(()) };
 
-/// Draws scenes on the current rayon pool. Keep one for many frames: it reuses its buffers.
-#[derive(Debug, Default)]
-pub struct Renderer {}
+    // 1. Model to view space: one 4x3 matrix for each object and each particle.
+    let draws = geometry::place(objects, &screen);
+    screen.fit_depth_range(&draws);
+    tally.lap(Stage::Place);
 
-#[allow(unused_variables, reason = "the interface comes ahead of the stages")]
-impl Renderer {
-    /// A renderer with no buffers yet.
-    pub fn new() -> Self {
-        Self::default()
+    // 2. Lights to view space. A shadow map is another view, drawn by this same function.
+    let mut lighting = Lighting::new(objects, &screen);
+    for &lamp in &lighting.casters {
+        if let Some(mut map) = ShadowMap::aimed(lighting.lamps[lamp].source, &draws, &screen) {
+            draw_shadow_map(&mut map, objects, settings, buffers)?;
+            lighting.lamps[lamp].shadow = Some(lighting.shadows.len());
+            lighting.shadows.push(map);
+        }
+    }
+    tally.lap(Stage::Shadows);
+
+    // 3. Drop the clusters that are out of view or face away, and list the rest by tile.
+    buffers.bins.fill(&draws, &screen);
+    tally.lap(Stage::Cull);
+
+    // 4. Draw the tiles in parallel.
+    let frame = Frame { screen, draws: &draws, lighting: &lighting };
+    threads::for_each_tile(&frame, buffers, target, tally);
+    buffers.shadow_texels.extend(lighting.shadows.into_iter().map(|map| map.texels));
+    Ok(())
+}
+
+/// Draws one tile into `pixels`.
+fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
+    simd: S,
+    worker: &mut Worker,
+    frame: &Frame,
+    bins: &Bins,
+    tile: &Tile,
+    pixels: &mut [P],
+) {
+    // 5. Sort: opaque clusters near to far; alpha objects and particles far to near.
+    worker.queue.sort(bins, tile);
+
+    // 6. Project, clip, divide and rasterize the opaque triangles, keeping only depth and id.
+    worker.find_visible::<S, SAMPLES>(simd, frame, tile);
+    worker.tally.lap(Stage::Rasterize);
+
+    if P::PASS.has_colour() {
+        // 7. Interpolate, texture and light what is left: each visible pixel once.
+        worker.shade_visible::<S, SAMPLES>(simd, frame, tile);
+        worker.tally.lap(Stage::Shade);
+
+        // 8. Rasterize, shade and blend the alpha objects and particles.
+        worker.blend_translucent::<S, SAMPLES>(simd, frame, tile);
+        worker.tally.lap(Stage::Blend);
     }
 
-    /// Draws what one camera sees.
-    pub fn render(&mut self, scene: &Scene, camera: &Camera, settings: &Settings) -> Result<Picture, RenderError> {
-        let drawn = settings.drawn();
-        let mut picture = Picture::new(drawn.width, drawn.height);
-        let view = View { camera: *camera, viewport: settings.picture() };
-        self.render_into(scene, &[view], settings, picture.as_chunks_mut().0)?;
-        Ok(picture)
-    }
+    // 9. Resolve the samples, and encode the pixels.
+    P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+}
 
-    /// Draws `views` in order into `pixels`: the rows of [`Settings::drawn`], in sRGB with straight alpha.
-    pub fn render_into(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        pixels: &mut [[u8; 4]],
-    ) -> Result<FrameStats, RenderError> {
-        settings.simd.detect().ok_or(RenderError::Simd(settings.simd))?;
-        pixels.fill(settings.background.to_srgb8());
-        Ok(FrameStats::default())
-    }
-
-    /// Like [`render_into`](Self::render_into), in unclamped linear light with premultiplied alpha.
-    pub fn render_linear(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        pixels: &mut [[f32; 4]],
-    ) -> Result<FrameStats, RenderError> {
-        Ok(FrameStats::default())
-    }
-
-    /// Finds the nearest surface at the centre of each pixel of [`Settings::drawn`], whatever the sample count.
-    pub fn render_hits(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        hits: &mut [Option<Hit>],
-    ) -> Result<FrameStats, RenderError> {
-        Ok(FrameStats::default())
-    }
-
-    /// What is under one pixel.
-    pub fn pick(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        [x, y]: [u32; 2],
-    ) -> Result<Option<Hit>, RenderError> {
-        Ok(None)
-    }
-
-    /// Why `view` shows nothing, or `None` if it shows something.
-    pub fn why_empty(
-        &mut self,
-        scene: &Scene,
-        view: &View,
-        settings: &Settings,
-    ) -> Result<Option<EmptyReason>, RenderError> {
-        Ok(None)
-    }
+fn draw_shadow_map(
+    map: &mut ShadowMap,
+    objects: &Objects,
+    settings: &Settings,
+    buffers: &mut Buffers,
+) -> Result<(), RenderError> {
+    let rect = map.view.viewport;
+    let settings = Settings { cull: Cull::None, simd: settings.simd, ..Settings::new(rect.width, rect.height) };
+    map.texels = buffers.shadow_texels.pop().unwrap_or_default();
+    map.texels.resize(rect.area(), 0.0);
+    draw_view(objects, &map.view, &settings, buffers, Target { pixels: &mut map.texels, rect }, &mut Tally::default())
 }

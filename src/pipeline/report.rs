@@ -3,7 +3,7 @@
 use super::{Settings, SimdLevel};
 use crate::math::{DVec3, Rect, Vec2, Vec3};
 use crate::scene::NodeId;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Why a frame could not be drawn.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -55,6 +55,8 @@ pub enum EmptyReason {
     OutsideView,
     #[error("only back faces are in view, and they are culled; reverse the winding, or cull none")]
     BackFaces,
+    #[error("only front faces are in view, and they are the ones culled")]
+    FrontFaces,
     #[error("everything in view is transparent")]
     Transparent,
     #[error("everything in view is too small, or too nearly edge-on, to cover a sample")]
@@ -79,4 +81,63 @@ pub struct Hit {
     pub normal: Vec3,
     /// From the mesh's first set of texture coordinates.
     pub uv: Vec2,
+}
+
+/// The stages that are timed.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    Place,
+    Shadows,
+    Cull,
+    Rasterize,
+    Shade,
+    Blend,
+    Resolve,
+    Overlay,
+}
+
+const STAGE_NAMES: [&str; 8] = ["place", "shadows", "cull", "rasterize", "shade", "blend", "resolve", "overlay"];
+
+/// What one thread has seen of a frame.
+#[derive(Default)]
+pub(super) struct Tally {
+    /// `None` where there is no clock.
+    lap_start: Option<Instant>,
+    times: [Duration; STAGE_NAMES.len()],
+    /// Whether any triangle covered a sample, and whether any left a mark there.
+    pub covered: bool,
+    pub marked: bool,
+}
+
+impl Tally {
+    pub fn start() -> Self {
+        Self { lap_start: (!cfg!(target_family = "wasm")).then(Instant::now), ..Self::default() }
+    }
+
+    /// Counts the time since the last lap towards `stage`.
+    pub fn lap(&mut self, stage: Stage) {
+        let time = self.next_lap();
+        self.times[stage as usize] += time;
+    }
+
+    fn next_lap(&mut self) -> Duration {
+        let Some(start) = &mut self.lap_start else { return Duration::ZERO };
+        let lap = start.elapsed();
+        *start += lap;
+        lap
+    }
+
+    /// Shares the time since the last lap among the stages, as `threads` spent theirs.
+    pub fn lap_in_parallel<'a>(&mut self, threads: impl Iterator<Item = &'a Self> + Clone) {
+        let busy: Duration = threads.clone().flat_map(|thread| thread.times).sum();
+        let share = self.next_lap().div_duration_f64(busy.max(Duration::from_nanos(1)));
+        for thread in threads {
+            self.times.iter_mut().zip(thread.times).for_each(|(time, spent)| *time += spent.mul_f64(share));
+            (self.covered, self.marked) = (self.covered || thread.covered, self.marked || thread.marked);
+        }
+    }
+
+    pub fn stats(&self, triangles: u64) -> FrameStats {
+        FrameStats { stages: STAGE_NAMES.into_iter().zip(self.times).collect(), triangles, empty: !self.marked }
+    }
 }

@@ -1,5 +1,6 @@
 //! Everything about a frame that is neither scene nor camera.
 
+use super::RenderError;
 use crate::colour::Colour;
 use crate::math::Rect;
 
@@ -66,6 +67,25 @@ impl Settings {
     pub fn drawn(&self) -> Rect {
         self.region.unwrap_or(self.picture())
     }
+
+    /// Whether a frame can be drawn with these settings.
+    ///
+    /// # Errors
+    /// If the size, the region or the instruction set is out of reach.
+    pub fn check(&self) -> Result<(), RenderError> {
+        let (width, height) = (self.width, self.height);
+        if width.min(height) == 0 || width.max(height) > Self::MAX_SIDE {
+            return Err(RenderError::Size { width, height });
+        }
+        if self.drawn().intersection(self.picture()) != Some(self.drawn()) {
+            return Err(RenderError::Region(self.drawn()));
+        }
+        self.level().map(drop)
+    }
+
+    pub(crate) fn level(&self) -> Result<fearless_simd::Level, RenderError> {
+        self.simd.detect().ok_or(RenderError::Simd(self.simd))
+    }
 }
 
 /// Samples in each pixel, at Direct3D's standard positions.
@@ -82,6 +102,38 @@ pub enum Samples {
     /// Eight rows and eight columns.
     #[cfg_attr(feature = "cli", value(name = "8"))]
     Eight = 8,
+}
+
+impl Samples {
+    /// Where each sample lies, in sixteenths of a pixel from its centre, with y down.
+    pub const fn positions(self) -> &'static [[i32; 2]] {
+        match self {
+            Self::One => &[[0, 0]],
+            Self::Four => &[[-2, -6], [6, -2], [-6, 2], [2, 6]],
+            Self::Eight => &[[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]],
+        }
+    }
+
+    /// Where one sample lies, in pixels from its pixel's centre.
+    #[inline(always)]
+    pub(crate) const fn offset(self, sample: usize) -> [f32; 2] {
+        let [x, y] = self.positions()[sample];
+        [x as f32 / 16.0, y as f32 / 16.0]
+    }
+
+    /// The farthest that a sample lies from its pixel's centre along either axis, in pixels.
+    #[inline(always)]
+    pub(crate) fn reach(self) -> f32 {
+        0.5 - 0.5 / self as u8 as f32
+    }
+
+    pub(crate) const fn of_count(count: usize) -> Self {
+        match count {
+            1 => Self::One,
+            4 => Self::Four,
+            _ => Self::Eight,
+        }
+    }
 }
 
 /// Whose lights shine.
@@ -147,7 +199,7 @@ impl SimdLevel {
         [Self::Avx512, Self::Avx2, Self::Sse4, Self::Baseline].into_iter().filter(|level| level.detect().is_some())
     }
 
-    pub(crate) fn detect(self) -> Option<fearless_simd::Level> {
+    fn detect(self) -> Option<fearless_simd::Level> {
         use fearless_simd::Level;
         match self {
             Self::Auto => Some(Level::new()),

@@ -1,6 +1,7 @@
 //! Lights.
 
 use crate::math::{DVec3, Vec3};
+use crate::shading::Falloff;
 
 /// A light at the origin of its node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,25 +43,6 @@ pub enum LightKind {
         /// The light is also multiplied by the cosine of the angle to this power, as in COLLADA. 0 for none.
         exponent: f32,
     },
-}
-
-/// At distance d a light is divided by `constant + linear * d + quadratic * d²`. The default is physical.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Falloff {
-    /// The part that ignores distance.
-    pub constant: f32,
-    /// Per metre.
-    pub linear: f32,
-    /// Per square metre.
-    pub quadratic: f32,
-    /// The distance at which the light has faded smoothly to nothing, as in glTF.
-    pub range: Option<f32>,
-}
-
-impl Default for Falloff {
-    fn default() -> Self {
-        Self { constant: 0.0, linear: 0.0, quadratic: 1.0, range: None }
-    }
 }
 
 impl Light {

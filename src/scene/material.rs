@@ -74,6 +74,12 @@ impl Material {
         let alpha = if base.a < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
         Self { shading, base, alpha, ..Self::default() }
     }
+
+    /// The maps that it has.
+    pub fn maps(&self) -> impl Iterator<Item = &Map> {
+        let Self { base_map, opacity_map, emissive_map, finish_map, normal_map, occlusion_map, .. } = self;
+        [base_map, opacity_map, emissive_map, finish_map, normal_map, occlusion_map].into_iter().flatten()
+    }
 }
 
 /// What a material's opacity does.

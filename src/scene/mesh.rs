@@ -1,7 +1,9 @@
 //! Indexed triangles, lines and points.
 
+use super::clusters::{Clusters, Partition};
 use crate::math::{Bounds, Vec2, Vec3};
-use std::sync::Arc;
+use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
 
 /// What a mesh's indices spell out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +26,11 @@ impl Topology {
             Self::Lines => 2,
             Self::Points => 1,
         }
+    }
+
+    /// How many triangles draw one primitive.
+    pub(crate) const fn triangles(self) -> usize {
+        if matches!(self, Self::Triangles) { 1 } else { 2 }
     }
 }
 
@@ -70,6 +77,8 @@ pub struct Mesh {
     uv_sets: Arc<Vec<Vec<Vec2>>>,
     colours: Arc<Vec<[f32; 4]>>,
     bounds: Bounds,
+    partition: OnceLock<Arc<Partition>>,
+    clusters: OnceLock<Clusters>,
 }
 
 impl Mesh {
@@ -87,7 +96,9 @@ impl Mesh {
         }
         let (indices, uv_sets, colours) = (Arc::new(indices), Arc::new(uv_sets), Arc::new(colours));
         let bounds = bounds_of(&positions);
-        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds }.checked()
+        let (partition, clusters) = Default::default();
+        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds, partition, clusters }
+            .checked()
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -106,7 +117,10 @@ impl Mesh {
         }
         let (indices, uv_sets, colours) = (self.indices.clone(), self.uv_sets.clone(), self.colours.clone());
         let bounds = bounds_of(&positions);
-        Self { topology: self.topology, indices, positions, normals, tangents, uv_sets, colours, bounds }.checked()
+        // Neighbours stay neighbours, so every pose keeps this mesh's grouping of triangles.
+        let (topology, partition, clusters) = (self.topology, self.partition().clone().into(), OnceLock::new());
+        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds, partition, clusters }
+            .checked()
     }
 
     fn checked(self) -> Result<Self, MeshError> {
@@ -164,8 +178,43 @@ impl Mesh {
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
+
+    /// How many triangles the pipeline draws: a line or a point becomes two.
+    pub(crate) fn triangle_count(&self) -> usize {
+        self.primitive_count() * self.topology.triangles()
+    }
+
+    /// The vertices of one of those triangles. The pipeline pulls a line's or point's corners apart on screen.
+    #[inline(always)]
+    pub(crate) fn triangle(&self, number: u32) -> [usize; 3] {
+        let (number, indices) = (number as usize, &self.indices[..]);
+        let [a, b, c] = match self.topology {
+            Topology::Triangles => indices.as_chunks::<3>().0[number],
+            Topology::Lines => [indices[number & !1], indices[number], indices[number | 1]],
+            Topology::Points => [indices[number / 2]; 3],
+        };
+        [a as usize, b as usize, c as usize]
+    }
+
+    fn partition(&self) -> &Arc<Partition> {
+        super::build_once(&self.partition, || Arc::new(Partition::of(self)))
+    }
+
+    /// The triangles as the pipeline reads them, built at the first call.
+    pub(crate) fn clusters(&self) -> &Clusters {
+        super::build_once(&self.clusters, || Clusters::of(self, self.partition()))
+    }
+
+    pub(crate) fn has_clusters(&self) -> bool {
+        self.clusters.get().is_some()
+    }
 }
 
 fn bounds_of(positions: &[Vec3]) -> Bounds {
-    positions.iter().map(|position| position.as_dvec3()).collect()
+    let of_chunk = |chunk: &[Vec3]| {
+        let finite = chunk.iter().filter(|position| position.is_finite());
+        let (min, max) = finite.fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(min, max), &p| (min.min(p), max.max(p)));
+        Bounds { min: min.as_dvec3(), max: max.as_dvec3() }
+    };
+    positions.par_chunks(1 << 14).map(of_chunk).reduce(Bounds::default, Bounds::union)
 }

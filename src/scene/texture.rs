@@ -1,6 +1,8 @@
 //! Images made ready for filtering.
 
-use image::RgbaImage;
+use super::Mipmaps;
+use image::DynamicImage;
+use std::sync::OnceLock;
 
 /// What the numbers in an image stand for. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +25,10 @@ pub enum Opacity {
 }
 
 /// An image for a [`Map`](super::Map).
-#[derive(Debug)]
 pub struct Texture {
-    image: RgbaImage,
+    image: DynamicImage,
     encoding: Encoding,
+    mipmaps: OnceLock<Mipmaps>,
 }
 
 impl Texture {
@@ -34,8 +36,12 @@ impl Texture {
     pub const MAX_SIDE: u32 = 16_384;
 
     /// Takes over an image. One without texels reads as white.
-    pub fn new(image: impl Into<image::DynamicImage>, encoding: Encoding) -> Self {
-        Self { image: image.into().into_rgba8(), encoding }
+    pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
+        let image = match image.into() {
+            image if image.color().has_alpha() => image.into_rgba8().into(),
+            image => image.into_rgb8().into(),
+        };
+        Self { image, encoding, mipmaps: OnceLock::new() }
     }
 
     /// Width and height, in texels.
@@ -50,7 +56,7 @@ impl Texture {
 
     /// Reads through the alpha channel.
     pub fn opacity(&self) -> Opacity {
-        let alphas = || self.image.pixels().map(|texel| texel[3]);
+        let alphas = || self.image.as_rgba8().into_iter().flat_map(|image| image.pixels()).map(|texel| texel[3]);
         if alphas().all(|alpha| alpha == 255) {
             Opacity::Solid
         } else if alphas().all(|alpha| alpha == 0 || alpha == 255) {
@@ -58,5 +64,20 @@ impl Texture {
         } else {
             Opacity::Translucent
         }
+    }
+
+    /// The texels as the pipeline reads them, built at the first call.
+    pub(crate) fn mipmaps(&self) -> &Mipmaps {
+        super::build_once(&self.mipmaps, || Mipmaps::of(&self.image, self.encoding))
+    }
+
+    pub(crate) fn has_mipmaps(&self) -> bool {
+        self.mipmaps.get().is_some()
+    }
+}
+
+impl std::fmt::Debug for Texture {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Texture").field("size", &self.size()).field("encoding", &self.encoding).finish()
     }
 }

@@ -1,6 +1,20 @@
-//! How a surface answers to light.
+//! How a surface answers to light: the built-in shading models, and the [`Shader`] trait that they and yours implement.
+//!
+//! All of it happens in view space and linear light, on 16 fragments at a time.
 
+mod lights;
+mod models;
+mod shader;
+
+pub(crate) use lights::{Cone, Lamp, Source};
+pub use lights::{Falloff, Incident, Lights};
+pub use shader::{CustomShader, Shader, Surface};
+pub(crate) use shader::{Illumination, SurfaceStrips};
+
+use crate::lanes::{Simd, Strip};
 use glam::Vec3;
+use models::{Glossy, Highlight, Lambert, MetallicRoughness};
+use shader::shade_strip;
 
 /// A material's shading model.
 ///
@@ -35,4 +49,39 @@ pub enum Shading {
     },
     /// Clear, except where a shadow falls: a ground for a thumbnail. Use it with blended alpha.
     ShadowCatcher,
+    /// A model of your own: see [`Shading::custom`].
+    Custom(CustomShader),
+}
+
+impl Shading {
+    /// Shades with your own code, which is compiled for every instruction set like the built-in models.
+    pub fn custom(shader: impl Shader) -> Self {
+        Self::Custom(CustomShader::new(shader))
+    }
+
+    /// Adds the light that each fragment reflects to `colour`.
+    #[inline(always)]
+    pub(crate) fn shade<S: Simd>(
+        &self,
+        simd: S,
+        surfaces: &SurfaceStrips,
+        light: Illumination,
+        colour: &mut [Strip; 4],
+    ) {
+        let glossy = |highlight, specular, shininess| Glossy { highlight, specular, shininess };
+        match *self {
+            Self::Unlit | Self::ShadowCatcher => {}
+            Self::Lambert => shade_strip(simd, &Lambert, surfaces, light, colour),
+            Self::Phong { specular, shininess } => {
+                shade_strip(simd, &glossy(Highlight::Phong, specular, shininess), surfaces, light, colour);
+            }
+            Self::Blinn { specular, shininess } => {
+                shade_strip(simd, &glossy(Highlight::Blinn, specular, shininess), surfaces, light, colour);
+            }
+            Self::MetallicRoughness { metallic, roughness } => {
+                shade_strip(simd, &MetallicRoughness { metallic, roughness }, surfaces, light, colour);
+            }
+            Self::Custom(ref shader) => shader.shade(simd.level(), surfaces, light, colour),
+        }
+    }
 }

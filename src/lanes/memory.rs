@@ -1,0 +1,145 @@
+//! Lanes at rest: storage that is the same for every instruction set.
+
+use super::{Floats, LANES, Select, Simd, SimdBase, SimdInto, Uints, Vec3s};
+use fearless_simd::{SimdCombine, u32x4};
+use glam::Vec3;
+
+/// A number that can fill lanes.
+pub(crate) trait Element: Copy + Default {
+    type Vector<S: Simd>: SimdBase<S, Element = Self, Array = [Self; LANES]>;
+}
+
+impl Element for f32 {
+    type Vector<S: Simd> = Floats<S>;
+}
+
+impl Element for i32 {
+    type Vector<S: Simd> = super::Ints<S>;
+}
+
+impl Element for u32 {
+    type Vector<S: Simd> = Uints<S>;
+}
+
+/// One vector, in a cache line of its own.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Lanes<T>(pub [T; LANES]);
+
+impl<T: Element> Lanes<T> {
+    pub const fn splat(value: T) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> T::Vector<S> {
+        T::Vector::from_slice(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, vector: impl SimdBase<S, Element = T>) {
+        vector.store_slice(&mut self.0);
+    }
+
+    /// Stores only the lanes of `mask`.
+    #[inline(always)]
+    pub fn replace<S: Simd, V: SimdBase<S, Element = T>>(&mut self, mask: V::Mask, vector: V) {
+        self.store(mask.select(vector, V::from_slice(vector.token(), &self.0)));
+    }
+}
+
+impl Lanes<f32> {
+    /// Puts one vector into one lane of x, y and z.
+    #[inline(always)]
+    pub fn set_vector(axes: &mut [Self; 3], lane: usize, vector: Vec3) {
+        [axes[0].0[lane], axes[1].0[lane], axes[2].0[lane]] = vector.to_array();
+    }
+}
+
+/// How many fragments are shaded together: few enough that all their strips stay in the first-level cache.
+pub(crate) const STRIP: usize = 192;
+
+/// One value for each of up to [`STRIP`] fragments. A whole vector may be stored at any place up to its end.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(crate) struct Strip<T = f32>(pub [T; STRIP + LANES]);
+
+impl<T: Element> Default for Strip<T> {
+    fn default() -> Self {
+        Self([T::default(); _])
+    }
+}
+
+impl<T: Element> Strip<T> {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, at: usize) -> T::Vector<S> {
+        T::Vector::from_slice(simd, &self.0[at.min(STRIP)..][..LANES])
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, at: usize, vector: impl SimdBase<S, Element = T>) {
+        vector.store_slice(&mut self.0[at.min(STRIP)..][..LANES]);
+    }
+}
+
+impl<S: Simd> Vec3s<S> {
+    #[inline(always)]
+    pub(crate) fn from_lanes(simd: S, [x, y, z]: &[Lanes<f32>; 3]) -> Self {
+        Self { x: x.load(simd), y: y.load(simd), z: z.load(simd) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_lanes(self, [x, y, z]: &mut [Lanes<f32>; 3]) {
+        x.store(self.x);
+        y.store(self.y);
+        z.store(self.z);
+    }
+
+    /// From the first three of `strips`.
+    #[inline(always)]
+    pub(crate) fn load(simd: S, strips: &[Strip], at: usize) -> Self {
+        Self { x: strips[0].load(simd, at), y: strips[1].load(simd, at), z: strips[2].load(simd, at) }
+    }
+
+    /// To the first three of `strips`.
+    #[inline(always)]
+    pub(crate) fn store(self, strips: &mut [Strip], at: usize) {
+        strips[0].store(at, self.x);
+        strips[1].store(at, self.y);
+        strips[2].store(at, self.z);
+    }
+}
+
+/// Where each vector of a strip of `len` fragments starts. The last may end in leftovers, which do no harm.
+#[inline(always)]
+pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
+}
+
+/// Reads the 16 bytes that start at `items[index]` for each lane's index; an index past the end reads the last 16.
+///
+/// The result is in memory's order, four lanes' bytes to a vector. Sixteen plain loads are faster than
+/// the processors' gather instructions, and need no `unsafe`.
+#[inline(always)]
+pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &Lanes<u32>) -> [Uints<S>; 4] {
+    let count = const { 16 / size_of::<T>() };
+    let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
+    let mut vectors = [Uints::splat(simd, 0); 4];
+    for (vector, index) in vectors.iter_mut().zip(index.0.as_chunks::<4>().0) {
+        let mut parts = [u32x4::splat(simd, 0); 4];
+        for (part, &index) in parts.iter_mut().zip(index) {
+            let bytes = bytemuck::cast_slice(&items[(index as usize).min(last)..][..count]);
+            *part = bytemuck::pod_read_unaligned::<[u32; 4]>(bytes).simd_into(simd);
+        }
+        *vector = parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]));
+    }
+    vectors
+}
+
+/// Turns the result of [`quartets`] round: vector `k` gets the `k`th four bytes of every lane.
+#[inline(always)]
+pub(crate) fn by_component<S: Simd>([a, b, c, d]: [Uints<S>; 4]) -> [Uints<S>; 4] {
+    let ((even_ab, odd_ab), (even_cd, odd_cd)) = (a.deinterleave(b), c.deinterleave(d));
+    let ((first, third), (second, fourth)) = (even_ab.deinterleave(even_cd), odd_ab.deinterleave(odd_cd));
+    [first, second, third, fourth]
+}

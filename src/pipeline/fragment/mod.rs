@@ -1,0 +1,77 @@
+//! Fragments: from stamps to colours.
+//!
+//! A fragment is one triangle in one pixel. The pixels of many stamps are packed side by side into a strip,
+//! so that lanes stay full however small the triangles are:
+//!
+//! ```text
+//! stamps   .##.  ....  ###.
+//!          .#..  ..#.  ##..   ->   strip   aaabccccc...   ->   interpolate -> sample -> light
+//! ```
+//!
+//! Each step is a short loop over the whole strip. The strip is handed on when it is full, or when the material changes.
+
+mod interpolate;
+mod recipe;
+mod surface;
+mod texture;
+mod varyings;
+
+pub(super) use interpolate::Fragments;
+pub(super) use recipe::{Recipe, Wanted};
+pub(super) use surface::Shaded;
+
+use super::frame::Frame;
+use super::raster::{Stamp, Visit};
+use super::tiles::Tile;
+use crate::lanes::Simd;
+use std::ops::Range;
+use varyings::Varyings;
+
+/// A full strip, for its consumer.
+pub(super) struct Packed<'a> {
+    pub fragments: &'a Fragments,
+    pub recipe: &'a Recipe<'a>,
+    /// The stamps whose pixels these are, in order.
+    pub stamps: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Packer {
+    varyings: Varyings,
+    fragments: Fragments,
+}
+
+/// Some visits whose stamps follow one another, and what is wanted of their fragments.
+pub(super) struct Work<'a> {
+    pub frame: &'a Frame<'a>,
+    pub tile: &'a Tile,
+    pub visits: &'a [Visit],
+    pub stamps: &'a [Stamp],
+    pub wanted: Wanted,
+}
+
+impl Packer {
+    /// Packs and interpolates all the fragments of `work`, and gives them to `consume` a strip at a time.
+    pub fn for_each_strip<S: Simd>(&mut self, simd: S, work: Work, consume: &mut dyn FnMut(Packed)) {
+        let Work { frame, tile, visits, stamps, wanted } = work;
+        let Self { varyings, fragments } = self;
+        let draw_of = |visit: &Visit| &frame.draws[visit.draw as usize];
+        for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
+            let recipe = &Recipe::new(draw_of(&run[0]), frame, wanted);
+            let mut first = run[0].stamps().start;
+            for visit in run {
+                varyings.set_up(simd, draw_of(visit), visit, recipe, &frame.screen);
+                let mut rest = visit.stamps();
+                while !rest.is_empty() {
+                    rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
+                    if !rest.is_empty() {
+                        consume(Packed { fragments, recipe, stamps: first..rest.start });
+                        (first, fragments.len) = (rest.start, 0);
+                    }
+                }
+            }
+            consume(Packed { fragments, recipe, stamps: first..run[run.len() - 1].stamps().end });
+            fragments.len = 0;
+        }
+    }
+}

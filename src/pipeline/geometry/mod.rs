@@ -1,0 +1,12 @@
+//! The stages that work on whole objects and clusters: from the scene to a sorted list of clusters for each tile.
+
+mod bins;
+mod cull;
+mod objects;
+mod place;
+mod projector;
+
+pub(super) use bins::{Bins, Entry, Queue};
+pub(super) use objects::Objects;
+pub(super) use place::{Coverage, Draw, Faces, place};
+pub(super) use projector::Projector;

@@ -1,0 +1,119 @@
+//! The scene as a flat list in world space, with a number for every triangle.
+//!
+//! In: the hierarchy. Out: each part with its `world_from_model`, ready to be drawn from any view.
+
+use crate::math::Transform;
+use crate::pipeline::RenderError;
+use crate::scene::{Light, Material, Mesh, NodeId, Part, Particles, Scene, Texture};
+use rayon::prelude::*;
+
+pub(in crate::pipeline) struct Objects<'a> {
+    pub scene: &'a Scene,
+    world_from_node: Vec<Option<Box<Transform>>>,
+    pub parts: Vec<Numbered<&'a Part>>,
+    pub particles: Vec<Numbered<&'a Particles>>,
+    pub lights: Vec<(NodeId, &'a Light)>,
+    pub triangles: u64,
+    /// How many groups of clusters the parts have.
+    pub groups: usize,
+}
+
+/// Something to draw, and its place in the scene.
+#[derive(Clone, Copy)]
+pub(in crate::pipeline) struct Numbered<T> {
+    pub item: T,
+    pub node: NodeId,
+    /// Its place among the node's parts.
+    pub index: u32,
+    /// Triangles are numbered through the whole scene. That id is what the depth buffer remembers.
+    pub first_id: u32,
+    /// Likewise for groups of clusters, by which culling is shared among threads.
+    pub first_group: u32,
+}
+
+impl<'a> Objects<'a> {
+    pub fn of(scene: &'a Scene) -> Result<Self, RenderError> {
+        let mut objects = Self::listed(scene);
+        if objects.is_none() {
+            prepare(scene);
+            objects = Self::listed(scene);
+        }
+        let objects = objects.expect("all is prepared");
+        // The highest id means "no triangle".
+        if objects.triangles >= u64::from(u32::MAX) {
+            return Err(RenderError::TooManyTriangles(objects.triangles));
+        }
+        Ok(objects)
+    }
+
+    /// `None` if a mesh or texture has never been drawn, and must be prepared first.
+    fn listed(scene: &'a Scene) -> Option<Self> {
+        let nodes = scene.nodes();
+        let (world_from_node, parts) = (Vec::new(), Vec::with_capacity(nodes.len()));
+        let mut list =
+            Self { scene, world_from_node, parts, particles: vec![], lights: vec![], triangles: 0, groups: 0 };
+        let mut last_material = std::ptr::null();
+        let mut is_ready = |material: &Material| {
+            std::ptr::eq(material, std::mem::replace(&mut last_material, material))
+                || material.maps().all(|map| map.texture.has_mipmaps())
+        };
+        for (node, contents) in nodes {
+            for (index, part) in contents.parts.iter().enumerate() {
+                (part.mesh.has_clusters() && is_ready(&part.material)).then_some(())?;
+                let (first_id, first_group) = (list.triangles as u32, list.groups as u32);
+                list.parts.push(Numbered { item: part, node, index: index as u32, first_id, first_group });
+                list.triangles += part.mesh.triangle_count() as u64;
+                list.groups += part.mesh.clusters().groups.len();
+            }
+            if let Some(particles) = contents.particles.as_deref() {
+                is_ready(&particles.material).then_some(())?;
+                let first_id = list.triangles as u32;
+                list.particles.push(Numbered { item: particles, node, index: 0, first_id, first_group: 0 });
+                list.triangles += 2 * particles.sprites.len() as u64;
+            }
+            list.lights.extend(contents.light.as_deref().map(|light| (node, light)));
+            if let Some(parent) = scene.parent(node) {
+                list.remember(parent);
+            }
+        }
+        Some(list)
+    }
+
+    /// Only parents' transforms are multiplied out here, in order. Most nodes are leaves, and are left to all threads.
+    fn remember(&mut self, parent: NodeId) {
+        if self.world_from_node.len() <= parent.index() {
+            self.world_from_node.resize(parent.index() + 1, None);
+        }
+        if self.world_from_node[parent.index()].is_none() {
+            self.world_from_node[parent.index()] = Some(Box::new(self.world_from_node(parent)));
+        }
+    }
+
+    pub fn world_from_node(&self, node: NodeId) -> Transform {
+        let parent_from_node = self.scene.node_slice()[node.index()].transform;
+        match self.scene.parent(node).and_then(|parent| self.world_from_node[parent.index()].as_deref()) {
+            Some(world_from_parent) => *world_from_parent * parent_from_node,
+            None => parent_from_node,
+        }
+    }
+}
+
+/// Builds each mesh's clusters and each texture's mipmaps, once however often they are used.
+fn prepare(scene: &Scene) {
+    fn distinct<'a, T>(items: impl Iterator<Item = &'a T>) -> Vec<&'a T> {
+        let mut items: Vec<_> = items.collect();
+        items.sort_unstable_by_key(|&item| std::ptr::from_ref(item));
+        items.dedup_by_key(|item| std::ptr::from_ref(*item));
+        items
+    }
+    let parts = || scene.nodes().flat_map(|(_, node)| &node.parts);
+    let of_particles = scene.nodes().filter_map(|(_, node)| Some(&*node.particles.as_ref()?.material));
+    let materials = parts().map(|part| &*part.material).chain(of_particles);
+    let textures = materials.flat_map(Material::maps).map(|map| &*map.texture);
+    let textures: Vec<&Texture> = distinct(textures.filter(|texture| !texture.has_mipmaps()));
+    let meshes: Vec<&Mesh> = distinct(parts().map(|part| &*part.mesh).filter(|mesh| !mesh.has_clusters()));
+    rayon::join(
+        || meshes.par_iter().for_each(|mesh| _ = mesh.clusters()),
+        || textures.par_iter().for_each(|texture| _ = texture.mipmaps()),
+    );
+}

@@ -1,0 +1,169 @@
+//! The world and view transforms.
+//!
+//! In: objects in world space. Out: one [`Draw`] for each part and each particle, with
+//! `view_from_model = view_from_world * world_from_model`. The product is taken in `f64`, so that a
+//! model and a camera that are both far from the origin lose nothing; vertices then need only `f32`.
+
+use super::objects::{Numbered, Objects};
+use crate::math::{DVec3, Vec2, Vec3};
+use crate::pipeline::frame::{Pass, Screen};
+use crate::pipeline::{Cull, Look};
+use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Sprite, Topology};
+use crate::shading::Shading;
+use glam::{Affine3, Mat3};
+use rayon::prelude::*;
+use std::sync::LazyLock;
+
+/// One mesh in one place, as one view sees it.
+#[derive(Clone, Copy)]
+pub(in crate::pipeline) struct Draw<'a> {
+    pub mesh: &'a Mesh,
+    pub clusters: &'a Clusters,
+    pub material: &'a Material,
+    /// For a particle: it, and its sheet's columns and rows.
+    pub sprite: Option<(&'a Sprite, &'a [u32; 2])>,
+    pub view_from_model: Affine3,
+    /// Whether `view_from_model` holds a mirror, which reverses every triangle's winding.
+    pub mirrored: bool,
+    pub faces: Faces,
+    pub coverage: Coverage,
+    pub node: NodeId,
+    pub part: u32,
+    pub first_id: u32,
+    pub first_group: u32,
+}
+
+/// Which sides of triangles are drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::pipeline) struct Faces {
+    pub front: bool,
+    pub back: bool,
+}
+
+impl Faces {
+    pub const NONE: Self = Self { front: false, back: false };
+    pub const FRONT: Self = Self { front: true, back: false };
+    pub const BACK: Self = Self { front: false, back: true };
+    pub const BOTH: Self = Self { front: true, back: true };
+}
+
+/// How a draw hides what is behind it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::pipeline) enum Coverage {
+    Solid,
+    /// Solid where its opacity reaches this cutoff.
+    Tested(f32),
+    Blended,
+}
+
+/// Parts come first, in scene order; then particles.
+pub(in crate::pipeline) fn place<'a>(objects: &Objects<'a>, screen: &Screen) -> Vec<Draw<'a>> {
+    const CHUNK: usize = 256;
+    let particles = if screen.pass.has_colour() { &objects.particles[..] } else { &[] };
+    let sprites: usize = particles.iter().map(|group| group.item.sprites.len()).sum();
+    let mut draws = Vec::with_capacity(objects.parts.len() + sprites);
+    draws.par_extend(objects.parts.par_iter().with_min_len(CHUNK).map(|part| place_part(part, objects, screen)));
+    for group in particles {
+        let view_from_node = screen.view_from_world * objects.world_from_node(group.node);
+        let axes = view_from_node.matrix3;
+        let scale = ((axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0) as f32;
+        let first_group = objects.groups + draws.len() - objects.parts.len();
+        draws.par_extend(group.item.sprites.par_iter().with_min_len(CHUNK).enumerate().map(|(index, sprite)| {
+            let centre = view_from_node.transform_point3(sprite.position.as_dvec3());
+            Draw { first_group: (first_group + index) as u32, ..place_sprite(group, index, centre, scale) }
+        }));
+    }
+    draws
+}
+
+fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen) -> Draw<'a> {
+    let Part { mesh, material, .. } = part.item;
+    let world_from_model = objects.world_from_node(part.node);
+    let mirrors = [world_from_model, screen.view_from_world].map(|transform| transform.matrix3.determinant() < 0.0);
+    let catches_shadows = matches!(material.shading, Shading::ShadowCatcher);
+    let faces = match screen.settings.cull {
+        _ if catches_shadows && !(screen.pass.has_colour() && screen.settings.look == Look::Lit) => Faces::NONE,
+        _ if mesh.topology() != Topology::Triangles => Faces::BOTH,
+        Cull::Auto if material.double_sided => Faces::BOTH,
+        Cull::Auto | Cull::Back => Faces::FRONT,
+        Cull::Front => Faces::BACK,
+        Cull::None => Faces::BOTH,
+    };
+    Draw {
+        mesh,
+        clusters: mesh.clusters(),
+        material,
+        sprite: None,
+        view_from_model: (screen.view_from_world * world_from_model).as_affine3(),
+        mirrored: mirrors[0] != mirrors[1],
+        faces,
+        coverage: if catches_shadows { Coverage::Blended } else { coverage(material.alpha, screen.pass) },
+        node: part.node,
+        part: part.index,
+        first_id: part.first_id,
+        first_group: part.first_group,
+    }
+}
+
+/// A particle is a unit square whose matrix is built in view space, where facing the camera is no turn at all.
+fn place_sprite<'a>(group: &Numbered<&'a Particles>, index: usize, centre: DVec3, scale: f32) -> Draw<'a> {
+    static SQUARE: LazyLock<Mesh> = LazyLock::new(|| {
+        let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
+        let positions = uvs.iter().map(|uv| Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0)).collect();
+        let data = MeshData { indices: vec![0, 1, 2, 0, 2, 3], positions, uv_sets: vec![uvs], ..MeshData::default() };
+        Mesh::new(data).expect("a square is a mesh")
+    });
+    let Particles { material, sheet, sprites, .. } = group.item;
+    let sprite = &sprites[index];
+    let size = sprite.size * scale;
+    let (sine, cosine) = libm::sincosf(sprite.turn);
+    let turned = Mat3::from_cols(Vec3::new(cosine, sine, 0.0), Vec3::new(-sine, cosine, 0.0), Vec3::Z);
+    Draw {
+        mesh: &SQUARE,
+        clusters: SQUARE.clusters(),
+        material,
+        sprite: Some((sprite, sheet)),
+        view_from_model: Affine3::from_mat3_translation(turned * size.abs(), centre.as_vec3()),
+        mirrored: false,
+        faces: Faces::FRONT,
+        coverage: coverage(material.alpha, Pass::Colour { ceiling: 1.0 }),
+        node: group.node,
+        part: 0,
+        first_id: group.first_id + 2 * index as u32,
+        first_group: 0,
+    }
+}
+
+fn coverage(alpha: AlphaMode, pass: Pass) -> Coverage {
+    match (alpha, pass) {
+        (AlphaMode::Opaque, _) => Coverage::Solid,
+        (AlphaMode::Mask(cutoff), _) => Coverage::Tested(cutoff),
+        (_, Pass::Colour { .. }) => Coverage::Blended,
+        (_, Pass::Hits) => Coverage::Tested(0.5 / 255.0),
+        (AlphaMode::Blend, Pass::Shadow) => Coverage::Tested(0.5),
+        (AlphaMode::Add, Pass::Shadow) => Coverage::Tested(f32::INFINITY),
+    }
+}
+
+impl Draw<'_> {
+    /// The least and the greatest view-space z of its box.
+    pub fn depth_range(&self) -> [f32; 2] {
+        let bounds = self.mesh.bounds();
+        let centre = self.view_from_model.transform_point3(bounds.centre().as_vec3()).z;
+        let reach = self.view_from_model.matrix3.row(2).abs().dot((bounds.size() / 2.0).as_vec3());
+        [centre - reach, centre + reach]
+    }
+
+    /// Carries normals to view space, scaled to stay within the range of `f32`. See `math::normal_matrix`.
+    pub fn normal_matrix(&self) -> Mat3 {
+        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = self.unit_scale_matrix();
+        Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if self.mirrored { -1.0 } else { 1.0 }
+    }
+
+    /// The 3x3 part of `view_from_model`, with its largest entry scaled to 1.
+    pub fn unit_scale_matrix(&self) -> Mat3 {
+        let matrix = self.view_from_model.matrix3;
+        let Mat3 { x_axis, y_axis, z_axis } = matrix.abs();
+        matrix * x_axis.max(y_axis).max(z_axis).max_element().recip()
+    }
+}

@@ -1,0 +1,166 @@
+//! The kinds of pixel that a view can be drawn into, and how each is read out of a finished tile.
+
+use super::Hit;
+use super::fragment::{Wanted, Work};
+use super::frame::{Frame, Pass, Screen};
+use super::merge::{Rgbas, encode_srgb};
+use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, Tile};
+use super::worker::Worker;
+use crate::colour::Colour;
+use crate::lanes::{LANES, Lanes, Simd};
+use crate::math::{DVec2, Vec2, Vec3};
+use fearless_simd::dispatch;
+use fearless_simd_macros::simd;
+
+pub(super) trait Output: Copy + Send + Sync {
+    const PASS: Pass;
+
+    /// A pixel with nothing in it.
+    fn background(level: fearless_simd::Level, colour: Colour) -> Self;
+
+    /// Fills the tile's rows of `pixels`, which are [`MAX_TILE`] apart.
+    fn read_out<S: Simd, const SAMPLES: usize>(
+        simd: S,
+        worker: &mut Worker,
+        frame: &Frame,
+        tile: &Tile,
+        pixels: &mut [Self],
+    );
+}
+
+pub(super) fn premultiplied(colour: Colour) -> [f32; 4] {
+    let [r, g, b, a] = colour.to_array().map(|value| if value > 0.0 { value.min(f32::MAX) } else { 0.0 });
+    let a = a.min(1.0);
+    [r * a, g * a, b * a, a]
+}
+
+/// The top left pixel of a block.
+#[inline(always)]
+fn start_of(block: usize) -> usize {
+    (block / BLOCK_STRIDE * MAX_TILE + block % BLOCK_STRIDE) * BLOCK
+}
+
+#[inline(always)]
+fn put_block<P: Copy>(pixels: &mut [P], block: usize, lanes: &[P; LANES]) {
+    let pixels = &mut pixels[start_of(block)..][..(BLOCK - 1) * MAX_TILE + BLOCK];
+    for (y, row) in lanes.as_chunks::<BLOCK>().0.iter().enumerate() {
+        pixels[y * MAX_TILE..][..BLOCK].copy_from_slice(row);
+    }
+}
+
+/// 8-bit sRGB with straight alpha.
+impl Output for [u8; 4] {
+    const PASS: Pass = Pass::Colour { ceiling: 1.0 };
+
+    fn background(level: fearless_simd::Level, colour: Colour) -> Self {
+        let colour = premultiplied(colour).map(Lanes::splat);
+        dispatch!(level, simd => encode_srgb(Rgbas::load(simd, &colour))[0]).to_le_bytes()
+    }
+
+    #[simd]
+    fn read_out<S: Simd, const SAMPLES: usize>(
+        simd: S,
+        worker: &mut Worker,
+        frame: &Frame,
+        tile: &Tile,
+        pixels: &mut [Self],
+    ) {
+        const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
+        let background = [Self::background(simd.level(), frame.screen.settings.background); LANES];
+        for row in tile.block_rows() {
+            for block in row {
+                match worker.canvas.resolved::<S, SAMPLES>(simd, block) {
+                    Some(colour) => put_block(pixels, block, &bytemuck::cast(*encode_srgb(colour))),
+                    None => put_block(pixels, block, &background),
+                }
+            }
+        }
+    }
+}
+
+/// Linear light with premultiplied alpha.
+impl Output for [f32; 4] {
+    const PASS: Pass = Pass::Colour { ceiling: 1e30 };
+
+    fn background(_: fearless_simd::Level, colour: Colour) -> Self {
+        premultiplied(colour)
+    }
+
+    #[simd]
+    fn read_out<S: Simd, const SAMPLES: usize>(
+        simd: S,
+        worker: &mut Worker,
+        frame: &Frame,
+        tile: &Tile,
+        pixels: &mut [Self],
+    ) {
+        for block in tile.block_rows().flatten() {
+            let mut lanes = [premultiplied(frame.screen.settings.background); LANES];
+            if let Some(Rgbas([r, g, b, a])) = worker.canvas.resolved::<S, SAMPLES>(simd, block) {
+                lanes = std::array::from_fn(|lane| [r[lane], g[lane], b[lane], a[lane]]);
+            }
+            put_block(pixels, block, &lanes);
+        }
+    }
+}
+
+/// A shadow map's texel: the depth buffer as it is.
+impl Output for f32 {
+    const PASS: Pass = Pass::Shadow;
+
+    fn background(_: fearless_simd::Level, _: Colour) -> Self {
+        f32::NEG_INFINITY
+    }
+
+    fn read_out<S: Simd, const SAMPLES: usize>(_: S, worker: &mut Worker, _: &Frame, tile: &Tile, pixels: &mut [Self]) {
+        for block in tile.block_rows().flatten() {
+            put_block(pixels, block, &worker.depth.blocks::<SAMPLES>()[block][0].nearness.0);
+        }
+    }
+}
+
+impl Output for Option<Hit> {
+    const PASS: Pass = Pass::Hits;
+
+    fn background(_: fearless_simd::Level, _: Colour) -> Self {
+        None
+    }
+
+    fn read_out<S: Simd, const SAMPLES: usize>(
+        simd: S,
+        worker: &mut Worker,
+        frame: &Frame,
+        tile: &Tile,
+        pixels: &mut [Self],
+    ) {
+        pixels.fill(None);
+        worker.collect_visible::<S, SAMPLES>(simd, frame);
+        let Worker { packer, visible, depth, .. } = worker;
+        let Screen { projection, camera, viewport, .. } = &frame.screen;
+        let normal_to_world = camera.world_from_view.matrix3.as_mat3();
+        // One draw at a time, so that each strip belongs to one.
+        for visits in visible.visits.chunk_by(|a, b| a.draw == b.draw) {
+            let draw = &frame.draws[visits[0].draw as usize];
+            let work = Work { frame, tile, visits, stamps: visible.stamps(), wanted: Wanted::Geometry };
+            packer.for_each_strip(simd, work, &mut |strip| {
+                let fragments = strip.fragments;
+                for i in 0..fragments.len {
+                    let (block, lane) = fragments.place(i);
+                    let triangle = depth.blocks::<SAMPLES>()[block][0].id.0[lane] - draw.first_id;
+                    let screen = DVec2::new(fragments.screen[0].0[i].into(), fragments.screen[1].0[i].into());
+                    let (ray, z) = (projection.ray_through(screen / viewport.pixels_per_ndc()), fragments.depth.0[i]);
+                    let normal = normal_to_world * Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i]));
+                    pixels[start_of(block) + lane / BLOCK * MAX_TILE + lane % BLOCK] = Some(Hit {
+                        node: draw.node,
+                        part: draw.part,
+                        primitive: triangle / draw.mesh.topology().triangles() as u32,
+                        depth: z,
+                        position: camera.world_from_view.transform_point3(ray.at(z.into())),
+                        normal: normal.normalize_or(-normal_to_world.z_axis),
+                        uv: Vec2::from_array(fragments.channels[0].uv.each_ref().map(|axis| axis.0[i])),
+                    });
+                }
+            });
+        }
+    }
+}

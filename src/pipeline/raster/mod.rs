@@ -1,0 +1,107 @@
+//! Rasterization: from a batch of 16 triangles to the samples that they cover in one tile.
+//!
+//! ```text
+//! project -> clip -> divide and snap -> set up edges -> list blocks -> test coverage and depth -> stamps
+//! ```
+//!
+//! What comes out is a log of [`Stamp`]s: one for each triangle in each block where it passed the depth test.
+
+mod blocks;
+mod clip;
+mod depth;
+mod project;
+mod setup;
+mod stamps;
+
+pub(super) use depth::{DepthBuffer, DepthPlane, OrderCheck, nearer};
+pub(super) use project::{SUBPIXELS, to_clip_space, to_screen};
+pub(super) use stamps::{Stamp, StampLog, Visit};
+
+use super::geometry::{Draw, Faces, Projector};
+use super::tiles::Tile;
+use crate::lanes::{LANES, Simd, set_bits};
+use crate::pipeline::Samples;
+use crate::scene::Batch;
+use blocks::Candidates;
+use clip::Piece;
+use setup::{Setting, Setup};
+
+/// What becomes of the samples that pass the depth test.
+pub(super) enum Passing<'a> {
+    /// They are written to the depth buffer.
+    Write,
+    /// They are only logged, for the alpha test.
+    Log,
+    /// They are logged for blending, and checked for order.
+    Check(&'a mut OrderCheck),
+}
+
+/// One cluster's way to one tile.
+pub(super) struct Job<'a> {
+    pub draw: &'a Draw<'a>,
+    pub projector: Projector,
+    pub faces: Faces,
+    pub samples: Samples,
+    pub tile: &'a Tile,
+}
+
+#[derive(Default)]
+pub(super) struct Rasterizer {
+    setup: Setup,
+    pieces: Vec<Piece>,
+    candidates: Candidates,
+}
+
+impl Rasterizer {
+    /// Adds a batch's stamps to `log`, and returns the lanes that may have some.
+    pub fn batch<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        job: &Job,
+        batch: &Batch,
+        depth: &mut DepthBuffer,
+        mut passing: Passing,
+        log: &mut StampLog,
+    ) -> u16 {
+        let setting = Setting::new(job);
+        let to_clip = setup::whole_triangles(simd, batch, &setting, &mut self.setup);
+        let lanes = self.setup.live | to_clip;
+        self.cover::<S, SAMPLES>(simd, depth, &mut passing, log);
+        if to_clip != 0 {
+            clip::triangles(simd, batch, to_clip, &job.projector, &mut self.pieces);
+            for start in (0..self.pieces.len()).step_by(LANES) {
+                setup::pieces(simd, &self.pieces[start..], batch, &setting, &mut self.setup);
+                self.cover::<S, SAMPLES>(simd, depth, &mut passing, log);
+            }
+        }
+        lanes
+    }
+
+    /// Rasterizes the triangles that are set up.
+    #[inline]
+    fn cover<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        depth: &mut DepthBuffer,
+        passing: &mut Passing,
+        log: &mut StampLog,
+    ) {
+        let setup = &mut self.setup;
+        if setup.live == 0 {
+            return;
+        }
+        if !matches!(passing, Passing::Write) {
+            for lane in set_bits(setup.live) {
+                setup.tag.0[lane] += log.remember(setup.plane(lane));
+            }
+        }
+        let blocks = self.candidates.list(simd, setup);
+        match passing {
+            Passing::Write => depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log),
+            Passing::Log => depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log),
+            Passing::Check(order) => {
+                depth::test::<S, SAMPLES, false, true>(simd, setup, blocks, depth, Some(order), log)
+            }
+        }
+    }
+}

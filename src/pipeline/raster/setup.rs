@@ -1,0 +1,229 @@
+//! Triangle setup: edge functions and a depth plane, for 16 triangles at a time. After Pineda (1988).
+//!
+//! In: corners on the sub-pixel grid. Out: for each edge, `a * column + b * row + c`, which is not negative
+//! exactly where a sample is inside the edge. The arithmetic is exact, and a sample that lies on an edge belongs
+//! to the triangle whose top or left edge it is; so triangles that share an edge share no sample and miss none.
+
+use super::clip::Piece;
+use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
+use super::{DepthPlane, Job};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, lane_numbers,
+    mask_of,
+};
+use crate::pipeline::tiles::{BLOCK, MIDDLE};
+use crate::scene::Batch;
+use fearless_simd::Bytes;
+use fearless_simd_macros::simd;
+
+/// The most that `a` or `b` can be, in sub-pixels.
+const STEEPEST: i64 = 2 * GUARD_BAND as i64 * SUBPIXELS as i64;
+/// An edge with a larger `c` passes wide of the tile, so `c` can stop here and still give the right sign.
+const WIDE_OF_TILE: i32 = 1 << 30;
+/// The most that an edge function changes between the tile's middle and any sample.
+const SWING: i64 = 2 * STEEPEST * (MIDDLE as i64 + 1);
+const _: () = assert!(SWING < WIDE_OF_TILE as i64 && WIDE_OF_TILE as i64 + SWING <= i32::MAX as i64);
+const _: () = assert!(STEEPEST * SUBPIXELS as i64 <= i32::MAX as i64);
+
+/// Sixteen triangles, ready to be rasterized in one tile. Columns and rows count from the tile's [`MIDDLE`].
+#[derive(Default)]
+pub(super) struct Setup {
+    /// The lanes whose triangle may cover a sample of the tile.
+    pub live: u16,
+    /// By edge.
+    pub a: [Lanes<i32>; 3],
+    pub b: [Lanes<i32>; 3],
+    /// By sample and edge.
+    pub c: [[Lanes<i32>; 3]; 8],
+    /// By edge, the `c` that gives the greatest value at any sample of a block from its top left pixel.
+    pub block_c: [Lanes<i32>; 3],
+    /// The first and last column and row of blocks in its box.
+    pub first_block: [Lanes<i32>; 2],
+    pub last_block: [Lanes<i32>; 2],
+    /// The fields of a [`DepthPlane`].
+    origin: [Lanes<f32>; 2],
+    nearness: Lanes<f32>,
+    slope: [Lanes<f32>; 2],
+    nearest: Lanes<f32>,
+    id: Lanes<u32>,
+    /// What each lane's stamps carry: see [`Stamp`](super::Stamp).
+    pub tag: Lanes<u32>,
+}
+
+impl Setup {
+    #[inline(always)]
+    pub fn plane(&self, lane: usize) -> DepthPlane {
+        DepthPlane {
+            origin: [self.origin[0].0[lane], self.origin[1].0[lane]],
+            nearness: self.nearness.0[lane],
+            slope: [self.slope[0].0[lane], self.slope[1].0[lane]],
+            nearest: self.nearest.0[lane],
+            id: self.id.0[lane],
+        }
+    }
+}
+
+/// A [`Job`] in the units that setup works in.
+pub(super) struct Setting<'a> {
+    job: &'a Job<'a>,
+    /// The tile's middle, in sub-pixels from the viewport's centre.
+    middle: [i32; 2],
+    /// The tile's last column and row.
+    last_pixel: [i32; 2],
+    clockwise: bool,
+    anticlockwise: bool,
+}
+
+impl<'a> Setting<'a> {
+    #[inline]
+    pub fn new(job: &'a Job<'a>) -> Self {
+        let (middle, pixels, faces) = (job.tile.middle * SUBPIXELS as f32, job.tile.pixels, job.faces);
+        // In left-handed view space a front face runs clockwise.
+        let (clockwise, anticlockwise) =
+            if job.draw.mirrored { (faces.back, faces.front) } else { (faces.front, faces.back) };
+        let last_pixel = [pixels.width as i32 - 1 - MIDDLE, pixels.height as i32 - 1 - MIDDLE];
+        Self { job, middle: [middle.x as i32, middle.y as i32], last_pixel, clockwise, anticlockwise }
+    }
+}
+
+/// Sets up the triangles that need no clipping, and returns the lanes of those that do.
+#[simd]
+pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, setting: &Setting, setup: &mut Setup) -> u16 {
+    let projector = &setting.job.projector;
+    let clip = to_clip_space(simd, batch, projector);
+    let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
+    let whole = corners[0].inside & corners[1].inside & corners[2].inside;
+    if set_up(corners, whole, setting, setup) {
+        setup.id.store(batch.numbers.load(simd) + setting.job.draw.first_id);
+        setup.tag.store(lane_numbers(simd).cast_unsigned());
+    }
+    // An empty lane holds NaN, which is not equal to itself.
+    let rest = !whole & clip[0].z.simd_eq(clip[0].z);
+    if rest.any_true() { (rest & !wholly_outside(clip, setting)).to_bitmask() as u16 } else { 0 }
+}
+
+/// Sets up the first 16 of `pieces`.
+#[simd]
+pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, setting: &Setting, setup: &mut Setup) {
+    let (mut clip, mut present) = ([[Lanes::default(); 3]; 3], 0);
+    for (lane, piece) in pieces.iter().take(LANES).enumerate() {
+        for (lanes, corner) in clip.iter_mut().zip(piece.corners) {
+            Lanes::set_vector(lanes, lane, corner);
+        }
+        setup.id.0[lane] = batch.numbers.0[piece.lane] + setting.job.draw.first_id;
+        setup.tag.0[lane] = piece.lane as u32;
+        present |= 1 << lane;
+    }
+    let projector = &setting.job.projector;
+    let corners = [
+        to_screen(Vec3s::from_lanes(simd, &clip[0]), projector),
+        to_screen(Vec3s::from_lanes(simd, &clip[1]), projector),
+        to_screen(Vec3s::from_lanes(simd, &clip[2]), projector),
+    ];
+    set_up(corners, mask_of(simd, present), setting, setup);
+}
+
+/// The triangles with all three corners beyond one plane of the tile's own frustum.
+#[inline(always)]
+fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], setting: &Setting) -> Mask<S> {
+    let Job { projector, tile, .. } = setting.job;
+    let from = tile.middle - (MIDDLE + 2) as f32;
+    let to = tile.middle + glam::Vec2::new(setting.last_pixel[0] as f32, setting.last_pixel[1] as f32) + 2.0;
+    let mut beyond = [Mask::splat(clip[0].x.simd, true); 6];
+    for corner in clip {
+        let (x, y, w) =
+            (corner.x * projector.pixels_per_ndc.x, corner.y * projector.pixels_per_ndc.y, projector.w(corner));
+        beyond[0] &= corner.z.simd_lt(projector.near);
+        beyond[1] &= corner.z.simd_gt(projector.far);
+        beyond[2] &= x.simd_lt(w * from.x);
+        beyond[3] &= x.simd_gt(w * to.x);
+        beyond[4] &= y.simd_lt(w * from.y);
+        beyond[5] &= y.simd_gt(w * to.y);
+    }
+    beyond[0] | beyond[1] | beyond[2] | beyond[3] | beyond[4] | beyond[5]
+}
+
+/// Fills in all but ids and tags. Returns whether any lane is live.
+#[inline(always)]
+fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, setting: &Setting, setup: &mut Setup) -> bool {
+    let [p, q, r] = corners;
+    let x = [p.x - setting.middle[0], q.x - setting.middle[0], r.x - setting.middle[0]];
+    let y = [p.y - setting.middle[1], q.y - setting.middle[1], r.y - setting.middle[1]];
+
+    // Drop the triangles whose box holds no sample of this tile.
+    let reach = (setting.job.samples.reach() * SUBPIXELS as f32) as i32;
+    for (axis, [p, q, r]) in [x, y].into_iter().enumerate() {
+        let first = ((p.min(q).min(r) + (SUBPIXELS - 1 - reach)) >> SUBPIXEL_BITS).max(-MIDDLE);
+        let last = ((p.max(q).max(r) + reach) >> SUBPIXEL_BITS).min(setting.last_pixel[axis]);
+        live &= first.simd_le(last);
+        setup.first_block[axis].store((first + MIDDLE) >> BLOCK.ilog2());
+        setup.last_block[axis].store((last + MIDDLE) >> BLOCK.ilog2());
+    }
+
+    // Back-face culling: twice the area is positive if the corners run clockwise.
+    let (dx, dy) = ([x[1] - x[0], x[2] - x[0]], [y[1] - y[0], y[2] - y[0]]);
+    let (estimate, wrapped, fits) = sum_of_products([dx[0], -dx[1]], [dy[1], dy[0]]);
+    let area = fits.select(wrapped.to_float(), estimate);
+    let (clockwise, anticlockwise) = (area.simd_gt(0.0), area.simd_lt(0.0));
+    let simd = area.simd;
+    live &=
+        (clockwise & Mask::splat(simd, setting.clockwise)) | (anticlockwise & Mask::splat(simd, setting.anticlockwise));
+    setup.live = live.to_bitmask() as u16;
+    if setup.live == 0 {
+        return false;
+    }
+
+    for edge in 0..3 {
+        let next = (edge + 1) % 3;
+        let (a, b) = (y[edge] - y[next], x[next] - x[edge]);
+        set_up_edge(edge, [clockwise.select(a, -a), clockwise.select(b, -b)], [x[edge], y[edge]], setting, setup);
+    }
+
+    let (dx, dy): ([Floats<S>; 2], [Floats<S>; 2]) =
+        ([dx[0].to_float(), dx[1].to_float()], [dy[0].to_float(), dy[1].to_float()]);
+    let (rise, per_area) = ([q.nearness - p.nearness, r.nearness - p.nearness], SUBPIXELS as f32 / area);
+    setup.slope[0].store((rise[0] * dy[1] - rise[1] * dy[0]) * per_area);
+    setup.slope[1].store((rise[1] * dx[0] - rise[0] * dx[1]) * per_area);
+    setup.origin[0].store(x[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
+    setup.origin[1].store(y[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
+    setup.nearness.store(p.nearness);
+    setup.nearest.store(p.nearness.at_least(q.nearness).at_least(r.nearness));
+    true
+}
+
+/// The edge through `start` whose function grows along `[a, b]`, towards the inside.
+///
+/// In sub-pixels the function is `a * (x - start.x) + b * (y - start.y)`. From pixel to pixel it changes by whole
+/// multiples of 256, so dividing by 256 and rounding down keeps its sign and lets it fit in 32 bits.
+#[inline(always)]
+fn set_up_edge<S: Simd>(edge: usize, [a, b]: [Ints<S>; 2], start: [Ints<S>; 2], setting: &Setting, setup: &mut Setup) {
+    let whole = [(SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS, (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS];
+    let part = [-start[0] - (whole[0] << SUBPIXEL_BITS), -start[1] - (whole[1] << SUBPIXEL_BITS)];
+
+    // The fill rule. On a right or bottom edge 0 must count as outside, so 1 is taken off.
+    let right_or_bottom = a.simd_lt(0) | (a.simd_eq(0) & b.simd_lt(0));
+    let fraction = a * part[0] + b * part[1] + right_or_bottom.to_vector();
+
+    let (estimate, wrapped, fits) = sum_of_products([a, b], whole);
+    let wide = (estimate.bitcast::<Ints<S>>() & i32::MIN) | WIDE_OF_TILE;
+    let c = fits.select(wrapped + (fraction >> SUBPIXEL_BITS), wide);
+
+    let mut greatest = Ints::splat(a.simd, i32::MIN);
+    for (c_of_sample, [x, y]) in setup.c.iter_mut().zip(setting.job.samples.positions()) {
+        let c =
+            c + (((fraction & (SUBPIXELS - 1)) + a * (x * SUBPIXELS / 16) + b * (y * SUBPIXELS / 16)) >> SUBPIXEL_BITS);
+        c_of_sample[edge].store(c);
+        greatest = greatest.max(c);
+    }
+    setup.a[edge].store(a);
+    setup.b[edge].store(b);
+    setup.block_c[edge].store(greatest + (a.max(0) + b.max(0)) * (BLOCK as i32 - 1));
+}
+
+/// `u[0] * v[0] + u[1] * v[1]`, which may need 47 bits: roughly, in its low 32 bits, and where those are all of it.
+#[inline(always)]
+fn sum_of_products<S: Simd>(u: [Ints<S>; 2], v: [Ints<S>; 2]) -> (Floats<S>, Ints<S>, Mask<S>) {
+    let estimate = u[0].to_float::<Floats<S>>() * v[0].to_float::<Floats<S>>()
+        + u[1].to_float::<Floats<S>>() * v[1].to_float::<Floats<S>>();
+    (estimate, u[0] * v[0] + u[1] * v[1], estimate.abs().simd_lt(WIDE_OF_TILE as f32))
+}

@@ -1,0 +1,148 @@
+//! The ways to ask for a frame.
+
+use super::geometry::Objects;
+use super::output::Output;
+use super::report::{Stage, Tally};
+use super::threads::{Buffers, Target};
+use super::{FrameStats, Hit, RenderError, Settings, draw_view};
+use crate::math::Rect;
+use crate::overlay;
+use crate::scene::{Camera, Scene, View};
+use rayon::prelude::*;
+
+/// 8-bit sRGB pixels with straight alpha.
+pub type Picture = image::RgbaImage;
+
+/// Draws scenes on the current rayon pool. Keep one for many frames: it reuses its buffers.
+///
+/// Every method fails, with the pixels' contents unspecified, if the settings or a camera make no picture,
+/// or if a buffer has the wrong length.
+#[derive(Default)]
+pub struct Renderer {
+    buffers: Buffers,
+}
+
+impl Renderer {
+    /// A renderer with no buffers yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Draws what one camera sees.
+    pub fn render(&mut self, scene: &Scene, camera: &Camera, settings: &Settings) -> Result<Picture, RenderError> {
+        settings.check()?;
+        let mut picture = Picture::new(settings.drawn().width, settings.drawn().height);
+        let view = View { camera: *camera, viewport: settings.picture() };
+        self.render_into(scene, &[view], settings, picture.as_chunks_mut().0)?;
+        Ok(picture)
+    }
+
+    /// Draws `views` in order, and then the scene's overlays, into `pixels`: the rows of [`Settings::drawn`],
+    /// in sRGB with straight alpha.
+    pub fn render_into(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        pixels: &mut [[u8; 4]],
+    ) -> Result<FrameStats, RenderError> {
+        self.draw(scene, views, settings, pixels, |pixels| {
+            overlay::draw(scene, views, settings.picture(), settings.drawn(), pixels)
+        })
+    }
+
+    /// Like [`render_into`](Self::render_into), in unclamped linear light with premultiplied alpha.
+    pub fn render_linear(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        pixels: &mut [[f32; 4]],
+    ) -> Result<FrameStats, RenderError> {
+        self.draw(scene, views, settings, pixels, |pixels| {
+            overlay::draw_linear(scene, views, settings.picture(), settings.drawn(), pixels)
+        })
+    }
+
+    /// Finds the nearest surface at the centre of each pixel of [`Settings::drawn`], whatever the sample count.
+    pub fn render_hits(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        hits: &mut [Option<Hit>],
+    ) -> Result<FrameStats, RenderError> {
+        self.draw(scene, views, settings, hits, |_| {})
+    }
+
+    /// What is under one pixel.
+    pub fn pick(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        [x, y]: [u32; 2],
+    ) -> Result<Option<Hit>, RenderError> {
+        let mut hit = [None];
+        if settings.picture().contains(x, y) {
+            let region = Some(Rect { x, y, width: 1, height: 1 });
+            self.render_hits(scene, views, &Settings { region, ..*settings }, &mut hit)?;
+        }
+        Ok(hit[0])
+    }
+
+    fn draw<P: Output>(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        pixels: &mut [P],
+        draw_overlays: impl FnOnce(&mut [P]) + Send,
+    ) -> Result<FrameStats, RenderError> {
+        settings.check()?;
+        let rect = settings.drawn();
+        if pixels.len() != rect.area() {
+            return Err(RenderError::BufferLength { found: pixels.len(), needed: rect.area() });
+        }
+        // Moving to the pool once spares each parallel stage the wait for a sleeping caller.
+        rayon::scope(|_| {
+            let mut tally = Tally::start();
+            let objects = Objects::of(scene)?;
+            if !views.iter().any(|view| view.viewport.intersection(rect) == Some(rect)) {
+                let background = P::background(settings.level()?, settings.background);
+                pixels.par_chunks_mut(1 << 16).for_each(|pixels| pixels.fill(background));
+            }
+            for view in views {
+                draw_view(&objects, view, settings, &mut self.buffers, Target { pixels, rect }, &mut tally)?;
+            }
+            draw_overlays(pixels);
+            tally.lap(Stage::Overlay);
+            Ok(tally.stats(objects.triangles))
+        })
+    }
+
+    /// Draws a view only to learn whether anything shows, a band at a time so that a large picture takes no memory.
+    pub(super) fn draw_unseen(
+        &mut self,
+        objects: &Objects,
+        view: &View,
+        settings: &Settings,
+    ) -> Result<Tally, RenderError> {
+        let (drawn, mut tally) = (settings.drawn(), Tally::start());
+        let rows = ((1 << 22) / drawn.width).min(drawn.height);
+        let mut pixels = vec![[0u8; 4]; (drawn.width * rows) as usize];
+        for y in (drawn.y..drawn.bottom()).step_by(rows as usize) {
+            let rect = Rect { y, height: rows.min(drawn.bottom() - y), ..drawn };
+            let (settings, target) =
+                (Settings { region: Some(rect), ..*settings }, Target { pixels: &mut pixels, rect });
+            draw_view(objects, view, &settings, &mut self.buffers, target, &mut tally)?;
+        }
+        Ok(tally)
+    }
+}
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Renderer").finish_non_exhaustive()
+    }
+}

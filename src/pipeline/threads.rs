@@ -1,0 +1,75 @@
+//! Sharing tiles among threads. This is all the threading that the tile stages need.
+
+use super::frame::Frame;
+use super::geometry::Bins;
+use super::output::Output;
+use super::report::{Stage, Tally};
+use super::tiles::{MAX_TILE, Tile};
+use super::worker::Worker;
+use super::{Samples, draw_tile};
+use crate::lanes::Simd;
+use crate::math::Rect;
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+/// The memory that a renderer keeps between frames. No result is kept in it.
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub bins: Bins,
+    workers: Vec<Worker>,
+    pub shadow_texels: Vec<Vec<f32>>,
+}
+
+/// The caller's pixels: the rows of `rect`.
+pub(super) struct Target<'a, P> {
+    pub pixels: &'a mut [P],
+    pub rect: Rect,
+}
+
+/// Each thread takes the next tile that nobody has, draws it in buffers of its own, and copies it to the target.
+pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, target: Target<P>, tally: &mut Tally) {
+    let (grid, bins) = (&frame.screen.tiles, &buffers.bins);
+    let (stride, left) = (target.rect.width as usize, (grid.area.x - target.rect.x) as usize);
+    let rows =
+        &mut target.pixels[(grid.area.y - target.rect.y) as usize * stride..][..grid.area.height as usize * stride];
+    let bands: Vec<_> = rows.chunks_mut(stride << grid.shift[1]).map(Mutex::new).collect();
+
+    // The busiest tiles go first, so that no thread is left with a long one at the end.
+    let mut order: Vec<_> = (0..grid.len()).map(|number| (bins.count(number), number)).collect();
+    order.sort_unstable_by_key(|&(clusters, number)| (std::cmp::Reverse(clusters.checked_ilog2()), number));
+    let next = AtomicUsize::new(0);
+    let threads = rayon::current_num_threads().min(grid.len());
+    buffers.workers.resize_with(threads.max(buffers.workers.len()), Worker::default);
+    let background = P::background(frame.screen.level, frame.screen.settings.background);
+
+    buffers.workers[..threads].par_iter_mut().with_max_len(1).for_each(|worker| {
+        worker.tally = Tally::start();
+        let mut pixels = Vec::new();
+        while let Some(&(clusters, number)) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let tile = grid.tile(number);
+            if clusters > 0 {
+                pixels.resize(MAX_TILE << grid.shift[1], background);
+                dispatch!(frame.screen.level, simd => draw(simd, worker, frame, bins, &tile, &mut pixels));
+            }
+            let mut band = bands[tile.row].lock().unwrap_or_else(PoisonError::into_inner);
+            let width = tile.pixels.width as usize;
+            for (y, row) in band.chunks_mut(stride).enumerate() {
+                let row = &mut row[left + tile.pixels.x as usize..][..width];
+                if clusters > 0 { row.copy_from_slice(&pixels[y * MAX_TILE..][..width]) } else { row.fill(background) }
+            }
+            worker.tally.lap(Stage::Resolve);
+        }
+    });
+    tally.lap_in_parallel(buffers.workers[..threads].iter().map(|worker| &worker.tally));
+}
+
+/// Makes the number of samples a constant, so that the loops over them unroll.
+fn draw<S: Simd, P: Output>(simd: S, worker: &mut Worker, frame: &Frame, bins: &Bins, tile: &Tile, pixels: &mut [P]) {
+    match frame.screen.samples {
+        Samples::Four if P::PASS.has_colour() => draw_tile::<S, 4, P>(simd, worker, frame, bins, tile, pixels),
+        Samples::Eight if P::PASS.has_colour() => draw_tile::<S, 8, P>(simd, worker, frame, bins, tile, pixels),
+        _ => draw_tile::<S, 1, P>(simd, worker, frame, bins, tile, pixels),
+    }
+}

@@ -1,0 +1,121 @@
+//! The screen is cut into tiles, and tiles into blocks of 4x4 pixels, one pixel to a lane.
+//!
+//! ```text
+//!  0  1  2  3
+//!  4  5  6  7      the lanes of a block
+//!  8  9 10 11
+//! 12 13 14 15
+//! ```
+
+use super::Samples;
+use crate::lanes::{Ints, LANES, Lanes, Simd};
+use crate::math::{DVec2, Rect, Vec2};
+
+/// The pixels along a block's side.
+pub(super) const BLOCK: usize = 4;
+/// The most pixels along a tile's side.
+pub(super) const MAX_TILE: usize = 128;
+/// A block's number in its tile is `row * BLOCK_STRIDE + column`, whatever the tile's size.
+pub(super) const BLOCK_STRIDE: usize = MAX_TILE / BLOCK;
+pub(super) const MAX_BLOCKS: usize = BLOCK_STRIDE * BLOCK_STRIDE;
+/// Pixels in a tile are counted from the centre of this column and row, which halves the largest distance.
+pub(super) const MIDDLE: i32 = MAX_TILE as i32 / 2;
+
+/// The column and row of each pixel of a block, from the tile's [`MIDDLE`].
+#[inline(always)]
+pub(super) fn pixels_of_block<S: Simd>(simd: S, block: usize) -> [Ints<S>; 2] {
+    static COLUMNS: [Lanes<i32>; BLOCK_STRIDE] = pixel_table(1);
+    static ROWS: [Lanes<i32>; BLOCK_STRIDE] = pixel_table(BLOCK);
+    [COLUMNS[block % BLOCK_STRIDE].load(simd), ROWS[block / BLOCK_STRIDE % BLOCK_STRIDE].load(simd)]
+}
+
+const fn pixel_table(lanes_per_step: usize) -> [Lanes<i32>; BLOCK_STRIDE] {
+    let mut table = [Lanes::splat(0); BLOCK_STRIDE];
+    let mut at = 0;
+    while at < BLOCK_STRIDE * LANES {
+        let (block, lane) = (at / LANES, at % LANES);
+        table[block].0[lane] = (block * BLOCK + lane / lanes_per_step % BLOCK) as i32 - MIDDLE;
+        at += 1;
+    }
+    table
+}
+
+/// Tiles over the pixels that one view draws.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TileGrid {
+    pub area: Rect,
+    /// The top left corner of `area`, from the viewport's centre.
+    pub corner: Vec2,
+    /// The base-2 logarithms of a tile's width and height.
+    pub shift: [u32; 2],
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl TileGrid {
+    /// Large tiles set fewer triangles up twice; small ones fit the cache, and give every thread work.
+    pub fn new(area: Rect, viewport: Rect, samples: Samples) -> Self {
+        const SHIFTS: [[u32; 2]; 4] = [[7, 7], [7, 6], [6, 6], [5, 5]];
+        let corner = (DVec2::new(area.x.into(), area.y.into()) - viewport.centre()).as_vec2();
+        let grid = |shift: [u32; 2]| Self {
+            area,
+            corner,
+            shift,
+            columns: area.width.div_ceil(1 << shift[0]) as usize,
+            rows: area.height.div_ceil(1 << shift[1]) as usize,
+        };
+        let largest = match samples {
+            Samples::One => 0,
+            Samples::Four => 1,
+            Samples::Eight => 2,
+        };
+        let enough = |grid: &Self| grid.len() >= 6 * rayon::current_num_threads();
+        SHIFTS[largest..].iter().copied().map(grid).find(enough).unwrap_or(grid(SHIFTS[3]))
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns * self.rows
+    }
+
+    /// Tiles are numbered down each column, so that threads at work on neighbours write to different rows.
+    pub fn number(&self, column: usize, row: usize) -> usize {
+        column * self.rows + row
+    }
+
+    pub fn tile(&self, number: usize) -> Tile {
+        let (column, row) = (number / self.rows, number % self.rows);
+        let (x, y) = ((column as u32) << self.shift[0], (row as u32) << self.shift[1]);
+        let (width, height) =
+            ((self.area.width - x).min(1 << self.shift[0]), (self.area.height - y).min(1 << self.shift[1]));
+        let middle = self.corner + Vec2::new(x as f32, y as f32) + (MIDDLE as f32 + 0.5);
+        Tile { number, row, pixels: Rect { x, y, width, height }, middle }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    pub number: usize,
+    pub row: usize,
+    /// Within the grid's area.
+    pub pixels: Rect,
+    /// The centre of the [`MIDDLE`] pixel, from the viewport's centre.
+    pub middle: Vec2,
+}
+
+impl Tile {
+    /// The number of its columns and rows of blocks.
+    pub fn block_counts(&self) -> [usize; 2] {
+        [self.pixels.width, self.pixels.height].map(|pixels| (pixels as usize).div_ceil(BLOCK))
+    }
+
+    /// One more than its highest block number.
+    pub fn block_limit(&self) -> usize {
+        self.block_counts()[1] * BLOCK_STRIDE
+    }
+
+    /// The numbers of its blocks, a row at a time.
+    pub fn block_rows(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+        let [columns, rows] = self.block_counts();
+        (0..rows).map(move |row| row * BLOCK_STRIDE..row * BLOCK_STRIDE + columns)
+    }
+}

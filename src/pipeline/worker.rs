@@ -1,0 +1,168 @@
+//! One thread's work on a tile, and the buffers that it keeps from tile to tile and from frame to frame.
+
+use super::fragment::{Packed, Packer, Shaded, Wanted, Work};
+use super::frame::{Frame, Pass};
+use super::geometry::{Coverage, Entry, Projector, Queue};
+use super::merge::{Canvas, Layers};
+use super::output::premultiplied;
+use super::raster::{DepthBuffer, Job, OrderCheck, Passing, Rasterizer, StampLog};
+use super::report::Tally;
+use super::tiles::Tile;
+use crate::lanes::{Simd, SimdBase, SimdMask, mask_of};
+use fearless_simd_macros::simd;
+
+#[derive(Default)]
+pub(super) struct Worker {
+    pub queue: Queue,
+    rasterizer: Rasterizer,
+    pub depth: DepthBuffer,
+    order: OrderCheck,
+    /// Every stamp that passed the depth test at the time.
+    drawn: StampLog,
+    /// What is left of the opaque ones at the end.
+    pub visible: StampLog,
+    pub packer: Packer,
+    shaded: Shaded,
+    pub canvas: Canvas,
+    layers: Layers,
+    pub tally: Tally,
+}
+
+impl Worker {
+    /// Fills the depth buffer with the opaque clusters of the queue.
+    pub fn find_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+        let Self { queue, rasterizer, depth, drawn, packer, shaded, tally, .. } = self;
+        depth.clear::<S, SAMPLES>(simd, tile);
+        drawn.clear();
+        for entry in queue.opaque() {
+            if depth.hides::<S, SAMPLES>(simd, entry, tile) {
+                continue;
+            }
+            let job = job(entry, frame, tile);
+            for batch in entry.batches() {
+                let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
+                let passing = if job.draw.coverage == Coverage::Solid { Passing::Write } else { Passing::Log };
+                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, passing, drawn);
+                drawn.close_visit(entry.draw, batch as u32, lanes, start);
+                if let (Coverage::Tested(cutoff), true) = (job.draw.coverage, drawn.len > start) {
+                    let visits = &drawn.visits[drawn.visits.len() - 1..];
+                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), wanted: Wanted::Opacity };
+                    packer.for_each_strip(simd, work, &mut |strip| {
+                        shaded.find_opacity(simd, &strip);
+                        alpha_test::<S, SAMPLES>(simd, &strip, shaded, cutoff, drawn, depth);
+                    });
+                }
+            }
+        }
+        tally.covered |= drawn.len > 0;
+    }
+
+    /// Fills `visible` with the samples that each triangle has kept, grouped by material.
+    #[simd]
+    pub fn collect_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame) {
+        let Self { drawn, visible, depth, .. } = self;
+        visible.clear();
+        drawn.visits.sort_unstable_by_key(|visit| std::ptr::from_ref(frame.draws[visit.draw as usize].material));
+        let blocks = depth.blocks::<SAMPLES>();
+        for visit in &drawn.visits {
+            let draw = &frame.draws[visit.draw as usize];
+            let numbers = &draw.clusters.batches[visit.batch as usize].numbers;
+            let (start, mut lanes) = (visible.len, 0);
+            let mut room = visible.room::<SAMPLES>(visit.stamps.len());
+            for stamp in &drawn.stamps()[visit.stamps()] {
+                let id = draw.first_id.wrapping_add(numbers.0[stamp.lane()]);
+                let mut kept = [0; SAMPLES];
+                for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
+                    *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
+                }
+                lanes |= u16::from(room.push(stamp.block(), stamp.tag, kept)) << stamp.lane();
+            }
+            visible.len += room.used();
+            visible.close_visit(visit.draw, visit.batch, lanes, start);
+        }
+        self.tally.marked |= self.visible.len > 0;
+    }
+
+    /// Paints the background and the opaque surfaces.
+    pub fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+        self.collect_visible::<S, SAMPLES>(simd, frame);
+        let Self { visible, packer, shaded, canvas, .. } = self;
+        canvas.clear::<SAMPLES>(tile, premultiplied(frame.screen.settings.background));
+        let work = Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), wanted: Wanted::Colour };
+        packer.for_each_strip(simd, work, &mut |strip| {
+            shaded.find_colour(simd, &strip, frame, ceiling(frame));
+            canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]);
+        });
+    }
+
+    /// Blends the translucent clusters of the queue. All are rasterized first, to learn where their order is wrong.
+    pub fn blend_translucent<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+        let Self { queue, rasterizer, depth, order, drawn, packer, shaded, canvas, layers, tally, .. } = self;
+        if queue.blended().len() == 0 {
+            return;
+        }
+        drawn.clear();
+        order.clear::<S, SAMPLES>(simd, tile);
+        for entry in queue.blended() {
+            if depth.hides::<S, SAMPLES>(simd, entry, tile) {
+                continue;
+            }
+            let job = job(entry, frame, tile);
+            for batch in entry.batches() {
+                let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
+                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, Passing::Check(order), drawn);
+                drawn.close_visit(entry.draw, batch as u32, lanes, start);
+            }
+        }
+        tally.covered |= drawn.len > 0;
+
+        let (postponed, any_postponed) = (&order.out_of_order, order.out_of_order.contains(&true));
+        let work = Work { frame, tile, visits: &drawn.visits, stamps: drawn.stamps(), wanted: Wanted::Colour };
+        packer.for_each_strip(simd, work, &mut |strip| {
+            shaded.find_colour(simd, &strip, frame, ceiling(frame));
+            tally.marked = tally.marked || shaded.base[3].0[..strip.fragments.len].iter().any(|&opacity| opacity > 0.0);
+            canvas.paint_strip::<S, SAMPLES, true>(simd, drawn, strip.stamps.clone(), &shaded.colour, postponed);
+            if any_postponed {
+                layers.hold(simd, drawn, strip.stamps, &shaded.colour, postponed);
+            }
+        });
+        layers.blend::<S, SAMPLES>(simd, drawn, canvas);
+    }
+}
+
+#[inline]
+fn job<'a>(entry: &Entry, frame: &'a Frame, tile: &'a Tile) -> Job<'a> {
+    let draw = &frame.draws[entry.draw as usize];
+    Job {
+        draw,
+        projector: Projector::new(draw, &frame.screen),
+        faces: entry.faces,
+        samples: frame.screen.samples,
+        tile,
+    }
+}
+
+fn ceiling(frame: &Frame) -> f32 {
+    if let Pass::Colour { ceiling } = frame.screen.pass { ceiling } else { 1.0 }
+}
+
+/// Writes to the depth buffer the fragments of a strip whose opacity reaches `cutoff`.
+#[simd]
+fn alpha_test<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    strip: &Packed,
+    shaded: &Shaded,
+    cutoff: f32,
+    log: &StampLog,
+    depth: &mut DepthBuffer,
+) {
+    let mut at = 0;
+    for (index, &stamp) in strip.stamps.clone().zip(&log.stamps()[strip.stamps.clone()]) {
+        let opacity = shaded.base[3].load(simd, at).expand(mask_of(simd, stamp.pixels));
+        let solid = opacity.simd_ge(cutoff).to_bitmask() as u16;
+        let mut samples = log.samples::<SAMPLES>(index, stamp);
+        samples.iter_mut().for_each(|pixels| *pixels &= solid);
+        depth.write(simd, stamp.block(), log.plane(stamp), samples);
+        at += stamp.pixels.count_ones() as usize;
+    }
+}
