@@ -65,7 +65,7 @@ impl Partition {
         let mut keyed: Vec<Keyed> = (0..mesh.primitive_count() as u64).collect();
         let most = CLUSTER_BATCHES * LANES / mesh.topology().triangles();
         let mut clusters = Vec::new();
-        let mut pending = vec![0..keyed.len()];
+        let mut pending = Vec::from_iter(Some(0..keyed.len()));
         while let Some(cell) = pending.pop() {
             if cell.len() <= most {
                 clusters.extend(Some(cell).filter(|cell| !cell.is_empty()));
