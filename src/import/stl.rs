@@ -32,10 +32,10 @@ fn stated_count(bytes: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?) as usize)
 }
 
-/// Many binary files also begin with "solid". But no text has the control bytes that a count of facets has.
+/// Many binary files also begin with "solid". But no text has the control bytes that binary numbers have.
 fn is_binary(bytes: &[u8]) -> bool {
     let size_fits = stated_count(bytes).is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
-    let has_controls = bytes.iter().take(HEADER).any(|&byte| byte < b'\t');
+    let has_controls = bytes.iter().take(HEADER + FACET).any(|&byte| byte < b'\t');
     size_fits || (has_controls && encoding_rs::Encoding::for_bom(bytes).is_none())
 }
 

@@ -4,6 +4,8 @@ mod animation;
 #[cfg(feature = "import")]
 mod collada;
 mod emitters;
+#[cfg(feature = "import")]
+mod formats;
 mod framing;
 #[cfg(feature = "output")]
 mod output_files;

@@ -92,8 +92,10 @@ impl Row {
                 Step::Keep { scalar, column } => self.values[column] = numbers.number(scalar)?,
                 Step::List { length, scalar, list } => {
                     let length = numbers.number(length)?;
-                    if f64::from(length as u32) != length || length > longest_list {
+                    if f64::from(length as u32) != length {
                         return Err(format!("a list cannot have {length} entries; a count in the header may be wrong"));
+                    } else if length > longest_list && list != List::Unread {
+                        return Err(format!("a list of {length} passes the limit; raise it with --limit triangles=N"));
                     }
                     for _ in 0..length as u32 {
                         let number = numbers.number(scalar)?;

@@ -82,7 +82,8 @@ impl<N: Numbers> Reader<'_, N> {
     fn element(&mut self, element: &Element, read_to_end: bool) -> Result<(), ImportError> {
         let (context, Element { name, count, .. }, mut row) = (self.context, element, Row::new(element));
         let kind = self.prepare(element, &row)?;
-        let longest_list = 3.0 * context.options.limits.get(Limit::Triangles) as f64;
+        // A triangle has six texture coordinates.
+        let longest_list = 6.0 * context.options.limits.get(Limit::Triangles) as f64;
         let (mut done, mut repairs) = (0, Vec::new());
         while (done < *count || read_to_end) && self.numbers.next_row() {
             match row.read(&mut self.numbers, longest_list).and_then(|()| self.add(kind, &row)) {
