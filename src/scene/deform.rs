@@ -5,6 +5,7 @@
 
 use super::{Mesh, Node, NodeId, Scene};
 use crate::math::{DVec3, Transform, Vec3};
+use bytemuck::zeroed_vec;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -87,8 +88,8 @@ impl Influences {
 }
 
 impl Scene {
-    /// Remakes every morphed or skinned mesh, once the nodes have been posed.
-    pub(super) fn deform<'a>(&mut self, weights: impl Fn(NodeId) -> &'a [f64] + Sync) {
+    /// Remakes every morphed or skinned mesh, once the nodes have been posed. Each node has its `weights`.
+    pub(super) fn deform(&mut self, weights: &[Vec<f64>]) {
         let deforms = |node: &Node| node.rig.as_ref().is_some_and(|rig| !rig.deformers.is_empty());
         if !self.nodes.iter().any(deforms) {
             return;
@@ -109,7 +110,7 @@ impl Scene {
             };
             let palette: Vec<Affine3> = palette.iter().map(narrowed).collect();
             let deformers = node.rig.as_ref().map_or(&[][..], |rig| &rig.deformers);
-            let weights = weights(NodeId(index as u32));
+            let weights = &weights[index];
             let meshes: Vec<_> = deformers.par_iter().map(|deformer| deformer.apply(weights, &palette)).collect();
             for (deformer, mesh) in deformers.iter().zip(meshes) {
                 if let Some(part) = node.parts.get_mut(deformer.part) {
@@ -167,8 +168,9 @@ impl Deformer {
             return self.rest.clone();
         }
         let rest = &self.rest;
+        // Zeroed memory costs nothing until a task touches it.
         let (mut positions, mut normals, mut tangents) =
-            (rest.positions().to_vec(), rest.normals().to_vec(), rest.tangents().to_vec());
+            (zeroed_vec(rest.positions().len()), zeroed_vec(rest.normals().len()), zeroed_vec(rest.tangents().len()));
         let (mut normal_runs, mut tangent_runs) = (normals.chunks_mut(BATCH), tangents.chunks_mut(BATCH));
         let batches = positions.chunks_mut(BATCH).enumerate().map(|(number, positions)| Batch {
             first: number * BATCH,
@@ -177,6 +179,7 @@ impl Deformer {
             tangents: tangent_runs.next().unwrap_or_default(),
         });
         batches.collect::<Vec<_>>().into_par_iter().for_each(|mut batch| {
+            batch.copy_from(rest);
             targets.iter().for_each(|&(target, weight)| batch.morph(target, weight));
             influences.into_iter().for_each(|influences| batch.skin(influences, palette));
             batch.normalise();
@@ -186,6 +189,15 @@ impl Deformer {
 }
 
 impl Batch<'_> {
+    fn copy_from(&mut self, rest: &Mesh) {
+        fn copy<T: Copy>(run: &mut [T], all: &[T], first: usize) {
+            run.copy_from_slice(all.get(first..first + run.len()).unwrap_or_default());
+        }
+        copy(self.positions, rest.positions(), self.first);
+        copy(self.normals, rest.normals(), self.first);
+        copy(self.tangents, rest.tangents(), self.first);
+    }
+
     fn morph(&mut self, target: &MorphTarget, weight: f32) {
         let [positions, normals, tangents] = [&target.positions, &target.normals, &target.tangents]
             .map(|offsets| offsets.get(self.first..).unwrap_or_default().iter().map(|&offset| offset * weight));

@@ -220,3 +220,18 @@ fn an_inserted_model_stands_upright_and_goes_on_moving() {
     let skin = scene.nodes().last().unwrap().0;
     assert_near(corners(&scene, skin)[1], [14.001, 0.5, 0.0]);
 }
+
+#[test]
+fn every_vertex_of_a_large_mesh_gets_its_own_offset() {
+    let positions: Vec<Vec3> = (0..9000).map(|index| Vec3::X * index as f32).collect();
+    let offsets = positions.iter().map(|position| Vec3::Y * position.x).collect();
+    let rest = Arc::new(Mesh::new(MeshData { positions, ..MeshData::default() }).unwrap());
+    let targets = Arc::new(vec![MorphTarget { positions: offsets, ..MorphTarget::default() }]);
+    let deformers = vec![Deformer { part: 0, rest: rest.clone(), targets, influences: None }];
+    let rig = Rig { weights: vec![2.0], deformers, ..Rig::default() };
+    let mut scene = Scene::new();
+    let node = scene.add(Node { rig: Some(Box::new(rig)), ..Node::mesh(rest, Material::default()) });
+    scene.set_time(0.0);
+    let wanted: Vec<DVec3> = (0..9000).map(|index| DVec3::new(1.0, 2.0, 0.0) * f64::from(index)).collect();
+    assert_eq!(corners(&scene, node), wanted);
+}

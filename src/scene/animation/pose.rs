@@ -1,8 +1,11 @@
 //! Choosing what plays, and posing a scene at a moment.
 
-use super::{Animation, Operation, Rig, Target};
-use crate::scene::{NodeId, Scene};
-use std::collections::BTreeMap;
+use super::{Channel, Operation, Target};
+use crate::scene::{Node, Scene};
+use rayon::prelude::*;
+
+/// Fewer are posed sooner than they are handed to another thread.
+const NODES_IN_A_TASK: usize = 512;
 
 /// A name or number that none of a scene's animations has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,12 +28,27 @@ fn choices(names: &[String]) -> String {
 }
 
 /// The numbers of one rig at one moment.
+#[derive(Default)]
 struct Pose {
     operations: Vec<Operation>,
     weights: Vec<f64>,
 }
 
 impl Pose {
+    /// Sets a node's transform by its channels, each at its own time, and returns its morph weights.
+    fn apply(&mut self, node: &mut Node, channels: &[(&Channel, f64)]) -> Vec<f64> {
+        let Some(rig) = &node.rig else { return Vec::new() };
+        self.operations.clone_from(&rig.operations);
+        self.weights.clone_from(&rig.weights);
+        for (channel, time) in channels {
+            channel.track.sample(*time, self.numbers(channel.target).unwrap_or_default());
+        }
+        if !self.operations.is_empty() {
+            node.transform = Operation::compose(&self.operations);
+        }
+        std::mem::take(&mut self.weights)
+    }
+
     fn numbers(&mut self, target: Target) -> Option<&mut [f64]> {
         let mut operations = self.operations.iter_mut();
         let (operation, first) = match target {
@@ -51,21 +69,24 @@ impl Scene {
     pub fn set_time(&mut self, seconds: f64) {
         self.time = seconds;
         self.rig_driven_nodes();
-        let at_rest = |rig: &Rig| Pose { operations: rig.operations.clone(), weights: rig.weights.clone() };
-        let mut poses: BTreeMap<NodeId, Pose> =
-            self.nodes().filter_map(|(id, node)| Some((id, at_rest(node.rig.as_ref()?)))).collect();
-        for animation in self.playing() {
+        let mut channels = Vec::new();
+        for animation in self.animations.iter().filter(|animation| animation.playing) {
             let time = animation.track_time(seconds);
-            for channel in &animation.channels {
-                if let Some(numbers) = poses.get_mut(&channel.node).and_then(|pose| pose.numbers(channel.target)) {
-                    channel.track.sample(time, numbers);
-                }
-            }
+            channels.extend(animation.channels.iter().map(|channel| (channel, time)));
         }
-        for (&id, pose) in poses.iter().filter(|(_, pose)| !pose.operations.is_empty()) {
-            self.nodes[id.index()].transform = Operation::compose(&pose.operations);
+        // The sort is stable, so of two channels for one number the later still wins.
+        channels.sort_by_key(|(channel, _)| channel.node);
+        let mut starts = vec![0; self.nodes.len() + 1];
+        for (channel, _) in channels.iter().filter(|(channel, _)| channel.node.index() < self.nodes.len()) {
+            starts[channel.node.index() + 1] += 1;
         }
-        self.deform(|id| poses.get(&id).map_or(&[], |pose| &pose.weights));
+        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+
+        let pose =
+            |pose: &mut Pose, (index, node): (usize, _)| pose.apply(node, &channels[starts[index]..starts[index + 1]]);
+        let nodes = self.nodes.par_iter_mut().enumerate().with_min_len(NODES_IN_A_TASK);
+        let weights: Vec<Vec<f64>> = nodes.map_init(Pose::default, pose).collect();
+        self.deform(&weights);
         self.nodes.iter_mut().for_each(|node| node.emit(seconds));
     }
 
@@ -76,7 +97,8 @@ impl Scene {
 
     /// The time by which every playing animation has played once, in seconds. 0 if none is playing.
     pub fn duration(&self) -> f64 {
-        self.playing().map(|animation| animation.delay.max(0.0) + animation.duration()).fold(0.0, f64::max)
+        let playing = self.animations.iter().filter(|animation| animation.playing);
+        playing.map(|animation| animation.delay.max(0.0) + animation.duration()).fold(0.0, f64::max)
     }
 
     /// Plays only the animation with this name, or else this number counted from 0, and poses the scene again.
@@ -110,10 +132,6 @@ impl Scene {
             taken.extend(moved);
         }
         self.set_time(self.time);
-    }
-
-    fn playing(&self) -> impl Iterator<Item = &Animation> {
-        self.animations.iter().filter(|animation| animation.playing)
     }
 
     /// Keeps the rest pose of each node that a channel is about to move for the first time.
