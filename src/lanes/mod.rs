@@ -4,8 +4,8 @@
 //! over `S: Simd`, and compiled for each instruction set; a narrower one takes several steps per vector.
 //!
 //! Two rules keep that fast and exact:
-//! - A function that handles lanes is `#[simd]` or `#[inline(always)]`, and passes none through a
-//!   closure. Otherwise it is compiled without the instruction set, and runs thirty times slower.
+//! - A function that handles lanes is `#[inline(always)]` (or its body is a `kernel!`), and passes none
+//!   through a closure. Otherwise it is compiled without the instruction set, and runs thirty times slower.
 //! - Only operations that IEEE 754 defines to the last bit are used. In place of `min`, `max` and
 //!   `mul_add`, which differ between processors, there is [`FloatsExt`].
 
@@ -29,3 +29,16 @@ pub type Ints<S> = fearless_simd::i32x16<S>;
 /// Sixteen results of a comparison. `mask.select(a, b)` is the `if` of lanes.
 pub type Mask<S> = fearless_simd::mask32x16<S>;
 pub(crate) type Uints<S> = fearless_simd::u32x16<S>;
+
+/// Compiles a block with the instruction set of `simd`, so that any function may call the one that holds it.
+///
+/// The `#[simd]` attribute of `fearless_simd_macros` does the same, but takes several times as long to compile.
+macro_rules! kernel {
+    ($simd:ident, $body:block) => {
+        $simd.vectorize(
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+pub(crate) use kernel;

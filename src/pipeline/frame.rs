@@ -1,9 +1,12 @@
 //! What is fixed while one view is drawn.
 
-use super::geometry::Draw;
+use super::geometry::{Draw, Entry, Projector};
 use super::lighting::Lighting;
-use super::tiles::TileGrid;
-use super::{RenderError, Samples, Settings};
+use super::output::premultiplied;
+use super::raster::Job;
+use super::tiles::{Tile, TileGrid};
+use super::{Break, Look, RenderError, Samples, Settings};
+use crate::colour::Colour;
 use crate::math::{Lens, Projection, Rect, Span, Transform, Vec2};
 use crate::scene::{Camera, View};
 use fearless_simd::Level;
@@ -29,8 +32,16 @@ impl Pass {
 /// All that the tiles of one view share.
 pub(super) struct Frame<'a> {
     pub screen: Screen<'a>,
-    pub draws: &'a [Draw<'a>],
-    pub lighting: &'a Lighting,
+    pub draws: Vec<Draw<'a>>,
+    pub lighting: Lighting,
+}
+
+impl Frame<'_> {
+    #[inline]
+    pub fn job<'a>(&'a self, entry: &Entry, tile: &'a Tile) -> Job<'a> {
+        let (draw, screen) = (&self.draws[entry.draw as usize], &self.screen);
+        Job { draw, projector: Projector::new(draw, screen), faces: entry.faces, samples: screen.samples, tile }
+    }
 }
 
 /// The camera, and the pixels that it draws.
@@ -44,6 +55,8 @@ pub(super) struct Screen<'a> {
     pub camera: Camera,
     pub view_from_world: Transform,
     pub projection: Projection,
+    /// The view-space z of the farthest thing, if the look or the far plane needs it.
+    pub deepest: f32,
     pub viewport: Rect,
     /// The viewport transform. Its y is negative.
     pub pixels_per_ndc: Vec2,
@@ -60,7 +73,8 @@ impl<'a> Screen<'a> {
         let Some(area) = viewport.intersection(settings.drawn()) else { return Ok(None) };
         let projection = camera.projection(viewport);
         check(&camera, &projection).map_err(RenderError::Camera)?;
-        let samples = if pass.has_colour() { settings.samples } else { Samples::One };
+        let samples =
+            if pass.has_colour() && !settings.look.counts_triangles() { settings.samples } else { Samples::One };
         Ok(Some(Self {
             settings,
             pass,
@@ -69,10 +83,27 @@ impl<'a> Screen<'a> {
             camera,
             view_from_world: camera.view_from_world(),
             projection,
+            deepest: f32::MAX,
             viewport,
             pixels_per_ndc: viewport.pixels_per_ndc().as_vec2(),
-            tiles: TileGrid::new(area, viewport, samples),
+            tiles: if settings.look == Look::Tiles {
+                TileGrid::fixed(area, viewport)
+            } else {
+                TileGrid::new(area, viewport, samples)
+            },
         }))
+    }
+
+    /// What a tile starts from: the background with premultiplied alpha.
+    pub fn background(&self) -> [f32; 4] {
+        let colour = self.settings.background;
+        let in_srgb = || Colour::from(colour.rgb().map(crate::colour::srgb_from_linear)).with_alpha(colour.a);
+        premultiplied(if self.ignores_linear_light() { in_srgb() } else { colour })
+    }
+
+    #[inline]
+    pub fn ignores_linear_light(&self) -> bool {
+        self.settings.broken.has(Break::LinearLight) && self.settings.look.shows_materials()
     }
 
     /// Puts the near and far planes that the camera leaves open just outside all that is in front of it.
@@ -86,11 +117,15 @@ impl<'a> Screen<'a> {
             [_, most] => Some([0.0, most * 1.01]),
         };
         let union = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-        if self.camera.near.is_none_or(|near| perspective && near == 0.0) || self.camera.far.is_none() {
+        if self.camera.near.is_none_or(|near| perspective && near == 0.0)
+            || self.camera.far.is_none()
+            || self.settings.look == Look::Depth
+        {
             let ranges = draws.par_iter().with_min_len(1024).filter_map(range);
             let [near, far] = ranges.reduce_with(union).unwrap_or([0.1, 100.0]).map(f64::from);
             self.projection.near = self.camera.near.filter(|&near| !perspective || near > 0.0).unwrap_or(near);
             self.projection.far = self.camera.far.unwrap_or(far);
+            self.deepest = far as f32;
         }
         if perspective {
             self.projection.near = self.projection.near.max(1e-20);

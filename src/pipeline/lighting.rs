@@ -7,12 +7,14 @@ use super::geometry::Objects;
 use super::shadows::ShadowMap;
 use super::{Lights, Look};
 use crate::math::{DVec3, Vec3};
-use crate::scene::LightKind;
+use crate::scene::{LightKind, NodeId};
 use crate::shading::{Cone, Lamp, Source};
 
 #[derive(Default)]
 pub(super) struct Lighting {
     pub lamps: Vec<Lamp>,
+    /// Each lamp's node, unless it is the studio's.
+    pub nodes: Vec<Option<NodeId>>,
     /// The sum of the scene's ambient lights.
     pub ambient: Vec3,
     /// Ambient light that is not the scene's, and always lights the base colour.
@@ -41,7 +43,7 @@ impl Lighting {
             (lighting.studio, lighting.fill) = (true, lighting.fill + STUDIO_FILL);
             for (index, (to_light, intensity)) in STUDIO_LAMPS.into_iter().enumerate() {
                 let source = Source::Distant { to_light: to_light.normalize() };
-                lighting.add(source, Vec3::splat(intensity), settings.shadows && index == 0);
+                lighting.add(None, source, Vec3::splat(intensity), settings.shadows && index == 0);
             }
             return lighting;
         }
@@ -53,25 +55,26 @@ impl Lighting {
             match light.kind {
                 LightKind::Ambient => lighting.ambient += light.colour,
                 LightKind::Directional { direction } => {
-                    lighting.add(Source::Distant { to_light: -turned(direction) }, light.colour, shadows);
+                    lighting.add(Some(node), Source::Distant { to_light: -turned(direction) }, light.colour, shadows);
                 }
                 LightKind::Point { falloff } => {
-                    lighting.add(Source::Near { position, falloff, cone: None }, light.colour, false)
+                    lighting.add(Some(node), Source::Near { position, falloff, cone: None }, light.colour, false)
                 }
                 LightKind::Spot { direction, falloff, inner_angle, outer_angle, exponent } => {
                     let [inner_cosine, outer_cosine] = [inner_angle, outer_angle].map(libm::cosf);
                     let cone = Some(Cone { axis: turned(direction), inner_cosine, outer_cosine, exponent });
-                    lighting.add(Source::Near { position, falloff, cone }, light.colour, shadows);
+                    lighting.add(Some(node), Source::Near { position, falloff, cone }, light.colour, shadows);
                 }
             }
         }
         lighting
     }
 
-    fn add(&mut self, source: Source, colour: Vec3, shadows: bool) {
+    fn add(&mut self, node: Option<NodeId>, source: Source, colour: Vec3, shadows: bool) {
         if colour != Vec3::ZERO {
             self.casters.extend(shadows.then_some(self.lamps.len()));
             self.needs_positions |= shadows || matches!(source, Source::Near { .. });
+            self.nodes.push(node);
             self.lamps.push(Lamp { source, colour, shadow: None });
         }
     }

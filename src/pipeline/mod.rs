@@ -2,16 +2,18 @@
 //!
 //! The first stages work on whole objects and clusters of triangles, and end with a list of clusters
 //! for each tile of the screen. The rest runs tile by tile, on all threads, with everything in cache.
-//! `draw_view` and `draw_tile` in this module's source are the list of stages.
+//! `draw_view`, `prepare_frame` and `draw_tile` in this module's source are the list of stages.
 //!
 //! No pixel depends on the size of the tiles, the number of threads or the order of drawing: ties in
 //! depth are settled by each triangle's number in the scene, and blending follows depth at each sample.
 
+mod breaks;
 mod diagnose;
 mod fragment;
 mod frame;
 mod geometry;
 mod lighting;
+mod looks;
 mod merge;
 mod output;
 mod raster;
@@ -21,15 +23,17 @@ mod settings;
 mod shadows;
 mod threads;
 mod tiles;
+pub mod trace;
 mod worker;
 
+pub use breaks::{Break, Breaks};
 pub use renderer::{Picture, Renderer};
 pub use report::{EmptyReason, FrameStats, Hit, RenderError};
 pub use settings::{Cull, Lights, Look, Samples, Settings, SimdLevel};
 
 use crate::lanes::Simd;
 use crate::scene::View;
-use frame::{Frame, Screen};
+use frame::{Frame, Pass, Screen};
 use geometry::{Bins, Objects};
 use lighting::Lighting;
 use output::Output;
@@ -48,7 +52,23 @@ fn draw_view<P: Output>(
     target: Target<P>,
     tally: &mut Tally,
 ) -> Result<(), RenderError> {
-    let Some(mut screen) = Screen::new(view, settings, P::PASS)? else { return Ok(()) };
+    if let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, tally)? {
+        threads::for_each_tile(&frame, buffers, target, tally);
+        buffers.shadow_texels.extend(frame.lighting.shadows.into_iter().map(|map| map.texels));
+    }
+    Ok(())
+}
+
+/// The stages that see the whole view. `None` if none of its pixels is drawn.
+fn prepare_frame<'a>(
+    objects: &Objects<'a>,
+    view: &View,
+    settings: &'a Settings,
+    pass: Pass,
+    buffers: &mut Buffers,
+    tally: &mut Tally,
+) -> Result<Option<Frame<'a>>, RenderError> {
+    let Some(mut screen) = Screen::new(view, settings, pass)? else { return Ok(None) };
 
     // 1. Model to view space: one 4x3 matrix for each object and each particle.
     let draws = geometry::place(objects, &screen);
@@ -69,15 +89,10 @@ fn draw_view<P: Output>(
     // 3. Drop the clusters that are out of view or face away, and list the rest by tile.
     buffers.bins.fill(&draws, &screen);
     tally.lap(Stage::Cull);
-
-    // 4. Draw the tiles in parallel.
-    let frame = Frame { screen, draws: &draws, lighting: &lighting };
-    threads::for_each_tile(&frame, buffers, target, tally);
-    buffers.shadow_texels.extend(lighting.shadows.into_iter().map(|map| map.texels));
-    Ok(())
+    Ok(Some(Frame { screen, draws, lighting }))
 }
 
-/// Draws one tile into `pixels`.
+/// The stages that see one tile. They run on all threads at once.
 fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
     simd: S,
     worker: &mut Worker,
@@ -86,24 +101,28 @@ fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
     tile: &Tile,
     pixels: &mut [P],
 ) {
-    // 5. Sort: opaque clusters near to far; alpha objects and particles far to near.
+    // 4. Sort: opaque clusters near to far; alpha objects and particles far to near.
     worker.queue.sort(bins, tile);
+    if P::PASS.has_colour() && frame.screen.settings.look.counts_triangles() {
+        worker.paint_counts(simd, frame, tile);
+        return P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+    }
 
-    // 6. Project, clip, divide and rasterize the opaque triangles, keeping only depth and id.
+    // 5. Project, clip, divide and rasterize the opaque triangles, keeping only depth and id.
     worker.find_visible::<S, SAMPLES>(simd, frame, tile);
     worker.tally.lap(Stage::Rasterize);
 
     if P::PASS.has_colour() {
-        // 7. Interpolate, texture and light what is left: each visible pixel once.
+        // 6. Interpolate, texture and light what is left: each visible pixel once.
         worker.shade_visible::<S, SAMPLES>(simd, frame, tile);
         worker.tally.lap(Stage::Shade);
 
-        // 8. Rasterize, shade and blend the alpha objects and particles.
+        // 7. Rasterize, shade and blend the alpha objects and particles.
         worker.blend_translucent::<S, SAMPLES>(simd, frame, tile);
         worker.tally.lap(Stage::Blend);
     }
 
-    // 9. Resolve the samples, and encode the pixels.
+    // 8. Resolve the samples, and encode the pixels.
     P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);
 }
 

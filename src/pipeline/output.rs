@@ -6,11 +6,10 @@ use super::frame::{Frame, Pass, Screen};
 use super::merge::{Rgbas, encode_srgb};
 use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, Tile};
 use super::worker::Worker;
-use crate::colour::Colour;
-use crate::lanes::{LANES, Lanes, Simd};
+use crate::colour::{Colour, linear_from_srgb};
+use crate::lanes::{LANES, Lanes, Simd, kernel};
 use crate::math::{DVec2, Vec2, Vec3};
 use fearless_simd::dispatch;
-use fearless_simd_macros::simd;
 
 pub(super) trait Output: Copy + Send + Sync {
     const PASS: Pass;
@@ -48,6 +47,27 @@ fn put_block<P: Copy>(pixels: &mut [P], block: usize, lanes: &[P; LANES]) {
     }
 }
 
+#[inline(always)]
+fn resolved<S: Simd, const SAMPLES: usize>(simd: S, worker: &Worker, frame: &Frame, block: usize) -> Option<Rgbas<S>> {
+    #[cold]
+    fn take_as_srgb([r, g, b, a]: &mut [Lanes<f32>; 4]) {
+        for channel in [r, g, b] {
+            for (value, alpha) in channel.0.iter_mut().zip(a.0) {
+                let alpha = if alpha > 0.0 { alpha } else { 1.0 };
+                *value = linear_from_srgb(*value / alpha) * alpha;
+            }
+        }
+    }
+    let colour = worker.canvas.resolved::<S, SAMPLES>(simd, block)?;
+    if !frame.screen.ignores_linear_light() {
+        return Some(colour);
+    }
+    let mut stored = Default::default();
+    colour.store(&mut stored);
+    take_as_srgb(&mut stored);
+    Some(Rgbas::load(simd, &stored))
+}
+
 /// 8-bit sRGB with straight alpha.
 impl Output for [u8; 4] {
     const PASS: Pass = Pass::Colour { ceiling: 1.0 };
@@ -57,7 +77,6 @@ impl Output for [u8; 4] {
         dispatch!(level, simd => encode_srgb(Rgbas::load(simd, &colour))[0]).to_le_bytes()
     }
 
-    #[simd]
     fn read_out<S: Simd, const SAMPLES: usize>(
         simd: S,
         worker: &mut Worker,
@@ -65,16 +84,18 @@ impl Output for [u8; 4] {
         tile: &Tile,
         pixels: &mut [Self],
     ) {
-        const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
-        let background = [Self::background(simd.level(), frame.screen.settings.background); LANES];
-        for row in tile.block_rows() {
-            for block in row {
-                match worker.canvas.resolved::<S, SAMPLES>(simd, block) {
-                    Some(colour) => put_block(pixels, block, &bytemuck::cast(*encode_srgb(colour))),
-                    None => put_block(pixels, block, &background),
+        kernel!(simd, {
+            const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
+            let background = [Self::background(simd.level(), frame.screen.settings.background); LANES];
+            for row in tile.block_rows() {
+                for block in row {
+                    match resolved::<S, SAMPLES>(simd, worker, frame, block) {
+                        Some(colour) => put_block(pixels, block, &bytemuck::cast(*encode_srgb(colour))),
+                        None => put_block(pixels, block, &background),
+                    }
                 }
             }
-        }
+        });
     }
 }
 
@@ -86,7 +107,6 @@ impl Output for [f32; 4] {
         premultiplied(colour)
     }
 
-    #[simd]
     fn read_out<S: Simd, const SAMPLES: usize>(
         simd: S,
         worker: &mut Worker,
@@ -94,13 +114,15 @@ impl Output for [f32; 4] {
         tile: &Tile,
         pixels: &mut [Self],
     ) {
-        for block in tile.block_rows().flatten() {
-            let mut lanes = [premultiplied(frame.screen.settings.background); LANES];
-            if let Some(Rgbas([r, g, b, a])) = worker.canvas.resolved::<S, SAMPLES>(simd, block) {
-                lanes = std::array::from_fn(|lane| [r[lane], g[lane], b[lane], a[lane]]);
+        kernel!(simd, {
+            for block in tile.block_rows().flatten() {
+                let mut lanes = [premultiplied(frame.screen.settings.background); LANES];
+                if let Some(Rgbas([r, g, b, a])) = resolved::<S, SAMPLES>(simd, worker, frame, block) {
+                    lanes = std::array::from_fn(|lane| [r[lane], g[lane], b[lane], a[lane]]);
+                }
+                put_block(pixels, block, &lanes);
             }
-            put_block(pixels, block, &lanes);
-        }
+        });
     }
 }
 

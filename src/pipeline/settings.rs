@@ -1,6 +1,6 @@
 //! Everything about a frame that is neither scene nor camera.
 
-use super::RenderError;
+use super::{Breaks, RenderError};
 use crate::colour::Colour;
 use crate::math::Rect;
 
@@ -27,6 +27,8 @@ pub struct Settings {
     pub look: Look,
     /// Which faces are left out.
     pub cull: Cull,
+    /// What is switched off on purpose, for teaching.
+    pub broken: Breaks,
     /// The instruction set. It never changes the picture.
     pub simd: SimdLevel,
 }
@@ -54,6 +56,7 @@ impl Settings {
             shadows: false,
             look: Look::default(),
             cull: Cull::default(),
+            broken: Breaks::default(),
             simd: SimdLevel::default(),
         }
     }
@@ -159,6 +162,33 @@ pub enum Look {
     Lit,
     /// Its base colour and texture, with its opacity.
     Unlit,
+    /// The edges of its triangles, with hidden ones left out.
+    Wireframe,
+    /// Its view-space z, from white at the near plane to dark at the farthest point of the scene.
+    Depth,
+    /// Its world-space normal: x, y and z from -1 to 1 as red, green and blue.
+    Normals,
+    /// Its texture coordinates: u as red and v as green.
+    Uvs,
+    /// Its base map's mip level, from blue at 0 through green and red to white at 6; grey without a map.
+    Mip,
+    /// How many triangles cover the pixel: blue for 1, then cyan, green, yellow, red and white for each doubling.
+    Overdraw,
+    /// How many triangles draw in each tile of 64x64, from blue for 1 to white for 4096.
+    Tiles,
+    /// In red, the triangles that were clipped at the near plane, the far plane or the guard band.
+    Clipped,
+}
+
+impl Look {
+    /// Whether it shows materials, and not the pipeline's own numbers.
+    pub const fn shows_materials(self) -> bool {
+        matches!(self, Self::Lit | Self::Unlit)
+    }
+
+    pub(super) const fn counts_triangles(self) -> bool {
+        matches!(self, Self::Overdraw | Self::Tiles)
+    }
 }
 
 /// Which faces are left out.

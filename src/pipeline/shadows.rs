@@ -6,14 +6,13 @@
 use super::frame::Screen;
 use super::geometry::{Draw, Faces};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, by_component, quartets,
-    vector_starts,
+    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, by_component, kernel,
+    quartets, vector_starts,
 };
 use crate::math::{Axes, Bounds, DVec2, DVec3, Lens, Rect, Span, Transform, rigid_inverse};
 use crate::scene::{Camera, View};
 use crate::shading::{Shading, Source};
 use fearless_simd::Bytes;
-use fearless_simd_macros::simd;
 use glam::Affine3;
 
 pub(super) struct ShadowMap {
@@ -62,7 +61,6 @@ impl ShadowMap {
     }
 
     /// How much of the light reaches each fragment: the share of a square of 3x3 texels that does not hide it.
-    #[simd]
     pub fn look_up<S: Simd>(
         &self,
         simd: S,
@@ -71,40 +69,42 @@ impl ShadowMap {
         len: usize,
         unshadowed: &mut Strip,
     ) {
-        let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-        let (half_side, last_start) = (self.side as f32 / 2.0, self.side as f32 - 4.0);
-        for at in vector_starts(len) {
-            let point = Vec3s::load(simd, position, at).transformed(&self.light_from_view);
-            let normal = Vec3s::load(simd, normal, at).turned(&self.light_from_view.matrix3);
-            // The point is lifted off its surface until the filter's farthest texel no longer dips under it.
-            let (cosine, texel_width) = match self.perspective {
-                true => (normal.dot(point.normalize()), point.z * self.texel_width),
-                false => (normal.z, one * self.texel_width),
-            };
-            let point = point + normal * (texel_width * (0.6 + 2.6 * (1.0 - cosine * cosine).at_least(0.0).sqrt()));
-            let per_w = if self.perspective { 1.0 / point.z } else { one };
-            let nearness = if self.perspective { per_w } else { -point.z };
+        kernel!(simd, {
+            let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
+            let (half_side, last_start) = (self.side as f32 / 2.0, self.side as f32 - 4.0);
+            for at in vector_starts(len) {
+                let point = Vec3s::load(simd, position, at).transformed(&self.light_from_view);
+                let normal = Vec3s::load(simd, normal, at).turned(&self.light_from_view.matrix3);
+                // The point is lifted off its surface until the filter's farthest texel no longer dips under it.
+                let (cosine, texel_width) = match self.perspective {
+                    true => (normal.dot(point.normalize()), point.z * self.texel_width),
+                    false => (normal.z, one * self.texel_width),
+                };
+                let point = point + normal * (texel_width * (0.6 + 2.6 * (1.0 - cosine * cosine).at_least(0.0).sqrt()));
+                let per_w = if self.perspective { 1.0 / point.z } else { one };
+                let nearness = if self.perspective { per_w } else { -point.z };
 
-            let x = point.x * per_w * (1.0 / self.texel_width) + (half_side - 1.5);
-            let y = point.y * per_w * (-1.0 / self.texel_width) + (half_side - 1.5);
-            let (left, top) =
-                (x.floor().at_least(0.0).at_most(last_start), y.floor().at_least(0.0).at_most(last_start));
-            let (across, down) = (x - left, y - top);
-            let in_map = (across - 0.5).abs().at_least((down - 0.5).abs()).simd_le(0.5) & per_w.simd_gt(0.0);
+                let x = point.x * per_w * (1.0 / self.texel_width) + (half_side - 1.5);
+                let y = point.y * per_w * (-1.0 / self.texel_width) + (half_side - 1.5);
+                let (left, top) =
+                    (x.floor().at_least(0.0).at_most(last_start), y.floor().at_least(0.0).at_most(last_start));
+                let (across, down) = (x - left, y - top);
+                let in_map = (across - 0.5).abs().at_least((down - 0.5).abs()).simd_le(0.5) & per_w.simd_gt(0.0);
 
-            let mut index = Lanes::default();
-            index.store((top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>()).cast_unsigned());
-            let mut hidden = zero;
-            for (row, row_weight) in [1.0 - down, one, one, down].into_iter().enumerate() {
-                let texels = by_component(quartets(simd, &self.texels[row * self.side as usize..], &index));
-                let mut in_row = zero;
-                for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across]) {
-                    in_row += texel.bitcast::<Floats<S>>().simd_gt(nearness).select(weight, zero);
+                let mut index = Lanes::default();
+                index.store((top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>()).cast_unsigned());
+                let mut hidden = zero;
+                for (row, row_weight) in [1.0 - down, one, one, down].into_iter().enumerate() {
+                    let texels = by_component(quartets(simd, &self.texels[row * self.side as usize..], &index));
+                    let mut in_row = zero;
+                    for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across]) {
+                        in_row += texel.bitcast::<Floats<S>>().simd_gt(nearness).select(weight, zero);
+                    }
+                    hidden += in_row * row_weight;
                 }
-                hidden += in_row * row_weight;
+                unshadowed.store(at, in_map.select((1.0 - hidden / 9.0).at_least(0.0), one));
             }
-            unshadowed.store(at, in_map.select((1.0 - hidden / 9.0).at_least(0.0), one));
-        }
+        });
     }
 }
 

@@ -31,10 +31,16 @@ pub(super) struct Target<'a, P> {
 /// Each thread takes the next tile that nobody has, draws it in buffers of its own, and copies it to the target.
 pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, target: Target<P>, tally: &mut Tally) {
     let (grid, bins) = (&frame.screen.tiles, &buffers.bins);
-    let (stride, left) = (target.rect.width as usize, (grid.area.x - target.rect.x) as usize);
-    let rows =
-        &mut target.pixels[(grid.area.y - target.rect.y) as usize * stride..][..grid.area.height as usize * stride];
-    let bands: Vec<_> = rows.chunks_mut(stride << grid.shift[1]).map(Mutex::new).collect();
+    let stride = target.rect.width as usize;
+    // The part of a tile that is wanted, and where that part starts in the tile.
+    let wanted = |tile: &Tile| {
+        let whole = Rect { x: grid.area.x + tile.pixels.x, y: grid.area.y + tile.pixels.y, ..tile.pixels };
+        let part = whole.intersection(target.rect).unwrap_or(Rect { width: 0, height: 0, ..whole });
+        (part, (part.y - whole.y) as usize * MAX_TILE + (part.x - whole.x) as usize)
+    };
+    let mut rows = &mut target.pixels[grid.area.y.saturating_sub(target.rect.y) as usize * stride..];
+    let next_band = |row| rows.split_off_mut(..wanted(&grid.tile(row)).0.height as usize * stride).unwrap_or_default();
+    let bands: Vec<_> = (0..grid.rows).map(next_band).map(Mutex::new).collect();
 
     // The busiest tiles go first, so that no thread is left with a long one at the end.
     let mut order: Vec<_> = (0..grid.len()).map(|number| (bins.count(number), number)).collect();
@@ -54,10 +60,15 @@ pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, tar
                 dispatch!(frame.screen.level, simd => draw(simd, worker, frame, bins, &tile, &mut pixels));
             }
             let mut band = bands[tile.row].lock().unwrap_or_else(PoisonError::into_inner);
-            let width = tile.pixels.width as usize;
+            let (part, start) = wanted(&tile);
+            let width = part.width as usize;
             for (y, row) in band.chunks_mut(stride).enumerate() {
-                let row = &mut row[left + tile.pixels.x as usize..][..width];
-                if clusters > 0 { row.copy_from_slice(&pixels[y * MAX_TILE..][..width]) } else { row.fill(background) }
+                let row = &mut row[(part.x - target.rect.x) as usize..][..width];
+                if clusters > 0 {
+                    row.copy_from_slice(&pixels[start + y * MAX_TILE..][..width])
+                } else {
+                    row.fill(background)
+                }
             }
             worker.tally.lap(Stage::Resolve);
         }

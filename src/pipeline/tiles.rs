@@ -56,14 +56,7 @@ impl TileGrid {
     /// Large tiles set fewer triangles up twice; small ones fit the cache, and give every thread work.
     pub fn new(area: Rect, viewport: Rect, samples: Samples) -> Self {
         const SHIFTS: [[u32; 2]; 4] = [[7, 7], [7, 6], [6, 6], [5, 5]];
-        let corner = (DVec2::new(area.x.into(), area.y.into()) - viewport.centre()).as_vec2();
-        let grid = |shift: [u32; 2]| Self {
-            area,
-            corner,
-            shift,
-            columns: area.width.div_ceil(1 << shift[0]) as usize,
-            rows: area.height.div_ceil(1 << shift[1]) as usize,
-        };
+        let grid = |shift| Self::with_shift(area, viewport, shift);
         let largest = match samples {
             Samples::One => 0,
             Samples::Four => 1,
@@ -71,6 +64,20 @@ impl TileGrid {
         };
         let enough = |grid: &Self| grid.len() >= 6 * rayon::current_num_threads();
         SHIFTS[largest..].iter().copied().map(grid).find(enough).unwrap_or(grid(SHIFTS[3]))
+    }
+
+    /// Tiles of 64x64 from the viewport's corner, which may reach past `area`: for a picture that shows its tiles.
+    pub fn fixed(area: Rect, viewport: Rect) -> Self {
+        let (x, y) = (area.x - (area.x - viewport.x) % 64, area.y - (area.y - viewport.y) % 64);
+        let (width, height) = ((area.right() - x).next_multiple_of(64), (area.bottom() - y).next_multiple_of(64));
+        Self::with_shift(Rect { x, y, width, height }.intersection(viewport).unwrap_or(area), viewport, [6, 6])
+    }
+
+    fn with_shift(area: Rect, viewport: Rect, shift: [u32; 2]) -> Self {
+        let corner = (DVec2::new(area.x.into(), area.y.into()) - viewport.centre()).as_vec2();
+        let (columns, rows) =
+            (area.width.div_ceil(1 << shift[0]) as usize, area.height.div_ceil(1 << shift[1]) as usize);
+        Self { area, corner, shift, columns, rows }
     }
 
     pub fn len(&self) -> usize {

@@ -2,27 +2,26 @@
 
 use super::fragment::{Packed, Packer, Shaded, Wanted, Work};
 use super::frame::{Frame, Pass};
-use super::geometry::{Coverage, Entry, Projector, Queue};
+use super::geometry::{Coverage, Queue};
+use super::looks;
 use super::merge::{Canvas, Layers};
-use super::output::premultiplied;
-use super::raster::{DepthBuffer, Job, OrderCheck, Passing, Rasterizer, StampLog};
+use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
-use crate::lanes::{Simd, SimdBase, SimdMask, mask_of};
-use fearless_simd_macros::simd;
+use crate::lanes::{Simd, SimdBase, SimdMask, kernel, mask_of};
 
 #[derive(Default)]
 pub(super) struct Worker {
     pub queue: Queue,
-    rasterizer: Rasterizer,
+    pub rasterizer: Rasterizer,
     pub depth: DepthBuffer,
-    order: OrderCheck,
+    pub order: OrderCheck,
     /// Every stamp that passed the depth test at the time.
-    drawn: StampLog,
+    pub drawn: StampLog,
     /// What is left of the opaque ones at the end.
     pub visible: StampLog,
     pub packer: Packer,
-    shaded: Shaded,
+    pub shaded: Shaded,
     pub canvas: Canvas,
     layers: Layers,
     pub tally: Tally,
@@ -38,7 +37,7 @@ impl Worker {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
-            let job = job(entry, frame, tile);
+            let job = frame.job(entry, tile);
             for batch in entry.batches() {
                 let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
                 let passing = if job.draw.coverage == Coverage::Solid { Passing::Write } else { Passing::Log };
@@ -58,39 +57,44 @@ impl Worker {
     }
 
     /// Fills `visible` with the samples that each triangle has kept, grouped by material.
-    #[simd]
     pub fn collect_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame) {
-        let Self { drawn, visible, depth, .. } = self;
-        visible.clear();
-        drawn.visits.sort_unstable_by_key(|visit| std::ptr::from_ref(frame.draws[visit.draw as usize].material));
-        let blocks = depth.blocks::<SAMPLES>();
-        for visit in &drawn.visits {
-            let draw = &frame.draws[visit.draw as usize];
-            let numbers = &draw.clusters.batches[visit.batch as usize].numbers;
-            let (start, mut lanes) = (visible.len, 0);
-            let mut room = visible.room::<SAMPLES>(visit.stamps.len());
-            for stamp in &drawn.stamps()[visit.stamps()] {
-                let id = draw.first_id.wrapping_add(numbers.0[stamp.lane()]);
-                let mut kept = [0; SAMPLES];
-                for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
-                    *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
+        kernel!(simd, {
+            let Self { drawn, visible, depth, .. } = self;
+            visible.clear();
+            drawn.visits.sort_unstable_by_key(|visit| std::ptr::from_ref(frame.draws[visit.draw as usize].material));
+            let blocks = depth.blocks::<SAMPLES>();
+            for visit in &drawn.visits {
+                let draw = &frame.draws[visit.draw as usize];
+                let numbers = &draw.clusters.batches[visit.batch as usize].numbers;
+                let (start, mut lanes) = (visible.len, 0);
+                let mut room = visible.room::<SAMPLES>(visit.stamps.len());
+                for stamp in &drawn.stamps()[visit.stamps()] {
+                    let id = draw.first_id.wrapping_add(numbers.0[stamp.lane()]);
+                    let mut kept = [0; SAMPLES];
+                    for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
+                        *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
+                    }
+                    lanes |= u16::from(room.push(stamp.block(), stamp.tag, kept)) << stamp.lane();
                 }
-                lanes |= u16::from(room.push(stamp.block(), stamp.tag, kept)) << stamp.lane();
+                visible.len += room.used();
+                visible.close_visit(visit.draw, visit.batch, lanes, start);
             }
-            visible.len += room.used();
-            visible.close_visit(visit.draw, visit.batch, lanes, start);
-        }
-        self.tally.marked |= self.visible.len > 0;
+            self.tally.marked |= self.visible.len > 0;
+        });
     }
 
     /// Paints the background and the opaque surfaces.
     pub fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
         self.collect_visible::<S, SAMPLES>(simd, frame);
         let Self { visible, packer, shaded, canvas, .. } = self;
-        canvas.clear::<SAMPLES>(tile, premultiplied(frame.screen.settings.background));
-        let work = Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), wanted: Wanted::Colour };
+        canvas.clear::<SAMPLES>(tile, frame.screen.background());
+        let wanted = if frame.screen.settings.look.shows_materials() { Wanted::Colour } else { Wanted::Inspection };
+        let work = Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), wanted };
         packer.for_each_strip(simd, work, &mut |strip| {
-            shaded.find_colour(simd, &strip, frame, ceiling(frame));
+            match wanted {
+                Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
+                _ => looks::paint_strip(simd, &strip, frame, &mut shaded.colour),
+            }
             canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]);
         });
     }
@@ -107,7 +111,7 @@ impl Worker {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
-            let job = job(entry, frame, tile);
+            let job = frame.job(entry, tile);
             for batch in entry.batches() {
                 let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
                 let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, Passing::Check(order), drawn);
@@ -116,6 +120,9 @@ impl Worker {
         }
         tally.covered |= drawn.len > 0;
 
+        if frame.screen.settings.broken.spoils_alpha_order() {
+            order.out_of_order.fill(false);
+        }
         let (postponed, any_postponed) = (&order.out_of_order, order.out_of_order.contains(&true));
         let work = Work { frame, tile, visits: &drawn.visits, stamps: drawn.stamps(), wanted: Wanted::Colour };
         packer.for_each_strip(simd, work, &mut |strip| {
@@ -130,24 +137,11 @@ impl Worker {
     }
 }
 
-#[inline]
-fn job<'a>(entry: &Entry, frame: &'a Frame, tile: &'a Tile) -> Job<'a> {
-    let draw = &frame.draws[entry.draw as usize];
-    Job {
-        draw,
-        projector: Projector::new(draw, &frame.screen),
-        faces: entry.faces,
-        samples: frame.screen.samples,
-        tile,
-    }
-}
-
 fn ceiling(frame: &Frame) -> f32 {
     if let Pass::Colour { ceiling } = frame.screen.pass { ceiling } else { 1.0 }
 }
 
 /// Writes to the depth buffer the fragments of a strip whose opacity reaches `cutoff`.
-#[simd]
 fn alpha_test<S: Simd, const SAMPLES: usize>(
     simd: S,
     strip: &Packed,
@@ -156,13 +150,15 @@ fn alpha_test<S: Simd, const SAMPLES: usize>(
     log: &StampLog,
     depth: &mut DepthBuffer,
 ) {
-    let mut at = 0;
-    for (index, &stamp) in strip.stamps.clone().zip(&log.stamps()[strip.stamps.clone()]) {
-        let opacity = shaded.base[3].load(simd, at).expand(mask_of(simd, stamp.pixels));
-        let solid = opacity.simd_ge(cutoff).to_bitmask() as u16;
-        let mut samples = log.samples::<SAMPLES>(index, stamp);
-        samples.iter_mut().for_each(|pixels| *pixels &= solid);
-        depth.write(simd, stamp.block(), log.plane(stamp), samples);
-        at += stamp.pixels.count_ones() as usize;
-    }
+    kernel!(simd, {
+        let mut at = 0;
+        for (index, &stamp) in strip.stamps.clone().zip(&log.stamps()[strip.stamps.clone()]) {
+            let opacity = shaded.base[3].load(simd, at).expand(mask_of(simd, stamp.pixels));
+            let solid = opacity.simd_ge(cutoff).to_bitmask() as u16;
+            let mut samples = log.samples::<SAMPLES>(index, stamp);
+            samples.iter_mut().for_each(|pixels| *pixels &= solid);
+            depth.write(simd, stamp.block(), log.plane(stamp), samples);
+            at += stamp.pixels.count_ones() as usize;
+        }
+    });
 }

@@ -1,6 +1,6 @@
 //! The light that arrives at a surface.
 
-use super::{Illumination, Surface};
+use super::Illumination;
 use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, SimdFloat, Vec3s};
 use glam::Vec3;
 
@@ -65,8 +65,8 @@ pub struct Lights<'a, S: Simd> {
 
 impl<'a, S: Simd> Lights<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(illumination: Illumination<'a>, surface: &Surface<S>, at: usize) -> Self {
-        Self { illumination, position: surface.position, at }
+    pub(crate) fn new(illumination: Illumination<'a>, position: Vec3s<S>, at: usize) -> Self {
+        Self { illumination, position, at }
     }
 
     /// What a mirror would show in `direction`: the studio's soft walls. A scene's own lights have no such thing.

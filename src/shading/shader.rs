@@ -1,9 +1,8 @@
 //! The door that every shading model comes in by.
 
 use super::{Lamp, Lights};
-use crate::lanes::{Floats, Simd, Strip, Vec3s, vector_starts};
+use crate::lanes::{Floats, Simd, Strip, Vec3s, kernel, vector_starts};
 use fearless_simd::{Level, dispatch};
-use fearless_simd_macros::simd;
 use std::{fmt, sync::Arc};
 
 /// A shading model: how much of each light a surface sends to the eye.
@@ -84,7 +83,6 @@ pub(crate) struct Illumination<'a> {
 }
 
 /// Adds what `shader` gives for each fragment to `colour`.
-#[simd]
 pub(super) fn shade_strip<S: Simd, M: Shader>(
     simd: S,
     shader: &M,
@@ -92,21 +90,23 @@ pub(super) fn shade_strip<S: Simd, M: Shader>(
     illumination: Illumination,
     colour: &mut [Strip; 4],
 ) {
-    for at in vector_starts(strips.len) {
-        let surface = Surface {
-            base: Vec3s::load(simd, strips.base, at),
-            finish: match strips.finish {
-                Some(finish) => Vec3s::load(simd, finish, at),
-                None => Vec3s::splat(simd, glam::Vec3::ONE),
-            },
-            normal: Vec3s::load(simd, strips.normal, at),
-            to_eye: Vec3s::load(simd, strips.to_eye, at),
-            position: Vec3s::load(simd, strips.position, at),
-            uv: [strips.uv[0].load(simd, at), strips.uv[1].load(simd, at)],
-        };
-        let reflected = shader.shade(&surface, Lights::new(illumination, &surface, at));
-        (Vec3s::load(simd, colour, at) + reflected).store(colour, at);
-    }
+    kernel!(simd, {
+        for at in vector_starts(strips.len) {
+            let surface = Surface {
+                base: Vec3s::load(simd, strips.base, at),
+                finish: match strips.finish {
+                    Some(finish) => Vec3s::load(simd, finish, at),
+                    None => Vec3s::splat(simd, glam::Vec3::ONE),
+                },
+                normal: Vec3s::load(simd, strips.normal, at),
+                to_eye: Vec3s::load(simd, strips.to_eye, at),
+                position: Vec3s::load(simd, strips.position, at),
+                uv: [strips.uv[0].load(simd, at), strips.uv[1].load(simd, at)],
+            };
+            let reflected = shader.shade(&surface, Lights::new(illumination, surface.position, at));
+            (Vec3s::load(simd, colour, at) + reflected).store(colour, at);
+        }
+    });
 }
 
 type StripShader = dyn Fn(Level, &SurfaceStrips, Illumination, &mut [Strip; 4]) + Send + Sync;

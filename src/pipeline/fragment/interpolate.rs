@@ -5,10 +5,10 @@
 
 use super::recipe::{MOST_CHANNELS, Recipe};
 use super::varyings::{Plane, Varying, Varyings};
-use crate::lanes::{Floats, Ints, LANES, STRIP, Simd, SimdBase, SimdInt, Strip, lane_numbers, lookup, mask_of};
+use crate::lanes::{Floats, Ints, LANES, STRIP, Simd, SimdBase, SimdInt, Strip, kernel, lane_numbers, lookup, mask_of};
+use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MIDDLE, Tile};
-use fearless_simd_macros::simd;
 
 /// Texture coordinates, and how they change from one pixel to the next.
 #[derive(Default)]
@@ -16,6 +16,13 @@ pub(in crate::pipeline) struct Coordinates {
     pub uv: [Strip; 2],
     pub per_column: [Strip; 2],
     pub per_row: [Strip; 2],
+}
+
+impl Coordinates {
+    /// One fragment's coordinates, their change per column, and their change per row.
+    pub fn at(&self, fragment: usize) -> [Vec2; 3] {
+        [&self.uv, &self.per_column, &self.per_row].map(|[u, v]| Vec2::new(u.0[fragment], v.0[fragment]))
+    }
 }
 
 /// A strip of fragments. Only the attributes that its [`Recipe`] needs are filled in.
@@ -33,11 +40,13 @@ pub(in crate::pipeline) struct Fragments {
     pub tangent: [Strip; 4],
     pub colour: [Strip; 4],
     pub channels: [Coordinates; MOST_CHANNELS],
+    /// For inspection: the shares of the second and third corners, and 1 where the triangle was clipped.
+    pub barycentrics: Coordinates,
+    pub clipped: Strip,
 }
 
 impl Fragments {
     /// Adds the pixels of as many stamps as there is room for, and returns that number.
-    #[simd]
     pub(super) fn append<S: Simd>(
         &mut self,
         simd: S,
@@ -46,21 +55,23 @@ impl Fragments {
         recipe: &Recipe,
         tile: &Tile,
     ) -> usize {
-        let (start, mut end, mut taken) = (self.len, self.len, 0);
-        for stamp in stamps {
-            let count = stamp.pixels.count_ones() as usize;
-            if end + count > STRIP {
-                break;
+        kernel!(simd, {
+            let (start, mut end, mut taken) = (self.len, self.len, 0);
+            for stamp in stamps {
+                let count = stamp.pixels.count_ones() as usize;
+                if end + count > STRIP {
+                    break;
+                }
+                let sources = lane_numbers(simd) * LANES as i32 + (stamp.block() * LANES * LANES + stamp.lane()) as i32;
+                self.sources.store(end, sources.compress(mask_of(simd, stamp.pixels)));
+                (end, taken) = (end + count, taken + 1);
             }
-            let sources = lane_numbers(simd) * LANES as i32 + (stamp.block() * LANES * LANES + stamp.lane()) as i32;
-            self.sources.store(end, sources.compress(mask_of(simd, stamp.pixels)));
-            (end, taken) = (end + count, taken + 1);
-        }
-        for vector in 0..(end - start).div_ceil(LANES) {
-            self.interpolate(simd, start + vector * LANES, varyings, recipe, tile);
-        }
-        self.len = end;
-        taken
+            for vector in 0..(end - start).div_ceil(LANES) {
+                self.interpolate(simd, start + vector * LANES, varyings, recipe, tile);
+            }
+            self.len = end;
+            taken
+        })
     }
 
     /// The block's number and the pixel's lane of one fragment.
@@ -95,6 +106,14 @@ impl Fragments {
                 (second.per_row - barycentrics.second * sum.per_row) * per_sum,
                 (third.per_row - barycentrics.third * sum.per_row) * per_sum,
             ];
+            if recipe.inspects {
+                for (axis, share) in [barycentrics.second, barycentrics.third].into_iter().enumerate() {
+                    self.barycentrics.uv[axis].store(at, share);
+                    self.barycentrics.per_column[axis].store(at, per_column[axis]);
+                    self.barycentrics.per_row[axis].store(at, per_row[axis]);
+                }
+                self.clipped.store(at, lookup(&varyings.clipped, triangle));
+            }
             for (coordinates, uvs) in self.channels.iter_mut().zip(&varyings.uvs).take(recipe.channels().len()) {
                 for (axis, varying) in uvs.iter().enumerate() {
                     let rise = [lookup(&varying[1], triangle), lookup(&varying[2], triangle)];

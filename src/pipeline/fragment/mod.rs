@@ -19,6 +19,7 @@ mod varyings;
 pub(super) use interpolate::Fragments;
 pub(super) use recipe::{Recipe, Wanted};
 pub(super) use surface::Shaded;
+pub(super) use texture::mip_level;
 
 use super::frame::Frame;
 use super::raster::{Stamp, Visit};
@@ -33,6 +34,13 @@ pub(super) struct Packed<'a> {
     pub recipe: &'a Recipe<'a>,
     /// The stamps whose pixels these are, in order.
     pub stamps: Range<usize>,
+}
+
+impl Packed<'_> {
+    /// The base map's coordinates or, without one, the first that were interpolated.
+    pub fn base_coordinates(&self) -> &interpolate::Coordinates {
+        &self.fragments.channels[self.recipe.base.map_or(0, |map| map.channel)]
+    }
 }
 
 #[derive(Default)]

@@ -1,10 +1,10 @@
 //! Which attributes and maps a material's fragments need. Nothing else is fetched or interpolated.
 
 use crate::math::Vec2;
-use crate::pipeline::Look;
 use crate::pipeline::frame::Frame;
 use crate::pipeline::geometry::Draw;
-use crate::scene::{Map, Material, Topology};
+use crate::pipeline::{Break, Look};
+use crate::scene::{Map, Material, Sampler, Topology};
 use crate::shading::Shading;
 
 /// What a strip is for.
@@ -15,6 +15,8 @@ pub(in crate::pipeline) enum Wanted {
     Colour,
     /// Depth, normal and texture coordinates.
     Geometry,
+    /// Those, and the barycentrics and the base map's coordinates.
+    Inspection,
 }
 
 /// One for each map, and one for the plain coordinates.
@@ -35,23 +37,25 @@ impl Channel {
 #[derive(Clone, Copy)]
 pub(super) struct MapUse<'a> {
     pub map: &'a Map,
+    pub sampler: Sampler,
     pub channel: usize,
 }
 
 impl MapUse<'_> {
     pub fn reads_like(self, other: Self) -> bool {
         std::sync::Arc::ptr_eq(&self.map.texture, &other.map.texture)
-            && (self.map.sampler, self.channel) == (other.map.sampler, other.channel)
+            && (self.sampler, self.channel) == (other.sampler, other.channel)
     }
 }
 
 pub(in crate::pipeline) struct Recipe<'a> {
     pub material: &'a Material,
-    pub(super) lit: bool,
+    pub lit: bool,
     pub(super) emits: bool,
     pub(super) needs_normals: bool,
     pub(super) needs_depth: bool,
     pub(super) needs_colours: bool,
+    pub(super) inspects: bool,
     pub(super) base: Option<MapUse<'a>>,
     pub(super) opacity: Option<MapUse<'a>>,
     pub(super) emissive: Option<MapUse<'a>>,
@@ -65,7 +69,8 @@ pub(in crate::pipeline) struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     pub(super) fn new(draw: &Draw<'a>, frame: &Frame, wanted: Wanted) -> Self {
         let material = draw.material;
-        let (textured, geometry) = (wanted != Wanted::Geometry, wanted == Wanted::Geometry);
+        let inspects = wanted == Wanted::Inspection;
+        let (textured, geometry) = (wanted != Wanted::Geometry, wanted == Wanted::Geometry || inspects);
         let emits = wanted == Wanted::Colour && frame.screen.settings.look == Look::Lit;
         let lit = emits && !matches!(material.shading, Shading::Unlit) && can_be_lit(draw);
         let custom = lit && matches!(material.shading, Shading::Custom(_));
@@ -76,7 +81,8 @@ impl<'a> Recipe<'a> {
             channels[channel_count] = Channel { uv_set: map.uv_set, transform: map.uv_transform };
             let channel = channels.iter().position(|&channel| channel == channels[channel_count])?;
             channel_count = channel_count.max(channel + 1);
-            Some(MapUse { map, channel })
+            let mipmaps = map.sampler.mipmaps.filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));
+            Some(MapUse { map, sampler: Sampler { mipmaps, ..map.sampler }, channel })
         };
         Self {
             material,
@@ -85,6 +91,7 @@ impl<'a> Recipe<'a> {
             needs_normals: lit || geometry,
             needs_depth: geometry || custom || lit && frame.lighting.needs_positions,
             needs_colours: textured && is_coloured(draw),
+            inspects,
             base: use_map(&material.base_map, textured),
             opacity: use_map(&material.opacity_map, textured),
             emissive: use_map(&material.emissive_map, emits),

@@ -4,13 +4,12 @@
 
 use super::texture::TextureUnit;
 use super::{Fragments, Packed, Recipe};
-use crate::colour::Colour;
-use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, Strip, Vec3s, vector_starts};
+use crate::colour::{Colour, srgb_from_linear};
+use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, Strip, Vec3s, kernel, vector_starts};
 use crate::math::Vec3;
 use crate::pipeline::frame::{Frame, Screen};
 use crate::scene::AlphaMode;
-use crate::shading::{Illumination, Shading, SurfaceStrips};
-use fearless_simd_macros::simd;
+use crate::shading::{Illumination, Lamp, Shading, SurfaceStrips};
 
 /// The strips that shading works in.
 #[derive(Default)]
@@ -22,10 +21,10 @@ pub(in crate::pipeline) struct Shaded {
     finish: [Strip; 4],
     /// Whichever other map was sampled last.
     texels: [Strip; 4],
-    normal: [Strip; 3],
+    pub normal: [Strip; 3],
     to_eye: [Strip; 3],
-    position: [Strip; 3],
-    unshadowed: Vec<Strip>,
+    pub position: [Strip; 3],
+    pub unshadowed: Vec<Strip>,
     texture_unit: TextureUnit,
 }
 
@@ -33,44 +32,93 @@ const WHITE: [f32; 4] = [1.0; 4];
 
 impl Shaded {
     /// Finds only the opacity, in `base[3]`.
-    #[simd]
     pub fn find_opacity<S: Simd>(&mut self, simd: S, strip: &Packed) {
-        self.find_base::<S, 3>(simd, strip.fragments, strip.recipe);
+        kernel!(simd, {
+            self.find_base::<S, 3>(simd, strip.fragments, strip.recipe);
+        });
     }
 
     /// Finds `colour`, no brighter than `ceiling`.
-    #[simd]
+    #[inline]
     pub fn find_colour<S: Simd>(&mut self, simd: S, strip: &Packed, frame: &Frame, ceiling: f32) {
-        let Packed { fragments, recipe, .. } = *strip;
-        self.find_base::<S, 0>(simd, fragments, recipe);
-        if recipe.lit {
-            self.light(simd, fragments, recipe, frame);
+        self.prepare(simd, strip, frame);
+        if strip.recipe.lit {
+            self.reflect(simd, strip, &frame.lighting.lamps, frame.lighting.studio);
         }
-        let material = recipe.material;
-        let emissive = if recipe.emits { material.emissive } else { Vec3::ZERO };
-        let emissive_map = recipe.emissive.filter(|_| emissive != Vec3::ZERO);
-        if let Some(map) = emissive_map {
-            self.texture_unit.sample::<S, 0>(simd, map, fragments, Colour::from(emissive).to_array(), &mut self.texels);
-        }
+        self.finish(simd, strip, ceiling);
+    }
 
-        let blended = material.alpha.is_blended() || matches!(material.shading, Shading::ShadowCatcher);
-        let ceiling = if material.alpha == AlphaMode::Add { f32::MAX } else { ceiling };
-        for at in vector_starts(fragments.len) {
-            let reflected = Vec3s::load(simd, if recipe.lit { &self.colour } else { &self.base }, at);
-            let emitted =
-                if emissive_map.is_some() { Vec3s::load(simd, &self.texels, at) } else { Vec3s::splat(simd, emissive) };
-            let colour = (reflected + emitted).clamp(0.0, ceiling);
-            if blended {
-                let opacity = self.base[3].load(simd, at).saturated();
-                (colour * opacity).store(&mut self.colour, at);
-                // Light that is only added hides nothing.
-                self.colour[3]
-                    .store(at, if material.alpha == AlphaMode::Add { Floats::splat(simd, 0.0) } else { opacity });
-            } else {
-                colour.store(&mut self.colour, at);
-                self.colour[3].store(at, Floats::splat(simd, 1.0));
+    /// Samples the maps and, for a lit material, starts `colour` with the ambient light.
+    pub fn prepare<S: Simd>(&mut self, simd: S, strip: &Packed, frame: &Frame) {
+        kernel!(simd, {
+            self.find_base::<S, 0>(simd, strip.fragments, strip.recipe);
+            if frame.screen.ignores_linear_light() {
+                self.base[..3]
+                    .iter_mut()
+                    .flat_map(|strip| &mut strip.0)
+                    .for_each(|value| *value = srgb_from_linear(*value));
             }
-        }
+            if strip.recipe.lit {
+                self.prepare_for_light(simd, strip.fragments, strip.recipe, frame);
+            }
+        });
+    }
+
+    /// Adds what the shading model makes of `lamps` to `colour`.
+    #[inline]
+    pub fn reflect<S: Simd>(&mut self, simd: S, strip: &Packed, lamps: &[Lamp], studio: bool) {
+        let surfaces = SurfaceStrips {
+            len: strip.fragments.len,
+            base: &self.base,
+            finish: strip.recipe.finish.map(|_| &self.finish),
+            normal: &self.normal,
+            to_eye: &self.to_eye,
+            position: &self.position,
+            uv: &strip.fragments.channels[0].uv,
+        };
+        let illumination = Illumination { lamps, unshadowed: &self.unshadowed, studio };
+        strip.recipe.material.shading.shade(simd, &surfaces, illumination, &mut self.colour);
+    }
+
+    /// Adds emitted light, clamps, and multiplies by the opacity.
+    pub fn finish<S: Simd>(&mut self, simd: S, strip: &Packed, ceiling: f32) {
+        kernel!(simd, {
+            let Packed { fragments, recipe, .. } = *strip;
+            let material = recipe.material;
+            let emissive = if recipe.emits { material.emissive } else { Vec3::ZERO };
+            let emissive_map = recipe.emissive.filter(|_| emissive != Vec3::ZERO);
+            if let Some(map) = emissive_map {
+                self.texture_unit.sample::<S, 0>(
+                    simd,
+                    map,
+                    fragments,
+                    Colour::from(emissive).to_array(),
+                    &mut self.texels,
+                );
+            }
+
+            let blended = material.alpha.is_blended() || matches!(material.shading, Shading::ShadowCatcher);
+            let ceiling = if material.alpha == AlphaMode::Add { f32::MAX } else { ceiling };
+            for at in vector_starts(fragments.len) {
+                let reflected = Vec3s::load(simd, if recipe.lit { &self.colour } else { &self.base }, at);
+                let emitted = if emissive_map.is_some() {
+                    Vec3s::load(simd, &self.texels, at)
+                } else {
+                    Vec3s::splat(simd, emissive)
+                };
+                let colour = (reflected + emitted).clamp(0.0, ceiling);
+                if blended {
+                    let opacity = self.base[3].load(simd, at).saturated();
+                    (colour * opacity).store(&mut self.colour, at);
+                    // Light that is only added hides nothing.
+                    self.colour[3]
+                        .store(at, if material.alpha == AlphaMode::Add { Floats::splat(simd, 0.0) } else { opacity });
+                } else {
+                    colour.store(&mut self.colour, at);
+                    self.colour[3].store(at, Floats::splat(simd, 1.0));
+                }
+            }
+        });
     }
 
     /// The base factor, times its map, the vertex colours and the opacity map: the channels from `FIRST` on.
@@ -98,10 +146,9 @@ impl Shaded {
         }
     }
 
-    /// Puts the ambient and the reflected light in `colour`.
     #[inline(always)]
-    fn light<S: Simd>(&mut self, simd: S, fragments: &Fragments, recipe: &Recipe, frame: &Frame) {
-        let (material, lighting, len) = (recipe.material, frame.lighting, fragments.len);
+    fn prepare_for_light<S: Simd>(&mut self, simd: S, fragments: &Fragments, recipe: &Recipe, frame: &Frame) {
+        let (material, lighting, len) = (recipe.material, &frame.lighting, fragments.len);
         self.find_geometry(simd, fragments, recipe, &frame.screen);
         // Shadows are looked up before the normal map bends the normals.
         self.unshadowed.resize(lighting.shadows.len(), Strip::default());
@@ -140,19 +187,6 @@ impl Shaded {
             }
             ambient.store(&mut self.colour, at);
         }
-
-        let surfaces = SurfaceStrips {
-            len,
-            base: &self.base,
-            finish: recipe.finish.map(|_| &self.finish),
-            normal: &self.normal,
-            to_eye: &self.to_eye,
-            position: &self.position,
-            uv: &fragments.channels[0].uv,
-        };
-        let illumination =
-            Illumination { lamps: &lighting.lamps, unshadowed: &self.unshadowed, studio: lighting.studio };
-        material.shading.shade(simd, &surfaces, illumination, &mut self.colour);
     }
 
     /// A fragment lies on its pixel's ray, so its position needs no attribute but depth.

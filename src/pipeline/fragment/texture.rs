@@ -3,15 +3,15 @@
 //! In: texture coordinates and their derivatives. Out: linear RGBA. One loop finds each fragment's texels and
 //! their weights, and a second fetches and sums them, so that many fetches are in flight at once.
 
+use super::Packed;
 use super::interpolate::{Coordinates, Fragments};
 use super::recipe::MapUse;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, Mask, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip,
-    Uints, by_component, lookup, quartets, vector_starts,
+    Uints, by_component, kernel, lookup, quartets, vector_starts,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Wrap};
 use fearless_simd::{Bytes, SimdIntWiden, i16x32, u8x64};
-use fearless_simd_macros::simd;
 
 /// What the weights of one fragment's texels add up to, exactly.
 const WHOLE_WEIGHT: i32 = i16::MAX as i32;
@@ -40,51 +40,49 @@ impl TextureUnit {
     pub fn sample<S: Simd, const FIRST: usize>(
         &mut self,
         simd: S,
-        MapUse { map, channel }: MapUse,
+        MapUse { map, sampler, channel }: MapUse,
         fragments: &Fragments,
         factor: [f32; 4],
         colour: &mut [Strip; 4],
     ) {
         let mipmaps = map.texture.mipmaps();
-        self.locate(simd, mipmaps, map.sampler, &fragments.channels[channel], fragments.len);
+        self.locate(simd, mipmaps, sampler, &fragments.channels[channel], fragments.len);
         self.filter::<S, FIRST>(simd, mipmaps, fragments.len, factor, colour);
     }
 
-    #[simd]
     fn locate<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, coordinates: &Coordinates, len: usize) {
-        for (at, ([fine, coarse], levels)) in vector_starts(len).zip(&mut self.footprints) {
-            let detail = level_of_detail(simd, mipmaps, coordinates, at);
-            let last_level = if sampler.mipmaps.is_some() { mipmaps.last_level as f32 } else { 0.0 };
-            let level = detail.at_least(0.0).at_most(last_level);
-            let level = if sampler.mipmaps == Some(Filter::Nearest) { level.round_ties_even() } else { level };
-            let minified = detail.simd_gt(0.0);
-            let texels = Texels {
-                mipmaps,
-                wrap: sampler.wrap,
-                uv: [
-                    wrapped(coordinates.uv[0].load(simd, at), sampler.wrap[0]),
-                    wrapped(coordinates.uv[1].load(simd, at), sampler.wrap[1]),
-                ],
-                nearest: match [sampler.magnify, sampler.minify] {
-                    [Filter::Linear, Filter::Linear] => None,
-                    [Filter::Nearest, Filter::Nearest] => Some(Mask::splat(simd, true)),
-                    [Filter::Linear, Filter::Nearest] => Some(minified),
-                    [Filter::Nearest, Filter::Linear] => Some(!minified),
-                },
-            };
+        kernel!(simd, {
+            for (at, ([fine, coarse], levels)) in vector_starts(len).zip(&mut self.footprints) {
+                let detail = level_of_detail(simd, mipmaps, coordinates, at);
+                let level = level_read(detail, mipmaps, sampler);
+                let minified = detail.simd_gt(0.0);
+                let texels = Texels {
+                    mipmaps,
+                    wrap: sampler.wrap,
+                    uv: [
+                        wrapped(coordinates.uv[0].load(simd, at), sampler.wrap[0]),
+                        wrapped(coordinates.uv[1].load(simd, at), sampler.wrap[1]),
+                    ],
+                    nearest: match [sampler.magnify, sampler.minify] {
+                        [Filter::Linear, Filter::Linear] => None,
+                        [Filter::Nearest, Filter::Nearest] => Some(Mask::splat(simd, true)),
+                        [Filter::Linear, Filter::Nearest] => Some(minified),
+                        [Filter::Nearest, Filter::Linear] => Some(!minified),
+                    },
+                };
 
-            let finer: Ints<S> = level.to_int();
-            let coarse_weight = ((level - finer.to_float::<Floats<S>>()) * WHOLE_WEIGHT as f32).to_int::<Ints<S>>();
-            texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
-            *levels = 1;
-            if coarse_weight.simd_gt(0).any_true() {
-                texels.footprint(finer + 1, coarse_weight, coarse);
-                *levels = 2;
+                let finer: Ints<S> = level.to_int();
+                let coarse_weight = ((level - finer.to_float::<Floats<S>>()) * WHOLE_WEIGHT as f32).to_int::<Ints<S>>();
+                texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
+                *levels = 1;
+                if coarse_weight.simd_gt(0).any_true() {
+                    texels.footprint(finer + 1, coarse_weight, coarse);
+                    *levels = 2;
+                }
             }
-        }
+        });
     }
 
-    #[simd]
     fn filter<S: Simd, const FIRST: usize>(
         &self,
         simd: S,
@@ -93,23 +91,25 @@ impl TextureUnit {
         factor: [f32; 4],
         colour: &mut [Strip; 4],
     ) {
-        let rows = [&mipmaps.texels[..mipmaps.texels.len() - mipmaps.stride], &mipmaps.texels[mipmaps.stride..]];
-        for (at, (footprints, levels)) in vector_starts(len).zip(&self.footprints) {
-            let mut sums = [Ints::splat(simd, 0); 4];
-            for footprint in footprints.iter().take(*levels) {
-                let upper = texel_pairs(simd, rows[0], &footprint.index);
-                let lower = texel_pairs(simd, rows[1], &footprint.index);
-                let weights: [i16x32<S>; 2] =
-                    [footprint.weights[0].load(simd).bitcast(), footprint.weights[1].load(simd).bitcast()];
+        kernel!(simd, {
+            let rows = [&mipmaps.texels[..mipmaps.texels.len() - mipmaps.stride], &mipmaps.texels[mipmaps.stride..]];
+            for (at, (footprints, levels)) in vector_starts(len).zip(&self.footprints) {
+                let mut sums = [Ints::splat(simd, 0); 4];
+                for footprint in footprints.iter().take(*levels) {
+                    let upper = texel_pairs(simd, rows[0], &footprint.index);
+                    let lower = texel_pairs(simd, rows[1], &footprint.index);
+                    let weights: [i16x32<S>; 2] =
+                        [footprint.weights[0].load(simd).bitcast(), footprint.weights[1].load(simd).bitcast()];
+                    for channel in FIRST..4 {
+                        sums[channel] += upper[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[0])
+                            + lower[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[1]);
+                    }
+                }
                 for channel in FIRST..4 {
-                    sums[channel] += upper[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[0])
-                        + lower[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[1]);
+                    colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (factor[channel] * PER_SUM));
                 }
             }
-            for channel in FIRST..4 {
-                colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (factor[channel] * PER_SUM));
-            }
-        }
+        });
     }
 }
 
@@ -126,6 +126,24 @@ fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinate
     let rough = (bits - 1f32.to_bits() as i32).to_float::<Floats<S>>() * (1.0 / (1 << 23) as f32);
     let fraction = rough - rough.floor();
     (rough + fraction * (1.0 - fraction) * 0.3466) * 0.5
+}
+
+#[inline(always)]
+fn level_read<S: Simd>(detail: Floats<S>, mipmaps: &Mipmaps, sampler: Sampler) -> Floats<S> {
+    let level = detail.at_least(0.0).at_most(if sampler.mipmaps.is_some() { mipmaps.last_level as f32 } else { 0.0 });
+    if sampler.mipmaps == Some(Filter::Nearest) { level.round_ties_even() } else { level }
+}
+
+/// The mip level that each fragment reads of its base map, if it has one.
+pub(in crate::pipeline) fn mip_level<S: Simd>(simd: S, strip: &Packed) -> Option<Strip> {
+    kernel!(simd, {
+        let (MapUse { map, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
+        for at in vector_starts(strip.fragments.len) {
+            let detail = level_of_detail(simd, map.texture.mipmaps(), strip.base_coordinates(), at);
+            levels.store(at, level_read(detail, map.texture.mipmaps(), sampler));
+        }
+        Some(levels)
+    })
 }
 
 /// Folds a coordinate towards the range 0 to 1. Clamping comes later, in texels.

@@ -7,13 +7,15 @@
 //! triangle even where it was clipped. Dividing each by their sum gives perspective-correct barycentrics.
 
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
-use crate::lanes::{Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, mask_of, set_bits};
+use crate::lanes::{
+    Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, kernel, mask_of, set_bits,
+};
 use crate::math::Vec2;
+use crate::pipeline::Break;
 use crate::pipeline::frame::Screen;
 use crate::pipeline::geometry::{Draw, Projector};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space, to_screen};
 use crate::scene::{Batch, Topology};
-use fearless_simd_macros::simd;
 
 /// One number's value at the first corner, and how much more it is at the second and at the third.
 pub(super) type Varying = [Lanes<f32>; 3];
@@ -27,6 +29,8 @@ pub(super) struct Varyings {
     pub origin: [Lanes<f32>; 2],
     /// The sum of all three weights, the second corner's weight, and the third's.
     pub weights: [Plane; 3],
+    /// 1 for a triangle that was clipped.
+    pub clipped: Lanes<f32>,
     pub depth: Varying,
     pub normal: [Varying; 3],
     pub tangent: [Varying; 4],
@@ -36,45 +40,46 @@ pub(super) struct Varyings {
 }
 
 impl Varyings {
-    #[simd]
     pub fn set_up<S: Simd>(&mut self, simd: S, draw: &Draw, visit: &Visit, recipe: &Recipe, screen: &Screen) {
-        let (mesh, batch) = (draw.mesh, &draw.clusters.batches[visit.batch as usize]);
-        for lane in set_bits(visit.lanes) {
-            self.vertices[lane] = mesh.triangle(batch.numbers.0[lane]);
-        }
-        // All attributes are fetched before any is used, so that their cache misses overlap.
-        let fetch = Fetch { vertices: &self.vertices, lanes: visit.lanes };
-        if recipe.needs_normals {
-            fetch.corners(bytemuck::cast_slice(mesh.normals()), &mut self.normal);
-        }
-        if recipe.normal.is_some() {
-            fetch.corners(mesh.tangents(), &mut self.tangent);
-        }
-        if recipe.needs_colours {
-            fetch.corners(mesh.colours(), &mut self.colour);
-        }
-        for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
-            match mesh.uv_sets().get(channel.uv_set) {
-                Some(set) if !set.is_empty() => fetch.corners(bytemuck::cast_slice(set), uv),
-                _ => *uv = Default::default(),
+        kernel!(simd, {
+            let (mesh, batch) = (draw.mesh, &draw.clusters.batches[visit.batch as usize]);
+            for lane in set_bits(visit.lanes) {
+                self.vertices[lane] = mesh.triangle(batch.numbers.0[lane]);
             }
-        }
-
-        let side = self.set_up_weights(simd, batch, draw, &Projector::new(draw, screen), visit.lanes);
-        for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
-            set_up_uvs(simd, uv, channel, draw);
-        }
-        if recipe.needs_colours {
-            for (index, channel) in self.colour.iter_mut().enumerate() {
-                match draw.sprite {
-                    Some((sprite, _)) => store(channel, [Floats::splat(simd, sprite.colour.to_array()[index]); 3]),
-                    None => store(channel, load(simd, channel)),
+            // All attributes are fetched before any is used, so that their cache misses overlap.
+            let fetch = Fetch { vertices: &self.vertices, lanes: visit.lanes };
+            if recipe.needs_normals {
+                fetch.corners(bytemuck::cast_slice(mesh.normals()), &mut self.normal);
+            }
+            if recipe.normal.is_some() {
+                fetch.corners(mesh.tangents(), &mut self.tangent);
+            }
+            if recipe.needs_colours {
+                fetch.corners(mesh.colours(), &mut self.colour);
+            }
+            for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
+                match mesh.uv_sets().get(channel.uv_set) {
+                    Some(set) if !set.is_empty() => fetch.corners(bytemuck::cast_slice(set), uv),
+                    _ => *uv = Default::default(),
                 }
             }
-        }
-        if recipe.needs_normals {
-            self.set_up_normals(batch, draw, recipe, side);
-        }
+
+            let side = self.set_up_weights(simd, batch, draw, &Projector::new(draw, screen), visit.lanes);
+            for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
+                set_up_uvs(simd, uv, channel, draw);
+            }
+            if recipe.needs_colours {
+                for (index, channel) in self.colour.iter_mut().enumerate() {
+                    match draw.sprite {
+                        Some((sprite, _)) => store(channel, [Floats::splat(simd, sprite.colour.to_array()[index]); 3]),
+                        None => store(channel, load(simd, channel)),
+                    }
+                }
+            }
+            if recipe.needs_normals {
+                self.set_up_normals(batch, draw, recipe, side);
+            }
+        });
     }
 
     /// Returns 1 for each triangle whose front is seen, and -1 for the others.
@@ -100,10 +105,11 @@ impl Varyings {
         for i in 0..3 {
             corners[i].x = (snapped[i].x - snapped[0].x).to_float::<Floats<S>>() * pixels;
             corners[i].y = (snapped[i].y - snapped[0].y).to_float::<Floats<S>>() * pixels;
-            scales[i] = snapped[i].per_w;
+            scales[i] = if projector.broken.has(Break::PerspectiveCorrection) { one } else { snapped[i].per_w };
         }
         let mut origin = [snapped[0].x.to_float::<Floats<S>>() * pixels, snapped[0].y.to_float::<Floats<S>>() * pixels];
         let clipped = !(snapped[0].inside & snapped[1].inside & snapped[2].inside) & mask_of(simd, lanes);
+        self.clipped.store(clipped.select(one, zero));
         if clipped.any_true() {
             for i in 0..3 {
                 let corner = Vec3s { z: projector.w(clip[i]), ..clip[i] };

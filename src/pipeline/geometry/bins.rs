@@ -7,6 +7,7 @@
 use super::cull::{Eye, Outlines, outline};
 use super::{Coverage, Draw, Faces, Projector};
 use crate::lanes::{Simd, set_bits};
+use crate::pipeline::Break;
 use crate::pipeline::frame::Screen;
 use crate::pipeline::tiles::{Tile, TileGrid};
 use crate::scene::Topology;
@@ -83,6 +84,7 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
         // Back faces sorted by their farthest point and front faces by their nearest put a glass ball,
         // and whatever is inside it, in the right order.
         let sides_apart = blended && projector.topology == Topology::Triangles;
+        let in_scene_order = blended && projector.broken.has(Break::AlphaSorting);
         let eye = Eye::of(draw, &projector, sides_apart);
         for group in draw.clusters.groups.iter().take(end).skip(start) {
             outline(simd, group, &projector, eye, screen, &mut outlines);
@@ -103,7 +105,7 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
                         first: [outlines.first[0].0[lane] as u16, outlines.first[1].0[lane] as u16],
                         last: [outlines.last[0].0[lane] as u16, outlines.last[1].0[lane] as u16],
                         nearness: outlines.nearness.0[lane],
-                        z: z.0[lane],
+                        z: if in_scene_order { -(draw.first_id as f32) } else { z.0[lane] },
                     };
                     bin(entry, &screen.tiles, bins);
                 }

@@ -4,11 +4,11 @@
 //! may come. Both err on the safe side, rounding included.
 
 use super::{Draw, Faces, Projector};
-use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s};
+use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s, kernel};
 use crate::math::Vec3;
+use crate::pipeline::Break;
 use crate::pipeline::frame::Screen;
 use crate::scene::ClusterGroup;
-use fearless_simd_macros::simd;
 
 /// What is known of 16 clusters without a look at their triangles.
 #[derive(Default)]
@@ -55,7 +55,6 @@ impl Eye {
 /// A bound on the relative rounding error of a transform in `f32`.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
 
-#[simd]
 pub(super) fn outline<S: Simd>(
     simd: S,
     group: &ClusterGroup,
@@ -64,51 +63,67 @@ pub(super) fn outline<S: Simd>(
     screen: &Screen,
     outlines: &mut Outlines,
 ) {
-    let (centre, half_size) = (Vec3s::from_lanes(simd, &group.centre), Vec3s::from_lanes(simd, &group.half_size));
-    let matrix = &projector.clip_from_model;
-    let clip_centre = centre.transformed(matrix);
-    let reach = half_size.turned(&matrix.matrix3.abs());
-    let error = (centre.abs().turned(&matrix.matrix3.abs()) + reach + matrix.translation.abs()) * ROUNDING;
-    let (least, most) = (clip_centre - reach - error, clip_centre + reach + error);
-    let mut hidden = most.z.simd_lt(projector.near) | least.z.simd_gt(projector.far);
+    kernel!(simd, {
+        let (centre, half_size) = (Vec3s::from_lanes(simd, &group.centre), Vec3s::from_lanes(simd, &group.half_size));
+        let matrix = &projector.clip_from_model;
+        let clip_centre = centre.transformed(matrix);
+        let reach = half_size.turned(&matrix.matrix3.abs());
+        let error = (centre.abs().turned(&matrix.matrix3.abs()) + reach + matrix.translation.abs()) * ROUNDING;
+        let (least, most) = (clip_centre - reach - error, clip_centre + reach + error);
+        let mut hidden = most.z.simd_lt(projector.near) | least.z.simd_gt(projector.far);
 
-    let least_z = least.z.at_least(projector.near);
-    let per_least_w = 1.0 / projector.w(Vec3s { z: least_z, ..least });
-    let [mut low, mut high] = [[least.x, least.y], [most.x, most.y]];
-    if projector.perspective {
-        let per_most_w = 1.0 / most.z;
-        let in_front = least.z.simd_ge(projector.near);
-        let [tight_low, tight_high] = corner_range(clip_centre, half_size, projector);
-        for axis in 0..2 {
-            // A box that reaches behind the near plane has corners that cannot be divided.
-            let loose_low = low[axis] * low[axis].simd_lt(0.0).select(per_least_w, per_most_w);
-            let loose_high = high[axis] * high[axis].simd_gt(0.0).select(per_least_w, per_most_w);
-            let slack = ([error.x, error.y][axis] + error.z) * per_least_w;
-            low[axis] = in_front.select(tight_low[axis] - slack, loose_low);
-            high[axis] = in_front.select(tight_high[axis] + slack, loose_high);
+        let least_z = least.z.at_least(projector.near);
+        let per_least_w = 1.0 / projector.w(Vec3s { z: least_z, ..least });
+        let [mut low, mut high] = [[least.x, least.y], [most.x, most.y]];
+        if projector.perspective {
+            let per_most_w = 1.0 / most.z;
+            let in_front = least.z.simd_ge(projector.near);
+            let [tight_low, tight_high] = corner_range(clip_centre, half_size, projector);
+            for axis in 0..2 {
+                // A box that reaches behind the near plane has corners that cannot be divided.
+                let loose_low = low[axis] * low[axis].simd_lt(0.0).select(per_least_w, per_most_w);
+                let loose_high = high[axis] * high[axis].simd_gt(0.0).select(per_least_w, per_most_w);
+                let slack = ([error.x, error.y][axis] + error.z) * per_least_w;
+                low[axis] = in_front.select(tight_low[axis] - slack, loose_low);
+                high[axis] = in_front.select(tight_high[axis] + slack, loose_high);
+            }
         }
-    }
 
-    let (grid, margin) = (&screen.tiles, projector.half_stroke * 1.5 + 1.0 / 64.0);
-    // The screen's y runs the other way.
-    let (from, to) = ([low[0], high[1]], [high[0], low[1]]);
-    for (axis, pixels) in [grid.area.width as f32, grid.area.height as f32].into_iter().enumerate() {
-        let (scale, corner, reach) =
-            (projector.pixels_per_ndc[axis], grid.corner[axis], screen.samples.reach() + margin);
-        let first = (from[axis] * scale - (corner + 0.5 + reach)).ceil().at_least(0.0);
-        let last = (to[axis] * scale - (corner + 0.5 - reach)).floor().at_most(pixels - 1.0);
-        hidden |= first.simd_gt(last);
-        outlines.first[axis].store(first.to_int::<Ints<S>>());
-        outlines.last[axis].store(last.to_int::<Ints<S>>());
-    }
-    outlines.least_z.store(least_z);
-    outlines.most_z.store(most.z);
-    outlines.nearness.store(projector.nearness(least_z, per_least_w));
+        let snapping = match projector.broken {
+            broken if broken.has(Break::NearClipping) => {
+                hidden = Mask::splat(simd, false);
+                f32::INFINITY
+            }
+            broken if broken.has(Break::SubPixelPrecision) => 1.0,
+            _ => 1.0 / 64.0,
+        };
+        let (grid, margin) = (&screen.tiles, projector.half_stroke * 1.5 + snapping);
+        // The screen's y runs the other way.
+        let (from, to) = ([low[0], high[1]], [high[0], low[1]]);
+        for (axis, pixels) in [grid.area.width as f32, grid.area.height as f32].into_iter().enumerate() {
+            let (scale, corner, reach) =
+                (projector.pixels_per_ndc[axis], grid.corner[axis], screen.samples.reach() + margin);
+            let first = (from[axis] * scale - (corner + 0.5 + reach)).ceil().at_least(0.0);
+            let last = (to[axis] * scale - (corner + 0.5 - reach)).floor().at_most(pixels - 1.0);
+            hidden |= first.simd_gt(last);
+            outlines.first[axis].store(first.to_int::<Ints<S>>());
+            outlines.last[axis].store(last.to_int::<Ints<S>>());
+        }
+        outlines.least_z.store(least_z);
+        outlines.most_z.store(most.z);
+        // Without near clipping or the depth test, nothing is known to be hidden.
+        let is_bounded = !projector.broken.has(Break::NearClipping) && !projector.broken.has(Break::DepthTest);
+        outlines.nearness.store(if is_bounded {
+            projector.nearness(least_z, per_least_w)
+        } else {
+            Floats::splat(simd, f32::MAX)
+        });
 
-    let shown = group.batch_count.load(simd).simd_gt(0) & !hidden;
-    let [all_front, all_back] = facing(group, centre, half_size, eye);
-    outlines.fronts = (shown & !all_back).to_bitmask() as u16;
-    outlines.backs = (shown & !all_front).to_bitmask() as u16;
+        let shown = group.batch_count.load(simd).simd_gt(0) & !hidden;
+        let [all_front, all_back] = facing(group, centre, half_size, eye);
+        outlines.fronts = (shown & !all_back).to_bitmask() as u16;
+        outlines.backs = (shown & !all_front).to_bitmask() as u16;
+    });
 }
 
 /// The least and greatest NDC x and y of each box's eight corners.

@@ -7,7 +7,7 @@
 use super::objects::{Numbered, Objects};
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::pipeline::frame::{Pass, Screen};
-use crate::pipeline::{Cull, Look};
+use crate::pipeline::{Break, Cull, Look};
 use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Sprite, Topology};
 use crate::shading::Shading;
 use glam::{Affine3, Mat3};
@@ -70,7 +70,7 @@ pub(in crate::pipeline) fn place<'a>(objects: &Objects<'a>, screen: &Screen) -> 
         let first_group = objects.groups + draws.len() - objects.parts.len();
         draws.par_extend(group.item.sprites.par_iter().with_min_len(CHUNK).enumerate().map(|(index, sprite)| {
             let centre = view_from_node.transform_point3(sprite.position.as_dvec3());
-            Draw { first_group: (first_group + index) as u32, ..place_sprite(group, index, centre, scale) }
+            Draw { first_group: (first_group + index) as u32, ..place_sprite(group, index, centre, scale, screen) }
         }));
     }
     draws
@@ -83,7 +83,9 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
     let catches_shadows = matches!(material.shading, Shading::ShadowCatcher);
     let faces = match screen.settings.cull {
         _ if catches_shadows && !(screen.pass.has_colour() && screen.settings.look == Look::Lit) => Faces::NONE,
-        _ if mesh.topology() != Topology::Triangles => Faces::BOTH,
+        _ if mesh.topology() != Topology::Triangles || screen.settings.broken.has(Break::BackFaceCulling) => {
+            Faces::BOTH
+        }
         Cull::Auto if material.double_sided => Faces::BOTH,
         Cull::Auto | Cull::Back => Faces::FRONT,
         Cull::Front => Faces::BACK,
@@ -97,7 +99,7 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
         view_from_model: (screen.view_from_world * world_from_model).as_affine3(),
         mirrored: mirrors[0] != mirrors[1],
         faces,
-        coverage: if catches_shadows { Coverage::Blended } else { coverage(material.alpha, screen.pass) },
+        coverage: if catches_shadows { Coverage::Blended } else { coverage(material.alpha, screen) },
         node: part.node,
         part: part.index,
         first_id: part.first_id,
@@ -106,7 +108,13 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
 }
 
 /// A particle is a unit square whose matrix is built in view space, where facing the camera is no turn at all.
-fn place_sprite<'a>(group: &Numbered<&'a Particles>, index: usize, centre: DVec3, scale: f32) -> Draw<'a> {
+fn place_sprite<'a>(
+    group: &Numbered<&'a Particles>,
+    index: usize,
+    centre: DVec3,
+    scale: f32,
+    screen: &Screen,
+) -> Draw<'a> {
     static SQUARE: LazyLock<Mesh> = LazyLock::new(|| {
         let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
         let positions = uvs.iter().map(|uv| Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0)).collect();
@@ -126,7 +134,7 @@ fn place_sprite<'a>(group: &Numbered<&'a Particles>, index: usize, centre: DVec3
         view_from_model: Affine3::from_mat3_translation(turned * size.abs(), centre.as_vec3()),
         mirrored: false,
         faces: Faces::FRONT,
-        coverage: coverage(material.alpha, Pass::Colour { ceiling: 1.0 }),
+        coverage: coverage(material.alpha, screen),
         node: group.node,
         part: 0,
         first_id: group.first_id + 2 * index as u32,
@@ -134,12 +142,14 @@ fn place_sprite<'a>(group: &Numbered<&'a Particles>, index: usize, centre: DVec3
     }
 }
 
-fn coverage(alpha: AlphaMode, pass: Pass) -> Coverage {
-    match (alpha, pass) {
+fn coverage(alpha: AlphaMode, screen: &Screen) -> Coverage {
+    let look = screen.settings.look;
+    match (alpha, screen.pass) {
+        (_, Pass::Colour { .. }) if look.counts_triangles() || look == Look::Wireframe => Coverage::Solid,
         (AlphaMode::Opaque, _) => Coverage::Solid,
         (AlphaMode::Mask(cutoff), _) => Coverage::Tested(cutoff),
-        (_, Pass::Colour { .. }) => Coverage::Blended,
-        (_, Pass::Hits) => Coverage::Tested(0.5 / 255.0),
+        (_, Pass::Colour { .. }) if look.shows_materials() => Coverage::Blended,
+        (_, Pass::Colour { .. } | Pass::Hits) => Coverage::Tested(0.5 / 255.0),
         (AlphaMode::Blend, Pass::Shadow) => Coverage::Tested(0.5),
         (AlphaMode::Add, Pass::Shadow) => Coverage::Tested(f32::INFINITY),
     }

@@ -2,10 +2,9 @@
 //!
 //! In: shaded strips, with the stamps that they were packed from. Out: a colour at every sample.
 
-use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, mask_of};
+use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, kernel, mask_of};
 use crate::pipeline::raster::StampLog;
 use crate::pipeline::tiles::{MAX_BLOCKS, Tile};
-use fearless_simd_macros::simd;
 use std::ops::Range;
 
 /// Sixteen colours with premultiplied alpha.
@@ -21,7 +20,7 @@ impl<S: Simd> Rgbas<S> {
     }
 
     #[inline(always)]
-    pub(super) fn store(self, stored: &mut StoredRgbas) {
+    pub fn store(self, stored: &mut StoredRgbas) {
         for (lanes, channel) in stored.iter_mut().zip(self.0) {
             lanes.store(channel);
         }
@@ -45,7 +44,7 @@ impl<S: Simd> Rgbas<S> {
 
     /// Porter and Duff's "over".
     #[inline(always)]
-    pub(super) fn over(self, Self(behind): Self) -> Self {
+    pub fn over(self, Self(behind): Self) -> Self {
         let ([r, g, b, a], through) = (self.0, 1.0 - self.0[3]);
         Self([r + behind[0] * through, g + behind[1] * through, b + behind[2] * through, a + behind[3] * through])
     }
@@ -81,7 +80,6 @@ impl Canvas {
     }
 
     /// Unpacks a strip into its stamps: over what is there if `BLEND`, and otherwise in its place.
-    #[simd]
     pub fn paint_strip<S: Simd, const SAMPLES: usize, const BLEND: bool>(
         &mut self,
         simd: S,
@@ -90,14 +88,16 @@ impl Canvas {
         colour: &[Strip; 4],
         postponed: &[bool],
     ) {
-        let mut at = 0;
-        for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
-            if !(BLEND && postponed[stamp.block()]) {
-                let colour = Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels));
-                self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
+        kernel!(simd, {
+            let mut at = 0;
+            for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
+                if !(BLEND && postponed[stamp.block()]) {
+                    let colour = Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels));
+                    self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
+                }
+                at += stamp.pixels.count_ones() as usize;
             }
-            at += stamp.pixels.count_ones() as usize;
-        }
+        });
     }
 
     #[inline(always)]
@@ -123,10 +123,15 @@ impl Canvas {
 
     /// The colours at one sample of each pixel of a block.
     #[inline(always)]
-    pub(super) fn sample<S: Simd>(&self, simd: S, block: usize, sample: usize) -> Rgbas<S> {
+    pub fn sample<S: Simd>(&self, simd: S, block: usize, sample: usize) -> Rgbas<S> {
         let detail = self.detail[block];
         let stored = &self.colours[if detail == Detail::PerSample { sample * self.blocks } else { 0 } + block];
         Rgbas::load(simd, std::hint::select_unpredictable(detail == Detail::Background, &self.background, stored))
+    }
+
+    /// Gives each pixel of a block one colour.
+    pub fn set_pixels(&mut self, block: usize, colours: StoredRgbas) {
+        (self.colours[block], self.detail[block]) = (colours, Detail::PerPixel);
     }
 
     /// Sets all the samples of a block.

@@ -5,10 +5,9 @@
 //! Sixteen samples are sorted at once by a sorting network, whose steps do not depend on the data.
 
 use super::canvas::{Canvas, Rgbas, StoredRgbas};
-use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, mask_of};
+use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of};
 use crate::pipeline::raster::{StampLog, nearer};
 use crate::pipeline::tiles::pixels_of_block;
-use fearless_simd_macros::simd;
 use std::ops::Range;
 
 /// At most one fragment at each of 16 samples. Lanes without one are clear, and infinitely far.
@@ -29,7 +28,6 @@ pub(in crate::pipeline) struct Layers {
 
 impl Layers {
     /// Keeps the stamps of a strip that lie in `postponed` blocks.
-    #[simd]
     pub fn hold<S: Simd>(
         &mut self,
         simd: S,
@@ -38,37 +36,40 @@ impl Layers {
         colour: &[Strip; 4],
         postponed: &[bool],
     ) {
-        let mut at = 0;
-        for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
-            if postponed[stamp.block()] {
-                let mut stored = StoredRgbas::default();
-                Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels)).store(&mut stored);
-                self.held.push((stamp.block, self.colours.len() as u32, index as u32));
-                self.colours.push(stored);
+        kernel!(simd, {
+            let mut at = 0;
+            for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
+                if postponed[stamp.block()] {
+                    let mut stored = StoredRgbas::default();
+                    Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels)).store(&mut stored);
+                    self.held.push((stamp.block, self.colours.len() as u32, index as u32));
+                    self.colours.push(stored);
+                }
+                at += stamp.pixels.count_ones() as usize;
             }
-            at += stamp.pixels.count_ones() as usize;
-        }
+        });
     }
 
     /// Sorts and blends all that is held, and lets go of it.
-    #[simd]
     pub fn blend<S: Simd, const SAMPLES: usize>(&mut self, simd: S, log: &StampLog, canvas: &mut Canvas) {
-        self.held.sort_unstable_by_key(|&(block, order, _)| u64::from(block) << 32 | u64::from(order));
-        for held in self.held.chunk_by(|a, b| a.0 == b.0) {
-            let block = usize::from(held[0].0);
-            let mut samples = [canvas.sample(simd, block, 0); SAMPLES];
-            for (sample, blended) in samples.iter_mut().enumerate() {
-                stack_up::<S, SAMPLES>(simd, held, &self.colours, log, sample, &mut self.stack);
-                sort_far_to_near(simd, &mut self.stack);
-                *blended = canvas.sample(simd, block, sample);
-                for layer in &self.stack {
-                    *blended = Rgbas::load(simd, &layer.colour).over(*blended);
+        kernel!(simd, {
+            self.held.sort_unstable_by_key(|&(block, order, _)| u64::from(block) << 32 | u64::from(order));
+            for held in self.held.chunk_by(|a, b| a.0 == b.0) {
+                let block = usize::from(held[0].0);
+                let mut samples = [canvas.sample(simd, block, 0); SAMPLES];
+                for (sample, blended) in samples.iter_mut().enumerate() {
+                    stack_up::<S, SAMPLES>(simd, held, &self.colours, log, sample, &mut self.stack);
+                    sort_far_to_near(simd, &mut self.stack);
+                    *blended = canvas.sample(simd, block, sample);
+                    for layer in &self.stack {
+                        *blended = Rgbas::load(simd, &layer.colour).over(*blended);
+                    }
                 }
+                canvas.set_samples(block, samples);
             }
-            canvas.set_samples(block, samples);
-        }
-        self.held.clear();
-        self.colours.clear();
+            self.held.clear();
+            self.colours.clear();
+        });
     }
 }
 

@@ -4,9 +4,8 @@
 //! runs in one loop with no branch to mispredict.
 
 use super::setup::Setup;
-use crate::lanes::{Ints, LANES, Mask, Simd, SimdBase, SimdMask, lane_numbers, mask_of, set_bits};
+use crate::lanes::{Ints, LANES, Mask, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, set_bits};
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE};
-use fearless_simd_macros::simd;
 
 /// A triangle's lane, and a block's number above it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -37,49 +36,56 @@ impl Default for Candidates {
 }
 
 impl Candidates {
-    #[simd]
-    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup) -> &[Candidate] {
-        let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
-        let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
-        let small = mask_of(simd, setup.live) & extent[0].simd_lt(SMALL) & extent[1].simd_lt(SMALL);
-        let mut len = 0;
+    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup) -> &mut [Candidate] {
+        kernel!(simd, {
+            let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
+            let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
+            let small = mask_of(simd, setup.live) & extent[0].simd_lt(SMALL) & extent[1].simd_lt(SMALL);
+            let mut len = 0;
 
-        // Small triangles walk their boxes in step, a triangle to a lane.
-        let mut edges = [[Ints::splat(simd, 0); 3]; 3];
-        for (edge, lanes) in edges.iter_mut().enumerate() {
-            *lanes = [setup.a[edge].load(simd), setup.b[edge].load(simd), setup.block_c[edge].load(simd)];
-        }
-        for row in 0..SMALL {
-            let in_row = small & extent[1].simd_ge(row);
-            if !in_row.any_true() {
-                break;
+            // Small triangles walk their boxes in step, a triangle to a lane.
+            let mut edges = [[Ints::splat(simd, 0); 3]; 3];
+            for (edge, lanes) in edges.iter_mut().enumerate() {
+                *lanes = [setup.a[edge].load(simd), setup.b[edge].load(simd), setup.block_c[edge].load(simd)];
             }
-            for column in 0..SMALL {
-                let in_box = in_row & extent[0].simd_ge(column);
-                if !in_box.any_true() {
+            for row in 0..SMALL {
+                let in_row = small & extent[1].simd_ge(row);
+                if !in_row.any_true() {
                     break;
                 }
-                self.keep_touched(&mut len, &edges, [first[0] + column, first[1] + row], lane_numbers(simd), in_box);
-            }
-        }
-
-        // A large one takes 4x4 blocks at a time, a block to a lane.
-        let spread = [lane_numbers(simd) & 3, lane_numbers(simd) >> 2];
-        for lane in set_bits(setup.live & !small.to_bitmask() as u16) {
-            for (edge, lanes) in edges.iter_mut().enumerate() {
-                let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];
-                *lanes = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)];
-            }
-            let last = [setup.last_block[0].0[lane], setup.last_block[1].0[lane]];
-            for row in (setup.first_block[1].0[lane]..last[1] + 1).step_by(4) {
-                for column in (setup.first_block[0].0[lane]..last[0] + 1).step_by(4) {
-                    let block = [spread[0] + column, spread[1] + row];
-                    let in_box = block[0].simd_le(last[0]) & block[1].simd_le(last[1]);
-                    self.keep_touched(&mut len, &edges, block, Ints::splat(simd, lane as i32), in_box);
+                for column in 0..SMALL {
+                    let in_box = in_row & extent[0].simd_ge(column);
+                    if !in_box.any_true() {
+                        break;
+                    }
+                    self.keep_touched(
+                        &mut len,
+                        &edges,
+                        [first[0] + column, first[1] + row],
+                        lane_numbers(simd),
+                        in_box,
+                    );
                 }
             }
-        }
-        bytemuck::cast_slice(&self.0[..len])
+
+            // A large one takes 4x4 blocks at a time, a block to a lane.
+            let spread = [lane_numbers(simd) & 3, lane_numbers(simd) >> 2];
+            for lane in set_bits(setup.live & !small.to_bitmask() as u16) {
+                for (edge, lanes) in edges.iter_mut().enumerate() {
+                    let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];
+                    *lanes = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)];
+                }
+                let last = [setup.last_block[0].0[lane], setup.last_block[1].0[lane]];
+                for row in (setup.first_block[1].0[lane]..last[1] + 1).step_by(4) {
+                    for column in (setup.first_block[0].0[lane]..last[0] + 1).step_by(4) {
+                        let block = [spread[0] + column, spread[1] + row];
+                        let in_box = block[0].simd_le(last[0]) & block[1].simd_le(last[1]);
+                        self.keep_touched(&mut len, &edges, block, Ints::splat(simd, lane as i32), in_box);
+                    }
+                }
+            }
+            bytemuck::cast_slice_mut(&mut self.0[..len])
+        })
     }
 
     /// Appends the pairs in which no edge has the whole block outside.

@@ -8,11 +8,10 @@
 //! interpolated over the whole triangle.
 
 use super::project::{GUARD_BAND, to_clip_space};
-use crate::lanes::{Simd, set_bits};
+use crate::lanes::{Simd, kernel, set_bits};
 use crate::math::{DVec3, Vec3};
 use crate::pipeline::geometry::Projector;
 use crate::scene::Batch;
-use fearless_simd_macros::simd;
 
 /// Part of the triangle in one lane of a batch, in clip space.
 #[derive(Clone, Copy)]
@@ -21,14 +20,15 @@ pub(super) struct Piece {
     pub lane: usize,
 }
 
-#[simd]
 pub(super) fn triangles<S: Simd>(simd: S, batch: &Batch, lanes: u16, projector: &Projector, pieces: &mut Vec<Piece>) {
-    let [a, b, c] = to_clip_space(simd, batch, projector);
-    pieces.clear();
-    for lane in set_bits(lanes) {
-        let polygon = Polygon::clipped([a.lane(lane), b.lane(lane), c.lane(lane)], projector);
-        pieces.extend(polygon.fan().map(|corners| Piece { corners, lane }));
-    }
+    kernel!(simd, {
+        let [a, b, c] = to_clip_space(simd, batch, projector);
+        pieces.clear();
+        for lane in set_bits(lanes) {
+            let polygon = Polygon::clipped([a.lane(lane), b.lane(lane), c.lane(lane)], projector);
+            pieces.extend(polygon.fan().map(|corners| Piece { corners, lane }));
+        }
+    });
 }
 
 /// Each of the six planes adds at most one corner to a convex polygon. Rounding may add a few more.
@@ -124,7 +124,7 @@ impl Polygon {
     }
 
     /// The fan starts at the farthest corner, where depth has the least precision to spare.
-    fn fan(&self) -> impl Iterator<Item = [Vec3; 3]> {
+    pub fn fan(&self) -> impl Iterator<Item = [Vec3; 3]> {
         let farthest = (0..self.len).max_by(|&a, &b| self.corners[a].z.total_cmp(&self.corners[b].z)).unwrap_or(0);
         (2..self.len)
             .map(move |last| [0, last - 1, last].map(|step| self.corners[(farthest + step) % self.len].as_vec3()))

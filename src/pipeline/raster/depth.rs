@@ -6,11 +6,10 @@
 use super::StampLog;
 use super::blocks::Candidate;
 use super::setup::Setup;
-use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Simd, SimdBase, SimdInt, SimdMask, Uints, mask_of};
+use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of};
 use crate::pipeline::Samples;
 use crate::pipeline::geometry::Entry;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile, pixels_of_block};
-use fearless_simd_macros::simd;
 
 const NO_TRIANGLE: u32 = u32::MAX;
 
@@ -84,45 +83,48 @@ impl DepthBuffer {
         self.0.as_chunks().0
     }
 
-    #[simd]
     pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
-        self.0.resize(self.0.len().max(tile.block_limit() * SAMPLES), Nearest::NOTHING);
-        let blocks = self.0.as_chunks_mut::<SAMPLES>().0;
-        for row in tile.block_rows() {
-            blocks[row].as_flattened_mut().fill(Nearest::NOTHING);
-        }
-        // The last blocks may reach past the picture. Nothing is to win there.
-        let [width, height] = [tile.pixels.width as usize, tile.pixels.height as usize];
-        let [columns, rows] = tile.block_counts();
-        let (right, bottom) = (0x1111 * (0xf << (width % BLOCK) & 0xf), 0xffff << (height % BLOCK * BLOCK));
-        let last_column = (0..rows).map(|row| (row * BLOCK_STRIDE + columns - 1, right)).filter(|_| width % BLOCK > 0);
-        let last_row =
-            (0..columns).map(|column| ((rows - 1) * BLOCK_STRIDE + column, bottom)).filter(|_| height % BLOCK > 0);
-        for (block, outside) in last_column.chain(last_row) {
-            for sample in &mut blocks[block] {
-                sample.nearness.replace(mask_of(simd, outside), Floats::splat(simd, f32::INFINITY));
+        kernel!(simd, {
+            self.0.resize(self.0.len().max(tile.block_limit() * SAMPLES), Nearest::NOTHING);
+            let blocks = self.0.as_chunks_mut::<SAMPLES>().0;
+            for row in tile.block_rows() {
+                blocks[row].as_flattened_mut().fill(Nearest::NOTHING);
             }
-        }
+            // The last blocks may reach past the picture. Nothing is to win there.
+            let [width, height] = [tile.pixels.width as usize, tile.pixels.height as usize];
+            let [columns, rows] = tile.block_counts();
+            let (right, bottom) = (0x1111 * (0xf << (width % BLOCK) & 0xf), 0xffff << (height % BLOCK * BLOCK));
+            let last_column =
+                (0..rows).map(|row| (row * BLOCK_STRIDE + columns - 1, right)).filter(|_| width % BLOCK > 0);
+            let last_row =
+                (0..columns).map(|column| ((rows - 1) * BLOCK_STRIDE + column, bottom)).filter(|_| height % BLOCK > 0);
+            for (block, outside) in last_column.chain(last_row) {
+                for sample in &mut blocks[block] {
+                    sample.nearness.replace(mask_of(simd, outside), Floats::splat(simd, f32::INFINITY));
+                }
+            }
+        });
     }
 
     /// Whether all that is in the cluster's rectangle is nearer than any of the cluster can be.
-    #[simd]
     pub fn hides<S: Simd, const SAMPLES: usize>(&self, simd: S, entry: &Entry, tile: &Tile) -> bool {
-        let blocks_along = |axis: usize, start: u32, pixels: u32| {
-            let block = |pixel: u16| u32::from(pixel).saturating_sub(start).min(pixels - 1) as usize / BLOCK;
-            block(entry.first[axis])..block(entry.last[axis]) + 1
-        };
-        let columns = blocks_along(0, tile.pixels.x, tile.pixels.width);
-        for row in blocks_along(1, tile.pixels.y, tile.pixels.height) {
-            let mut farthest = Floats::splat(simd, f32::INFINITY);
-            for sample in self.blocks::<SAMPLES>()[row * BLOCK_STRIDE..][columns.clone()].as_flattened() {
-                farthest = farthest.at_most(sample.nearness.load(simd));
+        kernel!(simd, {
+            let blocks_along = |axis: usize, start: u32, pixels: u32| {
+                let block = |pixel: u16| u32::from(pixel).saturating_sub(start).min(pixels - 1) as usize / BLOCK;
+                block(entry.first[axis])..block(entry.last[axis]) + 1
+            };
+            let columns = blocks_along(0, tile.pixels.x, tile.pixels.width);
+            for row in blocks_along(1, tile.pixels.y, tile.pixels.height) {
+                let mut farthest = Floats::splat(simd, f32::INFINITY);
+                for sample in self.blocks::<SAMPLES>()[row * BLOCK_STRIDE..][columns.clone()].as_flattened() {
+                    farthest = farthest.at_most(sample.nearness.load(simd));
+                }
+                if !farthest.simd_gt(entry.nearness).all_true() {
+                    return false;
+                }
             }
-            if !farthest.simd_gt(entry.nearness).all_true() {
-                return false;
-            }
-        }
-        true
+            true
+        })
     }
 
     /// Writes those samples of a logged stamp that have passed the alpha test, and are still the nearest.
@@ -152,20 +154,20 @@ pub(in crate::pipeline) struct OrderCheck {
 }
 
 impl OrderCheck {
-    #[simd]
-    pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, _simd: S, tile: &Tile) {
-        let nothing = Lanes::splat(f32::NEG_INFINITY);
-        self.last.resize(self.last.len().max(tile.block_limit() * SAMPLES), nothing);
-        for row in tile.block_rows() {
-            self.last.as_chunks_mut::<SAMPLES>().0[row].as_flattened_mut().fill(nothing);
-        }
-        self.out_of_order.clear();
-        self.out_of_order.resize(MAX_BLOCKS, false);
+    pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
+        kernel!(simd, {
+            let nothing = Lanes::splat(f32::NEG_INFINITY);
+            self.last.resize(self.last.len().max(tile.block_limit() * SAMPLES), nothing);
+            for row in tile.block_rows() {
+                self.last.as_chunks_mut::<SAMPLES>().0[row].as_flattened_mut().fill(nothing);
+            }
+            self.out_of_order.clear();
+            self.out_of_order.resize(MAX_BLOCKS, false);
+        });
     }
 }
 
 /// Tests each candidate's samples against its three edges and the depth buffer, and logs those that pass.
-#[simd]
 pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK_ORDER: bool>(
     simd: S,
     setup: &Setup,
@@ -174,41 +176,43 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
     order: Option<&mut OrderCheck>,
     log: &mut StampLog,
 ) {
-    let blocks = depth.0.as_chunks_mut::<SAMPLES>().0;
-    let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order {
-        Some(order) => (order.last.as_chunks_mut().0, &mut order.out_of_order),
-        None => (&mut [], &mut []),
-    };
-    let mut room = log.room::<SAMPLES>(candidates.len());
-    for candidate in candidates {
-        let (lane, block) = (candidate.lane(), candidate.block());
-        let [x, y] = pixels_of_block(simd, block);
-        let edges = [
-            x * setup.a[0].0[lane] + y * setup.b[0].0[lane],
-            x * setup.a[1].0[lane] + y * setup.b[1].0[lane],
-            x * setup.a[2].0[lane] + y * setup.b[2].0[lane],
-        ];
-        let plane = setup.plane(lane);
-        let at_pixels = plane.at_pixels([x, y]);
+    kernel!(simd, {
+        let blocks = depth.0.as_chunks_mut::<SAMPLES>().0;
+        let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order {
+            Some(order) => (order.last.as_chunks_mut().0, &mut order.out_of_order),
+            None => (&mut [], &mut []),
+        };
+        let mut room = log.room::<SAMPLES>(candidates.len());
+        for candidate in candidates {
+            let (lane, block) = (candidate.lane(), candidate.block());
+            let [x, y] = pixels_of_block(simd, block);
+            let edges = [
+                x * setup.a[0].0[lane] + y * setup.b[0].0[lane],
+                x * setup.a[1].0[lane] + y * setup.b[1].0[lane],
+                x * setup.a[2].0[lane] + y * setup.b[2].0[lane],
+            ];
+            let plane = setup.plane(lane);
+            let at_pixels = plane.at_pixels([x, y]);
 
-        let (mut passed, mut too_late) = ([0; SAMPLES], Mask::splat(simd, false));
-        for (sample, nearest) in blocks[block].iter_mut().enumerate() {
-            let c = &setup.c[sample];
-            // The sign bit of the three together is clear only if none is negative.
-            let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
-            let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
-            let won = nearest.test(signs.simd_ge(0), nearness, plane.id, WRITE);
-            passed[sample] = won.to_bitmask() as u16;
-            if CHECK_ORDER {
-                let last = &mut last[block][sample];
-                too_late |= won & nearness.simd_le(last.load(simd));
-                last.replace(won, nearness);
+            let (mut passed, mut too_late) = ([0; SAMPLES], Mask::splat(simd, false));
+            for (sample, nearest) in blocks[block].iter_mut().enumerate() {
+                let c = &setup.c[sample];
+                // The sign bit of the three together is clear only if none is negative.
+                let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
+                let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
+                let won = nearest.test(signs.simd_ge(0), nearness, plane.id, WRITE);
+                passed[sample] = won.to_bitmask() as u16;
+                if CHECK_ORDER {
+                    let last = &mut last[block][sample];
+                    too_late |= won & nearness.simd_le(last.load(simd));
+                    last.replace(won, nearness);
+                }
             }
+            if CHECK_ORDER {
+                out_of_order[block] |= too_late.any_true();
+            }
+            room.push(block, setup.tag.0[lane], passed);
         }
-        if CHECK_ORDER {
-            out_of_order[block] |= too_late.any_true();
-        }
-        room.push(block, setup.tag.0[lane], passed);
-    }
-    log.len += room.used();
+        log.len += room.used();
+    });
 }

@@ -13,6 +13,7 @@ mod project;
 mod setup;
 mod stamps;
 
+pub(super) use clip::Polygon;
 pub(super) use depth::{DepthBuffer, DepthPlane, OrderCheck, nearer};
 pub(super) use project::{SUBPIXELS, to_clip_space, to_screen};
 pub(super) use stamps::{Stamp, StampLog, Visit};
@@ -20,7 +21,7 @@ pub(super) use stamps::{Stamp, StampLog, Visit};
 use super::geometry::{Draw, Faces, Projector};
 use super::tiles::Tile;
 use crate::lanes::{LANES, Simd, set_bits};
-use crate::pipeline::Samples;
+use crate::pipeline::{Break, Breaks, Samples};
 use crate::scene::Batch;
 use blocks::Candidates;
 use clip::Piece;
@@ -66,12 +67,12 @@ impl Rasterizer {
         let setting = Setting::new(job);
         let to_clip = setup::whole_triangles(simd, batch, &setting, &mut self.setup);
         let lanes = self.setup.live | to_clip;
-        self.cover::<S, SAMPLES>(simd, depth, &mut passing, log);
+        self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
         if to_clip != 0 {
             clip::triangles(simd, batch, to_clip, &job.projector, &mut self.pieces);
             for start in (0..self.pieces.len()).step_by(LANES) {
                 setup::pieces(simd, &self.pieces[start..], batch, &setting, &mut self.setup);
-                self.cover::<S, SAMPLES>(simd, depth, &mut passing, log);
+                self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
             }
         }
         lanes
@@ -82,6 +83,7 @@ impl Rasterizer {
     fn cover<S: Simd, const SAMPLES: usize>(
         &mut self,
         simd: S,
+        broken: Breaks,
         depth: &mut DepthBuffer,
         passing: &mut Passing,
         log: &mut StampLog,
@@ -90,12 +92,19 @@ impl Rasterizer {
         if setup.live == 0 {
             return;
         }
+        if broken.has(Break::DepthTest) {
+            setup.stack_in_scene_order();
+        }
         if !matches!(passing, Passing::Write) {
             for lane in set_bits(setup.live) {
                 setup.tag.0[lane] += log.remember(setup.plane(lane));
             }
         }
         let blocks = self.candidates.list(simd, setup);
+        if broken.spoils_alpha_order() {
+            // Order now shows, so it must not depend on the tile.
+            blocks.sort_by_key(|candidate| candidate.lane());
+        }
         match passing {
             Passing::Write => depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log),
             Passing::Log => depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log),

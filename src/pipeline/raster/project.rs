@@ -4,8 +4,8 @@
 //! sub-pixel, and the mesh stays watertight.
 
 use crate::lanes::{Floats, FloatsExt, Ints, Mask, Simd, SimdBase, Vec3s, mask_of};
-use crate::pipeline::Settings;
 use crate::pipeline::geometry::Projector;
+use crate::pipeline::{Break, Settings};
 use crate::scene::{Batch, Topology};
 
 pub(in crate::pipeline) const SUBPIXEL_BITS: u32 = 8;
@@ -86,5 +86,9 @@ pub(in crate::pipeline) fn to_screen<S: Simd>(clip: Vec3s<S>, projector: &Projec
         & y.abs().simd_le(guard)
         & clip.z.simd_ge(projector.near)
         & clip.z.simd_le(projector.far);
-    OnScreen { x: x.nearest_int(), y: y.nearest_int(), per_w, nearness: projector.nearness(clip.z, per_w), inside }
+    let (mut x, mut y) = (x.nearest_int(), y.nearest_int());
+    if projector.broken.has(Break::SubPixelPrecision) {
+        (x, y) = ((x + SUBPIXELS / 2) & -SUBPIXELS, (y + SUBPIXELS / 2) & -SUBPIXELS);
+    }
+    OnScreen { x, y, per_w, nearness: projector.nearness(clip.z, per_w), inside }
 }

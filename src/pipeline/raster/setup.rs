@@ -8,13 +8,13 @@ use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
 use super::{DepthPlane, Job};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, lane_numbers,
-    mask_of,
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, kernel,
+    lane_numbers, mask_of,
 };
+use crate::pipeline::Break;
 use crate::pipeline::tiles::{BLOCK, MIDDLE};
 use crate::scene::Batch;
 use fearless_simd::Bytes;
-use fearless_simd_macros::simd;
 
 /// The most that `a` or `b` can be, in sub-pixels.
 const STEEPEST: i64 = 2 * GUARD_BAND as i64 * SUBPIXELS as i64;
@@ -51,6 +51,13 @@ pub(super) struct Setup {
 }
 
 impl Setup {
+    /// Gives each triangle one depth, nearer the later it comes in the scene: as if there were no depth test.
+    #[cold]
+    pub fn stack_in_scene_order(&mut self) {
+        self.nearness.0 = self.id.0.map(|id| f32::from_bits(f32::MIN_POSITIVE.to_bits() + id.min(1 << 30)));
+        (self.nearest, self.slope) = (self.nearness, Default::default());
+    }
+
     #[inline(always)]
     pub fn plane(&self, lane: usize) -> DepthPlane {
         DepthPlane {
@@ -87,40 +94,42 @@ impl<'a> Setting<'a> {
 }
 
 /// Sets up the triangles that need no clipping, and returns the lanes of those that do.
-#[simd]
 pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, setting: &Setting, setup: &mut Setup) -> u16 {
-    let projector = &setting.job.projector;
-    let clip = to_clip_space(simd, batch, projector);
-    let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
-    let whole = corners[0].inside & corners[1].inside & corners[2].inside;
-    if set_up(corners, whole, setting, setup) {
-        setup.id.store(batch.numbers.load(simd) + setting.job.draw.first_id);
-        setup.tag.store(lane_numbers(simd).cast_unsigned());
-    }
-    // An empty lane holds NaN, which is not equal to itself.
-    let rest = !whole & clip[0].z.simd_eq(clip[0].z);
-    if rest.any_true() { (rest & !wholly_outside(clip, setting)).to_bitmask() as u16 } else { 0 }
+    kernel!(simd, {
+        let projector = &setting.job.projector;
+        let clip = to_clip_space(simd, batch, projector);
+        let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
+        let whole = corners[0].inside & corners[1].inside & corners[2].inside;
+        if set_up(corners, whole, setting, setup) {
+            setup.id.store(batch.numbers.load(simd) + setting.job.draw.first_id);
+            setup.tag.store(lane_numbers(simd).cast_unsigned());
+        }
+        // An empty lane holds NaN, which is not equal to itself.
+        let rest = !whole & clip[0].z.simd_eq(clip[0].z);
+        if rest.any_true() { (rest & !wholly_outside(clip, setting)).to_bitmask() as u16 } else { 0 }
+    })
 }
 
 /// Sets up the first 16 of `pieces`.
-#[simd]
 pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, setting: &Setting, setup: &mut Setup) {
-    let (mut clip, mut present) = ([[Lanes::default(); 3]; 3], 0);
-    for (lane, piece) in pieces.iter().take(LANES).enumerate() {
-        for (lanes, corner) in clip.iter_mut().zip(piece.corners) {
-            Lanes::set_vector(lanes, lane, corner);
+    kernel!(simd, {
+        let (mut clip, mut present) = ([[Lanes::default(); 3]; 3], 0);
+        for (lane, piece) in pieces.iter().take(LANES).enumerate() {
+            for (lanes, corner) in clip.iter_mut().zip(piece.corners) {
+                Lanes::set_vector(lanes, lane, corner);
+            }
+            setup.id.0[lane] = batch.numbers.0[piece.lane] + setting.job.draw.first_id;
+            setup.tag.0[lane] = piece.lane as u32;
+            present |= 1 << lane;
         }
-        setup.id.0[lane] = batch.numbers.0[piece.lane] + setting.job.draw.first_id;
-        setup.tag.0[lane] = piece.lane as u32;
-        present |= 1 << lane;
-    }
-    let projector = &setting.job.projector;
-    let corners = [
-        to_screen(Vec3s::from_lanes(simd, &clip[0]), projector),
-        to_screen(Vec3s::from_lanes(simd, &clip[1]), projector),
-        to_screen(Vec3s::from_lanes(simd, &clip[2]), projector),
-    ];
-    set_up(corners, mask_of(simd, present), setting, setup);
+        let projector = &setting.job.projector;
+        let corners = [
+            to_screen(Vec3s::from_lanes(simd, &clip[0]), projector),
+            to_screen(Vec3s::from_lanes(simd, &clip[1]), projector),
+            to_screen(Vec3s::from_lanes(simd, &clip[2]), projector),
+        ];
+        set_up(corners, mask_of(simd, present), setting, setup);
+    });
 }
 
 /// The triangles with all three corners beyond one plane of the tile's own frustum.
@@ -201,7 +210,8 @@ fn set_up_edge<S: Simd>(edge: usize, [a, b]: [Ints<S>; 2], start: [Ints<S>; 2], 
     let part = [-start[0] - (whole[0] << SUBPIXEL_BITS), -start[1] - (whole[1] << SUBPIXEL_BITS)];
 
     // The fill rule. On a right or bottom edge 0 must count as outside, so 1 is taken off.
-    let right_or_bottom = a.simd_lt(0) | (a.simd_eq(0) & b.simd_lt(0));
+    let no_rule = Mask::splat(a.simd, setting.job.projector.broken.has(Break::FillRule));
+    let right_or_bottom = a.simd_lt(0) | (a.simd_eq(0) & b.simd_lt(0)) | no_rule;
     let fraction = a * part[0] + b * part[1] + right_or_bottom.to_vector();
 
     let (estimate, wrapped, fits) = sum_of_products([a, b], whole);

@@ -1,0 +1,98 @@
+//! The looks that show the pipeline's own numbers in place of materials. Clarity comes before speed here.
+
+use super::Look;
+use super::fragment::{Packed, mip_level};
+use super::frame::Frame;
+use super::raster::Passing;
+use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile};
+use super::worker::Worker;
+use crate::colour::Colour;
+use crate::lanes::{LANES, Lanes, Simd, Strip, set_bits};
+use crate::math::{Vec2, Vec3};
+
+/// Colours a strip by what [`Look`] asks for. All values are chosen in sRGB, so that they can be read off the picture.
+pub(super) fn paint_strip<S: Simd>(simd: S, strip: &Packed, frame: &Frame, colour: &mut [Strip; 4]) {
+    let (fragments, projection) = (strip.fragments, &frame.screen.projection);
+    let normal_to_world = frame.screen.camera.world_from_view.matrix3.as_mat3();
+    let levels = (frame.screen.settings.look == Look::Mip).then(|| mip_level(simd, strip)).flatten();
+    for i in 0..fragments.len {
+        let normal = Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i])).normalize_or(Vec3::NEG_Z);
+        let relief = 0.7 + 0.3 * normal.z.abs();
+        let wire = || {
+            let [at, per_column, per_row] = fragments.barycentrics.at(i).map(|two| two.extend(-two.element_sum()));
+            let pixels_to_edge = ((at + Vec3::Z) / (per_column * per_column + per_row * per_row).map(f32::sqrt)).abs();
+            (pixels_to_edge.min_element() * 1.2).clamp(0.12, 1.0)
+        };
+        let srgb = match frame.screen.settings.look {
+            Look::Wireframe => Vec3::splat(relief * wire()),
+            Look::Depth => {
+                let [near, far] = [projection.near, projection.far].map(|z| z as f32);
+                let far = far.min(frame.screen.deepest);
+                Vec3::splat(1.0 - 0.9 * ((fragments.depth.0[i] - near) / (far - near)).clamp(0.0, 1.0))
+            }
+            Look::Normals => normal_to_world * normal * 0.5 + 0.5,
+            Look::Uvs => {
+                let uv: Vec2 = fragments.channels[0].at(i)[0];
+                (uv - uv.floor()).extend(0.0)
+            }
+            Look::Mip => levels.as_ref().map_or(Vec3::splat(0.5), |levels| heat(levels.0[i] / 6.0)) * relief,
+            _ if fragments.clipped.0[i] > 0.0 => Vec3::new(1.0, 0.3, 0.2) * relief * wire(),
+            _ => Vec3::splat(0.8 * relief * wire()),
+        };
+        let srgb = Vec3::select(srgb.cmpgt(Vec3::ZERO), srgb.min(Vec3::ONE), Vec3::ZERO);
+        for (strip, value) in colour.iter_mut().zip(Colour::srgb(srgb.x, srgb.y, srgb.z).to_array()) {
+            strip.0[i] = value;
+        }
+    }
+}
+
+impl Worker {
+    /// Rasterizes the whole queue with no depth test, and paints how many triangles there were.
+    pub fn paint_counts<S: Simd>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+        let (mut layers, mut triangles) = (vec![[0u32; LANES]; MAX_BLOCKS], 0);
+        self.depth.clear::<S, 1>(simd, tile);
+        for entry in self.queue.opaque() {
+            let job = frame.job(entry, tile);
+            for batch in &job.draw.clusters.batches[entry.batches()] {
+                self.drawn.clear();
+                self.rasterizer.batch::<S, 1>(simd, &job, batch, &mut self.depth, Passing::Log, &mut self.drawn);
+                let stamps = self.drawn.stamps();
+                triangles += stamps.iter().fold(0u16, |lanes, stamp| lanes | 1 << stamp.lane()).count_ones();
+                for stamp in stamps {
+                    set_bits(stamp.pixels).for_each(|pixel| layers[stamp.block()][pixel] += 1);
+                }
+            }
+        }
+        (self.tally.covered, self.tally.marked) =
+            (self.tally.covered || triangles > 0, self.tally.marked || triangles > 0);
+
+        self.canvas.clear::<1>(tile, frame.screen.background());
+        let of_tile = heat(libm::log2f(triangles.max(1) as f32) / 12.0);
+        for block in tile.block_rows().flatten().filter(|_| triangles > 0) {
+            let mut colours = frame.screen.background().map(Lanes::splat);
+            for (pixel, &layers) in layers[block].iter().enumerate() {
+                let on_border =
+                    block % BLOCK_STRIDE == 0 && pixel % BLOCK == 0 || block < BLOCK_STRIDE && pixel < BLOCK;
+                let srgb = match frame.screen.settings.look {
+                    Look::Overdraw if layers == 0 => continue,
+                    Look::Overdraw => heat(libm::log2f(layers as f32) / 5.0),
+                    _ if on_border => Vec3::splat(0.1),
+                    _ => of_tile * if layers > 0 { 1.0 } else { 0.7 },
+                };
+                for (channel, value) in colours.iter_mut().zip(Colour::srgb(srgb.x, srgb.y, srgb.z).to_array()) {
+                    channel.0[pixel] = value;
+                }
+            }
+            self.canvas.set_pixels(block, colours);
+        }
+    }
+}
+
+/// From blue at 0 through cyan, green, yellow and red to white at 1.
+fn heat(amount: f32) -> Vec3 {
+    const STOPS: [[f32; 3]; 6] =
+        [[0.15, 0.25, 0.75], [0.1, 0.7, 0.8], [0.25, 0.75, 0.25], [0.95, 0.85, 0.15], [0.9, 0.2, 0.15], [1.0; 3]];
+    let along = amount.clamp(0.0, 1.0) * 5.0;
+    let stop = (along as usize).min(4);
+    Vec3::from(STOPS[stop]).lerp(STOPS[stop + 1].into(), along - stop as f32)
+}
