@@ -24,6 +24,9 @@ pub mod import;
 #[cfg(feature = "output")]
 pub mod output;
 
+#[cfg(feature = "output")]
+pub mod explain;
+
 pub use colour::Colour;
 pub use pipeline::{Picture, RenderError, Renderer, Samples, Settings};
 pub use scene::{Camera, Material, Mesh, Node, NodeId, Scene};

@@ -30,6 +30,7 @@ Examples:
   kawara render robot.dae -o robot.png          a framed, lit picture
   kawara render fox.glb -o fox.gif --turntable  once round it
   kawara info robot.dae                         what is in it
+  kawara explain robot.dae --pixel 640,360      how a pixel got its colour
 
 Exit status: 0 for success, 1 if a comparison found a difference, 2 for an error."
 )]
@@ -46,6 +47,7 @@ enum Command {
     Render(commands::render::Render),
     Info(commands::info::Info),
     Bench(commands::bench::Bench),
+    Explain(commands::explain::Explain),
     Completions(commands::completions::Completions),
 }
 
@@ -57,6 +59,7 @@ fn run(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Render(render)) => render.run(),
         Some(Command::Info(info)) => info.run(),
         Some(Command::Bench(bench)) => bench.run(),
+        Some(Command::Explain(explain)) => explain.run(),
         Some(Command::Completions(completions)) => completions.run(Cli::command()),
     }
 }

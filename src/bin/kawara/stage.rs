@@ -3,6 +3,7 @@
 use crate::options::{CameraOptions, DrawOptions};
 use crate::terminal;
 use anyhow::{Result, ensure};
+use kawara::explain;
 use kawara::import::Loaded;
 use kawara::math::DVec3;
 use kawara::pipeline::{EmptyReason, FrameStats, Lights};
@@ -147,12 +148,27 @@ impl Stage {
     pub fn warn_of_empty(&self, renderer: &mut Renderer, views: &[View]) -> Result<()> {
         for (index, view) in views.iter().enumerate() {
             if let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)? {
-                let what = if views.len() == 1 { "the picture".into() } else { format!("viewport {index}") };
-                terminal::warn(format_args!("{what} is empty: {reason}{}", remedy(reason)));
+                terminal::warn(format_args!("{} is empty: {reason}{}", place(views, index), remedy(reason)));
             }
         }
         Ok(())
     }
+
+    /// Says why a frame came out black, if it did. Most have no black pixel, and need no second look.
+    pub fn warn_of_dark(&self, renderer: &mut Renderer, views: &[View], picture: &Picture) -> Result<()> {
+        if picture.pixels().any(|pixel| pixel.0[..3] == [0; 3] && pixel.0[3] > 0) {
+            for (index, view) in views.iter().enumerate() {
+                if let Some(reason) = explain::why_dark(renderer, &self.scene, view, &self.settings)? {
+                    terminal::warn(format_args!("all in {} is black: {reason} (--lights studio)", place(views, index)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn place(views: &[View], index: usize) -> String {
+    if views.len() == 1 { "the picture".into() } else { format!("viewport {index}") }
 }
 
 /// The option that helps, where the library's advice has one.
@@ -161,7 +177,7 @@ fn remedy(reason: EmptyReason) -> &'static str {
         EmptyReason::BackFaces => " (--cull none)",
         EmptyReason::BeforeNear => " (--near)",
         EmptyReason::BeyondFar => " (--far)",
-        EmptyReason::BehindCamera | EmptyReason::OutsideView => " (`kawara info` gives the scene's bounds)",
-        _ => "",
+        EmptyReason::NoGeometry => "",
+        _ => " (`kawara explain` says more of each object)",
     }
 }

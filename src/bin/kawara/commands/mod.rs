@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod completions;
+pub mod explain;
 pub mod info;
 pub mod render;
 pub mod showcase;

@@ -56,6 +56,7 @@ pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
     if stage.draw(&mut renderer, &views, &mut picture)?.empty {
         stage.warn_of_empty(&mut renderer, &views)?;
     }
+    stage.warn_of_dark(&mut renderer, &views, &picture)?;
     Ok(output::save(&picture, path)?)
 }
 
@@ -87,6 +88,8 @@ fn write_film(stage: &mut Stage, film: &Film, path: &Path, format: Format) -> Re
         let views = film.pose(stage, 0);
         stage.warn_of_empty(&mut renderer, &views)?;
     }
+    let views = film.pose(stage, film.frames - 1);
+    stage.warn_of_dark(&mut renderer, &views, &picture)?;
     if !format.is_animated() {
         let [first, last] = [0, film.frames - 1].map(|frame| output::numbered_path(path, frame));
         terminal::note(format_args!("wrote {} to {}", first.display(), last.display()));
@@ -95,7 +98,7 @@ fn write_film(stage: &mut Stage, film: &Film, path: &Path, format: Format) -> Re
 }
 
 /// `render duck.dae -o duck.png` must not destroy a texture called duck.png.
-fn check_not_read(stage: &Stage, path: &Path) -> Result<()> {
+pub fn check_not_read(stage: &Stage, path: &Path) -> Result<()> {
     let Ok(written) = path.canonicalize() else { return Ok(()) };
     let is_read = stage.files.iter().any(|file| file.canonicalize().is_ok_and(|read| read == written));
     ensure!(!is_read, "{} is one of the files that the input is made of; choose another name", path.display());

@@ -14,7 +14,7 @@ pub use spelling::value_name;
 
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};
-use kawara::pipeline::{Cull, Lights, Look, SimdLevel};
+use kawara::pipeline::{Break, Cull, Lights, Look, SimdLevel};
 use kawara::{Colour, Samples, Settings};
 
 /// Everything that decides a picture, but for the input.
@@ -57,6 +57,9 @@ pub struct PictureOptions {
     /// Which faces to leave out [default: auto]
     #[arg(long, value_name = "FACES")]
     pub cull: Option<Cull>,
+    /// Switch part of the pipeline off, to see why it is there; may be repeated
+    #[arg(long = "break", value_name = "PART", value_delimiter = ',')]
+    pub broken: Vec<Break>,
     /// Let directional and spot lights cast shadows
     #[arg(long)]
     pub shadows: bool,
@@ -104,6 +107,7 @@ impl DrawOptions {
             shadows: defaults.shadows || picture.shadows || picture.ground,
             look: picture.shading.unwrap_or(defaults.look),
             cull: picture.cull.unwrap_or(defaults.cull),
+            broken: picture.broken.iter().copied().collect(),
             simd: self.machine.simd,
             ..defaults
         };

@@ -15,7 +15,8 @@ impl DrawOptions {
     pub fn render_command(&self, input: &Path, output: &Path) -> String {
         // No `..` in these patterns: a new option must not be forgotten here.
         let Self { picture, camera, pose, load, machine: _ } = self;
-        let PictureOptions { size, samples, background, lights, ambient, shading, cull, shadows, ground } = picture;
+        let PictureOptions { size, samples, background, lights, ambient, shading, cull, broken, shadows, ground } =
+            picture;
         let CameraOptions { camera, eye, target, up, fov, ortho, near, far } = camera;
         let PoseOptions { time, animation } = pose;
         let LoadOptions { asset_root, up_axis, crease_angle, limit } = load;
@@ -40,6 +41,7 @@ impl DrawOptions {
             ("ambient", number(ambient)),
             ("shading", shading.as_ref().map(value_name)),
             ("cull", cull.as_ref().map(value_name)),
+            ("break", broken.iter().map(value_name).reduce(|all, next| all + "," + &next)),
             ("asset-root", asset_root.as_deref().map(path_word)),
             ("up-axis", up_axis.as_ref().map(value_name)),
             ("crease-angle", number(crease_angle)),

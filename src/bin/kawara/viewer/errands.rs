@@ -1,6 +1,7 @@
 //! What the user asks for that takes a frame's time or more, and so runs on a thread of its own.
 
 use super::navigation::Mode;
+use super::teaching::history;
 use super::{Event, Viewer};
 use crate::commands::render::write_still;
 use crate::stage::Stage;
@@ -57,12 +58,18 @@ impl Viewer {
         terminal::print_lines(lines).ok();
     }
 
-    /// Labels what is under the pointer.
+    /// Labels what is under the pointer, and prints the pixel's history.
     pub(super) fn identify(&mut self, pointer: DVec2) {
-        let find = move |stage: &Stage| Ok(pick(stage, pointer)?.map(|hit| (hit.position, describe(&hit, stage))));
-        self.errand(find, |viewer, label| {
+        let find = move |stage: &Stage| {
+            Ok((pick(stage, pointer)?.map(|hit| (hit.position, describe(&hit, stage))), history(stage, pointer)?))
+        };
+        self.errand(find, |viewer, (mut label, history)| {
             if let Some((_, lines)) = &label {
                 viewer.print(&[lines.join("; ")]);
+            }
+            if let Some(history) = history {
+                viewer.print(&history.in_full);
+                label.get_or_insert((history.point, Vec::new())).1.extend(history.in_brief);
             }
             viewer.hud.label = label;
         });

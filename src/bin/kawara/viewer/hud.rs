@@ -1,7 +1,7 @@
 //! The text that the viewer lays over a frame.
 
-use super::keys;
 use super::painter::Painting;
+use super::{keys, teaching};
 use crate::terminal::printable;
 use kawara::Colour;
 use kawara::math::{DVec2, DVec3, Rect};
@@ -26,6 +26,8 @@ pub struct Hud {
     pub error: Option<String>,
     /// A point of the world, and what is known of it.
     pub label: Option<(DVec3, Vec<String>)>,
+    /// The pixel under the magnifier, while that is shown.
+    pub magnifier: Option<[u32; 2]>,
     notice: Option<(String, Instant)>,
 }
 
@@ -42,6 +44,8 @@ impl Hud {
     pub fn overlays(&self, painting: &Painting) -> Vec<Overlay> {
         let window = painting.shot.settings.picture();
         let mut overlays = Vec::new();
+        overlays.extend(painting.outside.clone().map(|outside| at([1.0, 0.0], outside)));
+        overlays.extend(self.magnifier.into_iter().flat_map(|pixel| teaching::magnifier(painting, pixel)));
         if let Some((point, lines)) = &self.label {
             overlays.extend(label(*point, lines, painting));
         }

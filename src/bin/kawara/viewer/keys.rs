@@ -4,6 +4,7 @@ use super::Viewer;
 use super::navigation::Mode;
 use super::window::{Key, Stroke};
 use Stroke::{Named, Typed};
+use kawara::pipeline::Break;
 
 pub struct Binding {
     pub stroke: Stroke,
@@ -31,7 +32,7 @@ const STEERING: &[[&str; 2]] = &[
     ["wheel, + -", "zoom, or change speed"],
     ["W A S D  Q E", "move, sink, rise; Shift hurries"],
     ["Z X", "roll, in flight"],
-    ["click", "identify"],
+    ["click", "identify, and trace the pixel"],
     ["double click", "orbit round that point"],
 ];
 
@@ -52,6 +53,20 @@ pub const BINDINGS: &[Binding] = &[
     once(Typed('g'), ["G", "ground and shadows"], Viewer::toggle_ground),
     once(Typed('b'), ["B", "back faces"], Viewer::toggle_back_faces),
     once(Typed('u'), ["U", "next up axis"], Viewer::next_up_axis),
+    once(Typed('v'), ["V", "next view: wireframe, depth..."], Viewer::next_look),
+    once(Typed('k'), ["K", "break the next thing"], Viewer::next_break),
+    once(Named(Key::F1), ["F1 to F10", "break or mend one thing"], |viewer| viewer.toggle_break(Break::ALL[0])),
+    once(Named(Key::F2), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[1])),
+    once(Named(Key::F3), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[2])),
+    once(Named(Key::F4), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[3])),
+    once(Named(Key::F5), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[4])),
+    once(Named(Key::F6), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[5])),
+    once(Named(Key::F7), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[6])),
+    once(Named(Key::F8), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[7])),
+    once(Named(Key::F9), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[8])),
+    once(Named(Key::F10), NO_HELP, |viewer| viewer.toggle_break(Break::ALL[9])),
+    once(Typed('y'), ["Y", "the camera from outside"], |viewer| viewer.outside ^= true),
+    once(Typed('m'), ["M", "magnifier"], |viewer| viewer.hud.magnifier = viewer.hud.magnifier.xor(Some([0; 2]))),
     once(Typed('i'), ["I", "save this image"], Viewer::screenshot),
     once(Typed('p'), ["P", "print the render command"], Viewer::print_command),
     once(Typed('r'), ["R", "reload"], Viewer::reload),

@@ -22,6 +22,7 @@ mod playback;
 mod quality;
 mod screen;
 mod studio;
+mod teaching;
 mod watch;
 mod window;
 
@@ -91,6 +92,8 @@ pub struct Viewer {
     aim: Aim,
     playback: Playback,
     hud: Hud,
+    /// Whether a second camera shows the first from outside.
+    outside: bool,
     studio: Studio,
     watcher: Option<Watcher>,
     events: mpsc::Sender<Event>,
@@ -150,6 +153,7 @@ impl Viewer {
             aim: stage.aim,
             playback: Playback { time: options.pose.time, playing: !paused },
             hud: Hud::default(),
+            outside: false,
             studio: Studio::new()?,
             errands: Vec::new(),
             pictures_named: Vec::new(),
@@ -187,6 +191,7 @@ impl Viewer {
             aim: self.navigator.map_or(self.aim, |navigator| Aim::Placed(navigator.camera())),
             time: if self.stage.moves { self.playback.time } else { self.stage.scene.time() },
             settings: Settings { width, height, region: None, background, lights, ..self.stage.settings },
+            outside: self.outside,
         }
     }
 
@@ -213,6 +218,12 @@ impl Viewer {
         if self.studio.latest().is_some() && self.stage.moves {
             self.playback.advance(elapsed.as_secs_f64(), &self.stage.scene);
         }
+        if let Some(pixel) = &mut self.hud.magnifier {
+            *pixel = [
+                (input.pointer.x as u32).min(self.window.width - 1),
+                (input.pointer.y as u32).min(self.window.height - 1),
+            ];
+        }
         self.hud.drop_old_notice();
         self.hud.status = self.status();
     }
@@ -233,7 +244,7 @@ impl Viewer {
             let paused = if self.playback.playing { "" } else { " paused" };
             status += &format!("  {:.2}{} s{paused}", painting.shot.time, length.unwrap_or_default());
         }
-        status
+        status + &self.oddities()
     }
 
     /// The camera that is being looked through: in a split screen, the one under `pointer`, or else the first.

@@ -2,6 +2,7 @@
 
 use super::quality::Quality;
 use crate::stage::{Aim, Stage};
+use kawara::explain;
 use kawara::math::Rect;
 use kawara::pipeline::EmptyReason;
 use kawara::scene::View;
@@ -17,12 +18,15 @@ pub struct Shot {
     pub aim: Aim,
     pub time: f64,
     pub settings: Settings,
+    /// Whether to draw the view from outside too.
+    pub outside: bool,
 }
 
 impl PartialEq for Shot {
     fn eq(&self, other: &Self) -> bool {
-        let Self { stage, aim, time, settings } = self;
-        Arc::ptr_eq(stage, &other.stage) && (aim, time, settings) == (&other.aim, &other.time, &other.settings)
+        let Self { stage, aim, time, settings, outside } = self;
+        Arc::ptr_eq(stage, &other.stage)
+            && (aim, time, settings, outside) == (&other.aim, &other.time, &other.settings, &other.outside)
     }
 }
 
@@ -47,6 +51,8 @@ pub struct Painting {
     pub shot: Shot,
     pub quality: Quality,
     pub picture: Picture,
+    /// The first view's frustum in the scene, if the shot asks for it.
+    pub outside: Option<Picture>,
     pub views: Vec<View>,
     pub cost: Duration,
     /// Whether it is this painter's first of its stage, which pays for buffers and caches too.
@@ -84,6 +90,10 @@ impl Painter {
         let mut picture = canvas.unwrap_or_else(|| Picture::new(width, height));
         let views = stage.views();
         let drawn = self.draw(&mut stage, &views, quality, &mut picture);
+        let outside = views.first().filter(|_| shot.outside).and_then(|view| {
+            let size = [width, height].map(|side| (side * 2 / 5).max(1));
+            explain::outside_view(&mut self.renderer, &stage.scene, view, &shot.settings, size).ok()
+        });
         let cost = start.elapsed();
 
         let why_empty = match (drawn, views.first()) {
@@ -95,7 +105,7 @@ impl Painter {
         }
         self.stages = Some((original, stage));
         let (empty, error) = (why_empty.clone().unwrap_or_default(), why_empty.err());
-        Painting { shot, quality, picture, views, cost, first, empty, error }
+        Painting { shot, quality, picture, outside, views, cost, first, empty, error }
     }
 
     /// Returns whether the frame is empty.

@@ -1,0 +1,101 @@
+//! `kawara explain`: what became of a vertex, a triangle or a pixel, and why.
+
+use super::render::check_not_read;
+use crate::options::{DrawOptions, values};
+use crate::stage::Stage;
+use crate::terminal;
+use anyhow::{Result, ensure};
+use kawara::explain::{Address, Explainer, Subject};
+use kawara::math::DVec3;
+use kawara::{Renderer, output};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// The size of a lesson's pictures.
+const FIGURES: [u32; 2] = [1280, 800];
+
+/// Trace a vertex, a triangle or a pixel through the pipeline, or write a lesson on it
+///
+/// With none of these, it says what the camera sees and what became of each object.
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  kawara explain scene.toml                    why is my object missing?
+  kawara explain scene.toml --vertex sail:0    from model space to the screen
+  kawara explain robot.dae --pixel 640,360     every triangle over a pixel, and its colour
+  kawara explain scene.toml -o lesson.html     every stage, in pictures")]
+pub struct Explain {
+    /// A model or a .toml scene
+    input: PathBuf,
+    /// Follow a vertex: an object's name or number, and an index from 0
+    #[arg(long, value_name = "OBJECT:INDEX", conflicts_with = "triangle")]
+    vertex: Option<Address>,
+    /// Follow a point of the world
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["vertex", "triangle", "pixel", "output"])]
+    point: Option<DVec3>,
+    /// Follow a triangle through clipping and culling
+    #[arg(long, value_name = "OBJECT:INDEX")]
+    triangle: Option<Address>,
+    /// Give a pixel's history; 0,0 is the top left
+    #[arg(long, value_name = "X,Y", value_parser = pixel, allow_hyphen_values = true)]
+    pixel: Option<[u32; 2]>,
+    /// Print one JSON object
+    #[arg(long, conflicts_with = "output")]
+    json: bool,
+    /// Write a page that steps through the stages, following the triangle, vertex or pixel if one is given
+    #[arg(short, long, value_name = "FILE.html")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    draw: DrawOptions,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<ExitCode> {
+        if let Some(path) = &self.output {
+            let is_page = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+            ensure!(is_page("html") || is_page("htm"), "a lesson is a web page; end {} in .html", path.display());
+            output::check_writable(path)?;
+        } else {
+            let asks_twice = self.pixel.is_some() && (self.vertex.is_some() || self.triangle.is_some());
+            ensure!(!asks_twice, "ask about a pixel or about geometry, one at a time; a lesson (-o) can follow both");
+        }
+        self.draw.machine.start_threads()?;
+        let stage = Stage::open(&self.input, &self.draw)?;
+        let (views, renderer) = (stage.views(), &mut Renderer::new());
+        let explainer = Explainer { scene: &stage.scene, views: &views, settings: &stage.settings };
+
+        let Self { input, vertex, point, triangle, pixel, json, output, .. } = self;
+        if let Some(path) = output {
+            check_not_read(&stage, &path)?;
+            let lesson = explainer.lesson(renderer, &Subject { triangle, vertex, pixel }, FIGURES)?;
+            let title = terminal::printable(Path::new(input.file_name().unwrap_or_default()).display());
+            output::write_whole(&path, |file| lesson.write_html(&title, file))?;
+            terminal::note(format_args!("wrote {}, {}", path.display(), lesson.subject));
+            return Ok(ExitCode::SUCCESS);
+        }
+        let explanation = match (vertex, point, triangle, pixel) {
+            (Some(vertex), ..) => explainer.vertex(renderer, &vertex),
+            (_, Some(point), ..) => explainer.point(renderer, point),
+            (.., Some(triangle), _) => explainer.triangle(renderer, &triangle),
+            (.., Some(pixel)) => explainer.pixel(renderer, pixel),
+            _ => explainer.survey(renderer),
+        }?;
+        if json {
+            terminal::print_json(&explanation.json)
+        } else {
+            terminal::print_lines(explanation.sheet.to_string().lines())
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// `640,360`, or the same as other programs print it: `(640, 360)`, `[640 360]`.
+fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let parts =
+        text.split(|letter: char| ",x()[]".contains(letter) || letter.is_whitespace()).filter(|part| !part.is_empty());
+    let numbers: Option<Vec<u32>> = parts.map(|part| part.parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("write a column and a row, whole numbers from 0, such as 640,360")
+}
