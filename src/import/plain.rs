@@ -1,12 +1,17 @@
 //! What OBJ, STL and PLY have in common: they are plain geometry, with perhaps a colour at each vertex.
 
-use super::Loaded;
 use super::context::Context;
 use super::mesh::place;
+use super::{ImportError, Loaded};
 use crate::colour::{Colour, linear_from_srgb};
 use crate::math::{Axes, DVec3, UpAxis};
 use crate::scene::{AlphaMode, Material, Mesh, Node, Part, Scene};
 use rayon::prelude::*;
+
+/// A failed export leaves an empty file, and that is the best thing to say of it.
+pub(super) fn refuse_empty(context: &Context, bytes: &[u8]) -> Result<(), ImportError> {
+    if bytes.is_empty() { Err(context.invalid("", "the file is empty")) } else { Ok(()) }
+}
 
 /// The look of a mesh for which its file gives no material: light grey, unless it has colours of its own.
 ///

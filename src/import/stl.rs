@@ -18,6 +18,7 @@ const HEADER: usize = 84;
 const FACET: usize = 50;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    plain::refuse_empty(context, bytes)?;
     let (origin, builder) = if is_binary(bytes) {
         (DVec3::ZERO, binary(context, bytes)?)
     } else {

@@ -18,7 +18,7 @@ mod meshes;
 mod nodes;
 
 use super::context::{self, Context};
-use super::{ImportError, Loaded};
+use super::{ImportError, Loaded, plain};
 use buffers::Buffers;
 use document::{Document, Version};
 use hierarchy::Hierarchy;
@@ -49,6 +49,7 @@ struct Gltf<'a> {
 
 /// Reads either form, whatever the file's extension says.
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    plain::refuse_empty(context, bytes)?;
     let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(context, bytes)? } else { (bytes, &[][..]) };
     let json = context::text(json);
     let document = parse(context, json.trim_end_matches(['\0', ' ']))?;
@@ -101,7 +102,9 @@ fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportErr
         // Version 1 has another shape altogether, and that is the better thing to say.
         serde_json::from_str(json).map_or(Ok(()), |only: Version| check_version(&only.asset.version))?;
         let cause = if error.is_eof() { "the file is cut off" } else { "this is not sound glTF" };
-        Err(context.invalid("", format_args!("{cause}: {error}")))
+        let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let near = line[line.floor_char_boundary(error.column().saturating_sub(20))..].trim();
+        Err(context.invalid("", format_args!("{cause}: {error}, near `{near:.40}`")))
     })?;
     check_version(&document.asset.version)?;
     let required = document.extensions_required.iter().map(String::as_str);

@@ -23,6 +23,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    plain::refuse_empty(context, bytes)?;
     let text = &*words::without_byte_order_mark(bytes);
     let joined = statements::with_lines_joined(text);
     let mut pieces = statements::read(context, &joined, text)?;

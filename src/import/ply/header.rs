@@ -62,7 +62,12 @@ impl Header {
             let start = line.start;
             match line.keyword(&mut [0; _]) {
                 b"end_header" => return Ok(Self { end: after_line(bytes, start), ..header }),
-                keyword => header.statement(keyword, line).map_err(|it| context.invalid(LineAt(bytes, start), it))?,
+                b"obj_info" => {}
+                keyword @ (b"format" | b"element" | b"property" | b"comment") => {
+                    header.statement(keyword, line).map_err(|it| context.invalid(LineAt(bytes, start), it))?
+                }
+                // Blender once wrote its remarks without "comment" before them.
+                _ => context.warn(LineAt(bytes, start), "a line of the header is not understood; it is passed over"),
             }
         }
         Err(context.invalid("", "the file is cut off in its header: there is no \"end_header\""))
@@ -101,7 +106,6 @@ impl Header {
             b"comment" if line.keyword(&mut [0; _]) == b"texturefile" => {
                 self.textures.push((String::from_utf8_lossy(line.name()).into(), line.start));
             }
-            // Blender once wrote its remarks without "comment" before them.
             _ => {}
         }
         Ok(())

@@ -22,6 +22,7 @@ use std::borrow::Cow;
 use tables::{FaceTable, Tables};
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    plain::refuse_empty(context, bytes)?;
     // The rows after a header in UTF-8 may be binary, and must not be decoded.
     let bytes =
         bytes.strip_prefix("\u{feff}".as_bytes()).map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);

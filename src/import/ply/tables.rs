@@ -88,7 +88,10 @@ impl<N: Numbers> Reader<'_, N> {
         while (done < *count || read_to_end) && self.numbers.next_row() {
             match row.read(&mut self.numbers, longest_list).and_then(|()| self.add(kind, &row)) {
                 Err(message) if done < *count => return Err(context.invalid(self.numbers.place(), message)),
-                Err(_) => break,
+                Err(_) => {
+                    context.warn(self.numbers.place(), "the header does not account for the rest; it is not read");
+                    break;
+                }
                 Ok(()) => done += 1,
             }
             if let Some(repair) = self.numbers.repair().filter(|repair| !repairs.contains(repair)) {

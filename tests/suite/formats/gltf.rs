@@ -84,6 +84,7 @@ fn what_is_not_supported_is_named() {
     let required = json!(["KHR_materials_unlit", "KHR_texture_basisu"]);
     Gltf::square().with("extensionsRequired", required).glb().refused(&["needs KHR_texture_basisu,"]);
     Gltf::square().with("extensionsUsed", json!(["VENDOR_anything"])).glb().clean();
+    Model::new("m.gltf", r#"{"accessors": [{"min": [NaN]}]}"#).refused(&["line 1", "[NaN]"]);
     Model::new("m.gltf", r#"{"nodes": {"a": {}}, "asset": {"version": "1.0"}}"#).refused(&["version 1.0"]);
 }
 

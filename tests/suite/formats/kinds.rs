@@ -105,9 +105,10 @@ fn half_a_download_is_refused() {
 }
 
 #[test]
-fn a_web_page_under_a_models_name_is_refused() {
+fn nothing_or_a_web_page_under_a_models_name_is_refused() {
     for name in ["m.gltf", "m.glb", "m.obj", "m.stl", "m.ply"] {
         Model::new(name, "<!DOCTYPE html>\n<title>Not found</title>\n").refused(&["this is not"]);
+        Model::new(name, "").refused(&["is empty"]);
     }
 }
 
