@@ -7,9 +7,11 @@ mod emitters;
 #[cfg(feature = "import")]
 mod formats;
 mod framing;
+mod math;
 #[cfg(feature = "output")]
 mod output_files;
 mod overlays;
+mod pipeline;
 mod plane;
 #[cfg(feature = "import")]
 mod scene_file;

@@ -1,0 +1,116 @@
+//! Random scenes agree with the ray caster.
+//!
+//! Snapping moves a vertex by up to 1/512 pixel. So a sample must agree with the ray through it or, where an edge
+//! or a crossing is that close, with one of the rays just around it.
+
+use super::random_scene::random_scene;
+use super::ray_caster::{RayCaster, composite};
+use super::*;
+use kawara::math::DVec2;
+
+const SIZE: [u32; 2] = [53, 38];
+
+fn around(point: DVec2) -> impl Iterator<Item = DVec2> + Clone {
+    let offsets = [[0.0, 0.0], [1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]];
+    offsets.into_iter().map(move |offset| point + DVec2::from(offset) / 200.0)
+}
+
+fn centres() -> impl Iterator<Item = DVec2> {
+    (0..SIZE[1]).flat_map(|y| (0..SIZE[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5))
+}
+
+#[test]
+fn id_depth_position_and_texture_coordinate() {
+    let (mut compared, settings) = (0, settings(SIZE[0], SIZE[1], Samples::Four));
+    for seed in 0..24 {
+        let (scene, camera) = random_scene(seed, false);
+        let caster = RayCaster::new(&scene, &camera);
+        let cast = |point| {
+            caster.cast(camera.ray_through(point, settings.picture())).into_iter().find(|c| c.triangle.number.is_some())
+        };
+        for (centre, hit) in centres().zip(hits(&scene, &camera, &settings)) {
+            let near_by: Vec<_> = around(centre).map(cast).collect();
+            let id = hit.map(|hit| (hit.node, Some(hit.primitive)));
+            let same =
+                near_by.iter().filter(|crossing| crossing.as_ref().map(|c| (c.triangle.node, c.triangle.number)) == id);
+            assert_ne!(same.clone().count(), 0, "seed {seed} at {centre}: {hit:?}");
+            let (Some(hit), 5) = (hit, same.clone().count()) else { continue };
+
+            let expected: Vec<_> = same.flatten().map(|crossing| crossing.uv.extend(crossing.depth)).collect();
+            let bounds: kawara::math::Bounds = expected.into_iter().collect();
+            let found = hit.uv.extend(hit.depth).as_dvec3();
+            assert!(
+                found.abs_diff_eq(found.clamp(bounds.min, bounds.max), 1e-4),
+                "seed {seed} at {centre}: {found} in {bounds:?}"
+            );
+            assert!(hit.position.abs_diff_eq(camera.ray_through(centre, settings.picture()).at(found.z), 1e-6));
+            compared += 1;
+        }
+    }
+    assert!(compared > 10_000, "{compared}");
+}
+
+#[test]
+fn blend_order_at_every_sample() {
+    let mut deep = 0;
+    for seed in 0..15 {
+        let (scene, camera) = random_scene(100 + seed, false);
+        let settings = settings(SIZE[0], SIZE[1], SAMPLE_COUNTS[seed as usize / 5]);
+        let caster = RayCaster::new(&scene, &camera);
+        let cast = |point| caster.cast(camera.ray_through(point, settings.picture()));
+        for (centre, found) in centres().zip(linear(&scene, &camera, &settings)) {
+            let samples =
+                settings.samples.positions().iter().map(|&[x, y]| centre + DVec2::new(x.into(), y.into()) / 16.0);
+            // The range of the pixel's mean, if each sample may take any of the first `rays` rays around it.
+            let agrees = |rays: usize| {
+                let colours: Vec<Vec<_>> =
+                    samples.clone().map(|at| around(at).take(rays).map(|at| composite(&cast(at))).collect()).collect();
+                (0..4).all(|channel| {
+                    let mean = |pick: fn(f64, f64) -> f64| {
+                        let picked =
+                            colours.iter().filter_map(|rays| rays.iter().map(|colour| colour[channel]).reduce(pick));
+                        picked.sum::<f64>() / colours.len() as f64
+                    };
+                    (mean(f64::min) - 1e-5..mean(f64::max) + 1e-5).contains(&found[channel].into())
+                })
+            };
+            assert!(agrees(1) || agrees(5), "seed {seed} at {centre}: {found:?}, not {:?}", composite(&cast(centre)));
+            deep += usize::from(cast(centre).len() >= 4);
+        }
+    }
+    assert!(deep > 500, "{deep}");
+}
+
+#[test]
+fn a_tie_in_depth_goes_to_the_first_in_the_scene() {
+    let [red, blue] = [Colour::linear(1.0, 0.0, 0.0), Colour::linear(0.0, 0.0, 1.0)];
+    for (alpha, expected) in [(1.0, [1.0, 0.0, 0.0, 1.0]), (0.5, [0.5, 0.0, 0.25, 0.75])] {
+        let scene = scene_of([red, blue].map(|colour| Node::mesh(square(0.0), unlit(colour.with_alpha(alpha)))));
+        assert!(linear(&scene, &facing_square(), &Settings::new(16, 16)).iter().all(|&pixel| pixel == expected));
+    }
+}
+
+#[test]
+fn many_panes_that_all_cross_are_blended_in_order() {
+    let turned = |pane: u8| {
+        kawara::math::Transform::from_rotation_y(f64::from(pane * 37 % 5) * 0.2 + f64::from(pane) * 0.01 - 0.4)
+    };
+    let colour = |pane: u8| Colour::linear(f32::from(pane % 2), f32::from(pane % 3) / 2.0, 0.0).with_alpha(0.1);
+    let panes = (0..7).map(|pane| Node::mesh(square(0.0), unlit(colour(pane))).with_transform(turned(pane)));
+    for copies in [1, 3, 9] {
+        let nodes =
+            (0..copies).flat_map(|copy| panes.clone().map(move |pane| pane.at([0.0, 0.0, f64::from(copy) * 0.0137])));
+        let (scene, settings) = (scene_of(nodes), settings(15, 16, Samples::One));
+        let caster = RayCaster::new(&scene, &facing_square());
+        for (x, found) in linear(&scene, &facing_square(), &settings)[..15].iter().enumerate().filter(|&(x, _)| x != 7)
+        {
+            let expected = composite(
+                &caster.cast(facing_square().ray_through(DVec2::new(x as f64 + 0.5, 0.5), settings.picture())),
+            );
+            assert!(
+                (0..4).all(|channel| (f64::from(found[channel]) - expected[channel]).abs() < 1e-5),
+                "{copies}, {x}"
+            );
+        }
+    }
+}

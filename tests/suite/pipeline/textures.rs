@@ -1,0 +1,96 @@
+//! Filters and wrap modes, where the right texels are known.
+
+use super::*;
+use image::{RgbImage, RgbaImage};
+use kawara::scene::{Encoding, Filter, Map, Sampler, Texture, Wrap};
+
+fn textured(image: impl Into<image::DynamicImage>, encoding: Encoding, sampler: Sampler, margin: f32) -> Scene {
+    let base_map = Some(Map { sampler, ..Map::new(Texture::new(image, encoding)) });
+    scene_of([Node::mesh(square(margin), Material { base_map, ..unlit(Colour::WHITE) })])
+}
+
+fn reds(scene: &Scene, side: u32) -> Vec<f32> {
+    linear(scene, &facing_square(), &settings(side, side, Samples::One))[..side as usize]
+        .iter()
+        .map(|pixel| pixel[0])
+        .collect()
+}
+
+fn assert_close(found: &[f32], expected: &[f32]) {
+    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 2e-3), "{found:?} is not {expected:?}");
+}
+
+#[test]
+fn a_copy_at_full_size_keeps_every_code() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for side in [64, 37] {
+        let image =
+            RgbaImage::from_fn(side, side, |x, y| [(y * side + x) as u8, random.u8(..), random.u8(..), 255].into());
+        for sampler in [Sampler::NEAREST, Sampler::BILINEAR, Sampler::TRILINEAR] {
+            let scene = textured(image.clone(), Encoding::Srgb, sampler, 0.0);
+            assert!(
+                Renderer::new().render(&scene, &facing_square(), &Settings::new(side, side)).unwrap() == image,
+                "{side} {sampler:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_wrap_mode_with_each_filter() {
+    let black_white = RgbImage::from_fn(2, 1, |x, _| [x as u8 * 255; 3].into());
+    let (lo, hi) = (0.25, 0.75);
+    let cases = [
+        (
+            Wrap::Repeat,
+            [0., 0., 1., 1., 0., 0., 1., 1., 0., 0., 1., 1.],
+            [lo, lo, hi, hi, lo, lo, hi, hi, lo, lo, hi, hi],
+        ),
+        (
+            Wrap::Clamp,
+            [0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1.],
+            [0., 0., 0., 0., 0., lo, hi, 1., 1., 1., 1., 1.],
+        ),
+        (
+            Wrap::Mirror,
+            [1., 1., 0., 0., 0., 0., 1., 1., 1., 1., 0., 0.],
+            [1., hi, lo, 0., 0., lo, hi, 1., 1., hi, lo, 0.],
+        ),
+    ];
+    for (wrap, nearest, bilinear) in cases {
+        for (sampler, expected) in [(Sampler::NEAREST, nearest), (Sampler::BILINEAR, bilinear)] {
+            let sampler = Sampler { wrap: [wrap; 2], ..sampler };
+            assert_close(&reds(&textured(black_white.clone(), Encoding::Srgb, sampler, 1.0), 12), &expected);
+        }
+    }
+}
+
+#[test]
+fn mip_levels_are_means_in_linear_light() {
+    for side in [64, 45] {
+        let stripes = RgbImage::from_fn(side, side, |x, _| [(x % 2) as u8 * 255; 3].into());
+        let scene = textured(stripes, Encoding::Srgb, Sampler::TRILINEAR, 0.0);
+        assert_close(&reds(&scene, 1), &[(side / 2) as f32 / side as f32]);
+    }
+}
+
+#[test]
+fn trilinear_mixes_two_levels_by_the_logarithm_of_the_step() {
+    // Level 1 is stripes of black and white; level 2 is grey. Each pixel steps 3 texels, and the second
+    // is at 4.5, which is a quarter of a level-1 texel from the centre of a black stripe, towards a white one.
+    let stripes = RgbImage::from_fn(48, 48, |x, _| [(x / 2 % 2) as u8 * 255; 3].into());
+    let share_of_grey = libm::log2f(3.0) - 1.0;
+    for (mipmaps, expected) in [(Filter::Linear, 0.25 + 0.25 * share_of_grey), (Filter::Nearest, 0.5)] {
+        let sampler = Sampler { mipmaps: Some(mipmaps), ..Sampler::TRILINEAR };
+        assert_close(&reds(&textured(stripes.clone(), Encoding::Linear, sampler, 0.0), 16)[1..2], &[expected]);
+    }
+}
+
+#[test]
+fn edges_on_a_transparent_background_have_no_fringe() {
+    let turned = kawara::math::Transform::from_rotation_z(0.4) * kawara::math::Transform::from_scale([0.6; 3].into());
+    let scene = scene_of([Node::mesh(square(0.0), unlit("#e08030".parse().unwrap())).with_transform(turned)]);
+    let picture = Renderer::new().render(&scene, &facing_square(), &Settings::new(32, 32)).unwrap();
+    assert!(picture.pixels().any(|pixel| pixel[3] == 128));
+    assert!(picture.pixels().all(|pixel| pixel.0 == [0; 4] || pixel.0[..3] == [0xe0, 0x80, 0x30]));
+}
