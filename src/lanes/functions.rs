@@ -23,13 +23,14 @@ impl<S: Simd> FloatsExt<S> for Floats<S> {
     #[inline(always)]
     fn at_least(self, least: impl SimdInto<Self, S>) -> Self {
         let least = least.simd_into(self.simd);
-        self.simd_gt(least).select(self, least)
+        // That is just what x86's own instruction does; Arm's and WebAssembly's would pass the NaN on.
+        if cfg!(target_arch = "x86_64") { self.max(least) } else { self.simd_gt(least).select(self, least) }
     }
 
     #[inline(always)]
     fn at_most(self, most: impl SimdInto<Self, S>) -> Self {
         let most = most.simd_into(self.simd);
-        self.simd_lt(most).select(self, most)
+        if cfg!(target_arch = "x86_64") { self.min(most) } else { self.simd_lt(most).select(self, most) }
     }
 
     #[inline(always)]
@@ -129,10 +130,29 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
     found.simd_into(simd)
 }
 
+/// Asks for `value` to be brought into the cache, where the processor has a way to ask.
+#[inline(always)]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        for offset in (0..size_of::<T>()).step_by(64) {
+            x86::prefetch(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
+        }
+    }
+    let _ = (simd, value);
+}
+
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use bytemuck::cast;
     use std::arch::x86_64::*;
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn prefetch(_sse2: Sse2, address: *const i8) {
+            _mm_prefetch::<_MM_HINT_T0>(address);
+        }
+    );
 
     fearless_simd::kernel!(
         #[inline(always)]
@@ -155,6 +175,17 @@ mod x86 {
 mod tests {
     use super::*;
     use fearless_simd::{Level, dispatch};
+
+    #[test]
+    fn bounds_win_over_nan_and_over_a_zero_of_either_sign() {
+        for (value, bound) in [(f32::NAN, 2.0), (0.0, -0.0), (-0.0, 0.0f32)] {
+            for level in [Level::new(), Level::baseline()] {
+                let (value, bound) = std::hint::black_box((value, bound));
+                let found = dispatch!(level, simd => [Floats::splat(simd, value).at_least(bound)[0], Floats::splat(simd, value).at_most(bound)[0]]);
+                assert_eq!(found.map(f32::to_bits), [bound.to_bits(); 2]);
+            }
+        }
+    }
 
     #[test]
     fn power_is_good_to_five_digits() {

@@ -1,8 +1,8 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
 use super::{Floats, LANES, Select, Simd, SimdBase, SimdInto, Uints, Vec3s};
-use fearless_simd::{SimdCombine, u32x4};
-use glam::Vec3;
+use fearless_simd::{Bytes, SimdCombine, u32x4, u64x8};
+use glam::{Vec2, Vec3};
 
 /// A number that can fill lanes.
 pub(crate) trait Element: Copy + Default {
@@ -116,19 +116,20 @@ pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
     (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
 }
 
-/// Reads the 16 bytes that start at `items[index]` for each lane's index; an index past the end reads the last 16.
+/// Reads the 16 bytes that start at `items[index]` for each lane's index.
 ///
 /// The result is in memory's order, four lanes' bytes to a vector. Sixteen plain loads are faster than
 /// the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
 pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &Lanes<u32>) -> [Uints<S>; 4] {
-    let count = const { 16 / size_of::<T>() };
+    let count = const { 16usize.div_ceil(size_of::<T>()) };
     let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
     let mut vectors = [Uints::splat(simd, 0); 4];
     for (vector, index) in vectors.iter_mut().zip(index.0.as_chunks::<4>().0) {
         let mut parts = [u32x4::splat(simd, 0); 4];
         for (part, &index) in parts.iter_mut().zip(index) {
-            let bytes = bytemuck::cast_slice(&items[(index as usize).min(last)..][..count]);
+            assert!(index as usize <= last);
+            let bytes = &bytemuck::cast_slice(&items[index as usize..][..count])[..16];
             *part = bytemuck::pod_read_unaligned::<[u32; 4]>(bytes).simd_into(simd);
         }
         *vector = parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]));
@@ -142,4 +143,15 @@ pub(crate) fn by_component<S: Simd>([a, b, c, d]: [Uints<S>; 4]) -> [Uints<S>; 4
     let ((even_ab, odd_ab), (even_cd, odd_cd)) = (a.deinterleave(b), c.deinterleave(d));
     let ((first, third), (second, fourth)) = (even_ab.deinterleave(even_cd), odd_ab.deinterleave(odd_cd));
     [first, second, third, fourth]
+}
+
+/// The two components of `items[index]` for each lane's index.
+#[inline(always)]
+pub(crate) fn pairs<S: Simd>(simd: S, items: &[Vec2], index: &Lanes<u32>) -> [Floats<S>; 2] {
+    let mut bits = [[0u64; LANES / 2]; 2];
+    for (bits, &index) in bits.as_flattened_mut().iter_mut().zip(&index.0) {
+        *bits = bytemuck::cast(items[index as usize]);
+    }
+    let [low, high] = [u64x8::from_slice(simd, &bits[0]), u64x8::from_slice(simd, &bits[1])];
+    low.bitcast::<Floats<S>>().deinterleave(high.bitcast::<Floats<S>>()).into()
 }

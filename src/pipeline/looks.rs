@@ -8,7 +8,7 @@ use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile};
 use super::worker::Worker;
 use crate::colour::Colour;
 use crate::lanes::{LANES, Lanes, Simd, Strip, set_bits};
-use crate::math::{Vec2, Vec3};
+use crate::math::Vec3;
 
 /// Colours a strip by what [`Look`] asks for. All values are chosen in sRGB, so that they can be read off the picture.
 pub(super) fn paint_strip<S: Simd>(simd: S, strip: &Packed, frame: &Frame, colour: &mut [Strip; 4]) {
@@ -18,13 +18,9 @@ pub(super) fn paint_strip<S: Simd>(simd: S, strip: &Packed, frame: &Frame, colou
     for i in 0..fragments.len {
         let normal = Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i])).normalize_or(Vec3::NEG_Z);
         let relief = 0.7 + 0.3 * normal.z.abs();
-        let wire = || {
-            let [at, per_column, per_row] = fragments.barycentrics.at(i).map(|two| two.extend(-two.element_sum()));
-            let pixels_to_edge = ((at + Vec3::Z) / (per_column * per_column + per_row * per_row).map(f32::sqrt)).abs();
-            (pixels_to_edge.min_element() * 1.2).clamp(0.12, 1.0)
-        };
+        let wire = (fragments.to_edge.0[i] * 1.2).clamp(0.12, 1.0);
         let srgb = match frame.screen.settings.look {
-            Look::Wireframe => Vec3::splat(relief * wire()),
+            Look::Wireframe => Vec3::splat(relief * wire),
             Look::Depth => {
                 let [near, far] = [projection.near, projection.far].map(|z| z as f32);
                 let far = far.min(frame.screen.deepest);
@@ -32,12 +28,12 @@ pub(super) fn paint_strip<S: Simd>(simd: S, strip: &Packed, frame: &Frame, colou
             }
             Look::Normals => normal_to_world * normal * 0.5 + 0.5,
             Look::Uvs => {
-                let uv: Vec2 = fragments.channels[0].at(i)[0];
+                let uv = fragments.channels[0].at(i);
                 (uv - uv.floor()).extend(0.0)
             }
             Look::Mip => levels.as_ref().map_or(Vec3::splat(0.5), |levels| heat(levels.0[i] / 6.0)) * relief,
-            _ if fragments.clipped.0[i] > 0.0 => Vec3::new(1.0, 0.3, 0.2) * relief * wire(),
-            _ => Vec3::splat(0.8 * relief * wire()),
+            _ if fragments.clipped.0[i] > 0.0 => Vec3::new(1.0, 0.3, 0.2) * relief * wire,
+            _ => Vec3::splat(0.8 * relief * wire),
         };
         let srgb = Vec3::select(srgb.cmpgt(Vec3::ZERO), srgb.min(Vec3::ONE), Vec3::ZERO);
         for (strip, value) in colour.iter_mut().zip(Colour::srgb(srgb.x, srgb.y, srgb.z).to_array()) {

@@ -8,7 +8,7 @@ use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, Tile};
 use super::worker::Worker;
 use crate::colour::{Colour, linear_from_srgb};
 use crate::lanes::{LANES, Lanes, Simd, kernel};
-use crate::math::{DVec2, Vec2, Vec3};
+use crate::math::{DVec2, Vec3};
 use fearless_simd::dispatch;
 
 pub(super) trait Output: Copy + Send + Sync {
@@ -179,7 +179,7 @@ impl Output for Option<Hit> {
                         depth: z,
                         position: camera.world_from_view.transform_point3(ray.at(z.into())),
                         normal: normal.normalize_or(-normal_to_world.z_axis),
-                        uv: Vec2::from_array(fragments.channels[0].uv.each_ref().map(|axis| axis.0[i])),
+                        uv: fragments.channels[0].at(i),
                     });
                 }
             });

@@ -2,13 +2,13 @@
 
 use super::fragment::{Packed, Packer, Shaded, Wanted, Work};
 use super::frame::{Frame, Pass};
-use super::geometry::{Coverage, Queue};
+use super::geometry::{Coverage, Entry, Queue};
 use super::looks;
 use super::merge::{Canvas, Layers};
 use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
-use crate::lanes::{Simd, SimdBase, SimdMask, kernel, mask_of};
+use crate::lanes::{Simd, SimdBase, SimdMask, kernel, mask_of, prefetch};
 
 #[derive(Default)]
 pub(super) struct Worker {
@@ -33,12 +33,13 @@ impl Worker {
         let Self { queue, rasterizer, depth, drawn, packer, shaded, tally, .. } = self;
         depth.clear::<S, SAMPLES>(simd, tile);
         drawn.clear();
-        for entry in queue.opaque() {
+        for (entry, next) in with_next(queue.opaque()) {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
             let job = frame.job(entry, tile);
             for batch in entry.batches() {
+                fetch_ahead(simd, frame, batch, entry, next);
                 let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
                 let passing = if job.draw.coverage == Coverage::Solid { Passing::Write } else { Passing::Log };
                 let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, passing, drawn);
@@ -78,6 +79,7 @@ impl Worker {
                 }
                 visible.len += room.used();
                 visible.close_visit(visit.draw, visit.batch, lanes, start);
+                prefetch(simd, &draw.clusters.vertices[visit.batch as usize]);
             }
             self.tally.marked |= self.visible.len > 0;
         });
@@ -107,12 +109,13 @@ impl Worker {
         }
         drawn.clear();
         order.clear::<S, SAMPLES>(simd, tile);
-        for entry in queue.blended() {
+        for (entry, next) in with_next(queue.blended()) {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
             let job = frame.job(entry, tile);
             for batch in entry.batches() {
+                fetch_ahead(simd, frame, batch, entry, next);
                 let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
                 let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, Passing::Check(order), drawn);
                 drawn.close_visit(entry.draw, batch as u32, lanes, start);
@@ -134,6 +137,25 @@ impl Worker {
             }
         });
         layers.blend::<S, SAMPLES>(simd, drawn, canvas);
+    }
+}
+
+fn with_next<'a>(
+    entries: impl Iterator<Item = &'a Entry> + Clone,
+) -> impl Iterator<Item = (&'a Entry, Option<&'a Entry>)> {
+    entries.clone().zip(entries.skip(1).map(Some).chain([None]))
+}
+
+/// Sorting leaves clusters in no order that the processor could foresee, so it is told what comes after `batch`.
+#[inline]
+fn fetch_ahead<S: Simd>(simd: S, frame: &Frame, batch: usize, entry: &Entry, next: Option<&Entry>) {
+    const AHEAD: usize = 2;
+    let (entry, batch) = match (batch + AHEAD).checked_sub(entry.batches().end).zip(next) {
+        Some((beyond, next)) => (next, next.batches().start + beyond),
+        None => (entry, batch + AHEAD),
+    };
+    if let Some(batch) = frame.draws[entry.draw as usize].clusters.batches.get(batch) {
+        prefetch(simd, batch);
     }
 }
 

@@ -39,6 +39,8 @@ pub(crate) struct ClusterGroup {
 #[derive(Clone)]
 pub(crate) struct Clusters {
     pub batches: Vec<Batch>,
+    /// By batch and corner, the vertex numbers. They stand apart, since only the batches that show need them.
+    pub vertices: Vec<[Lanes<u32>; 3]>,
     pub groups: Vec<ClusterGroup>,
 }
 
@@ -128,29 +130,33 @@ impl Clusters {
             members.extend(partition.primitives[cluster.clone()].chunks(per_batch));
             batch_ranges.push(first..members.len());
         }
-        let batches: Vec<_> = members.par_iter().with_min_len(64).map(|members| Batch::of(mesh, members)).collect();
+        let (batches, vertices): (Vec<_>, _) =
+            members.par_iter().with_min_len(64).map(|members| Batch::of(mesh, members)).unzip();
         let group = |ranges| ClusterGroup::of(&batches, ranges, mesh.topology());
         let groups = batch_ranges.par_chunks(LANES).map(group).collect();
-        Self { batches, groups }
+        Self { batches, vertices, groups }
     }
 }
 
 impl Batch {
-    fn of(mesh: &Mesh, primitives: &[u32]) -> Self {
+    fn of(mesh: &Mesh, primitives: &[u32]) -> (Self, [Lanes<u32>; 3]) {
+        let mut vertices = [Lanes::splat(mesh.indices()[primitives[0] as usize * mesh.topology().corners()]); 3];
         let mut batch = Self { corners: [[Lanes::splat(f32::NAN); 3]; 3], numbers: Lanes::default() };
         let each = mesh.topology().triangles() as u32;
         for (lane, number) in
             primitives.iter().flat_map(|primitive| primitive * each..(primitive + 1) * each).enumerate()
         {
             batch.numbers.0[lane] = number;
-            let corners = corners(mesh, number);
+            let triangle = mesh.triangle(number);
+            let corners = triangle.map(|vertex| mesh.positions()[vertex]);
+            vertices.iter_mut().zip(triangle).for_each(|(lanes, vertex)| lanes.0[lane] = vertex as u32);
             if corners.iter().all(|corner| corner.is_finite()) {
                 for (lanes, corner) in batch.corners.iter_mut().zip(corners) {
                     Lanes::set_vector(lanes, lane, corner);
                 }
             }
         }
-        batch
+        (batch, vertices)
     }
 
     /// The corners of the triangle in one lane.

@@ -72,13 +72,25 @@ pub struct Mesh {
     topology: Topology,
     indices: Arc<Vec<u32>>,
     positions: Vec<Vec3>,
-    normals: Vec<Vec3>,
+    normals: Padded,
     tangents: Vec<[f32; 4]>,
     uv_sets: Arc<Vec<Vec<Vec2>>>,
     colours: Arc<Vec<[f32; 4]>>,
     bounds: Bounds,
     partition: OnceLock<Arc<Partition>>,
     clusters: OnceLock<Clusters>,
+}
+
+/// Vectors with a spare one at the end, so that the pipeline can read 16 bytes at any vertex.
+#[derive(Clone, Debug)]
+struct Padded(Vec<Vec3>);
+
+impl Padded {
+    fn new(mut vectors: Vec<Vec3>) -> Self {
+        vectors.reserve_exact(1);
+        vectors.push(Vec3::ZERO);
+        Self(vectors)
+    }
 }
 
 impl Mesh {
@@ -94,6 +106,7 @@ impl Mesh {
         if let Some(index) = indices.iter().copied().max().filter(|&index| index as usize >= positions.len()) {
             return Err(MeshError::IndexOutOfRange { index, vertices: positions.len() });
         }
+        let normals = Padded::new(normals);
         let (indices, uv_sets, colours) = (Arc::new(indices), Arc::new(uv_sets), Arc::new(colours));
         let bounds = bounds_of(&positions);
         let (partition, clusters) = Default::default();
@@ -115,6 +128,7 @@ impl Mesh {
             let (found, vertices) = (positions.len(), self.positions.len());
             return Err(MeshError::AttributeLength { attribute: "positions", found, vertices });
         }
+        let normals = Padded::new(normals);
         let (indices, uv_sets, colours) = (self.indices.clone(), self.uv_sets.clone(), self.colours.clone());
         let bounds = bounds_of(&positions);
         // Neighbours stay neighbours, so every pose keeps this mesh's grouping of triangles.
@@ -126,7 +140,7 @@ impl Mesh {
     fn checked(self) -> Result<Self, MeshError> {
         let vertices = self.positions.len();
         let lengths =
-            [("normals", self.normals.len()), ("tangents", self.tangents.len()), ("colours", self.colours.len())];
+            [("normals", self.normals().len()), ("tangents", self.tangents.len()), ("colours", self.colours.len())];
         let mut lengths = lengths.into_iter().chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())));
         match lengths.find(|&(_, found)| found != 0 && found != vertices) {
             Some((attribute, found)) => Err(MeshError::AttributeLength { attribute, found, vertices }),
@@ -156,7 +170,7 @@ impl Mesh {
 
     /// One for each vertex, or none.
     pub fn normals(&self) -> &[Vec3] {
-        &self.normals
+        &self.normals.0[..self.normals.0.len() - 1]
     }
 
     /// One for each vertex, or none.
@@ -167,6 +181,11 @@ impl Mesh {
     /// Each set has one for each vertex, or none.
     pub fn uv_sets(&self) -> &[Vec<Vec2>] {
         &self.uv_sets
+    }
+
+    #[inline]
+    pub(crate) fn padded_normals(&self) -> Option<&[Vec3]> {
+        Some(&self.normals.0[..]).filter(|normals| normals.len() > 1)
     }
 
     /// One for each vertex, or none.

@@ -11,7 +11,7 @@
 
 use super::{Encoding, Texture};
 use crate::colour::linear_from_srgb;
-use crate::lanes::Lanes;
+use crate::lanes::{LANES, Lanes};
 use image::DynamicImage;
 use rayon::prelude::*;
 
@@ -27,8 +27,8 @@ pub(crate) struct Mipmaps {
     pub last_level: usize,
     /// By level, without the border.
     pub size: [Lanes<f32>; 2],
-    /// By level, the column and row of the border's top left corner.
-    pub corner: [Lanes<f32>; 2],
+    /// By level, the index of the border's top left corner.
+    pub start: Lanes<u32>,
 }
 
 /// Where a level lies. `x` and `y` are those of its border.
@@ -74,15 +74,13 @@ impl Mipmaps {
             fill(to, bottom, stride, |y, row| shrink(from, to, y, source_row, row));
         }
 
-        let by_level = |value: fn(&Level) -> usize| {
-            Lanes(std::array::from_fn(|level| value(&levels[level.min(levels.len() - 1)]) as f32))
-        };
+        let by_level: [Level; LANES] = std::array::from_fn(|level| levels[level.min(levels.len() - 1)]);
         Self {
             texels,
             stride,
             last_level: levels.len() - 1,
-            size: [by_level(|level| level.width), by_level(|level| level.height)],
-            corner: [by_level(|level| level.x), by_level(|level| level.y)],
+            size: [Lanes(by_level.map(|level| level.width as f32)), Lanes(by_level.map(|level| level.height as f32))],
+            start: Lanes(by_level.map(|level| (level.y * stride + level.x) as u32)),
         }
     }
 }

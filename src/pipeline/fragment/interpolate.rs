@@ -4,24 +4,29 @@
 //! Derivatives for texturing come from the triangle's own planes, so no neighbouring pixel is needed.
 
 use super::recipe::{MOST_CHANNELS, Recipe};
-use super::varyings::{Plane, Varying, Varyings};
-use crate::lanes::{Floats, Ints, LANES, STRIP, Simd, SimdBase, SimdInt, Strip, kernel, lane_numbers, lookup, mask_of};
+use super::varyings::{Plane, Slopes, Varying, Varyings};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, LANES, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, kernel, lane_numbers, lookup,
+    mask_of,
+};
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MIDDLE, Tile};
+use std::array::{from_mut, from_ref};
+use std::ops::Range;
 
-/// Texture coordinates, and how they change from one pixel to the next.
+/// Texture coordinates.
 #[derive(Default)]
 pub(in crate::pipeline) struct Coordinates {
     pub uv: [Strip; 2],
-    pub per_column: [Strip; 2],
-    pub per_row: [Strip; 2],
+    /// The square of how far they move from one pixel to the next, in the direction where that is most.
+    /// The unit is the texture's width.
+    pub step_squared: Strip,
 }
 
 impl Coordinates {
-    /// One fragment's coordinates, their change per column, and their change per row.
-    pub fn at(&self, fragment: usize) -> [Vec2; 3] {
-        [&self.uv, &self.per_column, &self.per_row].map(|[u, v]| Vec2::new(u.0[fragment], v.0[fragment]))
+    pub fn at(&self, fragment: usize) -> Vec2 {
+        Vec2::from_array(self.uv.each_ref().map(|axis| axis.0[fragment]))
     }
 }
 
@@ -40,8 +45,13 @@ pub(in crate::pipeline) struct Fragments {
     pub tangent: [Strip; 4],
     pub colour: [Strip; 4],
     pub channels: [Coordinates; MOST_CHANNELS],
-    /// For inspection: the shares of the second and third corners, and 1 where the triangle was clipped.
-    pub barycentrics: Coordinates,
+    /// The shares of the triangle's second and third corners.
+    pub barycentrics: [Strip; 2],
+    /// The pixel's centre, from the origin of the triangle's planes.
+    offset: [Strip; 2],
+    per_sum: Strip,
+    /// For inspection: the distance to the nearest edge in pixels, and 1 where the triangle was clipped.
+    pub to_edge: Strip,
     pub clipped: Strip,
 }
 
@@ -66,9 +76,7 @@ impl Fragments {
                 self.sources.store(end, sources.compress(mask_of(simd, stamp.pixels)));
                 (end, taken) = (end + count, taken + 1);
             }
-            for vector in 0..(end - start).div_ceil(LANES) {
-                self.interpolate(simd, start + vector * LANES, varyings, recipe, tile);
-            }
+            self.interpolate(simd, start..end, varyings, recipe, tile);
             self.len = end;
             taken
         })
@@ -80,99 +88,110 @@ impl Fragments {
         (pixel / LANES, pixel % LANES)
     }
 
+    /// Each attribute has a loop of its own: the processor overlaps the turns of a short loop, but not of a long one.
     #[inline(always)]
-    fn interpolate<S: Simd>(&mut self, simd: S, at: usize, varyings: &Varyings, recipe: &Recipe, tile: &Tile) {
+    fn interpolate<S: Simd>(&mut self, simd: S, new: Range<usize>, varyings: &Varyings, recipe: &Recipe, tile: &Tile) {
+        let vectors = (0..new.len().div_ceil(LANES)).map(|vector| new.start + vector * LANES);
+        for at in vectors.clone() {
+            self.find_barycentrics(simd, at, varyings, tile);
+        }
+        for channel in 0..recipe.channels().len() {
+            for at in vectors.clone() {
+                let (place, [u, v]) = (self.place_in_triangle(simd, at), &varyings.uv_slopes[channel]);
+                let (u, v) = (self.derivatives(u, place.triangle, at), self.derivatives(v, place.triangle, at));
+                let per_sum = self.per_sum.load(simd, at);
+                let longest = (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]);
+                self.channels[channel].step_squared.store(at, longest * ((per_sum * per_sum) * (per_sum * per_sum)));
+                place.mix(&varyings.uvs[channel], &mut self.channels[channel].uv, at);
+            }
+        }
+        for at in vectors.clone().filter(|_| recipe.needs_normals) {
+            self.place_in_triangle(simd, at).mix(&varyings.normal, &mut self.normal, at);
+        }
+        for at in vectors.clone().filter(|_| recipe.needs_depth) {
+            self.place_in_triangle(simd, at).mix(from_ref(&varyings.depth), from_mut(&mut self.depth), at);
+        }
+        for at in vectors.clone().filter(|_| recipe.normal.is_some()) {
+            self.place_in_triangle(simd, at).mix(&varyings.tangent, &mut self.tangent, at);
+        }
+        for at in vectors.clone().filter(|_| recipe.needs_colours) {
+            self.place_in_triangle(simd, at).mix(&varyings.colour, &mut self.colour, at);
+        }
+        for at in vectors.filter(|_| recipe.inspects) {
+            self.inspect(simd, at, varyings);
+        }
+    }
+
+    /// The weights are linear on screen; dividing by their sum undoes the perspective.
+    #[inline(always)]
+    fn find_barycentrics<S: Simd>(&mut self, simd: S, at: usize, varyings: &Varyings, tile: &Tile) {
         const _: () = assert!(LANES == 16 && BLOCK == 4 && BLOCK_STRIDE == 32, "the shifts below");
         let triangle = self.sources.load(simd, at);
         let column = (triangle >> 6 & 0x7c) | (triangle >> 4 & 3);
         let row = (triangle >> 11 & 0x7c) | (triangle >> 6 & 3);
         let x = column.to_float::<Floats<S>>() + (tile.middle.x - MIDDLE as f32);
         let y = row.to_float::<Floats<S>>() + (tile.middle.y - MIDDLE as f32);
-
         let offset = [x - lookup(&varyings.origin[0], triangle), y - lookup(&varyings.origin[1], triangle)];
-        let sum = Linear::of(&varyings.weights[0], triangle, offset);
-        let second = Linear::of(&varyings.weights[1], triangle, offset);
-        let third = Linear::of(&varyings.weights[2], triangle, offset);
-        let per_sum = 1.0 / sum.value;
-        let barycentrics = Barycentrics { triangle, second: second.value * per_sum, third: third.value * per_sum };
-
-        if !recipe.channels().is_empty() {
-            // The quotient rule.
-            let per_column = [
-                (second.per_column - barycentrics.second * sum.per_column) * per_sum,
-                (third.per_column - barycentrics.third * sum.per_column) * per_sum,
-            ];
-            let per_row = [
-                (second.per_row - barycentrics.second * sum.per_row) * per_sum,
-                (third.per_row - barycentrics.third * sum.per_row) * per_sum,
-            ];
-            if recipe.inspects {
-                for (axis, share) in [barycentrics.second, barycentrics.third].into_iter().enumerate() {
-                    self.barycentrics.uv[axis].store(at, share);
-                    self.barycentrics.per_column[axis].store(at, per_column[axis]);
-                    self.barycentrics.per_row[axis].store(at, per_row[axis]);
-                }
-                self.clipped.store(at, lookup(&varyings.clipped, triangle));
-            }
-            for (coordinates, uvs) in self.channels.iter_mut().zip(&varyings.uvs).take(recipe.channels().len()) {
-                for (axis, varying) in uvs.iter().enumerate() {
-                    let rise = [lookup(&varying[1], triangle), lookup(&varying[2], triangle)];
-                    coordinates.uv[axis].store(at, barycentrics.mix(varying));
-                    coordinates.per_column[axis].store(at, rise[0] * per_column[0] + rise[1] * per_column[1]);
-                    coordinates.per_row[axis].store(at, rise[0] * per_row[0] + rise[1] * per_row[1]);
-                }
-            }
+        let per_sum = 1.0 / value_of(&varyings.weights[0], triangle, offset);
+        for axis in 0..2 {
+            self.screen[axis].store(at, [x, y][axis]);
+            self.offset[axis].store(at, offset[axis]);
+            self.barycentrics[axis].store(at, value_of(&varyings.weights[1 + axis], triangle, offset) * per_sum);
         }
-        if recipe.needs_normals {
-            self.screen[0].store(at, x);
-            self.screen[1].store(at, y);
-            barycentrics.mix_all(&varyings.normal, &mut self.normal, at);
-        }
-        if recipe.needs_depth {
-            self.depth.store(at, barycentrics.mix(&varyings.depth));
-        }
-        if recipe.normal.is_some() {
-            barycentrics.mix_all(&varyings.tangent, &mut self.tangent, at);
-        }
-        if recipe.needs_colours {
-            barycentrics.mix_all(&varyings.colour, &mut self.colour, at);
-        }
+        self.per_sum.store(at, per_sum);
     }
-}
 
-/// Something that is linear on screen, at 16 fragments.
-struct Linear<S: Simd> {
-    value: Floats<S>,
-    per_column: Floats<S>,
-    per_row: Floats<S>,
-}
-
-impl<S: Simd> Linear<S> {
     #[inline(always)]
-    fn of(plane: &Plane, triangle: Ints<S>, [x, y]: [Floats<S>; 2]) -> Self {
-        let (per_column, per_row) = (lookup(&plane[0], triangle), lookup(&plane[1], triangle));
-        Self { value: per_column * x + per_row * y + lookup(&plane[2], triangle), per_column, per_row }
+    fn place_in_triangle<S: Simd>(&self, simd: S, at: usize) -> Place<S> {
+        let [second, third] = &self.barycentrics;
+        Place { triangle: self.sources.load(simd, at), second: second.load(simd, at), third: third.load(simd, at) }
     }
+
+    /// Per column and per row, times the square of the sum of the weights.
+    #[inline(always)]
+    fn derivatives<S: Simd>(&self, [cx, cy, cz]: &Slopes, triangle: Ints<S>, at: usize) -> [Floats<S>; 2] {
+        let (x, y, cz) =
+            (self.offset[0].load(triangle.simd, at), self.offset[1].load(triangle.simd, at), lookup(cz, triangle));
+        [cz * y - lookup(cy, triangle), lookup(cx, triangle) - cz * x]
+    }
+
+    #[inline(always)]
+    fn inspect<S: Simd>(&mut self, simd: S, at: usize, varyings: &Varyings) {
+        let (Place { triangle, second, third }, per_sum) =
+            (self.place_in_triangle(simd, at), self.per_sum.load(simd, at));
+        let [b, c] = &varyings.barycentric_slopes;
+        let (b, c) = (self.derivatives(b, triangle, at), self.derivatives(c, triangle, at));
+        let mut nearest = Floats::splat(simd, f32::INFINITY);
+        for (share, [x, y]) in [(1.0 - second - third, [b[0] + c[0], b[1] + c[1]]), (second, b), (third, c)] {
+            nearest = (share.abs() / ((x * x + y * y).sqrt() * per_sum * per_sum)).at_most(nearest);
+        }
+        self.to_edge.store(at, nearest);
+        self.clipped.store(at, lookup(&varyings.clipped, triangle));
+    }
+}
+
+#[inline(always)]
+fn value_of<S: Simd>([per_column, per_row, at_origin]: &Plane, triangle: Ints<S>, [x, y]: [Floats<S>; 2]) -> Floats<S> {
+    lookup(per_column, triangle) * x + (lookup(per_row, triangle) * y + lookup(at_origin, triangle))
 }
 
 /// Where 16 fragments lie in their triangles: the shares of the second and third corners.
-struct Barycentrics<S: Simd> {
+#[derive(Clone, Copy)]
+struct Place<S: Simd> {
     triangle: Ints<S>,
     second: Floats<S>,
     third: Floats<S>,
 }
 
-impl<S: Simd> Barycentrics<S> {
+impl<S: Simd> Place<S> {
     #[inline(always)]
-    fn mix(&self, [first, to_second, to_third]: &Varying) -> Floats<S> {
-        lookup(first, self.triangle)
-            + (lookup(to_second, self.triangle) * self.second + lookup(to_third, self.triangle) * self.third)
-    }
-
-    #[inline(always)]
-    fn mix_all<const N: usize>(&self, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
-        for (strip, varying) in strips.iter_mut().zip(varyings) {
-            strip.store(at, self.mix(varying));
+    fn mix<const N: usize>(self, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
+        let Self { triangle, second, third } = self;
+        for (strip, [first, to_second, to_third]) in strips.iter_mut().zip(varyings) {
+            strip.store(
+                at,
+                lookup(first, triangle) + (lookup(to_second, triangle) * second + lookup(to_third, triangle) * third),
+            );
         }
     }
 }

@@ -26,7 +26,7 @@ use super::raster::{Stamp, Visit};
 use super::tiles::Tile;
 use crate::lanes::Simd;
 use std::ops::Range;
-use varyings::Varyings;
+use varyings::{Placed, Varyings};
 
 /// A full strip, for its consumer.
 pub(super) struct Packed<'a> {
@@ -67,14 +67,17 @@ impl Packer {
         for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
             let recipe = &Recipe::new(draw_of(&run[0]), frame, wanted);
             let mut first = run[0].stamps().start;
-            for visit in run {
-                varyings.set_up(simd, draw_of(visit), visit, recipe, &frame.screen);
-                let mut rest = visit.stamps();
-                while !rest.is_empty() {
-                    rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
-                    if !rest.is_empty() {
-                        consume(Packed { fragments, recipe, stamps: first..rest.start });
-                        (first, fragments.len) = (rest.start, 0);
+            for visits in run.chunk_by(|a, b| a.draw == b.draw) {
+                let placed = Placed::new(draw_of(&visits[0]), recipe, &frame.screen);
+                for visit in visits {
+                    varyings.set_up(simd, &placed, visit, recipe);
+                    let mut rest = visit.stamps();
+                    while !rest.is_empty() {
+                        rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
+                        if !rest.is_empty() {
+                            consume(Packed { fragments, recipe, stamps: first..rest.start });
+                            (first, fragments.len) = (rest.start, 0);
+                        }
                     }
                 }
             }

@@ -27,10 +27,12 @@ pub(super) const MOST_CHANNELS: usize = 7;
 pub(super) struct Channel {
     pub uv_set: usize,
     pub transform: [Vec2; 3],
+    /// The texture's height over its width, which weighs a step in v against one in u.
+    pub aspect: f32,
 }
 
 impl Channel {
-    pub const PLAIN: Self = Self { uv_set: 0, transform: [Vec2::X, Vec2::Y, Vec2::ZERO] };
+    pub const PLAIN: Self = Self { uv_set: 0, transform: [Vec2::X, Vec2::Y, Vec2::ZERO], aspect: 1.0 };
 }
 
 /// A map, and the channel of its coordinates.
@@ -78,7 +80,9 @@ impl<'a> Recipe<'a> {
         let (mut channels, mut channel_count) = ([Channel::PLAIN; MOST_CHANNELS], usize::from(geometry || custom));
         let mut use_map = |map: &'a Option<Map>, needed: bool| {
             let map = map.as_ref().filter(|_| needed)?;
-            channels[channel_count] = Channel { uv_set: map.uv_set, transform: map.uv_transform };
+            let [width, height] = map.texture.mipmaps().size.each_ref().map(|by_level| by_level.0[0]);
+            channels[channel_count] =
+                Channel { uv_set: map.uv_set, transform: map.uv_transform, aspect: height / width };
             let channel = channels.iter().position(|&channel| channel == channels[channel_count])?;
             channel_count = channel_count.max(channel + 1);
             let mipmaps = map.sampler.mipmaps.filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));

@@ -1,20 +1,23 @@
 //! Texture sampling: nearest, bilinear and trilinear (Williams, 1983).
 //!
-//! In: texture coordinates and their derivatives. Out: linear RGBA. One loop finds each fragment's texels and
-//! their weights, and a second fetches and sums them, so that many fetches are in flight at once.
+//! In: texture coordinates and their derivatives. Out: linear RGBA. One loop picks the mip levels, a second finds
+//! the texels and their weights, and a third fetches and sums them. Positions and levels are fixed-point numbers.
 
 use super::Packed;
 use super::interpolate::{Coordinates, Fragments};
 use super::recipe::MapUse;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip,
-    Uints, by_component, kernel, lookup, quartets, vector_starts,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
+    by_component, kernel, lookup, quartets, vector_starts,
 };
-use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Wrap};
+use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texture, Wrap};
 use fearless_simd::{Bytes, SimdIntWiden, i16x32, u8x64};
 
+const FRACTION_BITS: u32 = 15;
+const ONE: i32 = 1 << FRACTION_BITS;
+const _: () = assert!((Texture::MAX_SIDE as i64 + 1) * ONE as i64 <= i32::MAX as i64);
 /// What the weights of one fragment's texels add up to, exactly.
-const WHOLE_WEIGHT: i32 = i16::MAX as i32;
+const WHOLE_WEIGHT: i32 = ONE - 1;
 /// Takes a sum of texels times weights to the range 0 to 1.
 const PER_SUM: f32 = 1.0 / (WHOLE_WEIGHT * TEXEL_ONE as i32) as f32;
 const _: () = assert!((WHOLE_WEIGHT * TEXEL_ONE as i32) as f32 * PER_SUM == 1.0, "solid stays solid");
@@ -30,8 +33,12 @@ struct Footprint {
 
 #[derive(Default)]
 pub(super) struct TextureUnit {
-    /// For each vector of the strip: the finer level, the coarser one, and how many of the two are used.
-    footprints: [([Footprint; 2], usize); STRIP / LANES],
+    /// The level of detail, and the coordinates after wrapping.
+    detail: Strip<i32>,
+    uv: [Strip; 2],
+    /// For each vector of the strip: the finer level, and the coarser one if any lane uses it.
+    footprints: [[Footprint; 2]; STRIP / LANES],
+    levels: [usize; STRIP / LANES],
 }
 
 impl TextureUnit {
@@ -52,35 +59,36 @@ impl TextureUnit {
 
     fn locate<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, coordinates: &Coordinates, len: usize) {
         kernel!(simd, {
-            for (at, ([fine, coarse], levels)) in vector_starts(len).zip(&mut self.footprints) {
-                let detail = level_of_detail(simd, mipmaps, coordinates, at);
-                let level = level_read(detail, mipmaps, sampler);
-                let minified = detail.simd_gt(0.0);
-                let texels = Texels {
-                    mipmaps,
-                    wrap: sampler.wrap,
-                    uv: [
-                        wrapped(coordinates.uv[0].load(simd, at), sampler.wrap[0]),
-                        wrapped(coordinates.uv[1].load(simd, at), sampler.wrap[1]),
-                    ],
-                    nearest: match [sampler.magnify, sampler.minify] {
-                        [Filter::Linear, Filter::Linear] => None,
-                        [Filter::Nearest, Filter::Nearest] => Some(Mask::splat(simd, true)),
-                        [Filter::Linear, Filter::Nearest] => Some(minified),
-                        [Filter::Nearest, Filter::Linear] => Some(!minified),
-                    },
-                };
-
-                let finer: Ints<S> = level.to_int();
-                let coarse_weight = ((level - finer.to_float::<Floats<S>>()) * WHOLE_WEIGHT as f32).to_int::<Ints<S>>();
-                texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
-                *levels = 1;
-                if coarse_weight.simd_gt(0).any_true() {
-                    texels.footprint(finer + 1, coarse_weight, coarse);
-                    *levels = 2;
+            for at in vector_starts(len) {
+                self.detail.store(at, level_of_detail(simd, mipmaps, coordinates, at));
+                for ((wrapped, uv), wrap) in self.uv.iter_mut().zip(&coordinates.uv).zip(sampler.wrap) {
+                    wrapped.store(at, folded(uv.load(simd, at), wrap));
                 }
             }
+            // The usual sampler gets a copy of the loop with no branch on it.
+            match sampler {
+                Sampler::TRILINEAR => self.find_footprints(simd, mipmaps, Sampler::TRILINEAR, len),
+                _ => self.find_footprints(simd, mipmaps, sampler, len),
+            }
         });
+    }
+
+    #[inline(always)]
+    fn find_footprints<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
+        let start = &Lanes(bytemuck::cast(mipmaps.start.0));
+        for ((at, [fine, coarse]), levels) in vector_starts(len).zip(&mut self.footprints).zip(&mut self.levels) {
+            let detail = self.detail.load(simd, at);
+            let texels =
+                Texels { mipmaps, start, sampler, uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)], detail };
+            let level = level_read(detail, mipmaps, sampler);
+            let (finer, coarse_weight) = (level >> FRACTION_BITS, level & (ONE - 1));
+            texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
+            *levels = 1;
+            if coarse_weight.simd_gt(0).any_true() {
+                texels.footprint(finer + 1, coarse_weight, coarse);
+                *levels = 2;
+            }
+        }
     }
 
     fn filter<S: Simd, const FIRST: usize>(
@@ -93,7 +101,7 @@ impl TextureUnit {
     ) {
         kernel!(simd, {
             let rows = [&mipmaps.texels[..mipmaps.texels.len() - mipmaps.stride], &mipmaps.texels[mipmaps.stride..]];
-            for (at, (footprints, levels)) in vector_starts(len).zip(&self.footprints) {
+            for ((at, footprints), levels) in vector_starts(len).zip(&self.footprints).zip(&self.levels) {
                 let mut sums = [Ints::splat(simd, 0); 4];
                 for footprint in footprints.iter().take(*levels) {
                     let upper = texel_pairs(simd, rows[0], &footprint.index);
@@ -115,23 +123,20 @@ impl TextureUnit {
 
 /// The base-2 logarithm of how many texels one pixel steps over, in the direction where that is most.
 #[inline(always)]
-fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Floats<S> {
-    let mut longest_squared = Floats::splat(simd, 0.0);
-    for step in [&coordinates.per_column, &coordinates.per_row] {
-        let (u, v) = (step[0].load(simd, at) * mipmaps.size[0].0[0], step[1].load(simd, at) * mipmaps.size[1].0[0]);
-        longest_squared = (u * u + v * v).at_least(longest_squared);
-    }
+fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Ints<S> {
+    let width = mipmaps.size[0].0[0];
+    let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_least(0.0);
     // A float's bits, read as a number, are nearly its logarithm. A parabola takes out most of the rest.
-    let bits: Ints<S> = longest_squared.bitcast();
-    let rough = (bits - 1f32.to_bits() as i32).to_float::<Floats<S>>() * (1.0 / (1 << 23) as f32);
-    let fraction = rough - rough.floor();
-    (rough + fraction * (1.0 - fraction) * 0.3466) * 0.5
+    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - FRACTION_BITS);
+    let fraction = rough & (ONE - 1);
+    let parabola = ((fraction * (ONE - fraction)) >> FRACTION_BITS) * (0.3466 * ONE as f32) as i32;
+    (rough + (parabola >> FRACTION_BITS)) >> 1
 }
 
 #[inline(always)]
-fn level_read<S: Simd>(detail: Floats<S>, mipmaps: &Mipmaps, sampler: Sampler) -> Floats<S> {
-    let level = detail.at_least(0.0).at_most(if sampler.mipmaps.is_some() { mipmaps.last_level as f32 } else { 0.0 });
-    if sampler.mipmaps == Some(Filter::Nearest) { level.round_ties_even() } else { level }
+fn level_read<S: Simd>(detail: Ints<S>, mipmaps: &Mipmaps, sampler: Sampler) -> Ints<S> {
+    let level = detail.max(0).min(if sampler.mipmaps.is_some() { mipmaps.last_level as i32 * ONE } else { 0 });
+    if sampler.mipmaps == Some(Filter::Nearest) { (level + ONE / 2) & -ONE } else { level }
 }
 
 /// The mip level that each fragment reads of its base map, if it has one.
@@ -140,56 +145,60 @@ pub(in crate::pipeline) fn mip_level<S: Simd>(simd: S, strip: &Packed) -> Option
         let (MapUse { map, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
         for at in vector_starts(strip.fragments.len) {
             let detail = level_of_detail(simd, map.texture.mipmaps(), strip.base_coordinates(), at);
-            levels.store(at, level_read(detail, map.texture.mipmaps(), sampler));
+            levels.store(at, level_read(detail, map.texture.mipmaps(), sampler).to_float::<Floats<S>>() / ONE as f32);
         }
         Some(levels)
     })
 }
 
-/// Folds a coordinate towards the range 0 to 1. Clamping comes later, in texels.
+/// Brings a coordinate into the range 0 to 1.
 #[inline(always)]
-fn wrapped<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
+fn folded<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
     match wrap {
-        Wrap::Repeat => coordinate - coordinate.floor(),
-        Wrap::Clamp => coordinate,
-        Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0).abs(),
+        Wrap::Repeat => (coordinate - coordinate.floor()).at_least(0.0),
+        Wrap::Clamp => coordinate.saturated(),
+        Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0).abs().at_least(0.0),
     }
 }
 
 struct Texels<'a, S: Simd> {
     mipmaps: &'a Mipmaps,
-    wrap: [Wrap; 2],
+    /// The bits of `mipmaps.start`.
+    start: &'a Lanes<f32>,
+    sampler: Sampler,
     uv: [Floats<S>; 2],
-    /// The lanes that take the nearest texel.
-    nearest: Option<Mask<S>>,
+    detail: Ints<S>,
 }
 
 impl<S: Simd> Texels<'_, S> {
     /// Shares `weight` among four texels of `level`. Each share is what another leaves, so none is lost to rounding.
     #[inline(always)]
     fn footprint(&self, level: Ints<S>, weight: Ints<S>, footprint: &mut Footprint) {
-        let ((column, across), (row, down)) = (self.along(0, level), self.along(1, level));
-        footprint.index.store((row * self.mipmaps.stride as i32 + column).cast_unsigned());
-        let lower: Ints<S> = (weight.to_float::<Floats<S>>() * down).to_int();
+        let (x, y) = (self.position(0, level), self.position(1, level));
+        let index = (y >> FRACTION_BITS) * self.mipmaps.stride as i32 + (x >> FRACTION_BITS);
+        footprint.index.store(index.cast_unsigned() + lookup(self.start, level).bitcast::<Uints<S>>());
+        let lower = (weight * (y & (ONE - 1))) >> FRACTION_BITS;
         for (weights, row_weight) in footprint.weights.iter_mut().zip([weight - lower, lower]) {
-            let right: Ints<S> = (row_weight.to_float::<Floats<S>>() * across).to_int();
+            let right = (row_weight * (x & (ONE - 1))) >> FRACTION_BITS;
             weights.store((row_weight - right) | right << 16);
         }
     }
 
-    /// Along one axis: the first of the two texels, and the share of the second.
+    /// Along one axis, in texels from the centre of the border's.
     #[inline(always)]
-    fn along(&self, axis: usize, level: Ints<S>) -> (Ints<S>, Floats<S>) {
-        let size = lookup(&self.mipmaps.size[axis], level);
-        // Only a repeating map reads the border. Texel centres are at +0.5, and the border is one texel wide.
-        let inset = if self.wrap[axis] == Wrap::Repeat { 0.0 } else { 0.5 };
-        let position = (self.uv[axis] * size).at_least(inset).at_most(size - inset) + 0.5;
-        let first = position.floor();
-        let share = match self.nearest {
-            Some(nearest) => nearest.select((position - first + 0.5).floor(), position - first),
-            None => position - first,
-        };
-        ((first + lookup(&self.mipmaps.corner[axis], level)).to_int(), share)
+    fn position(&self, axis: usize, level: Ints<S>) -> Ints<S> {
+        let size = lookup(&self.mipmaps.size[axis], level) * ONE as f32;
+        let mut position = (self.uv[axis] * size).to_int::<Ints<S>>() + ONE / 2;
+        if self.sampler.wrap[axis] != Wrap::Repeat {
+            position = position.max(ONE).min(size.to_int::<Ints<S>>());
+        }
+        let nearest = (position + ONE / 2).min(size.to_int::<Ints<S>>()) & -ONE;
+        match [self.sampler.magnify, self.sampler.minify] {
+            [Filter::Linear, Filter::Linear] => position,
+            [Filter::Nearest, Filter::Nearest] => nearest,
+            [Filter::Linear, Filter::Nearest] => self.detail.simd_gt(0).select(nearest, position),
+            [Filter::Nearest, Filter::Linear] => self.detail.simd_gt(0).select(position, nearest),
+        }
     }
 }
 

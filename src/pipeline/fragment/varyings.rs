@@ -7,21 +7,44 @@
 //! triangle even where it was clipped. Dividing each by their sum gives perspective-correct barycentrics.
 
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
+use crate::colour::Colour;
 use crate::lanes::{
-    Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, kernel, mask_of, set_bits,
+    Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs,
+    quartets,
 };
 use crate::math::Vec2;
 use crate::pipeline::Break;
 use crate::pipeline::frame::Screen;
 use crate::pipeline::geometry::{Draw, Projector};
-use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space, to_screen};
+use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
 use crate::scene::{Batch, Topology};
+use fearless_simd::Bytes;
+use glam::Mat3;
 
 /// One number's value at the first corner, and how much more it is at the second and at the third.
 pub(super) type Varying = [Lanes<f32>; 3];
 
 /// A value's change per column, its change per row, and the value at the triangle's origin.
 pub(super) type Plane = [Lanes<f32>; 3];
+
+/// The derivatives of a plane `p` over the sum of the weights `s`, as the cross product `c` of the two planes.
+/// By the quotient rule they are `(c.z * y - c.y) / s²` per column and `(c.x - c.z * x) / s²` per row.
+pub(super) type Slopes = [Lanes<f32>; 3];
+
+/// What all the visits of one draw share.
+pub(super) struct Placed<'a> {
+    draw: &'a Draw<'a>,
+    projector: Projector,
+    normal_matrix: Mat3,
+}
+
+impl<'a> Placed<'a> {
+    #[inline]
+    pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, screen: &Screen) -> Self {
+        let normal_matrix = if recipe.needs_normals { draw.normal_matrix() } else { Mat3::IDENTITY };
+        Self { draw, projector: Projector::new(draw, screen), normal_matrix }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Varyings {
@@ -36,48 +59,41 @@ pub(super) struct Varyings {
     pub tangent: [Varying; 4],
     pub colour: [Varying; 4],
     pub uvs: [[Varying; 2]; MOST_CHANNELS],
-    vertices: [[usize; 3]; 16],
+    /// Of the second and third corners' barycentrics.
+    pub barycentric_slopes: [Slopes; 2],
+    /// Of each channel's u and v, in widths of the texture.
+    pub uv_slopes: [[Slopes; 2]; MOST_CHANNELS],
 }
 
 impl Varyings {
-    pub fn set_up<S: Simd>(&mut self, simd: S, draw: &Draw, visit: &Visit, recipe: &Recipe, screen: &Screen) {
+    pub fn set_up<S: Simd>(&mut self, simd: S, placed: &Placed, visit: &Visit, recipe: &Recipe) {
         kernel!(simd, {
-            let (mesh, batch) = (draw.mesh, &draw.clusters.batches[visit.batch as usize]);
-            for lane in set_bits(visit.lanes) {
-                self.vertices[lane] = mesh.triangle(batch.numbers.0[lane]);
-            }
-            // All attributes are fetched before any is used, so that their cache misses overlap.
-            let fetch = Fetch { vertices: &self.vertices, lanes: visit.lanes };
-            if recipe.needs_normals {
-                fetch.corners(bytemuck::cast_slice(mesh.normals()), &mut self.normal);
-            }
-            if recipe.normal.is_some() {
-                fetch.corners(mesh.tangents(), &mut self.tangent);
+            let Placed { draw, projector, .. } = placed;
+            let (batch, vertices) =
+                (&draw.clusters.batches[visit.batch as usize], &draw.clusters.vertices[visit.batch as usize]);
+            let side = self.set_up_weights(simd, batch, draw, projector, visit.lanes);
+            for (index, channel) in recipe.channels().iter().enumerate() {
+                self.set_up_uvs(simd, index, channel, draw, vertices);
             }
             if recipe.needs_colours {
-                fetch.corners(mesh.colours(), &mut self.colour);
-            }
-            for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
-                match mesh.uv_sets().get(channel.uv_set) {
-                    Some(set) if !set.is_empty() => fetch.corners(bytemuck::cast_slice(set), uv),
-                    _ => *uv = Default::default(),
-                }
-            }
-
-            let side = self.set_up_weights(simd, batch, draw, &Projector::new(draw, screen), visit.lanes);
-            for (uv, channel) in self.uvs.iter_mut().zip(recipe.channels()) {
-                set_up_uvs(simd, uv, channel, draw);
-            }
-            if recipe.needs_colours {
-                for (index, channel) in self.colour.iter_mut().enumerate() {
-                    match draw.sprite {
-                        Some((sprite, _)) => store(channel, [Floats::splat(simd, sprite.colour.to_array()[index]); 3]),
-                        None => store(channel, load(simd, channel)),
+                let colours = match draw.sprite {
+                    Some((sprite, _)) => {
+                        let Colour { r, g, b, a } = sprite.colour;
+                        [[
+                            Floats::splat(simd, r),
+                            Floats::splat(simd, g),
+                            Floats::splat(simd, b),
+                            Floats::splat(simd, a),
+                        ]; 3]
                     }
+                    None => fetch(simd, draw.mesh.colours(), vertices),
+                };
+                for (channel, varying) in self.colour.iter_mut().enumerate() {
+                    store(varying, [colours[0][channel], colours[1][channel], colours[2][channel]]);
                 }
             }
             if recipe.needs_normals {
-                self.set_up_normals(batch, draw, recipe, side);
+                self.set_up_normals(batch, vertices, placed, recipe, side);
             }
         });
     }
@@ -92,7 +108,7 @@ impl Varyings {
         projector: &Projector,
         lanes: u16,
     ) -> Floats<S> {
-        let clip = to_clip_space(simd, batch, projector);
+        let clip = to_clip_space_untrimmed(simd, batch, projector);
         let snapped = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
         let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
         store(&mut self.depth, [clip[0].z, clip[1].z, clip[2].z]);
@@ -123,11 +139,15 @@ impl Varyings {
         // A corner's weight is 0 on the line through the other two, and that line is their cross product.
         let [a, b, c] = corners;
         let weights = [b.cross(c) * scales[0], c.cross(a) * scales[1], a.cross(b) * scales[2]];
-        for (plane, weight) in
-            self.weights.iter_mut().zip([weights[0] + weights[1] + weights[2], weights[1], weights[2]])
-        {
+        let sum = weights[0] + weights[1] + weights[2];
+        // Only their ratios matter. This keeps their sum under about 1 all over the screen.
+        let scale = 1.0 / ((sum.x.abs() + sum.y.abs()) * 1024.0 + sum.z.abs());
+        let weights = [sum * scale, weights[1] * scale, weights[2] * scale];
+        for (plane, weight) in self.weights.iter_mut().zip(weights) {
             weight.store_lanes(plane);
         }
+        weights[1].cross(weights[0]).store_lanes(&mut self.barycentric_slopes[0]);
+        weights[2].cross(weights[0]).store_lanes(&mut self.barycentric_slopes[1]);
         self.origin[0].store(origin[0]);
         self.origin[1].store(origin[1]);
 
@@ -139,17 +159,54 @@ impl Varyings {
         }
     }
 
+    #[inline(always)]
+    fn set_up_uvs<S: Simd>(
+        &mut self,
+        simd: S,
+        index: usize,
+        channel: &Channel,
+        draw: &Draw,
+        vertices: &[Lanes<u32>; 3],
+    ) {
+        let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
+        if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
+            for corner in 0..3 {
+                [u[corner], v[corner]] = pairs(simd, set, &vertices[corner]);
+            }
+        }
+        if let Some((sprite, &sheet)) = draw.sprite {
+            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, sheet));
+        }
+        if channel.transform != Channel::PLAIN.transform {
+            transform_uvs(&mut u, &mut v, channel.transform);
+        }
+        let [second, third] = &self.barycentric_slopes;
+        let (second, third) = (Vec3s::from_lanes(simd, second), Vec3s::from_lanes(simd, third));
+        for (axis, (corners, scale)) in [(u, 1.0), (v, channel.aspect)].into_iter().enumerate() {
+            store(&mut self.uvs[index][axis], corners);
+            let slopes = second * ((corners[1] - corners[0]) * scale) + third * ((corners[2] - corners[0]) * scale);
+            slopes.store_lanes(&mut self.uv_slopes[index][axis]);
+        }
+    }
+
     /// `side` turns the whole tangent frame round where a back face is seen.
     #[inline(always)]
-    fn set_up_normals<S: Simd>(&mut self, batch: &Batch, draw: &Draw, recipe: &Recipe, side: Floats<S>) {
-        let simd = side.simd;
-        let normals = if draw.mesh.normals().is_empty() {
+    fn set_up_normals<S: Simd>(
+        &mut self,
+        batch: &Batch,
+        vertices: &[Lanes<u32>; 3],
+        placed: &Placed,
+        recipe: &Recipe,
+        side: Floats<S>,
+    ) {
+        let (simd, draw) = (side.simd, placed.draw);
+        let normals = if let Some(normals) = draw.mesh.padded_normals() {
+            xyz(fetch(simd, normals, vertices))
+        } else {
             let [ab, ac] = edges(simd, batch);
             [ab.normalize().cross(ac.normalize()); 3]
-        } else {
-            load_vectors(simd, &self.normal)
         };
-        store_turned(&mut self.normal, normals, &draw.normal_matrix(), side);
+        store_turned(&mut self.normal, normals, &placed.normal_matrix, side);
 
         let Some(normal_map) = recipe.normal else { return };
         let (tangents, hands) = if draw.mesh.tangents().is_empty() {
@@ -160,7 +217,8 @@ impl Varyings {
             let sign = (u_ab * v_ac).simd_lt(u_ac * v_ab).select(-one, one);
             ([(ab * v_ac - ac * v_ab).normalize() * sign; 3], [-sign; 3])
         } else {
-            (load_vectors(simd, &self.tangent), load(simd, &self.tangent[3]))
+            let tangents @ [a, b, c] = fetch(simd, draw.mesh.tangents(), vertices);
+            (xyz(tangents), [a[3], b[3], c[3]])
         };
         store_turned(&mut self.tangent, tangents, &draw.unit_scale_matrix(), side);
         let hand = if draw.mirrored { -side } else { side };
@@ -168,46 +226,34 @@ impl Varyings {
     }
 }
 
-struct Fetch<'a> {
-    vertices: &'a [[usize; 3]; 16],
-    lanes: u16,
-}
-
-impl Fetch<'_> {
-    /// Copies an attribute, if the mesh has it, into `values[component][corner]`.
-    #[inline(always)]
-    fn corners<const COMPONENTS: usize>(&self, attribute: &[[f32; COMPONENTS]], values: &mut [Varying; COMPONENTS]) {
-        for lane in set_bits(if attribute.is_empty() { 0 } else { self.lanes }) {
-            for (corner, &vertex) in self.vertices[lane].iter().enumerate() {
-                for (varying, &value) in values.iter_mut().zip(&attribute[vertex]) {
-                    varying[corner].0[lane] = value;
-                }
-            }
-        }
+/// An attribute by corner and component. Components that it does not have are leftovers.
+#[inline(always)]
+fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &[Lanes<u32>; 3]) -> [[Floats<S>; 4]; 3] {
+    let mut corners = [[Floats::splat(simd, 0.0); 4]; 3];
+    for (corner, vertices) in corners.iter_mut().zip(vertices) {
+        let [x, y, z, w] = by_component(quartets(simd, attribute, vertices));
+        *corner = [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()];
     }
+    corners
 }
 
 #[inline(always)]
-fn set_up_uvs<S: Simd>(simd: S, [us, vs]: &mut [Varying; 2], channel: &Channel, draw: &Draw) {
-    let (mut u, mut v) = (load(simd, us), load(simd, vs));
-    let frame_of_sheet = draw.sprite.map(|(sprite, sheet)| {
-        let [columns, rows] = [sheet[0].max(1), sheet[1].max(1)];
-        let size = 1.0 / Vec2::new(columns as f32, rows as f32);
-        [
-            size * Vec2::X,
-            size * Vec2::Y,
-            size * Vec2::new((sprite.frame % columns) as f32, (sprite.frame / columns % rows) as f32),
-        ]
-    });
-    for [per_u, per_v, offset] in
-        [frame_of_sheet, Some(channel.transform).filter(|&t| t != Channel::PLAIN.transform)].into_iter().flatten()
-    {
-        for (u, v) in u.iter_mut().zip(&mut v) {
-            (*u, *v) = (*u * per_u.x + *v * per_v.x + offset.x, *u * per_u.y + *v * per_v.y + offset.y);
-        }
+fn xyz<S: Simd>([a, b, c]: [[Floats<S>; 4]; 3]) -> [Vec3s<S>; 3] {
+    [Vec3s { x: a[0], y: a[1], z: a[2] }, Vec3s { x: b[0], y: b[1], z: b[2] }, Vec3s { x: c[0], y: c[1], z: c[2] }]
+}
+
+/// The transform from a sprite's own coordinates to those of its frame.
+fn frame_of_sheet(frame: u32, sheet: [u32; 2]) -> [Vec2; 3] {
+    let [columns, rows] = sheet.map(|count| count.max(1));
+    let size = 1.0 / Vec2::new(columns as f32, rows as f32);
+    [Vec2::X, Vec2::Y, Vec2::new((frame % columns) as f32, (frame / columns % rows) as f32)].map(|column| column * size)
+}
+
+#[inline(always)]
+fn transform_uvs<S: Simd>(us: &mut [Floats<S>; 3], vs: &mut [Floats<S>; 3], [per_u, per_v, offset]: [Vec2; 3]) {
+    for (u, v) in us.iter_mut().zip(vs) {
+        (*u, *v) = (*u * per_u.x + *v * per_v.x + offset.x, *u * per_u.y + *v * per_v.y + offset.y);
     }
-    store(us, u);
-    store(vs, v);
 }
 
 /// From the first corner to the second and to the third, in model space.
@@ -231,13 +277,7 @@ fn store<S: Simd>(varying: &mut Varying, [a, b, c]: [Floats<S>; 3]) {
 }
 
 #[inline(always)]
-fn load_vectors<S: Simd>(simd: S, components: &[Varying]) -> [Vec3s<S>; 3] {
-    let (x, y, z) = (load(simd, &components[0]), load(simd, &components[1]), load(simd, &components[2]));
-    [Vec3s { x: x[0], y: y[0], z: z[0] }, Vec3s { x: x[1], y: y[1], z: z[1] }, Vec3s { x: x[2], y: y[2], z: z[2] }]
-}
-
-#[inline(always)]
-fn store_turned<S: Simd>(components: &mut [Varying], [a, b, c]: [Vec3s<S>; 3], matrix: &glam::Mat3, sign: Floats<S>) {
+fn store_turned<S: Simd>(components: &mut [Varying], [a, b, c]: [Vec3s<S>; 3], matrix: &Mat3, sign: Floats<S>) {
     let [a, b, c] = [a.turned(matrix) * sign, b.turned(matrix) * sign, c.turned(matrix) * sign];
     store(&mut components[0], [a.x, b.x, c.x]);
     store(&mut components[1], [a.y, b.y, c.y]);

@@ -153,12 +153,12 @@ impl Queue {
     }
 
     /// Near first, so that what is hidden can be skipped.
-    pub fn opaque(&self) -> impl Iterator<Item = &Entry> {
+    pub fn opaque(&self) -> impl Iterator<Item = &Entry> + Clone {
         self.opaque.iter().map(|&key| &self.entries[key as u32 as usize])
     }
 
     /// Alpha objects and particles, merged, far first.
-    pub fn blended(&self) -> impl ExactSizeIterator<Item = &Entry> {
+    pub fn blended(&self) -> impl ExactSizeIterator<Item = &Entry> + Clone {
         self.blended.iter().rev().map(|&key| &self.entries[key as u32 as usize])
     }
 }

@@ -59,10 +59,11 @@ impl HalfSpace {
         self.limit_at(point) - self.sign * point[self.axis]
     }
 
-    /// Always measured from the inside end, so that both triangles on an edge get the very same point.
+    /// The ends always come in this order, so that both triangles on an edge get the very same point. It is a weighted
+    /// mean, not a step from one end, so that a huge end does not swallow a small one.
     fn crossing(&self, inside: DVec3, outside: DVec3) -> DVec3 {
-        let t = self.distance(inside) / (self.distance(inside) - self.distance(outside));
-        let mut point = inside + (outside - inside) * t;
+        let (within, beyond) = (self.distance(inside), -self.distance(outside));
+        let mut point = (inside * beyond + outside * within) / (within + beyond);
         point.z = point.z.clamp(inside.z.min(outside.z), inside.z.max(outside.z));
         point[self.axis] = self.sign * self.limit_at(point);
         point

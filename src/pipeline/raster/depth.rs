@@ -6,10 +6,13 @@
 use super::StampLog;
 use super::blocks::Candidate;
 use super::setup::Setup;
-use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
+};
 use crate::pipeline::Samples;
 use crate::pipeline::geometry::Entry;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile, pixels_of_block};
+use fearless_simd::Bytes;
 
 const NO_TRIANGLE: u32 = u32::MAX;
 
@@ -59,17 +62,24 @@ pub(in crate::pipeline) struct Nearest {
 impl Nearest {
     const NOTHING: Self = Self { nearness: Lanes::splat(f32::NEG_INFINITY), id: Lanes::splat(NO_TRIANGLE) };
 
-    /// Tests the `covered` samples, writes the winners if asked to, and returns them.
+    /// The samples that pass the depth test. `nearness` is NaN where the triangle does not cover the sample.
     #[inline(always)]
-    fn test<S: Simd>(&mut self, covered: Mask<S>, nearness: Floats<S>, id: u32, write: bool) -> Mask<S> {
+    fn test<S: Simd>(&self, nearness: Floats<S>, id: u32) -> Mask<S> {
         let simd = nearness.simd;
-        let (new, old) = ((nearness, Uints::splat(simd, id)), (self.nearness.load(simd), self.id.load(simd)));
-        let won = covered & nearer(new, old);
-        if write {
-            self.nearness.replace(won, new.0);
-            self.id.replace(won, new.1);
-        }
-        won
+        nearer((nearness, Uints::splat(simd, id)), (self.nearness.load(simd), self.id.load(simd)))
+    }
+
+    /// The same test, writing the winners. It takes the greater nearness and, of those that have it, the least id:
+    /// a masked store would stall the next triangle, which is often in the same block.
+    #[inline(always)]
+    fn test_and_write<S: Simd>(&mut self, nearness: Floats<S>, id: u32) -> Mask<S> {
+        let simd = nearness.simd;
+        let (old, none) = (self.nearness.load(simd), Uints::splat(simd, NO_TRIANGLE));
+        let new_id = nearness.simd_ge(old).select(Uints::splat(simd, id), none);
+        let winner = nearness.simd_gt(old).select(new_id, self.id.load(simd)).min(new_id);
+        self.nearness.store(nearness.at_least(old));
+        self.id.store(winner);
+        winner.simd_eq(id)
     }
 }
 
@@ -139,7 +149,10 @@ impl DepthBuffer {
         let at_pixels = plane.at_pixels(pixels_of_block(simd, block));
         for (sample, nearest) in self.0.as_chunks_mut::<SAMPLES>().0[block].iter_mut().enumerate() {
             let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
-            nearest.test(mask_of(simd, samples[sample]), nearness, plane.id, true);
+            nearest.test_and_write(
+                mask_of(simd, samples[sample]).select(nearness, Floats::splat(simd, f32::NAN)),
+                plane.id,
+            );
         }
     }
 }
@@ -147,7 +160,7 @@ impl DepthBuffer {
 /// Notices the blocks in which translucent fragments do not arrive back to front.
 #[derive(Default)]
 pub(in crate::pipeline) struct OrderCheck {
-    /// By block and sample, the nearness of the last fragment.
+    /// By block and sample, the nearness of the nearest fragment so far.
     last: Vec<Lanes<f32>>,
     /// By block.
     pub out_of_order: Vec<bool>,
@@ -200,12 +213,15 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                 // The sign bit of the three together is clear only if none is negative.
                 let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
                 let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
-                let won = nearest.test(signs.simd_ge(0), nearness, plane.id, WRITE);
+                // A float with every bit set is NaN, which loses every comparison.
+                let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | signs >> 31).bitcast();
+                let won =
+                    if WRITE { nearest.test_and_write(nearness, plane.id) } else { nearest.test(nearness, plane.id) };
                 passed[sample] = won.to_bitmask() as u16;
                 if CHECK_ORDER {
                     let last = &mut last[block][sample];
                     too_late |= won & nearness.simd_le(last.load(simd));
-                    last.replace(won, nearness);
+                    last.store(won.select(nearness, Floats::splat(simd, f32::NAN)).at_least(last.load(simd)));
                 }
             }
             if CHECK_ORDER {

@@ -15,7 +15,7 @@ mod stamps;
 
 pub(super) use clip::Polygon;
 pub(super) use depth::{DepthBuffer, DepthPlane, OrderCheck, nearer};
-pub(super) use project::{SUBPIXELS, to_clip_space, to_screen};
+pub(super) use project::{SUBPIXELS, to_clip_space, to_clip_space_untrimmed, to_screen};
 pub(super) use stamps::{Stamp, StampLog, Visit};
 
 use super::geometry::{Draw, Faces, Projector};

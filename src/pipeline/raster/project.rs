@@ -22,13 +22,52 @@ const _: () = assert!(Settings::MAX_SIDE as i32 / 2 < SURELY_INSIDE && GUARD_BAN
 /// The three corners of 16 triangles in clip space. Their `w` is [`Projector::w`].
 #[inline(always)]
 pub(in crate::pipeline) fn to_clip_space<S: Simd>(simd: S, batch: &Batch, projector: &Projector) -> [Vec3s<S>; 3] {
+    let corners @ [a, middle, b] = transform(simd, batch, projector);
+    if projector.topology == Topology::Triangles {
+        return corners;
+    }
+    // A rectangle that reached behind the eye would twist, so a line is cut at the near plane before it is widened.
+    widen(
+        [
+            trimmed(a, b, projector.near),
+            trimmed(middle, Vec3s::select(odd_lanes(simd), a, b), projector.near),
+            trimmed(b, a, projector.near),
+        ],
+        projector,
+    )
+}
+
+/// The same with lines at their full length, as their attributes need them.
+#[inline(always)]
+pub(in crate::pipeline) fn to_clip_space_untrimmed<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    projector: &Projector,
+) -> [Vec3s<S>; 3] {
+    let corners = transform(simd, batch, projector);
+    if projector.topology == Topology::Triangles { corners } else { widen(corners, projector) }
+}
+
+#[inline(always)]
+fn transform<S: Simd>(simd: S, batch: &Batch, projector: &Projector) -> [Vec3s<S>; 3] {
     let matrix = &projector.clip_from_model;
-    let corners = [
+    [
         Vec3s::from_lanes(simd, &batch.corners[0]).transformed(matrix),
         Vec3s::from_lanes(simd, &batch.corners[1]).transformed(matrix),
         Vec3s::from_lanes(simd, &batch.corners[2]).transformed(matrix),
-    ];
-    if projector.topology == Topology::Triangles { corners } else { widen(corners, projector) }
+    ]
+}
+
+#[inline(always)]
+fn trimmed<S: Simd>(end: Vec3s<S>, other: Vec3s<S>, near: f32) -> Vec3s<S> {
+    let on_plane =
+        Vec3s { z: Floats::splat(end.z.simd, near), ..other.lerp(end, (other.z - near) / (other.z - end.z)) };
+    Vec3s::select(end.z.simd_lt(near) & other.z.simd_gt(near), on_plane, end)
+}
+
+#[inline(always)]
+fn odd_lanes<S: Simd>(simd: S) -> Mask<S> {
+    mask_of(simd, 0xaaaa)
 }
 
 /// Makes a rectangle of each line and a square of each point, half in an even lane and half in the next.
@@ -56,7 +95,7 @@ fn widen<S: Simd>([a, middle, b]: [Vec3s<S>; 3], projector: &Projector) -> [Vec3
     let ndc_per_stroke = (projector.half_stroke / pixels).extend(0.0);
     let across = Vec3s { x: along.y, y: -along.x, z: zero } * ndc_per_stroke;
     let along = along * ndc_per_stroke * cap;
-    let odd = mask_of(simd, 0xaaaa);
+    let odd = odd_lanes(simd);
     [
         a + (-across - along) * a_w,
         middle + Vec3s::select(odd, across + along, across - along) * projector.w(middle),

@@ -239,9 +239,9 @@ impl Tracer<'_> {
         let visits = &[Visit { draw: found.draw, batch: found.batch, lanes: 1 << found.lane, stamps: 0..1 }];
         let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, wanted };
         probe.packer.for_each_strip(simd, work(Wanted::Inspection), &mut |strip| {
-            let shares = strip.fragments.barycentrics.at(0)[0];
-            fragment.barycentrics = [1.0 - shares.x - shares.y, shares.x, shares.y];
-            (fragment.depth, fragment.uv) = (strip.fragments.depth.0[0], strip.base_coordinates().at(0)[0]);
+            let [second, third] = strip.fragments.barycentrics.each_ref().map(|share| share.0[0]);
+            fragment.barycentrics = [1.0 - second - third, second, third];
+            (fragment.depth, fragment.uv) = (strip.fragments.depth.0[0], strip.base_coordinates().at(0));
             fragment.mip_level = mip_level(simd, &strip).map(|levels| levels.0[0]);
         });
         probe.packer.for_each_strip(simd, work(Wanted::Colour), &mut |strip| {

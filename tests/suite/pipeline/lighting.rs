@@ -133,5 +133,6 @@ fn a_custom_shader_gets_the_surface_and_the_lights() {
         }
     }
     let scene = scene_of([card(Shading::custom(Probe)), sun(NORMAL)]);
-    assert_eq!(linear(&scene, &facing_square(), &Settings::new(2, 2))[1], [0.75, 5.0, BASE, 1.0]);
+    let top_right = linear(&scene, &facing_square(), &Settings::new(2, 2))[1];
+    top_right.into_iter().zip([0.75, 5.0, BASE, 1.0]).for_each(|(found, expected)| assert_near(found, expected));
 }
