@@ -9,7 +9,7 @@ use super::source::{ARRAYS, Rows, Table, input, source_of};
 use crate::import::{ImportError, Limit};
 use crate::math::DVec2;
 use crate::scene::{Animation, Channel, Interpolation, NodeId, Operation, Repeat, Scene, Target, Track};
-use std::collections::{HashMap, HashSet};
+use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// Gives the scene the file's clips; or, if it has none, one animation for each take.
@@ -31,7 +31,6 @@ pub(super) fn read<'a>(scene: &mut Scene, plan: &Plan<'a>, placements: &Placemen
     }
 
     // Most exporters write an <animation> for each moving part. If two move the same part, they are takes.
-    #[allow(clippy::mutable_key_type, reason = "an element is hashed by its place alone")]
     let in_clips: HashSet<_> = reader.known.keys().copied().collect();
     let (mut takes, mut driven, mut are_takes) = (Vec::new(), HashSet::new(), false);
     for animation in all("library_animations", "animation") {
@@ -76,7 +75,8 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn channel(&mut self, channel: Element<'a>) -> Result<Vec<Channel>> {
         let url = channel.attribute("source").unwrap_or_default();
         let scope = channel.parent().unwrap_or(channel);
-        let nearby = scope.children_named("sampler").take(64).find(|it| it.attribute("id") == url.strip_prefix('#'));
+        let nearby =
+            scope.children().take(64).find(|it| it.tag() == "sampler" && it.attribute("id") == url.strip_prefix('#'));
         let sampler = nearby.or_else(|| channel.lookup(url, &["sampler"]));
         let track =
             Arc::new(track(sampler.ok_or_else(|| channel.invalid(format_args!("there is no sampler \"{url}\"")))?)?);

@@ -3,7 +3,7 @@
 use super::Result;
 use crate::import::context::{Context, text};
 use crate::import::{Found, Limit, Loaded, MemoryResolver, ResolveError, Resolver};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use zip::ZipArchive;

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::import::mesh::place;
 use crate::math::DVec3;
 use crate::scene::{Node, NodeId, Operation, Part, Rig, Scene};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 /// Where the file's elements have ended up in the scene.
 #[derive(Default)]

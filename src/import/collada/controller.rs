@@ -9,7 +9,7 @@ use crate::import::Limit;
 use crate::import::mesh::ABSENT;
 use crate::math::{Transform, Vec3};
 use crate::scene::{Deformer, Influences, Joint, MorphTarget, NodeId, Operation, Rig, Scene};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -3,18 +3,24 @@
 use super::{Result, xml};
 use crate::import::context::Context;
 use crate::import::{ImportError, Limit};
+use hashbrown::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use roxmltree::{Document, Node, NodeId};
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use typed_arena::Arena;
 
-/// The elements that a URL can name, besides arrays.
+/// The elements that a URL can name.
 const LINKED: &[&str] = &[
+    "IDREF_array",
+    "Name_array",
+    "SIDREF_array",
+    "float_array",
+    "int_array",
     "animation",
     "camera",
     "controller",
@@ -42,22 +48,31 @@ pub(super) struct Library<'a> {
 struct File<'a> {
     path: PathBuf,
     xml: Document<'a>,
-    /// Exporters give an image, an effect and a material one id, so an id has one element of each kind: the
-    /// first that is not empty.
-    by_id: HashMap<String, Vec<NodeId>>,
-    by_name: HashMap<String, Vec<NodeId>>,
+    /// One for each of [`LINKED`]. Exporters give an image, an effect and a material one id, so kinds are kept apart.
+    kinds: Vec<Kind>,
+    /// The elements that name another file, with that name.
+    outward: Vec<(NodeId, String)>,
     /// The other files, by the name that this one has for them.
     links: HashMap<String, usize>,
     lines_before_block: OnceLock<Vec<usize>>,
     /// Each message with the first element that it is about, whichever thread got there first.
     repairs: Mutex<HashMap<String, NodeId>>,
-    read_before: Mutex<HashSet<NodeId>>,
+    /// One for each XML node.
+    read_before: Vec<AtomicBool>,
+}
+
+/// All elements with one tag. Most kinds are never looked up, so an index is made when it is first needed.
+#[derive(Default)]
+struct Kind {
+    elements: Vec<NodeId>,
+    by_id: OnceLock<HashMap<String, NodeId>>,
+    by_name: OnceLock<HashMap<String, NodeId>>,
 }
 
 impl<'a> Library<'a> {
     pub fn open(context: &Context<'a>, bytes: &'a [u8], texts: &'a Arena<Vec<u8>>) -> Result<Self> {
         let mut library = Self { context: *context, files: vec![File::parse(context, bytes, texts)?] };
-        let mut by_path = HashMap::from([(context.file.to_owned(), Some(0))]);
+        let mut by_path: HashMap<_, _> = HashMap::from([(context.file.to_owned(), Some(0))]);
         let mut next = 0;
         while next < library.files.len() {
             let (from, references) = (library.files[next].path.clone(), library.references(next));
@@ -90,19 +105,10 @@ impl<'a> Library<'a> {
     /// The other files that one names, each with the first place that does.
     fn references(&self, file: usize) -> Vec<(String, String)> {
         let mut seen = HashSet::new();
-        let reference = |element: Element<'_>| {
-            let url = match element.tag() {
-                "instance_material" => element.attribute("target"),
-                "skin" | "morph" => element.attribute("source"),
-                tag if tag.strip_prefix("instance_").is_some_and(|tag| LINKED.contains(&tag)) => {
-                    element.attribute("url")
-                }
-                _ => None,
-            };
-            let other = url?.split_once('#').map(|(other, _)| other).filter(|other| !other.is_empty())?;
-            seen.insert(other.to_owned()).then(|| (other.to_owned(), element.to_string()))
-        };
-        self.root_of(file).descendants().filter_map(reference).collect()
+        let firsts = self.files[file].outward.iter().filter(|(_, other)| seen.insert(other));
+        firsts
+            .filter_map(|(id, other)| Some((other.clone(), self.root_of(file).by_node_id(*id)?.to_string())))
+            .collect()
     }
 
     /// Hands the warnings on, in the order of the file.
@@ -126,7 +132,8 @@ impl<'a> File<'a> {
         if root != "COLLADA" {
             return Err(context.invalid("", format_args!("this is not COLLADA: its root element is <{root}>")));
         }
-        let (mut by_id, mut by_name) = (HashMap::new(), HashMap::new());
+        let mut kinds: Vec<_> = LINKED.iter().map(|_| Kind::default()).collect();
+        let mut outward = Vec::new();
         let mut open_until = Vec::new();
         for node in xml.descendants().filter(Node::is_element) {
             while open_until.pop_if(|end| *end <= node.range().start).is_some() {}
@@ -134,22 +141,33 @@ impl<'a> File<'a> {
             context.check(Limit::Nesting, open_until.len())?;
 
             let tag = node.tag_name().name();
-            if !LINKED.contains(&tag) && !super::source::ARRAYS.contains(&tag) {
-                continue;
+            if let Some(kind) = kind_of(tag) {
+                kinds[kind].elements.push(node.id());
             }
-            for (index, key) in [(&mut by_id, "id"), (&mut by_name, "name")] {
-                let Some(key) = node.attribute(key) else { continue };
-                let known: &mut Vec<NodeId> = index.entry(key.trim().to_owned()).or_default();
-                let other = |id: NodeId| xml.get_node(id).filter(|other| other.tag_name().name() == tag);
-                match known.iter_mut().find(|id| other(**id).is_some()) {
-                    Some(id) if other(*id).is_some_and(|other| !other.has_children()) => *id = node.id(),
-                    Some(_) => {}
-                    None => known.push(node.id()),
-                }
+            let url = match tag {
+                "instance_material" => node.attribute("target"),
+                "skin" | "morph" => node.attribute("source"),
+                _ => tag.strip_prefix("instance_").and_then(kind_of).and_then(|_| node.attribute("url")),
+            };
+            if let Some((other, _)) = url.and_then(|url| url.trim().split_once('#')).filter(|(it, _)| !it.is_empty()) {
+                outward.push((node.id(), other.to_owned()));
             }
         }
-        let (links, lines_before_block, repairs, read_before) = Default::default();
-        Ok(Self { path: context.file.into(), xml, by_id, by_name, links, lines_before_block, repairs, read_before })
+        let read_before = (0..xml.descendants().len()).map(|_| AtomicBool::new(false)).collect();
+        let (links, lines_before_block, repairs) = Default::default();
+        Ok(Self { path: context.file.into(), xml, kinds, outward, links, lines_before_block, repairs, read_before })
+    }
+
+    /// The first element with this tag whose id, or name, is `value`. An empty one gives way to a later one.
+    fn find(&self, tag: &str, attribute: &str, value: &str) -> Option<NodeId> {
+        let kind = &self.kinds[kind_of(tag)?];
+        let index = if attribute == "id" { &kind.by_id } else { &kind.by_name }.get_or_init(|| {
+            let backwards = kind.elements.iter().rev().filter_map(|&id| self.xml.get_node(id));
+            let (full, empty): (Vec<_>, Vec<_>) = backwards.partition(Node::has_children);
+            let entry = |node: Node| Some((node.attribute(attribute)?.trim().to_owned(), node.id()));
+            empty.into_iter().chain(full).filter_map(entry).collect()
+        });
+        index.get(value).copied()
     }
 
     fn line_of(&self, at: usize) -> usize {
@@ -160,6 +178,10 @@ impl<'a> File<'a> {
         });
         1 + lines_before_block[at / LINE_BLOCK] + count(&text[at - at % LINE_BLOCK..at])
     }
+}
+
+fn kind_of(tag: &str) -> Option<usize> {
+    LINKED.iter().position(|&linked| linked == tag)
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -181,7 +203,8 @@ impl<'a> Element<'a> {
 
     /// An attribute that is not blank.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.node.attribute(name).map(str::trim).filter(|value| !value.is_empty())
+        let attribute = self.node.attributes().find(|attribute| attribute.name() == name)?;
+        Some(attribute.value().trim_ascii()).filter(|value| !value.is_empty())
     }
 
     /// What people know it by.
@@ -230,22 +253,14 @@ impl<'a> Element<'a> {
         self.library.root_of(self.file)
     }
 
-    /// Whether `other` is this element, or lies inside it.
-    pub fn holds(self, other: Self) -> bool {
-        self.file == other.file && self.node.range().contains(&other.node.range().start)
-    }
-
     /// The element of one of these kinds that a URL in this element's file means. A bare id or a name will do too.
     pub fn lookup(self, url: &str, tags: &[&str]) -> Option<Self> {
         let (other, id) = url.split_once('#').unwrap_or(("", url));
         let file = if other.is_empty() { self.file } else { *self.library.files[self.file].links.get(other)? };
-        let (root, File { by_id, by_name, .. }) = (self.library.root_of(file), &self.library.files[file]);
-        let find = |index: &HashMap<String, Vec<NodeId>>, key: &str| {
-            index.get(key)?.iter().filter_map(|&id| root.by_node_id(id)).find(|element| tags.contains(&element.tag()))
-        };
-        find(by_id, id)
-            .or_else(|| find(by_id, &percent_decode_str(id).decode_utf8_lossy()))
-            .or_else(|| find(by_name, id))
+        let find =
+            |attribute, value: &str| tags.iter().find_map(|tag| self.library.files[file].find(tag, attribute, value));
+        let found = find("id", id).or_else(|| find("id", &percent_decode_str(id).decode_utf8_lossy()));
+        self.library.root_of(file).by_node_id(found.or_else(|| find("name", id))?)
     }
 
     /// What the URL in an attribute means. If there is no such thing, this warns, ending with `remedy`.
@@ -261,8 +276,9 @@ impl<'a> Element<'a> {
     /// Call this before reading an element that many others may share. Reading it again counts as
     /// unpacking it, so that a small file cannot ask for endless work.
     pub fn charge_for_reading(self) -> Result<()> {
-        let is_first = lock(&self.library.files[self.file].read_before).insert(self.node.id());
-        if is_first { Ok(()) } else { self.context().spend(Limit::UnpackedSize, self.node.range().len()) }
+        let is_again =
+            self.library.files[self.file].read_before[self.node.id().get_usize()].swap(true, Ordering::Relaxed);
+        if is_again { self.context().spend(Limit::UnpackedSize, self.node.range().len()) } else { Ok(()) }
     }
 
     /// Reports a repair. It may be called from any thread.

@@ -7,8 +7,8 @@ use crate::colour::Colour;
 use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, recentre};
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::Mesh;
+use hashbrown::HashMap;
 use rayon::prelude::*;
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 const PRIMITIVES: &[&str] = &["triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips"];

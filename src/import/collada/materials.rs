@@ -10,7 +10,7 @@ use crate::import::textures::{TextureId, Textures};
 use crate::math::Vec3;
 use crate::scene::{AlphaMode, Map, Material, Opacity};
 use crate::shading::Shading;
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::sync::Arc;
 
 /// The effects that the scene's instances use. The first is plain white, for what is bound to nothing.

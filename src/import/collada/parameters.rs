@@ -5,7 +5,7 @@ use super::document::Element;
 use crate::import::textures::{ImageId, TextureLoader};
 use crate::math::Vec2;
 use crate::scene::{Filter, Sampler, Wrap};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 /// The `<newparam>`s of an effect, as a material's `<setparam>`s leave them.
 pub(super) struct Parameters<'a>(HashMap<&'a str, Element<'a>>);

@@ -11,7 +11,7 @@ use super::{geometry, optics};
 use crate::import::Limit;
 use crate::math::{Axes, Transform};
 use crate::scene::{Camera, Light, Operation};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 /// One `<node>`, or a helper that holds what a node has no room for.
 #[derive(Default)]

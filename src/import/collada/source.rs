@@ -122,7 +122,6 @@ pub(super) fn input<'a>(parent: Element<'a>, semantic: &str) -> Option<Element<'
 /// The `<source>` that an `<input>` names. One that lies in `scope` comes first, since ids are not always unique.
 pub(super) fn source_of<'a>(input: Element<'a>, scope: Element<'a>) -> Option<Element<'a>> {
     let url = input.attribute("source")?;
-    let found = input.lookup(url, &["source"]);
-    let nearby = || scope.children_named("source").take(64).find(|it| it.attribute("id") == url.strip_prefix('#'));
-    found.filter(|&found| scope.holds(found)).or_else(nearby).or(found)
+    let mut nearby = scope.children().take(64).filter(|child| child.tag() == "source");
+    nearby.find(|source| source.attribute("id") == url.strip_prefix('#')).or_else(|| input.lookup(url, &["source"]))
 }

@@ -3,7 +3,7 @@
 //! A corner's normal is the mean of the faces at its point that lie within the crease angle of its own,
 //! each weighted by its angle there (Thürmer and Wüthrich, "Computing vertex normals from polygonal facets").
 
-use super::positions::merge_equal;
+use super::positions::merge_equal_expecting;
 use super::weld::{Splitter, Vertices};
 use crate::math::Vec3;
 use crate::scene::MeshData;
@@ -77,7 +77,7 @@ impl<'a> Surface<'a> {
         };
         let faces = || data.indices.as_chunks().0.par_iter().with_min_len(GRAIN).map(face).collect();
         let adjacency = || {
-            let (distinct, points) = merge_equal(data.positions.iter().copied());
+            let (distinct, points) = merge_equal_expecting(data.positions.len(), data.positions.iter().copied());
             let mut starts = vec![0u32; distinct.len() + 1];
             drop(distinct);
             data.indices.iter().for_each(|&vertex| starts[points[vertex as usize] as usize] += 1);

@@ -32,14 +32,21 @@ pub(crate) fn place(scene: &mut Scene, node: NodeId, origin: DVec3, parts: Vec<P
 
 /// The distinct positions in order of first appearance, and the index among them of each one given.
 pub(crate) fn merge_equal(positions: impl IntoIterator<Item = Vec3>) -> (Vec<Vec3>, Vec<u32>) {
+    // On a closed surface, six corners meet at a point on average.
     let positions = positions.into_iter();
+    let expected = positions.size_hint().0 / 6;
+    merge_equal_expecting(expected, positions)
+}
+
+/// Growing the table costs more than filling it, so it helps to know about how many are distinct.
+pub(super) fn merge_equal_expecting(expected: usize, positions: impl Iterator<Item = Vec3>) -> (Vec<Vec3>, Vec<u32>) {
     // Adding zero makes -0 and 0 one number.
     let bits = |position: Vec3| (position + 0.0).to_array().map(f32::to_bits);
     let hasher = hashbrown::DefaultHashBuilder::default();
     let hash = |[x, y, z]: [u32; 3]| hasher.hash_one((x, y, z));
 
-    let mut distinct: Vec<Vec3> = Vec::new();
-    let mut table = HashTable::with_capacity(positions.size_hint().0 / 6);
+    let mut distinct: Vec<Vec3> = Vec::with_capacity(expected);
+    let mut table = HashTable::with_capacity(expected);
     let indices = positions.map(|position| {
         let known = |&index: &u32| bits(distinct[index as usize]);
         let key = bits(position);
