@@ -7,12 +7,15 @@ mod emitters;
 #[cfg(feature = "import")]
 mod formats;
 mod framing;
+mod interactive;
 mod math;
 #[cfg(feature = "output")]
 mod output_files;
 mod overlays;
 mod pipeline;
 mod plane;
+#[cfg(feature = "cli")]
+mod program;
 #[cfg(feature = "import")]
 mod scene_file;
 mod shapes;
