@@ -276,7 +276,7 @@ fn it_follows_the_windows_size_and_the_file_and_outlives_a_broken_one() {
     let mut buffer = fs::read(viewer.desk.path("cube.bin")).unwrap();
     buffer[128..140].fill(0);
     fs::write(viewer.desk.path("cube.bin"), buffer).unwrap();
-    viewer.see("the front gone", |screen| screen[(150, 350)].0 == BACKDROP);
+    viewer.see("the front gone", |screen| count(screen, BLUE) == 0 && screen[(150, 150)].0 == BACKDROP);
 }
 
 #[test]
@@ -323,11 +323,9 @@ fn a_still_scene_is_not_drawn_again() {
 
 #[test]
 #[ignore = "needs Xvfb and xdotool"]
-fn alone_it_plays_the_showcase_which_answers_the_mouse() {
+fn alone_it_shows_the_showcase_which_answers_the_mouse() {
     let viewer = Viewer::open(Desk::new(), "", [1280, 720]);
-    let first =
-        viewer.see("the showcase", |screen| screen.pixels().map(|pixel| pixel.0).collect::<BTreeSet<_>>().len() > 1000);
-    viewer.see("movement", |screen| differences(screen, &first) > 1000);
+    viewer.see("the showcase", |screen| screen.pixels().map(|pixel| pixel.0).collect::<BTreeSet<_>>().len() > 1000);
     viewer.press("space Home");
     assert!(viewer.desk.run("").err.contains("showcase.png"));
     let at_rest = viewer.desk.picture("showcase.png");

@@ -112,10 +112,11 @@ impl Viewer {
     }
 
     pub(super) fn next_up_axis(&mut self) {
-        let up = match self.stage.scene.axes.up {
-            UpAxis::X => UpAxis::Y,
-            UpAxis::Y => UpAxis::Z,
-            UpAxis::Z => UpAxis::X,
+        // A model that lies on its side nearly always has y and z mixed up, so the other of those comes first.
+        let up = match (self.stage.scene.axes.up, self.first_up_axis) {
+            (UpAxis::Z, UpAxis::Z) | (UpAxis::X, UpAxis::X | UpAxis::Y) => UpAxis::Y,
+            (UpAxis::Y, UpAxis::X | UpAxis::Y) | (UpAxis::X, UpAxis::Z) => UpAxis::Z,
+            (UpAxis::Y | UpAxis::Z, _) => UpAxis::X,
         };
         self.hud.tell(format_args!("--up-axis {}", value_name(&up)));
         self.change(|options| options.load.up_axis = Some(up));

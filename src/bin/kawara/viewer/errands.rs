@@ -4,13 +4,13 @@ use super::navigation::Mode;
 use super::teaching::history;
 use super::{Event, Viewer};
 use crate::commands::render::write_still;
-use crate::stage::Stage;
+use crate::stage::{Aim, Stage};
 use crate::terminal::{self, short, short_point};
 use anyhow::Result;
-use kawara::Renderer;
-use kawara::math::DVec2;
+use kawara::math::{DVec2, Rect};
 use kawara::pipeline::Hit;
-use kawara::scene::Topology;
+use kawara::scene::{Topology, View};
+use kawara::{Renderer, Settings};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Receiver;
 
@@ -91,6 +91,21 @@ impl Viewer {
         );
     }
 
+    /// Finds how far away the subject of a new camera is, ahead of the first drag, which orbits round it.
+    pub(super) fn measure_focus(&mut self) {
+        let aim = self.aim;
+        let shown = self.studio.latest().is_some_and(|painting| painting.shot.aim == aim);
+        if !shown || matches!(aim, Aim::Framed(_)) || self.focus.is_some_and(|(measured, _)| measured == aim) {
+            return;
+        }
+        self.focus = Some((aim, None));
+        self.errand(depth_of_subject, move |viewer, depth| {
+            if viewer.aim == aim {
+                viewer.focus = Some((aim, depth));
+            }
+        });
+    }
+
     /// Saves the view in full quality and without the viewer's text, in the current folder.
     pub(super) fn screenshot(&mut self) {
         let path = self.unused_picture_name();
@@ -120,6 +135,23 @@ fn pick(stage: &Stage, pointer: DVec2) -> Result<Option<Hit>> {
         return Ok(None);
     }
     Ok(Renderer::new().pick(&stage.scene, &stage.views(), &stage.settings, pixel)?)
+}
+
+/// A depth that a third of the middle of the picture is nearer than, so that neither a sky nor a leaf decides it.
+fn depth_of_subject(stage: &Stage) -> Result<Option<f64>> {
+    let Some(&View { camera, .. }) = stage.views().first() else { return Ok(None) };
+    let middle = Rect { x: 8, y: 6, width: 16, height: 12 };
+    let settings = Settings { region: Some(middle), ..Settings::new(32, 24) };
+    let mut hits = vec![None; middle.area()];
+    Renderer::new().render_hits(
+        &stage.scene,
+        &[View { camera, viewport: settings.picture() }],
+        &settings,
+        &mut hits,
+    )?;
+    let mut depths: Vec<f64> = hits.iter().flatten().map(|hit| hit.depth.into()).filter(|&depth| depth > 0.0).collect();
+    depths.sort_by(f64::total_cmp);
+    Ok(depths.get(depths.len() / 3).copied())
 }
 
 fn describe(hit: &Hit, stage: &Stage) -> Vec<String> {

@@ -57,7 +57,8 @@ impl Hud {
         }
         let status = (!self.status_hidden).then(|| format!("{}  {}  H for help", cost(painting), self.status));
         let foot: Vec<String> = self.notice.iter().map(|(notice, _)| notice.clone()).chain(status).collect();
-        if !foot.is_empty() {
+        // In a narrow window the help would lie over it.
+        if !foot.is_empty() && (!self.help || window.width >= 1000) {
             overlays.push(at([0.0, 1.0], panel(foot, window)));
         }
         if self.help {
@@ -84,7 +85,7 @@ fn cost(painting: &Painting) -> String {
 pub fn panel(lines: impl IntoIterator<Item = impl AsRef<str>>, window: Rect) -> Text {
     let line = |line: &str| printable(line.chars().take(LONGEST).collect::<String>());
     let text = lines.into_iter().map(|text| line(text.as_ref())).collect::<Vec<_>>().join("\n");
-    let (background, padding) = (Colour::srgb(0.06, 0.07, 0.09).with_alpha(0.92), 6.0);
+    let (background, padding) = (Colour::srgb(0.06, 0.07, 0.09).with_alpha(0.98), 6.0);
     let wrap = Some((window.width as f32 - 2.0 * (MARGIN as f32 + padding)).max(TEXT_SIZE));
     Text { size: TEXT_SIZE, background, padding, wrap, ..Text::new(text) }
 }

@@ -28,11 +28,11 @@ mod window;
 
 use crate::options::DrawOptions;
 use crate::stage::{Aim, Stage};
-use crate::terminal::{self, counted, printable, short};
+use crate::terminal::{self, counted, printable};
 use anyhow::Result;
 use hud::Hud;
 use kawara::import::{ImportError, Loaded};
-use kawara::math::{DVec2, DVec3, Rect};
+use kawara::math::{DVec2, DVec3, Rect, UpAxis};
 use kawara::pipeline::Lights;
 use kawara::scene::Framing;
 use kawara::{Camera, Colour, Settings};
@@ -90,6 +90,9 @@ pub struct Viewer {
     navigator: Option<Navigator>,
     /// The camera to use while there is no navigator.
     aim: Aim,
+    /// How deep the things are that a camera of the stage looks at, once an errand has measured that.
+    focus: Option<(Aim, Option<f64>)>,
+    first_up_axis: UpAxis,
     playback: Playback,
     hud: Hud,
     /// Whether a second camera shows the first from outside.
@@ -151,6 +154,8 @@ impl Viewer {
             mode: Mode::default(),
             navigator: None,
             aim: stage.aim,
+            focus: None,
+            first_up_axis: stage.scene.axes.up,
             playback: Playback { time: options.pose.time, playing: !paused },
             hud: Hud::default(),
             outside: false,
@@ -224,6 +229,7 @@ impl Viewer {
                 (input.pointer.y as u32).min(self.window.height - 1),
             ];
         }
+        self.measure_focus();
         self.hud.drop_old_notice();
         self.hud.status = self.status();
     }
@@ -234,8 +240,8 @@ impl Viewer {
                 format!("camera {}", self.stage.scene.node(node).map_or("", |node| &node.name))
             }
             (None, Aim::Viewports, _) => "split screen".into(),
-            (Some(navigator), _, Mode::Walk) => format!("walk {} m/s", short(navigator.speed)),
-            (Some(navigator), _, Mode::Fly) => format!("fly {} m/s", short(navigator.speed)),
+            (Some(navigator), _, Mode::Walk) => format!("walk {}", navigator.speed_text()),
+            (Some(navigator), _, Mode::Fly) => format!("fly {}", navigator.speed_text()),
             (.., mode) => format!("{mode:?}").to_lowercase(),
         };
         // The time is that of the frame on the screen, so the text changes only when the frame does.
@@ -274,7 +280,8 @@ impl Viewer {
     fn navigator_from(&self, camera: Camera, pivot: Option<DVec3>) -> Navigator {
         // A file's near and far suit only the place that it put its camera in.
         let camera = Camera { near: self.options.camera.near, far: self.options.camera.far, ..camera };
-        Navigator::new(self.mode, camera, pivot, &self.stage.scene, self.framing.bounds())
+        let focus = self.focus.and_then(|(_, depth)| depth);
+        Navigator::new(self.mode, camera, pivot, focus, &self.stage.scene, self.framing.bounds())
     }
 
     fn resize(&mut self, [width, height]: [u32; 2]) {
@@ -313,6 +320,7 @@ impl Viewer {
             self.navigator = None;
         }
         (self.loaded, self.options, self.stage, self.framing) = (loaded, options, stage, framing);
+        self.focus = self.focus.filter(|_| self.navigator.is_some());
         self.refit();
         Ok(())
     }

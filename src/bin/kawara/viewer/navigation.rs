@@ -78,19 +78,33 @@ enum Controller {
 pub struct Navigator {
     controller: Controller,
     /// Metres in a second, on foot or in flight.
-    pub speed: f64,
+    speed: f64,
 }
 
 impl Navigator {
     /// Takes over `camera`. An orbit goes round `pivot`, or else round what the camera looks at.
-    pub fn new(mode: Mode, camera: Camera, pivot: Option<DVec3>, scene: &Scene, bounds: Bounds) -> Self {
+    /// `focus` is how deep that is, if known.
+    pub fn new(
+        mode: Mode,
+        camera: Camera,
+        pivot: Option<DVec3>,
+        focus: Option<f64>,
+        scene: &Scene,
+        bounds: Bounds,
+    ) -> Self {
         let size = Some(bounds.size().length()).filter(|&size| size > 0.0).unwrap_or(1.0);
+        // From inside, the bounds say little: they may be those of a sky.
+        let focus = focus.filter(|_| camera.eye().clamp(bounds.min, bounds.max) == camera.eye());
+        let size = focus.map_or(size, |depth| size.min(3.0 * depth));
         // Moving forward shows nothing through parallel rays.
         let parallel = !camera.projection(Rect::of_size(1, 1)).perspective;
         let moving = if parallel { camera.with_lens(Framing::lens()) } else { camera };
         let (controller, speed) = match mode {
             Mode::Orbit => {
-                let pivot = pivot.unwrap_or_else(|| point_of_interest(&camera, bounds, size));
+                let pivot = pivot.unwrap_or_else(|| {
+                    let middle = camera.view_from_world().transform_point3(bounds.centre()).z;
+                    camera.world_from_view.transform_point3(DVec3::Z * focus.unwrap_or(middle.max(size / 10.0)))
+                });
                 (Controller::Orbit(Orbit::new(camera, pivot, scene.axes)), size / 4.0)
             }
             Mode::Walk => {
@@ -117,6 +131,12 @@ impl Navigator {
             Controller::Walk(walk) => walk.camera(),
             Controller::Fly(flight) => flight.camera(),
         }
+    }
+
+    /// The speed, to two significant digits.
+    pub fn speed_text(&self) -> String {
+        let decimals = (1.0 - libm::log10(self.speed).floor()).max(0.0) as usize;
+        format!("{:.decimals$} m/s", self.speed)
     }
 
     pub fn orbit(&self) -> Option<Orbit> {
@@ -155,10 +175,4 @@ impl Navigator {
         }
         self.speed = (self.speed * magnify(wheel + zoom)).clamp(1e-9, 1e12);
     }
-}
-
-/// The point straight ahead that is as deep as the middle of the scene, or a little way ahead from inside it.
-fn point_of_interest(camera: &Camera, bounds: Bounds, size: f64) -> DVec3 {
-    let depth = camera.view_from_world().transform_point3(bounds.centre()).z;
-    camera.world_from_view.transform_point3(DVec3::Z * depth.max(size / 10.0))
 }

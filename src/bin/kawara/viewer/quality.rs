@@ -1,5 +1,6 @@
 //! How much to give up, while things move, to keep them moving.
 
+use kawara::math::Rect;
 use kawara::{Samples, Settings};
 use std::time::Duration;
 
@@ -7,6 +8,8 @@ use std::time::Duration;
 const BUDGET: Duration = Duration::from_millis(33);
 /// After this many frames with time to spare, the next sharper step is tried again.
 const FRAMES_BETWEEN_TRIES: u32 = 90;
+/// A picture is never made smaller than this along its longer side, since nothing could be made out in it.
+const FEWEST_PIXELS: u32 = 320;
 
 /// A step on the ladder from the picture as asked for down to a quarter of its width.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,9 +42,11 @@ pub struct Governor {
 impl Governor {
     /// The sharpest step that is within the budget or untried. If none is, the sharpest that is nearly as
     /// quick as any: where geometry is the cost, fewer pixels would blur the picture for nothing.
-    pub fn choose(&self) -> Quality {
-        let quickest = self.costs.iter().flatten().min().copied().unwrap_or_default();
-        let within = |most: Duration| self.costs.iter().position(|cost| cost.is_none_or(|cost| cost <= most));
+    pub fn choose(&self, window: Rect) -> Quality {
+        let coarsest = (window.width.max(window.height) / FEWEST_PIXELS).clamp(1, Quality::STEPS as u32 - 1);
+        let costs = &self.costs[..=coarsest as usize];
+        let quickest = costs.iter().flatten().min().copied().unwrap_or_default();
+        let within = |most: Duration| costs.iter().position(|cost| cost.is_none_or(|cost| cost <= most));
         Quality(within(BUDGET).or_else(|| within(quickest.mul_f64(1.25))).unwrap_or_default())
     }
 
@@ -64,7 +69,7 @@ mod tests {
     fn settles(governor: &mut Governor, costs: [u64; Quality::STEPS]) -> usize {
         let mut chosen = [0; Quality::STEPS];
         for frame in 0..1000 {
-            let quality = governor.choose();
+            let quality = governor.choose(Rect::of_size(1280, 720));
             governor.record(quality, Duration::from_millis(costs[quality.0]));
             chosen[quality.0] += usize::from(frame >= 900);
         }

@@ -54,7 +54,7 @@ impl Studio {
             }
             Some((_, when, _)) if when.elapsed() < FRAME_INTERVAL => {}
             _ => {
-                let quality = self.governor.choose();
+                let quality = self.governor.choose(shot.settings.picture());
                 self.ordered = Some((shot.clone(), Instant::now(), quality == Quality::FULL));
                 self.moving.submit(Order { shot, quality, canvas: self.spare.take() });
             }
