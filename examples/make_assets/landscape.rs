@@ -59,13 +59,13 @@ pub fn cherry_tree() -> String {
 
     let mut rock = Solid::default();
     for (seed, x, z, size) in [(1, 0.0, 0.0, 1.7), (2, 1.5, 0.9, 0.8), (3, -1.3, 1.2, 0.7), (4, 2.5, 0.6, 0.35)] {
-        rock.sheet([12, 4], |at| {
+        rock.sheet([14, 5], |at| {
             let (round, up) = (DVec2::from_angle(at.x * TAU), DVec2::from_angle(at.y * PI / 2.0));
-            let radius = size * (0.5 + up.x * (layered_noise(seed, at, [4, 2], 2) - 0.5) + 0.5);
+            let radius = size * (1.0 + 1.3 * up.x * (layered_noise(seed, at, [7, 3], 2) - 0.5));
             (DVec3::new(x, 0.0, z) + DVec3::new(round.y * up.x, up.y * 0.45, round.x * up.x) * radius, at)
         });
     }
-    rock.paint(0, |vertex| srgb(0x55525c).lerp(srgb(0x5d7f45), (vertex.normal.y * 3.0 - 1.8).clamp(0.0, 1.0)));
+    rock.paint(0, |vertex| srgb(0x77707c).lerp(srgb(0x4f6e44), (vertex.normal.y * 6.0 - 4.8).clamp(0.0, 1.0)));
 
     let petals = &[("emission", "TEXTURE"), ("transparent", "TEXTURE")];
     let parts = [
@@ -84,16 +84,34 @@ pub fn hills() -> String {
     for (seed, radius, height, ridge, mist) in ranges {
         let first = hills.quads.len();
         hills.sheet([300, 1], |at| {
-            let round = DVec2::from_angle(at.x * TAU) * radius;
-            let mut skyline = (layered_noise(seed, at.with_y(0.0), [18, 1], 4) * 1.7 - 0.3).max(0.08) * height;
-            if radius > 140.0 {
-                let from_volcano = (at.x - 0.47).abs().max(0.003);
-                skyline = skyline.max(30.0 * libm::exp(-from_volcano * 36.0));
-            }
-            (DVec3::new(-round.y, skyline * at.y, round.x), at)
+            let skyline = (layered_noise(seed, at.with_y(0.0), [18, 1], 4) * 1.7 - 0.3).max(0.08) * height;
+            (on_ring(radius, at.x, skyline * at.y), at)
         });
         hills.paint(first, |vertex| srgb(mist).lerp(srgb(ridge), (vertex.position.y / height * 1.3).min(1.25)));
     }
+    volcano(&mut hills);
     let finish = Finish { name: "hills", model: "constant", image: None, terms: &[("emission", "1 1 1")] };
     collada::document("hills", &[(finish, &hills)], 1)
+}
+
+/// Behind the hills, with snow that runs down its gullies.
+fn volcano(hills: &mut Solid) {
+    let mut layer = |radius: f64, half_width: f64, foot: &dyn Fn(DVec2) -> f64, [low, high]: [u32; 2], from: f64| {
+        let first = hills.quads.len();
+        hills.sheet([60, 1], |at| {
+            let aside = (2.0 * at.x - 1.0) * half_width;
+            let crags = layered_noise(3, DVec2::new(aside * 8.0, 0.0), [24, 1], 1) * 0.5;
+            let top = 36.0 * libm::exp(-aside.abs().max(0.0032) * 42.0) + crags;
+            (on_ring(radius, 0.465 + aside, foot(at).min(top) * (1.0 - at.y) + top * at.y), at)
+        });
+        hills.paint(first, |vertex| srgb(low).lerp(srgb(high), (vertex.position.y - from) / (32.0 - from)));
+    };
+    layer(170.0, 0.08, &|_| 0.0, [0xc4849c, 0x54508f], 0.0);
+    layer(169.0, 0.016, &|at| 20.0 + 6.0 * layered_noise(4, at.with_y(0.0), [15, 1], 2), [0xc6a4cc, 0xffe0e0], 20.0);
+}
+
+/// The point at this height, and this share of the way round a ring from its front (+z).
+fn on_ring(radius: f64, share: f64, height: f64) -> DVec3 {
+    let round = DVec2::from_angle(share * TAU) * radius;
+    DVec3::new(-round.y, height, round.x)
 }

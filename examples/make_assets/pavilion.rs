@@ -146,10 +146,12 @@ impl Side {
             self.round_tiles(roof, row, x);
         }
         // The hip ridge, whose end curls up.
+        let first = self.tile.quads.len();
         self.tile.tube([6, 10], |along| {
             let (z, curl) = (roof.top_width + (eaves + 0.05 - roof.top_width) * along, (along - 0.8).max(0.0) * 5.0);
             (roof.at(z, z) + DVec3::Y * (0.09 + 0.2 * curl * curl), 0.125 * (1.0 - curl * curl * curl))
         });
+        self.tile.quads[first..].as_flattened_mut().iter_mut().for_each(|it| it.uv *= DVec2::new(0.2, 3.0));
 
         let across = |at: DVec2, width: f64| (2.0 * at.x - 1.0) * width;
         self.tile.sheet([12, 1], |at| (roof.at(across(at, eaves), eaves) + down(0.06 * (1.0 - at.y)), at * 0.1));

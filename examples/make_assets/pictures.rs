@@ -135,16 +135,14 @@ fn glass(at: DVec2) -> (DVec3, f64) {
     let on_ball = DVec2::from_angle(at.x * TAU) * outline;
     let arc = |towards: DVec2, width: f64| ease(width, 1.0, on_ball.normalize().dot(towards.normalize()));
     let band = ease(0.62, 0.7, outline) * ease(0.88, 0.8, outline) * ease(0.55, 0.5, at.y);
-    let gleam = band * (arc(DVec2::new(-1.0, -0.8), 0.8) + 0.3 * arc(DVec2::new(1.0, 0.8), 0.55));
-    (
-        DVec3::splat(0.7 + 0.3 * gleam.max(ease(0.9, 1.0, outline))),
-        (0.13 + 0.5 * libm::pow(outline, 14.0) + 0.7 * gleam).min(1.0),
-    )
+    let gleam = band * (arc(DVec2::new(1.0, 0.9), 0.78) + 0.3 * arc(DVec2::new(-1.0, -0.9), 0.5));
+    let shine = 0.2 + 0.8 * gleam + 0.45 * ease(0.9, 1.0, outline);
+    (DVec3::splat(shine.min(1.0)), (0.42 + 0.4 * libm::pow(outline, 8.0) + 0.5 * gleam).min(1.0))
 }
 
 fn moon(at: DVec2) -> (DVec3, f64) {
     let seas = ease(0.45, 0.7, layered_noise(12, at, [5, 5], 3));
-    (srgb(0xfff6dc).lerp(srgb(0xe2d3c8), seas), ease(0.485, 0.47, (at - 0.5).length()))
+    (srgb(0xfff6dc).lerp(srgb(0xeedfd0), seas), ease(0.485, 0.47, (at - 0.5).length()))
 }
 
 /// The frame of a two-by-two sheet, and the point in it from -1 to 1.

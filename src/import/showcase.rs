@@ -22,6 +22,7 @@ pub fn showcase(options: &Options) -> Result<Loaded, ImportError> {
         "lacquer.png",
         "lantern.png",
         "moon.png",
+        "paper-lantern.toml",
         "pavilion.dae",
         "petals.png",
         "shoji.png",

@@ -42,11 +42,13 @@ pub struct Noise {
     pub roughness: f64,
     /// From 0 for round hills to 1 for sharp ridges.
     pub ridges: f64,
+    /// The share of the way from edge to middle over which the land rises from 0, as an island's does.
+    pub coast: f64,
 }
 
 impl Default for Noise {
     fn default() -> Self {
-        Self { seed: 0, hills: 3.0, octaves: 5, roughness: 0.45, ridges: 0.0 }
+        Self { seed: 0, hills: 3.0, octaves: 5, roughness: 0.45, ridges: 0.0, coast: 0.0 }
     }
 }
 
@@ -109,7 +111,7 @@ impl Terrain {
         Self::from_fn([levels.width(), levels.height()], size, grey)
     }
 
-    /// Hills whose lowest point is at 0 and whose highest is at `size.y`.
+    /// Hills whose lowest point is at 0 and whose highest is at `size.y`, unless the coast lowers it.
     ///
     /// # Errors
     /// As for [`from_fn`](Self::from_fn).
@@ -119,7 +121,11 @@ impl Terrain {
         let raw = Self::from_fn(grid, size.with_y(1.0), |x, y| noise.at(DVec2::new(x.into(), y.into()) * step))?;
         let [lowest, highest] = raw.height_range;
         let relief = if highest > lowest { highest - lowest } else { 1.0 };
-        Self::from_fn(grid, size, |x, y| (raw.height(x as usize, y as usize) - lowest) / relief)
+        Self::from_fn(grid, size, |x, y| {
+            let inland = 1.0 - (2.0 * DVec2::new(x.into(), y.into()) / cells - 1.0).abs();
+            let rise = if noise.coast > 0.0 { (inland / noise.coast).min(DVec2::ONE) } else { DVec2::ONE };
+            (raw.height(x as usize, y as usize) - lowest) / relief * (rise * (2.0 - rise)).element_product()
+        })
     }
 
     /// The lowest and the highest height.

@@ -7,6 +7,8 @@ mod emitters;
 #[cfg(feature = "import")]
 mod formats;
 mod framing;
+#[cfg(feature = "import")]
+mod gallery;
 mod interactive;
 mod math;
 #[cfg(feature = "output")]

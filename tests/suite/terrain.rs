@@ -82,6 +82,10 @@ fn noise_follows_its_seed_and_fills_the_height() {
     assert_eq!(hills(1), hills(1));
     assert_ne!(hills(1), hills(2));
     assert_eq!(hills(3).height_range(), [0.0, SIZE.y]);
+
+    let island = Terrain::from_noise(&Noise { seed: 3, coast: 0.5, ..Noise::default() }, [17, 9], SIZE).unwrap();
+    assert_eq!([island.height_at(15.0, 3.0), island.height_at(2.0, -10.0)], [Some(0.0); 2]);
+    assert_eq!(island.height_at(1.0, 1.0), hills(3).height_at(1.0, 1.0));
 }
 
 #[test]

@@ -4,9 +4,8 @@ use super::Result;
 use super::material::Materials;
 use super::table::Table;
 use super::value::Value;
-use crate::colour::Colour;
 use crate::import::{Limit, textures};
-use crate::math::{DVec2, DVec3, Vec3};
+use crate::math::{DVec3, Vec3};
 use crate::scene::{AlphaMode, Framing, Mesh, MeshData, Node, Noise, Scene, Shape, Terrain, Topology, ramp};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -108,6 +107,7 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         table.set("hills", &mut noise.hills, Value::positive)?;
         table.set("octaves", &mut noise.octaves, |value| value.whole(1..=16))?;
         table.set("roughness", &mut noise.roughness, Value::fraction)?;
+        table.set("coast", &mut noise.coast, Value::fraction)?;
         table.set("ridges", &mut noise.ridges, Value::fraction)?;
         let grid =
             table.read("grid", |value| value.each(|side| side.whole(2..=Terrain::MAX_SIDE)))?.unwrap_or([129; 2]);
@@ -137,13 +137,11 @@ pub(super) fn ground(table: &mut Table, scene: &mut Scene) -> Result<()> {
     scene.set_time(0.0);
     let mut ground = Framing::of(scene).ground();
     table.set("height", &mut ground.transform.translation.y, Value::number)?;
-    let size = table.read("size", |value| value.each(Value::positive))?.map(DVec2::from);
-    let colour: Option<Colour> = table.read("colour", Value::colour)?;
-    if let Some(size) = size {
-        ground.parts.iter_mut().for_each(|part| part.mesh = Shape::Plane { size }.mesh().into());
-    }
-    if let Some(colour) = colour {
-        ground.parts.iter_mut().for_each(|part| Arc::make_mut(&mut part.material).base = colour);
+    for part in &mut ground.parts {
+        table.set("size", &mut part.mesh, |value| {
+            Ok(Shape::Plane { size: value.each(Value::positive)?.into() }.mesh().into())
+        })?;
+        table.set_f32("opacity", &mut Arc::make_mut(&mut part.material).base.a, Value::fraction)?;
     }
     scene.add(ground);
     Ok(())

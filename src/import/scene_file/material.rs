@@ -159,10 +159,7 @@ impl<'a> Materials<'a> {
                 table.set_f32("roughness", &mut roughness, Value::fraction)?;
                 Shading::MetallicRoughness { metallic, roughness }
             }
-            "shadow-catcher" => {
-                material.base = Colour::BLACK.with_alpha(0.45);
-                Shading::ShadowCatcher
-            }
+            "shadow-catcher" => Shading::ShadowCatcher,
             _ => Shading::Lambert,
         };
         Ok(())
