@@ -7,16 +7,32 @@
 //! velocity = v + (g - k v) * coast           fall  = (t - coast) / k        (t² / 2 without drag)
 //! ```
 //!
-//! A bounce starts the formula again from where the path meets the plane.
+//! With no plane in the way that is one step. A bounce takes a few more, to close in on the plane,
+//! and starts the formula again from there.
 
 use super::Emitter;
 use crate::math::{DVec3, Plane, Transform};
 
-/// A particle that has bounced this often stays where it is.
-const MOST_BOUNCES: usize = 64;
+/// A particle that has taken this many steps, at two or three to a bounce, stays where it is.
+const MOST_STEPS: usize = 256;
+
+/// A bounce is timed to about this many seconds.
+const TIMING: f64 = 2e-5;
 
 /// A hop shorter than this many seconds is not seen, and endlessly many would follow it.
-const SHORTEST_HOP: f64 = 0.02;
+const SHORTEST_HOP: f64 = 0.04;
+
+/// One particle on its way.
+pub(super) struct Flight {
+    position: DVec3,
+    velocity: DVec3,
+    age: f64,
+    /// The seconds of its age that are still to be flown.
+    left: f64,
+    sliding_on: Option<usize>,
+    /// Shapes the curves of its wandering.
+    chance: u64,
+}
 
 /// What acts on particles, in the emitter's own space.
 pub(super) struct Surroundings {
@@ -26,6 +42,7 @@ pub(super) struct Surroundings {
     planes: Vec<Plane>,
     bounce: f64,
     friction: f64,
+    wander: f64,
 }
 
 impl Surroundings {
@@ -43,95 +60,94 @@ impl Surroundings {
                 .collect(),
             bounce: emitter.bounce.max(0.0),
             friction: emitter.friction.clamp(0.0, 1.0),
+            wander: emitter.wander,
         }
     }
 
-    /// Where a particle is after `age` seconds. `chance` shapes the curves of its wandering.
-    pub(super) fn fly(&self, origin: DVec3, mut velocity: DVec3, age: f64, wander: f64, chance: u64) -> DVec3 {
-        let (mut position, mut gravity, mut left) = (self.kept_inside(origin), self.gravity, age);
-        let mut sliding_on = None;
-        let mut whole_way = self.coast_and_fall(left);
-        for _ in 0..MOST_BOUNCES {
-            let planes = self.planes.iter().enumerate().filter(|&(index, _)| Some(index) != sliding_on);
-            let meetings = planes.filter_map(|(index, plane)| {
-                let above =
-                    [plane.signed_distance(position), plane.normal().dot(velocity), plane.normal().dot(gravity)];
-                Some((self.landing(above, left, whole_way)?, index))
-            });
-            let Some((time, index)) = meetings.min_by(|a, b| a.0.total_cmp(&b.0)) else {
-                position += velocity * whole_way.0 + gravity * whole_way.1;
-                left = 0.0;
-                break;
-            };
-            let (coast, fall) = self.coast_and_fall(time);
-            position += velocity * coast + gravity * fall;
-            velocity += (gravity - self.drag * velocity) * coast;
-            left -= time;
+    /// A particle at its birth, with `age` seconds to fly.
+    pub(super) fn launch(&self, origin: DVec3, velocity: DVec3, age: f64, chance: u64) -> Flight {
+        Flight { position: self.kept_inside(origin), velocity, age, left: age, sliding_on: None, chance }
+    }
 
-            let normal = self.planes[index].normal();
-            let (rebound, pull) = (self.bounce * normal.dot(velocity).abs(), -normal.dot(self.gravity));
-            velocity = velocity.reject_from_normalized(normal) * (1.0 - self.friction);
-            if 2.0 * rebound > SHORTEST_HOP * pull.max(0.0) || pull < 0.0 {
-                (velocity, gravity, sliding_on) = (velocity + rebound * normal, self.gravity, None);
-            } else if self.friction == 0.0 || pull == 0.0 {
-                (gravity, sliding_on) = (self.gravity + pull * normal, Some(index));
-            } else {
-                break;
-            }
-            whole_way = self.coast_and_fall(left);
+    /// Where each particle has got to.
+    ///
+    /// They take their steps in turn. One particle's steps must wait for each other, but the processor
+    /// can work on those of several particles at once.
+    pub(super) fn fly(&self, mut flights: Vec<Flight>) -> impl Iterator<Item = DVec3> {
+        let mut moving: Vec<usize> = (0..flights.len()).collect();
+        for _ in 0..MOST_STEPS {
+            moving.retain(|&index| self.step(&mut flights[index]));
         }
         // Time that is left over was spent lying still.
-        if wander != 0.0 {
-            position += wander * straying(chance, age - left);
-        }
-        self.kept_inside(position)
+        flights.into_iter().map(|Flight { position, age, left, chance, .. }| {
+            self.kept_inside(if self.wander == 0.0 {
+                position
+            } else {
+                position + self.wander * straying(chance, age - left)
+            })
+        })
     }
 
-    fn coast_and_fall(&self, t: f64) -> (f64, f64) {
-        let slowing = self.drag * t;
-        if slowing < 1e-4 {
-            // The series, where the formula would divide nothing by nothing.
-            return (t * (1.0 - slowing / 2.0), t * t * (0.5 - slowing / 6.0));
+    /// Flies as far as is sure to cross no plane, and bounces if that reaches one. Returns whether it flies on.
+    #[inline]
+    fn step(&self, flight: &mut Flight) -> bool {
+        let floor = flight.sliding_on.map(|index| self.planes[index].normal());
+        let gravity = floor.map_or(self.gravity, |normal| self.gravity.reject_from_normalized(normal));
+        let acceleration = gravity - self.drag * flight.velocity;
+        let (mut time, mut next) = (flight.left, None);
+        for (index, plane) in self.planes.iter().enumerate().filter(|&(index, _)| Some(index) != flight.sliding_on) {
+            let (climb, bend) = (plane.normal().dot(flight.velocity), plane.normal().dot(acceleration));
+            let (clear_for, arrives) = self.approach(plane.signed_distance(flight.position).max(0.0), climb, bend);
+            if clear_for < time {
+                (time, next) = (clear_for, Some((index, arrives)));
+            }
         }
-        let coast = (1.0 - libm::exp(-slowing)) / self.drag;
-        (coast, (t - coast) / self.drag)
+        let (coast, fall) = self.coast_and_fall(time);
+        flight.position += flight.velocity * coast + gravity * fall;
+        flight.velocity += acceleration * coast;
+        flight.left -= time;
+        next.is_some_and(|(index, arrives)| !arrives || self.bounce_off(index, flight))
     }
 
-    /// When, within `left` seconds, something at this height, rate of climb and pull comes down to height 0.
+    /// For how long something at this height over a plane, with this first and second derivative, is sure to
+    /// stay over it; and whether it has then as good as arrived.
     ///
-    /// The height's curve bends one way only, so Newton's method closes in on the answer from one side.
-    fn landing(&self, [height, climb, gravity]: [f64; 3], left: f64, whole_way: (f64, f64)) -> Option<f64> {
-        let (height, bend) = (height.max(0.0), gravity - self.drag * climb);
-        let at = |(coast, fall): (f64, f64)| (height + climb * coast + gravity * fall, climb + bend * coast);
-        let mut time = if bend < 0.0 {
-            if at(whole_way).0 >= 0.0 {
-                return None;
-            }
-            // The parabola that starts out the same way. Without drag it is the answer.
-            ((climb + (climb * climb - 2.0 * bend * height).sqrt()) / -bend).min(left)
-        } else {
-            0.0
-        };
-        for _ in 0..48 {
-            let (height, climb) = at(self.coast_and_fall(time));
-            if climb >= 0.0 {
-                match (bend < 0.0, height > 0.0) {
-                    (true, true) => time = left,
-                    (true, false) => break,
-                    (false, _) => return None,
-                }
-                continue;
-            }
-            let step = -height / climb;
-            if bend >= 0.0 && time + step > left {
-                return None;
-            }
-            time = (time + step).min(left);
-            if step.abs() < 1e-4 {
-                break;
-            }
+    /// The height's curve bends one way only, and ever less. So a simpler curve stays under it: a parabola
+    /// if it bends down, a straight line if it bends up. Without drag the parabola is exact.
+    #[inline]
+    fn approach(&self, height: f64, climb: f64, bend: f64) -> (f64, bool) {
+        let sag = if bend < 0.0 { -bend } else { 0.0 };
+        let impact = (climb * climb + 2.0 * sag * height).sqrt();
+        let time = if climb < 0.0 { 2.0 * height / (impact - climb) } else { (impact + climb) / sag };
+        let gap = time * time * if bend < 0.0 { sag * self.drag * time * (1.0 / 6.0) } else { bend * 0.5 };
+        (time, gap <= TIMING * impact)
+    }
+
+    /// Returns whether it is still moving.
+    #[inline]
+    fn bounce_off(&self, plane: usize, flight: &mut Flight) -> bool {
+        let normal = self.planes[plane].normal();
+        let (rebound, pull) = (self.bounce * normal.dot(flight.velocity).abs(), -normal.dot(self.gravity));
+        let leaves = 2.0 * rebound > SHORTEST_HOP * pull;
+        let along = flight.velocity.reject_from_normalized(normal) * (1.0 - self.friction);
+        (flight.velocity, flight.sliding_on) =
+            if leaves { (along + rebound * normal, None) } else { (along, Some(plane)) };
+        leaves || self.friction == 0.0 || pull == 0.0
+    }
+
+    #[inline]
+    fn coast_and_fall(&self, t: f64) -> (f64, f64) {
+        let s = self.drag * t;
+        if s > 0.5 {
+            let coast = (1.0 - libm::exp(-s)) / self.drag;
+            return (coast, (t - coast) / self.drag);
         }
-        (time >= 0.0).then_some(time)
+        // The series is good to nine places here. It is quicker, and does not divide nothing by nothing.
+        let s2 = s * s;
+        let first_terms = (1.0 / 2.0 - s * (1.0 / 6.0)) + s2 * (1.0 / 24.0 - s * (1.0 / 120.0));
+        let next_terms = (1.0 / 720.0 - s * (1.0 / 5040.0)) + s2 * (1.0 / 40_320.0 - s * (1.0 / 362_880.0));
+        let fall = t * t * (first_terms + s2 * s2 * next_terms);
+        (t - self.drag * fall, fall)
     }
 
     fn kept_inside(&self, point: DVec3) -> DVec3 {

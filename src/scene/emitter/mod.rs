@@ -9,7 +9,7 @@ use super::random::Dice;
 use super::{Material, Node, Particles, Sprite, ramp};
 use crate::colour::Colour;
 use crate::math::{DVec3, Plane, Transform};
-use flight::Surroundings;
+use flight::{Flight, Surroundings};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -131,7 +131,7 @@ impl Emitter {
     /// The living particles at `time`, on a node with the transform `parent_from_node` whose
     /// sprite sheet has `frames` frames. [`Scene::set_time`](super::Scene::set_time) calls this.
     pub fn sprites_at(&self, time: f64, parent_from_node: &Transform, frames: u32) -> Vec<Sprite> {
-        const BATCH: i64 = 2048;
+        const BATCH: i64 = 512;
         let launcher = Launcher::new(self, parent_from_node, frames);
         let clock = time - self.start.unwrap_or(0.0);
         let last_birth = self.stop.map_or(clock, |stop| clock.min(stop - self.start.unwrap_or(0.0)));
@@ -140,19 +140,23 @@ impl Emitter {
         let burst = if burst_lives { i64::from(self.burst.min(Self::MAX_PARTICLES)) } else { 0 };
 
         // The burst's particles are numbered apart from the stream's, so that neither changes the other.
-        let sprite = |slot: i64| {
+        let particle = |slot: i64| {
             if slot < burst {
-                return launcher.sprite(Dice::new(!self.seed, slot as u64), clock);
+                return launcher.particle(Dice::new(!self.seed, slot as u64), clock);
             }
             let number = stream.start + (slot - burst);
             let mut dice = Dice::new(self.seed, number as u64);
             let birth = (number as f64 + dice.unit()) / self.rate;
-            if birth <= last_birth { launcher.sprite(dice, clock - birth) } else { None }
+            if birth <= last_birth { launcher.particle(dice, clock - birth) } else { None }
         };
         let slots = burst + (stream.end - stream.start);
         let batch = |index: i64| {
-            let mut sprites = Vec::with_capacity(BATCH.min(slots) as usize);
-            sprites.extend((index * BATCH..slots.min((index + 1) * BATCH)).filter_map(sprite));
+            let mut born = (Vec::with_capacity(BATCH as usize), Vec::with_capacity(BATCH as usize));
+            born.extend((index * BATCH..slots.min((index + 1) * BATCH)).filter_map(particle));
+            let (mut sprites, flights): (Vec<Sprite>, _) = born;
+            for (sprite, position) in sprites.iter_mut().zip(launcher.surroundings.fly(flights)) {
+                sprite.position = position.as_vec3();
+            }
             sprites
         };
         (0..(slots + BATCH - 1) / BATCH).into_par_iter().map(batch).collect::<Vec<_>>().concat()
@@ -195,8 +199,8 @@ impl<'a> Launcher<'a> {
         Self { emitter, surroundings, axes: [across, other, middle], cap, frames: frames.max(1) }
     }
 
-    /// The particle with these dice, if it is alive at this age.
-    fn sprite(&self, mut dice: Dice, age: f64) -> Option<Sprite> {
+    /// The particle with these dice, if it is alive at this age: its look, and the flight that will place it.
+    fn particle(&self, mut dice: Dice, age: f64) -> Option<(Sprite, Flight)> {
         let emitter = self.emitter;
         let lifetime = dice.between(emitter.lifetime);
         if !(0.0..lifetime).contains(&age) {
@@ -211,11 +215,14 @@ impl<'a> Launcher<'a> {
         };
         let velocity = dice.between(emitter.speed) * self.within_cap(&mut dice, self.cap);
         let origin = self.birthplace(&mut dice);
-        let position = self.surroundings.fly(origin, velocity, age, emitter.wander, dice.bits());
+        let flight = self.surroundings.launch(origin, velocity, age, dice.bits());
 
         let (size, colour) = (ramp::number(&emitter.sizes, life), ramp::colour(&emitter.colours, life));
         let frame = ((through_sheet * f64::from(self.frames)) as u32).min(self.frames - 1);
-        Some(Sprite { position: position.as_vec3(), size: size * size_factor, turn: turn as f32, colour, frame })
+        Some((
+            Sprite { position: origin.as_vec3(), size: size * size_factor, turn: turn as f32, colour, frame },
+            flight,
+        ))
     }
 
     /// A direction within a cap of this height, by Lambert's equal-area map from the circle.
