@@ -53,7 +53,7 @@ impl<'a> Materials<'a> {
             return Err(stray.error("a material is written [material.NAME], with its keys under that"));
         }
         let nodes = entries.iter().map(|entry| entry.value);
-        let inline = nodes.clone().filter_map(|node| node.open().ok()?.get("material"));
+        let inline = nodes.clone().filter_map(|node| node.open().ok()?.get("material")).filter(|it| it.is_table());
         let (mut loader, mut requests) = (TextureLoader::default(), BTreeMap::new());
         for mut table in named.iter().copied().chain(nodes).chain(inline).filter_map(|value| value.open().ok()) {
             for (value, usage) in MAPS.iter().filter_map(|&(key, usage)| Some((table.get(key)?, usage))) {

@@ -38,7 +38,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
 /// Reads the file that was asked for, or one that it includes.
 fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loaded> {
     let text = context::text(bytes);
-    let document = &Document { context: *context, text: &text };
+    let document = &Document::new(*context, &text);
     let parsed = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().unwrap_or_default().start;
         document.error(offset, format_args!("this is not valid TOML: {}{}", error.message(), hint(&text, offset)))

@@ -17,16 +17,37 @@ const LARGEST: f64 = 1e18;
 /// The file that is being read.
 pub(super) struct Document<'a> {
     pub context: Context<'a>,
-    pub text: &'a str,
+    text: &'a str,
+    /// The line and column at every `STRIDE` bytes, so that a file with many warnings is not counted through for each.
+    milestones: Vec<(usize, usize)>,
 }
 
-impl Document<'_> {
-    /// The line and column of a byte. They are only counted if they are shown.
+const STRIDE: usize = 256;
+
+/// The line and column that come after these bytes of UTF-8.
+fn advance(start: (usize, usize), bytes: &[u8]) -> (usize, usize) {
+    bytes.iter().fold(start, |(line, column), byte| match byte {
+        b'\n' => (line + 1, 1),
+        0x80..0xc0 => (line, column),
+        _ => (line, column + 1),
+    })
+}
+
+impl<'a> Document<'a> {
+    pub fn new(context: Context<'a>, text: &'a str) -> Self {
+        let mut milestones = vec![(1, 1)];
+        for (index, stretch) in text.as_bytes().chunks_exact(STRIDE).enumerate() {
+            milestones.push(advance(milestones[index], stretch));
+        }
+        Self { context, text, milestones }
+    }
+
+    /// The line and column of a byte.
     pub fn place(&self, offset: usize) -> impl Display {
         fmt::from_fn(move |f| {
-            let before = &self.text[..self.text.floor_char_boundary(offset)];
-            let column = before.chars().rev().take_while(|&letter| letter != '\n').count() + 1;
-            write!(f, "line {}, column {column}", before.matches('\n').count() + 1)
+            let (strides, rest) = self.text.as_bytes()[..offset.min(self.text.len())].as_chunks::<STRIDE>();
+            let (line, column) = advance(self.milestones[strides.len()], rest);
+            write!(f, "line {line}, column {column}")
         })
     }
 

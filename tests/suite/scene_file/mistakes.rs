@@ -51,6 +51,12 @@ fn a_mistake_gets_its_line_its_column_and_advice() {
 }
 
 #[test]
+fn a_place_is_right_far_into_a_file_and_a_line() {
+    let text = format!("{}group = [{{ name = '{}', oops = 1 }}]", "# 瓦\n".repeat(500), "é瓦".repeat(500));
+    assert!(load(&text).unwrap_err().to_string().starts_with("scene.toml, line 502, column 1023: "));
+}
+
+#[test]
 fn the_version_must_be_there_and_be_known() {
     let load =
         |text: &str| import::load_bytes("a.toml", text.as_bytes(), &MemoryResolver::default(), &Options::default());
