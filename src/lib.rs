@@ -6,6 +6,8 @@ pub mod math;
 
 pub mod colour;
 
+mod bulk;
+
 pub mod lanes;
 
 pub mod shading;

@@ -121,11 +121,11 @@ pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
 /// The result is in memory's order, four lanes' bytes to a vector. Sixteen plain loads are faster than
 /// the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
-pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &Lanes<u32>) -> [Uints<S>; 4] {
+pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Uints<S>; 4] {
     let count = const { 16usize.div_ceil(size_of::<T>()) };
     let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
     let mut vectors = [Uints::splat(simd, 0); 4];
-    for (vector, index) in vectors.iter_mut().zip(index.0.as_chunks::<4>().0) {
+    for (vector, index) in vectors.iter_mut().zip(index.as_chunks::<4>().0) {
         let mut parts = [u32x4::splat(simd, 0); 4];
         for (part, &index) in parts.iter_mut().zip(index) {
             assert!(index as usize <= last);
@@ -147,9 +147,9 @@ pub(crate) fn by_component<S: Simd>([a, b, c, d]: [Uints<S>; 4]) -> [Uints<S>; 4
 
 /// The two components of `items[index]` for each lane's index.
 #[inline(always)]
-pub(crate) fn pairs<S: Simd>(simd: S, items: &[Vec2], index: &Lanes<u32>) -> [Floats<S>; 2] {
+pub(crate) fn pairs<S: Simd>(simd: S, items: &[Vec2], index: &[u32; LANES]) -> [Floats<S>; 2] {
     let mut bits = [[0u64; LANES / 2]; 2];
-    for (bits, &index) in bits.as_flattened_mut().iter_mut().zip(&index.0) {
+    for (bits, &index) in bits.as_flattened_mut().iter_mut().zip(index) {
         *bits = bytemuck::cast(items[index as usize]);
     }
     let [low, high] = [u64x8::from_slice(simd, &bits[0]), u64x8::from_slice(simd, &bits[1])];

@@ -95,7 +95,7 @@ impl ShadowMap {
                 index.store((top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>()).cast_unsigned());
                 let mut hidden = zero;
                 for (row, row_weight) in [1.0 - down, one, one, down].into_iter().enumerate() {
-                    let texels = by_component(quartets(simd, &self.texels[row * self.side as usize..], &index));
+                    let texels = by_component(quartets(simd, &self.texels[row * self.side as usize..], &index.0));
                     let mut in_row = zero;
                     for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across]) {
                         in_row += texel.bitcast::<Floats<S>>().simd_gt(nearness).select(weight, zero);

@@ -67,17 +67,20 @@ impl Worker {
             for visit in &drawn.visits {
                 let draw = &frame.draws[visit.draw as usize];
                 let numbers = &draw.clusters.batches[visit.batch as usize].numbers;
-                let (start, mut lanes) = (visible.len, 0);
-                let mut room = visible.room::<SAMPLES>(visit.stamps.len());
-                for stamp in &drawn.stamps()[visit.stamps()] {
-                    let id = draw.first_id.wrapping_add(numbers.0[stamp.lane()]);
-                    let mut kept = [0; SAMPLES];
-                    for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
-                        *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
-                    }
-                    lanes |= u16::from(room.push(stamp.block(), stamp.tag, kept)) << stamp.lane();
-                }
-                visible.len += room.used();
+                let (start, stamps) = (visible.len, &drawn.stamps()[visit.stamps()]);
+                let lanes = visible.extend(
+                    stamps.len(),
+                    #[inline(always)]
+                    |index| {
+                        let (stamp, mut kept) = (stamps[index], [0; SAMPLES]);
+                        let id = draw.first_id.wrapping_add(numbers[stamp.lane()]);
+                        for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
+                            *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
+                        }
+                        kept
+                    },
+                    |index| stamps[index],
+                );
                 visible.close_visit(visit.draw, visit.batch, lanes, start);
                 prefetch(simd, &draw.clusters.vertices[visit.batch as usize]);
             }

@@ -4,23 +4,30 @@
 //! transformed and set up, one triangle to a lane. It holds each triangle's own copy of its corners:
 //! transforming a vertex six times in lanes is cheaper than fetching it through an index.
 
+use super::partition::Partition;
 use super::{Mesh, Topology};
-use crate::lanes::{LANES, Lanes};
+use crate::bulk::Bulk;
+use crate::lanes::{Floats, FloatsExt, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdMask, Vec3s};
 use crate::math::Vec3;
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// The most batches in a cluster.
-const CLUSTER_BATCHES: usize = 8;
-
 /// Up to 16 triangles.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
 pub(crate) struct Batch {
-    /// Model-space positions, by corner and then by axis. NaN in lanes that hold no triangle.
-    pub corners: [[Lanes<f32>; 3]; 3],
+    /// Model-space positions, by corner and then by axis. NaN in lanes that hold no finite triangle.
+    corners: [[[f32; LANES]; 3]; 3],
     /// Each triangle's number in its mesh.
-    pub numbers: Lanes<u32>,
+    pub numbers: [u32; LANES],
 }
+
+/// A batch's vertex numbers, by corner. They stand apart, since only the batches that show need them.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Vertices(pub [[u32; LANES]; 3]);
 
 /// The outlines of up to 16 clusters, one to a lane.
 #[derive(Clone, Debug, Default)]
@@ -38,9 +45,8 @@ pub(crate) struct ClusterGroup {
 
 #[derive(Clone)]
 pub(crate) struct Clusters {
-    pub batches: Vec<Batch>,
-    /// By batch and corner, the vertex numbers. They stand apart, since only the batches that show need them.
-    pub vertices: Vec<[Lanes<u32>; 3]>,
+    pub batches: Bulk<Batch>,
+    pub vertices: Bulk<Vertices>,
     pub groups: Vec<ClusterGroup>,
 }
 
@@ -50,147 +56,122 @@ impl std::fmt::Debug for Clusters {
     }
 }
 
-/// Which primitives make up each cluster.
-#[derive(Debug)]
-pub(super) struct Partition {
-    primitives: Vec<u32>,
-    /// Ranges of `primitives`.
-    clusters: Vec<Range<usize>>,
-}
-
-/// A primitive's place on the Z-order curve in the high half, and its number in the low half.
-type Keyed = u64;
-
-impl Partition {
-    /// Sorts the primitives along the Z-order curve, and halves space until each cell's share is small enough.
-    pub fn of(mesh: &Mesh) -> Self {
-        let mut keyed: Vec<Keyed> = (0..mesh.primitive_count() as u64).collect();
-        let most = CLUSTER_BATCHES * LANES / mesh.topology().triangles();
-        let mut clusters = Vec::new();
-        let mut pending = Vec::from_iter(Some(0..keyed.len()));
-        while let Some(cell) = pending.pop() {
-            if cell.len() <= most {
-                clusters.extend(Some(cell).filter(|cell| !cell.is_empty()));
-                continue;
-            }
-            let members = &mut keyed[cell.clone()];
-            let differing_bits = |members: &[Keyed]| (members[0] ^ members[members.len() - 1]) >> 32;
-            if differing_bits(members) == 0 {
-                sort_along_curve(mesh, members);
-            }
-            let Some(bit) = differing_bits(members).checked_ilog2() else {
-                // They all lie at one point.
-                clusters.extend(cell.clone().step_by(most).map(|start| start..cell.end.min(start + most)));
-                continue;
-            };
-            let middle = cell.start + members.partition_point(|key| key >> (32 + bit) & 1 == 0);
-            pending.extend([middle..cell.end, cell.start..middle]);
-        }
-        Self { primitives: keyed.into_iter().map(|key| key as u32).collect(), clusters }
-    }
-}
-
-fn sort_along_curve(mesh: &Mesh, members: &mut [Keyed]) {
-    const CHUNK: usize = 1 << 12;
-    let centre = |key: Keyed| {
-        let [a, b, c] = corners(mesh, key as u32 * mesh.topology().triangles() as u32);
-        a * 0.125 + b * 0.125 + c * 0.125
-    };
-    let nothing = || (Vec3::INFINITY, Vec3::NEG_INFINITY);
-    let union = |a: (Vec3, Vec3), b: (Vec3, Vec3)| (a.0.min(b.0), a.1.max(b.1));
-    let centres = members.par_iter().with_min_len(CHUNK).map(|&key| centre(key)).filter(|centre| centre.is_finite());
-    let (min, max) = centres.map(|centre| (centre, centre)).reduce(nothing, union);
-    let cells_per_unit = 1023.0 / (max - min).max_element();
-    members.par_iter_mut().with_min_len(CHUNK).for_each(|key| {
-        let [x, y, z] = ((centre(*key) - min) * cells_per_unit).to_array().map(|cell| spread((cell as u64).min(1023)));
-        *key = (x | y << 1 | z << 2) << 32 | *key & u64::from(u32::MAX);
-    });
-    members.par_sort_unstable();
-}
-
-/// Moves bit `i` of ten to bit `3 * i`.
-fn spread(bits: u64) -> u64 {
-    let steps = [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)];
-    steps.into_iter().fold(bits, |bits, (shift, keep)| (bits | bits << shift) & keep)
-}
-
-#[inline]
-fn corners(mesh: &Mesh, triangle: u32) -> [Vec3; 3] {
-    let ([a, b, c], positions) = (mesh.triangle(triangle), mesh.positions());
-    [positions[a], positions[b], positions[c]]
-}
-
 impl Clusters {
     pub(super) fn of(mesh: &Mesh, partition: &Partition) -> Self {
         let per_batch = LANES / mesh.topology().triangles();
-        let mut members = Vec::new();
-        let mut batch_ranges = Vec::with_capacity(partition.clusters.len());
-        for cluster in &partition.clusters {
-            let first = members.len();
-            members.extend(partition.primitives[cluster.clone()].chunks(per_batch));
-            batch_ranges.push(first..members.len());
-        }
-        let (batches, vertices): (Vec<_>, _) =
-            members.par_iter().with_min_len(64).map(|members| Batch::of(mesh, members)).unzip();
-        let group = |ranges| ClusterGroup::of(&batches, ranges, mesh.topology());
-        let groups = batch_ranges.par_chunks(LANES).map(group).collect();
+        let batches_in =
+            |clusters: &[Range<usize>]| clusters.iter().map(|cluster| cluster.len().div_ceil(per_batch)).sum();
+        let total = batches_in(&partition.clusters);
+        let (mut batches, mut vertices) = (Bulk::<Batch>::zeroed(total), Bulk::<Vertices>::zeroed(total));
+
+        let (mut rest_of_batches, mut rest_of_vertices) = (&mut batches[..], &mut vertices[..]);
+        let shares = partition.clusters.chunks(LANES).filter_map(|clusters| {
+            let (first, count) = (total - rest_of_batches.len(), ..batches_in(clusters));
+            Some((clusters, first, rest_of_batches.split_off_mut(count)?, rest_of_vertices.split_off_mut(count)?))
+        });
+        let groups = Vec::from_iter(shares).into_par_iter().map(|(clusters, first, batches, vertices)| {
+            let (mut group, mut start) = (ClusterGroup::default(), 0);
+            for (lane, cluster) in clusters.iter().enumerate() {
+                let range = start..start + cluster.len().div_ceil(per_batch);
+                for (index, primitives) in range.clone().zip(partition.primitives[cluster.clone()].chunks(per_batch)) {
+                    batches[index].fill(&mut vertices[index], mesh, primitives);
+                }
+                (group.first_batch.0[lane], start) = ((first + start) as u32, range.end);
+                dispatch!(Level::new(), simd => group.outline(simd, lane, &mut batches[range], mesh.topology()));
+            }
+            group
+        });
+        let groups = groups.collect();
         Self { batches, vertices, groups }
     }
 }
 
 impl Batch {
-    fn of(mesh: &Mesh, primitives: &[u32]) -> (Self, [Lanes<u32>; 3]) {
-        let mut vertices = [Lanes::splat(mesh.indices()[primitives[0] as usize * mesh.topology().corners()]); 3];
-        let mut batch = Self { corners: [[Lanes::splat(f32::NAN); 3]; 3], numbers: Lanes::default() };
-        let each = mesh.topology().triangles() as u32;
-        for (lane, number) in
-            primitives.iter().flat_map(|primitive| primitive * each..(primitive + 1) * each).enumerate()
-        {
-            batch.numbers.0[lane] = number;
-            let triangle = mesh.triangle(number);
-            let corners = triangle.map(|vertex| mesh.positions()[vertex]);
-            vertices.iter_mut().zip(triangle).for_each(|(lanes, vertex)| lanes.0[lane] = vertex as u32);
-            if corners.iter().all(|corner| corner.is_finite()) {
-                for (lanes, corner) in batch.corners.iter_mut().zip(corners) {
-                    Lanes::set_vector(lanes, lane, corner);
-                }
+    fn fill(&mut self, vertices: &mut Vertices, mesh: &Mesh, primitives: &[u32]) {
+        let (halves, positions) = (mesh.topology().triangles().ilog2(), mesh.positions());
+        let count = primitives.len() << halves;
+        for lane in 0..LANES {
+            // Spare lanes name the last triangle's vertices, which are in the cache anyway.
+            let triangle = lane.min(count - 1);
+            self.numbers[lane] = primitives[triangle >> halves] << halves | triangle as u32 & halves;
+            for (corner, vertex) in mesh.triangle(self.numbers[lane]).into_iter().enumerate() {
+                let [x, y, z] = &mut self.corners[corner];
+                [x[lane], y[lane], z[lane]] = positions[vertex].to_array();
+                vertices.0[corner][lane] = vertex as u32;
             }
         }
-        (batch, vertices)
+        self.corners[0][0][count..].fill(f32::NAN);
     }
 
-    /// The corners of the triangle in one lane.
-    pub fn triangle(&self, lane: usize) -> [Vec3; 3] {
-        std::array::from_fn(|corner| Vec3::from_array(std::array::from_fn(|axis| self.corners[corner][axis].0[lane])))
+    /// One corner of each triangle.
+    #[inline(always)]
+    pub fn corner<S: Simd>(&self, simd: S, corner: usize) -> Vec3s<S> {
+        let [x, y, z] = &self.corners[corner];
+        Vec3s { x: Floats::from_slice(simd, x), y: Floats::from_slice(simd, y), z: Floats::from_slice(simd, z) }
+    }
+
+    /// Whether there is a triangle in `lane`.
+    pub fn holds(&self, lane: usize) -> bool {
+        !self.corners[0][0][lane].is_nan()
+    }
+
+    /// Makes all of a triangle NaN if any of it is not finite, and returns the corners.
+    #[inline(always)]
+    fn keep_finite<S: Simd>(&mut self, simd: S) -> [Vec3s<S>; 3] {
+        let [a, b, c] = [self.corner(simd, 0), self.corner(simd, 1), self.corner(simd, 2)];
+        let zeros = a * 0.0 + b * 0.0 + c * 0.0;
+        let finite = (zeros.x + zeros.y + zeros.z).simd_eq(0.0);
+        if !finite.all_true() {
+            for lanes in self.corners.as_flattened_mut() {
+                finite.select(Floats::from_slice(simd, lanes), Floats::splat(simd, f32::NAN)).store_slice(lanes);
+            }
+        }
+        [self.corner(simd, 0), self.corner(simd, 1), self.corner(simd, 2)]
     }
 }
 
 impl ClusterGroup {
-    fn of(batches: &[Batch], clusters: &[Range<usize>], topology: Topology) -> Self {
-        let mut group = Self::default();
-        let mut normals = Vec::with_capacity(CLUSTER_BATCHES * LANES);
-        for (lane, range) in clusters.iter().enumerate() {
-            let triangles = batches[range.clone()].iter().flat_map(|batch| (0..LANES).map(|lane| batch.triangle(lane)));
-            let (mut min, mut max) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
-            let mut cone_is_known = topology == Topology::Triangles;
-            normals.clear();
-            for [a, b, c] in triangles.filter(|[a, ..]| !a.x.is_nan()) {
-                (min, max) = (min.min(a).min(b).min(c), max.max(a).max(b).max(c));
-                match (b - a).cross(c - a).try_normalize() {
-                    Some(normal) => normals.push(normal),
-                    None => cone_is_known &= a == b || b == c || c == a,
-                }
+    /// Finds the box and the cone of the cluster in `lane`.
+    #[inline(always)]
+    fn outline<S: Simd>(&mut self, simd: S, lane: usize, batches: &mut [Batch], topology: Topology) {
+        let zero = Vec3s::splat(simd, Vec3::ZERO);
+        let (mut low, mut high, mut sum) = ([zero.x + f32::INFINITY; 3], [zero.x - f32::INFINITY; 3], zero);
+        for batch in batches.iter_mut() {
+            let corners = batch.keep_finite(simd);
+            for Vec3s { x, y, z } in corners {
+                low = [x.at_most(low[0]), y.at_most(low[1]), z.at_most(low[2])];
+                high = [x.at_least(high[0]), y.at_least(high[1]), z.at_least(high[2])];
             }
-            let axis = normals.iter().sum::<Vec3>().normalize_or_zero();
-            let cosine = normals.iter().map(|normal| normal.dot(axis)).fold(1.0, f32::min);
-            Lanes::set_vector(&mut group.centre, lane, min * 0.5 + max * 0.5);
-            Lanes::set_vector(&mut group.half_size, lane, max * 0.5 - min * 0.5);
-            Lanes::set_vector(&mut group.cone_axis, lane, axis);
-            group.cone_sine.0[lane] =
-                if cone_is_known && cosine > 0.0 { (1.0 - cosine * cosine).sqrt() } else { f32::INFINITY };
-            group.first_batch.0[lane] = range.start as u32;
-            group.batch_count.0[lane] = if min.x <= max.x { range.len() as u32 } else { 0 };
+            let (normal, has_area) = face_normals(corners);
+            sum += Vec3s::select(has_area, normal, zero);
         }
-        group
+        // Adding up lane by lane keeps the order, and so the rounding, the same on every processor.
+        let axis = (0..LANES).fold(Vec3::ZERO, |total, lane| total + sum.lane(lane)).normalize_or_zero();
+        let mut cosine = zero.x + 1.0;
+        for batch in batches.iter() {
+            let (normal, has_area) =
+                face_normals([batch.corner(simd, 0), batch.corner(simd, 1), batch.corner(simd, 2)]);
+            cosine = has_area.select(normal.dot(Vec3s::splat(simd, axis)).at_least(0.0).at_most(cosine), cosine);
+        }
+        let cosine = if topology == Topology::Triangles { cosine.reduce_min() } else { 0.0 };
+
+        let min = Vec3::new(low[0].reduce_min(), low[1].reduce_min(), low[2].reduce_min());
+        let max = Vec3::new(high[0].reduce_max(), high[1].reduce_max(), high[2].reduce_max());
+        Lanes::set_vector(&mut self.centre, lane, min * 0.5 + max * 0.5);
+        Lanes::set_vector(&mut self.half_size, lane, max * 0.5 - min * 0.5);
+        Lanes::set_vector(&mut self.cone_axis, lane, axis);
+        self.cone_sine.0[lane] = if cosine > 0.0 { (1.0 - cosine * cosine).sqrt() } else { f32::INFINITY };
+        self.batch_count.0[lane] = if min.x <= max.x { batches.len() as u32 } else { 0 };
     }
+}
+
+/// The normals, and the lanes with three distinct corners. A normal beyond the reach of `f32` comes out short or NaN,
+/// and either opens the cone wide.
+#[inline(always)]
+fn face_normals<S: Simd>([a, b, c]: [Vec3s<S>; 3]) -> (Vec3s<S>, Mask<S>) {
+    let mut distinct = a.x.simd_eq(a.x);
+    for edge in [b - a, c - a, c - b] {
+        distinct &= (edge.x.abs() + edge.y.abs() + edge.z.abs()).simd_gt(0.0);
+    }
+    ((b - a).cross(c - a).normalize(), distinct)
 }

@@ -1,6 +1,7 @@
 //! Indexed triangles, lines and points.
 
-use super::clusters::{Clusters, Partition};
+use super::Clusters;
+use super::partition::Partition;
 use crate::math::{Bounds, Vec2, Vec3};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};

@@ -10,6 +10,7 @@
 //! ```
 
 use super::{Encoding, Texture};
+use crate::bulk::Bulk;
 use crate::colour::linear_from_srgb;
 use crate::lanes::{LANES, Lanes};
 use image::DynamicImage;
@@ -21,7 +22,7 @@ pub(crate) const TEXEL_ONE: u16 = i16::MAX as u16;
 type Texel = [u16; 4];
 
 pub(crate) struct Mipmaps {
-    pub texels: Vec<Texel>,
+    pub texels: Bulk<Texel>,
     /// Texels from one row to the next.
     pub stride: usize,
     pub last_level: usize,
@@ -54,7 +55,7 @@ impl Mipmaps {
         let levels: Vec<_> = std::iter::successors(Some(first), |level| level.halved(first)).collect();
         let stride = levels.iter().map(|level| level.x + level.width + 2).max().unwrap_or(0);
         let rows = levels.iter().map(|level| level.y + level.height + 2).max().unwrap_or(0);
-        let mut texels = bytemuck::zeroed_vec(stride * rows);
+        let mut texels = Bulk::zeroed(stride * rows);
 
         let (top, bottom) = texels.split_at_mut(stride * (first.height + 2));
         decode(image, encoding, first, top, stride);

@@ -18,6 +18,7 @@ mod node;
 mod outline;
 mod overlay;
 mod particles;
+mod partition;
 pub(crate) mod ramp;
 mod random;
 mod shape;
@@ -29,7 +30,7 @@ pub use animation::{
     Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError, UnknownAnimation,
 };
 pub use camera::{Camera, View, Viewport};
-pub(crate) use clusters::{Batch, ClusterGroup, Clusters};
+pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
 pub use deform::{Deformer, Influences, Joint, MorphTarget};
 pub use emitter::{Emitter, Frames, Source};
 pub use framing::Framing;

@@ -69,7 +69,8 @@ impl Packer {
             let mut first = run[0].stamps().start;
             for visits in run.chunk_by(|a, b| a.draw == b.draw) {
                 let placed = Placed::new(draw_of(&visits[0]), recipe, &frame.screen);
-                for visit in visits {
+                for (index, visit) in visits.iter().enumerate() {
+                    visits.get(index + 2).inspect(|later| placed.fetch_ahead(simd, later));
                     varyings.set_up(simd, &placed, visit, recipe);
                     let mut rest = visit.stamps();
                     while !rest.is_empty() {

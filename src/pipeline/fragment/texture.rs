@@ -207,7 +207,7 @@ impl<S: Simd> Texels<'_, S> {
 fn texel_pairs<S: Simd>(simd: S, texels: &[[u16; 4]], index: &Lanes<u32>) -> [Uints<S>; 4] {
     const RGBARGBA_TO_RRGGBBAA: [u8; 16] = [0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15];
     let order = u8x64::block_splat(fearless_simd::u8x16::from_slice(simd, &RGBARGBA_TO_RRGGBBAA));
-    let mut pairs = quartets(simd, texels, index);
+    let mut pairs = quartets(simd, texels, &index.0);
     for four_lanes in &mut pairs {
         *four_lanes = four_lanes.swizzle_dyn_within_blocks(order);
     }

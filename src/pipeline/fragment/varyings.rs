@@ -10,14 +10,14 @@ use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use crate::colour::Colour;
 use crate::lanes::{
     Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs,
-    quartets,
+    prefetch, quartets,
 };
 use crate::math::Vec2;
 use crate::pipeline::Break;
 use crate::pipeline::frame::Screen;
 use crate::pipeline::geometry::{Draw, Projector};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
-use crate::scene::{Batch, Topology};
+use crate::scene::{Batch, Topology, Vertices};
 use fearless_simd::Bytes;
 use glam::Mat3;
 
@@ -43,6 +43,18 @@ impl<'a> Placed<'a> {
     pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, screen: &Screen) -> Self {
         let normal_matrix = if recipe.needs_normals { draw.normal_matrix() } else { Mat3::IDENTITY };
         Self { draw, projector: Projector::new(draw, screen), normal_matrix }
+    }
+
+    /// Asks for what a later visit will need. A few of its vertices bring most of the others into the cache.
+    #[inline]
+    pub fn fetch_ahead<S: Simd>(&self, simd: S, visit: &Visit) {
+        let Draw { mesh, clusters, .. } = self.draw;
+        prefetch(simd, &clusters.batches[visit.batch as usize]);
+        let [first, _, third] = &clusters.vertices[visit.batch as usize].0;
+        for vertex in [first[0], third[2], first[5], third[7], first[8], third[10], first[13], third[15]] {
+            mesh.normals().get(vertex as usize).inspect(|normal| prefetch(simd, *normal));
+            mesh.uv_sets().first().and_then(|uvs| uvs.get(vertex as usize)).inspect(|uv| prefetch(simd, *uv));
+        }
     }
 }
 
@@ -160,18 +172,11 @@ impl Varyings {
     }
 
     #[inline(always)]
-    fn set_up_uvs<S: Simd>(
-        &mut self,
-        simd: S,
-        index: usize,
-        channel: &Channel,
-        draw: &Draw,
-        vertices: &[Lanes<u32>; 3],
-    ) {
+    fn set_up_uvs<S: Simd>(&mut self, simd: S, index: usize, channel: &Channel, draw: &Draw, vertices: &Vertices) {
         let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
         if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
             for corner in 0..3 {
-                [u[corner], v[corner]] = pairs(simd, set, &vertices[corner]);
+                [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
             }
         }
         if let Some((sprite, &sheet)) = draw.sprite {
@@ -194,7 +199,7 @@ impl Varyings {
     fn set_up_normals<S: Simd>(
         &mut self,
         batch: &Batch,
-        vertices: &[Lanes<u32>; 3],
+        vertices: &Vertices,
         placed: &Placed,
         recipe: &Recipe,
         side: Floats<S>,
@@ -228,9 +233,9 @@ impl Varyings {
 
 /// An attribute by corner and component. Components that it does not have are leftovers.
 #[inline(always)]
-fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &[Lanes<u32>; 3]) -> [[Floats<S>; 4]; 3] {
+fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &Vertices) -> [[Floats<S>; 4]; 3] {
     let mut corners = [[Floats::splat(simd, 0.0); 4]; 3];
-    for (corner, vertices) in corners.iter_mut().zip(vertices) {
+    for (corner, vertices) in corners.iter_mut().zip(&vertices.0) {
         let [x, y, z, w] = by_component(quartets(simd, attribute, vertices));
         *corner = [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()];
     }
@@ -259,8 +264,8 @@ fn transform_uvs<S: Simd>(us: &mut [Floats<S>; 3], vs: &mut [Floats<S>; 3], [per
 /// From the first corner to the second and to the third, in model space.
 #[inline(always)]
 fn edges<S: Simd>(simd: S, batch: &Batch) -> [Vec3s<S>; 2] {
-    let first = Vec3s::from_lanes(simd, &batch.corners[0]);
-    [Vec3s::from_lanes(simd, &batch.corners[1]) - first, Vec3s::from_lanes(simd, &batch.corners[2]) - first]
+    let first = batch.corner(simd, 0);
+    [batch.corner(simd, 1) - first, batch.corner(simd, 2) - first]
 }
 
 #[inline(always)]

@@ -3,9 +3,9 @@
 //! In: (triangle, block) pairs. Out: stamps of the samples that are inside the triangle and nearer than what
 //! was there. The buffer holds only depth and the winner's id; colour waits until all winners are known.
 
-use super::StampLog;
 use super::blocks::Candidate;
 use super::setup::Setup;
+use super::{Stamp, StampLog};
 use crate::lanes::{
     Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
 };
@@ -195,40 +195,51 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
             Some(order) => (order.last.as_chunks_mut().0, &mut order.out_of_order),
             None => (&mut [], &mut []),
         };
-        let mut room = log.room::<SAMPLES>(candidates.len());
-        for candidate in candidates {
-            let (lane, block) = (candidate.lane(), candidate.block());
-            let [x, y] = pixels_of_block(simd, block);
-            let edges = [
-                x * setup.a[0].0[lane] + y * setup.b[0].0[lane],
-                x * setup.a[1].0[lane] + y * setup.b[1].0[lane],
-                x * setup.a[2].0[lane] + y * setup.b[2].0[lane],
-            ];
-            let plane = setup.plane(lane);
-            let at_pixels = plane.at_pixels([x, y]);
+        let place = |index: usize| Stamp {
+            block: candidates[index].block() as u16,
+            pixels: 0,
+            tag: setup.tag.0[candidates[index].lane()],
+        };
+        log.extend(
+            candidates.len(),
+            #[inline(always)]
+            |index| {
+                let (lane, block) = (candidates[index].lane(), candidates[index].block());
+                let [x, y] = pixels_of_block(simd, block);
+                let edges = [
+                    x * setup.a[0].0[lane] + y * setup.b[0].0[lane],
+                    x * setup.a[1].0[lane] + y * setup.b[1].0[lane],
+                    x * setup.a[2].0[lane] + y * setup.b[2].0[lane],
+                ];
+                let plane = setup.plane(lane);
+                let at_pixels = plane.at_pixels([x, y]);
 
-            let (mut passed, mut too_late) = ([0; SAMPLES], Mask::splat(simd, false));
-            for (sample, nearest) in blocks[block].iter_mut().enumerate() {
-                let c = &setup.c[sample];
-                // The sign bit of the three together is clear only if none is negative.
-                let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
-                let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
-                // A float with every bit set is NaN, which loses every comparison.
-                let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | signs >> 31).bitcast();
-                let won =
-                    if WRITE { nearest.test_and_write(nearness, plane.id) } else { nearest.test(nearness, plane.id) };
-                passed[sample] = won.to_bitmask() as u16;
-                if CHECK_ORDER {
-                    let last = &mut last[block][sample];
-                    too_late |= won & nearness.simd_le(last.load(simd));
-                    last.store(won.select(nearness, Floats::splat(simd, f32::NAN)).at_least(last.load(simd)));
+                let (mut passed, mut too_late) = ([0; SAMPLES], Mask::splat(simd, false));
+                for (sample, nearest) in blocks[block].iter_mut().enumerate() {
+                    let c = &setup.c[sample];
+                    // The sign bit of the three together is clear only if none is negative.
+                    let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
+                    let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
+                    // A float with every bit set is NaN, which loses every comparison.
+                    let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | signs >> 31).bitcast();
+                    let won = if WRITE {
+                        nearest.test_and_write(nearness, plane.id)
+                    } else {
+                        nearest.test(nearness, plane.id)
+                    };
+                    passed[sample] = won.to_bitmask() as u16;
+                    if CHECK_ORDER {
+                        let last = &mut last[block][sample];
+                        too_late |= won & nearness.simd_le(last.load(simd));
+                        last.store(won.select(nearness, Floats::splat(simd, f32::NAN)).at_least(last.load(simd)));
+                    }
                 }
-            }
-            if CHECK_ORDER {
-                out_of_order[block] |= too_late.any_true();
-            }
-            room.push(block, setup.tag.0[lane], passed);
-        }
-        log.len += room.used();
+                if CHECK_ORDER {
+                    out_of_order[block] |= too_late.any_true();
+                }
+                passed
+            },
+            place,
+        );
     });
 }

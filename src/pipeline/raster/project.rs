@@ -52,9 +52,9 @@ pub(in crate::pipeline) fn to_clip_space_untrimmed<S: Simd>(
 fn transform<S: Simd>(simd: S, batch: &Batch, projector: &Projector) -> [Vec3s<S>; 3] {
     let matrix = &projector.clip_from_model;
     [
-        Vec3s::from_lanes(simd, &batch.corners[0]).transformed(matrix),
-        Vec3s::from_lanes(simd, &batch.corners[1]).transformed(matrix),
-        Vec3s::from_lanes(simd, &batch.corners[2]).transformed(matrix),
+        batch.corner(simd, 0).transformed(matrix),
+        batch.corner(simd, 1).transformed(matrix),
+        batch.corner(simd, 2).transformed(matrix),
     ]
 }
 

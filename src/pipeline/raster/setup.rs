@@ -8,7 +8,7 @@ use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
 use super::{DepthPlane, Job};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, kernel,
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s, kernel,
     lane_numbers, mask_of,
 };
 use crate::pipeline::Break;
@@ -101,7 +101,7 @@ pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, setting: &Setting
         let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
         let whole = corners[0].inside & corners[1].inside & corners[2].inside;
         if set_up(corners, whole, setting, setup) {
-            setup.id.store(batch.numbers.load(simd) + setting.job.draw.first_id);
+            setup.id.store(Uints::from_slice(simd, &batch.numbers) + setting.job.draw.first_id);
             setup.tag.store(lane_numbers(simd).cast_unsigned());
         }
         // An empty lane holds NaN, which is not equal to itself.
@@ -118,7 +118,7 @@ pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, setting:
             for (lanes, corner) in clip.iter_mut().zip(piece.corners) {
                 Lanes::set_vector(lanes, lane, corner);
             }
-            setup.id.0[lane] = batch.numbers.0[piece.lane] + setting.job.draw.first_id;
+            setup.id.0[lane] = batch.numbers[piece.lane] + setting.job.draw.first_id;
             setup.tag.0[lane] = piece.lane as u32;
             present |= 1 << lane;
         }

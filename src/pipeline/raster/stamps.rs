@@ -43,10 +43,7 @@ impl Visit {
     }
 }
 
-/// Stamps in the order that they were made.
-///
-/// Its arrays are kept longer than `len`, so that a loop can write every stamp and count only
-/// those that are not empty, without a branch.
+/// Stamps in the order that they were made. Its arrays are kept longer than `len`, ready to be written.
 #[derive(Default)]
 pub(in crate::pipeline) struct StampLog {
     pub len: usize,
@@ -58,33 +55,6 @@ pub(in crate::pipeline) struct StampLog {
     pub visits: Vec<Visit>,
 }
 
-/// Room at the end of a log.
-pub(in crate::pipeline) struct Room<'a, const SAMPLES: usize> {
-    stamps: &'a mut [Stamp],
-    samples: &'a mut [[u16; SAMPLES]],
-    used: usize,
-}
-
-impl<const SAMPLES: usize> Room<'_, SAMPLES> {
-    /// Keeps the stamp if it has any sample, and says whether it had.
-    #[inline(always)]
-    pub fn push(&mut self, block: usize, tag: u32, samples: [u16; SAMPLES]) -> bool {
-        let pixels = samples.iter().fold(0, |pixels, sample| pixels | sample);
-        self.stamps[self.used] = Stamp { block: block as u16, pixels, tag };
-        if SAMPLES > 1 {
-            self.samples[self.used] = samples;
-        }
-        self.used += usize::from(pixels != 0);
-        pixels != 0
-    }
-
-    /// What to add to the log's `len`.
-    #[inline(always)]
-    pub fn used(self) -> usize {
-        self.used
-    }
-}
-
 impl StampLog {
     pub fn clear(&mut self) {
         self.len = 0;
@@ -92,17 +62,44 @@ impl StampLog {
         self.visits.clear();
     }
 
+    /// Adds a stamp for each of `count` places that has any sample, and returns their lanes.
+    ///
+    /// `test` is called for all of them before any is dropped: if where it writes hung on the tests before,
+    /// each would have to wait for the last to finish.
     #[inline(always)]
-    pub fn room<const SAMPLES: usize>(&mut self, stamps: usize) -> Room<'_, SAMPLES> {
-        let end = self.len + stamps;
-        if self.stamps.len() < end {
-            self.stamps.resize(end * 2, Stamp::default());
+    pub fn extend<const SAMPLES: usize>(
+        &mut self,
+        count: usize,
+        mut test: impl FnMut(usize) -> [u16; SAMPLES],
+        place: impl Fn(usize) -> Stamp,
+    ) -> u16 {
+        let end = self.len + count;
+        if self.stamps.len() < end || self.samples.len() < end * SAMPLES {
+            self.grow(end, SAMPLES);
         }
-        if SAMPLES > 1 && self.samples.len() < end * SAMPLES {
-            self.samples.resize(end * SAMPLES * 2, 0);
+        let (stamps, samples) = (&mut self.stamps[self.len..end], &mut self.samples.as_chunks_mut().0[self.len..end]);
+        for (index, samples) in samples.iter_mut().enumerate() {
+            *samples = test(index);
         }
-        let samples = if SAMPLES > 1 { &mut self.samples.as_chunks_mut().0[self.len..end] } else { &mut [] };
-        Room { stamps: &mut self.stamps[self.len..end], samples, used: 0 }
+        let (mut kept, mut lanes) = (0, 0);
+        for index in 0..count {
+            let stamp =
+                Stamp { pixels: samples[index].iter().fold(0, |pixels, sample| pixels | sample), ..place(index) };
+            stamps[kept] = stamp;
+            if SAMPLES > 1 {
+                samples[kept] = samples[index];
+            }
+            kept += usize::from(stamp.pixels != 0);
+            lanes |= u16::from(stamp.pixels != 0) << stamp.lane();
+        }
+        self.len += kept;
+        lanes
+    }
+
+    #[cold]
+    fn grow(&mut self, stamps: usize, samples: usize) {
+        self.stamps.resize(self.stamps.len().max(stamps * 2), Stamp::default());
+        self.samples.resize(self.samples.len().max(stamps * 2 * samples), 0);
     }
 
     /// Keeps a triangle's depth plane, and returns what to add to its stamps' tag.

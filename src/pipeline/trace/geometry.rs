@@ -55,8 +55,7 @@ impl Renderer {
                 (is_here && (number as usize) < draw.mesh.triangle_count()).then_some((draw, number))
             })?;
             let (batch, lane) = draw.clusters.batches.iter().find_map(|batch| {
-                // Empty lanes are numbered 0 too, but come after the real ones.
-                let holds = |&lane: &usize| batch.numbers.0[lane] == number && batch.triangle(lane)[0].is_finite();
+                let holds = |&lane: &usize| batch.numbers[lane] == number && batch.holds(lane);
                 Some((batch, (0..LANES).find(holds)?))
             })?;
             let shape = Shape::of(batch, lane, draw, screen);
