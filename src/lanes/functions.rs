@@ -107,6 +107,22 @@ pub(crate) fn set_bits(bits: u16) -> impl Iterator<Item = usize> {
     )
 }
 
+/// Whether all 16 lanes are in one register. If not, moving values between lanes is worth a branch to avoid.
+#[inline(always)]
+pub(crate) fn shuffles_are_cheap<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == super::LANES
+}
+
+/// Moves the lanes whose bits are set to the front.
+#[inline(always)]
+pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16) -> Ints<S> {
+    if !shuffles_are_cheap(values.simd) && lanes == u16::MAX {
+        values
+    } else {
+        values.compress(mask_of(values.simd, lanes))
+    }
+}
+
 /// `table[index % 16]` in each lane. The portable library has no such shuffle for 32-bit lanes.
 #[inline(always)]
 pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {

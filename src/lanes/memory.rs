@@ -57,7 +57,7 @@ impl Lanes<f32> {
 }
 
 /// How many fragments are shaded together: few enough that all their strips stay in the first-level cache.
-pub(crate) const STRIP: usize = 192;
+pub(crate) const STRIP: usize = 256;
 
 /// One value for each of up to [`STRIP`] fragments. A whole vector may be stored at any place up to its end.
 #[derive(Clone, Copy, Debug)]
@@ -116,23 +116,28 @@ pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
     (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
 }
 
-/// Reads the 16 bytes that start at `items[index]` for each lane's index.
+/// The 16 bytes that start at `items[index]`, for four indices, side by side.
 ///
-/// The result is in memory's order, four lanes' bytes to a vector. Sixteen plain loads are faster than
-/// the processors' gather instructions, and need no `unsafe`.
+/// Plain loads are faster than the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
-pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Uints<S>; 4] {
+pub(crate) fn four_quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; 4]) -> Uints<S> {
     let count = const { 16usize.div_ceil(size_of::<T>()) };
     let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
+    let mut parts = [u32x4::splat(simd, 0); 4];
+    for (part, &index) in parts.iter_mut().zip(index) {
+        assert!(index as usize <= last);
+        let bytes = &bytemuck::cast_slice(&items[index as usize..][..count])[..16];
+        *part = bytemuck::pod_read_unaligned::<[u32; 4]>(bytes).simd_into(simd);
+    }
+    parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
+}
+
+/// [`four_quartets`] for all 16 lanes.
+#[inline(always)]
+pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Uints<S>; 4] {
     let mut vectors = [Uints::splat(simd, 0); 4];
-    for (vector, index) in vectors.iter_mut().zip(index.as_chunks::<4>().0) {
-        let mut parts = [u32x4::splat(simd, 0); 4];
-        for (part, &index) in parts.iter_mut().zip(index) {
-            assert!(index as usize <= last);
-            let bytes = &bytemuck::cast_slice(&items[index as usize..][..count])[..16];
-            *part = bytemuck::pod_read_unaligned::<[u32; 4]>(bytes).simd_into(simd);
-        }
-        *vector = parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]));
+    for (vector, index) in vectors.iter_mut().zip(index.as_chunks().0) {
+        *vector = four_quartets(simd, items, index);
     }
     vectors
 }

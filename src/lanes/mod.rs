@@ -15,8 +15,8 @@ mod vector;
 
 pub use fearless_simd::prelude::*;
 pub use functions::FloatsExt;
-pub(crate) use functions::{lane_numbers, lookup, mask_of, prefetch, set_bits};
-pub(crate) use memory::{Lanes, STRIP, Strip, by_component, pairs, quartets, vector_starts};
+pub(crate) use functions::{lane_numbers, lookup, mask_of, pack, prefetch, set_bits, shuffles_are_cheap};
+pub(crate) use memory::{Lanes, STRIP, Strip, by_component, four_quartets, pairs, quartets, vector_starts};
 pub use vector::Vec3s;
 
 /// The number of lanes in a vector.

@@ -108,6 +108,7 @@ impl Renderer {
         rayon::scope(|_| {
             let mut tally = Tally::start();
             let objects = Objects::of(scene)?;
+            tally.lap(Stage::Serial);
             if !views.iter().any(|view| view.viewport.intersection(rect) == Some(rect)) {
                 let background = P::background(settings.level()?, settings.background);
                 pixels.par_chunks_mut(1 << 16).for_each(|pixels| pixels.fill(background));

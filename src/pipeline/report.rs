@@ -86,6 +86,8 @@ pub struct Hit {
 /// The stages that are timed.
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
+    /// All that one thread does alone.
+    Serial,
     Place,
     Shadows,
     Cull,
@@ -96,7 +98,8 @@ pub(super) enum Stage {
     Overlay,
 }
 
-const STAGE_NAMES: [&str; 8] = ["place", "shadows", "cull", "rasterize", "shade", "blend", "resolve", "overlay"];
+const STAGE_NAMES: [&str; 9] =
+    ["serial", "place", "shadows", "cull", "rasterize", "shade", "blend", "resolve", "overlay"];
 
 /// What one thread has seen of a frame.
 #[derive(Default)]

@@ -60,14 +60,14 @@ impl ShadowMap {
         })
     }
 
-    /// How much of the light reaches each fragment: the share of a square of 3x3 texels that does not hide it.
+    /// Multiplies the light on each fragment by the share of a square of 3x3 texels that does not hide it.
     pub fn look_up<S: Simd>(
         &self,
         simd: S,
         position: &[Strip; 3],
         normal: &[Strip; 3],
         len: usize,
-        unshadowed: &mut Strip,
+        strength: &mut Strip,
     ) {
         kernel!(simd, {
             let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
@@ -102,7 +102,7 @@ impl ShadowMap {
                     }
                     hidden += in_row * row_weight;
                 }
-                unshadowed.store(at, in_map.select((1.0 - hidden / 9.0).at_least(0.0), one));
+                strength.store(at, strength.load(simd, at) * in_map.select((1.0 - hidden / 9.0).at_least(0.0), one));
             }
         });
     }

@@ -49,6 +49,7 @@ pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, tar
     let threads = rayon::current_num_threads().min(grid.len());
     buffers.workers.resize_with(threads.max(buffers.workers.len()), Worker::default);
     let background = P::background(frame.screen.level, frame.screen.settings.background);
+    tally.lap(Stage::Serial);
 
     buffers.workers[..threads].par_iter_mut().with_max_len(1).for_each(|worker| {
         worker.tally = Tally::start();

@@ -1,7 +1,6 @@
 //! The light that arrives at a surface.
 
-use super::Illumination;
-use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, SimdFloat, Vec3s};
+use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, SimdFloat, Strip, Vec3s, kernel, vector_starts};
 use glam::Vec3;
 
 /// At distance d a light is divided by `constant + linear * d + quadratic * d²`. The default is physical.
@@ -46,27 +45,47 @@ pub(crate) struct Cone {
     pub exponent: f32,
 }
 
-/// What one light gives to 16 fragments.
+/// How one lamp falls on a strip of fragments.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Arrival {
+    colour: Vec3,
+    /// The way to the light, if that is the same for all and nothing weakens it. The strips are then unused.
+    uniform: Option<Vec3>,
+    to_light: [Strip; 3],
+    pub strength: Strip,
+}
+
+/// What one light gives to 16 fragments: `colour * strength` on a surface that faces it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Incident<S: Simd> {
     /// Of length 1, in view space.
     pub to_light: Vec3s<S>,
-    /// What is left of the light after distance, cone and shadow, on a surface that faces it.
+    /// The light's own colour and intensity.
     pub colour: Vec3s<S>,
+    /// The share that is left after distance, cone and shadow.
+    pub strength: Floats<S>,
+}
+
+/// The lights on a strip.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Illumination<'a> {
+    pub arrivals: &'a [Arrival],
+    pub studio: bool,
 }
 
 /// An iterator over the directional, point and spot lights, as 16 fragments see them.
 #[derive(Clone, Debug)]
 pub struct Lights<'a, S: Simd> {
+    simd: S,
     illumination: Illumination<'a>,
-    position: Vec3s<S>,
     at: usize,
 }
 
 impl<'a, S: Simd> Lights<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(illumination: Illumination<'a>, position: Vec3s<S>, at: usize) -> Self {
-        Self { illumination, position, at }
+    pub(crate) fn new(simd: S, illumination: Illumination<'a>, at: usize) -> Self {
+        Self { simd, illumination, at }
     }
 
     /// What a mirror would show in `direction`: the studio's soft walls. A scene's own lights have no such thing.
@@ -85,34 +104,44 @@ impl<S: Simd> Iterator for Lights<'_, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Incident<S>> {
-        let lamp = self.illumination.lamps.split_off_first()?;
-        let mut incident = lamp.unshadowed(self.position);
-        if let Some(map) = lamp.shadow {
-            incident.colour = incident.colour * self.illumination.unshadowed[map].load(self.position.x.simd, self.at);
-        }
-        Some(incident)
+        let (simd, at, arrival) = (self.simd, self.at, self.illumination.arrivals.split_off_first()?);
+        let (to_light, strength) = match arrival.uniform {
+            Some(to_light) => (Vec3s::splat(simd, to_light), Floats::splat(simd, 1.0)),
+            None => (Vec3s::load(simd, &arrival.to_light, at), arrival.strength.load(simd, at)),
+        };
+        Some(Incident { to_light, colour: Vec3s::splat(simd, arrival.colour), strength })
     }
 }
 
 impl Lamp {
-    #[inline(always)]
-    pub fn unshadowed<S: Simd>(&self, surface: Vec3s<S>) -> Incident<S> {
-        let simd = surface.x.simd;
-        let colour = Vec3s::splat(simd, self.colour);
-        match &self.source {
-            Source::Distant { to_light } => Incident { to_light: Vec3s::splat(simd, *to_light), colour },
-            Source::Near { position, falloff, cone } => {
-                let offset = Vec3s::splat(simd, *position) - surface;
-                let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
-                let per_distance = 1.0 / distance_squared.sqrt();
-                let to_light = offset * per_distance;
-                let mut strength = falloff.strength(distance_squared, per_distance);
-                if let Some(cone) = cone {
-                    strength *= cone.strength(-to_light.dot(Vec3s::splat(simd, cone.axis)));
+    /// Finds how the lamp falls on `len` fragments, shadows aside.
+    pub fn shine<S: Simd>(&self, simd: S, surface: &[Strip; 3], len: usize, arrival: &mut Arrival) {
+        kernel!(simd, {
+            (arrival.colour, arrival.uniform) = (self.colour, None);
+            match self.source {
+                Source::Distant { to_light } if self.shadow.is_none() => arrival.uniform = Some(to_light),
+                Source::Distant { to_light } => {
+                    for at in vector_starts(len) {
+                        Vec3s::splat(simd, to_light).store(&mut arrival.to_light, at);
+                        arrival.strength.store(at, Floats::splat(simd, 1.0));
+                    }
                 }
-                Incident { to_light, colour: colour * strength }
+                Source::Near { position, falloff, cone } => {
+                    for at in vector_starts(len) {
+                        let offset = Vec3s::splat(simd, position) - Vec3s::load(simd, surface, at);
+                        let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
+                        let per_distance = 1.0 / distance_squared.sqrt();
+                        (offset * per_distance).store(&mut arrival.to_light, at);
+                        arrival.strength.store(at, falloff.strength(distance_squared, per_distance));
+                    }
+                    let Some(cone) = cone else { return };
+                    for at in vector_starts(len) {
+                        let cosine = Vec3s::load(simd, &arrival.to_light, at).dot(Vec3s::splat(simd, -cone.axis));
+                        arrival.strength.store(at, arrival.strength.load(simd, at) * cone.strength(cosine));
+                    }
+                }
             }
-        }
+        });
     }
 }
 

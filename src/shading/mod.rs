@@ -6,10 +6,10 @@ mod lights;
 mod models;
 mod shader;
 
-pub(crate) use lights::{Cone, Lamp, Source};
+pub(crate) use lights::{Arrival, Cone, Illumination, Lamp, Source};
 pub use lights::{Falloff, Incident, Lights};
+pub(crate) use shader::SurfaceStrips;
 pub use shader::{CustomShader, Shader, Surface};
-pub(crate) use shader::{Illumination, SurfaceStrips};
 
 use crate::lanes::{Simd, Strip};
 use glam::Vec3;

@@ -3,7 +3,7 @@
 use super::{Lights, Shader, Surface};
 use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, SimdFloat, Vec3s};
 use glam::Vec3;
-use std::f32::consts::FRAC_1_PI;
+use std::f32::consts::{FRAC_1_PI, PI};
 
 pub(super) struct Lambert;
 
@@ -12,7 +12,7 @@ impl Shader for Lambert {
     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
         let mut received = surface.black();
         for light in lights {
-            received += light.colour * surface.normal.dot(light.to_light).at_least(0.0);
+            received += light.colour * (surface.normal.dot(light.to_light).at_least(0.0) * light.strength);
         }
         surface.base * received * FRAC_1_PI
     }
@@ -38,14 +38,15 @@ impl Shader for Glossy {
         for light in lights {
             let l = light.to_light;
             let n_l = n.dot(l);
-            diffuse += light.colour * n_l.at_least(0.0);
+            diffuse += light.colour * (n_l.at_least(0.0) * light.strength);
             if self.specular != Vec3::ZERO {
                 let alignment = match self.highlight {
                     Highlight::Phong => (n * (2.0 * n_l) - l).dot(v),
                     Highlight::Blinn => n.dot((l + v).normalize()),
                 };
                 let highlight = alignment.saturated().power(self.shininess);
-                specular += light.colour * n_l.simd_gt(0.0).select(highlight, Floats::splat(n_l.simd, 0.0));
+                specular +=
+                    light.colour * n_l.simd_gt(0.0).select(highlight * light.strength, Floats::splat(n_l.simd, 0.0));
             }
         }
         (surface.base * diffuse + surface.finish * self.specular * specular) * FRAC_1_PI
@@ -71,11 +72,11 @@ impl Shader for MetallicRoughness {
         let roughness = (surface.finish.y * self.roughness).at_least(LEAST_ROUGHNESS);
         let alpha2 = (roughness * roughness) * (roughness * roughness);
         let n_v = n.dot(v);
-        let masking_of_eye = masking(n_v.abs(), alpha2);
+        let over_eye = alpha2 / masking(n_v.abs(), alpha2);
 
         let mut sum = surface.black();
         if let Some(mirrored) = lights.surroundings(n * (2.0 * n_v) - v) {
-            sum = surface.base * (metallic * mirrored.lerp(0.25, roughness));
+            sum = surface.base * (metallic * mirrored.lerp(0.25, roughness) * PI);
         }
         let diffuse = surface.base * ((1.0 - metallic) * (1.0 - DIELECTRIC_REFLECTANCE));
         let head_on = surface.base * metallic + (1.0 - metallic) * DIELECTRIC_REFLECTANCE;
@@ -88,15 +89,17 @@ impl Shader for MetallicRoughness {
             let n_l = n_l.at_least(0.0);
 
             let spread = (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
-            let divisor = spread * spread * masking(n_l, alpha2) * masking_of_eye;
-            let microfacets = alpha2 * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
+            let divisor = spread * spread * masking(n_l, alpha2);
+            let microfacets = over_eye * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
 
             let grazing = 1.0 - 0.5 * length2.sqrt();
             let fresnel = (grazing * grazing) * (grazing * grazing) * grazing;
-            let reflected = (diffuse + head_on * microfacets) * ((1.0 - fresnel) * (n_l * FRAC_1_PI));
-            sum += light.colour * (reflected + microfacets * fresnel * (n_l * FRAC_1_PI));
+            let received = n_l * light.strength;
+            let glancing = received * fresnel;
+            let entering = received - glancing;
+            sum += light.colour * (diffuse * entering + (head_on * entering + glancing) * microfacets);
         }
-        sum
+        sum * FRAC_1_PI
     }
 }
 

@@ -1,6 +1,6 @@
 //! The door that every shading model comes in by.
 
-use super::{Lamp, Lights};
+use super::{Illumination, Lights};
 use crate::lanes::{Floats, Simd, Strip, Vec3s, kernel, vector_starts};
 use fearless_simd::{Level, dispatch};
 use std::{fmt, sync::Arc};
@@ -23,7 +23,7 @@ use std::{fmt, sync::Arc};
 ///         let mut sum = surface.black();
 ///         for light in lights {
 ///             let facing = surface.normal.dot(light.to_light).at_least(0.0);
-///             sum += light.colour * ((facing * self.bands).ceil() / self.bands);
+///             sum += light.colour * light.strength * ((facing * self.bands).ceil() / self.bands);
 ///         }
 ///         sum * surface.base * std::f32::consts::FRAC_1_PI
 ///     }
@@ -73,15 +73,6 @@ pub(crate) struct SurfaceStrips<'a> {
     pub uv: &'a [Strip; 2],
 }
 
-/// The lights on a strip.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Illumination<'a> {
-    pub lamps: &'a [Lamp],
-    /// For each shadow map, how much of its lamp reaches each fragment.
-    pub unshadowed: &'a [Strip],
-    pub studio: bool,
-}
-
 /// Adds what `shader` gives for each fragment to `colour`.
 pub(super) fn shade_strip<S: Simd, M: Shader>(
     simd: S,
@@ -103,7 +94,7 @@ pub(super) fn shade_strip<S: Simd, M: Shader>(
                 position: Vec3s::load(simd, strips.position, at),
                 uv: [strips.uv[0].load(simd, at), strips.uv[1].load(simd, at)],
             };
-            let reflected = shader.shade(&surface, Lights::new(illumination, surface.position, at));
+            let reflected = shader.shade(&surface, Lights::new(simd, illumination, at));
             (Vec3s::load(simd, colour, at) + reflected).store(colour, at);
         }
     });

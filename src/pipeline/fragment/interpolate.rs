@@ -6,14 +6,17 @@
 use super::recipe::{MOST_CHANNELS, Recipe};
 use super::varyings::{Plane, Slopes, Varying, Varyings};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, kernel, lane_numbers, lookup,
-    mask_of,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, kernel, lane_numbers,
+    lookup, pack, shuffles_are_cheap,
 };
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MIDDLE, Tile};
 use std::array::{from_mut, from_ref};
 use std::ops::Range;
+
+/// A triangle with more stamps than this counts as large.
+const LARGE: usize = 9;
 
 /// Texture coordinates.
 #[derive(Default)]
@@ -56,7 +59,13 @@ pub(in crate::pipeline) struct Fragments {
 }
 
 impl Fragments {
-    /// Adds the pixels of as many stamps as there is room for, and returns that number.
+    /// Whether the next stamp might not fit.
+    #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.len + LANES > STRIP
+    }
+
+    /// Adds the pixels of the first few stamps, and returns how many that was.
     pub(super) fn append<S: Simd>(
         &mut self,
         simd: S,
@@ -67,16 +76,25 @@ impl Fragments {
     ) -> usize {
         kernel!(simd, {
             let (start, mut end, mut taken) = (self.len, self.len, 0);
+            // A large triangle's stamps come in a row. It is taken alone, which spares each lane looking its values up.
+            let lane = stamps.first().map_or(0, |stamp| stamp.lane());
+            let alone = !shuffles_are_cheap(simd)
+                && stamps.get(LARGE).is_some_and(|stamp| stamp.lane() == lane)
+                && stamps[1].lane() == lane;
             for stamp in stamps {
                 let count = stamp.pixels.count_ones() as usize;
-                if end + count > STRIP {
+                if end + count > STRIP || alone && stamp.lane() != lane {
                     break;
                 }
                 let sources = lane_numbers(simd) * LANES as i32 + (stamp.block() * LANES * LANES + stamp.lane()) as i32;
-                self.sources.store(end, sources.compress(mask_of(simd, stamp.pixels)));
+                self.sources.store(end, pack(sources, stamp.pixels));
                 (end, taken) = (end + count, taken + 1);
             }
-            self.interpolate(simd, start..end, varyings, recipe, tile);
+            if alone {
+                self.interpolate(simd, OneTriangle(lane), start..end, varyings, recipe, tile);
+            } else {
+                self.interpolate(simd, ManyTriangles, start..end, varyings, recipe, tile);
+            }
             self.len = end;
             taken
         })
@@ -90,53 +108,62 @@ impl Fragments {
 
     /// Each attribute has a loop of its own: the processor overlaps the turns of a short loop, but not of a long one.
     #[inline(always)]
-    fn interpolate<S: Simd>(&mut self, simd: S, new: Range<usize>, varyings: &Varyings, recipe: &Recipe, tile: &Tile) {
+    fn interpolate<S: Simd>(
+        &mut self,
+        simd: S,
+        from: impl Source,
+        new: Range<usize>,
+        varyings: &Varyings,
+        recipe: &Recipe,
+        tile: &Tile,
+    ) {
         let vectors = (0..new.len().div_ceil(LANES)).map(|vector| new.start + vector * LANES);
         for at in vectors.clone() {
-            self.find_barycentrics(simd, at, varyings, tile);
+            self.find_barycentrics(simd, from, at, varyings, tile);
         }
         for channel in 0..recipe.channels().len() {
             for at in vectors.clone() {
                 let (place, [u, v]) = (self.place_in_triangle(simd, at), &varyings.uv_slopes[channel]);
-                let (u, v) = (self.derivatives(u, place.triangle, at), self.derivatives(v, place.triangle, at));
+                let (u, v) =
+                    (self.derivatives(from, u, place.triangle, at), self.derivatives(from, v, place.triangle, at));
                 let per_sum = self.per_sum.load(simd, at);
                 let longest = (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]);
                 self.channels[channel].step_squared.store(at, longest * ((per_sum * per_sum) * (per_sum * per_sum)));
-                place.mix(&varyings.uvs[channel], &mut self.channels[channel].uv, at);
+                place.mix(from, &varyings.uvs[channel], &mut self.channels[channel].uv, at);
             }
         }
         for at in vectors.clone().filter(|_| recipe.needs_normals) {
-            self.place_in_triangle(simd, at).mix(&varyings.normal, &mut self.normal, at);
+            self.place_in_triangle(simd, at).mix(from, &varyings.normal, &mut self.normal, at);
         }
         for at in vectors.clone().filter(|_| recipe.needs_depth) {
-            self.place_in_triangle(simd, at).mix(from_ref(&varyings.depth), from_mut(&mut self.depth), at);
+            self.place_in_triangle(simd, at).mix(from, from_ref(&varyings.depth), from_mut(&mut self.depth), at);
         }
         for at in vectors.clone().filter(|_| recipe.normal.is_some()) {
-            self.place_in_triangle(simd, at).mix(&varyings.tangent, &mut self.tangent, at);
+            self.place_in_triangle(simd, at).mix(from, &varyings.tangent, &mut self.tangent, at);
         }
         for at in vectors.clone().filter(|_| recipe.needs_colours) {
-            self.place_in_triangle(simd, at).mix(&varyings.colour, &mut self.colour, at);
+            self.place_in_triangle(simd, at).mix(from, &varyings.colour, &mut self.colour, at);
         }
         for at in vectors.filter(|_| recipe.inspects) {
-            self.inspect(simd, at, varyings);
+            self.inspect(simd, from, at, varyings);
         }
     }
 
     /// The weights are linear on screen; dividing by their sum undoes the perspective.
     #[inline(always)]
-    fn find_barycentrics<S: Simd>(&mut self, simd: S, at: usize, varyings: &Varyings, tile: &Tile) {
+    fn find_barycentrics<S: Simd>(&mut self, simd: S, from: impl Source, at: usize, varyings: &Varyings, tile: &Tile) {
         const _: () = assert!(LANES == 16 && BLOCK == 4 && BLOCK_STRIDE == 32, "the shifts below");
         let triangle = self.sources.load(simd, at);
         let column = (triangle >> 6 & 0x7c) | (triangle >> 4 & 3);
         let row = (triangle >> 11 & 0x7c) | (triangle >> 6 & 3);
         let x = column.to_float::<Floats<S>>() + (tile.middle.x - MIDDLE as f32);
         let y = row.to_float::<Floats<S>>() + (tile.middle.y - MIDDLE as f32);
-        let offset = [x - lookup(&varyings.origin[0], triangle), y - lookup(&varyings.origin[1], triangle)];
-        let per_sum = 1.0 / value_of(&varyings.weights[0], triangle, offset);
+        let offset = [x - from.read(&varyings.origin[0], triangle), y - from.read(&varyings.origin[1], triangle)];
+        let per_sum = 1.0 / value_of(from, &varyings.weights[0], triangle, offset);
         for axis in 0..2 {
             self.screen[axis].store(at, [x, y][axis]);
             self.offset[axis].store(at, offset[axis]);
-            self.barycentrics[axis].store(at, value_of(&varyings.weights[1 + axis], triangle, offset) * per_sum);
+            self.barycentrics[axis].store(at, value_of(from, &varyings.weights[1 + axis], triangle, offset) * per_sum);
         }
         self.per_sum.store(at, per_sum);
     }
@@ -149,30 +176,66 @@ impl Fragments {
 
     /// Per column and per row, times the square of the sum of the weights.
     #[inline(always)]
-    fn derivatives<S: Simd>(&self, [cx, cy, cz]: &Slopes, triangle: Ints<S>, at: usize) -> [Floats<S>; 2] {
+    fn derivatives<S: Simd>(
+        &self,
+        from: impl Source,
+        [cx, cy, cz]: &Slopes,
+        triangle: Ints<S>,
+        at: usize,
+    ) -> [Floats<S>; 2] {
         let (x, y, cz) =
-            (self.offset[0].load(triangle.simd, at), self.offset[1].load(triangle.simd, at), lookup(cz, triangle));
-        [cz * y - lookup(cy, triangle), lookup(cx, triangle) - cz * x]
+            (self.offset[0].load(triangle.simd, at), self.offset[1].load(triangle.simd, at), from.read(cz, triangle));
+        [cz * y - from.read(cy, triangle), from.read(cx, triangle) - cz * x]
     }
 
     #[inline(always)]
-    fn inspect<S: Simd>(&mut self, simd: S, at: usize, varyings: &Varyings) {
+    fn inspect<S: Simd>(&mut self, simd: S, from: impl Source, at: usize, varyings: &Varyings) {
         let (Place { triangle, second, third }, per_sum) =
             (self.place_in_triangle(simd, at), self.per_sum.load(simd, at));
         let [b, c] = &varyings.barycentric_slopes;
-        let (b, c) = (self.derivatives(b, triangle, at), self.derivatives(c, triangle, at));
+        let (b, c) = (self.derivatives(from, b, triangle, at), self.derivatives(from, c, triangle, at));
         let mut nearest = Floats::splat(simd, f32::INFINITY);
         for (share, [x, y]) in [(1.0 - second - third, [b[0] + c[0], b[1] + c[1]]), (second, b), (third, c)] {
             nearest = (share.abs() / ((x * x + y * y).sqrt() * per_sum * per_sum)).at_most(nearest);
         }
         self.to_edge.store(at, nearest);
-        self.clipped.store(at, lookup(&varyings.clipped, triangle));
+        self.clipped.store(at, from.read(&varyings.clipped, triangle));
+    }
+}
+
+/// How fragments get at the values of their triangles.
+trait Source: Copy {
+    fn read<S: Simd>(self, by_triangle: &Lanes<f32>, triangle: Ints<S>) -> Floats<S>;
+}
+
+#[derive(Clone, Copy)]
+struct ManyTriangles;
+
+#[derive(Clone, Copy)]
+struct OneTriangle(usize);
+
+impl Source for ManyTriangles {
+    #[inline(always)]
+    fn read<S: Simd>(self, by_triangle: &Lanes<f32>, triangle: Ints<S>) -> Floats<S> {
+        lookup(by_triangle, triangle)
+    }
+}
+
+impl Source for OneTriangle {
+    #[inline(always)]
+    fn read<S: Simd>(self, by_triangle: &Lanes<f32>, triangle: Ints<S>) -> Floats<S> {
+        Floats::splat(triangle.simd, by_triangle.0[self.0 % LANES])
     }
 }
 
 #[inline(always)]
-fn value_of<S: Simd>([per_column, per_row, at_origin]: &Plane, triangle: Ints<S>, [x, y]: [Floats<S>; 2]) -> Floats<S> {
-    lookup(per_column, triangle) * x + (lookup(per_row, triangle) * y + lookup(at_origin, triangle))
+fn value_of<S: Simd>(
+    from: impl Source,
+    [per_column, per_row, at_origin]: &Plane,
+    triangle: Ints<S>,
+    [x, y]: [Floats<S>; 2],
+) -> Floats<S> {
+    from.read(per_column, triangle) * x + (from.read(per_row, triangle) * y + from.read(at_origin, triangle))
 }
 
 /// Where 16 fragments lie in their triangles: the shares of the second and third corners.
@@ -185,12 +248,13 @@ struct Place<S: Simd> {
 
 impl<S: Simd> Place<S> {
     #[inline(always)]
-    fn mix<const N: usize>(self, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
+    fn mix<const N: usize>(self, from: impl Source, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
         let Self { triangle, second, third } = self;
         for (strip, [first, to_second, to_third]) in strips.iter_mut().zip(varyings) {
             strip.store(
                 at,
-                lookup(first, triangle) + (lookup(to_second, triangle) * second + lookup(to_third, triangle) * third),
+                from.read(first, triangle)
+                    + (from.read(to_second, triangle) * second + from.read(to_third, triangle) * third),
             );
         }
     }

@@ -75,7 +75,7 @@ impl Packer {
                     let mut rest = visit.stamps();
                     while !rest.is_empty() {
                         rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
-                        if !rest.is_empty() {
+                        if !rest.is_empty() && fragments.is_full() {
                             consume(Packed { fragments, recipe, stamps: first..rest.start });
                             (first, fragments.len) = (rest.start, 0);
                         }

@@ -8,8 +8,10 @@ use crate::colour::{Colour, srgb_from_linear};
 use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, Strip, Vec3s, kernel, vector_starts};
 use crate::math::Vec3;
 use crate::pipeline::frame::{Frame, Screen};
+use crate::pipeline::shadows::ShadowMap;
 use crate::scene::AlphaMode;
-use crate::shading::{Illumination, Lamp, Shading, SurfaceStrips};
+use crate::shading::{Arrival, Illumination, Shading, SurfaceStrips};
+use std::ops::Range;
 
 /// The strips that shading works in.
 #[derive(Default)]
@@ -23,8 +25,9 @@ pub(in crate::pipeline) struct Shaded {
     texels: [Strip; 4],
     pub normal: [Strip; 3],
     to_eye: [Strip; 3],
-    pub position: [Strip; 3],
-    pub unshadowed: Vec<Strip>,
+    position: [Strip; 3],
+    /// By lamp.
+    pub arrivals: Vec<Arrival>,
     texture_unit: TextureUnit,
 }
 
@@ -43,7 +46,7 @@ impl Shaded {
     pub fn find_colour<S: Simd>(&mut self, simd: S, strip: &Packed, frame: &Frame, ceiling: f32) {
         self.prepare(simd, strip, frame);
         if strip.recipe.lit {
-            self.reflect(simd, strip, &frame.lighting.lamps, frame.lighting.studio);
+            self.reflect(simd, strip, 0..frame.lighting.lamps.len(), frame.lighting.studio);
         }
         self.finish(simd, strip, ceiling);
     }
@@ -66,7 +69,7 @@ impl Shaded {
 
     /// Adds what the shading model makes of `lamps` to `colour`.
     #[inline]
-    pub fn reflect<S: Simd>(&mut self, simd: S, strip: &Packed, lamps: &[Lamp], studio: bool) {
+    pub fn reflect<S: Simd>(&mut self, simd: S, strip: &Packed, lamps: Range<usize>, studio: bool) {
         let surfaces = SurfaceStrips {
             len: strip.fragments.len,
             base: &self.base,
@@ -76,7 +79,7 @@ impl Shaded {
             position: &self.position,
             uv: &strip.fragments.channels[0].uv,
         };
-        let illumination = Illumination { lamps, unshadowed: &self.unshadowed, studio };
+        let illumination = Illumination { arrivals: &self.arrivals[lamps], studio };
         strip.recipe.material.shading.shade(simd, &surfaces, illumination, &mut self.colour);
     }
 
@@ -151,12 +154,15 @@ impl Shaded {
         let (material, lighting, len) = (recipe.material, &frame.lighting, fragments.len);
         self.find_geometry(simd, fragments, recipe, &frame.screen);
         // Shadows are looked up before the normal map bends the normals.
-        self.unshadowed.resize(lighting.shadows.len(), Strip::default());
-        for (map, unshadowed) in lighting.shadows.iter().zip(&mut self.unshadowed) {
-            map.look_up(simd, &self.position, &self.normal, len, unshadowed);
+        self.arrivals.resize_with(lighting.lamps.len(), Arrival::default);
+        for (lamp, arrival) in lighting.lamps.iter().zip(&mut self.arrivals) {
+            lamp.shine(simd, &self.position, len, arrival);
+            if let Some(map) = lamp.shadow {
+                lighting.shadows[map].look_up(simd, &self.position, &self.normal, len, &mut arrival.strength);
+            }
         }
         if matches!(material.shading, Shading::ShadowCatcher) {
-            return self.catch_shadows(simd, len);
+            return self.catch_shadows(simd, len, &lighting.shadows);
         }
         if let Some(map) = recipe.normal {
             self.texture_unit.sample::<S, 0>(simd, map, fragments, WHITE, &mut self.texels);
@@ -225,16 +231,22 @@ impl Shaded {
 
     /// Black, and as opaque as the shadows are deep.
     #[inline(always)]
-    fn catch_shadows<S: Simd>(&mut self, simd: S, len: usize) {
+    fn catch_shadows<S: Simd>(&mut self, simd: S, len: usize, maps: &[ShadowMap]) {
         const FULL_SHADOW: f32 = 0.6;
-        for at in vector_starts(len) {
-            let mut depth = Floats::splat(simd, 0.0);
-            for unshadowed in &self.unshadowed {
-                depth += (1.0 - unshadowed.load(simd, at)) * (FULL_SHADOW / self.unshadowed.len() as f32);
+        let [depth, unshadowed, ..] = &mut self.texels;
+        depth.0.fill(0.0);
+        for map in maps {
+            unshadowed.0.fill(1.0);
+            map.look_up(simd, &self.position, &self.normal, len, unshadowed);
+            for at in vector_starts(len) {
+                depth.store(
+                    at,
+                    depth.load(simd, at) + (1.0 - unshadowed.load(simd, at)) * (FULL_SHADOW / maps.len() as f32),
+                );
             }
-            Vec3s::splat(simd, Vec3::ZERO).store(&mut self.colour, at);
-            self.base[3].store(at, self.base[3].load(simd, at) * depth);
         }
+        multiply(simd, &mut self.base[3], depth, len);
+        self.colour.fill(Strip::default());
     }
 }
 

@@ -8,10 +8,10 @@ use super::interpolate::{Coordinates, Fragments};
 use super::recipe::MapUse;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    by_component, kernel, lookup, quartets, vector_starts,
+    by_component, four_quartets, kernel, lookup, prefetch, vector_starts,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texture, Wrap};
-use fearless_simd::{Bytes, SimdIntWiden, i16x32, u8x64};
+use fearless_simd::{Bytes, SimdIntWiden, i16x32, i32x4, u8x64};
 
 const FRACTION_BITS: u32 = 15;
 const ONE: i32 = 1 << FRACTION_BITS;
@@ -21,6 +21,9 @@ const WHOLE_WEIGHT: i32 = ONE - 1;
 /// Takes a sum of texels times weights to the range 0 to 1.
 const PER_SUM: f32 = 1.0 / (WHOLE_WEIGHT * TEXEL_ONE as i32) as f32;
 const _: () = assert!((WHOLE_WEIGHT * TEXEL_ONE as i32) as f32 * PER_SUM == 1.0, "solid stays solid");
+
+/// A texture with more texels than this has them asked for ahead of time.
+const FITS_IN_CACHE: usize = 1 << 17;
 
 /// The 2x2 texels that 16 fragments read from one mip level.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +42,8 @@ pub(super) struct TextureUnit {
     /// For each vector of the strip: the finer level, and the coarser one if any lane uses it.
     footprints: [[Footprint; 2]; STRIP / LANES],
     levels: [usize; STRIP / LANES],
+    /// For each vector: the filtered RGBA of four fragments at a time.
+    sums: [[Lanes<u32>; 4]; STRIP / LANES],
 }
 
 impl TextureUnit {
@@ -92,7 +97,7 @@ impl TextureUnit {
     }
 
     fn filter<S: Simd, const FIRST: usize>(
-        &self,
+        &mut self,
         simd: S,
         mipmaps: &Mipmaps,
         len: usize,
@@ -101,20 +106,32 @@ impl TextureUnit {
     ) {
         kernel!(simd, {
             let rows = [&mipmaps.texels[..mipmaps.texels.len() - mipmaps.stride], &mipmaps.texels[mipmaps.stride..]];
-            for ((at, footprints), levels) in vector_starts(len).zip(&self.footprints).zip(&self.levels) {
-                let mut sums = [Ints::splat(simd, 0); 4];
-                for footprint in footprints.iter().take(*levels) {
-                    let upper = texel_pairs(simd, rows[0], &footprint.index);
-                    let lower = texel_pairs(simd, rows[1], &footprint.index);
-                    let weights: [i16x32<S>; 2] =
-                        [footprint.weights[0].load(simd).bitcast(), footprint.weights[1].load(simd).bitcast()];
-                    for channel in FIRST..4 {
-                        sums[channel] += upper[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[0])
-                            + lower[channel].bitcast::<i16x32<S>>().pairwise_dot_product(weights[1]);
+            if mipmaps.texels.len() > FITS_IN_CACHE {
+                for (footprints, &levels) in self.footprints.iter().zip(&self.levels).take(len.div_ceil(LANES)) {
+                    for footprint in footprints.iter().take(levels) {
+                        // The corners and the middle of a block of pixels bring in nearly all that it needs.
+                        for lane in [0, 3, 6, 9, 12, 15] {
+                            rows.iter().for_each(|row| prefetch(simd, &row[footprint.index.0[lane] as usize]));
+                        }
                     }
                 }
+            }
+            for ((footprints, &levels), sums) in
+                self.footprints.iter().zip(&self.levels).zip(&mut self.sums).take(len.div_ceil(LANES))
+            {
+                for (quarter, stored) in sums.iter_mut().enumerate() {
+                    let mut sum = weighted_texels(simd, rows, &footprints[0], quarter);
+                    if levels > 1 {
+                        sum += weighted_texels(simd, rows, &footprints[1], quarter);
+                    }
+                    stored.store(sum.cast_unsigned());
+                }
+            }
+            for (at, [a, b, c, d]) in vector_starts(len).zip(&self.sums) {
+                let sums = by_component([a.load(simd), b.load(simd), c.load(simd), d.load(simd)]);
                 for channel in FIRST..4 {
-                    colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (factor[channel] * PER_SUM));
+                    colour[channel]
+                        .store(at, sums[channel].cast_signed().to_float::<Floats<S>>() * (factor[channel] * PER_SUM));
                 }
             }
         });
@@ -202,14 +219,23 @@ impl<S: Simd> Texels<'_, S> {
     }
 }
 
-/// For each channel and each lane, the texel at `index` in the low half and its right neighbour in the high half.
+/// For four fragments, side by side: the sum of their 2x2 texels times their weights, as RGBA.
 #[inline(always)]
-fn texel_pairs<S: Simd>(simd: S, texels: &[[u16; 4]], index: &Lanes<u32>) -> [Uints<S>; 4] {
+fn weighted_texels<S: Simd>(simd: S, rows: [&[[u16; 4]]; 2], footprint: &Footprint, quarter: usize) -> Ints<S> {
+    // These shuffles move bytes within each fragment's 16.
     const RGBARGBA_TO_RRGGBBAA: [u8; 16] = [0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15];
-    let order = u8x64::block_splat(fearless_simd::u8x16::from_slice(simd, &RGBARGBA_TO_RRGGBBAA));
-    let mut pairs = quartets(simd, texels, &index.0);
-    for four_lanes in &mut pairs {
-        *four_lanes = four_lanes.swizzle_dyn_within_blocks(order);
+    const OWN_WEIGHTS: [[[u8; 4]; 4]; 4] =
+        [[[0, 1, 2, 3]; 4], [[4, 5, 6, 7]; 4], [[8, 9, 10, 11]; 4], [[12, 13, 14, 15]; 4]];
+    let by_channel = u8x64::from_slice(simd, [RGBARGBA_TO_RRGGBBAA; 4].as_flattened());
+    let own_weights = u8x64::from_slice(simd, OWN_WEIGHTS.as_flattened().as_flattened());
+    let mut sum = Ints::splat(simd, 0);
+    for (row, weights) in rows.into_iter().zip(&footprint.weights) {
+        let texels =
+            four_quartets(simd, row, &footprint.index.0.as_chunks().0[quarter]).swizzle_dyn_within_blocks(by_channel);
+        let weights = Ints::block_splat(i32x4::from_slice(simd, &weights.0.as_chunks::<4>().0[quarter]));
+        sum += texels
+            .bitcast::<i16x32<S>>()
+            .pairwise_dot_product(weights.swizzle_dyn_within_blocks(own_weights).bitcast::<i16x32<S>>());
     }
-    by_component(pairs)
+    sum
 }

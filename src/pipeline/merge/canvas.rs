@@ -2,7 +2,7 @@
 //!
 //! In: shaded strips, with the stamps that they were packed from. Out: a colour at every sample.
 
-use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, kernel, mask_of};
+use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, kernel, mask_of, shuffles_are_cheap};
 use crate::pipeline::raster::StampLog;
 use crate::pipeline::tiles::{MAX_BLOCKS, Tile};
 use std::ops::Range;
@@ -28,13 +28,13 @@ impl<S: Simd> Rgbas<S> {
 
     /// Undoes the packing: the fragments from `at` on go to the lanes of `pixels`, and the other lanes are clear.
     #[inline(always)]
-    pub(super) fn unpacked(simd: S, [r, g, b, a]: &[Strip; 4], at: usize, pixels: Mask<S>) -> Self {
-        Self([
-            r.load(simd, at).expand(pixels),
-            g.load(simd, at).expand(pixels),
-            b.load(simd, at).expand(pixels),
-            a.load(simd, at).expand(pixels),
-        ])
+    pub(super) fn unpacked(simd: S, [r, g, b, a]: &[Strip; 4], at: usize, pixels: u16) -> Self {
+        let [r, g, b, a] = [r.load(simd, at), g.load(simd, at), b.load(simd, at), a.load(simd, at)];
+        if !shuffles_are_cheap(simd) && pixels == u16::MAX {
+            return Self([r, g, b, a]);
+        }
+        let pixels = mask_of(simd, pixels);
+        Self([r.expand(pixels), g.expand(pixels), b.expand(pixels), a.expand(pixels)])
     }
 
     #[inline(always)]
@@ -92,7 +92,7 @@ impl Canvas {
             let mut at = 0;
             for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
                 if !(BLEND && postponed[stamp.block()]) {
-                    let colour = Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels));
+                    let colour = Rgbas::unpacked(simd, colour, at, stamp.pixels);
                     self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
                 }
                 at += stamp.pixels.count_ones() as usize;

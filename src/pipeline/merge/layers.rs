@@ -41,7 +41,7 @@ impl Layers {
             for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
                 if postponed[stamp.block()] {
                     let mut stored = StoredRgbas::default();
-                    Rgbas::unpacked(simd, colour, at, mask_of(simd, stamp.pixels)).store(&mut stored);
+                    Rgbas::unpacked(simd, colour, at, stamp.pixels).store(&mut stored);
                     self.held.push((stamp.block, self.colours.len() as u32, index as u32));
                     self.colours.push(stored);
                 }

@@ -272,15 +272,18 @@ impl Tracer<'_> {
         shaded.prepare(simd, strip, self.real);
         let lighting = &self.real.lighting;
         if strip.recipe.lit {
-            shaded.reflect(simd, strip, &[], lighting.studio);
+            shaded.reflect(simd, strip, 0..0, lighting.studio);
             fragment.ambient = take_rgb(&mut shaded.colour);
             fragment.normal = Some(Vec3s::load(simd, &shaded.normal, 0).lane(0));
-            for (lamp, &node) in lighting.lamps.chunks(1).zip(&lighting.nodes) {
-                shaded.reflect(simd, strip, lamp, false);
-                let illumination = Illumination { lamps: lamp, unshadowed: &shaded.unshadowed, studio: false };
+            for (lamp, &node) in lighting.nodes.iter().enumerate() {
+                shaded.reflect(simd, strip, lamp..lamp + 1, false);
+                let illumination = Illumination { arrivals: &shaded.arrivals[lamp..=lamp], studio: false };
                 let reflected = take_rgb(&mut shaded.colour);
-                let shares = Lights::new(illumination, Vec3s::load(simd, &shaded.position, 0), 0).map(|light| {
-                    LightShare { node, to_light: light.to_light.lane(0), arriving: light.colour.lane(0), reflected }
+                let shares = Lights::new(simd, illumination, 0).map(|light| LightShare {
+                    node,
+                    to_light: light.to_light.lane(0),
+                    arriving: (light.colour * light.strength).lane(0),
+                    reflected,
                 });
                 fragment.lights.extend(shares);
             }
