@@ -34,6 +34,18 @@ impl TryFrom<f64> for Whole {
     }
 }
 
+/// A name that every instance of a node gets a copy of, and that is cut short for that reason.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Name(pub String);
+
+impl From<String> for Name {
+    fn from(mut name: String) -> Self {
+        name.truncate(name.floor_char_boundary(256));
+        Self(name)
+    }
+}
+
 /// A URI, borrowed from the file because it may hold megabytes of data.
 #[derive(Debug, Deserialize)]
 pub struct Uri<'a>(#[serde(borrow)] pub Cow<'a, str>);
@@ -78,7 +90,7 @@ objects! {
 
     struct Scene { nodes: Vec<Whole> }
     struct Node {
-        name: Option<String>,
+        name: Name,
         children: Vec<Whole>,
         matrix: Option<Box<[f64; 16]>>,
         translation: [f64; 3],
@@ -96,11 +108,11 @@ objects! {
     }
     struct NodeLight { light: Option<Whole> }
     struct Instancing { attributes: Attributes }
-    struct Camera { name: Option<String>, perspective: Option<Optics>, orthographic: Option<Optics> }
+    struct Camera { name: Name, perspective: Option<Optics>, orthographic: Option<Optics> }
     struct Optics { yfov: f64, ymag: f64, znear: f64, zfar: Option<f64> }
     struct Skin { inverse_bind_matrices: Option<Whole>, joints: Vec<Whole> }
 
-    struct Mesh { name: Option<String>, primitives: Vec<Primitive>, weights: Vec<f64> }
+    struct Mesh { name: Name, primitives: Vec<Primitive>, weights: Vec<f64> }
     struct Primitive {
         attributes: Attributes,
         indices: Option<Whole>,

@@ -87,7 +87,8 @@ fn subtree_sizes(gltf: &Gltf) -> Result<Vec<u64>, ImportError> {
             pending.push((node, true));
             pending.extend(children(document, node).map(|child| (child, false)));
         } else if sizes[node] == 0 {
-            let name = document.nodes[node].name.as_deref().map(|name| format!(" \"{name}\"")).unwrap_or_default();
+            let name = &document.nodes[node].name.0;
+            let name = if name.is_empty() { String::new() } else { format!(" \"{name}\"") };
             return Err(context.invalid(format_args!("nodes[{node}]"), format_args!("the node{name} holds itself")));
         }
     }

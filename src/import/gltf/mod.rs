@@ -5,7 +5,7 @@
 //!                    \--> materials and textures --/
 //! ```
 //!
-//! Only what the file's default scene uses is decoded.
+//! Only the meshes and images that the file's default scene uses are decoded.
 
 mod animations;
 mod arrays;

@@ -38,9 +38,9 @@ pub(super) fn place(
         pending.extend(children(gltf.document, index).rev().map(|child| (child, Some(id))));
     }
     if gltf.document.nodes.is_empty() {
-        for mesh in 0..meshes.len() {
+        for (mesh, source) in gltf.document.meshes.iter().enumerate() {
             let node = placer.mesh_node(mesh, &document::Node::default(), 1)?;
-            placer.placed.scene.add(node);
+            placer.placed.scene.add(node.named(&source.name.0));
         }
     }
     placer.bind_skins()?;
@@ -87,7 +87,9 @@ impl Placer<'_> {
         let lens = source.camera.and_then(|it| optional_entry(context, &document.cameras, "camera", it.0, place));
         let (lights, lamp) = (&document.extensions.punctual.lights, source.extensions.punctual.light);
         let lamp = lamp.and_then(|it| optional_entry(context, lights, "light", it.0, place));
-        node.name = source.name.clone().or_else(|| lens?.name.clone()).unwrap_or(node.name);
+        let mesh_name = mesh.map(|mesh| &document.meshes[mesh.0].name);
+        let mut names = [Some(&source.name), lens.map(|lens| &lens.name), mesh_name].into_iter().flatten();
+        node.name = names.find(|name| !name.0.is_empty()).map(|name| name.0.clone()).unwrap_or_default();
         node.transform = transform(source);
         node.camera = lens.map(|lens| Box::new(self.camera(lens, place)));
         node.light = lamp.and_then(|lamp| self.light(lamp, place)).map(Box::new);
@@ -136,7 +138,7 @@ impl Placer<'_> {
             }
             None => None,
         };
-        Ok(Node { name: listed.name.clone().unwrap_or_default(), parts: parts.collect(), rig, ..Node::default() })
+        Ok(Node { parts: parts.collect(), rig, ..Node::default() })
     }
 
     /// The transform of each instance, if the node has `EXT_mesh_gpu_instancing`.
@@ -250,7 +252,7 @@ impl Placer<'_> {
         let missing: Vec<usize> = lineage.take_while(|&node| copies[node].is_empty()).collect();
         for node in missing.into_iter().rev() {
             let (source, parent) = (&self.gltf.document.nodes[node], self.hierarchy.parents[node]);
-            let bare = Node::default().named(source.name.clone().unwrap_or_default()).with_transform(transform(source));
+            let bare = Node::default().named(&source.name.0).with_transform(transform(source));
             let id = scene.add_under(parent.map(|parent| copies[parent][0]), bare);
             copies[node].push(id);
         }

@@ -19,6 +19,9 @@ pub(super) const NO_COLOUR: [f32; 4] = [-1.0; 4];
 /// What the three indices of a corner point to.
 const STREAMS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
+/// A name is looked up for every run of faces, so its length must not be able to multiply the work.
+const LONGEST_NAME: usize = 4096;
+
 /// A name, and the start of the line that gives it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mention<'a> {
@@ -55,7 +58,7 @@ pub(super) struct Piece<'a> {
     pub indices: [Vec<u32>; 3],
     pub changes: Vec<Change<'a>>,
     /// Each kind of repair, with the start of the first line that needed it.
-    repairs: Vec<(usize, Cow<'static, str>)>,
+    repairs: Vec<(usize, &'static str)>,
 }
 
 /// The text with each continued line joined to the next. No byte moves, so places stay the same.
@@ -172,7 +175,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn statement(&mut self, mut line: Line<'a>) -> Result<(), String> {
-        let mention = |line: Line<'a>| Mention { name: line.name(), start: line.start };
+        let mention =
+            |line: Line<'a>| Mention { name: &line.name()[..line.name().len().min(LONGEST_NAME)], start: line.start };
         match line.keyword(&mut [0; _]) {
             b"v" => self.vertex(&mut line)?,
             b"vt" => {
@@ -261,10 +265,11 @@ impl<'a> Reader<'a> {
         } else if stream > 0 && number == 0 {
             Ok(ABSENT)
         } else if stream > 0 && self.total[stream] == 0 {
-            self.repair(
-                line,
-                format!("faces name {}s, but the file has none; they are drawn without", STREAMS[stream]),
-            );
+            let repairs = [
+                "faces name texture coordinates, but the file has none; they are drawn without",
+                "faces name normals, but the file has none; they are computed",
+            ];
+            self.repair(line, repairs[stream - 1]);
             Ok(ABSENT)
         } else {
             let so_far = if number < 0 { " before this line" } else { ", counted from 1" };
@@ -273,8 +278,7 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn repair(&mut self, line: Line, repair: impl Into<Cow<'static, str>>) {
-        let repair = repair.into();
+    fn repair(&mut self, line: Line, repair: &'static str) {
         if self.piece.repairs.iter().all(|(_, said)| *said != repair) {
             self.piece.repairs.push((line.start, repair));
         }

@@ -15,6 +15,11 @@ pub(super) trait Numbers {
         None
     }
 
+    /// Whether more than padding is left of a binary file.
+    fn has_spare_bytes(&self) -> bool {
+        false
+    }
+
     /// Where the row is.
     fn place(&self) -> String;
 }
@@ -86,6 +91,10 @@ impl<const BIG_ENDIAN: bool> Numbers for Binary<'_, BIG_ENDIAN> {
             Scalar::F32 => f32::from_le_bytes(self.take()?).into(),
             Scalar::F64 => f64::from_le_bytes(self.take()?),
         })
+    }
+
+    fn has_spare_bytes(&self) -> bool {
+        self.rest.iter().any(|&byte| byte != 0 && !byte.is_ascii_whitespace())
     }
 
     fn place(&self) -> String {

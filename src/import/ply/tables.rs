@@ -32,6 +32,8 @@ pub(super) struct FaceTable {
     pub corner_uvs: Vec<Vec2>,
 }
 
+const UNREAD_REST: &str = "the header does not account for the rest; it is not read";
+
 /// Reads all the rows, which take `size` bytes.
 pub(super) fn read(
     context: &Context,
@@ -53,6 +55,9 @@ pub(super) fn read(
     while let Some(element) = elements.next() {
         // Only the last element of a text file can be seen to have more rows than it counts.
         reader.element(element, header.format == Format::Text && elements.peek().is_none())?;
+    }
+    if reader.numbers.has_spare_bytes() {
+        context.warn(reader.numbers.place(), UNREAD_REST);
     }
     Ok(reader.tables)
 }
@@ -89,7 +94,7 @@ impl<N: Numbers> Reader<'_, N> {
             match row.read(&mut self.numbers, longest_list).and_then(|()| self.add(kind, &row)) {
                 Err(message) if done < *count => return Err(context.invalid(self.numbers.place(), message)),
                 Err(_) => {
-                    context.warn(self.numbers.place(), "the header does not account for the rest; it is not read");
+                    context.warn(self.numbers.place(), UNREAD_REST);
                     break;
                 }
                 Ok(()) => done += 1,

@@ -109,6 +109,13 @@ fn transforms_scale_then_turn_then_move_in_full_precision() {
 }
 
 #[test]
+fn a_node_without_a_name_takes_its_meshs_up_to_a_length() {
+    let mut file = Gltf::square();
+    file.json["meshes"][0]["name"] = json!("瓦".repeat(1000));
+    assert!(file.glb().clean().0.scene.find(&"瓦".repeat(85)).is_some());
+}
+
+#[test]
 fn a_cycle_is_refused_and_a_node_listed_twice_is_repaired() {
     let with_nodes = |nodes| Gltf::square().with("nodes", nodes);
     with_nodes(json!([{"name": "loop", "children": [1]}, {"children": [0]}])).glb().refused(&["loop", "itself"]);

@@ -102,6 +102,11 @@ fn defects_are_repaired_or_refused() {
     assert_eq!(faces("4 0 1 2 3\nthe end").repaired("line 15: the header does not account").area(), 4.0);
     let remarked = faces("4 0 1 2 3").edited(|text| text.replace("1.0\nelement", "1.0\nMade by hand\nelement"));
     assert_eq!(remarked.repaired("line 3").area(), 4.0);
+    let mut longer = binary(false, "\n");
+    longer.bytes.extend(b"\r\n\0");
+    longer.clean();
+    longer.bytes.push(3);
+    assert_eq!(longer.repaired("does not account").area(), 4.0);
     faces("3 0 1 -1").refused(&["line 14", "index -1"]);
     faces("").refused(&["cut off after 0 of its 1"]);
     faces("").edited(|text| text.replace("double y", "real y")).refused(&["line 5", "\"real\""]);
