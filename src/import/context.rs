@@ -68,11 +68,6 @@ impl<'a> Context<'a> {
         Self { file, ..self }
     }
 
-    /// The same context with other options.
-    pub fn with_options(self, options: &'a Options) -> Self {
-        Self { options, ..self }
-    }
-
     /// The same context for the files in an archive, which are not listed among those read.
     pub fn inside_archive(self, resolver: &'a dyn Resolver) -> Self {
         Self { resolver, in_archive: true, ..self }

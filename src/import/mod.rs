@@ -11,7 +11,6 @@
 //! A defect with one sensible reading is repaired and reported as a [`Warning`]. One with none is an
 //! [`ImportError`]. Each format has a module; they share the mesh builder, the texture loader, the
 //! [`Resolver`] and the [`Limits`].
-#![allow(dead_code, unused_imports, reason = "not every format has its reader yet")]
 
 mod collada;
 mod context;

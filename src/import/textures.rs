@@ -34,7 +34,6 @@ pub(crate) enum Usage {
 /// Where an image keeps an opacity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OpacityChannel {
-    Alpha,
     Brightness,
     /// Alpha if any texel is less than solid, else brightness.
     Either,
@@ -160,7 +159,10 @@ pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -
 
 /// Names lie about formats, but TGA has no signature to go by.
 fn format_of(bytes: &[u8], name: &str) -> ImageFormat {
-    image::guess_format(bytes).or(ImageFormat::from_path(name)).unwrap_or(ImageFormat::Tga)
+    // Other bytes read as TGA would give a made-up size, which could pass a limit and cost the model.
+    let could_be_tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]);
+    let unsigned = if could_be_tga { Ok(ImageFormat::Tga) } else { ImageFormat::from_path(name) };
+    image::guess_format(bytes).or(unsigned).unwrap_or(ImageFormat::Png)
 }
 
 fn warn_undecodable(context: &Context, (file, place, name): &(PathBuf, String, String), error: &image::ImageError) {
@@ -209,7 +211,6 @@ impl EncodedImage<'_> {
 fn opacity_map(image: DynamicImage, channel: OpacityChannel, opacity: impl Fn(u8) -> u8) -> Texture {
     let mut image = image.into_rgba8();
     let use_alpha = match channel {
-        OpacityChannel::Alpha => true,
         OpacityChannel::Brightness => false,
         OpacityChannel::Either => image.pixels().any(|texel| texel[3] < 255),
     };

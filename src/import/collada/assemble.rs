@@ -81,17 +81,27 @@ fn shapes<'a>(plan: &Plan<'a>) -> Result<(Vec<Shape>, Vec<Controller>)> {
             wanted.len() - 1
         });
         let needs: &mut Needs = &mut wanted[index].1;
-        *needs = Needs { sources: needs.sources || more.sources, tangents: needs.tangents.or(more.tangents) };
+        *needs = Needs {
+            sources: needs.sources || more.sources,
+            flat: needs.flat || more.flat,
+            tangents: needs.tangents.or(more.tangents),
+        };
     };
     let (mut riggings, mut by_rigging) = (Vec::new(), HashMap::new());
     for instance in &plan.instances {
         let bindings = effects.bind(instance.element, &plan.primitives[instance.primitives])?;
         let tangents = bindings.values().filter_map(|binding| effects.normal_map_set(binding)).min();
-        want(instance.rigging.geometry, Needs { sources: instance.rigging.deforms(), tangents });
+        want(
+            instance.rigging.geometry,
+            Needs { sources: instance.rigging.deforms(), flat: instance.rigging.morph.is_some(), tangents },
+        );
         all_bindings.push(bindings);
         if instance.rigging.deforms() && !by_rigging.contains_key(&instance.rigging) {
             let targets = instance.rigging.morph_targets()?;
-            targets.iter().flatten().for_each(|&target| want(target, Needs { sources: true, tangents: None }));
+            targets
+                .iter()
+                .flatten()
+                .for_each(|&target| want(target, Needs { sources: true, flat: true, tangents: None }));
             by_rigging.insert(instance.rigging, riggings.len());
             riggings.push((instance.rigging, targets));
         }

@@ -21,6 +21,8 @@ const MAX_UV_SETS: usize = 8;
 pub(super) struct Needs {
     /// A skin or morph needs the way back from vertices to the file's positions.
     pub sources: bool,
+    /// Normals computed for one shape of a morph are wrong for the others, so without any it is shaded flat.
+    pub flat: bool,
     /// A normal map needs tangents: for the set of texture coordinates with this number, or else the first.
     pub tangents: Option<Option<usize>>,
 }
@@ -183,7 +185,8 @@ impl<'a> MeshReader<'_, 'a> {
             uv_sets: inputs.uv_sets.iter().map(|(_, input)| attribute(input, own_column)).collect(),
             colours: inputs.colours.as_ref().map(|input| attribute(input, own_column)),
             tangents_for: self.needs.tangents.map(|set| uv_sets.iter().position(|&it| Some(it) == set).unwrap_or(0)),
-            ..MeshBuilder::default()
+            flat: self.needs.flat,
+            tangents: None,
         };
         drop(indices);
         if builder.corners.contains(&ABSENT) {

@@ -251,5 +251,9 @@ pub(super) fn operation(element: Element) -> Result<Option<Operation>> {
         return Err(element.invalid(format_args!("<{tag}> has {found} numbers, but needs {needed}")));
     }
     slots[..found].copy_from_slice(&numbers);
+    // Maya's exporters, and the conformance suite's pictures, shear along the first axis and not the second.
+    if tag == "skew" {
+        slots[1..].rotate_left(3);
+    }
     Ok(Some(operation))
 }

@@ -86,10 +86,6 @@ impl<T: Clone> Table<T> {
         Ok(Self { values, offset, stride, columns, rows })
     }
 
-    pub fn width(&self) -> usize {
-        self.columns.len()
-    }
-
     /// All columns of all rows, row by row.
     pub fn flat(&self) -> Vec<T> {
         let row = |row: usize| {

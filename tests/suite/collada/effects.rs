@@ -156,12 +156,14 @@ fn images_are_told_by_their_bytes() {
         load_bytes("m.dae", text.as_bytes(), &files().with(name, bytes), &Options::default()).unwrap()
     };
     for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::WebP] {
-        let name = if format == ImageFormat::Tga { "no extension" } else { "wrong.tga" };
+        let name = if format == ImageFormat::Tga { "wrong.png" } else { "wrong.tga" };
         let scene = load(name, picture(&[[9, 9, 9, 255]; 5], format)).scene;
         assert_eq!(parts(&scene)[0].material.base_map.as_ref().unwrap().texture.size(), [5, 1], "{format:?}");
     }
     let unset_alpha = load("a.tga", picture(&[[9, 9, 9, 0]; 5], ImageFormat::Tga)).scene;
     assert_eq!(parts(&unset_alpha)[0].material.base_map.as_ref().unwrap().texture.opacity(), Opacity::Solid);
+    let unknown = b"8BPS\0\x01\0\0\0\0\0\0\xff\xff\xff\xff\x18\0".to_vec();
+    assert_eq!(area(&repaired(load("layers.psd", unknown), &["layers.psd", "white"])), 4.0);
     for length in [0, 20, 45] {
         assert_eq!(area(&repaired(load("cut.png", png(90)[..length].into()), &["cut.png", "white"])), 4.0);
     }

@@ -7,13 +7,13 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 #[test]
-fn transforms_move_a_corner_as_the_specification_says() {
+fn each_transform_moves_a_corner_and_the_last_acts_first() {
     for (transforms, wanted) in [
         ("<rotate>0 0 2 90</rotate><translate>1 0 0</translate><scale>.5 .5 .5</scale>", [-0.5, 1.5, 0.0]),
         ("<scale>.5 .5 .5</scale><translate>1 0 0</translate><rotate>0 0 1 90</rotate>", [0.0, 0.5, 0.0]),
         ("<matrix>\n\t.5 1 0 1\n\t0 .5 0 -1\n\t0 0 .5 3\n\t0 0 0 1\n</matrix>", [2.5, -0.5, 3.0]),
         ("<lookat>5 0 0  0 0 0  0 1 0</lookat>", [5.0, 1.0, -1.0]),
-        ("<skew>45 0 1 0 1 0 0</skew>", [2.0, 1.0, 0.0]),
+        ("<skew>45 1 0 0 0 1 0</skew>", [2.0, 1.0, 0.0]),
         ("<rotate>0 0 0 0</rotate>", [1.0, 1.0, 0.0]),
     ] {
         assert_near(triangles(&Dae::new().placed(transforms).scene())[0][2], wanted);

@@ -32,6 +32,21 @@ fn a_relative_morph_adds_its_target() {
 }
 
 #[test]
+fn a_morph_turns_the_files_normals_and_invents_none() {
+    assert_eq!(parts(&load(RIGGED).scene)[0].mesh.normals(), []);
+    let mut text = RIGGED.to_owned();
+    for (positions, normal) in [("p", "0 0 1"), ("q", "1 0 0")] {
+        let (own, id) = (format!(r##""POSITION" source="#{positions}"/></vertices>"##), format!("{positions}n"));
+        let inputs = own.replace("</vertices>", &(input("NORMAL", &id, 0) + "</vertices>"));
+        text = text.replace(&own, &(inputs + &source(&id, &format!("{normal} ").repeat(3), 3)));
+    }
+    let mut scene = load(text).scene;
+    scene.select_animation("kicking").unwrap();
+    let normal = parts(&scene)[0].mesh.normals()[0];
+    assert_near(normal.as_dvec3() * 2f64.sqrt(), [1.0, 0.0, 1.0]);
+}
+
+#[test]
 fn joints_are_found_by_sid_id_or_name_with_any_skeleton_or_none() {
     let wanted = triangles(&load(RIGGED).scene);
     for (from, to) in
