@@ -16,7 +16,8 @@ const SIZE: [u32; 2] = [640, 400];
 fn main() -> Result<()> {
     let renderer = &mut Renderer::new();
     let (scene, camera, settings) = open("yard")?;
-    let explainer = Explainer { scene: &scene, views: &[View { camera, viewport: settings.picture() }], settings: &settings };
+    let explainer =
+        Explainer { scene: &scene, views: &[View { camera, viewport: settings.picture() }], settings: &settings };
     let lessons = [("sail:0", &["world", "view", "ndc", "screen", "samples", "depth"][..]), ("path:0", &["clip"])];
     for (triangle, names) in lessons {
         let subject = Subject { triangle: Some(triangle.parse()?), pixel: Some([260, 235]), vertex: None };
@@ -27,7 +28,10 @@ fn main() -> Result<()> {
 
     let (scene, camera, settings) = open("turns")?;
     save("turns", &renderer.render(&scene, &camera, &settings)?)?;
-    save("perspective", &whole_and_broken(renderer, "tiles", Break::PerspectiveCorrection, "no perspective correction")?)?;
+    save(
+        "perspective",
+        &whole_and_broken(renderer, "tiles", Break::PerspectiveCorrection, "no perspective correction")?,
+    )?;
     save("light", &whole_and_broken(renderer, "yard", Break::LinearLight, "not in linear light")?)?;
     save("order", &whole_and_broken(renderer, "panes", Break::PerPixelAlphaOrder, "sorted by object only")?)
 }

@@ -3,7 +3,7 @@
 use super::address::{object_name, triangle_name};
 use super::dark::uses_studio;
 use super::sheet::{Cell, Section, Sheet, number, row, tuple};
-use super::triangle::{EDGES, edges, float, pair};
+use super::triangle::{EDGES, edges, pair};
 use super::{ExplainError, Explainer, Explanation, json};
 use crate::colour::Colour;
 use crate::math::Vec3;
@@ -84,10 +84,11 @@ impl History<'_> {
                 _ => format!("{} at {}", fate_in_words(**fate, fragment), samples_in_words(samples)),
             };
             let fates: Vec<_> = groups.iter().filter(|(fate, _)| **fate != Fate::Missed).map(tell).collect();
-            row![self.name(index), float(fragment.depth), fates.join("; ")]
+            let stored = fragment.stored_depths.iter().copied().find(|depth| !depth.is_nan()).unwrap_or(f32::NAN);
+            row![self.name(index), float(fragment.depth), float(stored), fates.join("; ")]
         });
         section
-            .table(&["triangle", "view z", "fate"], rows)
+            .table(&["triangle", "view z", "stored", "fate"], rows)
             .say_if(self.trace.view.is_none(), "It lies in no viewport.")
             .say_if(self.trace.view.is_some() && self.trace.fragments.is_empty(), "No triangle lies over it.")
     }
@@ -150,10 +151,10 @@ impl History<'_> {
         let groups = grouped(&self.trace.samples, |a, b| (a.winner, &a.blends) == (b.winner, &b.blends));
         let of_group = |(sample, samples): &(&SampleTrace, Vec<usize>)| {
             let start =
-                row![sample.winner.map_or("background".into(), |at| self.name(at)), "", premultiplied(sample.start)];
-            let steps = sample.blends.iter().map(|step| {
+                row![sample.winner.map_or("background".into(), |at| self.name(at)), premultiplied(sample.start)];
+            let steps = sample.blends.iter().flat_map(|step| {
                 let layer = premultiplied(self.trace.fragments[step.fragment].colour);
-                row![self.name(step.fragment), layer, premultiplied(step.result)]
+                [row![format!("under {}", self.name(step.fragment)), layer], row!["gives", premultiplied(step.result)]]
             });
             let title = if groups.len() == 1 {
                 "Blending".into()
@@ -161,8 +162,11 @@ impl History<'_> {
                 format!("Blending at {}", samples_in_words(samples))
             };
             Section::new(title)
-                .say_if(!sample.blends.is_empty(), "Each step gives layer + (1 - layer's alpha) * what was there.")
-                .table(&["back to front", "layer", "result"], [start].into_iter().chain(steps))
+                .say_if(
+                    !sample.blends.is_empty(),
+                    "From back to front, each step gives layer + (1 - layer's alpha) * what was there.",
+                )
+                .table(&[], [start].into_iter().chain(steps))
         };
         let PixelTrace { resolved, encoded, rgba, .. } = *self.trace;
         let codes = |codes: [u8; 4]| Cell { text: tuple(codes), swatch: Some(codes) };
@@ -223,4 +227,9 @@ pub(super) fn straight([r, g, b, a]: [f32; 4]) -> Colour {
     } else {
         Colour::from(light).with_alpha(light.max_element().ceil())
     }
+}
+
+/// A depth is NaN where a triangle misses.
+fn float(value: f32) -> String {
+    if value.is_nan() { "-".into() } else { number(value) }
 }

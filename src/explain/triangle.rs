@@ -93,7 +93,7 @@ pub(super) fn clipping(trace: &TriangleTrace) -> Section {
             number(projection.near),
             number(projection.far)
         ))
-        .table(&["", "clip (x, y, z, w)", "planes that it is outside"], before);
+        .table(&["", "clip (x, y, z, w)", "outside"], before);
     match (trace.was_clipped, trace.polygon.len()) {
         (false, _) => section.say("No corner is outside the near or far plane, or the guard band, so it stays whole."),
         (true, 0) => section.say("Clipping leaves nothing of it."),
@@ -148,9 +148,4 @@ pub(super) fn fate(trace: &TriangleTrace) -> &'static str {
         (false, true) => "rasterized as a front face",
         (false, false) => "rasterized as a back face",
     }
-}
-
-/// The number that a cell shows for a float of the pipeline's.
-pub(super) fn float(value: f32) -> String {
-    if value.is_nan() { "-".into() } else { number(value) }
 }

@@ -18,13 +18,13 @@ pub struct Frustum {
 }
 
 impl Frustum {
-    /// The frustum around things that are about `depth` away. The camera's own planes are used if they are close.
-    pub fn around(view: &View, depth: f64) -> Self {
-        let own = view.camera.projection(view.viewport);
-        let true_ends = [own.near > 0.0, own.far <= 4.0 * depth.max(own.near)];
-        let far = if true_ends[1] { own.far } else { 2.0 * depth.max(own.near) };
+    /// The frustum around things that are about `depth` away. The projection's own planes are used if they are close.
+    pub fn around(pose: Transform, own: Projection, depth: f64) -> Self {
+        let depth = depth.max(own.near);
+        let true_ends = [own.near > depth / 100.0, own.far <= 3.0 * depth];
+        let far = if true_ends[1] { own.far } else { 1.6 * depth };
         let near = if true_ends[0] { own.near } else { far / 10.0 };
-        Self { pose: view.camera.world_from_view, projection: Projection { near, far, ..own }, true_ends }
+        Self { pose, projection: Projection { near, far, ..own }, true_ends }
     }
 
     /// The rectangle at one depth, clockwise from the top left.
@@ -48,7 +48,7 @@ impl Frustum {
     }
 
     pub fn label(&self, sketch: &mut Sketch) {
-        sketch.label(Place::world(self.pose.translation), -DVec2::X, "eye", Ink::CAMERA);
+        sketch.label(Place::world(self.pose.translation), DVec2::Y, "eye", Ink::CAMERA);
         let ends = [("near", self.projection.near), ("far", self.projection.far)];
         for ((name, depth), _) in ends.into_iter().zip(self.true_ends).filter(|&(_, is_true)| is_true) {
             sketch.label(Place::world(self.section(depth)[0]), -DVec2::ONE, name, Ink::CAMERA);
@@ -88,7 +88,7 @@ pub fn outside_view(
     size: [u32; 2],
 ) -> Result<Picture, RenderError> {
     let depth = depth_of_interest(&Glance::at(renderer, scene, view, settings, 48)?, scene, view);
-    let frustum = Frustum::around(view, depth);
+    let frustum = Frustum::around(view.camera.world_from_view, view.camera.projection(view.viewport), depth);
     let mut sketch = Sketch::of(scene.clone(), size);
     sketch.settings = Settings { samples: Samples::Four, cull: settings.cull, simd: settings.simd, ..sketch.settings };
     frustum.draw(&mut sketch);

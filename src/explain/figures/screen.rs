@@ -9,11 +9,11 @@ use crate::explain::point::SUBPIXELS;
 use crate::explain::triangle::{CORNERS, EDGES};
 use crate::math::{DVec2, Rect};
 use crate::pipeline::trace::TriangleTrace;
-use crate::pipeline::{Look, Picture, Renderer, Settings};
+use crate::pipeline::{Look, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Camera, Figure, Material, Overlay, Place, Scene, View};
 
 /// The columns and rows of pixels under the magnifier.
-const GRID: [u32; 2] = [13, 8];
+const GRID: [u32; 2] = [11, 7];
 /// So many of a sample's layers are drawn: the nearest.
 const MOST_LAYERS: usize = 5;
 
@@ -35,9 +35,9 @@ struct Placement {
 
 impl Placement {
     /// As large as fits in the middle of `room`.
-    fn fitting(part: Rect, corner: DVec2, room: DVec2) -> Self {
+    fn fitting(part: Rect, room: DVec2) -> Self {
         let zoom = (room / extent(part)).min_element();
-        Self { origin: corner + room / 2.0 - part.centre() * zoom, zoom }
+        Self { origin: room / 2.0 - part.centre() * zoom, zoom }
     }
 
     fn of(self, screen: DVec2) -> DVec2 {
@@ -70,15 +70,8 @@ impl Screen<'_> {
     /// The view with this look, and the triangle and the pixel marked on it.
     pub fn picture(&self, renderer: &mut Renderer, look: Look) -> Drawn {
         let mut sketch = Sketch::blank(self.size);
-        let placement = Placement::fitting(self.area(), DVec2::ZERO, sketch.size());
         let picture = self.render(renderer, self.explainer.scene, Settings { look, ..self.within(self.area()) })?;
-        placement.paste(&mut sketch, picture, self.area());
-        let (corners, names): (Vec<_>, Vec<_>) = self.outline().map(|(at, name)| (placement.of(at), name)).unzip();
-        sketch.polygon(&corners, &names);
-        let pixel = Place::pixel(placement.of(centre_of(self.pixel)));
-        sketch.dot(pixel, 18.0, Ink::DARK);
-        sketch.dot(pixel, 11.0, Ink::PALE);
-        sketch.label(pixel, DVec2::X, format!("{},{}", self.pixel[0], self.pixel[1]), Ink::PALE);
+        self.marked(&mut sketch, picture, true);
         sketch.draw(renderer, &Camera::default())
     }
 
@@ -92,10 +85,25 @@ impl Screen<'_> {
         let Some(foot) = feet.filter(is_shown).min_by(nearer).filter(|foot| foot.distance(pixel) > 2.0) else {
             return self.pixel;
         };
-        // A corner shows two edges. One pixel in from it, some samples are covered.
-        let corner = corners.iter().copied().filter(is_shown).min_by(nearer);
-        let at = corner.map(|corner| corner.move_towards(pixel, 1.5)).filter(is_shown).unwrap_or(foot);
+        // A corner shows two edges. The pixel beside it whose samples are most evenly divided has most to tell.
+        let at = corners.iter().copied().filter(is_shown).min_by(nearer).unwrap_or(foot);
+        let close = (0..25).map(|step| at.floor() + DVec2::new((step % 5).into(), (step / 5).into()) - 1.5);
+        let unevenness = |&at: &DVec2| {
+            let samples = self.samples_of([at.x as u32, at.y as u32]);
+            samples.map(|sample| if self.covers(sample) { 2 } else { -2 }).sum::<i32>().abs_diff(1)
+        };
+        let mut close: Vec<_> = close.filter(is_shown).collect();
+        close.sort_by(|a, b| a.distance(at).total_cmp(&b.distance(at)));
+        let at = close.into_iter().min_by_key(unevenness).unwrap_or(at);
         [at.x as u32, at.y as u32]
+    }
+
+    /// Where a pixel's samples are, in sub-pixels.
+    fn samples_of(&self, pixel: [u32; 2]) -> impl Iterator<Item = [i64; 2]> {
+        let place = move |sixteenths: &[i32; 2]| {
+            [0, 1].map(|axis| (16 * i64::from(pixel[axis]) + 8 + i64::from(sixteenths[axis])) * 16)
+        };
+        self.explainer.settings.samples.positions().iter().map(place)
     }
 
     /// The pixels round `middle`, with their samples and the triangle's edges.
@@ -105,7 +113,7 @@ impl Screen<'_> {
         let x = middle[0].saturating_sub(width / 2).clamp(area.x, area.right() - width);
         let y = middle[1].saturating_sub(height / 2).clamp(area.y, area.bottom() - height);
         let window = Rect { x, y, width, height };
-        let placement = Placement::fitting(window, DVec2::ZERO, sketch.size());
+        let placement = Placement::fitting(window, sketch.size());
         placement.paste(&mut sketch, self.render(renderer, self.explainer.scene, self.within(window))?, window);
         let veil = Figure::Rectangle { size: sketch.size(), colour: Ink::PAPER.solid().with_alpha(0.75) };
         sketch.scene.overlays.push(Overlay::new(Place::pixel(DVec2::ZERO), veil));
@@ -119,17 +127,15 @@ impl Screen<'_> {
             let corners = piece.corners.map(|corner| placement.of(in_pixels(corner.subpixel)));
             sketch.outline(&corners.map(Place::pixel), Ink::MARK);
         }
-        let samples = self.explainer.settings.samples.positions();
-        let diameter = if samples.len() > 4 { 11.0 } else { 15.0 };
-        for (pixel, offset) in pixels.flat_map(|pixel| samples.iter().map(move |offset| (pixel, offset))) {
-            let sample = [0, 1].map(|axis| i64::from(pixel[axis]) * 256 + 128 + i64::from(offset[axis]) * 16);
-            let (place, is_covered) = (Place::pixel(placement.of(in_pixels(sample))), self.covers(sample));
-            sketch.dot(place, diameter + 4.0, Ink::DARK);
-            sketch.dot(
-                place,
-                if is_covered { diameter } else { diameter / 2.0 },
-                if is_covered { Ink::MARK } else { Ink::GRID },
-            );
+        let diameter = if self.explainer.settings.samples.positions().len() > 4 { 14.0 } else { 19.0 };
+        for sample in pixels.flat_map(|pixel| self.samples_of(pixel)) {
+            let place = Place::pixel(placement.of(in_pixels(sample)));
+            if self.covers(sample) {
+                sketch.dot(place, diameter + 4.0, Ink::DARK);
+                sketch.dot(place, diameter, Ink::MARK);
+            } else {
+                sketch.dot(place, diameter / 2.0, Ink::PALE);
+            }
         }
         let square = placement.corners(Rect { x: middle[0], y: middle[1], width: 1, height: 1 });
         sketch.outline(&square, Ink::PALE);
@@ -151,27 +157,75 @@ impl Screen<'_> {
         }
     }
 
+    /// What goes into shading, and what comes out.
+    pub fn ingredients(&self, renderer: &mut Renderer) -> Drawn {
+        let mut sketch = Sketch::blank(self.size);
+        let looks = [
+            ("texture coordinates", Look::Uvs),
+            ("base colour", Look::Unlit),
+            ("normals", Look::Normals),
+            ("lit", Look::Lit),
+        ];
+        for (quarter, (title, look)) in (0..).zip(looks) {
+            let picture = self.render(renderer, self.explainer.scene, Settings { look, ..self.within(self.area()) })?;
+            self.panel(renderer, &mut sketch, quarter, title, picture)?;
+        }
+        sketch.draw(renderer, &Camera::default())
+    }
+
     /// The opaque things, the translucent ones, both together, and the steps at one sample of the pixel.
     pub fn layers(&self, renderer: &mut Renderer, history: History) -> Drawn {
-        let (mut sketch, scene, area) = (Sketch::blank(self.size), self.explainer.scene, self.area());
-        let (quarter, settings) = (sketch.size() / 2.0, self.within(area));
+        let (mut sketch, scene, settings) = (Sketch::blank(self.size), self.explainer.scene, self.within(self.area()));
         let panels = [
-            ("opaque", keeping(scene, |material| !is_translucent(material)), settings.background, [0.0, 0.0]),
-            ("translucent", keeping(scene, is_translucent), Colour::TRANSPARENT, [1.0, 0.0]),
-            ("blended", scene.clone(), settings.background, [0.0, 1.0]),
+            ("opaque", keeping(scene, |material| !is_translucent(material)), settings.background),
+            ("translucent", keeping(scene, is_translucent), Colour::TRANSPARENT),
+            ("blended", scene.clone(), settings.background),
         ];
-        for (title, scene, background, corner) in panels {
-            let corner = quarter * DVec2::from(corner);
-            let placement = Placement::fitting(area, corner + 4.0, quarter - 8.0);
-            placement.paste(&mut sketch, self.render(renderer, &scene, Settings { background, ..settings })?, area);
-            let (frame, pixel) = (placement.corners(area), Place::pixel(placement.of(centre_of(self.pixel))));
-            (0..4).for_each(|at| sketch.line(frame[at], frame[(at + 1) % 4], 1.5, Ink::GRID.solid()));
-            sketch.dot(pixel, 16.0, Ink::DARK);
-            sketch.dot(pixel, 10.0, Ink::PALE);
-            sketch.label(frame[0], DVec2::ONE, title, Ink::PALE);
+        for (quarter, (title, scene, background)) in (0..).zip(panels) {
+            let picture = self.render(renderer, &scene, Settings { background, ..settings })?;
+            self.panel(renderer, &mut sketch, quarter, title, picture)?;
         }
-        draw_steps(&mut sketch, history, quarter);
+        draw_steps(&mut sketch, history);
         sketch.draw(renderer, &Camera::default())
+    }
+
+    /// Puts a picture of the view in one quarter of `whole`. It is a sketch of its own, so that no line strays out.
+    fn panel(
+        &self,
+        renderer: &mut Renderer,
+        whole: &mut Sketch,
+        quarter: u32,
+        title: &str,
+        picture: Picture,
+    ) -> Result<(), RenderError> {
+        let mut sketch = Sketch::blank(self.size.map(|side| side.div_ceil(2)));
+        let placement = self.marked(&mut sketch, picture, false);
+        let frame = placement.corners(self.area());
+        (0..4).for_each(|at| sketch.line(frame[at], frame[(at + 1) % 4], 6.0, Ink::DARK.solid()));
+        sketch.label(frame[0], DVec2::ONE, title, Ink::PALE);
+        let corner = sketch.size() * DVec2::new((quarter % 2).into(), (quarter / 2).into());
+        whole.paste(sketch.draw(renderer, &Camera::default())?, corner, sketch.size());
+        Ok(())
+    }
+
+    /// Fills the sketch with a picture of the view, and marks the triangle and the pixel.
+    fn marked(&self, sketch: &mut Sketch, picture: Picture, with_names: bool) -> Placement {
+        let placement = Placement::fitting(self.area(), sketch.size());
+        placement.paste(sketch, picture, self.area());
+        let (corners, names): (Vec<_>, Vec<_>) = self.outline().map(|(at, name)| (placement.of(at), name)).unzip();
+        sketch.polygon(&corners, if with_names { &names } else { &[] });
+        let pixel = Place::pixel(placement.of(centre_of(self.pixel)));
+        sketch.dot(pixel, 18.0, Ink::DARK);
+        sketch.dot(pixel, 11.0, Ink::PALE);
+        if with_names {
+            sketch.label(
+                Place::picture([1.0, 1.0]),
+                -DVec2::ONE,
+                format!("\u{25cf} pixel {},{}", self.pixel[0], self.pixel[1]),
+                Ink::PALE,
+            );
+        }
+        placement
     }
 
     /// The pixels of the picture that the view has.
@@ -204,7 +258,8 @@ impl Screen<'_> {
 }
 
 /// A row for each layer of the sample that has most: its own colour, its name, and the colour that it leaves.
-fn draw_steps(sketch: &mut Sketch, history: History, quarter: DVec2) {
+fn draw_steps(sketch: &mut Sketch, history: History) {
+    let quarter = sketch.size() / 2.0;
     let Some(sample) = history.trace.samples.iter().max_by_key(|sample| sample.blends.len()) else { return };
     let start = (sample.winner.map_or("background".into(), |at| history.name(at)), sample.start, sample.start);
     let steps = sample

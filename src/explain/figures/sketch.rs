@@ -15,7 +15,7 @@ impl Ink {
     pub const PAPER: Self = Self(0x1b2130);
     pub const DARK: Self = Self(0x10141d);
     pub const PALE: Self = Self(0xf1f4fa);
-    pub const GRID: Self = Self(0x66738f);
+
     /// The triangle that is followed.
     pub const MARK: Self = Self(0xffc83d);
     /// What is cut away.
@@ -65,7 +65,7 @@ impl Sketch {
 
     /// A closed line, with a dark border that shows against any picture.
     pub fn outline(&mut self, corners: &[Place], ink: Ink) {
-        for (width, colour) in [(7.0, Ink::DARK.solid().with_alpha(0.8)), (3.5, ink.solid())] {
+        for (width, colour) in [(8.0, Ink::DARK.solid().with_alpha(0.8)), (4.0, ink.solid())] {
             for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
                 self.line(from, to, width, colour);
             }
@@ -96,8 +96,8 @@ impl Sketch {
     pub fn label(&mut self, place: Place, towards: impl Into<DVec2>, words: impl Into<String>, ink: Ink) {
         let towards = towards.into();
         let side = towards / towards.abs().max_element().max(1e-9);
-        let (size, padding) = (self.scaled(24.0) as f32, self.scaled(4.0) as f32);
-        let background = Ink::DARK.solid().with_alpha(0.9);
+        let (size, padding) = (self.scaled(27.0) as f32, self.scaled(4.0) as f32);
+        let background = Ink::DARK.solid().with_alpha(0.96);
         let text = Text { size, padding, colour: ink.solid(), background, ..Text::new(words) };
         let place = place.moved(side * self.scaled(10.0));
         self.scene.overlays.push(Overlay { place, align: (1.0 - side) / 2.0, figure: text.into() });
@@ -144,7 +144,7 @@ impl Sketch {
     pub fn onlooker(&self, side: DMat3, points: impl IntoIterator<Item = DVec3>) -> Camera {
         let seen: Bounds = points.into_iter().map(|point| side.transpose() * point).collect();
         let seen = if seen.is_empty() { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } } else { seen };
-        let height = seen.size().y.max(seen.size().x / self.settings.picture().aspect()) / 0.82;
+        let height = seen.size().y.max(seen.size().x / self.settings.picture().aspect()) / 0.86;
         let height = if height > 1e-12 { height } else { 1.0 };
         // It stands far back, so that no label's point is behind it.
         let eye = side * seen.centre().with_z(seen.min.z - 100.0 * height);

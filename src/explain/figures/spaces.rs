@@ -6,7 +6,7 @@ use super::sketch::{Ink, Sketch, side};
 use super::warp::{in_cube, warped, within};
 use crate::explain::survey::alone;
 use crate::explain::triangle::CORNERS;
-use crate::math::{Axes, DMat3, DVec2, DVec3, Projection, Transform};
+use crate::math::{Axes, Bounds, DMat3, DVec2, DVec3, Projection, Transform};
 use crate::pipeline::{Cull, Picture, RenderError, Renderer};
 use crate::scene::{Camera, Node, NodeId, Place, Scene};
 
@@ -30,14 +30,16 @@ impl Spaces<'_> {
     pub fn model(&self, renderer: &mut Renderer) -> Drawn {
         let mut sketch = self.sketch(alone(self.scene, self.node));
         sketch.scene.nodes_mut().for_each(|(_, node)| node.transform = Transform::IDENTITY);
-        let bounds = sketch.scene.bounds();
+        let meshes = sketch.scene.nodes().flat_map(|(_, node)| &node.parts).map(|part| part.mesh.positions());
+        let points =
+            meshes.flat_map(|all| all.iter().step_by(1 + all.len() / 10_000)).map(|point| point.as_dvec3()).collect();
         // Look at the triangle's side of the object.
         let normal = (self.model[1] - self.model[0]).cross(self.model[2] - self.model[0]);
         let sides =
             [-25.0, 25.0].map(|pitch| [-30.0, 30.0, -150.0, 150.0].map(|turn| side(self.scene.axes, turn, pitch)));
         let faces = |side: &&DMat3| side.z_axis.dot(normal.normalize_or_zero()) < -0.3;
         let side = *sides.as_flattened().iter().find(faces).unwrap_or(&sides[0][0]);
-        let camera = self.finish(&mut sketch, side, bounds.corners().into(), self.model);
+        let camera = self.finish(&mut sketch, side, points, self.model);
         sketch.draw(renderer, &camera)
     }
 
@@ -45,10 +47,7 @@ impl Spaces<'_> {
     pub fn world(&self, renderer: &mut Renderer) -> Drawn {
         let mut sketch = self.sketch(self.scene.clone());
         self.frustum.draw(&mut sketch);
-        // Of four sides, the one from which the camera looks most nearly to the right and a little away.
-        let lean = |side: &DMat3| self.camera.world_from_view.z_axis.dot(*side * DVec3::new(0.85, 0.0, 0.5));
-        let sides = [-50.0, 40.0, 130.0, -140.0].map(|heading| side(self.scene.axes, heading, -30.0));
-        let side = sides.into_iter().max_by(|a, b| lean(a).total_cmp(&lean(b))).unwrap_or_default();
+        let side = best_side(self.scene.axes, self.camera.world_from_view.z_axis, self.world);
         let camera = self.finish(&mut sketch, side, self.frustum.extremes().collect(), self.world);
         self.frustum.label(&mut sketch);
         sketch.draw(renderer, &camera)
@@ -62,8 +61,12 @@ impl Spaces<'_> {
         moved.insert(root, scene);
         let (mut sketch, frustum) = (self.sketch(moved), Frustum { pose: Transform::IDENTITY, ..self.frustum });
         frustum.draw(&mut sketch);
-        let camera =
-            self.finish(&mut sketch, side(Axes::default(), -65.0, -20.0), frustum.extremes().collect(), self.view);
+        let camera = self.finish(
+            &mut sketch,
+            best_side(Axes::default(), DVec3::Z, self.view),
+            frustum.extremes().collect(),
+            self.view,
+        );
         frustum.label(&mut sketch);
         sketch.draw(renderer, &camera)
     }
@@ -73,9 +76,19 @@ impl Spaces<'_> {
         let [width, height] = self.size;
         let (mut both, frustum) = (Sketch::blank(self.size), Frustum { pose: Transform::IDENTITY, ..self.frustum });
         for (half, title) in ["before", "after"].into_iter().enumerate() {
-            let mut sketch = Sketch::blank([width / 2, height]);
+            let mut sketch = Sketch::blank([width.div_ceil(2), height]);
             frustum.draw(&mut sketch);
-            let camera = sketch.onlooker(side(Axes::default(), -12.0, -58.0), frustum.extremes().chain(self.view));
+            let (near, far) = (frustum.projection.near, frustum.projection.far);
+            let held = || frustum.section(0.0).into_iter().chain(frustum.section(near)).chain(self.view);
+            let camera = sketch.onlooker(side(Axes::default(), -20.0, -55.0), held());
+            // A plane cuts beyond the frustum's sides too.
+            let Bounds { min, max } = held().collect();
+            for (z, _) in
+                [near, far].into_iter().zip(frustum.true_ends).filter(|&(z, is_true)| is_true && self.straddles(z))
+            {
+                let plane = [(min.x, min.y), (min.x, max.y), (max.x, max.y), (max.x, min.y)];
+                sketch.face(&plane.map(|(x, y)| DVec3::new(x, y, z)), Ink::CAMERA.solid().with_alpha(0.08));
+            }
             if half == 0 {
                 sketch.face(&self.view, Ink::MARK.solid().with_alpha(0.35));
                 mark(&mut sketch, &camera, &self.view, &CORNERS);
@@ -89,6 +102,7 @@ impl Spaces<'_> {
             }
             frustum.label(&mut sketch);
             sketch.label(Place::pixel([0.0, 0.0]), DVec2::ONE, title, Ink::PALE);
+            sketch.line(Place::picture([0.0, 0.0]), Place::picture([0.0, 1.0]), 8.0 * half as f64, Ink::DARK.solid());
             both.paste(sketch.draw(renderer, &camera)?, sketch.size() * DVec2::X * half as f64, sketch.size());
         }
         both.draw(renderer, &Camera::default())
@@ -113,7 +127,11 @@ impl Spaces<'_> {
         Ok((sketch.draw(renderer, &camera)?, is_whole))
     }
 
-    /// The followed object shows from both sides, so that one that is wound the wrong way can be found.
+    fn straddles(&self, z: f64) -> bool {
+        self.view.iter().any(|corner| corner.z < z) && self.view.iter().any(|corner| corner.z > z)
+    }
+
+    /// A lone object shows from both sides, so that one that is wound the wrong way can be found.
     fn sketch(&self, scene: Scene) -> Sketch {
         let mut sketch = Sketch::of(scene, self.size);
         if sketch.scene.nodes().filter(|(_, node)| !node.parts.is_empty()).count() == 1 {
@@ -125,7 +143,7 @@ impl Spaces<'_> {
     /// Adds the axes and the triangle, and returns a camera that holds the triangle and `points`.
     fn finish(&self, sketch: &mut Sketch, side: DMat3, mut points: Vec<DVec3>, triangle: [DVec3; 3]) -> Camera {
         points.extend(triangle);
-        let bounds: crate::math::Bounds = points.iter().copied().collect();
+        let bounds: Bounds = points.iter().copied().collect();
         let length = bounds.size().max_element() / 5.0;
         // An origin that is far away, as in survey coordinates, is left out of the picture.
         if bounds.centre().length() < 2.0 * bounds.size().length() {
@@ -136,6 +154,17 @@ impl Spaces<'_> {
         mark(sketch, &camera, &triangle, &CORNERS);
         camera
     }
+}
+
+/// A side from which the camera is seen from behind and to one side, and the triangle is not edge-on.
+fn best_side(axes: Axes, forward: DVec3, [a, b, c]: [DVec3; 3]) -> DMat3 {
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    let merit = |side: &DMat3| {
+        let (seen, facing) = (side.transpose() * forward, side.z_axis.dot(normal).abs());
+        0.85 * seen.x.abs() + 0.01 * seen.x + 0.5 * seen.z + facing.min(0.6)
+    };
+    let sides = [-150.0, -120.0, -60.0, -30.0, 30.0, 60.0, 120.0, 150.0].map(|heading| side(axes, heading, -25.0));
+    sides.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or_default()
 }
 
 /// Outlines a polygon in space, and names its corners.

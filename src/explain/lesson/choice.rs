@@ -84,10 +84,14 @@ fn most_shown(
     view: &View,
     glance: &Glance,
 ) -> Result<TriangleRef, ExplainError> {
-    let mut counts: BTreeMap<Element, u32> = BTreeMap::new();
-    glance.hits().for_each(|(_, hit)| *counts.entry(hit.into()).or_default() += 1);
-    let mut ranked: Vec<_> = counts.into_iter().collect();
-    ranked.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    // What is farther than most things counts for less, so that a sky is not chosen.
+    let (mut shown, usual) = (BTreeMap::<Element, f64>::new(), glance.usual_depth().unwrap_or(1.0));
+    for (_, hit) in glance.hits() {
+        let nearness = usual / f64::from(hit.depth).max(usual);
+        *shown.entry(hit.into()).or_default() += nearness * nearness * nearness;
+    }
+    let mut ranked: Vec<_> = shown.into_iter().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let ranked: Vec<_> = ranked.iter().take(CANDIDATES).map(|(element, _)| element.triangle(explainer.scene)).collect();
     for &triangle in &ranked {
         if explainer.trace_triangle(renderer, view, triangle)?.corners.iter().all(|corner| landing(corner).is_some()) {

@@ -81,10 +81,8 @@ impl Explainer<'_> {
     ) -> Result<Vec<Step>, ExplainError> {
         let Choice { view, glance, triangle: trace, corner, .. } = choice;
         let (point, projection) = (&trace.corners[*corner], trace.corners[0].projection);
-        let frustum = Frustum::around(
-            view,
-            self.depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view)),
-        );
+        let depth = self.depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view));
+        let frustum = Frustum::around(view.camera.world_from_view, projection, depth);
         let unprojected = |clip: &ClipPoint| {
             ((DVec2::new(clip.x, clip.y) - projection.centre * clip.w) / projection.scale).extend(clip.z)
         };
@@ -124,14 +122,14 @@ impl Explainer<'_> {
         }
         cube_caption += if is_whole { "" } else { " The farthest objects are left out." };
         let clipped = match (trace.was_clipped, trace.polygon.len()) {
-            (false, _) => "From above. This triangle needs no clipping; `--shading clipped` shows those that do.",
+            (false, _) => "From above. This triangle needs no clipping; --shading clipped shows those that do.",
             (true, 0) => "From above. All of the triangle is cut away.",
             (true, _) => "From above. The red outline is cut down to the yellow polygon.",
         };
         Ok(vec![
             topics::MODEL.step(
                 spaces.model(renderer)?,
-                format!("The mesh of {object}, round its own origin."),
+                format!("The mesh of object {object}, round its own origin."),
                 [model],
             ),
             topics::WORLD.step(
@@ -201,17 +199,12 @@ impl Explainer<'_> {
             }
             None => vec![Section::new(format!("Pixel {x},{y}")).say("No triangle is shaded here.")],
         };
-        let depths = pixel.fragments.iter().enumerate().map(|(index, fragment)| {
-            let stored = fragment.stored_depths.iter().copied().find(|depth| !depth.is_nan()).unwrap_or(f32::NAN);
-            row![history.name(index), triangle::float(fragment.depth), triangle::float(stored)]
-        });
-        let stored = if trace.corners[0].projection.perspective { "stored, 1 / z" } else { "stored, -z" };
-        let depths = (!pixel.fragments.is_empty())
-            .then(|| Section::new("Depths").table(&["triangle", "view z", stored], depths));
-
-        let picture = screen.picture(renderer, self.settings.look)?;
         Ok(vec![
-            topics::SCREEN.step(picture.clone(), empty.clone().or(dark.clone()).unwrap_or(size), placed),
+            topics::SCREEN.step(
+                screen.picture(renderer, self.settings.look)?,
+                empty.clone().or(dark.clone()).unwrap_or(size),
+                placed,
+            ),
             topics::TILES.step(
                 screen.picture(renderer, Look::Tiles)?,
                 "Triangles in each tile: blue for 1, through green, yellow and red to white for 4096.",
@@ -228,13 +221,13 @@ impl Explainer<'_> {
             topics::DEPTH.step(
                 screen.picture(renderer, Look::Depth)?,
                 "The depth of the nearest surface, from white at the near plane to dark far away.",
-                [history.fates(Section::new(format!("Triangles over {x},{y}, nearest first")))]
-                    .into_iter()
-                    .chain(depths),
+                [history.fates(Section::new(format!("Triangles over {x},{y}, nearest first")))],
             ),
             topics::SHADING.step(
-                picture,
-                empty.or(dark).unwrap_or("Colours are amounts of red, green and blue light.".into()),
+                screen.ingredients(renderer)?,
+                empty
+                    .or(dark)
+                    .unwrap_or("Texture coordinates find the base colour; normals and lamps light it.".into()),
                 shading,
             ),
             topics::BLENDING.step(
