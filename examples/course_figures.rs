@@ -47,7 +47,7 @@ fn whole_and_broken(renderer: &mut Renderer, name: &str, part: Break, caption: &
     let (mut scene, camera, settings) = open(name)?;
     let (width, height, gap) = (352, 220, 8);
     let mut pair = Picture::new(2 * width + gap, height);
-    for (left, broken, caption) in [(0, Breaks::default(), "right"), (width + gap, part.into(), caption)] {
+    for (left, broken, caption) in [(0, Breaks::default(), "correct"), (width + gap, part.into(), caption)] {
         let caption = Text { size: 14.0, background: "#10141d".parse()?, ..Text::new(caption) };
         scene.overlays = vec![Overlay::new(Place::picture([0.0, 0.0]), caption)];
         let picture = renderer.render(&scene, &camera, &Settings { width, height, broken, ..settings })?;

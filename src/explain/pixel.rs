@@ -154,7 +154,7 @@ impl History<'_> {
                 row![sample.winner.map_or("background".into(), |at| self.name(at)), premultiplied(sample.start)];
             let steps = sample.blends.iter().flat_map(|step| {
                 let layer = premultiplied(self.trace.fragments[step.fragment].colour);
-                [row![format!("under {}", self.name(step.fragment)), layer], row!["gives", premultiplied(step.result)]]
+                [row![format!("then {}", self.name(step.fragment)), layer], row!["gives", premultiplied(step.result)]]
             });
             let title = if groups.len() == 1 {
                 "Blending".into()

@@ -4,7 +4,7 @@ use super::sketch::{Ink, Sketch, side};
 use crate::explain::glance::Glance;
 use crate::math::{DVec2, DVec3, Projection, Transform};
 use crate::pipeline::{Picture, RenderError, Renderer, Samples, Settings};
-use crate::scene::{Place, Scene, View};
+use crate::scene::{Camera, Place, Scene, View};
 
 /// The part of a camera's frustum that is worth drawing.
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub struct Frustum {
     pub projection: Projection,
     /// Whether each end is the camera's own plane.
     pub true_ends: [bool; 2],
+    /// How far away the things of interest are.
+    depth: f64,
 }
 
 impl Frustum {
@@ -24,7 +26,11 @@ impl Frustum {
         let true_ends = [own.near > depth / 100.0, own.far <= 3.0 * depth];
         let far = if true_ends[1] { own.far } else { 1.6 * depth };
         let near = if true_ends[0] { own.near } else { far / 10.0 };
-        Self { pose, projection: Projection { near, far, ..own }, true_ends }
+        Self { pose, projection: Projection { near, far, ..own }, true_ends, depth }
+    }
+
+    pub fn in_view_space(self) -> Self {
+        Self { pose: Transform::IDENTITY, ..self }
     }
 
     /// The rectangle at one depth, clockwise from the top left.
@@ -33,9 +39,11 @@ impl Frustum {
         [[-1.0, 1.0], [1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]].map(corner)
     }
 
-    /// The points that a picture of it must hold.
+    /// The points that a picture of it must hold. A far end that is much larger than the scene may run off the edge.
     pub fn extremes(&self) -> impl Iterator<Item = DVec3> + use<> {
-        self.section(0.0).into_iter().chain(self.section(self.projection.far))
+        let far = self.projection.far;
+        let corners = self.section(0.0).into_iter().chain(self.section(far.min(1.3 * self.depth)));
+        corners.chain([self.pose.transform_point3(DVec3::Z * far)])
     }
 
     pub fn draw(&self, sketch: &mut Sketch) {
@@ -47,11 +55,19 @@ impl Frustum {
         sketch.dot(Place::world(self.pose.translation), 14.0, Ink::CAMERA);
     }
 
-    pub fn label(&self, sketch: &mut Sketch) {
+    /// Names the eye, and each end that is a true plane. The near one is named over its highest corner, clear of the scene.
+    pub fn label(&self, sketch: &mut Sketch, onlooker: &Camera) {
         sketch.label(Place::world(self.pose.translation), DVec2::Y, "eye", Ink::CAMERA);
-        let ends = [("near", self.projection.near), ("far", self.projection.far)];
-        for ((name, depth), _) in ends.into_iter().zip(self.true_ends).filter(|&(_, is_true)| is_true) {
-            sketch.label(Place::world(self.section(depth)[0]), -DVec2::ONE, name, Ink::CAMERA);
+        let height = |corner: &DVec3| corner.dot(onlooker.world_from_view.y_axis);
+        let top = self.section(self.projection.near).into_iter().max_by(|a, b| height(a).total_cmp(&height(b)));
+        if let Some(corner) = top.filter(|_| self.true_ends[0]) {
+            sketch.label(Place::world(corner), -DVec2::Y, "near", Ink::CAMERA);
+        }
+        if self.true_ends[1] {
+            let far = self.section(self.projection.far);
+            let sides = [far[0].midpoint(far[3]), far[1].midpoint(far[2])];
+            let side = sides.into_iter().min_by(|a, b| height(a).total_cmp(&height(b))).unwrap_or(far[0]);
+            sketch.label(Place::world(side), DVec2::ZERO, "far", Ink::CAMERA);
         }
     }
 }
@@ -93,9 +109,9 @@ pub fn outside_view(
     sketch.settings = Settings { samples: Samples::Four, cull: settings.cull, simd: settings.simd, ..sketch.settings };
     frustum.draw(&mut sketch);
     // A ball round the frustum keeps the picture's scale while it turns.
-    let middle = frustum.pose.transform_point3(DVec3::Z * frustum.projection.far * 0.6);
+    let middle = frustum.pose.transform_point3(DVec3::Z * frustum.projection.far * 0.55);
     let radius = frustum.extremes().map(|point| point.distance(middle)).fold(0.0, f64::max);
     let side = side(scene.axes, -105.0, -40.0);
-    let camera = sketch.onlooker(side, [-0.75, 0.75].map(|reach| middle + side * DVec3::splat(reach * radius)));
+    let camera = sketch.onlooker(side, [-0.8, 0.8].map(|reach| middle + side * DVec3::splat(reach * radius)));
     sketch.draw(renderer, &camera)
 }

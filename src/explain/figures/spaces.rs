@@ -49,7 +49,7 @@ impl Spaces<'_> {
         self.frustum.draw(&mut sketch);
         let side = best_side(self.scene.axes, self.camera.world_from_view.z_axis, self.world);
         let camera = self.finish(&mut sketch, side, self.frustum.extremes().collect(), self.world);
-        self.frustum.label(&mut sketch);
+        self.frustum.label(&mut sketch, &camera);
         sketch.draw(renderer, &camera)
     }
 
@@ -59,7 +59,7 @@ impl Spaces<'_> {
         scene.axes = moved.axes;
         let root = moved.add(Node::default().with_transform(self.camera.view_from_world()));
         moved.insert(root, scene);
-        let (mut sketch, frustum) = (self.sketch(moved), Frustum { pose: Transform::IDENTITY, ..self.frustum });
+        let (mut sketch, frustum) = (self.sketch(moved), self.frustum.in_view_space());
         frustum.draw(&mut sketch);
         let camera = self.finish(
             &mut sketch,
@@ -67,19 +67,21 @@ impl Spaces<'_> {
             frustum.extremes().collect(),
             self.view,
         );
-        frustum.label(&mut sketch);
+        frustum.label(&mut sketch, &camera);
         sketch.draw(renderer, &camera)
     }
 
     /// The triangle before clipping, and below that what is left.
     pub fn clipping(&self, renderer: &mut Renderer) -> Drawn {
         let [width, height] = self.size;
-        let (mut both, frustum) = (Sketch::blank(self.size), Frustum { pose: Transform::IDENTITY, ..self.frustum });
+        let (mut both, frustum) = (Sketch::blank(self.size), self.frustum.in_view_space());
         for (half, title) in ["before", "after"].into_iter().enumerate() {
             let mut sketch = Sketch::blank([width.div_ceil(2), height]);
             frustum.draw(&mut sketch);
             let (near, far) = (frustum.projection.near, frustum.projection.far);
-            let held = || frustum.section(0.0).into_iter().chain(frustum.section(near)).chain(self.view);
+            // A cut at the near plane is seen from close by.
+            let rest = || frustum.extremes().filter(|_| !self.straddles(near));
+            let held = || frustum.section(0.0).into_iter().chain(frustum.section(near)).chain(self.view).chain(rest());
             let camera = sketch.onlooker(side(Axes::default(), -20.0, -55.0), held());
             // A plane cuts beyond the frustum's sides too.
             let Bounds { min, max } = held().collect();
@@ -100,7 +102,7 @@ impl Spaces<'_> {
                 let numbers: Vec<String> = (0..self.kept.len()).map(|corner| corner.to_string()).collect();
                 mark(&mut sketch, &camera, &self.kept, &numbers);
             }
-            frustum.label(&mut sketch);
+            frustum.label(&mut sketch, &camera);
             sketch.label(Place::pixel([0.0, 0.0]), DVec2::ONE, title, Ink::PALE);
             sketch.line(Place::picture([0.0, 0.0]), Place::picture([0.0, 1.0]), 8.0 * half as f64, Ink::DARK.solid());
             both.paste(sketch.draw(renderer, &camera)?, sketch.size() * DVec2::X * half as f64, sketch.size());

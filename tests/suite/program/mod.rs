@@ -3,6 +3,7 @@
 mod frames;
 mod info;
 mod render;
+mod teaching;
 #[cfg(all(feature = "window", target_os = "linux"))]
 mod window;
 

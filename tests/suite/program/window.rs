@@ -332,3 +332,53 @@ fn alone_it_shows_the_showcase_which_answers_the_mouse() {
     viewer.see("the showcase at time 0, in full quality", |screen| differences(screen, &at_rest) == 0);
     viewer.drag_until("another side of it", 1, [20, 0], |screen| differences(screen, &at_rest) > 300_000);
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn keys_change_the_view_and_break_the_pipeline() {
+    let viewer = Viewer::of_cube(Desk::new(), "");
+    viewer.press("v v");
+    viewer.see_as_rendered("the wireframe", "--shading wireframe");
+    viewer.press("v v v v v");
+    viewer.see_as_rendered("overdraw", "--shading overdraw");
+    viewer.press("F4 F6");
+    viewer.see_as_rendered("two things broken", "--shading overdraw --break back-face-culling,sub-pixel-precision");
+    assert!(viewer.check_printed_command().contains("back-face-culling,sub-pixel-precision"));
+    viewer.press("v v v k k k k");
+    viewer.see_as_rendered("only the last thing broken", "--break linear-light");
+    viewer.press("k");
+    viewer.see_as_rendered("all mended", "");
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_magnifier_a_click_and_the_outside_camera_show_how_it_is_drawn() {
+    const FRUSTUM: [u8; 4] = [0x6f, 0xdc, 0xff, 255];
+    let viewer = Viewer::of_cube(Desk::new(), "");
+    let first = viewer.see_as_rendered("the framed view", "");
+
+    // The magnifier starts 8 pixels from the corner, and has 19 squares of 12 pixels to a side.
+    let [left, ..] = extent(&first).unwrap();
+    let row = (0..480).find(|&row| first[(left, row)].0 == RED).unwrap();
+    viewer.xdotool(&format!("mousemove {left} {row} key m"));
+    viewer.see("a corner magnified", |screen| {
+        (0..19 * 19)
+            .all(|at| screen[(14 + at % 19 * 12, 14 + at / 19 * 12)] == first[(left + at % 19 - 9, row + at / 19 - 9)])
+    });
+    viewer.press("m");
+
+    let click = || drop(viewer.xdotool("mousemove 250 260 sleep 0.5 mousedown 1 sleep 0.2 mouseup 1 sleep 0.3"));
+    viewer.repeat_until("a dot on the clicked point", click, |screen| screen[(250, 260)].0 == PICKED_DOT);
+    let history = viewer.desk.succeed("explain cube.gltf --size 640x480 --background '#5a606b' --pixel 250,260").out;
+    assert!(history.contains("culled as a back face") && viewer.printed("stdout").contains(&history));
+
+    viewer.press("Escape y");
+    let frustum = |screen: &Picture| screen.pixels().map(|pixel| pixel.0 == FRUSTUM).collect::<Vec<_>>();
+    let outside = viewer.see("the frustum", |screen| count(screen, FRUSTUM) > 100);
+    viewer.hold_until("the frustum turned", "Left", |screen| {
+        count(screen, FRUSTUM) > 100
+            && frustum(screen).iter().zip(frustum(&outside)).filter(|(a, b)| **a && *b).count() < 30
+    });
+    viewer.press("y 0");
+    viewer.see_as_rendered("the first view alone", "");
+}
