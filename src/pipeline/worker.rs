@@ -33,7 +33,7 @@ impl Worker {
         let Self { queue, rasterizer, depth, drawn, packer, shaded, tally, .. } = self;
         depth.clear::<S, SAMPLES>(simd, tile);
         drawn.clear();
-        for (entry, next) in with_next(queue.opaque()) {
+        for (entry, next) in with_next(simd, frame, queue.opaque()) {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
@@ -112,7 +112,7 @@ impl Worker {
         }
         drawn.clear();
         order.clear::<S, SAMPLES>(simd, tile);
-        for (entry, next) in with_next(queue.blended()) {
+        for (entry, next) in with_next(simd, frame, queue.blended()) {
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
@@ -143,10 +143,17 @@ impl Worker {
     }
 }
 
-fn with_next<'a>(
+/// Each entry with the one after it. The draws of later ones are asked for on the way.
+fn with_next<'a, S: Simd>(
+    simd: S,
+    frame: &Frame,
     entries: impl Iterator<Item = &'a Entry> + Clone,
 ) -> impl Iterator<Item = (&'a Entry, Option<&'a Entry>)> {
-    entries.clone().zip(entries.skip(1).map(Some).chain([None]))
+    let (mut next, mut later) = (entries.clone().skip(1), entries.clone().skip(4));
+    entries.map(move |entry| {
+        later.next().inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
+        (entry, next.next())
+    })
 }
 
 /// Sorting leaves clusters in no order that the processor could foresee, so it is told what comes after `batch`.

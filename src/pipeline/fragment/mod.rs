@@ -24,7 +24,7 @@ pub(super) use texture::mip_level;
 use super::frame::Frame;
 use super::raster::{Stamp, Visit};
 use super::tiles::Tile;
-use crate::lanes::Simd;
+use crate::lanes::{Simd, prefetch};
 use std::ops::Range;
 use varyings::{Placed, Varyings};
 
@@ -67,9 +67,11 @@ impl Packer {
         for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
             let recipe = &Recipe::new(draw_of(&run[0]), frame, wanted);
             let mut first = run[0].stamps().start;
+            let mut later = run.iter().skip(4);
             for visits in run.chunk_by(|a, b| a.draw == b.draw) {
                 let placed = Placed::new(draw_of(&visits[0]), recipe, &frame.screen);
                 for (index, visit) in visits.iter().enumerate() {
+                    later.next().inspect(|later| prefetch(simd, draw_of(later)));
                     visits.get(index + 2).inspect(|later| placed.fetch_ahead(simd, later));
                     varyings.set_up(simd, &placed, visit, recipe);
                     let mut rest = visit.stamps();

@@ -89,7 +89,7 @@ impl Varyings {
             }
             if recipe.needs_colours {
                 let colours = match draw.sprite {
-                    Some((sprite, _)) => {
+                    Some(sprite) => {
                         let Colour { r, g, b, a } = sprite.colour;
                         [[
                             Floats::splat(simd, r),
@@ -174,13 +174,19 @@ impl Varyings {
     #[inline(always)]
     fn set_up_uvs<S: Simd>(&mut self, simd: S, index: usize, channel: &Channel, draw: &Draw, vertices: &Vertices) {
         let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
-        if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
+        if draw.sprite.is_some() && channel.uv_set == 0 {
+            // A sprite's coordinates follow from its square.
+            for corner in 0..3 {
+                let position = draw.clusters.batches[0].corner(simd, corner);
+                (u[corner], v[corner]) = (position.x + 0.5, 0.5 - position.y);
+            }
+        } else if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
             for corner in 0..3 {
                 [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
             }
         }
-        if let Some((sprite, &sheet)) = draw.sprite {
-            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, sheet));
+        if let Some(sprite) = draw.sprite.filter(|sprite| *sprite.sheet != [1, 1]) {
+            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet));
         }
         if channel.transform != Channel::PLAIN.transform {
             transform_uvs(&mut u, &mut v, channel.transform);

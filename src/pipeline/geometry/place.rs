@@ -5,10 +5,11 @@
 //! model and a camera that are both far from the origin lose nothing; vertices then need only `f32`.
 
 use super::objects::{Numbered, Objects};
-use crate::math::{DVec3, Vec2, Vec3};
+use crate::colour::Colour;
+use crate::math::{DVec3, Vec3};
 use crate::pipeline::frame::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
-use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Sprite, Topology};
+use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Topology};
 use crate::shading::Shading;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
@@ -20,8 +21,7 @@ pub(in crate::pipeline) struct Draw<'a> {
     pub mesh: &'a Mesh,
     pub clusters: &'a Clusters,
     pub material: &'a Material,
-    /// For a particle: it, and its sheet's columns and rows.
-    pub sprite: Option<(&'a Sprite, &'a [u32; 2])>,
+    pub sprite: Option<SpriteLook<'a>>,
     pub view_from_model: Affine3,
     /// Whether `view_from_model` holds a mirror, which reverses every triangle's winding.
     pub mirrored: bool,
@@ -31,6 +31,15 @@ pub(in crate::pipeline) struct Draw<'a> {
     pub part: u32,
     pub first_id: u32,
     pub first_group: u32,
+}
+
+/// What sets one particle apart from the others of its material.
+#[derive(Clone, Copy)]
+pub(in crate::pipeline) struct SpriteLook<'a> {
+    pub colour: Colour,
+    pub frame: u32,
+    /// Columns and rows.
+    pub sheet: &'a [u32; 2],
 }
 
 /// Which sides of triangles are drawn.
@@ -116,9 +125,9 @@ fn place_sprite<'a>(
     screen: &Screen,
 ) -> Draw<'a> {
     static SQUARE: LazyLock<Mesh> = LazyLock::new(|| {
-        let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
-        let positions = uvs.iter().map(|uv| Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0)).collect();
-        let data = MeshData { indices: vec![0, 1, 2, 0, 2, 3], positions, uv_sets: vec![uvs], ..MeshData::default() };
+        let positions =
+            [[-0.5, 0.5, 0.0], [0.5, 0.5, 0.0], [0.5, -0.5, 0.0], [-0.5, -0.5, 0.0]].map(Vec3::from).to_vec();
+        let data = MeshData { indices: vec![0, 1, 2, 0, 2, 3], positions, ..MeshData::default() };
         Mesh::new(data).expect("a square is a mesh")
     });
     let Particles { material, sheet, sprites, .. } = group.item;
@@ -130,7 +139,7 @@ fn place_sprite<'a>(
         mesh: &SQUARE,
         clusters: SQUARE.clusters(),
         material,
-        sprite: Some((sprite, sheet)),
+        sprite: Some(SpriteLook { colour: sprite.colour, frame: sprite.frame, sheet }),
         view_from_model: Affine3::from_mat3_translation(turned * size.abs(), centre.as_vec3()),
         mirrored: false,
         faces: Faces::FRONT,
