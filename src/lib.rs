@@ -23,6 +23,9 @@ pub mod colour;
 
 mod bulk;
 
+#[cfg(any(feature = "import", feature = "output"))]
+pub mod digest;
+
 pub mod lanes;
 
 pub mod shading;
@@ -43,6 +46,15 @@ pub mod output;
 
 #[cfg(feature = "output")]
 pub mod explain;
+
+#[cfg(feature = "output")]
+pub mod compare;
+
+#[cfg(feature = "output")]
+pub mod golden;
+
+#[cfg(all(feature = "import", feature = "output"))]
+pub mod batch;
 
 pub use colour::Colour;
 pub use pipeline::{Picture, RenderError, Renderer, Samples, Settings};

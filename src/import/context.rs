@@ -1,6 +1,7 @@
 //! What every reader is handed: its file's name, the way to other files, the limits and the warnings.
 
-use super::{ImportError, Limit, Loaded, Options, ResolveError, Resolver, Warning};
+use super::{ImportError, Limit, Loaded, Options, ResolveError, Resolver, Unresolved, Warning};
+use crate::digest::Digest;
 use base64::Engine;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -24,7 +25,8 @@ pub(crate) struct Ledger(Mutex<Entries>);
 #[derive(Default)]
 struct Entries {
     warnings: Vec<Warning>,
-    files: Vec<PathBuf>,
+    files: Vec<(PathBuf, Digest)>,
+    unresolved: Vec<Unresolved>,
     spent: [u64; Limit::COUNT],
 }
 
@@ -33,16 +35,20 @@ impl Ledger {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn note_file(&self, path: &Path) {
-        self.entries().files.push(path.into());
+    pub fn note_file(&self, path: &Path, contents: &[u8]) {
+        let digest = Digest::of(contents);
+        self.entries().files.push((path.into(), digest));
     }
 
-    /// The warnings, and the files read.
-    pub fn close(&self) -> (Vec<Warning>, Vec<PathBuf>) {
-        let Entries { warnings, mut files, .. } = std::mem::take(&mut *self.entries());
+    /// Tells `loaded` of the warnings, and of the files that were read or looked for.
+    pub fn close(&self, loaded: &mut Loaded) {
+        let Entries { warnings, mut files, mut unresolved, .. } = std::mem::take(&mut *self.entries());
         let mut seen = HashSet::new();
-        files.retain(|file| seen.insert(file.clone()));
-        (warnings, files)
+        files.retain(|(file, _)| seen.insert(file.clone()));
+        unresolved.sort();
+        unresolved.dedup();
+        (loaded.files, loaded.digests) = files.into_iter().unzip();
+        (loaded.warnings, loaded.unresolved) = (warnings, unresolved);
     }
 }
 
@@ -129,7 +135,11 @@ impl<'a> Context<'a> {
 
     /// The path of a file that this one names.
     pub fn find(&self, place: impl Display, reference: &str) -> Result<PathBuf, ImportError> {
-        let found = self.resolver.find(reference, self.file).map_err(|source| self.lost(&place, reference, source))?;
+        let found = self.resolver.find(reference, self.file);
+        if !self.in_archive && found.as_ref().ok().is_none_or(|found| found.guessed) {
+            self.ledger.entries().unresolved.push(Unresolved { reference: reference.into(), from: self.file.into() });
+        }
+        let found = found.map_err(|source| self.lost(&place, reference, source))?;
         if found.guessed {
             let path = found.path.display();
             self.warn(place, format_args!("\"{reference}\" is not where the file says; \"{path}\" is used"));
@@ -146,7 +156,7 @@ impl<'a> Context<'a> {
         bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
         contents.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
         if !self.in_archive {
-            self.ledger.note_file(path);
+            self.ledger.note_file(path, &bytes);
         }
         Ok(bytes)
     }

@@ -33,6 +33,7 @@ pub use messages::{ImportError, Warning};
 pub use resolver::{FolderResolver, Found, MemoryResolver, ResolveError, Resolver};
 pub use showcase::showcase;
 
+use crate::digest::Digest;
 use crate::math::UpAxis;
 use crate::pipeline::Settings;
 use crate::scene::{NodeId, Scene};
@@ -85,10 +86,23 @@ pub struct Loaded {
     pub warnings: Vec<Warning>,
     /// Every file that was read, starting with the one that was asked for.
     pub files: Vec<PathBuf>,
+    /// The contents of each of those files, as they were read.
+    pub digests: Vec<Digest>,
+    /// The files that were not where they were said to be. Should one turn up, the scene would change.
+    pub unresolved: Vec<Unresolved>,
     /// How a scene file asks to be drawn.
     pub settings: Option<Settings>,
     /// The camera that a scene file asks to be seen through.
     pub camera: Option<NodeId>,
+}
+
+/// What [`Resolver::find`] was asked, when it found nothing or had to guess.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unresolved {
+    /// The name, as it is written.
+    pub reference: String,
+    /// The file that has it.
+    pub from: PathBuf,
 }
 
 impl From<Scene> for Loaded {
@@ -135,7 +149,7 @@ pub fn load_bytes(
     let (name, ledger) = (name.as_ref(), Ledger::default());
     let context = Context::new(name, resolver, options, &ledger);
     context.check(Limit::FileSize, bytes.len())?;
-    ledger.note_file(name);
+    ledger.note_file(name, bytes);
     finish(&context, &ledger, reader_for(name)?(&context, bytes)?)
 }
 
@@ -154,6 +168,6 @@ fn finish(context: &Context, ledger: &Ledger, mut loaded: Loaded) -> Result<Load
     if let Some(up) = context.options.up_axis {
         loaded.scene.axes.up = up;
     }
-    (loaded.warnings, loaded.files) = ledger.close();
+    ledger.close(&mut loaded);
     Ok(loaded)
 }

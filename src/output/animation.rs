@@ -1,8 +1,8 @@
 //! Many frames: in one GIF or APNG file, or in numbered files.
 
 use super::file::spool_for;
-use super::picture::{png_encoder, png_error};
-use super::{Format, OutputError, write_whole};
+use super::png_stream::{self, png_error};
+use super::{Capture, Format, OutputError, write_whole};
 use crate::pipeline::Picture;
 use rayon::prelude::*;
 use std::fs::File;
@@ -59,13 +59,22 @@ impl AnimationWriter {
                 gif.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
                 Ok(Encoder::Gif { gif, waiting: Vec::new() })
             } else {
-                let mut png = png_encoder(BufWriter::new(file), size[0], size[1]);
+                let mut png = png_stream::encoder(BufWriter::new(file), size[0], size[1]);
                 png.set_animated(frames, 0).map_err(png_error)?;
-                Ok(Encoder::Apng(Box::new(png.write_header().map_err(png_error)?)))
+                Ok(Encoder::Apng(Box::new(png_stream::start(png)?)))
             }
         };
         let encoder = spool.try_clone().and_then(start).map_err(OutputError::writing(path))?;
         Ok(Self { path: path.into(), spool, encoder, size, frames, added: 0, frames_per_second })
+    }
+
+    /// Records in an APNG how its first frame is made. A GIF records nothing.
+    ///
+    /// # Errors
+    /// If the disk is full.
+    pub fn describe(&mut self, first: &Capture) -> Result<(), OutputError> {
+        let Encoder::Apng(png) = &mut self.encoder else { return Ok(()) };
+        png_stream::annotate(png, &first.notes()).map_err(OutputError::writing(&self.path))
     }
 
     /// Adds the next frame.

@@ -44,6 +44,11 @@ pub fn check_writable(path: impl AsRef<Path>) -> Result<(), OutputError> {
     spool_for(path.as_ref()).map(drop)
 }
 
+/// The text of a file: UTF-8, unless a byte order mark says otherwise.
+pub(crate) fn text_of(path: &Path) -> io::Result<String> {
+    fs::read(path).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
+}
+
 /// A file without a name in which to gather what will go to `path`. It vanishes even if the process is killed.
 pub(super) fn spool_for(path: &Path) -> Result<File, OutputError> {
     let spool = destination(path).and_then(|destination| match destination {

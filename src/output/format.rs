@@ -18,6 +18,8 @@ pub enum Format {
     Gif,
     /// Animated PNG.
     Apng,
+    /// OpenEXR: linear light in 32-bit floats, with premultiplied alpha.
+    Exr,
 }
 
 const EXTENSIONS: &[(&str, Format)] = &[
@@ -27,6 +29,7 @@ const EXTENSIONS: &[(&str, Format)] = &[
     ("webp", Format::WebP),
     ("gif", Format::Gif),
     ("apng", Format::Apng),
+    ("exr", Format::Exr),
 ];
 
 impl Format {

@@ -1,4 +1,4 @@
-//! Pictures and animations as files. Each appears whole or not at all.
+//! Pictures, animations, data and cameras as files. Each appears whole or not at all.
 //!
 //! ```no_run
 //! # let picture = kawara::Picture::new(1, 1);
@@ -7,15 +7,30 @@
 //! ```
 
 mod animation;
+mod arrays;
+mod cameras;
+mod capture;
+mod data;
 mod file;
 mod format;
 mod picture;
+mod png_stream;
+mod provenance;
 
 pub use animation::{AnimationWriter, numbered_path};
+pub use cameras::{CameraFileError, SavedView};
+pub use capture::{Capture, Shown};
+pub(crate) use data::object_names;
+pub use data::{Data, DataFormat, DataImage, Values, save_names};
+pub(crate) use file::text_of;
 pub use file::{check_writable, write_whole};
 pub use format::Format;
 pub use picture::{encode, save};
+pub use provenance::Provenance;
+#[cfg(feature = "import")]
+pub(crate) use provenance::SOFTWARE;
 
+use crate::pipeline::RenderError;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +41,10 @@ use std::path::{Path, PathBuf};
 pub enum OutputError {
     #[error("cannot tell a format from the name {}; end it in {}", .0.display(), Format::extensions())]
     UnknownFormat(PathBuf),
+    #[error("cannot tell a format for data from the name {}; end it in .npy, .exr or .png", .0.display())]
+    UnknownDataFormat(PathBuf),
+    #[error(transparent)]
+    Render(#[from] RenderError),
     #[error("{} cannot hold an animation; end its name in .gif or .apng", .0.display())]
     NotAnimated(PathBuf),
     #[error("cannot write {}: {cause}", path.display())]
@@ -33,7 +52,7 @@ pub enum OutputError {
 }
 
 impl OutputError {
-    fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::Write { path: path.into(), cause }
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| cause.downcast().map_or_else(|cause| Self::Write { path: path.into(), cause }, Self::Render)
     }
 }

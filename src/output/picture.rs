@@ -1,7 +1,10 @@
 //! One picture in one file.
 
 use super::animation::{gif_encoder, gif_frame};
+use super::arrays::{Channels, write_exr};
+use super::png_stream::write_png;
 use super::{Format, OutputError, write_whole};
+use crate::colour::linear_from_srgb;
 use crate::pipeline::Picture;
 use image::codecs::{jpeg::JpegEncoder, webp::WebPEncoder};
 use std::io::{self, Write};
@@ -24,10 +27,16 @@ pub fn save(picture: &Picture, path: impl AsRef<Path>) -> Result<(), OutputError
 /// If the picture is empty or too large for the format, or `writer` fails.
 pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Result<()> {
     let (width, height) = picture.dimensions();
+    let length = picture.pixels().len() * 4;
     match format {
-        Format::Png | Format::Apng => {
-            let mut png = png_encoder(writer, width, height).write_header().map_err(png_error)?;
-            png.write_image_data(picture).and_then(|()| png.finish()).map_err(png_error)
+        Format::Png | Format::Apng => write_png(writer, [width, height], &[], |add| add(&picture.as_raw()[..length])),
+        Format::Exr => {
+            let light: [f32; 256] = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
+            let premultiplied = |&image::Rgba([r, g, b, a]): &image::Rgba<u8>| {
+                [r, g, b, 255].map(|code| (light[usize::from(code)] * f32::from(a) / 255.0).to_le_bytes())
+            };
+            let samples: Vec<_> = picture.pixels().flat_map(premultiplied).collect();
+            write_exr(writer, [width, height], Channels::RGBA, &samples, &[])
         }
         Format::Jpeg => JpegEncoder::new_with_quality(writer, JPEG_QUALITY).encode_image(picture).map_err(image_error),
         Format::WebP => picture.write_with_encoder(WebPEncoder::new_lossless(writer)).map_err(image_error),
@@ -36,23 +45,6 @@ pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Resu
             gif.write_lzw_pre_encoded_frame(&gif_frame(picture.clone())).map_err(io::Error::other)?;
             gif.into_inner().map(drop).map_err(io::Error::other)
         }
-    }
-}
-
-/// Set for speed: stronger compression would take longer than drawing the picture.
-pub(super) fn png_encoder<W: Write>(writer: W, width: u32, height: u32) -> png::Encoder<'static, W> {
-    let mut encoder = png::Encoder::new(writer, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-    encoder.set_compression(png::Compression::Fast);
-    encoder
-}
-
-/// Keeps the kind of an I/O error, by which callers tell a closed pipe.
-pub(super) fn png_error(error: png::EncodingError) -> io::Error {
-    match error {
-        png::EncodingError::IoError(error) => error,
-        error => io::Error::other(error),
     }
 }
 

@@ -4,6 +4,7 @@
 //! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
 
 mod animation;
+mod calibration;
 mod camera;
 mod clusters;
 mod deform;
@@ -49,7 +50,7 @@ pub use texture::{Encoding, Opacity, Texture};
 /// `OnceLock::get_or_init` for a `build` that uses rayon. While it waits, a thread takes on other jobs, and one
 /// of those could ask for the same cell; so the lock is not held, at the price of a rare second build.
 #[inline]
-fn build_once<T>(cell: &std::sync::OnceLock<T>, build: impl FnOnce() -> T) -> &T {
+pub(crate) fn build_once<T>(cell: &std::sync::OnceLock<T>, build: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let built = build();
         cell.get_or_init(|| built)

@@ -22,12 +22,24 @@ pub struct Part {
     pub mesh: Arc<Mesh>,
     /// Its look. The material's alpha mode makes the part an opaque object or an alpha object.
     pub material: Arc<Material>,
+    /// Where a file numbers the mesh's primitives in an order of its own: for each run of them, the first
+    /// one's index in the mesh and its number in the file.
+    #[cfg_attr(not(feature = "output"), allow(dead_code, reason = "only triangle ids need it"))]
+    pub(crate) runs: Option<Arc<[[u32; 2]]>>,
 }
 
 impl Part {
     /// Pairs a mesh with a material. Pass `Arc`s to share either with other parts.
     pub fn new(mesh: impl Into<Arc<Mesh>>, material: impl Into<Arc<Material>>) -> Self {
-        Self { mesh: mesh.into(), material: material.into() }
+        Self { mesh: mesh.into(), material: material.into(), runs: None }
+    }
+
+    /// The number that the file gives to one of the mesh's primitives, if it has an order of its own.
+    #[cfg(feature = "output")]
+    pub(crate) fn listed_number(&self, primitive: u32) -> Option<u32> {
+        let runs = self.runs.as_ref()?;
+        let [first, number] = runs[runs.partition_point(|run| run[0] <= primitive).checked_sub(1)?];
+        Some(number + (primitive - first))
     }
 }
 
@@ -73,6 +85,17 @@ impl Node {
     /// A node that holds a light.
     pub fn light(light: Light) -> Self {
         Self { light: Some(Box::new(light)), ..Self::default() }
+    }
+
+    /// The number of each part's first primitive. Triangles, lines and points are each counted through the node.
+    #[cfg(feature = "output")]
+    pub(crate) fn first_numbers(&self) -> Vec<u32> {
+        let mut counts = [0u32; 3];
+        let first = |part: &Part| {
+            let count = &mut counts[part.mesh.topology() as usize];
+            std::mem::replace(count, count.wrapping_add(part.mesh.primitive_count() as u32))
+        };
+        self.parts.iter().map(first).collect()
     }
 
     /// The same node with a name.

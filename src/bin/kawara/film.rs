@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use kawara::math::DVec3;
 use kawara::scene::View;
 
-const DEFAULT_FRAME_RATE: f64 = 25.0;
+pub const DEFAULT_FRAME_RATE: f64 = 25.0;
 /// A turn takes this many seconds, or the next whole number of plays of the animation, so that both loop.
 const TURN_SECONDS: f64 = 4.0;
 /// How long to film particles, which never end.

@@ -3,7 +3,9 @@
 mod commands;
 mod film;
 mod options;
+mod series;
 mod stage;
+mod targets;
 mod terminal;
 #[cfg(feature = "window")]
 mod viewer;
@@ -48,6 +50,9 @@ enum Command {
     Info(commands::info::Info),
     Bench(commands::bench::Bench),
     Explain(commands::explain::Explain),
+    Diff(commands::diff::Diff),
+    Check(commands::check::Check),
+    Batch(commands::batch::Batch),
     Completions(commands::completions::Completions),
 }
 
@@ -60,6 +65,9 @@ fn run(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Info(info)) => info.run(),
         Some(Command::Bench(bench)) => bench.run(),
         Some(Command::Explain(explain)) => explain.run(),
+        Some(Command::Diff(diff)) => diff.run(),
+        Some(Command::Check(check)) => check.run(),
+        Some(Command::Batch(batch)) => batch.run(),
         Some(Command::Completions(completions)) => completions.run(Cli::command()),
     }
 }

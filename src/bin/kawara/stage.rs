@@ -4,8 +4,9 @@ use crate::options::{CameraOptions, DrawOptions};
 use crate::terminal;
 use anyhow::{Result, ensure};
 use kawara::explain;
-use kawara::import::Loaded;
+use kawara::import::{Limit, Loaded};
 use kawara::math::DVec3;
+use kawara::output::{Capture, Provenance, SavedView, Shown};
 use kawara::pipeline::{EmptyReason, FrameStats, Lights};
 use kawara::scene::{Framing, View};
 use kawara::{Camera, NodeId, Picture, RenderError, Renderer, Scene, Settings};
@@ -20,7 +21,7 @@ pub enum Aim {
     Placed(Camera),
     /// One of the scene's cameras, which may move with its animation.
     Node(NodeId),
-    /// The scene's own split screen.
+    /// A split screen: the scene's own, or a saved one.
     Viewports,
 }
 
@@ -38,6 +39,10 @@ pub struct Stage {
     pub moves: bool,
     camera_options: CameraOptions,
     ground: Option<NodeId>,
+    provenance: Provenance,
+    saved: Option<SavedView>,
+    /// The picture's size, unless a saved camera brings its own.
+    usual_size: [u32; 2],
 }
 
 impl Stage {
@@ -52,9 +57,10 @@ impl Stage {
 
     /// Applies the options to what was loaded.
     pub fn new(loaded: Loaded, options: &DrawOptions) -> Result<Self> {
-        let Loaded { mut scene, files, settings, camera: own_camera, .. } = loaded;
+        let Loaded { mut scene, mut files, digests, settings, camera: own_camera, .. } = loaded;
         let has_own_settings = settings.is_some();
-        let lights = if options.camera.camera.is_some() { Lights::Auto } else { Lights::Studio };
+        let is_own_camera = options.camera.camera.is_some() && options.camera.camera_file.is_none();
+        let lights = if is_own_camera { Lights::Auto } else { Lights::Studio };
         let settings = options.settings(settings.unwrap_or(Settings { lights, ..Settings::default() }))?;
         if let Some(animation) = &options.pose.animation {
             scene.select_animation(animation)?;
@@ -65,11 +71,12 @@ impl Stage {
         if let (Some(near), Some(far)) = (camera_options.near, camera_options.far) {
             ensure!(near < far, "--near must be less than --far");
         }
-        let aim = if let Some(eye) = camera_options.eye {
-            let target = camera_options.target.unwrap_or_else(|| Framing::of(&scene).bounds().centre());
-            ensure!(eye != target, "--eye is at the target, so it looks nowhere; give another --target");
-            let world_from_view = scene.axes.look_at_with_up(eye, target, camera_options.up.unwrap_or(scene.axes.up()));
-            Aim::Placed(camera_options.adjusted(Camera { world_from_view, ..Camera::default() }))
+        let saved = camera_options.saved(scene.axes)?;
+        files.extend(camera_options.camera_file.clone());
+        let aim = if saved.is_some() {
+            Aim::Viewports
+        } else if let Some(camera) = camera_options.placed(&scene, settings.picture())? {
+            Aim::Placed(camera)
         } else if let Some(node) = camera_options.node_in(&scene)? {
             Aim::Node(node)
         } else if !scene.viewports.is_empty() {
@@ -80,11 +87,41 @@ impl Stage {
 
         let ground = options.picture.ground.then(|| scene.add(kawara::Node::default()));
         let moves = scene.duration() > 0.0 || scene.nodes().any(|(_, node)| node.emitter.is_some());
-        let mut stage = Self { scene, settings, aim, files, has_own_settings, moves, camera_options, ground };
+        let provenance = Provenance { inputs: digests, choices: options.other_choices() };
+        let usual_size = [settings.width, settings.height];
+        let mut stage = Self {
+            scene,
+            settings,
+            aim,
+            files,
+            has_own_settings,
+            moves,
+            camera_options,
+            ground,
+            provenance,
+            saved: None,
+            usual_size,
+        };
+        saved.map(|saved| stage.look_through(&saved, options)).transpose()?;
         if ground.is_some() || matches!(aim, Aim::Framed(_)) {
             stage.arrange(&Framing::of(&stage.scene), false);
         }
         Ok(stage)
+    }
+
+    /// Takes a saved camera, and its picture's size unless the options give one.
+    pub fn look_through(&mut self, saved: &SavedView, options: &DrawOptions) -> Result<()> {
+        let [width, height] = options.picture.size.or(saved.size()).unwrap_or(self.usual_size);
+        self.settings = Settings { width, height, ..self.settings };
+        options.load.limits().check(Limit::Pixels, self.settings.drawn().area() as u64)?;
+        self.aim = match saved.views(self.settings.picture())[..] {
+            [view] if view.viewport == self.settings.picture() => {
+                Aim::Placed(self.camera_options.adjusted(view.camera))
+            }
+            _ => Aim::Viewports,
+        };
+        self.saved = Some(saved.clone());
+        Ok(())
     }
 
     /// The space that the scene takes up at these times. Its own pose does not change.
@@ -124,7 +161,7 @@ impl Stage {
             Aim::Placed(camera) => return vec![View { camera, viewport }],
             Aim::Framed(camera) => vec![View { camera, viewport }],
             Aim::Node(node) => self.scene.camera(node).map(|camera| View { camera, viewport }).into_iter().collect(),
-            Aim::Viewports => self.scene.views(viewport),
+            Aim::Viewports => self.saved.as_ref().map_or_else(|| self.scene.views(viewport), |it| it.views(viewport)),
         };
         views.into_iter().map(|view| View { camera: self.camera_options.adjusted(view.camera), ..view }).collect()
     }
@@ -144,26 +181,44 @@ impl Stage {
         renderer.render_into(&self.scene, views, &self.settings, picture.as_chunks_mut().0)
     }
 
-    /// Says why a frame came out empty.
-    pub fn warn_of_empty(&self, renderer: &mut Renderer, views: &[View]) -> Result<()> {
-        for (index, view) in views.iter().enumerate() {
-            if let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)? {
-                terminal::warn(format_args!("{} is empty: {reason}{}", place(views, index), remedy(reason)));
-            }
-        }
-        Ok(())
+    /// Draws a new picture, and warns of its faults.
+    pub fn picture(&self, renderer: &mut Renderer, views: &[View]) -> Result<Picture> {
+        let mut picture = self.blank_picture();
+        let shown = Shown::of(&self.draw(renderer, views, &mut picture)?, picture.as_chunks().0);
+        self.warn_of_faults(renderer, views, shown).map(|()| picture)
     }
 
-    /// Says why a frame came out black, if it did. Most have no black pixel, and need no second look.
-    pub fn warn_of_dark(&self, renderer: &mut Renderer, views: &[View], picture: &Picture) -> Result<()> {
-        if picture.pixels().any(|pixel| pixel.0[..3] == [0; 3] && pixel.0[3] > 0) {
-            for (index, view) in views.iter().enumerate() {
-                if let Some(reason) = explain::why_dark(renderer, &self.scene, view, &self.settings)? {
-                    terminal::warn(format_args!("all in {} is black: {reason} (--lights studio)", place(views, index)));
-                }
+    /// One frame, for writing to files.
+    pub fn capture<'a>(&'a self, views: &'a [View]) -> Capture<'a> {
+        Capture { scene: &self.scene, views, settings: &self.settings, provenance: &self.provenance }
+    }
+
+    /// Why a frame came out empty or black, if it did. Most have no black pixel, and need no second look.
+    pub fn faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
+        for (index, view) in views.iter().enumerate() {
+            if !shown.surface
+                && let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)?
+            {
+                faults.push(format!("{} is empty: {reason}{}", place(views, index), remedy(reason)));
+            }
+            if shown.black
+                && let Some(reason) = explain::why_dark(renderer, &self.scene, view, &self.settings)?
+            {
+                faults.push(format!("all in {} is black: {reason} (--lights studio)", place(views, index)));
             }
         }
-        Ok(())
+        Ok(faults)
+    }
+
+    /// Tells the user of those faults.
+    pub fn warn_of_faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<()> {
+        self.faults(renderer, views, shown).map(|faults| faults.iter().for_each(terminal::warn))
+    }
+
+    /// Says why a frame came out empty.
+    pub fn warn_of_empty(&self, renderer: &mut Renderer, views: &[View]) -> Result<()> {
+        self.warn_of_faults(renderer, views, Shown::default())
     }
 }
 

@@ -39,6 +39,11 @@ pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     print_lines([json])
 }
 
+/// For results whose exit status matters even if nobody reads them to the end.
+pub fn ignoring_closed_pipe(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
 /// Tells the user something on standard error. If that is closed there is nobody to tell.
 pub fn note(text: impl Display) {
     writeln!(io::stderr(), "{}", printable(text)).ok();

@@ -165,5 +165,8 @@ impl Cutter<'_> {
             let faces_front = (point(b) - point(a)).cross(point(c) - point(a)).dot(normal) >= 0.0;
             order.extend(if faces_front { [a, b, c] } else { [a, c, b] });
         }
+        // Corners in a line give no triangle. One of no area stands in, so that later ones keep their numbers.
+        let expected = (end - start) as usize + 2 * hole_starts.len() - 2;
+        order.extend(std::iter::repeat_n(start, (3 * expected).saturating_sub(self.cut.len())));
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         }
         let material = materials.for_mesh(group.material.map(|it| it.name), &mesh);
         let last = objects.len() - 1;
-        objects[last].1.push(Part::new(mesh, material));
+        objects[last].1.push(Part { runs: Some(group.numbers.as_slice().into()), ..Part::new(mesh, material) });
     }
     Ok(plain::scene(context, UpAxis::Y, origin, objects))
 }
@@ -150,12 +150,24 @@ struct Run {
     corners: Range<usize>,
 }
 
+impl Run {
+    fn primitives(&self, piece: &Piece, topology: Topology) -> u32 {
+        match topology.corners() as u32 - 1 {
+            0 => self.corners.len() as u32,
+            fewer => piece.sizes[self.faces.clone()].iter().map(|size| size.saturating_sub(fewer)).sum(),
+        }
+    }
+}
+
 /// The faces, lines or points of one object in one material.
 struct Group<'a> {
     object: Mention<'a>,
     material: Option<Mention<'a>>,
     topology: Topology,
     runs: Vec<Run>,
+    /// For each run, its first primitive's index in the group and in the file.
+    numbers: Vec<[u32; 2]>,
+    primitives: u32,
     /// The start of the line from which they follow.
     start: usize,
 }
@@ -172,7 +184,7 @@ impl<'a> Outline<'a> {
     fn new(context: &Context, pieces: &[Piece<'a>]) -> Result<Self, ImportError> {
         let mut outline = Self::default();
         let (mut object, mut material) = (Mention::default(), None);
-        let mut known = HashMap::new();
+        let (mut known, mut in_file) = (HashMap::new(), [0u32; 3]);
         for (number, piece) in pieces.iter().enumerate() {
             for change in &piece.changes {
                 match change {
@@ -186,10 +198,23 @@ impl<'a> Outline<'a> {
                         let group = *known.entry(key).or_insert(count);
                         if group == count {
                             context.spend(Limit::Instances, 2)?;
-                            outline.groups.push(Group { object, material, topology, runs: Vec::new(), start });
+                            let (runs, numbers) = Default::default();
+                            outline.groups.push(Group {
+                                object,
+                                material,
+                                topology,
+                                runs,
+                                numbers,
+                                primitives: 0,
+                                start,
+                            });
                         }
                         let run = Run { piece: number, faces: faces.clone(), corners: corners.clone() };
-                        outline.groups[group].runs.push(run);
+                        let (group, in_file) = (&mut outline.groups[group], &mut in_file[topology as usize]);
+                        let primitives = run.primitives(piece, topology);
+                        group.runs.push(run);
+                        group.numbers.push([group.primitives, *in_file]);
+                        (group.primitives, *in_file) = (group.primitives + primitives, *in_file + primitives);
                     }
                 }
             }

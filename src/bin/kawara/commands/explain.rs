@@ -1,8 +1,8 @@
 //! `kawara explain`: what became of a vertex, a triangle or a pixel, and why.
 
-use super::render::check_not_read;
 use crate::options::{DrawOptions, values};
 use crate::stage::Stage;
+use crate::targets::check_not_read;
 use crate::terminal;
 use anyhow::{Result, ensure};
 use kawara::explain::{Address, Explainer, Subject};
@@ -67,7 +67,7 @@ impl Explain {
 
         let Self { input, vertex, point, triangle, pixel, json, output, .. } = self;
         if let Some(path) = output {
-            check_not_read(&stage, &path)?;
+            check_not_read(&stage.files, &path)?;
             let lesson = explainer.lesson(renderer, &Subject { triangle, vertex, pixel }, FIGURES)?;
             let title = terminal::printable(Path::new(input.file_name().unwrap_or_default()).display());
             output::write_whole(&path, |file| lesson.write_html(&title, file))?;

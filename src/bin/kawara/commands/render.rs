@@ -1,12 +1,17 @@
-//! `kawara render`: a picture, or the frames of an animation.
+//! `kawara render`: a picture with its data, or the frames of an animation.
 
-use crate::film::{Film, FilmOptions};
 use crate::options::DrawOptions;
+use crate::series::{Series, SeriesOptions, save_cameras};
 use crate::stage::Stage;
+use crate::targets::{self, check_not_read};
 use crate::terminal;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use kawara::Renderer;
-use kawara::output::{self, AnimationWriter, Format};
+use kawara::batch::Shard;
+use kawara::output::{self, Data, DataFormat, Format, Shown};
+use kawara::scene::View;
+use std::collections::BTreeSet;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -18,89 +23,213 @@ Examples:
   kawara render part.stl -o thumbnail.png --size 512x512 --ground
   kawara render house.glb -o plan.png --eye 0,20,0 --target 0,0,0 --ortho 15
   kawara render fox.glb -o run.gif --animation Run --size 400x300
-  kawara render vase.obj -o turn/frame-###.png --turntable --frames 36")]
+  kawara render vase.obj -o turn/frame-###.png --turntable --frames 36
+  kawara render room.glb -o colour.png --depth depth.npy --ids ids.npy --save-camera camera.json")]
 pub struct Render {
     /// A model or a .toml scene
     input: PathBuf,
-    /// The file to write: .png, .jpg, .webp, .gif or .apng. Frames in a still format are numbered
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    /// The file to write: .png, .jpg, .webp, .exr, .gif or .apng; or - for standard output.
+    /// Frames in a still format are numbered
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["DataOptions", "save_camera"])]
+    output: Option<PathBuf>,
+    /// The format of standard output [default: png]
+    #[arg(long, value_name = "EXTENSION", value_parser = targets::format_named)]
+    format: Option<Format>,
+    /// Write the camera, or that of every frame, as JSON for --camera-file and --views
+    #[arg(long, value_name = "FILE")]
+    save_camera: Option<PathBuf>,
+    /// Draw only every N-th frame, starting with the I-th; I runs from 1 to N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
-    film: FilmOptions,
+    data: DataOptions,
+    #[command(flatten)]
+    series: SeriesOptions,
     #[command(flatten)]
     draw: DrawOptions,
 }
 
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Data at each pixel's centre (.npy, .exr, or .png to look at)")]
+struct DataOptions {
+    /// View-space z in metres; infinity where nothing is hit
+    #[arg(long, value_name = "FILE")]
+    depth: Option<PathBuf>,
+    /// Unit normals in world space
+    #[arg(long, value_name = "FILE")]
+    normals: Option<PathBuf>,
+    /// Points in world space
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// The object, or -1; a table of names goes beside it, in a .names.json file
+    #[arg(long, value_name = "FILE")]
+    ids: Option<PathBuf>,
+    /// The triangle as its file numbers it, or -1
+    #[arg(long, value_name = "FILE")]
+    triangle_ids: Option<PathBuf>,
+}
+
+impl DataOptions {
+    fn files(&self, frame: Option<u32>) -> Vec<(Data, PathBuf)> {
+        let all = [
+            (Data::Depth, &self.depth),
+            (Data::Normals, &self.normals),
+            (Data::Positions, &self.positions),
+            (Data::Ids, &self.ids),
+            (Data::TriangleIds, &self.triangle_ids),
+        ];
+        all.into_iter().filter_map(|(data, path)| Some((data, numbered(path.as_ref()?, frame)))).collect()
+    }
+
+    /// One table serves all frames, so its name has no number.
+    fn names(&self) -> Option<PathBuf> {
+        let ids = self.ids.as_ref()?;
+        let stem = ids.file_stem()?.to_string_lossy().replace('#', "");
+        let stem = Some(stem.trim_matches(['-', '_', '.', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("ids");
+        Some(ids.with_file_name(format!("{stem}.names.json")))
+    }
+}
+
+fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
+    frame.map_or_else(|| path.into(), |frame| output::numbered_path(path, frame))
+}
+
 impl Render {
     pub fn run(self) -> Result<ExitCode> {
-        let format = Format::of(&self.output)?;
-        output::check_writable(&self.output)?;
+        let format = self.check_names()?;
         self.draw.machine.start_threads()?;
         let mut stage = Stage::open(&self.input, &self.draw)?;
-        // A GIF can be clear where nothing is drawn, but its edges are then jagged, so that must be asked for.
-        if format != Format::Gif || self.draw.picture.background.is_none_or(|colour| colour.a > 0.0) {
-            stage.settings.background = format.background(stage.settings.background);
+        targets::suit_background(&mut stage, &self.draw, format);
+        let series = self.series.plan(&mut stage, &self.draw, format.is_animated())?;
+        // All of a film in one file, which leaves only the data to be numbered.
+        let animation = series.as_ref().filter(|_| format.is_animated());
+        let shard = self.shard.unwrap_or_default();
+        ensure!(
+            self.shard.is_none() || (series.is_some() && animation.is_none()),
+            "--shard shares out numbered frames; use it with --frames, --turntable or --views, in a still format"
+        );
+        let frames: Vec<Option<u32>> = match &series {
+            Some(series) => (0..series.count()).filter(|&frame| shard.has(frame as usize)).map(Some).collect(),
+            None => vec![None],
+        };
+        self.check_files(&stage, &frames, animation.is_some())?;
+
+        let (mut renderer, mut shown) = (Renderer::new(), Shown::default());
+        if let Some(series) = animation {
+            shown = self.write_animation(&mut stage, series, &mut renderer, format)?;
         }
-        match self.film.plan(&mut stage, &self.draw, format.is_animated())? {
-            Some(film) => write_film(&mut stage, &film, &self.output, format)?,
-            None => write_still(&stage, &self.output)?,
+        let colour = Some(format).filter(|_| animation.is_none());
+        let progress = series.as_ref().map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
+        let mut views = Vec::new();
+        for &frame in &frames {
+            views = match series.as_ref().zip(frame) {
+                Some((series, frame)) => series.pose(&mut stage, &self.draw, frame)?,
+                None => stage.views(),
+            };
+            shown |= self.write_frame(&stage, &views, &mut renderer, frame, colour)?;
+            progress.iter().for_each(|progress| progress.inc(1));
+        }
+        drop(progress);
+        stage.warn_of_faults(&mut renderer, &views, shown)?;
+        if shard.has(0) {
+            self.write_tables(&stage, series.as_ref())?;
+        }
+        if let (Some(path), Some(_), Some(first @ Some(_)), Some(last)) =
+            (self.file(), colour, frames.first(), frames.last())
+        {
+            terminal::note(format_args!(
+                "wrote {} to {}",
+                numbered(path, *first).display(),
+                numbered(path, *last).display()
+            ));
         }
         Ok(ExitCode::SUCCESS)
     }
-}
 
-/// Draws the stage as it stands, and saves it.
-pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
-    check_not_read(stage, path)?;
-    let (mut renderer, mut picture, views) = (Renderer::new(), stage.blank_picture(), stage.views());
-    if stage.draw(&mut renderer, &views, &mut picture)?.empty {
-        stage.warn_of_empty(&mut renderer, &views)?;
-    }
-    stage.warn_of_dark(&mut renderer, &views, &picture)?;
-    Ok(output::save(&picture, path)?)
-}
-
-fn write_film(stage: &mut Stage, film: &Film, path: &Path, format: Format) -> Result<()> {
-    let (mut renderer, mut picture) = (Renderer::new(), stage.blank_picture());
-    let mut animation = None;
-    if format.is_animated() {
-        check_not_read(stage, path)?;
-        animation = Some(AnimationWriter::new(path, picture.dimensions().into(), film.frames, film.frames_per_second)?);
-    } else {
-        (0..film.frames).try_for_each(|frame| check_not_read(stage, &output::numbered_path(path, frame)))?;
+    /// The file for the colour, unless that is not wanted or goes to standard output.
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != "-")
     }
 
-    let progress = terminal::progress_bar(film.frames.into(), "frames");
-    let mut all_empty = true;
-    for frame in 0..film.frames {
-        let views = film.pose(stage, frame);
-        all_empty &= stage.draw(&mut renderer, &views, &mut picture)?.empty;
-        match &mut animation {
-            Some(animation) => animation.add(&picture)?,
-            None => output::save(&picture, output::numbered_path(path, frame))?,
+    fn is_piped(&self) -> bool {
+        self.output.is_some() && self.file().is_none()
+    }
+
+    /// Finds what it can before any time is spent on loading, and returns the colour's format.
+    fn check_names(&self) -> Result<Format> {
+        ensure!(self.format.is_none() || self.is_piped(), "--format goes with -o -; a file's format follows its name");
+        ensure!(
+            !(self.is_piped() && io::stdout().is_terminal()),
+            "a picture cannot go to a terminal; pipe or redirect it"
+        );
+        let format = self.file().map(Format::of).transpose()?.or(self.format).unwrap_or(Format::Png);
+        let data = self.data.files(None);
+        data.iter().try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
+        let files = data.iter().map(|(_, path)| path.as_path()).chain(self.file()).chain(self.save_camera.as_deref());
+        files.into_iter().try_for_each(output::check_writable)?;
+        Ok(format)
+    }
+
+    /// No output may replace an input, or another output.
+    fn check_files(&self, stage: &Stage, frames: &[Option<u32>], is_one_file: bool) -> Result<()> {
+        let colour =
+            frames.iter().map(|frame| frame.filter(|_| !is_one_file)).take(if is_one_file { 1 } else { usize::MAX });
+        let colour = colour.filter_map(|frame| Some(numbered(self.file()?, frame)));
+        let data = frames.iter().flat_map(|&frame| self.data.files(frame)).map(|(_, path)| path);
+        let mut seen = BTreeSet::new();
+        for path in colour.chain(data).chain(self.data.names()).chain(self.save_camera.clone()) {
+            check_not_read(&stage.files, &path)?;
+            if !seen.insert(std::path::absolute(&path)?) {
+                bail!("two outputs are both named {}; give each its own file", path.display());
+            }
         }
-        progress.inc(1);
+        Ok(())
     }
-    animation.map(AnimationWriter::finish).transpose()?;
-    progress.finish_and_clear();
 
-    if all_empty {
-        let views = film.pose(stage, 0);
-        stage.warn_of_empty(&mut renderer, &views)?;
+    fn write_frame(
+        &self,
+        stage: &Stage,
+        views: &[View],
+        renderer: &mut Renderer,
+        frame: Option<u32>,
+        colour: Option<Format>,
+    ) -> Result<Shown> {
+        let capture = stage.capture(views);
+        // The data comes first, so that a reader who closes the pipe early does not cost it.
+        let mut shown = targets::save_data(&capture, renderer, &self.data.files(frame))?;
+        shown |= match (colour, self.file()) {
+            (Some(_), Some(path)) => capture.save(renderer, numbered(path, frame))?,
+            (Some(format), None) if self.is_piped() => {
+                let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+                capture.write(renderer, format, &mut out).and_then(|shown| out.flush().map(|()| shown))?
+            }
+            _ => Shown::default(),
+        };
+        Ok(shown)
     }
-    let views = film.pose(stage, film.frames - 1);
-    stage.warn_of_dark(&mut renderer, &views, &picture)?;
-    if !format.is_animated() {
-        let [first, last] = [0, film.frames - 1].map(|frame| output::numbered_path(path, frame));
-        terminal::note(format_args!("wrote {} to {}", first.display(), last.display()));
-    }
-    Ok(())
-}
 
-/// `render duck.dae -o duck.png` must not destroy a texture called duck.png.
-pub fn check_not_read(stage: &Stage, path: &Path) -> Result<()> {
-    let Ok(written) = path.canonicalize() else { return Ok(()) };
-    let is_read = stage.files.iter().any(|file| file.canonicalize().is_ok_and(|read| read == written));
-    ensure!(!is_read, "{} is one of the files that the input is made of; choose another name", path.display());
-    Ok(())
+    fn write_animation(
+        &self,
+        stage: &mut Stage,
+        series: &Series,
+        renderer: &mut Renderer,
+        format: Format,
+    ) -> Result<Shown> {
+        let progress = terminal::progress_bar(series.count().into(), "frames");
+        let mut save = |path: &Path| targets::save_animation((stage, &self.draw, series), renderer, path, &progress);
+        if let Some(path) = self.file() {
+            return save(path);
+        }
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join(if format == Format::Gif { "piped.gif" } else { "piped.apng" });
+        let shown = save(&path)?;
+        io::copy(&mut std::fs::File::open(path)?, &mut io::stdout()).and_then(|_| io::stdout().flush())?;
+        Ok(shown)
+    }
+
+    /// The files that serve all frames.
+    fn write_tables(&self, stage: &Stage, series: Option<&Series>) -> Result<()> {
+        self.data.names().map(|path| output::save_names(&stage.scene, path)).transpose()?;
+        self.save_camera.iter().try_for_each(|path| save_cameras(stage, &self.draw, series, path))
+    }
 }

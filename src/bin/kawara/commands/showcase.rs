@@ -1,8 +1,8 @@
 //! `kawara` alone: the built-in showcase.
 
-use super::render::write_still;
 use crate::options::DrawOptions;
 use crate::stage::Stage;
+use crate::targets::write_still;
 use crate::terminal;
 use anyhow::Result;
 use std::process::ExitCode;

@@ -1,17 +1,23 @@
 //! The options that choose a camera.
 
 use super::values;
-use anyhow::{Result, bail};
-use kawara::math::{DVec3, Lens, Span};
+use anyhow::{Context, Result, bail, ensure};
+use kawara::math::{Axes, DMat3, DQuat, DVec3, Lens, Rect, Span};
+use kawara::output::SavedView;
+use kawara::scene::Framing;
 use kawara::{Camera, NodeId, Scene};
+use std::path::PathBuf;
 
 /// With none of these, a model is framed automatically and a scene file uses its own camera.
 #[derive(clap::Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Camera")]
+#[command(next_help_heading = "Camera", group = clap::ArgGroup::new("placed").args(["eye", "tvec"]))]
 pub struct CameraOptions {
-    /// A camera of the file, by name or counted from 0
-    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target", "up"])]
+    /// A camera of the input, or of --camera-file, by name or counted from 0
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["placed", "target", "up"])]
     pub camera: Option<String>,
+    /// A camera from a JSON file, such as --save-camera writes; it brings its picture's size
+    #[arg(long, value_name = "FILE", conflicts_with = "placed")]
+    pub camera_file: Option<PathBuf>,
     /// Where the camera stands, in the model's own axes and in metres
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     pub eye: Option<DVec3>,
@@ -21,6 +27,16 @@ pub struct CameraOptions {
     /// The direction that is at the top of the picture [default: the up axis]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::direction, allow_hyphen_values = true, requires = "eye")]
     pub up: Option<DVec3>,
+    /// OpenCV's rotation from the world to the camera, as a Rodrigues vector in radians [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, requires = "tvec")]
+    pub rvec: Option<DVec3>,
+    /// OpenCV's translation from the world to the camera, in metres
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    pub tvec: Option<DVec3>,
+    /// OpenCV's pinhole for a picture of --size, with pixel centres at whole numbers
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = values::intrinsics)]
+    #[arg(requires_all = ["placed", "size"], conflicts_with_all = ["fov", "ortho"])]
+    pub intrinsics: Option<[f64; 4]>,
     /// The vertical field of view [default: 45 with --eye, 35 when framed automatically]
     #[arg(long, value_name = "DEG", value_parser = values::field_of_view)]
     pub fov: Option<f64>,
@@ -38,7 +54,7 @@ pub struct CameraOptions {
 impl CameraOptions {
     /// Whether the user said which camera to use.
     pub fn chooses(&self) -> bool {
-        self.camera.is_some() || self.eye.is_some()
+        self.camera.is_some() || self.camera_file.is_some() || self.eye.is_some() || self.tvec.is_some()
     }
 
     /// The lens asked for, if any.
@@ -51,6 +67,38 @@ impl CameraOptions {
     pub fn adjusted(&self, camera: Camera) -> Camera {
         let lens = self.lens().unwrap_or(camera.lens);
         Camera { lens, near: self.near.or(camera.near), far: self.far.or(camera.far), ..camera }
+    }
+
+    /// The camera that `--eye` or `--tvec` places in `scene`, for a picture of this size.
+    pub fn placed(&self, scene: &Scene, picture: Rect) -> Result<Option<Camera>> {
+        let camera = if let Some(eye) = self.eye {
+            let target = self.target.unwrap_or_else(|| Framing::of(scene).bounds().centre());
+            ensure!(eye != target, "--eye is at the target, so it looks nowhere; give another --target");
+            let world_from_view = scene.axes.look_at_with_up(eye, target, self.up.unwrap_or(scene.axes.up()));
+            Camera { world_from_view, ..Camera::default() }
+        } else if let Some(tvec) = self.tvec {
+            let rotation = DMat3::from_quat(DQuat::from_scaled_axis(self.rvec.unwrap_or_default()));
+            Camera::from_opencv_pose(rotation, tvec).context("--rvec is too long; it is in radians")?
+        } else {
+            return Ok(None);
+        };
+        let calibrated = self.intrinsics.map(|it| Lens::calibrated(it, [picture.width.into(), picture.height.into()]));
+        Ok(Some(self.adjusted(camera.with_lens(calibrated.unwrap_or(camera.lens)))))
+    }
+
+    /// The camera of `--camera-file`. A name wins over an index.
+    pub fn saved(&self, axes: Axes) -> Result<Option<SavedView>> {
+        let Some(file) = &self.camera_file else { return Ok(None) };
+        let mut all = SavedView::load(file, axes)?;
+        let index = match &self.camera {
+            Some(wanted) => all.iter().position(|saved| saved.name == *wanted).or(wanted.parse().ok()),
+            None => (all.len() == 1).then_some(0),
+        };
+        let Some(index) = index.filter(|&index| index < all.len()) else {
+            let (file, count) = (file.display(), crate::terminal::counted(all.len() as u64, "camera"));
+            bail!("{file} has {count}; choose one with --camera NAME or INDEX, or draw all with --views");
+        };
+        Ok(Some(all.swap_remove(index)))
     }
 
     /// The node that `--camera` names. A name wins over an index.

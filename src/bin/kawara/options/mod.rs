@@ -14,8 +14,10 @@ pub use spelling::value_name;
 
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};
+use kawara::math::Rect;
 use kawara::pipeline::{Break, Cull, Lights, Look, SimdLevel};
 use kawara::{Colour, Samples, Settings};
+use std::collections::BTreeMap;
 
 /// Everything that decides a picture, but for the input.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -39,6 +41,9 @@ pub struct PictureOptions {
     /// Width and height in pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     pub size: Option<[u32; 2]>,
+    /// Draw only this part: exactly that crop of the whole picture
+    #[arg(long, value_name = "X,Y,W,H", value_parser = values::region)]
+    pub region: Option<Rect>,
     /// Samples in each pixel, for smooth edges [default: 4]
     #[arg(long, value_name = "N")]
     pub samples: Option<Samples>,
@@ -100,6 +105,7 @@ impl DrawOptions {
         let settings = Settings {
             width,
             height,
+            region: picture.region,
             samples: picture.samples.unwrap_or(defaults.samples),
             background: picture.background.unwrap_or(defaults.background),
             lights: picture.lights.unwrap_or(defaults.lights),
@@ -109,9 +115,19 @@ impl DrawOptions {
             cull: picture.cull.unwrap_or(defaults.cull),
             broken: picture.broken.iter().copied().collect(),
             simd: self.machine.simd,
-            ..defaults
         };
         self.load.limits().check(Limit::Pixels, settings.drawn().area() as u64).map(|()| settings)
+    }
+
+    /// The options that bear on a picture but show in neither its settings nor its camera.
+    pub fn other_choices(&self) -> BTreeMap<String, String> {
+        let choices = [
+            ("animation", self.pose.animation.clone()),
+            ("ground", self.picture.ground.then(|| "true".into())),
+            ("up-axis", self.load.up_axis.map(|axis| format!("{axis:?}").to_lowercase())),
+            ("crease-angle", self.load.crease_angle.map(|degrees| degrees.to_string())),
+        ];
+        choices.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 }
 

@@ -15,9 +15,21 @@ impl DrawOptions {
     pub fn render_command(&self, input: &Path, output: &Path) -> String {
         // No `..` in these patterns: a new option must not be forgotten here.
         let Self { picture, camera, pose, load, machine: _ } = self;
-        let PictureOptions { size, samples, background, lights, ambient, shading, cull, broken, shadows, ground } =
-            picture;
-        let CameraOptions { camera, eye, target, up, fov, ortho, near, far } = camera;
+        let PictureOptions {
+            size,
+            region,
+            samples,
+            background,
+            lights,
+            ambient,
+            shading,
+            cull,
+            broken,
+            shadows,
+            ground,
+        } = picture;
+        let CameraOptions { camera, camera_file, eye, target, up, rvec, tvec, intrinsics, fov, ortho, near, far } =
+            camera;
         let PoseOptions { time, animation } = pose;
         let LoadOptions { asset_root, up_axis, crease_angle, limit } = load;
 
@@ -25,10 +37,15 @@ impl DrawOptions {
         let point = |point: &Option<DVec3>| point.map(|point| format!("{},{},{}", point.x, point.y, point.z));
         let values = [
             ("size", size.map(|[width, height]| format!("{width}x{height}"))),
+            ("region", region.map(|it| format!("{},{},{},{}", it.x, it.y, it.width, it.height))),
             ("camera", camera.clone()),
+            ("camera-file", camera_file.as_deref().map(path_word)),
             ("eye", point(eye)),
             ("target", point(target)),
             ("up", point(up)),
+            ("rvec", point(rvec)),
+            ("tvec", point(tvec)),
+            ("intrinsics", intrinsics.map(|all| all.map(|number| number.to_string()).join(","))),
             ("fov", number(fov)),
             ("ortho", number(ortho)),
             ("near", number(near)),
@@ -64,7 +81,8 @@ impl DrawOptions {
 impl CameraOptions {
     /// Makes these the options that choose one of the file's cameras.
     pub fn choose(&mut self, index: usize) {
-        *self = Self { camera: Some(index.to_string()), eye: None, target: None, up: None, ..*self };
+        let Self { fov, ortho, near, far, .. } = *self;
+        *self = Self { camera: Some(index.to_string()), fov, ortho, near, far, ..Self::default() };
     }
 
     /// Makes these the options that place `camera`, with its target at `depth`, to well within a pixel.
@@ -77,7 +95,6 @@ impl CameraOptions {
         let (eye, target) = (tidy(camera.eye(), decimals), tidy(pose.transform_point3(DVec3::Z * depth), decimals));
         let is_level = axes.look_at(eye, target).y_axis.abs_diff_eq(pose.y_axis, 1e-5);
         *self = Self {
-            camera: None,
             eye: Some(eye),
             target: Some(target),
             up: (!is_level).then(|| tidy(pose.y_axis, 6)),
@@ -85,6 +102,7 @@ impl CameraOptions {
             ortho: (!projection.perspective).then(|| rounded(height, decimals)),
             near: camera.near,
             far: camera.far,
+            ..Self::default()
         };
     }
 }

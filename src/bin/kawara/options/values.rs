@@ -1,7 +1,7 @@
 //! Reading the values of options. Each error says what to write instead.
 
 use kawara::Settings;
-use kawara::math::DVec3;
+use kawara::math::{DVec3, Rect};
 
 /// `1280x720`, or `512` for a square.
 pub fn size(text: &str) -> Result<[u32; 2], String> {
@@ -18,13 +18,31 @@ pub fn size(text: &str) -> Result<[u32; 2], String> {
 
 /// `1,2,3`, or the same as other programs print it: `(1, 2, 3)`, `[1 2 3]`.
 pub fn point(text: &str) -> Result<DVec3, String> {
+    numbers(text, "write three numbers, such as 0,1.5,-4").map(DVec3::from_array)
+}
+
+/// `X,Y,W,H`, in pixels.
+pub fn region(text: &str) -> Result<Rect, String> {
+    const RULE: &str = "write the left column, the top row, the width and the height, such as 0,0,640,360";
+    match numbers(text, RULE)?.map(|number| Some(number as u32).filter(|&whole| f64::from(whole) == number)) {
+        [Some(x), Some(y), Some(width @ 1..), Some(height @ 1..)] => Ok(Rect { x, y, width, height }),
+        _ => Err(RULE.into()),
+    }
+}
+
+/// OpenCV's `fx,fy,cx,cy`.
+pub fn intrinsics(text: &str) -> Result<[f64; 4], String> {
+    numbers(text, "write fx, fy, cx and cy in pixels, such as 525,525,319.5,239.5")
+}
+
+fn numbers<const N: usize>(text: &str, rule: &str) -> Result<[f64; N], String> {
     let inside = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
     let parts: Vec<&str> =
         if inside.contains(',') { inside.split(',').collect() } else { inside.split_whitespace().collect() };
-    match parts[..] {
-        [x, y, z] => Ok(DVec3::new(number(x)?, number(y)?, number(z)?)),
-        _ => Err("write three numbers, such as 0,1.5,-4".into()),
+    if parts.len() != N {
+        return Err(rule.into());
     }
+    parts.into_iter().map(number).collect::<Result<Vec<_>, _>>()?.try_into().map_err(|_| rule.into())
 }
 
 /// A point that is not the origin.

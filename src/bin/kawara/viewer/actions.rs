@@ -135,6 +135,7 @@ impl Viewer {
     pub(super) fn print_command(&mut self) {
         let (shot, mut options) = (self.shot(), self.options.clone());
         options.picture.size = Some([self.window.width, self.window.height]);
+        options.picture.region = None;
         options.picture.background = Some(shot.settings.background);
         options.pose.time = shot.time;
         let cameras: Vec<_> = self.stage.scene.cameras().map(|(node, _)| Aim::Node(node)).collect();

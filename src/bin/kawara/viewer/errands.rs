@@ -3,8 +3,8 @@
 use super::navigation::Mode;
 use super::teaching::history;
 use super::{Event, Viewer};
-use crate::commands::render::write_still;
 use crate::stage::{Aim, Stage};
+use crate::targets::write_still;
 use crate::terminal::{self, short, short_point};
 use anyhow::Result;
 use kawara::math::{DVec2, Rect};

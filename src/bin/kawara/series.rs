@@ -1,0 +1,99 @@
+//! Many pictures from one load: the frames of a film, or a list of cameras.
+
+use crate::film::{DEFAULT_FRAME_RATE, Film, FilmOptions};
+use crate::options::DrawOptions;
+use crate::stage::{Aim, Stage};
+use anyhow::{Result, ensure};
+use kawara::NodeId;
+use kawara::output::SavedView;
+use kawara::pipeline::Lights;
+use kawara::scene::View;
+use std::path::{Path, PathBuf};
+
+/// The options that ask for more than one picture.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct SeriesOptions {
+    #[command(flatten)]
+    film: FilmOptions,
+    /// Draw a numbered picture through each camera of a JSON file, or through all of the input's own
+    #[arg(long, value_name = "FILE|all", help_heading = "Frames")]
+    #[arg(conflicts_with_all = ["frames", "turntable", "fps", "camera", "camera_file", "placed"])]
+    views: Option<PathBuf>,
+}
+
+/// Pictures that each depend only on their number.
+#[derive(Clone, Debug)]
+pub enum Series {
+    Film(Film),
+    Saved(Vec<SavedView>),
+    Cameras(Vec<NodeId>),
+}
+
+impl SeriesOptions {
+    /// The file of cameras, if one is named.
+    pub fn file(&self) -> Option<&Path> {
+        self.views.as_deref().filter(|views| *views != "all")
+    }
+
+    /// `None` if one still picture is wanted. An `animated` format gets all of an animation without being asked.
+    pub fn plan(&self, stage: &mut Stage, options: &DrawOptions, animated: bool) -> Result<Option<Series>> {
+        if self.views.is_none() {
+            return Ok(self.film.plan(stage, options, animated)?.map(Series::Film));
+        }
+        if let Some(file) = self.file() {
+            stage.files.push(file.into());
+            return Ok(Some(Series::Saved(SavedView::load(file, stage.scene.axes)?)));
+        }
+        let cameras: Vec<_> = stage.scene.cameras().map(|(node, _)| node).collect();
+        ensure!(!cameras.is_empty(), "the file has no camera; give --views a file of them");
+        if options.picture.lights.is_none() && !stage.has_own_settings {
+            stage.settings.lights = Lights::Auto;
+        }
+        Ok(Some(Series::Cameras(cameras)))
+    }
+}
+
+impl Series {
+    pub fn count(&self) -> u32 {
+        match self {
+            Self::Film(film) => film.frames,
+            Self::Saved(saved) => saved.len() as u32,
+            Self::Cameras(nodes) => nodes.len() as u32,
+        }
+    }
+
+    pub fn frames_per_second(&self) -> f64 {
+        if let Self::Film(film) = self { film.frames_per_second } else { DEFAULT_FRAME_RATE }
+    }
+
+    /// Sets the stage for one picture, and returns its cameras.
+    pub fn pose(&self, stage: &mut Stage, options: &DrawOptions, number: u32) -> Result<Vec<View>> {
+        match self {
+            Self::Film(film) => return Ok(film.pose(stage, number)),
+            Self::Saved(saved) => stage.look_through(&saved[number as usize], options)?,
+            Self::Cameras(nodes) => stage.aim = Aim::Node(nodes[number as usize]),
+        }
+        Ok(stage.views())
+    }
+
+    /// Every picture's cameras.
+    fn cameras(&self, stage: &Stage, options: &DrawOptions) -> Result<Vec<SavedView>> {
+        let mut stage = stage.clone();
+        let camera = |number| {
+            let mut camera = SavedView::new(&self.pose(&mut stage, options, number)?, stage.settings.picture());
+            camera.name = match self {
+                Self::Film(_) => String::new(),
+                Self::Saved(saved) => saved[number as usize].name.clone(),
+                Self::Cameras(nodes) => stage.scene.node_slice()[nodes[number as usize].index()].name.clone(),
+            };
+            Ok(camera)
+        };
+        (0..self.count()).map(camera).collect()
+    }
+}
+
+/// Writes the cameras of the series, or else of the stage as it stands.
+pub fn save_cameras(stage: &Stage, options: &DrawOptions, series: Option<&Series>, path: &Path) -> Result<()> {
+    let still = || Ok(vec![SavedView::new(&stage.views(), stage.settings.picture())]);
+    Ok(SavedView::save(&series.map_or_else(still, |series| series.cameras(stage, options))?, path)?)
+}

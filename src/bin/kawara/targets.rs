@@ -1,0 +1,69 @@
+//! Drawing into files, as `render` and `batch` both do.
+
+use crate::options::DrawOptions;
+use crate::series::Series;
+use crate::stage::Stage;
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use kawara::Renderer;
+use kawara::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
+use std::path::{Path, PathBuf};
+
+/// Gives the stage a background that `format` can hold.
+pub fn suit_background(stage: &mut Stage, options: &DrawOptions, format: Format) {
+    // A GIF can be clear where nothing is drawn, but its edges are then jagged, so that must be asked for.
+    if format != Format::Gif || options.picture.background.is_none_or(|colour| colour.a > 0.0) {
+        stage.settings.background = format.background(stage.settings.background);
+    }
+}
+
+/// Writes each kind of data to its file.
+pub fn save_data(capture: &Capture, renderer: &mut Renderer, files: &[(Data, PathBuf)]) -> Result<Shown> {
+    let images = capture.data(renderer, &files.iter().map(|&(data, _)| data).collect::<Vec<_>>())?;
+    images.iter().zip(files).try_for_each(|(image, (_, path))| image.save(path))?;
+    Ok(images.first().map(DataImage::shown).unwrap_or_default())
+}
+
+/// Writes a GIF or an APNG of the whole series.
+pub fn save_animation(
+    (stage, options, series): (&mut Stage, &DrawOptions, &Series),
+    renderer: &mut Renderer,
+    path: &Path,
+    progress: &ProgressBar,
+) -> Result<Shown> {
+    let first = series.pose(stage, options, 0)?;
+    let (mut picture, mut shown) = (stage.blank_picture(), Shown::default());
+    let mut animation =
+        AnimationWriter::new(path, picture.dimensions().into(), series.count(), series.frames_per_second())?;
+    animation.describe(&stage.capture(&first))?;
+    for frame in 0..series.count() {
+        let (views, drawn) = (series.pose(stage, options, frame)?, stage.settings.drawn());
+        ensure!(picture.dimensions() == (drawn.width, drawn.height), "the frames differ in size; give one --size");
+        shown |= Shown::of(&stage.draw(renderer, &views, &mut picture)?, picture.as_chunks().0);
+        animation.add(&picture)?;
+        progress.inc(1);
+    }
+    animation.finish()?;
+    Ok(shown)
+}
+
+/// Draws the stage as it stands, and saves it.
+pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
+    check_not_read(&stage.files, path)?;
+    let (mut renderer, views) = (Renderer::new(), stage.views());
+    let shown = stage.capture(&views).save(&mut renderer, path)?;
+    stage.warn_of_faults(&mut renderer, &views, shown)
+}
+
+/// `render duck.dae -o duck.png` must not destroy a texture called duck.png.
+pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
+    let Ok(written) = path.canonicalize() else { return Ok(()) };
+    let is_read = files.iter().any(|file| file.canonicalize().is_ok_and(|read| read == written));
+    ensure!(!is_read, "{} is one of the files that the input is made of; choose another name", path.display());
+    Ok(())
+}
+
+/// The format whose files end in `extension`.
+pub fn format_named(extension: &str) -> Result<Format, &'static str> {
+    Format::of(format!("picture.{extension}").as_ref()).map_err(|_| "write png, jpg, webp, exr, gif or apng")
+}

@@ -1,0 +1,57 @@
+//! How much two pictures may differ.
+
+use crate::pipeline::Picture;
+use std::str::FromStr;
+
+/// How much two pictures may differ. The default allows nothing, and every limit that is set must hold.
+///
+/// If only `psnr` or `flip` is set, any number of pixels may differ.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    /// A pixel may be this far off in each channel, out of 255.
+    pub distance: u8,
+    /// So many pixels may be farther off than that.
+    pub pixels: Option<Pixels>,
+    /// The least peak signal-to-noise ratio, in decibels.
+    pub psnr: Option<f64>,
+    /// The greatest [`flip`](super::Comparison::flip) error.
+    pub flip: Option<f64>,
+    /// Only the pixels where this is light are compared, and not those where it is dark or clear.
+    pub mask: Option<Picture>,
+}
+
+/// A number of pixels. It parses from `12` or `0.5%`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pixels {
+    /// So many.
+    Count(u64),
+    /// So many in each hundred that are compared.
+    Percent(f64),
+}
+
+impl Pixels {
+    pub(super) fn out_of(self, compared: u64) -> u64 {
+        match self {
+            Self::Count(count) => count,
+            // Without the nudge, 0.57% of 10,000 would round down to 56.
+            Self::Percent(percent) => (compared as f64 * percent / 100.0 + 1e-6) as u64,
+        }
+    }
+}
+
+/// Text that is not a number of [`Pixels`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is no number of pixels; write a whole number such as 12, or a share such as 0.5%")]
+pub struct ParsePixelsError(String);
+
+impl FromStr for Pixels {
+    type Err = ParsePixelsError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let pixels = match text.trim().strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Self::Percent),
+            None => text.trim().parse().ok().map(Self::Count),
+        };
+        pixels.ok_or_else(|| ParsePixelsError(text.into()))
+    }
+}

@@ -1,0 +1,73 @@
+//! Files that hold numbers exactly: NumPy's `.npy`, and OpenEXR.
+
+use super::provenance::SOFTWARE;
+use exr::block::UncompressedBlock;
+use exr::block::writer::ChunksWriter;
+use exr::meta::attribute::{ChannelDescription, LineOrder, SampleType, Text};
+use exr::meta::{BlockDescription, header::Header};
+use rayon::prelude::*;
+use std::io::{self, Write};
+
+const _: () = assert!(cfg!(target_endian = "little"), "numbers are written as they lie in memory");
+
+/// Writes version 1.0 of the NPY format. `kind` is NumPy's name for the type, such as `f4`.
+pub(super) fn write_npy(mut writer: impl Write, kind: &str, shape: &[u32], bytes: &[u8]) -> io::Result<()> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    /// With the magic, the length and a newline, this aligns the numbers to 64 bytes.
+    const PADDED: usize = 128 - MAGIC.len() - 3;
+    let shape = shape.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+    let header = format!("{{'descr': '<{kind}', 'fortran_order': False, 'shape': ({shape}), }}");
+    writer.write_all(MAGIC)?;
+    writer.write_all(&(PADDED as u16 + 1).to_le_bytes())?;
+    writeln!(writer, "{header:PADDED$}")?;
+    writer.write_all(bytes)
+}
+
+/// The channels of an EXR file: their type, and each one's name and place in a pixel, sorted by name.
+pub(super) struct Channels(SampleType, &'static [(&'static str, usize)]);
+
+impl Channels {
+    pub const RGBA: Self = Self(SampleType::F32, &[("A", 3), ("B", 2), ("G", 1), ("R", 0)]);
+    pub const RGB: Self = Self(SampleType::F32, &[("B", 2), ("G", 1), ("R", 0)]);
+    pub const DEPTH: Self = Self(SampleType::F32, &[("Z", 0)]);
+    pub const IDS: Self = Self(SampleType::U32, &[("Y", 0)]);
+}
+
+/// Writes a lossless EXR of interleaved 32-bit `samples`, compressing its blocks in parallel.
+pub(super) fn write_exr(
+    mut writer: impl Write,
+    [width, height]: [u32; 2],
+    Channels(kind, channels): Channels,
+    samples: &[[u8; 4]],
+    notes: &[(&str, String)],
+) -> io::Result<()> {
+    let (width, height) = (width as usize, height as usize);
+    let described = channels.iter().map(|&(name, _)| ChannelDescription::new(name, kind, false));
+    let mut header = Header::new(Text::from("main"), (width, height), described.collect()).with_encoding(
+        exr::compression::Compression::ZIP16,
+        BlockDescription::ScanLines,
+        LineOrder::Increasing,
+    );
+    let comments: String = notes.iter().map(|(keyword, text)| format!("{keyword}: {text}\n")).collect();
+    header.own_attributes.layer_name = None;
+    header.own_attributes.software_name = Some(SOFTWARE.into());
+    header.own_attributes.comments = (!notes.is_empty()).then(|| Text::from_slice_unchecked(comments.as_bytes()));
+
+    // The table of blocks at the file's start is filled in last, which a pipe would not allow.
+    let mut file = io::Cursor::new(Vec::new());
+    let written = exr::block::write(&mut file, [header].into_iter().collect(), true, |meta, chunks| {
+        let compress = |(number, index)| {
+            let block = UncompressedBlock::from_lines(&meta.headers[0].channels, index, |line| {
+                let (row, (_, place)) = (line.location.position.y(), channels[line.location.channel]);
+                let row = samples[row * width * channels.len() + place..].iter().step_by(channels.len());
+                line.value.as_chunks_mut().0.iter_mut().zip(row).for_each(|(slot, sample)| *slot = *sample);
+            });
+            Ok((number, block.compress_to_chunk(&meta.headers)?))
+        };
+        let blocks: Vec<_> = meta.enumerate_ordered_header_block_indices().collect();
+        let compressed = blocks.into_par_iter().map(compress).collect::<exr::error::Result<Vec<_>>>()?;
+        compressed.into_iter().try_for_each(|(number, chunk)| chunks.write_chunk(number, chunk))
+    });
+    written.map_err(io::Error::other)?;
+    writer.write_all(file.get_ref())
+}

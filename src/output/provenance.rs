@@ -1,0 +1,68 @@
+//! What a picture file says about how it was made.
+
+use super::SavedView;
+use crate::digest::Digest;
+use crate::pipeline::{Break, Settings};
+use crate::scene::View;
+use serde_json::json;
+use std::collections::BTreeMap;
+
+pub(crate) const SOFTWARE: &str = concat!("Kawara ", env!("CARGO_PKG_VERSION"));
+
+/// What decided a picture, besides its [`Settings`] and cameras. PNG and EXR files record it with those.
+///
+/// Put in no time and no path, and the file's bytes are the same on every machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Provenance {
+    /// The files that the scene was read from, such as `Loaded::digests`.
+    pub inputs: Vec<Digest>,
+    /// Any other choices, by name: the animation that played, or how the files were read.
+    pub choices: BTreeMap<String, String>,
+}
+
+/// Keywords and their text, for a file's header.
+pub(super) type Notes = Vec<(&'static str, String)>;
+
+impl Provenance {
+    pub(super) fn notes(&self, settings: &Settings, time: f64, views: &[View]) -> Notes {
+        // No `..` here: a new setting must be recorded, unless it cannot change the picture.
+        let Settings {
+            width,
+            height,
+            region,
+            samples,
+            background,
+            lights,
+            ambient,
+            shadows,
+            look,
+            cull,
+            broken,
+            simd: _,
+        } = *settings;
+        let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+        let mut recorded = json!({
+            "size": [width, height],
+            "region": region.map(|region| [region.x, region.y, region.width, region.height]),
+            "samples": samples as u8,
+            "background": format!("#{:08x}", u32::from_be_bytes(background.to_srgb8())),
+            "lights": word(&lights).replace("scene", "file"),
+            "ambient": ambient.to_string().parse::<f64>().ok(),
+            "shadows": shadows,
+            "shading": word(&look),
+            "cull": word(&cull),
+            "time": time,
+        });
+        if broken != Default::default() {
+            recorded["break"] = Break::ALL.iter().filter(|&&part| broken.has(part)).map(|part| word(part)).collect();
+        }
+        self.choices.iter().for_each(|(name, value)| recorded[name] = json!(value));
+        // Another crate can switch serde_json from sorted keys to keys in the order given.
+        recorded.sort_all_objects();
+
+        let camera = SavedView::to_json(&[SavedView::new(views, settings.picture())]);
+        let inputs: Vec<String> = self.inputs.iter().map(Digest::to_string).collect();
+        let notes = [("Settings", recorded.to_string()), ("Camera", camera), ("Input XXH128", inputs.join(" "))];
+        notes.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+    }
+}
