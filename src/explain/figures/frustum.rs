@@ -63,11 +63,15 @@ impl Frustum {
         if let Some(corner) = top.filter(|_| self.true_ends[0]) {
             sketch.label(Place::world(corner), -DVec2::Y, "near", Ink::CAMERA);
         }
-        if self.true_ends[1] {
-            let far = self.section(self.projection.far);
-            let sides = [far[0].midpoint(far[3]), far[1].midpoint(far[2])];
-            let side = sides.into_iter().min_by(|a, b| height(a).total_cmp(&height(b))).unwrap_or(far[0]);
-            sketch.label(Place::world(side), DVec2::ZERO, "far", Ink::CAMERA);
+        let (far, picture) = (self.section(self.projection.far), sketch.settings.picture());
+        let is_well_inside = |&point: &DVec3| {
+            onlooker
+                .screen_from_world(point, picture)
+                .is_some_and(|at| picture.ndc_from_screen(at).abs().max_element() < 0.85)
+        };
+        let mut on_edges = (0..4).map(|edge| far[edge].midpoint(far[(edge + 1) % 4]));
+        if let Some(point) = on_edges.find(is_well_inside).filter(|_| self.true_ends[1]) {
+            sketch.label(Place::world(point), DVec2::ZERO, "far", Ink::CAMERA);
         }
     }
 }

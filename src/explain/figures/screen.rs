@@ -202,9 +202,10 @@ impl Screen<'_> {
         let placement = self.marked(&mut sketch, picture, false);
         let frame = placement.corners(self.area());
         (0..4).for_each(|at| sketch.line(frame[at], frame[(at + 1) % 4], 6.0, Ink::DARK.solid()));
-        sketch.label(frame[0], DVec2::ONE, title, Ink::PALE);
+
         let corner = sketch.size() * DVec2::new((quarter % 2).into(), (quarter / 2).into());
         whole.paste(sketch.draw(renderer, &Camera::default())?, corner, sketch.size());
+        whole.label(frame[0].moved(corner), DVec2::ONE, title, Ink::PALE);
         Ok(())
     }
 

@@ -74,8 +74,8 @@ pub const SAMPLES: Topic = Topic {
 pub const DEPTH: Topic = Topic {
     name: "depth",
     title: "The depth test",
-    idea: "Each sample remembers the nearest opaque triangle so far, so they can come in any order. It stores 1/z and \
-           not z, because 1/z changes evenly across the screen. Greater is nearer.",
+    idea: "Each sample remembers the nearest opaque triangle so far, so they can come in any order. In perspective it \
+           stores 1/z and not z, because 1/z changes evenly across the screen. Greater is nearer.",
     source: "src/pipeline/raster/depth.rs",
 };
 
