@@ -6,7 +6,7 @@
 //! | [`Walk`] | heading and pitch | standing in a place, with the horizon level |
 //! | [`Flight`] | a quaternion | any attitude, loops included |
 //!
-//! Each starts from a [`Camera`](crate::Camera) and gives one back, so it is easy to change between them.
+//! Each starts from a [`Camera`] and gives one back, so it is easy to change between them.
 //! They mean the same in every kind of world: a positive heading turns right and a positive pitch looks up.
 //! Angles are in radians, and a move that is not finite is ignored.
 
