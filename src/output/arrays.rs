@@ -44,7 +44,8 @@ pub(super) fn write_exr(
     let (width, height) = (width as usize, height as usize);
     let described = channels.iter().map(|&(name, _)| ChannelDescription::new(name, kind, false));
     let mut header = Header::new(Text::from("main"), (width, height), described.collect()).with_encoding(
-        exr::compression::Compression::ZIP16,
+        // ZIP would save about a third, and take ten times as long as drawing the picture.
+        exr::compression::Compression::RLE,
         BlockDescription::ScanLines,
         LineOrder::Increasing,
     );

@@ -98,22 +98,25 @@ impl SavedView {
 fn parse(text: &str, axes: Axes) -> Result<Vec<SavedView>, String> {
     #[derive(Deserialize)]
     struct Head {
-        version: Option<u32>,
+        version: Option<f64>,
     }
     #[derive(Deserialize)]
     struct Body {
         cameras: Vec<Entry>,
     }
+    let described = |error: serde_json::Error| {
+        if error.is_data() { error.to_string() } else { format!("this is not valid JSON: {error}") }
+    };
     let start = format!("a camera file starts {{\"version\": {VERSION}, \"cameras\": [");
     if !text.trim_start().starts_with('{') {
         return Err(start);
     }
-    match serde_json::from_str::<Head>(text).map_err(|error| format!("this is not valid JSON: {error}"))?.version {
+    match serde_json::from_str::<Head>(text).map_err(described)?.version.map(|version| version as u32) {
         None | Some(0) => return Err(start),
         Some(1..=VERSION) => {}
         Some(newer) => return Err(format!("its version is {newer}, and this release reads {VERSION}; update Kawara")),
     }
-    let entries = serde_json::from_str::<Body>(text).map_err(|error| error.to_string())?.cameras;
+    let entries = serde_json::from_str::<Body>(text).map_err(described)?.cameras;
     if entries.is_empty() {
         return Err("it has no cameras".into());
     }
@@ -127,8 +130,8 @@ fn parse(text: &str, axes: Axes) -> Result<Vec<SavedView>, String> {
 #[rustfmt::skip]
 struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")] name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")] corner: Option<[u32; 2]>,
-    #[serde(skip_serializing_if = "Option::is_none")] size: Option<[u32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none", default, deserialize_with = "pixels")] corner: Option<[u32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none", default, deserialize_with = "pixels")] size: Option<[u32; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")] intrinsics: Option<Numbers>,
     #[serde(skip_serializing_if = "Option::is_none")] distortion: Option<Numbers>,
     #[serde(skip_serializing_if = "Option::is_none")] fov: Option<f64>,
@@ -142,6 +145,16 @@ struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")] far: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")] exact: Option<Exact>,
     #[serde(skip_serializing_if = "Option::is_none")] viewports: Option<Vec<Entry>>,
+}
+
+/// Two whole numbers, which a script may well write as 640.0.
+fn pixels<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<[u32; 2]>, D::Error> {
+    match Option::<[f64; 2]>::deserialize(json)? {
+        Some(pair) if pair.iter().any(|&number| f64::from(number as u32) != number) => {
+            Err(serde::de::Error::custom("expected two whole numbers of pixels"))
+        }
+        pair => Ok(pair.map(|pair| pair.map(|number| number as u32))),
+    }
 }
 
 /// A list, or a matrix by rows, which is how NumPy's `tolist` gives OpenCV's vectors too.

@@ -46,13 +46,11 @@ fn each_scene_matches_its_golden_at_every_simd_level_and_thread_count() {
     for file in files {
         let (loaded, name) = (load(&file), Path::new(file.file_name().unwrap()).with_extension("png"));
         let golden = folder("tests/goldens").join(&name);
-        if std::env::var_os("KAWARA_UPDATE").is_some() {
-            draw(&loaded, SimdLevel::Auto, 1).save(&golden).unwrap();
-        }
-        let golden = image::open(&golden).unwrap_or_else(|error| panic!("{}: {error}", golden.display())).into_rgba8();
+        let picture = draw(&loaded, SimdLevel::Auto, 1);
+        kawara::golden::assert_matches(&picture, golden);
         let levels = SimdLevel::available().map(|level| (level, 2));
-        for (simd, threads) in levels.chain([(SimdLevel::Auto, 1), (SimdLevel::Auto, 7)]) {
-            if draw(&loaded, simd, threads) != golden {
+        for (simd, threads) in levels.chain([(SimdLevel::Auto, 7)]) {
+            if draw(&loaded, simd, threads) != picture {
                 differing.push(format!("{} at {simd:?} on {threads} threads", name.display()));
             }
         }

@@ -7,7 +7,7 @@ mod emitters;
 #[cfg(feature = "import")]
 mod formats;
 mod framing;
-#[cfg(feature = "import")]
+#[cfg(all(feature = "import", feature = "output"))]
 mod gallery;
 mod interactive;
 mod math;
@@ -18,6 +18,8 @@ mod pipeline;
 mod plane;
 #[cfg(feature = "cli")]
 mod program;
+#[cfg(all(feature = "import", feature = "output"))]
+mod same_bits;
 #[cfg(feature = "import")]
 mod scene_file;
 mod shapes;

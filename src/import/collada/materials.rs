@@ -47,12 +47,13 @@ impl<'a> Effects<'a> {
             if bindings.contains_key(symbol.unwrap_or_default()) {
                 continue;
             }
-            let by_id = || primitive.lookup(symbol?, &["material"]);
-            let binding = match (by_symbol.get(&symbol), listed.as_slice()) {
-                (Some(&bound), _) => self.binding(bound)?,
-                _ if let Some(material) = by_id() => Binding { effect: self.effect(material)?, sets: Vec::new() },
-                (None, &[only]) if symbol.is_none() || primitives.len() == 1 => self.binding(only)?,
-                (None, _) => {
+            let bound = by_symbol.get(&symbol);
+            let by_id = symbol.filter(|_| bound.is_none()).and_then(|id| primitive.lookup(id, &["material"]));
+            let binding = match (bound, by_id, listed.as_slice()) {
+                (Some(&bound), ..) => self.binding(bound)?,
+                (None, Some(material), _) => Binding { effect: self.effect(material)?, sets: Vec::new() },
+                (None, None, &[only]) if symbol.is_none() || primitives.len() == 1 => self.binding(only)?,
+                (None, None, _) => {
                     if let Some(symbol) = symbol {
                         instance.warn(format_args!("no material is bound to \"{symbol}\"; it is drawn as white"));
                     }

@@ -41,10 +41,12 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         ..MeshBuilder::default()
     };
 
-    let mut builders = Vec::new();
+    let (mut builders, mut runs) = (Vec::new(), Vec::new());
     if !faces.sizes.is_empty() {
-        builders
-            .extend(faces.split_by_texture().into_iter().map(|(texture, faces)| (texture, polygons(&vertices, faces))));
+        for (texture, mut faces) in faces.split_by_texture() {
+            runs.push(std::mem::take(&mut faces.runs));
+            builders.push((texture, polygons(&vertices, faces)));
+        }
     }
     if !strips.sizes.is_empty() {
         builders
@@ -67,12 +69,13 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         meshes.push((builder.build(context, "")?.mesh, image.map(|image| loader.request(image, Usage::Colour))));
     }
     let textures = loader.decode(context)?;
+    let mut runs = runs.into_iter();
     let parts = meshes.into_iter().map(|(mesh, texture)| {
         let mut material = plain::material_for(&mesh);
         if let Some(texture) = texture {
             (material.base, material.base_map) = (Colour::WHITE, textures[texture].clone().map(Map::new));
         }
-        Part::new(mesh, material)
+        Part { runs: runs.next().map(Into::into), ..Part::new(mesh, material) }
     });
     Ok(plain::scene(context, UpAxis::Y, origin, [(String::new(), parts.collect())]))
 }

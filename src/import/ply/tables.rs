@@ -30,6 +30,9 @@ pub(super) struct FaceTable {
     pub textures: Vec<u32>,
     pub corners: Vec<u32>,
     pub corner_uvs: Vec<Vec2>,
+    /// Once split: for each run of faces, its first triangle's index here and in the file.
+    pub runs: Vec<[u32; 2]>,
+    triangles: u32,
 }
 
 const UNREAD_REST: &str = "the header does not account for the rest; it is not read";
@@ -210,10 +213,14 @@ impl FaceTable {
         if self.textures.iter().all(|&texture| texture == first) {
             return BTreeMap::from([(first, self)]);
         }
-        let (mut parts, mut end) = (BTreeMap::<u32, Self>::new(), 0);
+        let (mut parts, mut end, mut in_file) = (BTreeMap::<u32, Self>::new(), 0, 0);
         for (face, (&size, &texture)) in self.sizes.iter().zip(&self.textures).enumerate() {
             let (part, corners) = (parts.entry(texture).or_default(), end..end + size as usize);
             end = corners.end;
+            if face == 0 || self.textures[face - 1] != texture {
+                part.runs.push([part.triangles, in_file]);
+            }
+            (part.triangles, in_file) = (part.triangles + size.saturating_sub(2), in_file + size.saturating_sub(2));
             part.sizes.push(size);
             part.colours.extend(self.colours.get(face));
             part.corner_uvs.extend(self.corner_uvs.get(corners.clone()).unwrap_or_default());

@@ -1,5 +1,9 @@
 //! The `kawara` program, run as a user would run it.
 
+mod batches;
+mod cameras;
+mod comparing;
+mod data;
 mod frames;
 mod info;
 mod render;

@@ -120,17 +120,18 @@ impl Render {
         }
         let colour = Some(format).filter(|_| animation.is_none());
         let progress = series.as_ref().map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
-        let mut views = Vec::new();
-        for &frame in &frames {
-            views = match series.as_ref().zip(frame) {
-                Some((series, frame)) => series.pose(&mut stage, &self.draw, frame)?,
-                None => stage.views(),
-            };
+        let mut views = stage.views();
+        for &frame in frames.iter().filter(|_| colour.is_some() || !self.data.files(None).is_empty()) {
+            if let Some((series, frame)) = series.as_ref().zip(frame) {
+                views = series.pose(&mut stage, &self.draw, frame)?;
+            }
             shown |= self.write_frame(&stage, &views, &mut renderer, frame, colour)?;
             progress.iter().for_each(|progress| progress.inc(1));
         }
         drop(progress);
-        stage.warn_of_faults(&mut renderer, &views, shown)?;
+        if !frames.is_empty() && (self.output.is_some() || !self.data.files(None).is_empty()) {
+            stage.warn_of_faults(&mut renderer, &views, shown)?;
+        }
         if shard.has(0) {
             self.write_tables(&stage, series.as_ref())?;
         }
