@@ -4,10 +4,11 @@
 //! over `S: Simd`, and compiled for each instruction set; a narrower one takes several steps per vector.
 //!
 //! Two rules keep that fast and exact:
-//! - A function that handles lanes is `#[inline(always)]` (or its body is a `kernel!`), and passes none
-//!   through a closure. Otherwise it is compiled without the instruction set, and runs thirty times slower.
-//! - Only operations that IEEE 754 defines to the last bit are used. In place of `min`, `max` and
-//!   `mul_add`, which differ between processors, there is [`FloatsExt`].
+//! - A function or closure that handles lanes is `#[inline(always)]`, or its body is a `kernel!`. Otherwise it is
+//!   compiled without the instruction set, and runs thirty times slower.
+//! - Only operations that give the same bits everywhere are used. For floats, `min`, `max`, `mul_add` and
+//!   `approximate_recip` do not: write [`at_most`](FloatsExt::at_most), [`at_least`](FloatsExt::at_least),
+//!   `a * b + c` and `1.0 / x`.
 
 mod functions;
 mod memory;

@@ -2,8 +2,8 @@
 //!
 //! In: the scene's lights in their nodes' spaces, or the studio's. Out: lamps in view space.
 
-use super::frame::Screen;
 use super::geometry::Objects;
+use super::screen::Screen;
 use super::shadows::ShadowMap;
 use super::{Lights, Look};
 use crate::math::{DVec3, Vec3};

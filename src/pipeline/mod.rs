@@ -4,21 +4,27 @@
 //! for each tile of the screen. The rest runs tile by tile, on all threads, with everything in cache.
 //! `draw_view`, `prepare_frame` and `draw_tile` in this module's source are the list of stages.
 //!
-//! No pixel depends on the size of the tiles, the number of threads or the order of drawing: ties in
-//! depth are settled by each triangle's number in the scene, and blending follows depth at each sample.
+//! Some words: a *draw* is one mesh in one place. A *batch* is 16 of its triangles, a *cluster* up to 8 batches that
+//! lie together, and a *group* 16 clusters. A *block* is 4x4 pixels. A *stamp* is one triangle's samples in one block,
+//! and a *visit* is one batch's stamps. A *strip* is up to 256 fragments. *Nearness* is stored depth: greater is nearer.
+//!
+//! Unless a [`Break`] spoils alpha order, no pixel depends on the order of drawing, and none ever on the tiles or
+//! the threads: ties in depth are settled by each triangle's number, and blending follows depth at each sample.
 
 mod breaks;
+mod counts;
 mod diagnose;
 mod fragment;
 mod frame;
 mod geometry;
 mod lighting;
-mod looks;
+
 mod merge;
 mod output;
 mod raster;
 mod renderer;
 mod report;
+mod screen;
 mod settings;
 mod shadows;
 mod threads;
@@ -33,11 +39,12 @@ pub use settings::{Cull, Lights, Look, Samples, Settings, SimdLevel};
 
 use crate::lanes::Simd;
 use crate::scene::View;
-use frame::{Frame, Pass, Screen};
-use geometry::{Bins, Objects};
+use frame::Frame;
+use geometry::{Bins, Objects, depth_ranges};
 use lighting::Lighting;
 use output::Output;
 use report::{Stage, Tally};
+use screen::{Pass, Screen};
 use shadows::ShadowMap;
 use threads::{Buffers, Target};
 use tiles::Tile;
@@ -72,13 +79,13 @@ fn prepare_frame<'a>(
 
     // 1. Model to view space: one 4x3 matrix for each object and each particle.
     let draws = geometry::place(objects, &screen);
-    screen.fit_depth_range(&draws);
+    screen.fit_depth_range(depth_ranges(&draws));
     tally.lap(Stage::Place);
 
     // 2. Lights to view space. A shadow map is another view, drawn by this same function.
     let mut lighting = Lighting::new(objects, &screen);
     for &lamp in &lighting.casters {
-        if let Some(mut map) = ShadowMap::aimed(lighting.lamps[lamp].source, &draws, &screen) {
+        if let Some(mut map) = ShadowMap::aimed(lighting.lamps[lamp].source, lighting.casters.len(), &draws, &screen) {
             draw_shadow_map(&mut map, objects, settings, buffers)?;
             lighting.lamps[lamp].shadow = Some(lighting.shadows.len());
             lighting.shadows.push(map);

@@ -2,8 +2,9 @@
 
 use super::Hit;
 use super::fragment::{Wanted, Work};
-use super::frame::{Frame, Pass, Screen};
+use super::frame::Frame;
 use super::merge::{Rgbas, encode_srgb};
+use super::screen::{Pass, Screen, premultiplied};
 use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, Tile};
 use super::worker::Worker;
 use crate::colour::{Colour, linear_from_srgb};
@@ -25,12 +26,6 @@ pub(super) trait Output: Copy + Send + Sync {
         tile: &Tile,
         pixels: &mut [Self],
     );
-}
-
-pub(super) fn premultiplied(colour: Colour) -> [f32; 4] {
-    let [r, g, b, a] = colour.to_array().map(|value| if value > 0.0 { value.min(f32::MAX) } else { 0.0 });
-    let a = a.min(1.0);
-    [r * a, g * a, b * a, a]
 }
 
 /// The top left pixel of a block.

@@ -3,8 +3,8 @@
 //! A shadow map is the depth buffer of a camera that stands at the light. A fragment is in shadow
 //! if that camera saw something nearer in its direction.
 
-use super::frame::Screen;
 use super::geometry::{Draw, Faces};
+use super::screen::Screen;
 use crate::lanes::{
     Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, by_component, kernel,
     quartets, vector_starts,
@@ -29,10 +29,13 @@ pub(super) struct ShadowMap {
 }
 
 impl ShadowMap {
-    /// Aims a map for a lamp, if anything could cast a shadow in it. The texels are yet to be drawn.
-    pub fn aimed(source: Source, draws: &[Draw], screen: &Screen) -> Option<Self> {
-        const WIDEST_CONE: f64 = 150f64.to_radians();
+    /// Aims a map for one of so many `lamps`, if anything could cast a shadow in it. The texels are yet to be drawn.
+    pub fn aimed(source: Source, lamps: usize, draws: &[Draw], screen: &Screen) -> Option<Self> {
+        /// For all of a view's maps together.
+        const MOST_TEXELS: usize = 1 << 26;
+        const WIDEST_CONE: f64 = 170f64.to_radians();
         let side = screen.viewport.width.max(screen.viewport.height).clamp(1024, 4096).next_multiple_of(128);
+        let side = side.min((MOST_TEXELS / lamps).isqrt().max(16) as u32);
         let (view_from_light, lens, width) = match source {
             Source::Distant { to_light } => {
                 let (view_from_light, width) = fit_to_casters(-to_light.as_dvec3(), draws, screen)?;

@@ -1,9 +1,10 @@
 //! One thread's work on a tile, and the buffers that it keeps from tile to tile and from frame to frame.
 
-use super::fragment::{Packed, Packer, Shaded, Wanted, Work};
-use super::frame::{Frame, Pass};
+use super::fragment::{Packed, Packer, Shaded, Wanted, Work, colour_by_look};
+use super::frame::Frame;
 use super::geometry::{Coverage, Entry, Queue};
-use super::looks;
+use super::screen::Pass;
+
 use super::merge::{Canvas, Layers};
 use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
@@ -98,7 +99,7 @@ impl Worker {
         packer.for_each_strip(simd, work, &mut |strip| {
             match wanted {
                 Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
-                _ => looks::paint_strip(simd, &strip, frame, &mut shaded.colour),
+                _ => colour_by_look(simd, &strip, frame, &mut shaded.colour),
             }
             canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]);
         });

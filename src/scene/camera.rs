@@ -86,11 +86,11 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Its pixels. Viewports that touch share no pixel and leave no gap.
+    /// Its pixels, cut to the picture. Viewports that touch share no pixel and leave no gap.
     pub fn within(&self, picture: Rect) -> Rect {
         let pixels = DVec2::new(picture.width.into(), picture.height.into());
         let [start, end] = [self.corner, self.corner + self.size].map(|corner| (corner * pixels).round());
-        let start = start.max(DVec2::ZERO);
+        let [start, end] = [start, end].map(|corner| corner.max(DVec2::ZERO).min(pixels));
         let (x, y) = (picture.x.saturating_add(start.x as u32), picture.y.saturating_add(start.y as u32));
         Rect { x, y, width: (end.x - start.x) as u32, height: (end.y - start.y) as u32 }
     }

@@ -88,6 +88,7 @@ impl Clusters {
 
 impl Batch {
     fn fill(&mut self, vertices: &mut Vertices, mesh: &Mesh, primitives: &[u32]) {
+        // 1 for lines and points, which make two triangles each, and otherwise 0. It serves as a shift and as a mask.
         let (halves, positions) = (mesh.topology().triangles().ilog2(), mesh.positions());
         let count = primitives.len() << halves;
         for lane in 0..LANES {

@@ -121,7 +121,7 @@ impl Framing {
             normals: vec![up.as_vec3(); 4],
             ..MeshData::default()
         };
-        let shadow = Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.75));
+        let shadow = Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.45));
         let material = Material { name: "ground".into(), alpha: AlphaMode::Blend, ..shadow };
         Node::mesh(Mesh::new(square).expect("the square is well formed"), material).named("ground").at(middle)
     }

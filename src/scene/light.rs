@@ -11,7 +11,7 @@ pub struct Light {
     /// Colour times intensity, in linear light and glTF's units: π makes a matt surface that faces a
     /// directional light show its own colour. For an ambient light, 1 does.
     pub colour: Vec3,
-    /// Whether it casts shadows. Directional and spot lights can.
+    /// Whether it casts shadows. Directional lights can, and spot lights up to 85° from their axis.
     pub shadows: bool,
 }
 

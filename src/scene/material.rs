@@ -75,6 +75,11 @@ impl Material {
         Self { shading, base, alpha, ..Self::default() }
     }
 
+    /// Whether the alpha of `map`, which is one of its maps, hides that map's own colours.
+    pub(crate) fn alpha_hides(&self, map: &Map) -> bool {
+        self.alpha != AlphaMode::Opaque && self.base_map.as_ref().is_some_and(|base| std::ptr::eq(base, map))
+    }
+
     /// The maps that it has.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         let Self { base_map, opacity_map, emissive_map, finish_map, normal_map, occlusion_map, .. } = self;

@@ -11,9 +11,10 @@
 
 use super::{Encoding, Texture};
 use crate::bulk::Bulk;
-use crate::colour::linear_from_srgb;
+use crate::colour::{linear_from_srgb, srgb_from_linear};
 use crate::lanes::{LANES, Lanes};
-use image::DynamicImage;
+use glam::Vec2;
+use image::{DynamicImage, GenericImageView, RgbaImage};
 use rayon::prelude::*;
 
 /// The value of a full channel. It leaves the sign bit free for the filter's signed multiply-add.
@@ -26,6 +27,8 @@ pub(crate) struct Mipmaps {
     /// Texels from one row to the next.
     pub stride: usize,
     pub last_level: usize,
+    /// Whether colours are multiplied by alpha, so that the colour of a clear texel never bleeds into its neighbours.
+    pub premultiplied: bool,
     /// By level, without the border.
     pub size: [Lanes<f32>; 2],
     /// By level, the index of the border's top left corner.
@@ -42,14 +45,20 @@ struct Level {
 }
 
 impl Mipmaps {
+    /// The width and height of level 0.
+    #[inline]
+    pub fn full_size(&self) -> Vec2 {
+        Vec2::new(self.size[0].0[0], self.size[1].0[0])
+    }
+
     /// `image` holds 8-bit RGB or RGBA.
-    pub(super) fn of(image: &DynamicImage, encoding: Encoding) -> Self {
+    pub(super) fn of(image: &DynamicImage, encoding: Encoding, premultiplied: bool) -> Self {
         let (width, height) = (image.width(), image.height());
         if width == 0 || height == 0 {
-            return Self::of(&image::RgbImage::from_pixel(1, 1, [255; 3].into()).into(), encoding);
+            return Self::of(&image::RgbImage::from_pixel(1, 1, [255; 3].into()).into(), encoding, premultiplied);
         }
         if width.max(height) > Texture::MAX_SIDE {
-            return Self::of(&image.thumbnail_exact(width.div_ceil(2), height.div_ceil(2)), encoding);
+            return Self::of(&halved(image, encoding), encoding, premultiplied);
         }
         let first = Level { x: 0, y: 0, width: width as usize, height: height as usize };
         let levels: Vec<_> = std::iter::successors(Some(first), |level| level.halved(first)).collect();
@@ -58,7 +67,7 @@ impl Mipmaps {
         let mut texels = Bulk::zeroed(stride * rows);
 
         let (top, bottom) = texels.split_at_mut(stride * (first.height + 2));
-        decode(image, encoding, first, top, stride);
+        decode(image, encoding, premultiplied, first, top, stride);
         let mut above = Vec::new();
         for (index, pair) in levels.windows(2).enumerate() {
             let (from, to) = (pair[0], pair[1]);
@@ -80,10 +89,28 @@ impl Mipmaps {
             texels,
             stride,
             last_level: levels.len() - 1,
+            premultiplied,
             size: [Lanes(by_level.map(|level| level.width as f32)), Lanes(by_level.map(|level| level.height as f32))],
             start: Lanes(by_level.map(|level| (level.y * stride + level.x) as u32)),
         }
     }
+}
+
+/// An image that is too large, at half its size. Colours are averaged in linear light.
+fn halved(image: &DynamicImage, encoding: Encoding) -> DynamicImage {
+    let light: [f32; 256] = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
+    let mut half = RgbaImage::new(image.width().div_ceil(2), image.height().div_ceil(2));
+    let width = half.width() as usize;
+    half.as_chunks_mut().0.par_iter_mut().enumerate().for_each(|(index, texel): (_, &mut [u8; 4])| {
+        let (x, y) = (2 * (index % width) as u32, 2 * (index / width) as u32);
+        let covered = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)]
+            .map(|(x, y)| image.get_pixel(x.min(image.width() - 1), y.min(image.height() - 1)));
+        *texel = std::array::from_fn(|channel| match covered.map(|texel| usize::from(texel[channel])) {
+            codes if channel == 3 || encoding == Encoding::Linear => ((codes.iter().sum::<usize>() + 2) / 4) as u8,
+            codes => (srgb_from_linear(codes.iter().map(|&code| light[code]).sum::<f32>() / 4.0) * 255.0 + 0.5) as u8,
+        });
+    });
+    half.into()
 }
 
 impl Level {
@@ -107,7 +134,14 @@ fn fill(level: Level, rows: &mut [Texel], stride: usize, write_row: impl Fn(usiz
     }
 }
 
-fn decode(image: &DynamicImage, encoding: Encoding, level: Level, rows: &mut [Texel], stride: usize) {
+fn decode(
+    image: &DynamicImage,
+    encoding: Encoding,
+    premultiplied: bool,
+    level: Level,
+    rows: &mut [Texel],
+    stride: usize,
+) {
     let table = |curve: fn(f32) -> f32| -> [u16; 256] {
         std::array::from_fn(|code| (curve(code as f32 / 255.0) * f32::from(TEXEL_ONE)).round() as u16)
     };
@@ -120,6 +154,10 @@ fn decode(image: &DynamicImage, encoding: Encoding, level: Level, rows: &mut [Te
         let bytes = &image.as_bytes()[y * row_bytes..][..row_bytes];
         if image.color().has_alpha() {
             row.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &rgba)| *out = texel(rgba));
+            for texel in row.iter_mut().filter(|_| premultiplied) {
+                let (alpha, one) = (u32::from(texel[3]), u32::from(TEXEL_ONE));
+                texel[..3].iter_mut().for_each(|value| *value = ((u32::from(*value) * alpha + one / 2) / one) as u16);
+            }
         } else {
             row.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &[r, g, b])| *out = texel([r, g, b, 255]));
         }

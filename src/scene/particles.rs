@@ -12,6 +12,7 @@ pub struct Particles {
     /// Usually unlit, with a `base_map` and [`AlphaMode::Blend`] or [`AlphaMode::Add`].
     pub material: Arc<Material>,
     /// The columns and rows of frames that the material's maps are divided into.
+    /// Small sprites read coarse mip levels, where frames run together unless they have clear margins.
     pub sheet: [u32; 2],
     /// The sprites as they stand now.
     pub sprites: Arc<Vec<Sprite>>,

@@ -28,20 +28,21 @@ pub enum Opacity {
 pub struct Texture {
     image: DynamicImage,
     encoding: Encoding,
-    mipmaps: OnceLock<Mipmaps>,
+    /// With straight alpha, and with premultiplied. Usually only one is ever built.
+    mipmaps: [OnceLock<Mipmaps>; 2],
 }
 
 impl Texture {
-    /// The longest side that is read, in texels. A larger image is read from its first mip level that fits.
+    /// The longest side that is read, in texels. A larger image is halved until it fits.
     pub const MAX_SIDE: u32 = 16_384;
 
-    /// Takes over an image. One without texels reads as white.
+    /// Takes over an image, at 8 bits a channel. One without texels reads as white.
     pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
         let image = match image.into() {
             image if image.color().has_alpha() => image.into_rgba8().into(),
             image => image.into_rgb8().into(),
         };
-        Self { image, encoding, mipmaps: OnceLock::new() }
+        Self { image, encoding, mipmaps: Default::default() }
     }
 
     /// Width and height, in texels.
@@ -66,13 +67,20 @@ impl Texture {
         }
     }
 
-    /// The texels as the pipeline reads them, built at the first call.
-    pub(crate) fn mipmaps(&self) -> &Mipmaps {
-        super::build_once(&self.mipmaps, || Mipmaps::of(&self.image, self.encoding))
+    /// The texels as the pipeline reads them, built at the first call. `alpha_hides` if alpha is used as opacity.
+    pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
+        let premultiplied = self.is_premultiplied(alpha_hides);
+        super::build_once(&self.mipmaps[usize::from(premultiplied)], || {
+            Mipmaps::of(&self.image, self.encoding, premultiplied)
+        })
     }
 
-    pub(crate) fn has_mipmaps(&self) -> bool {
-        self.mipmaps.get().is_some()
+    pub(crate) fn has_mipmaps(&self, alpha_hides: bool) -> bool {
+        self.mipmaps[usize::from(self.is_premultiplied(alpha_hides))].get().is_some()
+    }
+
+    fn is_premultiplied(&self, alpha_hides: bool) -> bool {
+        alpha_hides && self.image.color().has_alpha()
     }
 }
 

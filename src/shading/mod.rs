@@ -47,7 +47,8 @@ pub enum Shading {
         /// 0 for a mirror; 1 for chalk.
         roughness: f32,
     },
-    /// Clear, except where a shadow falls: a ground for a thumbnail. Use it with blended alpha.
+    /// Clear, except where a shadow falls: a ground for a thumbnail. It is always blended, and a full
+    /// shadow has the material's opacity.
     ShadowCatcher,
     /// A model of your own: see [`Shading::custom`].
     Custom(CustomShader),

@@ -88,10 +88,12 @@ impl Shader for MetallicRoughness {
             let n_halfway = (n_l + n_v).at_least(0.0);
             let n_l = n_l.at_least(0.0);
 
+            // `microfacets` is π·D·V. D's divisor is the square of `spread / length2`, and V's is the two maskings.
             let spread = (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
             let divisor = spread * spread * masking(n_l, alpha2);
             let microfacets = over_eye * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
 
+            // v·h = |l + v| / 2.
             let grazing = 1.0 - 0.5 * length2.sqrt();
             let fresnel = (grazing * grazing) * (grazing * grazing) * grazing;
             let received = n_l * light.strength;

@@ -142,7 +142,7 @@ impl Fragments {
             self.place_in_triangle(simd, at).mix(from, &varyings.tangent, &mut self.tangent, at);
         }
         for at in vectors.clone().filter(|_| recipe.needs_colours) {
-            self.place_in_triangle(simd, at).mix(from, &varyings.colour, &mut self.colour, at);
+            self.place_in_triangle(simd, at).inside().mix(from, &varyings.colour, &mut self.colour, at);
         }
         for at in vectors.filter(|_| recipe.inspects) {
             self.inspect(simd, from, at, varyings);
@@ -153,6 +153,8 @@ impl Fragments {
     #[inline(always)]
     fn find_barycentrics<S: Simd>(&mut self, simd: S, from: impl Source, at: usize, varyings: &Varyings, tile: &Tile) {
         const _: () = assert!(LANES == 16 && BLOCK == 4 && BLOCK_STRIDE == 32, "the shifts below");
+        // Bits 0-3 are the triangle, 4-5 and 6-7 the pixel's column and row in its block, and 8-12 and 13-17 the
+        // block's column and row. A lookup reads only the low four, so the whole word serves as the triangle.
         let triangle = self.sources.load(simd, at);
         let column = (triangle >> 6 & 0x7c) | (triangle >> 4 & 3);
         let row = (triangle >> 11 & 0x7c) | (triangle >> 6 & 3);
@@ -247,6 +249,13 @@ struct Place<S: Simd> {
 }
 
 impl<S: Simd> Place<S> {
+    /// With several samples, a pixel's centre may lie outside its triangle. Colours must not be extrapolated to it.
+    #[inline(always)]
+    fn inside(self) -> Self {
+        let (second, third) = (self.second.saturated(), self.third.at_least(0.0));
+        Self { second, third: third.at_most(1.0 - second), ..self }
+    }
+
     #[inline(always)]
     fn mix<const N: usize>(self, from: impl Source, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
         let Self { triangle, second, third } = self;

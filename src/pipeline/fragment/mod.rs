@@ -11,12 +11,14 @@
 //! Each step is a short loop over the whole strip. The strip is handed on when it is full, or when the material changes.
 
 mod interpolate;
+mod looks;
 mod recipe;
 mod surface;
 mod texture;
 mod varyings;
 
 pub(super) use interpolate::Fragments;
+pub(super) use looks::{colour_by_look, heat};
 pub(super) use recipe::{Recipe, Wanted};
 pub(super) use surface::Shaded;
 pub(super) use texture::mip_level;

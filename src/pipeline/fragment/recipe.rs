@@ -4,7 +4,7 @@ use crate::math::Vec2;
 use crate::pipeline::frame::Frame;
 use crate::pipeline::geometry::Draw;
 use crate::pipeline::{Break, Look};
-use crate::scene::{Map, Material, Sampler, Topology};
+use crate::scene::{Map, Material, Mipmaps, Sampler, Topology};
 use crate::shading::Shading;
 
 /// What a strip is for.
@@ -38,15 +38,14 @@ impl Channel {
 /// A map, and the channel of its coordinates.
 #[derive(Clone, Copy)]
 pub(super) struct MapUse<'a> {
-    pub map: &'a Map,
+    pub mipmaps: &'a Mipmaps,
     pub sampler: Sampler,
     pub channel: usize,
 }
 
 impl MapUse<'_> {
     pub fn reads_like(self, other: Self) -> bool {
-        std::sync::Arc::ptr_eq(&self.map.texture, &other.map.texture)
-            && (self.sampler, self.channel) == (other.sampler, other.channel)
+        std::ptr::eq(self.mipmaps, other.mipmaps) && (self.sampler, self.channel) == (other.sampler, other.channel)
     }
 }
 
@@ -80,13 +79,14 @@ impl<'a> Recipe<'a> {
         let (mut channels, mut channel_count) = ([Channel::PLAIN; MOST_CHANNELS], usize::from(geometry || custom));
         let mut use_map = |map: &'a Option<Map>, needed: bool| {
             let map = map.as_ref().filter(|_| needed)?;
-            let [width, height] = map.texture.mipmaps().size.each_ref().map(|by_level| by_level.0[0]);
+            let mipmaps = map.texture.mipmaps(material.alpha_hides(map));
+            let [width, height] = mipmaps.full_size().to_array();
             channels[channel_count] =
                 Channel { uv_set: map.uv_set, transform: map.uv_transform, aspect: height / width };
             let channel = channels.iter().position(|&channel| channel == channels[channel_count])?;
             channel_count = channel_count.max(channel + 1);
-            let mipmaps = map.sampler.mipmaps.filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));
-            Some(MapUse { map, sampler: Sampler { mipmaps, ..map.sampler }, channel })
+            let between_levels = map.sampler.mipmaps.filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));
+            Some(MapUse { mipmaps, sampler: Sampler { mipmaps: between_levels, ..map.sampler }, channel })
         };
         Self {
             material,

@@ -5,10 +5,11 @@
 use super::texture::TextureUnit;
 use super::{Fragments, Packed, Recipe};
 use crate::colour::{Colour, srgb_from_linear};
-use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, Strip, Vec3s, kernel, vector_starts};
+use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, Strip, Vec3s, kernel, vector_starts};
 use crate::math::Vec3;
-use crate::pipeline::frame::{Frame, Screen};
-use crate::pipeline::shadows::ShadowMap;
+use crate::pipeline::frame::Frame;
+use crate::pipeline::lighting::Lighting;
+use crate::pipeline::screen::Screen;
 use crate::scene::AlphaMode;
 use crate::shading::{Arrival, Illumination, Shading, SurfaceStrips};
 use std::ops::Range;
@@ -153,17 +154,19 @@ impl Shaded {
     fn prepare_for_light<S: Simd>(&mut self, simd: S, fragments: &Fragments, recipe: &Recipe, frame: &Frame) {
         let (material, lighting, len) = (recipe.material, &frame.lighting, fragments.len);
         self.find_geometry(simd, fragments, recipe, &frame.screen);
-        // Shadows are looked up before the normal map bends the normals.
+
         self.arrivals.resize_with(lighting.lamps.len(), Arrival::default);
+        if matches!(material.shading, Shading::ShadowCatcher) {
+            return self.catch_shadows(simd, len, lighting);
+        }
+        // Shadows are looked up before the normal map bends the normals.
         for (lamp, arrival) in lighting.lamps.iter().zip(&mut self.arrivals) {
             lamp.shine(simd, &self.position, len, arrival);
             if let Some(map) = lamp.shadow {
                 lighting.shadows[map].look_up(simd, &self.position, &self.normal, len, &mut arrival.strength);
             }
         }
-        if matches!(material.shading, Shading::ShadowCatcher) {
-            return self.catch_shadows(simd, len, &lighting.shadows);
-        }
+
         if let Some(map) = recipe.normal {
             self.texture_unit.sample::<S, 0>(simd, map, fragments, WHITE, &mut self.texels);
             self.bend_normals(simd, fragments, material.normal_scale);
@@ -231,18 +234,18 @@ impl Shaded {
 
     /// Black, and as opaque as the shadows are deep.
     #[inline(always)]
-    fn catch_shadows<S: Simd>(&mut self, simd: S, len: usize, maps: &[ShadowMap]) {
-        const FULL_SHADOW: f32 = 0.6;
+    fn catch_shadows<S: Simd>(&mut self, simd: S, len: usize, lighting: &Lighting) {
         let [depth, unshadowed, ..] = &mut self.texels;
         depth.0.fill(0.0);
-        for map in maps {
+        for (lamp, arrival) in lighting.lamps.iter().zip(&mut self.arrivals) {
+            lamp.shine(simd, &self.position, len, arrival);
+            let Some(map) = lamp.shadow else { continue };
             unshadowed.0.fill(1.0);
-            map.look_up(simd, &self.position, &self.normal, len, unshadowed);
+            lighting.shadows[map].look_up(simd, &self.position, &self.normal, len, unshadowed);
             for at in vector_starts(len) {
-                depth.store(
-                    at,
-                    depth.load(simd, at) + (1.0 - unshadowed.load(simd, at)) * (FULL_SHADOW / maps.len() as f32),
-                );
+                let (so_far, reaches) = (depth.load(simd, at), arrival.strength.load(simd, at).simd_gt(0.0));
+                let shadow = (1.0 - unshadowed.load(simd, at)) / lighting.shadows.len() as f32;
+                depth.store(at, reaches.select(so_far + shadow, so_far));
             }
         }
         multiply(simd, &mut self.base[3], depth, len);

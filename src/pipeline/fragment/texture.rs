@@ -52,12 +52,11 @@ impl TextureUnit {
     pub fn sample<S: Simd, const FIRST: usize>(
         &mut self,
         simd: S,
-        MapUse { map, sampler, channel }: MapUse,
+        MapUse { mipmaps, sampler, channel }: MapUse,
         fragments: &Fragments,
         factor: [f32; 4],
         colour: &mut [Strip; 4],
     ) {
-        let mipmaps = map.texture.mipmaps();
         self.locate(simd, mipmaps, sampler, &fragments.channels[channel], fragments.len);
         self.filter::<S, FIRST>(simd, mipmaps, fragments.len, factor, colour);
     }
@@ -129,9 +128,13 @@ impl TextureUnit {
             }
             for (at, [a, b, c, d]) in vector_starts(len).zip(&self.sums) {
                 let sums = by_component([a.load(simd), b.load(simd), c.load(simd), d.load(simd)]);
-                for channel in FIRST..4 {
+                let alpha: Floats<S> = sums[3].cast_signed().to_float();
+                colour[3].store(at, alpha * (factor[3] * PER_SUM));
+                let per_sum =
+                    if mipmaps.premultiplied { 1.0 / alpha.at_least(1.0) } else { Floats::splat(simd, PER_SUM) };
+                for channel in FIRST..3 {
                     colour[channel]
-                        .store(at, sums[channel].cast_signed().to_float::<Floats<S>>() * (factor[channel] * PER_SUM));
+                        .store(at, sums[channel].cast_signed().to_float::<Floats<S>>() * (per_sum * factor[channel]));
                 }
             }
         });
@@ -141,7 +144,7 @@ impl TextureUnit {
 /// The base-2 logarithm of how many texels one pixel steps over, in the direction where that is most.
 #[inline(always)]
 fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Ints<S> {
-    let width = mipmaps.size[0].0[0];
+    let width = mipmaps.full_size().x;
     let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_least(0.0);
     // A float's bits, read as a number, are nearly its logarithm. A parabola takes out most of the rest.
     let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - FRACTION_BITS);
@@ -159,10 +162,10 @@ fn level_read<S: Simd>(detail: Ints<S>, mipmaps: &Mipmaps, sampler: Sampler) -> 
 /// The mip level that each fragment reads of its base map, if it has one.
 pub(in crate::pipeline) fn mip_level<S: Simd>(simd: S, strip: &Packed) -> Option<Strip> {
     kernel!(simd, {
-        let (MapUse { map, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
+        let (MapUse { mipmaps, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
         for at in vector_starts(strip.fragments.len) {
-            let detail = level_of_detail(simd, map.texture.mipmaps(), strip.base_coordinates(), at);
-            levels.store(at, level_read(detail, map.texture.mipmaps(), sampler).to_float::<Floats<S>>() / ONE as f32);
+            let detail = level_of_detail(simd, mipmaps, strip.base_coordinates(), at);
+            levels.store(at, level_read(detail, mipmaps, sampler).to_float::<Floats<S>>() / ONE as f32);
         }
         Some(levels)
     })

@@ -10,13 +10,13 @@ use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use crate::colour::Colour;
 use crate::lanes::{
     Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs,
-    prefetch, quartets,
+    prefetch, quartets, set_bits,
 };
 use crate::math::Vec2;
 use crate::pipeline::Break;
-use crate::pipeline::frame::Screen;
 use crate::pipeline::geometry::{Draw, Projector};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
+use crate::pipeline::screen::Screen;
 use crate::scene::{Batch, Topology, Vertices};
 use fearless_simd::Bytes;
 use glam::Mat3;
@@ -84,8 +84,8 @@ impl Varyings {
             let (batch, vertices) =
                 (&draw.clusters.batches[visit.batch as usize], &draw.clusters.vertices[visit.batch as usize]);
             let side = self.set_up_weights(simd, batch, draw, projector, visit.lanes);
-            for (index, channel) in recipe.channels().iter().enumerate() {
-                self.set_up_uvs(simd, index, channel, draw, vertices);
+            for index in 0..recipe.channels().len() {
+                self.set_up_uvs(simd, index, recipe, draw, vertices);
             }
             if recipe.needs_colours {
                 let colours = match draw.sprite {
@@ -136,11 +136,13 @@ impl Varyings {
             scales[i] = if projector.broken.has(Break::PerspectiveCorrection) { one } else { snapped[i].per_w };
         }
         let mut origin = [snapped[0].x.to_float::<Floats<S>>() * pixels, snapped[0].y.to_float::<Floats<S>>() * pixels];
+        let mut homogeneous = clip;
         let clipped = !(snapped[0].inside & snapped[1].inside & snapped[2].inside) & mask_of(simd, lanes);
         self.clipped.store(clipped.select(one, zero));
         if clipped.any_true() {
             for i in 0..3 {
-                let corner = Vec3s { z: projector.w(clip[i]), ..clip[i] };
+                homogeneous[i].z = projector.w(clip[i]);
+                let corner = homogeneous[i];
                 let scale = 1.0 / corner.x.abs().at_least(corner.y.abs()).at_least(corner.z.abs());
                 corners[i] = Vec3s::select(clipped, corner * scale * projector.pixels_per_ndc.extend(1.0), corners[i]);
                 scales[i] = clipped.select(scale, scales[i]);
@@ -163,16 +165,19 @@ impl Varyings {
         self.origin[0].store(origin[0]);
         self.origin[1].store(origin[1]);
 
-        let front = if draw.mirrored { -one } else { one };
-        if projector.topology == Topology::Triangles {
-            a.dot(b.cross(c)).simd_lt(0.0).select(-front, front)
-        } else {
-            one
+        let mut winding = a.dot(b.cross(c));
+        for lane in set_bits(clipped.to_bitmask() as u16) {
+            // The corners of a clipped triangle can lie almost in one line through the eye, which is too much for f32.
+            let corner = |i: usize| homogeneous[i].lane(lane).as_dvec3();
+            winding[lane] = -corner(0).dot(corner(1).cross(corner(2))).signum() as f32;
         }
+        let front = if draw.mirrored { -one } else { one };
+        if projector.topology == Topology::Triangles { winding.simd_lt(0.0).select(-front, front) } else { one }
     }
 
     #[inline(always)]
-    fn set_up_uvs<S: Simd>(&mut self, simd: S, index: usize, channel: &Channel, draw: &Draw, vertices: &Vertices) {
+    fn set_up_uvs<S: Simd>(&mut self, simd: S, index: usize, recipe: &Recipe, draw: &Draw, vertices: &Vertices) {
+        let channel = &recipe.channels()[index];
         let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
         if draw.sprite.is_some() && channel.uv_set == 0 {
             // A sprite's coordinates follow from its square.
@@ -186,7 +191,7 @@ impl Varyings {
             }
         }
         if let Some(sprite) = draw.sprite.filter(|sprite| *sprite.sheet != [1, 1]) {
-            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet));
+            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet, recipe));
         }
         if channel.transform != Channel::PLAIN.transform {
             transform_uvs(&mut u, &mut v, channel.transform);
@@ -253,11 +258,14 @@ fn xyz<S: Simd>([a, b, c]: [[Floats<S>; 4]; 3]) -> [Vec3s<S>; 3] {
     [Vec3s { x: a[0], y: a[1], z: a[2] }, Vec3s { x: b[0], y: b[1], z: b[2] }, Vec3s { x: c[0], y: c[1], z: c[2] }]
 }
 
-/// The transform from a sprite's own coordinates to those of its frame.
-fn frame_of_sheet(frame: u32, sheet: [u32; 2]) -> [Vec2; 3] {
+/// The transform from a sprite's own coordinates to those of its frame. It stops at the centres of the frame's outer
+/// texels, so that the filter does not reach into the next frame.
+fn frame_of_sheet(frame: u32, sheet: [u32; 2], recipe: &Recipe) -> [Vec2; 3] {
     let [columns, rows] = sheet.map(|count| count.max(1));
     let size = 1.0 / Vec2::new(columns as f32, rows as f32);
-    [Vec2::X, Vec2::Y, Vec2::new((frame % columns) as f32, (frame / columns % rows) as f32)].map(|column| column * size)
+    let texel = recipe.base.map_or(Vec2::ZERO, |map| 1.0 / map.mipmaps.full_size());
+    let corner = Vec2::new((frame % columns) as f32, (frame / columns % rows) as f32) * size;
+    [(size - texel) * Vec2::X, (size - texel) * Vec2::Y, corner + texel / 2.0]
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ use super::cull::{Eye, Outlines, outline};
 use super::{Coverage, Draw, Faces, Projector};
 use crate::lanes::{Simd, set_bits};
 use crate::pipeline::Break;
-use crate::pipeline::frame::Screen;
+use crate::pipeline::screen::Screen;
 use crate::pipeline::tiles::{Tile, TileGrid};
 use crate::scene::Topology;
 use fearless_simd::dispatch;
@@ -126,7 +126,7 @@ fn bin(entry: Entry, grid: &TileGrid, bins: &mut [Vec<Entry>]) {
     }
 }
 
-/// One tile's clusters in drawing order. The order saves work; the picture does not depend on it.
+/// One tile's clusters in drawing order. The order only saves work, unless a break makes it show.
 #[derive(Default)]
 pub(in crate::pipeline) struct Queue {
     entries: Vec<Entry>,

@@ -3,11 +3,12 @@
 //! In: clusters in model space. Out: for each that may show, the pixels that it may touch and how near it
 //! may come. Both err on the safe side, rounding included.
 
+use super::place::ROUNDING;
 use super::{Draw, Faces, Projector};
 use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s, kernel};
 use crate::math::Vec3;
 use crate::pipeline::Break;
-use crate::pipeline::frame::Screen;
+use crate::pipeline::screen::Screen;
 use crate::scene::ClusterGroup;
 
 /// What is known of 16 clusters without a look at their triangles.
@@ -51,9 +52,6 @@ impl Eye {
         }
     }
 }
-
-/// A bound on the relative rounding error of a transform in `f32`.
-const ROUNDING: f32 = 8.0 * f32::EPSILON;
 
 pub(super) fn outline<S: Simd>(
     simd: S,
@@ -158,6 +156,8 @@ fn facing<S: Simd>(group: &ClusterGroup, centre: Vec3s<S>, half_size: Vec3s<S>, 
         Eye::Along(direction) => (Vec3s::splat(simd, direction), Floats::splat(simd, 0.0)),
         Eye::Ignored => return [Mask::splat(simd, false); 2],
     };
+    // Every normal points away if the angle between the line of sight and the axis is under 90° less the cone's half
+    // angle: if its cosine is above the cone's sine. `radius` allows for triangles that are not at the box's centre.
     let along = sight.dot(Vec3s::from_lanes(simd, &group.cone_axis));
     let clear = (group.cone_sine.load(simd) + MARGIN) * sight.dot(sight).sqrt() + radius;
     [(-along).simd_gt(clear), along.simd_gt(clear)]

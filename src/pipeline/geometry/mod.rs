@@ -8,5 +8,5 @@ mod projector;
 
 pub(super) use bins::{Bins, Entry, Queue};
 pub(super) use objects::Objects;
-pub(super) use place::{Coverage, Draw, Faces, place};
+pub(super) use place::{Coverage, Draw, Faces, depth_ranges, place};
 pub(super) use projector::Projector;

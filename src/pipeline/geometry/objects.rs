@@ -4,12 +4,15 @@
 
 use crate::math::Transform;
 use crate::pipeline::RenderError;
-use crate::scene::{Light, Material, Mesh, NodeId, Part, Particles, Scene, Texture};
+use crate::scene::{Light, Material, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
 
 pub(in crate::pipeline) struct Objects<'a> {
     pub scene: &'a Scene,
-    world_from_node: Vec<Option<Box<Transform>>>,
+    /// For each node that is a parent, its place in `parents`.
+    parent_places: Vec<Option<u32>>,
+    /// `world_from_node` for those nodes.
+    parents: Vec<Transform>,
     pub parts: Vec<Numbered<&'a Part>>,
     pub particles: Vec<Numbered<&'a Particles>>,
     pub lights: Vec<(NodeId, &'a Light)>,
@@ -49,13 +52,21 @@ impl<'a> Objects<'a> {
     /// `None` if a mesh or texture has never been drawn, and must be prepared first.
     fn listed(scene: &'a Scene) -> Option<Self> {
         let nodes = scene.nodes();
-        let (world_from_node, parts) = (Vec::new(), Vec::with_capacity(nodes.len()));
-        let mut list =
-            Self { scene, world_from_node, parts, particles: vec![], lights: vec![], triangles: 0, groups: 0 };
+        let (parent_places, parts) = (vec![None; nodes.len()], Vec::with_capacity(nodes.len()));
+        let mut list = Self {
+            scene,
+            parent_places,
+            parents: vec![],
+            parts,
+            particles: vec![],
+            lights: vec![],
+            triangles: 0,
+            groups: 0,
+        };
         let mut last_material = std::ptr::null();
         let mut is_ready = |material: &Material| {
             std::ptr::eq(material, std::mem::replace(&mut last_material, material))
-                || material.maps().all(|map| map.texture.has_mipmaps())
+                || material.maps().all(|map| map.texture.has_mipmaps(material.alpha_hides(map)))
         };
         for (node, contents) in nodes {
             for (index, part) in contents.parts.iter().enumerate() {
@@ -81,18 +92,16 @@ impl<'a> Objects<'a> {
 
     /// Only parents' transforms are multiplied out here, in order. Most nodes are leaves, and are left to all threads.
     fn remember(&mut self, parent: NodeId) {
-        if self.world_from_node.len() <= parent.index() {
-            self.world_from_node.resize(parent.index() + 1, None);
-        }
-        if self.world_from_node[parent.index()].is_none() {
-            self.world_from_node[parent.index()] = Some(Box::new(self.world_from_node(parent)));
+        if self.parent_places[parent.index()].is_none() {
+            self.parents.push(self.world_from_node(parent));
+            self.parent_places[parent.index()] = Some(self.parents.len() as u32 - 1);
         }
     }
 
     pub fn world_from_node(&self, node: NodeId) -> Transform {
         let parent_from_node = self.scene.node_slice()[node.index()].transform;
-        match self.scene.parent(node).and_then(|parent| self.world_from_node[parent.index()].as_deref()) {
-            Some(world_from_parent) => *world_from_parent * parent_from_node,
+        match self.scene.parent(node).and_then(|parent| self.parent_places[parent.index()]) {
+            Some(place) => self.parents[place as usize] * parent_from_node,
             None => parent_from_node,
         }
     }
@@ -100,20 +109,18 @@ impl<'a> Objects<'a> {
 
 /// Builds each mesh's clusters and each texture's mipmaps, once however often they are used.
 fn prepare(scene: &Scene) {
-    fn distinct<'a, T>(items: impl Iterator<Item = &'a T>) -> Vec<&'a T> {
-        let mut items: Vec<_> = items.collect();
-        items.sort_unstable_by_key(|&item| std::ptr::from_ref(item));
-        items.dedup_by_key(|item| std::ptr::from_ref(*item));
-        items
-    }
     let parts = || scene.nodes().flat_map(|(_, node)| &node.parts);
     let of_particles = scene.nodes().filter_map(|(_, node)| Some(&*node.particles.as_ref()?.material));
     let materials = parts().map(|part| &*part.material).chain(of_particles);
-    let textures = materials.flat_map(Material::maps).map(|map| &*map.texture);
-    let textures: Vec<&Texture> = distinct(textures.filter(|texture| !texture.has_mipmaps()));
-    let meshes: Vec<&Mesh> = distinct(parts().map(|part| &*part.mesh).filter(|mesh| !mesh.has_clusters()));
+    let maps = materials.flat_map(|material| material.maps().map(|map| (&*map.texture, material.alpha_hides(map))));
+    let mut textures: Vec<_> = maps.filter(|&(texture, alpha_hides)| !texture.has_mipmaps(alpha_hides)).collect();
+    textures.sort_unstable_by_key(|&(texture, alpha_hides)| (std::ptr::from_ref(texture), alpha_hides));
+    textures.dedup_by_key(|(texture, alpha_hides)| (std::ptr::from_ref(*texture), *alpha_hides));
+    let mut meshes: Vec<_> = parts().map(|part| &*part.mesh).filter(|mesh| !mesh.has_clusters()).collect();
+    meshes.sort_unstable_by_key(|&mesh| std::ptr::from_ref(mesh));
+    meshes.dedup_by_key(|mesh| std::ptr::from_ref(*mesh));
     rayon::join(
         || meshes.par_iter().for_each(|mesh| _ = mesh.clusters()),
-        || textures.par_iter().for_each(|texture| _ = texture.mipmaps()),
+        || textures.par_iter().for_each(|&(texture, alpha_hides)| _ = texture.mipmaps(alpha_hides)),
     );
 }

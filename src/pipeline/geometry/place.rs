@@ -7,7 +7,7 @@
 use super::objects::{Numbered, Objects};
 use crate::colour::Colour;
 use crate::math::{DVec3, Vec3};
-use crate::pipeline::frame::{Pass, Screen};
+use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
 use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Topology};
 use crate::shading::Shading;
@@ -63,6 +63,13 @@ pub(in crate::pipeline) enum Coverage {
     /// Solid where its opacity reaches this cutoff.
     Tested(f32),
     Blended,
+}
+
+/// A bound on the relative rounding error of a transform in `f32`.
+pub(super) const ROUNDING: f32 = 8.0 * f32::EPSILON;
+
+pub(in crate::pipeline) fn depth_ranges(draws: &[Draw]) -> impl ParallelIterator<Item = [f32; 2]> {
+    draws.par_iter().with_min_len(1024).map(Draw::depth_range)
 }
 
 /// Parts come first, in scene order; then particles.
@@ -165,11 +172,14 @@ fn coverage(alpha: AlphaMode, screen: &Screen) -> Coverage {
 }
 
 impl Draw<'_> {
-    /// The least and the greatest view-space z of its box.
+    /// The least and the greatest view-space z of its box, with room for rounding.
     pub fn depth_range(&self) -> [f32; 2] {
         let bounds = self.mesh.bounds();
         let centre = self.view_from_model.transform_point3(bounds.centre().as_vec3()).z;
-        let reach = self.view_from_model.matrix3.row(2).abs().dot((bounds.size() / 2.0).as_vec3());
+        let slopes = self.view_from_model.matrix3.row(2).abs();
+        let reach = slopes.dot((bounds.size() / 2.0).as_vec3());
+        let terms = slopes.dot(bounds.centre().as_vec3().abs()) + reach + self.view_from_model.translation.z.abs();
+        let reach = reach + terms * ROUNDING;
         [centre - reach, centre + reach]
     }
 

@@ -6,7 +6,7 @@
 use super::Draw;
 use crate::lanes::{Floats, Simd, SimdBase, Vec3s};
 use crate::math::{Vec2, Vec3};
-use crate::pipeline::frame::Screen;
+use crate::pipeline::screen::Screen;
 use crate::pipeline::{Break, Breaks};
 use crate::scene::Topology;
 use glam::{Affine3, Mat3};

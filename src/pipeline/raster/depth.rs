@@ -160,23 +160,17 @@ impl DepthBuffer {
 /// Notices the blocks in which translucent fragments do not arrive back to front.
 #[derive(Default)]
 pub(in crate::pipeline) struct OrderCheck {
-    /// By block and sample, the nearness of the nearest fragment so far.
-    last: Vec<Lanes<f32>>,
+    /// The nearest fragments so far. One that comes in order wins against them.
+    nearest: DepthBuffer,
     /// By block.
     pub out_of_order: Vec<bool>,
 }
 
 impl OrderCheck {
     pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
-        kernel!(simd, {
-            let nothing = Lanes::splat(f32::NEG_INFINITY);
-            self.last.resize(self.last.len().max(tile.block_limit() * SAMPLES), nothing);
-            for row in tile.block_rows() {
-                self.last.as_chunks_mut::<SAMPLES>().0[row].as_flattened_mut().fill(nothing);
-            }
-            self.out_of_order.clear();
-            self.out_of_order.resize(MAX_BLOCKS, false);
-        });
+        self.nearest.clear::<S, SAMPLES>(simd, tile);
+        self.out_of_order.clear();
+        self.out_of_order.resize(MAX_BLOCKS, false);
     }
 }
 
@@ -192,7 +186,7 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
     kernel!(simd, {
         let blocks = depth.0.as_chunks_mut::<SAMPLES>().0;
         let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order {
-            Some(order) => (order.last.as_chunks_mut().0, &mut order.out_of_order),
+            Some(order) => (order.nearest.0.as_chunks_mut().0, &mut order.out_of_order),
             None => (&mut [], &mut []),
         };
         let place = |index: usize| Stamp {
@@ -229,9 +223,8 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                     };
                     passed[sample] = won.to_bitmask() as u16;
                     if CHECK_ORDER {
-                        let last = &mut last[block][sample];
-                        too_late |= won & nearness.simd_le(last.load(simd));
-                        last.store(won.select(nearness, Floats::splat(simd, f32::NAN)).at_least(last.load(simd)));
+                        let nearness = won.select(nearness, Floats::splat(simd, f32::NAN));
+                        too_late |= won & !last[block][sample].test_and_write(nearness, plane.id);
                     }
                 }
                 if CHECK_ORDER {

@@ -25,7 +25,7 @@ use crate::pipeline::{Break, Breaks, Samples};
 use crate::scene::Batch;
 use blocks::Candidates;
 use clip::Piece;
-use setup::{Setting, Setup};
+use setup::{InSubpixels, Setup};
 
 /// What becomes of the samples that pass the depth test.
 pub(super) enum Passing<'a> {
@@ -64,14 +64,14 @@ impl Rasterizer {
         mut passing: Passing,
         log: &mut StampLog,
     ) -> u16 {
-        let setting = Setting::new(job);
-        let to_clip = setup::whole_triangles(simd, batch, &setting, &mut self.setup);
+        let scaled = InSubpixels::new(job);
+        let to_clip = setup::whole_triangles(simd, batch, &scaled, &mut self.setup);
         let lanes = self.setup.live | to_clip;
         self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
         if to_clip != 0 {
             clip::triangles(simd, batch, to_clip, &job.projector, &mut self.pieces);
             for start in (0..self.pieces.len()).step_by(LANES) {
-                setup::pieces(simd, &self.pieces[start..], batch, &setting, &mut self.setup);
+                setup::pieces(simd, &self.pieces[start..], batch, &scaled, &mut self.setup);
                 self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
             }
         }

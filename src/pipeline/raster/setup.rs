@@ -71,7 +71,7 @@ impl Setup {
 }
 
 /// A [`Job`] in the units that setup works in.
-pub(super) struct Setting<'a> {
+pub(super) struct InSubpixels<'a> {
     job: &'a Job<'a>,
     /// The tile's middle, in sub-pixels from the viewport's centre.
     middle: [i32; 2],
@@ -81,7 +81,7 @@ pub(super) struct Setting<'a> {
     anticlockwise: bool,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> InSubpixels<'a> {
     #[inline]
     pub fn new(job: &'a Job<'a>) -> Self {
         let (middle, pixels, faces) = (job.tile.middle * SUBPIXELS as f32, job.tile.pixels, job.faces);
@@ -94,50 +94,50 @@ impl<'a> Setting<'a> {
 }
 
 /// Sets up the triangles that need no clipping, and returns the lanes of those that do.
-pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, setting: &Setting, setup: &mut Setup) -> u16 {
+pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, scaled: &InSubpixels, setup: &mut Setup) -> u16 {
     kernel!(simd, {
-        let projector = &setting.job.projector;
+        let projector = &scaled.job.projector;
         let clip = to_clip_space(simd, batch, projector);
         let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
         let whole = corners[0].inside & corners[1].inside & corners[2].inside;
-        if set_up(corners, whole, setting, setup) {
-            setup.id.store(Uints::from_slice(simd, &batch.numbers) + setting.job.draw.first_id);
+        if set_up(corners, whole, scaled, setup) {
+            setup.id.store(Uints::from_slice(simd, &batch.numbers) + scaled.job.draw.first_id);
             setup.tag.store(lane_numbers(simd).cast_unsigned());
         }
         // An empty lane holds NaN, which is not equal to itself.
         let rest = !whole & clip[0].z.simd_eq(clip[0].z);
-        if rest.any_true() { (rest & !wholly_outside(clip, setting)).to_bitmask() as u16 } else { 0 }
+        if rest.any_true() { (rest & !wholly_outside(clip, scaled)).to_bitmask() as u16 } else { 0 }
     })
 }
 
 /// Sets up the first 16 of `pieces`.
-pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, setting: &Setting, setup: &mut Setup) {
+pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, scaled: &InSubpixels, setup: &mut Setup) {
     kernel!(simd, {
         let (mut clip, mut present) = ([[Lanes::default(); 3]; 3], 0);
         for (lane, piece) in pieces.iter().take(LANES).enumerate() {
             for (lanes, corner) in clip.iter_mut().zip(piece.corners) {
                 Lanes::set_vector(lanes, lane, corner);
             }
-            setup.id.0[lane] = batch.numbers[piece.lane] + setting.job.draw.first_id;
+            setup.id.0[lane] = batch.numbers[piece.lane] + scaled.job.draw.first_id;
             setup.tag.0[lane] = piece.lane as u32;
             present |= 1 << lane;
         }
-        let projector = &setting.job.projector;
+        let projector = &scaled.job.projector;
         let corners = [
             to_screen(Vec3s::from_lanes(simd, &clip[0]), projector),
             to_screen(Vec3s::from_lanes(simd, &clip[1]), projector),
             to_screen(Vec3s::from_lanes(simd, &clip[2]), projector),
         ];
-        set_up(corners, mask_of(simd, present), setting, setup);
+        set_up(corners, mask_of(simd, present), scaled, setup);
     });
 }
 
 /// The triangles with all three corners beyond one plane of the tile's own frustum.
 #[inline(always)]
-fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], setting: &Setting) -> Mask<S> {
-    let Job { projector, tile, .. } = setting.job;
+fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], scaled: &InSubpixels) -> Mask<S> {
+    let Job { projector, tile, .. } = scaled.job;
     let from = tile.middle - (MIDDLE + 2) as f32;
-    let to = tile.middle + glam::Vec2::new(setting.last_pixel[0] as f32, setting.last_pixel[1] as f32) + 2.0;
+    let to = tile.middle + glam::Vec2::new(scaled.last_pixel[0] as f32, scaled.last_pixel[1] as f32) + 2.0;
     let mut beyond = [Mask::splat(clip[0].x.simd, true); 6];
     for corner in clip {
         let (x, y, w) =
@@ -154,16 +154,16 @@ fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], setting: &Setting) -> Mask<S> {
 
 /// Fills in all but ids and tags. Returns whether any lane is live.
 #[inline(always)]
-fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, setting: &Setting, setup: &mut Setup) -> bool {
+fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubpixels, setup: &mut Setup) -> bool {
     let [p, q, r] = corners;
-    let x = [p.x - setting.middle[0], q.x - setting.middle[0], r.x - setting.middle[0]];
-    let y = [p.y - setting.middle[1], q.y - setting.middle[1], r.y - setting.middle[1]];
+    let x = [p.x - scaled.middle[0], q.x - scaled.middle[0], r.x - scaled.middle[0]];
+    let y = [p.y - scaled.middle[1], q.y - scaled.middle[1], r.y - scaled.middle[1]];
 
     // Drop the triangles whose box holds no sample of this tile.
-    let reach = (setting.job.samples.reach() * SUBPIXELS as f32) as i32;
+    let reach = (scaled.job.samples.reach() * SUBPIXELS as f32) as i32;
     for (axis, [p, q, r]) in [x, y].into_iter().enumerate() {
         let first = ((p.min(q).min(r) + (SUBPIXELS - 1 - reach)) >> SUBPIXEL_BITS).max(-MIDDLE);
-        let last = ((p.max(q).max(r) + reach) >> SUBPIXEL_BITS).min(setting.last_pixel[axis]);
+        let last = ((p.max(q).max(r) + reach) >> SUBPIXEL_BITS).min(scaled.last_pixel[axis]);
         live &= first.simd_le(last);
         setup.first_block[axis].store((first + MIDDLE) >> BLOCK.ilog2());
         setup.last_block[axis].store((last + MIDDLE) >> BLOCK.ilog2());
@@ -176,7 +176,7 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, setting: &Setti
     let (clockwise, anticlockwise) = (area.simd_gt(0.0), area.simd_lt(0.0));
     let simd = area.simd;
     live &=
-        (clockwise & Mask::splat(simd, setting.clockwise)) | (anticlockwise & Mask::splat(simd, setting.anticlockwise));
+        (clockwise & Mask::splat(simd, scaled.clockwise)) | (anticlockwise & Mask::splat(simd, scaled.anticlockwise));
     setup.live = live.to_bitmask() as u16;
     if setup.live == 0 {
         return false;
@@ -185,7 +185,7 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, setting: &Setti
     for edge in 0..3 {
         let next = (edge + 1) % 3;
         let (a, b) = (y[edge] - y[next], x[next] - x[edge]);
-        set_up_edge(edge, [clockwise.select(a, -a), clockwise.select(b, -b)], [x[edge], y[edge]], setting, setup);
+        set_up_edge(edge, [clockwise.select(a, -a), clockwise.select(b, -b)], [x[edge], y[edge]], scaled, setup);
     }
 
     let (dx, dy): ([Floats<S>; 2], [Floats<S>; 2]) =
@@ -205,21 +205,30 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, setting: &Setti
 /// In sub-pixels the function is `a * (x - start.x) + b * (y - start.y)`. From pixel to pixel it changes by whole
 /// multiples of 256, so dividing by 256 and rounding down keeps its sign and lets it fit in 32 bits.
 #[inline(always)]
-fn set_up_edge<S: Simd>(edge: usize, [a, b]: [Ints<S>; 2], start: [Ints<S>; 2], setting: &Setting, setup: &mut Setup) {
+fn set_up_edge<S: Simd>(
+    edge: usize,
+    [a, b]: [Ints<S>; 2],
+    start: [Ints<S>; 2],
+    scaled: &InSubpixels,
+    setup: &mut Setup,
+) {
+    // The way from `start` to the tile's middle, as whole pixels and a part within half a pixel, so that no product
+    // with the part overflows.
     let whole = [(SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS, (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS];
     let part = [-start[0] - (whole[0] << SUBPIXEL_BITS), -start[1] - (whole[1] << SUBPIXEL_BITS)];
 
-    // The fill rule. On a right or bottom edge 0 must count as outside, so 1 is taken off.
-    let no_rule = Mask::splat(a.simd, setting.job.projector.broken.has(Break::FillRule));
+    // The fill rule. On a right or bottom edge 0 must count as outside, so 1 is taken off: a true lane is -1.
+    let no_rule = Mask::splat(a.simd, scaled.job.projector.broken.has(Break::FillRule));
     let right_or_bottom = a.simd_lt(0) | (a.simd_eq(0) & b.simd_lt(0)) | no_rule;
     let fraction = a * part[0] + b * part[1] + right_or_bottom.to_vector();
 
     let (estimate, wrapped, fits) = sum_of_products([a, b], whole);
+    // With the estimate's sign, this is ±2³⁰.
     let wide = (estimate.bitcast::<Ints<S>>() & i32::MIN) | WIDE_OF_TILE;
     let c = fits.select(wrapped + (fraction >> SUBPIXEL_BITS), wide);
 
     let mut greatest = Ints::splat(a.simd, i32::MIN);
-    for (c_of_sample, [x, y]) in setup.c.iter_mut().zip(setting.job.samples.positions()) {
+    for (c_of_sample, [x, y]) in setup.c.iter_mut().zip(scaled.job.samples.positions()) {
         let c =
             c + (((fraction & (SUBPIXELS - 1)) + a * (x * SUBPIXELS / 16) + b * (y * SUBPIXELS / 16)) >> SUBPIXEL_BITS);
         c_of_sample[edge].store(c);

@@ -3,9 +3,9 @@
 use super::{PointSource, PointTrace, Snapped, SnappedTriangle, TriangleRef, TriangleTrace};
 use crate::lanes::{LANES, SimdMask, Vec3s};
 use crate::math::{ClipPoint, DVec3, Transform, Vec3};
-use crate::pipeline::frame::{Pass, Screen};
-use crate::pipeline::geometry::{Draw, Objects, Projector, place};
+use crate::pipeline::geometry::{Draw, Objects, Projector, depth_ranges, place};
 use crate::pipeline::raster::{Polygon, SUBPIXELS, to_clip_space, to_screen};
+use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{RenderError, Renderer, Settings};
 use crate::scene::{Batch, Scene, View};
 use fearless_simd::{Level, dispatch};
@@ -84,7 +84,7 @@ fn with_draws<T>(
     let (objects, settings) = (Objects::of(scene)?, Settings { region: None, ..*settings });
     let Some(mut screen) = Screen::new(view, &settings, Pass::Colour { ceiling: 1.0 })? else { return Ok(None) };
     let draws = place(&objects, &screen);
-    screen.fit_depth_range(&draws);
+    screen.fit_depth_range(depth_ranges(&draws));
     Ok(trace(&objects, &draws, &screen))
 }
 

@@ -5,11 +5,12 @@ use super::{BlendStep, Fate, FragmentTrace, LightShare, PixelTrace, SampleTrace}
 use crate::lanes::{Lanes, Simd, Strip, Vec3s};
 use crate::math::{Rect, Vec3};
 use crate::pipeline::fragment::{Packed, Shaded, Wanted, Work, mip_level};
-use crate::pipeline::frame::{Frame, Pass};
+use crate::pipeline::frame::Frame;
 use crate::pipeline::geometry::{Coverage, Faces, Objects, Projector};
 use crate::pipeline::merge::Rgbas;
 use crate::pipeline::raster::{DepthPlane, Job, Passing, SUBPIXELS, Stamp, Visit};
 use crate::pipeline::report::Tally;
+use crate::pipeline::screen::Pass;
 use crate::pipeline::threads::Buffers;
 use crate::pipeline::tiles::{MAX_TILE, Tile, pixels_of_block};
 use crate::pipeline::worker::Worker;
@@ -39,7 +40,7 @@ impl Renderer {
         }
         let view = views.iter().rposition(|view| view.viewport.contains(x, y));
         let (resolved, encoded) =
-            (crate::pipeline::output::premultiplied(settings.background), settings.background.to_srgb8());
+            (crate::pipeline::screen::premultiplied(settings.background), settings.background.to_srgb8());
         let mut trace =
             PixelTrace { pixel, view, fragments: vec![], samples: vec![], resolved, encoded, rgba: rgba[0] };
         let Some(view) = view.map(|view| &views[view]) else { return Ok(trace) };

@@ -107,7 +107,7 @@ impl SnappedTriangle {
         })
     }
 
-    /// Whether it covers a position in sub-pixels, by the top-left rule.
+    /// Whether it covers a position in sub-pixels, by the top-left rule, whatever is broken.
     pub fn covers(&self, position: [i64; 2]) -> bool {
         self.edges().iter().all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.is_top_left())
     }

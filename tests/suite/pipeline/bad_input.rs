@@ -113,3 +113,27 @@ fn settings_and_cameras_that_make_no_picture_are_errors() {
     let short = Renderer::new().render_into(&scene, &[], &plain, &mut [[0; 4]; 63]);
     assert_eq!(short, Err(RenderError::BufferLength { found: 63, needed: 64 }));
 }
+
+#[test]
+fn a_far_vertex_does_not_push_the_fitted_planes_past_a_near_triangle() {
+    for (z, outlier) in [(0.7, 1e7), (2.0, -1e9), (0.01, 1e30)] {
+        let positions = vec![Vec3::new(-z, -z, z), Vec3::new(0.0, z, z), Vec3::new(z, -z, z), Vec3::Z * outlier];
+        let mesh = Mesh::new(MeshData { indices: vec![0, 1, 2], positions, ..MeshData::default() }).unwrap();
+        let scene = scene_of([Node::mesh(mesh, unlit(Colour::WHITE))]);
+        assert_eq!(linear(&scene, &Camera::default(), &Settings::new(3, 3))[4], [1.0; 4], "{z} {outlier}");
+    }
+}
+
+#[test]
+fn a_sliver_has_no_colour_beyond_those_of_its_corners() {
+    let positions = vec![Vec3::new(-1.0, -0.9, 0.0), Vec3::new(1.0, 0.8, 0.0), Vec3::new(1.0, 0.78, 0.0)];
+    let colours = [0.2, 0.4, 0.2].map(|red| [red, 0.0, 0.0, 1.0]).to_vec();
+    let mesh = Mesh::new(MeshData { indices: vec![0, 1, 2], positions, colours, ..MeshData::default() }).unwrap();
+    let pixels = linear(
+        &scene_of([Node::mesh(mesh, unlit(Colour::WHITE))]),
+        &facing_square(),
+        &settings(32, 32, Samples::Eight),
+    );
+    let reds: Vec<_> = pixels.iter().filter(|pixel| pixel[3] > 0.0).map(|pixel| pixel[0] / pixel[3]).collect();
+    assert!(reds.len() > 10 && reds.iter().all(|red| (0.199..0.401).contains(red)), "{reds:?}");
+}

@@ -136,3 +136,29 @@ fn a_custom_shader_gets_the_surface_and_the_lights() {
     let top_right = linear(&scene, &facing_square(), &Settings::new(2, 2))[1];
     top_right.into_iter().zip([0.75, 5.0, BASE, 1.0]).for_each(|(found, expected)| assert_near(found, expected));
 }
+
+#[test]
+fn a_face_thousands_of_kilometres_long_is_lit_on_its_front() {
+    let camera = Camera::look_at([0.0, 0.0, -50.0], [0.0; 3], Axes::default());
+    for step in 0..20 {
+        let turned = Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
+        let road = card(Shading::Lambert).with_transform(turned * Transform::from_scale(DVec3::new(3e6, 20.0, 1.0)));
+        let pixels = linear(&scene_of([road, sun(NORMAL)]), &camera, &Settings::new(3, 3));
+        assert_near(pixels[4][0], BASE * libm::cosf(0.5));
+    }
+}
+
+#[test]
+fn a_shadow_catcher_is_as_dark_as_its_opacity_where_light_is_blocked() {
+    let catcher = Node::mesh(square(0.0), Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.8)));
+    let blocker = card(Shading::Lambert).with_transform(Transform::from_scale(DVec3::splat(0.3))).at([2.0, 0.0, -2.0]);
+    for (range, expected) in [(None, 0.8), (Some(4.0), 0.0)] {
+        let (direction, falloff) = (DVec3::new(-1.0, 0.0, 1.0), Falloff { range, ..Falloff::default() });
+        let kind = LightKind::Spot { direction, falloff, inner_angle: 0.5, outer_angle: 0.6, exponent: 0.0 };
+        let light = Node::light(Light { kind, colour: Vec3::ONE, shadows: true }).at([4.0, 0.0, -4.0]);
+        let pixels =
+            linear(&scene_of([catcher.clone(), blocker.clone(), light]), &facing_square(), &Settings::new(9, 9));
+        assert_near(pixels[40][3], expected);
+        assert_near(pixels[0][3], 0.0);
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::*;
 use image::{RgbImage, RgbaImage};
-use kawara::scene::{Encoding, Filter, Map, Sampler, Texture, Wrap};
+use kawara::scene::{AlphaMode, Encoding, Filter, Map, Particles, Sampler, Sprite, Texture, Wrap};
 
 fn textured(image: impl Into<image::DynamicImage>, encoding: Encoding, sampler: Sampler, margin: f32) -> Scene {
     let base_map = Some(Map { sampler, ..Map::new(Texture::new(image, encoding)) });
@@ -93,4 +93,36 @@ fn edges_on_a_transparent_background_have_no_fringe() {
     let picture = Renderer::new().render(&scene, &facing_square(), &Settings::new(32, 32)).unwrap();
     assert!(picture.pixels().any(|pixel| pixel[3] == 128));
     assert!(picture.pixels().all(|pixel| pixel.0 == [0; 4] || pixel.0[..3] == [0xe0, 0x80, 0x30]));
+}
+
+#[test]
+fn the_colour_of_clear_texels_does_not_bleed() {
+    let cut_out = RgbaImage::from_fn(16, 16, |x, y| if (x / 3 + y / 5) % 2 == 0 { [255; 4] } else { [0; 4] }.into());
+    let base_map = Some(Map::new(Texture::new(cut_out, Encoding::Srgb)));
+    for alpha in [AlphaMode::Blend, AlphaMode::Mask(0.3)] {
+        let scene =
+            scene_of([Node::mesh(square(0.0), Material { alpha, base_map: base_map.clone(), ..unlit(Colour::WHITE) })]);
+        for side in [5, 50] {
+            let picture = Renderer::new().render(&scene, &facing_square(), &Settings::new(side, side)).unwrap();
+            assert!(picture.pixels().any(|pixel| pixel[3] > 0));
+            assert!(picture.pixels().all(|pixel| pixel[3] == 0 || pixel.0[..3] == [255; 3]), "{alpha:?} {side}");
+        }
+    }
+}
+
+#[test]
+fn an_image_that_is_too_large_is_halved_in_linear_light() {
+    let stripes = RgbImage::from_fn(2 * Texture::MAX_SIDE, 1, |x, _| [(x % 2) as u8 * 255; 3].into());
+    let half = kawara::colour::linear_from_srgb(188.0 / 255.0);
+    assert_close(&reds(&textured(stripes, Encoding::Srgb, Sampler::BILINEAR, 0.0), 2), &[half; 2]);
+}
+
+#[test]
+fn a_sprite_shows_nothing_of_the_next_frame() {
+    let red_green = RgbImage::from_fn(8, 4, |x, _| if x < 4 { [255, 0, 0] } else { [0, 255, 0] }.into());
+    let base_map = Some(Map::new(Texture::new(red_green, Encoding::Srgb)));
+    let (material, sprites) =
+        (Material { base_map, ..unlit(Colour::WHITE) }.into(), vec![Sprite { size: 2.0, ..Sprite::default() }].into());
+    let scene = scene_of([Node::particles(Particles { material, sprites, sheet: [2, 1] })]);
+    assert_close(&reds(&scene, 32), &[1.0; 32]);
 }
