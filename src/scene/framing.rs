@@ -49,7 +49,8 @@ impl Scene {
 }
 
 impl Framing {
-    /// Measures the scene as it stands. Shadow catchers and objects scaled to nothing do not count.
+    /// Measures the scene as it stands. What cannot be seen does not count: shadow catchers, wholly
+    /// transparent objects, triangles without area, unused vertices and stray specks.
     pub fn of(scene: &Scene) -> Self {
         let (outline, facets) = survey(scene);
         Self { axes: scene.axes, outline, facets }

@@ -1,6 +1,6 @@
 //! A few thousand points that reach as far as a scene does in every direction, for framing it.
 
-use super::{Mesh, Part, Scene, Topology};
+use super::{AlphaMode, Material, Mesh, Part, Scene, Topology};
 use crate::math::{Bounds, DVec3, Transform, normal_matrix};
 use crate::shading::Shading;
 use rayon::prelude::*;
@@ -14,6 +14,8 @@ const GRID: usize = 96;
 const POINT_BUDGET: usize = 1 << 20;
 /// Which way a scene faces is judged from this many of its largest objects, and of the triangles of each.
 const FACET_SAMPLES: usize = 256;
+/// This share of the largest object's size is about a pixel of a picture that it fills.
+const SPECK: f64 = 1e-3;
 
 /// A patch of surface.
 #[derive(Clone, Copy, Debug)]
@@ -34,34 +36,33 @@ impl Facet {
 /// A scene's outline and a sample of its surface, in world space.
 pub(super) fn survey(scene: &Scene) -> (Vec<DVec3>, Vec<Facet>) {
     let transforms = scene.world_transforms();
-    let nodes = || scene.node_slice().iter().zip(&transforms);
-    let mut objects: Vec<(&Part, &Transform, f64)> = nodes()
-        .flat_map(|(node, transform)| node.parts.iter().map(move |part| (part, transform)))
-        .filter(|(part, _)| !matches!(part.material.shading, Shading::ShadowCatcher))
-        .map(|(part, transform)| (part, transform, part.mesh.bounds().transformed(transform).size().max_element()))
-        // Scaling to nothing is how files hide an object.
-        .filter(|&(part, _, size)| size > 0.0 || size == 0.0 && part.mesh.topology() == Topology::Points)
-        .collect();
-    objects.sort_by(|a, b| b.2.total_cmp(&a.2));
+    let mut parts: Vec<_> = parts_of(scene, &transforms).collect();
+    // If all is clear it is framed all the same, so that the empty picture is put down to the right cause.
+    if parts.iter().any(|(part, _)| !is_clear(&part.material)) {
+        parts.retain(|(part, _)| !is_clear(&part.material));
+    }
 
     // Addresses only find an outline again; they decide no order that reaches the result.
     let address = |part: &Part| Arc::as_ptr(&part.mesh).addr();
-    let meshes: BTreeMap<usize, &Mesh> = objects.iter().map(|(part, ..)| (address(part), &*part.mesh)).collect();
-    let outlines: BTreeMap<usize, (Vec<DVec3>, [DVec3; 8])> = (meshes.into_par_iter())
+    let meshes: BTreeMap<usize, &Mesh> = parts.iter().map(|(part, _)| (address(part), &*part.mesh)).collect();
+    let outlines: BTreeMap<usize, (Vec<DVec3>, Bounds, [DVec3; 8])> = (meshes.into_par_iter())
         .map(|(address, mesh)| {
-            let outline = outline_of(mesh);
-            let corners = outline.iter().copied().collect::<Bounds>().corners();
-            (address, (outline, corners))
+            let outline = thinned(points_of(mesh, &vertices_used(mesh, |corners| has_extent(mesh, corners))));
+            let bounds: Bounds = outline.iter().copied().collect();
+            (address, (outline, bounds, bounds.corners()))
         })
         .collect();
 
-    let sprites: Vec<_> = nodes()
-        .filter_map(|(node, transform)| Some((node.particles.as_ref()?.bounds().corners(), transform)))
-        .collect();
+    let size = |part, transform| outlines[&address(part)].1.transformed(transform).size().max_element();
+    let mut objects: Vec<_> = parts.into_iter().map(|(part, at)| (part, at, size(part, at).max(0.0))).collect();
+    objects.sort_by(|a, b| b.2.total_cmp(&a.2));
+    drop_specks(&mut objects);
+
+    let sprites: Vec<_> = sprite_boxes(scene, &transforms).collect();
     let mut shapes: Vec<(&[DVec3], &Transform)> = sprites.iter().map(|(corners, at)| (&corners[..], *at)).collect();
     let mut spent = 0;
     for &(part, transform, _) in &objects {
-        let (outline, corners) = &outlines[&address(part)];
+        let (outline, _, corners) = &outlines[&address(part)];
         spent += outline.len();
         shapes.push((if spent <= POINT_BUDGET { outline } else { corners }, transform));
     }
@@ -70,13 +71,86 @@ pub(super) fn survey(scene: &Scene) -> (Vec<DVec3>, Vec<Facet>) {
     (thinned(points), facets.collect())
 }
 
-/// Vertices that no primitive uses are not part of the shape, wherever they lie.
-fn outline_of(mesh: &Mesh) -> Vec<DVec3> {
-    let mut used = vec![false; mesh.positions().len()];
-    for &index in mesh.indices() {
-        used[index as usize] = true;
+impl Scene {
+    /// The smallest box in the world around the sprites and every vertex that a primitive uses.
+    ///
+    /// Slower than [`bounds`](Self::bounds), which is loose round a turned object. Shadow catchers and
+    /// objects scaled to nothing do not count.
+    pub fn tight_bounds(&self) -> Bounds {
+        fn around(points: impl Iterator<Item = DVec3>, transform: &Transform) -> Bounds {
+            points.map(|point| transform.transform_point3(point)).filter(|point| point.is_finite()).collect()
+        }
+        let transforms = self.world_transforms();
+        let sprites = sprite_boxes(self, &transforms).map(|(corners, at)| around(corners.into_iter(), at));
+        let meshes = (parts_of(self, &transforms).collect::<Vec<_>>().into_par_iter())
+            .map(|(Part { mesh, .. }, at)| around(points_of(mesh, &vertices_used(mesh, |_| true)), at))
+            .collect::<Vec<_>>();
+        sprites.chain(meshes).fold(Bounds::EMPTY, Bounds::union)
     }
-    thinned(mesh.positions().iter().zip(&used).filter(|(_, used)| **used).map(|(position, _)| position.as_dvec3()))
+}
+
+fn parts_of<'a>(scene: &'a Scene, transforms: &'a [Transform]) -> impl Iterator<Item = (&'a Part, &'a Transform)> {
+    (scene.node_slice().iter().zip(transforms))
+        .flat_map(|(node, transform)| node.parts.iter().map(move |part| (part, transform)))
+        .filter(|(part, _)| !matches!(part.material.shading, Shading::ShadowCatcher))
+        .filter(|(part, transform)| {
+            // Scaling to nothing is how files hide an object.
+            let size = part.mesh.bounds().transformed(transform).size().max_element();
+            size > 0.0 || size == 0.0 && part.mesh.topology() == Topology::Points
+        })
+}
+
+fn sprite_boxes<'a>(
+    scene: &'a Scene,
+    transforms: &'a [Transform],
+) -> impl Iterator<Item = ([DVec3; 8], &'a Transform)> {
+    (scene.node_slice().iter().zip(transforms))
+        .filter_map(|(node, transform)| Some((node.particles.as_ref()?.bounds().corners(), transform)))
+}
+
+fn is_clear(material: &Material) -> bool {
+    match material.alpha {
+        AlphaMode::Opaque => false,
+        AlphaMode::Mask(cutoff) => material.base.a < cutoff,
+        AlphaMode::Blend | AlphaMode::Add => material.base.a <= 0.0,
+    }
+}
+
+/// Takes from objects, sorted largest first, those that would fill about a pixel even if laid end to end.
+/// A swarm of small things therefore stays, and so do points, which show at any size.
+fn drop_specks(objects: &mut Vec<(&Part, &Transform, f64)>) {
+    let mut allowance = objects.first().map_or(0.0, |&(.., largest)| largest * SPECK);
+    objects.reverse();
+    objects.retain(|&(part, _, size)| {
+        part.mesh.topology() == Topology::Points || {
+            allowance -= size;
+            allowance <= 0.0
+        }
+    });
+    objects.reverse();
+}
+
+/// Whether a primitive can cover anything: a triangle needs an area, and a line a length.
+fn has_extent(mesh: &Mesh, corners: &[u32]) -> bool {
+    let at = |index: u32| mesh.positions()[index as usize].as_dvec3();
+    match *corners {
+        [a, b, c] => (at(b) - at(a)).cross(at(c) - at(a)) != DVec3::ZERO,
+        [a, b] => at(a) != at(b),
+        _ => true,
+    }
+}
+
+/// For each vertex, whether a primitive that `counts` uses it.
+fn vertices_used(mesh: &Mesh, counts: impl Fn(&[u32]) -> bool) -> Vec<bool> {
+    let mut used = vec![false; mesh.positions().len()];
+    for corners in mesh.indices().chunks_exact(mesh.topology().corners()).filter(|corners| counts(corners)) {
+        corners.iter().for_each(|&index| used[index as usize] = true);
+    }
+    used
+}
+
+fn points_of<'a>(mesh: &'a Mesh, used: &'a [bool]) -> impl Iterator<Item = DVec3> + Clone + 'a {
+    mesh.positions().iter().zip(used).filter(|(_, used)| **used).map(|(position, _)| position.as_dvec3())
 }
 
 /// The finite points, without most of those that lie inside the others.

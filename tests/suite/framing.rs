@@ -1,8 +1,8 @@
 //! Automatic cameras: everything is in view, it fills the picture, and it is seen from a side that shows it.
 
 use kawara::math::{Axes, Bounds, DQuat, DVec3, Handedness, Lens, Rect, Span, Transform, UpAxis, Vec3};
-use kawara::scene::{Framing, MeshData, Shape, Topology};
-use kawara::{Camera, Material, Mesh, Node, Scene};
+use kawara::scene::{AlphaMode, Framing, MeshData, Shape, Topology};
+use kawara::{Camera, Colour, Material, Mesh, Node, Scene};
 use std::sync::Arc;
 
 pub fn all_axes() -> impl Iterator<Item = Axes> {
@@ -154,4 +154,38 @@ fn the_ground_faces_up_from_just_under_the_scene() {
             assert!((b - a).cross(c - a).normalize().abs_diff_eq(axes.up(), 1e-6), "{axes:?}");
         }
     }
+}
+
+#[test]
+fn what_cannot_be_seen_takes_no_room() {
+    let triangle = || node_of(Topology::Triangles, vec![Vec3::ZERO, Vec3::Y, Vec3::X], vec![0, 1, 2]);
+    let camera_for = |nodes: Vec<Node>| scene_of(Axes::default(), nodes).framed_camera(1.0);
+    let plain = camera_for(vec![triangle()]);
+    let faint = |alpha, opacity| {
+        let material = Material { alpha, base: Colour::WHITE.with_alpha(opacity), ..Material::default() };
+        Node::mesh(triangle().parts[0].mesh.clone(), material)
+    };
+    let speck = node_of(Topology::Lines, vec![Vec3::ZERO, Vec3::X * 1e-4], vec![0, 1]);
+    let sliver = node_of(Topology::Triangles, vec![Vec3::ZERO, Vec3::X, Vec3::X * 2.0], vec![0, 1, 2]);
+    for unseen in [speck.clone(), sliver, faint(AlphaMode::Blend, 0.0), faint(AlphaMode::Mask(0.5), 0.4)] {
+        assert_eq!(camera_for(vec![triangle(), unseen.at([50.0; 3])]), plain);
+    }
+
+    let point = node_of(Topology::Points, vec![Vec3::ZERO], vec![0]);
+    for seen in [vec![point], vec![faint(AlphaMode::Blend, 0.1)], vec![faint(AlphaMode::Opaque, 0.0)], vec![speck; 99]]
+    {
+        let nodes = seen.into_iter().map(|node| node.at([50.0; 3])).chain([triangle()]);
+        assert!(Framing::of(&scene_of(Axes::default(), nodes)).bounds().max.z > 49.0);
+    }
+    assert_eq!(camera_for(vec![faint(AlphaMode::Blend, 0.0)]), plain);
+}
+
+#[test]
+fn tight_bounds_touch_the_farthest_vertices() {
+    let node = cloud(&mut fastrand::Rng::with_seed(5), 60_000);
+    let scene = scene_of(Axes::default(), [node.clone()]);
+    let transform = scene.world_transforms()[0];
+    let points = node.parts[0].mesh.positions().iter().map(|point| transform.transform_point3(point.as_dvec3()));
+    assert_eq!(scene.tight_bounds(), points.collect());
+    assert!(Scene::new().tight_bounds().is_empty());
 }

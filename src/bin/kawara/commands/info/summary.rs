@@ -2,7 +2,7 @@
 
 use kawara::import::Loaded;
 use kawara::math::{DVec3, Lens, Span};
-use kawara::scene::{AlphaMode, Framing, LightKind, Map, Topology};
+use kawara::scene::{AlphaMode, LightKind, Map, Topology};
 use kawara::shading::Shading;
 use kawara::{Material, Node, Scene};
 use serde::Serialize;
@@ -111,7 +111,7 @@ impl<'a> Summary<'a> {
         let scene = &loaded.scene;
         let (materials, nodes) = materials_and_nodes(scene);
         let counts = counts(scene, &materials, &nodes);
-        let bounds = (!scene.bounds().is_empty()).then(|| Framing::of(scene).bounds());
+        let bounds = Some(scene.tight_bounds()).filter(|bounds| !bounds.is_empty());
         let animation = |animation: &'a kawara::scene::Animation| AnimationInfo {
             name: &animation.name,
             seconds: animation.duration(),
