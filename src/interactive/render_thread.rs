@@ -88,10 +88,8 @@ impl RenderThread {
         let mut renderer = Renderer::new();
         Self::with(move |snapshot: Snapshot| {
             let Snapshot { scene, views, settings } = &snapshot;
+            settings.check()?;
             let Rect { width, height, .. } = settings.drawn();
-            if width.max(height) > Settings::MAX_SIDE {
-                return Err(RenderError::Size { width, height });
-            }
             let mut picture = Picture::new(width, height);
             let stats = renderer.render_into(scene, views, settings, picture.as_chunks_mut().0)?;
             Ok(Frame { picture, stats, snapshot })

@@ -150,6 +150,21 @@ fn a_clip_begins_at_zero_and_can_loop_at_another_speed() {
     assert_eq!((scene.duration(), x_at(&mut scene, 1.5)), (1.0, 4.0));
 }
 
+#[test]
+fn a_negative_speed_plays_back_from_the_end() {
+    for (clip, wanted) in [(None, [8.0, 6.0, 0.0]), (Some((0.25, 0.75)), [6.0, 4.0, 2.0])] {
+        let mut scene = Scene::new();
+        let node = scene.add(Node::default());
+        let backwards = Animation { speed: -0.5, ..slide("", node, 8.0) };
+        scene.animations.push(clip.map_or(backwards.clone(), |(start, end)| backwards.clip(start, end)));
+        let x_at = |time| {
+            scene.set_time(time);
+            x_of(&scene, node)
+        };
+        assert_eq!([0.0, 0.5, 9.0].map(x_at), wanted);
+    }
+}
+
 /// A 1 mm triangle whose corners follow a still joint, a sliding one, and both. Its one morph lifts it by 1.
 fn limb(place: DVec3) -> (Scene, NodeId) {
     let mut scene = Scene::new();

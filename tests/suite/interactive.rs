@@ -172,6 +172,10 @@ fn the_render_thread_draws_the_scene_as_it_was_when_submitted() {
     assert_eq!(thread.take(FOR_EVER).unwrap().unwrap().picture, expected);
     assert!(!thread.is_busy());
 
+    let region = Some(Rect::of_size(Settings::MAX_SIDE, Settings::MAX_SIDE));
+    thread.submit(Snapshot::new(scene.clone(), camera, Settings { region, ..settings }));
+    assert!(matches!(thread.take(FOR_EVER), Some(Err(RenderError::Region(_)))));
+
     thread.submit(Snapshot::new(scene, camera, Settings::new(u32::MAX, u32::MAX)));
     assert!(matches!(thread.take(FOR_EVER), Some(Err(RenderError::Size { .. }))));
 }

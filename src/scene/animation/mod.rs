@@ -33,7 +33,7 @@ pub struct Animation {
     pub clipped: bool,
     /// What happens after its end.
     pub repeat: Repeat,
-    /// Seconds on the tracks for each second of the scene.
+    /// Seconds on the tracks for each second of the scene. If negative, it plays from `end` back to `start`.
     pub speed: f64,
     /// The scene's time when it begins.
     pub delay: f64,
@@ -60,7 +60,8 @@ impl Animation {
     }
 
     fn track_time(&self, scene_time: f64) -> f64 {
-        let time = self.start + (scene_time - self.delay) * self.speed;
+        let first = if self.speed < 0.0 { self.end } else { self.start };
+        let time = first + (scene_time - self.delay) * self.speed;
         if self.clipped || self.repeat != Repeat::Hold { self.repeat.fold(time, self.start, self.end) } else { time }
     }
 }
