@@ -1,4 +1,4 @@
-//! Why a picture that is not empty is black.
+//! Why a picture that is not empty is black, or white.
 
 use super::glance::reduced;
 use crate::colour::Colour;
@@ -52,6 +52,39 @@ pub fn why_dark(
     } else {
         DarkReason::LightsMiss
     }))
+}
+
+/// Whether very strong lights take most of what they reach in `view` past white, as those in real candela or lux do.
+///
+/// # Errors
+/// As [`Renderer::render`].
+pub fn is_burnt_out(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    view: &View,
+    settings: &Settings,
+) -> Result<bool, RenderError> {
+    /// Lights that were set by eye are weaker than this, so most scenes need no second look.
+    const VERY_STRONG: f32 = 100.0;
+    let mut lights = scene.nodes().filter_map(|(_, node)| node.light.as_deref());
+    if settings.look != Look::Lit
+        || uses_studio(scene, settings)
+        || !lights.any(|light| light.colour.max_element() > VERY_STRONG)
+    {
+        return Ok(false);
+    }
+    let (view, settings) = reduced(view, settings, 128);
+    let mut bare = scene.clone();
+    bare.overlays.clear();
+    let mut brightness = |lights| {
+        let picture =
+            renderer.render(&bare, &view.camera, &Settings { lights, background: Colour::BLACK, ..settings })?;
+        Ok::<Vec<u8>, RenderError>(picture.pixels().map(|pixel| pixel[0].max(pixel[1]).max(pixel[2])).collect())
+    };
+    // What is white in the studio too, such as a lamp or a sky, is so by its own colour.
+    let (own, studio) = (brightness(Lights::Scene)?, brightness(Lights::Studio)?);
+    let lit = || own.iter().zip(&studio).filter(|&(&own, &studio)| own > 0 && studio < u8::MAX);
+    Ok(2 * lit().filter(|&(&own, _)| own == u8::MAX).count() > lit().count())
 }
 
 pub(super) fn uses_studio(scene: &Scene, settings: &Settings) -> bool {

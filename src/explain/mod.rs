@@ -31,7 +31,7 @@ mod survey;
 mod triangle;
 
 pub use address::{Address, ParseAddressError};
-pub use dark::{DarkReason, why_dark};
+pub use dark::{DarkReason, is_burnt_out, why_dark};
 pub use figures::outside_view;
 pub use lesson::{Lesson, Step, Subject};
 pub use sheet::Sheet;

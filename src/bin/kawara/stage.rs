@@ -8,7 +8,7 @@ use kawara::import::{Limit, Loaded};
 use kawara::math::DVec3;
 use kawara::output::{Capture, Provenance, SavedView, Shown};
 use kawara::pipeline::{EmptyReason, FrameStats, Lights};
-use kawara::scene::{Framing, View};
+use kawara::scene::{Anchor, Framing, View};
 use kawara::{Camera, NodeId, Picture, RenderError, Renderer, Scene, Settings};
 use std::path::{Path, PathBuf};
 
@@ -103,10 +103,19 @@ impl Stage {
             usual_size,
         };
         saved.map(|saved| stage.look_through(&saved, options)).transpose()?;
+        stage.aim_at(stage.aim);
         if ground.is_some() || matches!(aim, Aim::Framed(_)) {
             stage.arrange(&Framing::of(&stage.scene), false);
         }
         Ok(stage)
+    }
+
+    /// Sets the aim. A split screen's dividers and captions suit no single view, so one keeps only pinned overlays.
+    pub fn aim_at(&mut self, aim: Aim) {
+        self.aim = aim;
+        if aim != Aim::Viewports && !self.scene.viewports.is_empty() {
+            self.scene.overlays.retain(|overlay| !matches!(overlay.place.anchor, Anchor::Picture(_)));
+        }
     }
 
     /// Takes a saved camera, and its picture's size unless the options give one.
@@ -193,7 +202,7 @@ impl Stage {
         Capture { scene: &self.scene, views, settings: &self.settings, provenance: &self.provenance }
     }
 
-    /// Why a frame came out empty or black, if it did. Most have no black pixel, and need no second look.
+    /// Why a frame came out empty, black or burnt out, if it did. Most need no second look.
     pub fn faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         for (index, view) in views.iter().enumerate() {
@@ -206,6 +215,10 @@ impl Stage {
                 && let Some(reason) = explain::why_dark(renderer, &self.scene, view, &self.settings)?
             {
                 faults.push(format!("all in {} is black: {reason} (--lights studio)", place(views, index)));
+            }
+            if shown.surface && explain::is_burnt_out(renderer, &self.scene, view, &self.settings)? {
+                let place = place(views, index);
+                faults.push(format!("{place} is burnt out: the file's lights are too strong (--lights studio)"));
             }
         }
         Ok(faults)

@@ -108,7 +108,19 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
     table.set("lights", &mut settings.lights, |value| value.choice(&lights))?;
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;
-    table.set("shading", &mut settings.look, |value| value.choice(&[("lit", Look::Lit), ("unlit", Look::Unlit)]))?;
+    let looks = [
+        ("lit", Look::Lit),
+        ("unlit", Look::Unlit),
+        ("wireframe", Look::Wireframe),
+        ("depth", Look::Depth),
+        ("normals", Look::Normals),
+        ("uvs", Look::Uvs),
+        ("mip", Look::Mip),
+        ("overdraw", Look::Overdraw),
+        ("tiles", Look::Tiles),
+        ("clipped", Look::Clipped),
+    ];
+    table.set("shading", &mut settings.look, |value| value.choice(&looks))?;
     let culls = [("auto", Cull::Auto), ("back", Cull::Back), ("front", Cull::Front), ("none", Cull::None)];
     table.set("cull", &mut settings.cull, |value| value.choice(&culls))?;
     let camera = table.read("camera", |value| match builder.scene.viewports.is_empty() {

@@ -164,6 +164,8 @@ fn alone_and_with_no_display_it_writes_the_showcase_and_says_so() {
     assert!(desk.succeed("").err.contains("showcase.png"));
     let colours: std::collections::BTreeSet<_> = desk.picture("showcase.png").pixels().map(|pixel| pixel.0).collect();
     assert!(colours.len() > 1000);
+    desk.succeed("render showcase -o by-name.png");
+    assert!(desk.picture("by-name.png") == desk.picture("showcase.png"));
 }
 
 #[test]

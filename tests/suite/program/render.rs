@@ -2,6 +2,7 @@
 
 use super::{BLUE, Desk, GREEN, RED, count, cube, extent};
 use serde_json::json;
+use std::fs;
 
 /// One metre is 16 pixels.
 const HEAD_ON: &str = "--eye 0,0,5 --target 0,0,0 --ortho 4";
@@ -162,4 +163,46 @@ fn a_models_own_texture_is_never_overwritten() {
 #[test]
 fn with_no_display_view_points_to_render() {
     Desk::new().fail("view cube.gltf --camera side", "kawara render cube.gltf -o picture.png --camera side");
+}
+
+#[test]
+fn a_scene_file_takes_every_shading_that_the_option_does() {
+    let desk = Desk::new();
+    let model = "version = 1\n[[model]]\nfile = 'cube.gltf'\n";
+    fs::write(desk.path("plain.toml"), model).unwrap();
+    for look in <kawara::pipeline::Look as clap::ValueEnum>::value_variants() {
+        let name = clap::ValueEnum::to_possible_value(look).unwrap().get_name().to_owned();
+        fs::write(desk.path("look.toml"), format!("{model}[render]\nshading = '{name}'")).unwrap();
+        assert!(desk.draw("look.toml", "") == desk.draw("plain.toml", &format!("--shading {name}")), "{name}");
+    }
+}
+
+#[test]
+fn one_camera_of_a_split_screen_has_none_of_its_captions() {
+    let desk = Desk::new();
+    let text = include_str!("../../../scenes/split-screen.toml");
+    let (pinned_only, _) = text.split_once("[[overlay]]\ntype = \"line\"\nanchor").unwrap();
+    let (no_overlays, _) = text.split_once("[[overlay]]").unwrap();
+    let draw = |text, options| {
+        fs::write(desk.path("split.toml"), text).unwrap();
+        desk.draw("split.toml", options)
+    };
+    assert!(draw(text, "") != draw(pinned_only, ""));
+    assert!(draw(text, "--camera 0") == draw(pinned_only, "--camera 0"));
+    assert!(draw(text, "--camera 0") != draw(no_overlays, "--camera 0"));
+}
+
+#[test]
+fn lights_that_burn_the_picture_out_are_named() {
+    let desk = Desk::new();
+    for (candela, options, is_burnt) in [(54_000, "", true), (54_000, "--lights studio", false), (110, "", false)] {
+        let mut gltf = cube();
+        gltf["materials"][0] =
+            json!({"pbrMetallicRoughness": {"baseColorFactor": [0.3, 0.3, 0.3, 1], "metallicFactor": 0}});
+        gltf["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": candela}]}});
+        gltf["nodes"][1]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
+        desk.write("lamp.gltf", &gltf);
+        let err = desk.succeed(&format!("render lamp.gltf -o lamp.png --size 32 --camera front {options}")).err;
+        assert_eq!(err.contains("burnt out") && err.contains("--lights studio"), is_burnt, "{candela}: {err}");
+    }
 }

@@ -325,11 +325,16 @@ fn a_still_scene_is_not_drawn_again() {
 #[ignore = "needs Xvfb and xdotool"]
 fn alone_it_shows_the_showcase_which_answers_the_mouse() {
     let viewer = Viewer::open(Desk::new(), "", [1280, 720]);
-    viewer.see("the showcase", |screen| screen.pixels().map(|pixel| pixel.0).collect::<BTreeSet<_>>().len() > 1000);
+    let colours = |screen: &Picture| screen.pixels().map(|pixel| pixel.0).collect::<BTreeSet<_>>().len();
+    viewer.see("the showcase", |screen| colours(screen) > 1000);
     viewer.press("space Home");
     assert!(viewer.desk.run("").err.contains("showcase.png"));
     let at_rest = viewer.desk.picture("showcase.png");
     viewer.see("the showcase at time 0, in full quality", |screen| differences(screen, &at_rest) == 0);
+    viewer.press("space");
+    viewer.see("the showcase moving", |screen| differences(screen, &at_rest) > 10_000);
+    viewer.press("space Home");
+    viewer.see("the showcase at rest again", |screen| differences(screen, &at_rest) == 0);
     viewer.drag_until("another side of it", 1, [20, 0], |screen| differences(screen, &at_rest) > 300_000);
 }
 

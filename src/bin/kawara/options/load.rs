@@ -30,6 +30,9 @@ fn limits_help() -> String {
 }
 
 impl LoadOptions {
+    /// The input that stands for the built-in showcase. It hides no model, since those need an extension.
+    pub const SHOWCASE: &str = "showcase";
+
     /// The default limits, changed by `--limit`.
     pub fn limits(&self) -> Limits {
         self.limit.iter().copied().collect()
@@ -48,6 +51,7 @@ impl LoadOptions {
 
     /// Reads a model or a scene file. Its warnings are left for the caller to show.
     pub fn load(&self, input: &Path) -> Result<Loaded, ImportError> {
-        import::load(input, &self.for_import())
+        let options = self.for_import();
+        if input == Self::SHOWCASE { import::showcase(&options) } else { import::load(input, &options) }
     }
 }

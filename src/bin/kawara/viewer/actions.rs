@@ -2,11 +2,12 @@
 
 use super::Viewer;
 use super::navigation::Mode;
-use crate::options::value_name;
+use crate::options::{LoadOptions, value_name};
 use crate::stage::Aim;
 use kawara::math::UpAxis;
 use kawara::pipeline::{Cull, Lights};
 use kawara::scene::Framing;
+use kawara::shading::Shading;
 
 impl Viewer {
     pub(super) fn set_mode(&mut self, mode: Mode) {
@@ -23,11 +24,32 @@ impl Viewer {
 
     /// Backs off until all is in view, still looking the same way.
     pub(super) fn frame_all(&mut self) {
-        let camera = self.framing.fit(self.camera_under(None), self.window.aspect());
+        let subject = self.subject_under_sky();
+        let framing = subject.as_ref().unwrap_or(&self.framing);
+        let camera = framing.fit(self.camera_under(None), self.window.aspect());
         if self.mode == Mode::Walk {
             self.mode = Mode::Orbit;
         }
-        self.navigator = Some(self.navigator_from(camera, Some(self.framing.bounds().centre())));
+        self.navigator = Some(self.navigator_from(camera, Some(framing.bounds().centre())));
+    }
+
+    /// The lit objects, if the first view is from inside an unlit one. That is a sky, and the other
+    /// unlit things and the particles are scenery like it.
+    fn subject_under_sky(&self) -> Option<Framing> {
+        let eye = self.stage.views().first()?.camera.eye();
+        let mut scene = self.stage.scene.clone();
+        let (transforms, mut has_sky, mut has_subject) = (scene.world_transforms(), false, false);
+        for ((_, node), transform) in scene.nodes_mut().zip(&transforms) {
+            node.particles = None;
+            node.parts.retain(|part| {
+                let is_lit = !matches!(part.material.shading, Shading::Unlit);
+                let bounds = part.mesh.bounds().transformed(transform);
+                has_sky |= !is_lit && bounds.min.cmplt(eye).all() && eye.cmplt(bounds.max).all();
+                has_subject |= is_lit;
+                is_lit
+            });
+        }
+        (has_sky && has_subject).then(|| Framing::of(&scene))
     }
 
     pub(super) fn reset_view(&mut self) {
@@ -151,7 +173,7 @@ impl Viewer {
                 options.picture.lights = Some(shot.settings.lights);
             }
         }
-        let input = self.input.clone().unwrap_or_else(|| "scenes/showcase.toml".into());
+        let input = self.input.clone().unwrap_or_else(|| LoadOptions::SHOWCASE.into());
         let command = options.render_command(&input, &self.unused_picture_name());
         self.print(&[command]);
         self.hud.tell("the render command for this view is in the terminal");

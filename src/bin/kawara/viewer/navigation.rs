@@ -108,10 +108,12 @@ impl Navigator {
                 (Controller::Orbit(Orbit::new(camera, pivot, scene.axes)), size / 4.0)
             }
             Mode::Walk => {
-                // From outside the terrain, walking starts at the first of it on the way to the middle.
+                // From outside the terrain, walking starts at the first dry land on the way to the middle.
                 let mut start = moving;
-                let mut way = (0..=20).map(|step| camera.eye().lerp(bounds.centre(), f64::from(step) / 20.0));
-                let on_terrain = way.find(|&point| scene.ground_under(point).is_some());
+                let way = (0..=20).map(|step| camera.eye().lerp(bounds.centre(), f64::from(step) / 20.0));
+                let grounds = way.filter_map(|point| Some((point, scene.ground_under(point)?.position)));
+                let on_terrain =
+                    grounds.min_by_key(|&(_, ground)| is_under_water(ground, scene)).map(|(point, _)| point);
                 start.world_from_view.translation = on_terrain.unwrap_or(camera.eye());
                 let mut walk = Walk::new(start, EYE_HEIGHT.min(size / 40.0), scene);
                 if on_terrain.is_some() {
@@ -175,4 +177,16 @@ impl Navigator {
         }
         self.speed = (self.speed * magnify(wheel + zoom)).clamp(1e-9, 1e12);
     }
+}
+
+/// Whether something level and without thickness, as a sea or a lake is, lies over `point`.
+fn is_under_water(point: DVec3, scene: &Scene) -> bool {
+    let up = scene.axes.up();
+    let covers = |bounds: Bounds| {
+        let to_nearest = point.max(bounds.min).min(bounds.max) - point;
+        let is_level = bounds.size().dot(up) <= 1e-6 * bounds.size().max_element();
+        is_level && to_nearest.dot(up) > 0.0 && to_nearest.cross(up) == DVec3::ZERO
+    };
+    (scene.node_slice().iter().zip(scene.world_transforms()))
+        .any(|(node, transform)| node.parts.iter().any(|part| covers(part.mesh.bounds().transformed(&transform))))
 }

@@ -39,7 +39,11 @@ impl Shot {
     }
 
     fn apply_to(&self, stage: &mut Stage) {
-        (stage.aim, stage.settings) = (self.aim, self.settings);
+        stage.settings = self.settings;
+        if stage.aim != self.aim {
+            stage.scene.overlays.clone_from(&self.stage.scene.overlays);
+            stage.aim_at(self.aim);
+        }
         if stage.scene.time() != self.time {
             stage.scene.set_time(self.time);
         }
