@@ -177,7 +177,8 @@ impl<'a> Context<'a> {
     /// Reads a model that this file names, as a part of the same load.
     pub fn load_model(&self, place: impl Display, reference: &str) -> Result<Loaded, ImportError> {
         let path = self.find(place, reference)?;
-        super::reader_for(&path)?(&self.in_file(&path), &self.read_path(&path)?)
+        super::reader_for(&path)?;
+        super::read(&self.in_file(&path), &self.read_path(&path)?)
     }
 
     fn lost(&self, place: impl Display, reference: &str, source: ResolveError) -> ImportError {

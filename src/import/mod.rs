@@ -124,7 +124,7 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Loaded, ImportE
     let path = resolver::path_from_uri(path.as_ref());
     let unreadable = |file: &Path, source| ImportError::Io { file: file.into(), source };
     std::fs::metadata(&path).map_err(|source| unreadable(&path, source))?;
-    let reader = reader_for(&path)?;
+    reader_for(&path)?;
     let resolver = match &options.asset_root {
         Some(root) => FolderResolver::new(root).map_err(|source| unreadable(root, source))?,
         None => FolderResolver::for_model(&path).map_err(|source| unreadable(&path, source))?,
@@ -132,7 +132,7 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Loaded, ImportE
     let ledger = Ledger::default();
     let context = Context::new(&path, &resolver, options, &ledger);
     let bytes = context.read_path(&path)?;
-    finish(&context, &ledger, reader(&context, &bytes)?)
+    finish(&context, &ledger, read(&context, &bytes)?)
 }
 
 /// Reads a model or scene file from memory. The extension of `name` gives its format, and `resolver`
@@ -150,7 +150,17 @@ pub fn load_bytes(
     let context = Context::new(name, resolver, options, &ledger);
     context.check(Limit::FileSize, bytes.len())?;
     ledger.note_file(name, bytes);
-    finish(&context, &ledger, reader_for(name)?(&context, bytes)?)
+    finish(&context, &ledger, read(&context, bytes)?)
+}
+
+/// Reads the context's file with its format's reader.
+fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    let loaded = reader_for(context.file)?(context, bytes)?;
+    // A scene file's models have been through here already.
+    if !context.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        textures::warn_of_missing_coordinates(context, &loaded.scene);
+    }
+    Ok(loaded)
 }
 
 fn reader_for(file: &Path) -> Result<Reader, ImportError> {

@@ -18,8 +18,13 @@ pub(super) fn refuse_empty(context: &Context, bytes: &[u8]) -> Result<(), Import
 /// It is two-sided, because these formats' winding is often mixed.
 pub(super) fn material_for(mesh: &Mesh) -> Material {
     let base = if mesh.colours().is_empty() { Colour::srgb(0.8, 0.8, 0.8) } else { Colour::WHITE };
-    let alpha = if mesh.colours().iter().any(|colour| colour[3] < 1.0) { AlphaMode::Blend } else { AlphaMode::Opaque };
+    let alpha = if has_alpha(mesh) { AlphaMode::Blend } else { AlphaMode::Opaque };
     Material { base, alpha, double_sided: true, ..Material::default() }
+}
+
+/// Whether some vertex is less than solid.
+pub(super) fn has_alpha(mesh: &Mesh) -> bool {
+    mesh.colours().iter().any(|colour| colour[3] < 1.0)
 }
 
 /// A scene of named objects, whose positions count from `origin`. One without a name takes the file's.

@@ -4,7 +4,7 @@
 //! recentred, and refuses a file in upper case.
 
 use super::context::Context;
-use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre};
+use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre, recentre_narrow};
 use super::words::{self, LineAt};
 use super::{ImportError, Limit, Loaded, plain};
 use crate::math::{DVec3, UpAxis, Vec3};
@@ -20,7 +20,8 @@ const FACET: usize = 50;
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     plain::refuse_empty(context, bytes)?;
     let (origin, builder) = if is_binary(bytes) {
-        (DVec3::ZERO, binary(context, bytes)?)
+        let mut builder = binary(context, bytes)?;
+        (recentre_narrow(builder.positions.to_mut()), builder)
     } else {
         text(context, &words::without_byte_order_mark(bytes))?
     };
@@ -37,20 +38,29 @@ fn stated_count(bytes: &[u8]) -> Option<usize> {
 fn is_binary(bytes: &[u8]) -> bool {
     let size_fits = stated_count(bytes).is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
     let has_controls = bytes.iter().take(HEADER + FACET).any(|&byte| byte < b'\t');
-    size_fits || (has_controls && encoding_rs::Encoding::for_bom(bytes).is_none())
+    // A name may still be padded with NULs.
+    let start = bytes[..bytes.len().min(512)].to_ascii_lowercase();
+    let has_text_facet =
+        ["outer loop", "vertex"].iter().all(|word| memchr::memmem::find(&start, word.as_bytes()).is_some());
+    size_fits || (has_controls && !has_text_facet && encoding_rs::Encoding::for_bom(bytes).is_none())
 }
 
 fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, ImportError> {
     let stated = stated_count(bytes).ok_or_else(|| context.invalid("", "the file is cut off in its header"))?;
     let (mut facets, spare) = bytes[HEADER..].as_chunks::<FACET>();
     let found = facets.len();
-    if spare.is_empty() && found > 0 {
+    let is_padding = |bytes: &[u8]| bytes.iter().all(|&byte| byte <= b' ');
+    let has_more = stated < found && !is_padding(facets[stated..].as_flattened());
+    if (spare.is_empty() && found > 0) || (has_more && is_padding(spare)) {
         if stated != found {
             context.warn("", format_args!("the header counts {stated} facets, but there are {found}; those are drawn"));
         }
     } else if stated > found {
         return Err(context.invalid("", format_args!("the file is cut off after {found} of its {stated} facets")));
     } else if stated > 0 {
+        if has_more {
+            context.warn("", format_args!("more follows the {stated} facets that the header counts; it is not read"));
+        }
         facets = &facets[..stated];
     }
     context.check(Limit::Triangles, facets.len())?;
@@ -74,6 +84,11 @@ fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [
     let bits = |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
     // Most programs leave the two bytes at zero whatever the header says, and do not mean black.
     let blank = facets.iter().all(|facet| bits(facet) == 0);
+    // Others leave what their compiler fills unused memory with.
+    let is_filler = |filler: u32| facets.iter().all(|facet| bits(facet) == filler);
+    if default.is_none() && [0xcccc, 0xcdcd].into_iter().any(is_filler) {
+        return None;
+    }
     let code = |facet| match (default, bits(facet)) {
         (Some(_), bits) => {
             if blank {

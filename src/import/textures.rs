@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::{ImportError, Limit};
 use crate::math::Vec3;
-use crate::scene::{Encoding, Texture};
+use crate::scene::{Encoding, Part, Scene, Texture, Topology};
 use image::{DynamicImage, ImageFormat, ImageReader, RgbaImage};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -23,7 +23,7 @@ pub(crate) enum Usage {
     SolidColour,
     /// Numbers, as they are: normals, roughness, or opacity in the alpha channel.
     Data,
-    /// A normal map; or, if it is grey, heights to make one from.
+    /// A normal map; or, if its texels are no normals, heights to make one from.
     Bump,
     /// An opacity map made from the image.
     Opacity { channel: OpacityChannel, inverted: bool },
@@ -46,6 +46,12 @@ pub(crate) struct TextureId(usize);
 /// Names an encoded image. The default is one that could not be had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ImageId(Option<usize>);
+
+impl ImageId {
+    pub fn exists(self) -> bool {
+        self.0.is_some()
+    }
+}
 
 struct EncodedImage<'a> {
     /// The file and place that name the image, and that name.
@@ -145,6 +151,17 @@ impl<'a> TextureLoader<'a> {
     }
 }
 
+/// Names the first surface that has a map, but not the texture coordinates to lay it on.
+pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
+    let lacks_them = |Part { mesh, material, .. }: &Part| {
+        mesh.topology() == Topology::Triangles && material.maps().any(|map| map.uv_set >= mesh.uv_sets().len())
+    };
+    if let Some(node) = scene.node_slice().iter().find(|node| node.parts.iter().any(lacks_them)) {
+        let message = "a mesh has a texture but no texture coordinates for it; the texture is drawn as one colour";
+        context.warn(format_args!("node \"{:.80}\"", node.name), message);
+    }
+}
+
 /// An image that is wanted for its own pixels, such as a terrain's heights. Nothing can stand in for it.
 pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -> Result<DynamicImage, ImportError> {
     let bytes = context.read(&place, reference)?;
@@ -224,7 +241,13 @@ fn opacity_map(image: DynamicImage, channel: OpacityChannel, opacity: impl Fn(u8
 fn normal_map(image: RgbaImage) -> RgbaImage {
     // JPEG leaves a little colour in a grey picture.
     let is_grey = |[r, g, b, _]: [u8; 4]| r.abs_diff(g).max(g.abs_diff(b)) <= 16;
-    if image.pixels().filter(|texel| is_grey(texel.0)).count() * 2 < image.pixels().len() {
+    let is_normal = |texel @ [r, g, b, _]: [u8; 4]| {
+        let normal = Vec3::new(r.into(), g.into(), b.into()) / 127.5 - 1.0;
+        !is_grey(texel) && normal.z > 0.0 && (0.6..1.5).contains(&normal.length_squared())
+    };
+    // What no face uses is often left black.
+    let used = image.pixels().filter(|texel| texel.0[..3] != [0; 3]).count();
+    if image.pixels().filter(|texel| is_normal(texel.0)).count() * 2 > used {
         return image;
     }
     /// How far white stands above black, in texels.
@@ -237,4 +260,18 @@ fn normal_map(image: RgbaImage) -> RgbaImage {
         let [r, g, b] = (normal.normalize() * 127.5 + 128.0).to_array().map(|value| value as u8);
         [r, g, b, 255].into()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_unit_normals_are_taken_for_a_normal_map() {
+        let read = |texel: [u8; 4]| normal_map(RgbaImage::from_pixel(2, 2, texel.into()))[(0, 0)].0;
+        assert_eq!(read([200, 128, 232, 255]), [200, 128, 232, 255]);
+        for level in [[180, 80, 60, 255], [110, 70, 40, 255], [201, 201, 201, 255]] {
+            assert_eq!(read(level), [128, 128, 255, 255]);
+        }
+    }
 }

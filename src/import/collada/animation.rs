@@ -30,20 +30,27 @@ pub(super) fn read<'a>(scene: &mut Scene, plan: &Plan<'a>, placements: &Placemen
         animations.push(animation.clip(start, end));
     }
 
-    // Most exporters write an <animation> for each moving part. If two move the same part, they are takes.
+    // Most exporters write an <animation> for each moving part. One that moves a part again is another take.
     let in_clips: HashSet<_> = reader.known.keys().copied().collect();
-    let (mut takes, mut driven, mut are_takes) = (Vec::new(), HashSet::new(), false);
+    let (mut together, mut others, mut driven) = (Vec::new(), Vec::new(), HashSet::new());
     for animation in all("library_animations", "animation") {
         if !animation.descendants().any(|element| in_clips.contains(&element)) {
-            let channels = reader.channels_in(animation)?;
-            are_takes |= channels.iter().any(|channel| driven.contains(&(channel.node, channel.target)));
-            driven.extend(channels.iter().map(|channel| (channel.node, channel.target)));
-            takes.push(Animation::new(animation.label(), channels));
+            let take = Animation::new(animation.label(), reader.channels_in(animation)?);
+            if take.channels.iter().any(|channel| driven.contains(&(channel.node, channel.target))) {
+                others.push((animation, take));
+            } else if !take.channels.is_empty() {
+                driven.extend(take.channels.iter().map(|channel| (channel.node, channel.target)));
+                together.push(take);
+            }
         }
     }
-    if !are_takes && takes.len() > 1 {
-        takes = vec![Animation::new("default", takes.into_iter().flat_map(|take| take.channels).collect())];
+    if together.len() > 1 {
+        together = vec![Animation::new("default", together.into_iter().flat_map(|take| take.channels).collect())];
+        if let Some((animation, _)) = others.first() {
+            animation.warn("an animation moves what an earlier one moves; it plays only if --animation names it");
+        }
     }
+    let takes = together.into_iter().chain(others.into_iter().map(|(_, take)| take));
     scene.animations = animations.into_iter().chain(takes).filter(|it| !it.channels.is_empty()).collect();
     Ok(())
 }

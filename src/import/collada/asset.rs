@@ -76,6 +76,10 @@ impl Exporter {
     pub fn version_of(&self, name: &str) -> Option<(u32, u32)> {
         let (_, rest) = self.0.split_once(name)?;
         let mut numbers = rest.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
-        Some((numbers.next()?, numbers.next().unwrap_or(0)))
+        match numbers.next()? {
+            // Blender 2.49 calls itself "v:249".
+            joined @ 100..1000 => Some((joined / 100, joined % 100)),
+            major => Some((major, numbers.next().unwrap_or(0))),
+        }
     }
 }

@@ -255,7 +255,10 @@ impl<'a> Element<'a> {
 
     /// The element of one of these kinds that a URL in this element's file means. A bare id or a name will do too.
     pub fn lookup(self, url: &str, tags: &[&str]) -> Option<Self> {
-        let (other, id) = url.split_once('#').unwrap_or(("", url));
+        // 3ds Max's names, such as "Map #1", end up in ids.
+        let is_own_id = || tags.iter().any(|tag| self.library.files[self.file].find(tag, "id", url).is_some());
+        let (other, id) =
+            url.split_once('#').filter(|(other, _)| other.is_empty() || !is_own_id()).unwrap_or(("", url));
         let file = if other.is_empty() { self.file } else { *self.library.files[self.file].links.get(other)? };
         let find =
             |attribute, value: &str| tags.iter().find_map(|tag| self.library.files[file].find(tag, attribute, value));

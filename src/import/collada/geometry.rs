@@ -5,6 +5,7 @@ use super::document::{Element, lock};
 use super::source::{Rows, Table, input, source_of};
 use crate::colour::Colour;
 use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, recentre};
+use crate::import::plain;
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::Mesh;
 use hashbrown::HashMap;
@@ -45,6 +46,7 @@ pub(super) struct Primitive<'a> {
     pub sources: Vec<u32>,
     /// The file's number for each of the mesh's sets of texture coordinates.
     pub uv_sets: Vec<usize>,
+    pub has_alpha: bool,
 }
 
 /// The elements that become a geometry's meshes.
@@ -71,7 +73,15 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         }
         return Ok(Geometry::default());
     };
-    let vertices = mesh.child("vertices");
+    let all_vertices: Vec<_> = mesh.children_named("vertices").take(64).collect();
+    let vertices_of = |primitive: Element<'a>| {
+        let id = input(primitive, "VERTEX")?.attribute("source")?.strip_prefix('#');
+        all_vertices.iter().copied().find(|vertices| vertices.attribute("id") == id)
+    };
+    let vertices = primitives_of(geometry).find_map(vertices_of).or(all_vertices.first().copied());
+    if let Some(other) = primitives_of(geometry).filter_map(vertices_of).find(|&other| Some(other) != vertices) {
+        return Err(other.invalid("a mesh can draw only one <vertices>; give this one a <geometry> of its own"));
+    }
     let position_input = vertices.and_then(|vertices| input(vertices, "POSITION"));
     let position_input = position_input.or_else(|| primitives_of(geometry).find_map(|it| input(it, "POSITION")));
     let Some(position_source) = position_input.and_then(|input| source_of(input, mesh)) else {
@@ -195,7 +205,8 @@ impl<'a> MeshReader<'_, 'a> {
         let built = builder.build_quietly(&element.context(), element)?;
         built.repairs.iter().for_each(|repair| element.warn(repair));
         let sources = if self.needs.sources { built.sources } else { Vec::new() };
-        Ok((built.mesh.primitive_count() > 0).then(|| Primitive { element, mesh: built.mesh.into(), sources, uv_sets }))
+        let (has_alpha, mesh) = (plain::has_alpha(&built.mesh), Arc::new(built.mesh));
+        Ok((mesh.primitive_count() > 0).then_some(Primitive { element, mesh, sources, uv_sets, has_alpha }))
     }
 
     fn inputs(&self, all: impl Iterator<Item = (Element<'a>, usize)>) -> Result<Inputs> {
@@ -252,9 +263,12 @@ fn read_uvs(table: &Table<f64>) -> Arc<Vec<Vec2>> {
 fn read_colours(table: &Table<f64>) -> Arc<Vec<[f32; 4]>> {
     let are_bytes = table.vectors([0.0; 3]).flatten().any(|value| value >= 16.0);
     let full = if are_bytes { 255.0 } else { 1.0 };
+    // Programs that have no use for alpha leave it at zero throughout, or at one beside bytes.
+    let unused = |value: f64| table.vectors([value; 4]).all(|colour| colour[3] == value);
+    let is_solid = unused(0.0) || unused(1.0);
     let linear = |colour: [f64; 4]| {
         let [r, g, b, a] = colour.map(|value| (value / full).clamp(0.0, 1.0) as f32);
-        Colour::srgb(r, g, b).with_alpha(a).to_array()
+        Colour::srgb(r, g, b).with_alpha(if is_solid { 1.0 } else { a }).to_array()
     };
     Arc::new(table.vectors([0.0, 0.0, 0.0, full]).map(linear).collect())
 }

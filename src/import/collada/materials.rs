@@ -116,6 +116,7 @@ struct Variant {
     uv_sets: Vec<usize>,
     double_sided: bool,
     has_vertex_colours: bool,
+    has_vertex_alpha: bool,
 }
 
 impl Materials<'_> {
@@ -127,6 +128,7 @@ impl Materials<'_> {
             uv_sets: binding.sets.iter().map(uv_set).collect(),
             double_sided,
             has_vertex_colours: !primitive.mesh.colours().is_empty(),
+            has_vertex_alpha: primitive.has_alpha,
         };
         if let Some(material) = self.made.get(&variant) {
             return material.clone();
@@ -167,7 +169,7 @@ impl Materials<'_> {
             } = Some(Map { sampler: mapping.sampler, uv_set, uv_transform: mapping.uv_transform, ..Map::new(texture) });
         }
         material.alpha = match opacity {
-            _ if material.base.a < 1.0 => AlphaMode::Blend,
+            _ if material.base.a < 1.0 || variant.has_vertex_alpha => AlphaMode::Blend,
             Opacity::Translucent => AlphaMode::Blend,
             Opacity::Cutout => AlphaMode::Mask(0.5),
             Opacity::Solid => AlphaMode::Opaque,

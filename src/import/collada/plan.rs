@@ -246,11 +246,18 @@ pub(super) fn operation(element: Element) -> Result<Option<Operation>> {
     }
     let slots = operation.numbers_mut();
     let (found, needed) = (numbers.len(), slots.len());
-    // A matrix's last row says nothing.
+    // A matrix's last row may be left out.
     if found != needed && (found, needed) != (12, 16) {
         return Err(element.invalid(format_args!("<{tag}> has {found} numbers, but needs {needed}")));
     }
     slots[..found].copy_from_slice(&numbers);
+    match numbers.get(12..) {
+        Some(row @ [.., w]) if row[..3].iter().any(|it| it.abs() > 1e-4) || *w == 0.0 => {
+            element.warn("a matrix's last row is not 0 0 0 1, as if it were written by columns; that row is ignored");
+        }
+        Some([.., w]) if (w - 1.0).abs() > 1e-4 => slots.iter_mut().for_each(|number| *number /= w),
+        _ => {}
+    }
     // Maya's exporters, and the conformance suite's pictures, shear along the first axis and not the second.
     if tag == "skew" {
         slots[1..].rotate_left(3);

@@ -43,8 +43,28 @@ impl Table<f64> {
 
 impl Table<String> {
     pub fn names(source: Element) -> Result<Self> {
-        Self::read(source, Rows::AsCounted, |array| Ok(array.text().split_whitespace().map(String::from).collect()))
+        Self::read(source, Rows::AsCounted, |array| Ok(names_in(array)))
     }
+}
+
+/// An array's words; but if they are more than it counts, those that together name a node are kept together.
+fn names_in(array: Element) -> Vec<String> {
+    const MOST_WORDS: usize = 6;
+    let (text, count) = (array.text(), array.count_attribute("count"));
+    let words: Vec<_> = text.split_whitespace().collect();
+    if count.is_some_and(|count| count < words.len()) {
+        let (mut names, mut rest) = (Vec::new(), words.as_slice());
+        while !rest.is_empty() {
+            let is_name = |&length: &usize| array.lookup(&rest[..length].join(" "), &["node", "geometry"]).is_some();
+            let (name, after) = rest.split_at((2..=rest.len().min(MOST_WORDS)).rev().find(is_name).unwrap_or(1));
+            names.push(name.join(" "));
+            rest = after;
+        }
+        if count == Some(names.len()) {
+            return names;
+        }
+    }
+    words.into_iter().map(String::from).collect()
 }
 
 impl<T: Clone> Table<T> {

@@ -25,14 +25,14 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Vec
         Err(error) => error,
     };
     let place = format!("line {}", error.pos().row);
-    if let Error::MalformedEntityReference(_)
-    | Error::UnknownEntityReference(..)
-    | Error::NonXmlChar(..)
-    | Error::InvalidAttributeValue(_)
-    | Error::InvalidChar(_, b'<', _) = error
-        && let Ok(document) = Document::parse_with_options(keep(escape_strays(text)), options())
+    if text.starts_with('<')
+        && error != Error::DtdDetected
+        && let Ok(document) = Document::parse_with_options(keep(mend(text)), options())
     {
-        context.warn(place, "a character that XML forbids here, such as a bare & or <, is taken as plain text");
+        context.warn(
+            place,
+            format_args!("the XML is not sound ({error}); such slips are passed over or taken as plain text"),
+        );
         return Ok(document);
     }
     Err(match error {
@@ -50,13 +50,24 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Vec
     })
 }
 
-/// Escapes what exporters copy from names and paths without escaping it. Lines keep their numbers.
-fn escape_strays(text: &str) -> String {
+/// Escapes what exporters copy from names and paths without escaping it, and drops what says nothing of the scene:
+/// comments, declarations, prefixes' meanings and all that follows the root. Lines keep their numbers.
+fn mend(text: &str) -> String {
+    let text = text.split_inclusive("</COLLADA>").next().unwrap_or_default();
+    let (needs_prefixes, mut dropped_until) = (text.contains(":COLLADA"), 0);
     let mut mended = String::with_capacity(text.len());
     let (mut in_tag, mut quote, mut verbatim_until) = (false, None, 0);
     for (at, character) in text.char_indices() {
         let rest = &text[at..];
+        if at >= verbatim_until.max(dropped_until)
+            && quote.is_none()
+            && let Some((_, end)) =
+                [("<!--", "-->"), ("<?", "?>")].into_iter().find(|(start, _)| rest.starts_with(start))
+        {
+            dropped_until = at + rest.find(end).map_or(rest.len(), |length| length + end.len());
+        }
         match character {
+            _ if at < dropped_until && character != '\n' => continue,
             '\0'..' ' if !matches!(character, '\t' | '\n' | '\r') => {
                 mended.push(' ');
                 continue;
@@ -66,11 +77,14 @@ fn escape_strays(text: &str) -> String {
                 mended.push_str("&amp;");
                 continue;
             }
-            '<' if quote.is_some() => {
+            '<' if quote.is_some() || !starts_with_tag(rest) => {
                 mended.push_str("&lt;");
                 continue;
             }
-            '<' if rest.starts_with("<!--") => verbatim_until = at + rest.find("-->").unwrap_or(rest.len()),
+            ':' if in_tag && quote.is_none() && !needs_prefixes => {
+                mended.push('_');
+                continue;
+            }
             '<' if rest.starts_with("<![CDATA[") => verbatim_until = at + rest.find("]]>").unwrap_or(rest.len()),
             '<' => in_tag = true,
             '>' if quote.is_none() => in_tag = false,
@@ -85,7 +99,20 @@ fn escape_strays(text: &str) -> String {
 
 fn starts_with_reference(text: &str) -> bool {
     let named = ["&amp;", "&lt;", "&gt;", "&quot;", "&apos;"].iter().any(|name| text.starts_with(name));
-    let digits =
-        text.strip_prefix("&#").map(|rest| rest.trim_start_matches(|c: char| c == 'x' || c.is_ascii_hexdigit()));
-    named || digits.is_some_and(|rest| rest.starts_with(';'))
+    let code = || {
+        let rest = text.strip_prefix("&#")?;
+        let (digits, radix) = rest.strip_prefix('x').map_or((rest, 10), |digits| (digits, 16));
+        let (digits, after) = digits.split_at(digits.find(|digit: char| !digit.is_digit(radix))?);
+        u32::from_str_radix(digits, radix).ok().filter(|_| after.starts_with(';'))
+    };
+    named || matches!(code(), Some(0x9 | 0xa | 0xd | 0x20..0xd800 | 0xe000..0xfffe | 0x1_0000..0x11_0000))
+}
+
+/// Whether a `<` is followed by what a tag could be.
+fn starts_with_tag(text: &str) -> bool {
+    let name = &text[1..];
+    let after = name.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_-.:".contains(letter));
+    name.starts_with(['/', '!'])
+        || (name.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
+            && after.starts_with(['>', '/', ' ', '\t', '\n', '\r']))
 }

@@ -6,13 +6,15 @@ use crate::import::context::Context;
 use crate::import::{ImportError, Limit};
 use rayon::prelude::*;
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
 
 pub(super) struct Buffers<'a> {
     views: &'a [BufferView],
     /// Empty for a buffer that no view uses.
     buffers: Vec<Cow<'a, [u8]>>,
+    /// The URIs of the buffers that were not found. That is only an error for what reads them.
+    lost: BTreeMap<usize, &'a str>,
     /// For each view, its contents if they were compressed.
     unpacked: Vec<Option<Vec<u8>>>,
 }
@@ -23,7 +25,8 @@ impl<'a> Buffers<'a> {
         let views = &document.buffer_views[..];
         let used: BTreeSet<Whole> =
             views.iter().map(|view| view.extensions.meshopt.as_ref().map_or(view.buffer, |it| it.buffer)).collect();
-        let (mut buffers, mut files) = (Vec::new(), HashSet::new());
+        let (mut buffers, mut files, mut lost) = (Vec::new(), HashSet::new(), BTreeMap::new());
+        let is_packed = views.iter().any(|view| view.extensions.meshopt.is_some());
         for (index, buffer) in document.buffers.iter().enumerate() {
             let place = format_args!("buffers[{index}]");
             buffers.push(match buffer.uri.as_ref().map(|uri| &*uri.0) {
@@ -31,7 +34,14 @@ impl<'a> Buffers<'a> {
                 None => Cow::Borrowed(if index == 0 { binary } else { &[] }),
                 Some(uri) if uri.starts_with("data:") => context.read(place, uri)?.into(),
                 Some(uri) => {
-                    let path = context.find(place, uri)?;
+                    let path = match context.find(place, uri) {
+                        Err(_) if !is_packed => {
+                            lost.insert(index, uri);
+                            buffers.push(Cow::default());
+                            continue;
+                        }
+                        path => path?,
+                    };
                     let bytes = context.read_path(&path)?;
                     // A small file could name a large one again and again.
                     context.spend(Limit::UnpackedSize, if files.insert(path) { 0 } else { bytes.len() })?;
@@ -51,7 +61,7 @@ impl<'a> Buffers<'a> {
             unpacked.map(Some).map_err(|message| context.invalid(place, message))
         };
         let unpacked: Vec<_> = views.par_iter().enumerate().map(unpack).collect();
-        Ok(Self { views, unpacked: unpacked.into_iter().collect::<Result<_, _>>()?, buffers })
+        Ok(Self { views, unpacked: unpacked.into_iter().collect::<Result<_, _>>()?, buffers, lost })
     }
 
     /// The bytes of a buffer view, as many as its buffer has.
@@ -59,6 +69,9 @@ impl<'a> Buffers<'a> {
         let view = entry(context, self.views, "buffer view", index.0, place)?;
         if let Some(unpacked) = &self.unpacked[index.0] {
             return Ok(unpacked);
+        }
+        if let Some(uri) = self.lost.get(&view.buffer.0) {
+            context.find(format_args!("buffers[{}]", view.buffer.0), uri)?;
         }
         let buffer = entry(context, &self.buffers, "buffer", view.buffer.0, format_args!("bufferViews[{}]", index.0))?;
         Ok(within(buffer, view.byte_offset, view.byte_length))

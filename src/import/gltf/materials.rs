@@ -14,8 +14,8 @@ use std::sync::Arc;
 /// The materials that are in use, by their index in the file. `None` is the default material.
 pub(super) type Materials = BTreeMap<Option<usize>, Arc<Material>>;
 
-/// Materials that wait for their textures to be decoded.
-pub(super) struct Pending<'a>(BTreeMap<Option<usize>, (Material, Vec<PendingMap<'a>>)>);
+/// Materials that wait for their textures to be decoded, each with whether its glow depends on one.
+pub(super) struct Pending<'a>(BTreeMap<Option<usize>, (Material, Vec<PendingMap<'a>>, bool)>);
 
 /// Picks one of a material's maps.
 type Slot = fn(&mut Material) -> &mut Option<Map>;
@@ -44,7 +44,8 @@ pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>,
             for (slot, usage, texture) in source.into_iter().flat_map(texture_uses) {
                 maps.extend(images.request(slot, usage, texture, &place)?);
             }
-            pending.insert(key, (factors(source.unwrap_or(&document::Material::default())), maps));
+            let glows_by_map = source.and_then(|it| it.emissive_texture.as_ref()?.index.get()).is_some();
+            pending.insert(key, (factors(source.unwrap_or(&document::Material::default())), maps, glows_by_map));
         }
     }
     Ok((Pending(pending), images.loader))
@@ -52,11 +53,15 @@ pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>,
 
 impl Pending<'_> {
     pub fn finish(self, textures: &Textures) -> Materials {
-        let finish = |(key, (mut material, maps)): (_, (Material, Vec<PendingMap>))| {
+        let finish = |(key, (mut material, maps, glows_by_map)): (_, (Material, Vec<PendingMap>, bool))| {
             for PendingMap { slot, texture, sampler, source } in maps {
                 let (uv_set, uv_transform) = (uv_set(source), uv_transform(source));
                 *slot(&mut material) =
                     textures[texture].clone().map(|texture| Map { texture, sampler, uv_set, uv_transform });
+            }
+            // A lost glow, taken as white, would outshine the rest.
+            if glows_by_map && material.emissive_map.is_none() {
+                material.emissive = Vec3::ZERO;
             }
             (key, Arc::new(material))
         };
@@ -68,6 +73,11 @@ impl Pending<'_> {
 pub(super) fn normal_map_set(document: &Document, material: usize) -> Option<usize> {
     let material = document.materials.get(material).filter(|material| material.extensions.unlit.is_none())?;
     material.normal_texture.as_ref().map(uv_set)
+}
+
+/// The sets of texture coordinates that a material's maps lie on.
+pub(super) fn uv_sets(document: &Document, material: usize) -> impl Iterator<Item = usize> {
+    document.materials.get(material).into_iter().flat_map(texture_uses).map(|(.., texture)| uv_set(texture))
 }
 
 fn texture_uses(source: &document::Material) -> impl Iterator<Item = (Slot, Usage, &TextureUse)> {

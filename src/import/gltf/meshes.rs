@@ -5,9 +5,9 @@ use super::compression::DracoMesh;
 use super::document::{self, Attributes};
 use super::{Gltf, materials};
 use crate::import::context::Context;
-use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder};
+use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, recentre_narrow};
 use crate::import::{ImportError, Limit};
-use crate::math::Vec3;
+use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::{Influences, Mesh, MorphTarget};
 use bytemuck::cast_vec;
 use rayon::prelude::*;
@@ -16,6 +16,8 @@ use std::sync::Arc;
 /// One of a mesh's primitives, ready to be placed any number of times.
 pub(super) struct Primitive {
     pub mesh: Arc<Mesh>,
+    /// Where the mesh's positions count from. It is zero if any of its siblings can be deformed.
+    pub origin: DVec3,
     pub material: Option<usize>,
     pub targets: Arc<Vec<MorphTarget>>,
     pub influences: Option<Arc<Influences>>,
@@ -48,16 +50,24 @@ pub(super) fn check_size(gltf: &Gltf, used: &[bool]) -> Result<(), ImportError> 
 /// The primitives of each of the file's meshes; none for one that is not `used`.
 pub(super) fn build(gltf: &Gltf, used: &[bool]) -> Result<Vec<Vec<Primitive>>, ImportError> {
     let meshes = gltf.document.meshes.par_iter().enumerate().map(|(mesh, source)| {
+        let is_rigid =
+            source.primitives.iter().all(|it| it.targets.is_empty() && !it.attributes.contains_key("JOINTS_0"));
         let primitives = source.primitives.par_iter().enumerate();
         // Positions are optional, and a primitive without them is not drawn.
         let drawn = primitives.filter(|(_, source)| used[mesh] && source.attributes.contains_key("POSITION"));
-        let built = drawn.map(|(index, source)| primitive(gltf, source, format!("meshes[{mesh}].primitives[{index}]")));
+        let built = drawn
+            .map(|(index, source)| primitive(gltf, source, is_rigid, format!("meshes[{mesh}].primitives[{index}]")));
         built.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()
     });
     meshes.collect::<Vec<_>>().into_iter().collect()
 }
 
-fn primitive(gltf: &Gltf, source: &document::Primitive, place: String) -> Result<Primitive, ImportError> {
+fn primitive(
+    gltf: &Gltf,
+    source: &document::Primitive,
+    is_rigid: bool,
+    place: String,
+) -> Result<Primitive, ImportError> {
     let context = &gltf.context;
     let draco = source.extensions.draco.as_ref().map(|it| DracoMesh::decode(gltf, it, &place)).transpose()?;
     let mut reader = Reader { gltf, source, draco, place: &place, vertices: 0, picks: None, repairs: Vec::new() };
@@ -81,15 +91,13 @@ fn primitive(gltf: &Gltf, source: &document::Primitive, place: String) -> Result
         tangents: reader.attribute("TANGENT")?.filter(|_| normals.is_some()).map(Attribute::per_position),
         colours: reader.attribute("COLOR_0")?.map(Attribute::per_position),
         tangents_for: material.and_then(|material| materials::normal_map_set(gltf.document, material)),
-        uv_sets: Vec::new(),
+        uv_sets: reader.uv_sets(material)?,
         flat: true,
         normals,
         corners,
         faces,
     };
-    while let Some(set) = reader.attribute::<2>(&format!("TEXCOORD_{}", builder.uv_sets.len()))? {
-        builder.uv_sets.push(Attribute::per_position(cast_vec(set)));
-    }
+    let origin = if is_rigid { recentre_narrow(builder.positions.to_mut()) } else { DVec3::ZERO };
     let Built { mesh, mut sources, repairs } = builder.build_quietly(context, &place)?;
 
     // From here on, attributes are read for the vertices of the finished mesh.
@@ -100,7 +108,7 @@ fn primitive(gltf: &Gltf, source: &document::Primitive, place: String) -> Result
     let targets = source.targets.iter().map(|target| reader.morph_target(target)).collect::<Result<_, _>>()?;
     let influences = reader.influences()?.map(Arc::new);
     let repairs = reader.repairs.into_iter().chain(repairs.into_iter().map(String::from)).collect();
-    Ok(Primitive { mesh: Arc::new(mesh), material, targets: Arc::new(targets), influences, place, repairs })
+    Ok(Primitive { mesh: Arc::new(mesh), origin, material, targets: Arc::new(targets), influences, place, repairs })
 }
 
 /// Reads the attributes of one primitive.
@@ -156,7 +164,39 @@ impl<'a> Reader<'a> {
     }
 
     fn attribute<const N: usize>(&mut self, name: &str) -> Result<Option<Vec<[f32; N]>>, ImportError> {
-        self.array(name)?.map_or(Ok(None), |array| self.values(name, &array))
+        match self.array(name) {
+            Err(error @ ImportError::Invalid { .. }) if name != "POSITION" => {
+                self.repairs.push(format!("{}; {name} is left out", error.parts().2));
+                Ok(None)
+            }
+            array => array?.map_or(Ok(None), |array| self.values(name, &array)),
+        }
+    }
+
+    /// The sets of texture coordinates, as far as the last that is there or is used. The first stands in for gaps.
+    fn uv_sets(&mut self, material: Option<usize>) -> Result<Vec<Attribute<'static, Vec2>>, ImportError> {
+        /// More than a material has maps.
+        const WIDEST_GAP: usize = 8;
+        let document = self.gltf.document;
+        let used: Vec<_> = material.into_iter().flat_map(|material| materials::uv_sets(document, material)).collect();
+        let mut sets = Vec::new();
+        loop {
+            let set = self.attribute::<2>(&format!("TEXCOORD_{}", sets.len()))?;
+            if set.is_none() && !used.iter().any(|used| (sets.len()..WIDEST_GAP).contains(used)) {
+                break;
+            }
+            sets.push(set.map(|set| Attribute::per_position(cast_vec::<_, Vec2>(set))));
+        }
+        let Some(first) = sets.iter().position(Option::is_some) else { return Ok(Vec::new()) };
+        for gap in 0..sets.len() {
+            if sets[gap].is_none() {
+                sets[gap] = sets[first].clone();
+                self.repairs.extend(
+                    used.contains(&gap).then(|| format!("there is no TEXCOORD_{gap}; TEXCOORD_{first} is used")),
+                );
+            }
+        }
+        Ok(sets.into_iter().flatten().collect())
     }
 
     fn values<const N: usize>(&mut self, name: &str, array: &Array) -> Result<Option<Vec<[f32; N]>>, ImportError> {

@@ -14,6 +14,7 @@ mod compression;
 mod document;
 mod hierarchy;
 mod materials;
+mod mend;
 mod meshes;
 mod nodes;
 
@@ -101,6 +102,11 @@ fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportErr
     let document: Document = serde_json::from_str(json).or_else(|error| {
         // Version 1 has another shape altogether, and that is the better thing to say.
         serde_json::from_str(json).map_or(Ok(()), |only: Version| check_version(&only.asset.version))?;
+        if !error.is_eof()
+            && let Some(document) = mend::parse(context, json)?
+        {
+            return Ok(document);
+        }
         let cause = if error.is_eof() { "the file is cut off" } else { "this is not sound glTF" };
         let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
         let near = line[line.floor_char_boundary(error.column().saturating_sub(20))..].trim();

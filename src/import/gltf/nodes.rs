@@ -5,6 +5,7 @@ use super::hierarchy::{Hierarchy, children};
 use super::materials::Materials;
 use super::meshes::Primitive;
 use super::{Gltf, optional_entry};
+use crate::import::mesh;
 use crate::import::{ImportError, Limit};
 use crate::math::{Axes, DVec3, Lens, Span, Transform, UpAxis, Vec3};
 use crate::scene::{Camera, Deformer, Falloff, Joint, Light, LightKind, Node, NodeId, Operation, Part, Rig, Scene};
@@ -40,7 +41,8 @@ pub(super) fn place(
     if gltf.document.nodes.is_empty() {
         for (mesh, source) in gltf.document.meshes.iter().enumerate() {
             let node = placer.mesh_node(mesh, &document::Node::default(), 1)?;
-            placer.placed.scene.add(node.named(&source.name.0));
+            let id = placer.placed.scene.add(node.named(&source.name.0));
+            placer.move_to_origins(id, mesh);
         }
     }
     placer.bind_skins()?;
@@ -109,7 +111,21 @@ impl Placer<'_> {
         let deforms = node.rig.is_some();
         let id = self.placed.scene.add_under(parent, node);
         self.placed.deformed[index].extend(deforms.then_some(id));
+        if let Some(mesh) = self.gltf.document.nodes[index].mesh {
+            self.move_to_origins(id, mesh.0);
+        }
         id
+    }
+
+    /// Moves each part that has been recentred to a child of its node.
+    fn move_to_origins(&mut self, id: NodeId, mesh: usize) {
+        let (scene, primitives) = (&mut self.placed.scene, self.meshes.get(mesh).map_or(&[][..], Vec::as_slice));
+        if primitives.iter().any(|primitive| primitive.origin != DVec3::ZERO) {
+            let parts = scene.node_mut(id).map(|node| std::mem::take(&mut node.parts)).unwrap_or_default();
+            for (part, primitive) in parts.into_iter().zip(primitives) {
+                mesh::place(scene, id, primitive.origin, vec![part]);
+            }
+        }
     }
 
     /// A node that draws a mesh, of which there will be some `copies`.

@@ -14,7 +14,7 @@ mod tangents;
 mod weld;
 
 pub(crate) use faces::{Faces, Polygons};
-pub(crate) use positions::{merge_equal, place, recentre};
+pub(crate) use positions::{merge_equal, place, recentre, recentre_narrow};
 
 use super::context::Context;
 use super::{ImportError, Limit};

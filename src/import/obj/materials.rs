@@ -4,7 +4,7 @@ use super::library::{self, Definition, MapStatement, Role, without_comment};
 use super::statements::Mention;
 use crate::colour::Colour;
 use crate::import::context::Context;
-use crate::import::textures::{OpacityChannel, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{ImageId, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
 use crate::import::words::LineAt;
 use crate::import::{ImportError, Limit, plain};
 use crate::math::{Vec2, Vec3};
@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// The materials in use, by name, with a texture for each of their maps.
-pub(super) struct Pending<'a>(BTreeMap<&'a [u8], (Arc<Definition>, Vec<TextureId>)>);
+/// The materials in use, by name, with an image and a texture for each of their maps.
+pub(super) struct Pending<'a>(BTreeMap<&'a [u8], (Arc<Definition>, Vec<(ImageId, TextureId)>)>);
 
 /// Reads the libraries, and the image files of the materials that are `used`. Places are in `text`.
 pub(super) fn request<'a>(
@@ -26,17 +26,21 @@ pub(super) fn request<'a>(
 ) -> Result<(Pending<'a>, TextureLoader<'static>), ImportError> {
     let mut used = used.peekable();
     let (paths, all_found) = library_paths(context, text, libraries, used.peek().is_some())?;
-    let mut defined = HashMap::new();
+    let (mut defined, mut in_any_case) = (HashMap::new(), HashMap::new());
     for path in &paths {
         let Some(bytes) = context.tolerate(context.read_path(path), REMEDY)? else { continue };
         context.spend(Limit::Instances, memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
-        let definitions = library::read(&context.in_file(path), &bytes).into_iter();
-        defined.extend(definitions.map(|it| (without_comment(&it.name).to_vec(), Arc::new(it))));
+        for definition in library::read(&context.in_file(path), &bytes).into_iter().map(Arc::new) {
+            let name = without_comment(&definition.name).to_vec();
+            in_any_case.insert(name.to_ascii_lowercase(), definition.clone());
+            defined.insert(name, definition);
+        }
     }
 
     let (mut pending, mut loader) = (BTreeMap::new(), TextureLoader::default());
     for Mention { name, start } in used {
-        let Some(definition) = defined.get(without_comment(name)) else {
+        let bare = without_comment(name);
+        let Some(definition) = defined.get(bare).or_else(|| in_any_case.get(&bare.to_ascii_lowercase())) else {
             // Blender writes "(null)" or "None" for no material.
             if all_found && !matches!(name, b"(null)" | b"None") {
                 let name = String::from_utf8_lossy(name);
@@ -48,7 +52,7 @@ pub(super) fn request<'a>(
             let textures = definition.maps.iter().map(|map| {
                 let place = format_args!("line {}", map.line);
                 let image = loader.file(&context.in_file(&map.library), place, &map.reference)?;
-                Ok(loader.request(image, usage(map.role)))
+                Ok((image, loader.request(image, usage(map.role))))
             });
             pending.insert(name, (definition.clone(), textures.collect::<Result<_, ImportError>>()?));
         }
@@ -102,29 +106,51 @@ impl<'a> Pending<'a> {
         self.0.get(name).is_some_and(|(definition, _)| definition.map(Role::Bump).is_some())
     }
 
+    pub fn has_base_map(&self, name: &[u8]) -> bool {
+        self.0
+            .get(name)
+            .and_then(|(definition, ids)| ids_for(definition, ids, Role::Diffuse))
+            .is_some_and(|(image, _)| image.exists())
+    }
+
     pub fn finish(self, textures: &Textures) -> Materials<'a> {
         let mut opacities = HashMap::new();
         let mut opacity = |it: &Arc<Texture>| *opacities.entry(Arc::as_ptr(it)).or_insert_with(|| it.opacity());
         let defined = self.0.into_iter().map(|(name, (definition, ids))| {
+            let image = |role| ids_for(&definition, &ids, role).map(|(image, _)| image);
             let map = |role| {
-                let (statement, &id) = definition.maps.iter().zip(&ids).find(|(map, _)| map.role == role)?;
-                Some(map(statement, textures[id].clone()?))
+                // The base map's alpha counts already, and a picture without alpha is not its own mask.
+                if role == Role::Opacity && image(role) == image(Role::Diffuse) {
+                    return None;
+                }
+                Some(map(definition.map(role)?, textures[ids_for(&definition, &ids, role)?.1].clone()?))
             };
             (name, Arc::new(material(&definition, map, &mut opacity)))
         });
-        Materials { defined: defined.collect(), plain: Vec::new() }
+        Materials { defined: defined.collect(), blended: BTreeMap::new(), plain: Vec::new() }
     }
+}
+
+fn ids_for(definition: &Definition, ids: &[(ImageId, TextureId)], role: Role) -> Option<(ImageId, TextureId)> {
+    Some(ids[definition.maps.iter().position(|map| map.role == role)?])
 }
 
 pub(super) struct Materials<'a> {
     defined: BTreeMap<&'a [u8], Arc<Material>>,
+    /// Their twins for meshes with alpha at the vertices.
+    blended: BTreeMap<&'a [u8], Arc<Material>>,
     /// Those made for meshes without one.
     plain: Vec<Arc<Material>>,
 }
 
 impl Materials<'_> {
     pub fn for_mesh(&mut self, name: Option<&[u8]>, mesh: &Mesh) -> Arc<Material> {
-        name.and_then(|name| self.defined.get(name)).cloned().unwrap_or_else(|| {
+        let defined = name.and_then(|name| self.defined.get_key_value(name));
+        if let Some((&name, material)) = defined.filter(|_| plain::has_alpha(mesh)) {
+            let blended = || Arc::new(Material { alpha: AlphaMode::Blend, ..Material::clone(material) });
+            return self.blended.entry(name).or_insert_with(blended).clone();
+        }
+        defined.map(|(_, material)| material.clone()).unwrap_or_else(|| {
             let wanted = plain::material_for(mesh);
             let known = self.plain.iter().find(|it| (it.base, it.alpha) == (wanted.base, wanted.alpha)).cloned();
             known.unwrap_or_else(|| {
@@ -156,13 +182,13 @@ fn material(
     let (base_map, emissive_map) = (map(Role::Diffuse), map(Role::Emissive));
     // Some write Tr as they would d. Nobody means a material to be wholly invisible.
     let opacity = definition.dissolve.or(definition.transparency.filter(|&it| it < 1.0).map(|it| 1.0 - it));
+    let opacity = opacity.filter(|&opacity| opacity > 0.0 || definition.map(Role::Opacity).is_none());
+    // A lost glow, taken as white, would outshine the rest.
+    let glow = definition.emissive.filter(|_| emissive_map.is_some() || definition.map(Role::Emissive).is_none());
     let base = factor(definition.diffuse, definition.map(Role::Diffuse).is_some()).unwrap_or(Vec3::ONE);
 
     let base_opacity = base_map.as_ref().map_or(Opacity::Solid, |map| opacity_of(&map.texture));
-    let [diffuse_image, opacity_image] =
-        [Role::Diffuse, Role::Opacity].map(|it| definition.map(it).map(|it| &it.reference));
-    // The base map's alpha counts already, and a picture without alpha is not its own mask.
-    let opacity_map = map(Role::Opacity).filter(|_| diffuse_image != opacity_image);
+    let opacity_map = map(Role::Opacity);
     let mapped = [base_opacity, opacity_map.as_ref().map_or(Opacity::Solid, |map| opacity_of(&map.texture))];
     let alpha = if opacity.is_some_and(|opacity| opacity < 1.0) || mapped.contains(&Opacity::Translucent) {
         AlphaMode::Blend
@@ -176,7 +202,7 @@ fn material(
     Material {
         name: String::from_utf8_lossy(&definition.name).into(),
         base: Colour::from(base).with_alpha(opacity.unwrap_or(1.0)),
-        emissive: factor(definition.emissive, emissive_map.is_some()).unwrap_or_default(),
+        emissive: factor(glow, emissive_map.is_some()).unwrap_or_default(),
         finish_map: map(Role::Specular).filter(|_| matches!(shading, Shading::Blinn { .. })),
         normal_map: map(Role::Bump),
         normal_scale: definition.map(Role::Bump).map_or(1.0, |map| map.bump_scale),

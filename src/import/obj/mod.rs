@@ -47,6 +47,10 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     drop(pieces);
     let build = |(mut builder, group): (MeshBuilder, &Group)| {
         builder.tangents_for = group.material.is_some_and(|it| pending.has_normal_map(it.name)).then_some(0);
+        // Scans have their colours in both places, and the texture is the finer.
+        if !builder.uv_sets.is_empty() && group.material.is_some_and(|it| pending.has_base_map(it.name)) {
+            builder.colours = None;
+        }
         builder.build_quietly(context, LineAt(text, group.start))
     };
     let meshes = || builders.into_par_iter().zip(&outline.groups).map(build).collect::<Vec<_>>();

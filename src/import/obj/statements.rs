@@ -68,12 +68,18 @@ pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
         let start = memchr::memrchr2(b'\n', b'\r', &text[..searched + found]).map_or(0, |at| at + 1);
         let end = words::line_end(text, searched + found);
         searched = text.len().min(end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 });
-        // A comment may well end in a Windows folder's name.
-        if let Some(kept) = text[start..end].trim_ascii_end().strip_suffix(b"\\").filter(|it| !it.contains(&b'#')) {
+        // A comment or a name may well end in a Windows folder's name.
+        let continues = |kept: &&[u8]| !kept.contains(&b'#') && !ends_within_name(kept);
+        if let Some(kept) = text[start..end].trim_ascii_end().strip_suffix(b"\\").filter(continues) {
             joined.to_mut()[start + kept.len()..searched].fill(b' ');
         }
     }
     joined
+}
+
+fn ends_within_name(line: &[u8]) -> bool {
+    let gives_name = |mut line: Line| matches!(line.keyword(&mut [0; _]), b"o" | b"g" | b"usemtl");
+    line.last().is_some_and(|&byte| byte > b' ') && words::lines(line, 0..line.len()).any(gives_name)
 }
 
 /// Reads `text`. Lines are numbered as in `original`, from before any were joined.
@@ -297,6 +303,10 @@ fn corner(mut word: &[u8]) -> Option<[i64; 3]> {
         while let [digit @ b'0'..=b'9', rest @ ..] = word {
             *number = number.checked_mul(10)?.checked_add((digit - b'0').into())?;
             word = rest;
+        }
+        // Scripts that keep indices in an array of floats write 7.000.
+        if let [b'.', zeros @ ..] = word {
+            word = &zeros[zeros.iter().take_while(|&&digit| digit == b'0').count()..];
         }
         *number = if negative { -*number } else { *number };
         match word {

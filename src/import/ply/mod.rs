@@ -10,7 +10,7 @@ mod tables;
 
 use super::context::Context;
 use super::mesh::{Attribute, Faces, MeshBuilder, recentre};
-use super::textures::{TextureLoader, Usage};
+use super::textures::{ImageId, TextureLoader, Usage};
 use super::words::{self, Line, LineAt};
 use super::{ImportError, Loaded, plain};
 use crate::colour::Colour;
@@ -63,9 +63,11 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     }
 
     let (mut loader, mut meshes) = (TextureLoader::default(), Vec::new());
-    for (texture, builder) in builders {
+    for (texture, mut builder) in builders {
         let named = header.textures.get(texture as usize).filter(|_| !builder.uv_sets.is_empty());
         let image = named.map(|(name, start)| loader.file(context, LineAt(&bytes, *start), name)).transpose()?;
+        // Scans have their colours in both places, and the texture is the finer.
+        builder.colours.take_if(|_| image.is_some_and(ImageId::exists));
         meshes.push((builder.build(context, "")?.mesh, image.map(|image| loader.request(image, Usage::Colour))));
     }
     let textures = loader.decode(context)?;
@@ -84,7 +86,12 @@ fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Table
     let (rest, file_size) = (&bytes[header.end..], bytes.len());
     match header.format {
         Format::Text => {
-            let text = Text { text: bytes, lines: words::lines(bytes, header.end..file_size), line: Line::default() };
+            let text = Text {
+                text: bytes,
+                lines: words::lines(bytes, header.end..file_size),
+                line: Line::default(),
+                wrapped_from: None,
+            };
             tables::read(context, header, text, rest.len())
         }
         Format::LittleEndian => tables::read(context, header, Binary::<false> { rest, file_size }, rest.len()),
@@ -96,14 +103,16 @@ fn per_position<T: Clone>(values: &[T]) -> Option<Attribute<'_, T>> {
     (!values.is_empty()).then(|| Attribute::per_position(values))
 }
 
-/// Faces' own texture coordinates come before their vertices'; their colours come after.
+/// Faces' own texture coordinates come before their vertices'; their colours come after, unless those are all white.
 fn polygons<'a>(vertices: &MeshBuilder<'a>, faces: FaceTable) -> MeshBuilder<'a> {
     let FaceTable { sizes, colours, corners, corner_uvs, .. } = faces;
     let mut builder = vertices.clone();
     if !corner_uvs.is_empty() {
         builder.uv_sets = vec![Attribute::indexed(corner_uvs, (0..corners.len() as u32).collect::<Vec<_>>())];
     }
-    if !colours.is_empty() && builder.colours.is_none() {
+    if !colours.is_empty()
+        && builder.colours.as_ref().is_none_or(|it| it.values.iter().all(|&colour| colour == [1.0; 4]))
+    {
         let indices = sizes.iter().zip(0..).flat_map(|(&size, face)| std::iter::repeat_n(face, size as usize));
         builder.colours = Some(Attribute::indexed(colours, indices.collect::<Vec<u32>>()));
     }

@@ -10,6 +10,11 @@ pub(super) trait Numbers {
     /// The row's next number.
     fn number(&mut self, scalar: Scalar) -> Result<f64, String>;
 
+    /// Checks the row that has been read.
+    fn end_row(&mut self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// What was repaired in the row that has been read.
     fn repair(&mut self) -> Option<&'static str> {
         None
@@ -24,11 +29,13 @@ pub(super) trait Numbers {
     fn place(&self) -> String;
 }
 
-/// A row on each line.
+/// A row on each line, or on several whole lines.
 pub(super) struct Text<'a, L> {
     pub text: &'a [u8],
     pub lines: L,
     pub line: Line<'a>,
+    /// The row's first line, if that is not its only one.
+    pub wrapped_from: Option<Line<'a>>,
 }
 
 impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
@@ -39,7 +46,20 @@ impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
 
     #[inline]
     fn number(&mut self, _: Scalar) -> Result<f64, String> {
+        if self.line.is_finished()
+            && let Some(next) = self.lines.next()
+        {
+            self.wrapped_from.get_or_insert(std::mem::replace(&mut self.line, next));
+        }
         self.line.number()
+    }
+
+    /// A row that ends within a later line was too short, and has run into the next row.
+    #[inline]
+    fn end_row(&mut self) -> Result<(), String> {
+        let Some(first) = self.wrapped_from.take().filter(|_| !self.line.is_finished()) else { return Ok(()) };
+        self.line = first;
+        Err("a number is missing from the row".into())
     }
 
     #[inline]

@@ -59,7 +59,13 @@ impl Step {
             _ => List::Unread,
         };
         let column = COLUMNS.iter().position(|names| names.contains(&name.as_str())).unwrap_or(UNREAD);
-        length.map_or(Self::Keep { scalar, column }, |length| Self::List { length, scalar, list })
+        // No colour is negative, whatever its type says.
+        let kept = match (column, scalar) {
+            (COLOUR..=ALPHA, Scalar::I8) => Scalar::U8,
+            (COLOUR..=ALPHA, Scalar::I16) => Scalar::U16,
+            _ => scalar,
+        };
+        length.map_or(Self::Keep { scalar: kept, column }, |length| Self::List { length, scalar, list })
     }
 }
 
@@ -108,7 +114,7 @@ impl Row {
                 }
             }
         }
-        Ok(())
+        numbers.end_row()
     }
 
     pub fn has_indices(&self) -> bool {

@@ -15,13 +15,21 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 #[derive(Debug)]
 pub struct FolderResolver {
     root: PathBuf,
+    /// Where a bare name is looked for: folders, each with how many levels below it count.
+    searched: Vec<(PathBuf, usize)>,
     listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
-    /// The files near the root by lower-case name; `None` where several share a name.
+    /// The files in those folders by lower-case name; `None` where several share a name.
     by_name: OnceLock<HashMap<String, Option<PathBuf>>>,
 }
 
 /// A folder's entries by lower-case name.
 type Listing = BTreeMap<String, PathBuf>;
+
+/// The root may be a whole home folder, so only its top is searched.
+const DEPTH: usize = 3;
+
+/// Where packages keep the pictures that their models share.
+const TEXTURE_FOLDERS: &[&str] = &["images", "maps", "materials", "tex", "texture", "textures"];
 
 impl FolderResolver {
     /// Confines reading to `root`.
@@ -33,18 +41,28 @@ impl FolderResolver {
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        Ok(Self { root, listings: Mutex::default(), by_name: OnceLock::new() })
+        Ok(Self { searched: vec![(root.clone(), DEPTH)], root, listings: Mutex::default(), by_name: OnceLock::new() })
     }
 
     /// Confines reading to a model's folder. For a model in a `meshes` folder, or up to two folders below
-    /// one, as in robot packages, the root is the parent of `meshes`.
+    /// one, as in robot packages, the root is the parent of `meshes`. A bare name is still looked for only
+    /// under the model's folder, and in the folders above it and their folders for textures.
     ///
     /// # Errors
     /// If the model's folder does not exist.
     pub fn for_model(model: impl AsRef<Path>) -> io::Result<Self> {
         let folder = folder_of(model.as_ref())?;
         let is_meshes = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("meshes"));
-        Self::new(folder.ancestors().take(3).find(is_meshes).and_then(Path::parent).unwrap_or(&folder))
+        let resolver = Self::new(folder.ancestors().take(3).find(is_meshes).and_then(Path::parent).unwrap_or(&folder))?;
+        // The folders beside the model's may be other people's.
+        let mut searched = vec![(folder.clone(), DEPTH)];
+        for above in folder.ancestors().skip(1).take_while(|above| above.starts_with(&resolver.root)) {
+            let listing = resolver.listing(above);
+            let shared = TEXTURE_FOLDERS.iter().filter_map(|&name| listing.get(name));
+            let shared = shared.filter(|path| is_folder(path) && !folder.starts_with(path));
+            searched.extend(shared.map(|path| (path.clone(), DEPTH)).chain([(above.into(), 0)]));
+        }
+        Ok(Self { searched, ..resolver })
     }
 
     fn listing(&self, folder: &Path) -> Arc<Listing> {
@@ -59,19 +77,17 @@ impl FolderResolver {
         listings.entry(folder.into()).or_insert_with(list).clone()
     }
 
-    /// The root may be a whole home folder, so only its top is searched.
     fn files_by_name(&self) -> HashMap<String, Option<PathBuf>> {
-        const DEPTH: usize = 3;
         const ENTRIES: usize = 20_000;
         let (mut files, mut seen) = (HashMap::new(), 0);
-        let mut folders = VecDeque::from([(self.root.clone(), 0)]);
+        let mut folders = VecDeque::from(self.searched.clone());
         while let Some((folder, depth)) = folders.pop_front().filter(|_| seen < ENTRIES) {
             for (name, path) in self.listing(&folder).iter().filter(|(name, _)| !name.starts_with('.')) {
                 seen += 1;
-                if !path.symlink_metadata().is_ok_and(|entry| entry.is_dir()) {
+                if !is_folder(path) {
                     files.entry(name.clone()).and_modify(|only| *only = None).or_insert(Some(path.clone()));
-                } else if depth < DEPTH {
-                    folders.push_back((path.clone(), depth + 1));
+                } else if depth > 0 {
+                    folders.push_back((path.clone(), depth - 1));
                 }
             }
         }
@@ -114,6 +130,11 @@ impl Resolver for FolderResolver {
         }
         Ok((entry.len(), Box::new(File::open(path)?)))
     }
+}
+
+/// A link to a folder is none.
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|entry| entry.is_dir())
 }
 
 fn folder_of(file: &Path) -> io::Result<PathBuf> {

@@ -42,6 +42,12 @@ pub enum ResolveError {
     /// There is no such file.
     #[error("was not found")]
     NotFound,
+    /// There is no such file, and some of the name could not be read.
+    #[error("was not found: its name is not written in UTF-8 (save the file that names it as UTF-8)")]
+    NotUtf8,
+    /// There is no such file, but there may be one whose name looks the same.
+    #[error("was not found: its accents are written apart from their letters (type the name again, or use ASCII)")]
+    Decomposed,
     /// The reference leads out of this folder, to which reading is confined.
     #[error("lies outside \"{}\" and is not read (--asset-root DIR allows another folder)", .0.display())]
     Outside(PathBuf),

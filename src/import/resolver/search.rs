@@ -27,6 +27,8 @@ pub(super) fn find(tree: &impl Tree, reference: &str, folder: &Path) -> Result<F
 
     let mut refusal = match scheme.as_deref() {
         Some("http" | "https" | "ftp") => ResolveError::Network,
+        _ if spellings[0].contains(char::REPLACEMENT_CHARACTER) => ResolveError::NotUtf8,
+        _ if spellings[0].contains(|mark| ('\u{300}'..='\u{36f}').contains(&mark)) => ResolveError::Decomposed,
         _ => ResolveError::NotFound,
     };
     let under_root = |path: PathBuf| match without_dots(&path) {

@@ -3,6 +3,7 @@
 mod archives;
 mod effects;
 mod geometry;
+mod habits;
 mod hierarchy;
 mod limits;
 mod motion;
@@ -92,14 +93,18 @@ impl Dae {
 
     fn text(&self) -> String {
         let Self { asset, positions, mesh, profile, libraries, nodes } = self;
-        let positions = source("p", positions, 3);
+        let (mut positions, mut uvs) = (source("p", positions, 3), String::new());
+        if profile.contains("<texture") && !mesh.contains("TEXCOORD") {
+            positions += &source("corners", "0 0 1 0 1 1 0 1", 2);
+            uvs = input("TEXCOORD", "corners", 0);
+        }
         format!(
             r##"<?xml version="1.0" encoding="utf-8"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1"><asset>{asset}</asset>
 <library_effects><effect id="effect"><profile_COMMON>{profile}</profile_COMMON></effect></library_effects>
 <library_materials><material id="material"><instance_effect url="#effect"/></material></library_materials>
 <library_geometries><geometry id="g"><mesh>{positions}
-<vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
+<vertices id="v"><input semantic="POSITION" source="#p"/>{uvs}</vertices>
 {mesh}</mesh></geometry></library_geometries>
 {libraries}<library_visual_scenes><visual_scene id="scene">{nodes}</visual_scene></library_visual_scenes>
 <scene><instance_visual_scene url="#scene"/></scene></COLLADA>

@@ -139,6 +139,17 @@ fn parts_play_together_and_takes_apart() {
 }
 
 #[test]
+fn a_repeated_channel_stops_no_other_and_an_id_may_have_a_hash() {
+    let all = ["X", "Y", "Y"].map(|axis| animation("", &format!("Box #1/move.{axis}"), &[("OUTPUT", "0 1", 1)]));
+    let text = animated(&all.concat()).text().replace(r#"id="node""#, r#"id="Box #1""#);
+    let scene = repaired(load(text), &["--animation"]);
+    assert_eq!(
+        scene.animations.iter().map(|it| (it.channels.len(), it.playing)).collect::<Vec<_>>(),
+        [(2, true), (1, false)]
+    );
+}
+
+#[test]
 fn a_broken_channel_costs_only_itself() {
     for (target, values, words) in [
         ("gone/move.X", "0 1", "gone/move.X"),

@@ -80,6 +80,21 @@ fn a_robot_package_is_one_root() {
 }
 
 #[test]
+fn a_bare_name_is_not_looked_for_in_a_neighbours_folder() {
+    let folder =
+        Folder::with(&["meshes/u2/secret.png", "materials/textures/a.png", "meshes/b.png", "meshes/u1/x/y/c.png"]);
+    let width = |reference| folder.resolve("meshes/u1/x/m.dae", reference, &Options::default()).0;
+    assert_eq!(["secret.png", "a.png", "b.png", "c.png"].map(width), [None, Some(2), Some(3), Some(4)]);
+}
+
+#[test]
+fn a_name_that_only_looks_right_is_explained() {
+    for (reference, cause) in [("b%E9ton.png", "UTF-8"), ("be\u{301}ton.png", "accents")] {
+        assert_says(Folder::with(&[]).resolve("m.dae", reference, &Options::default()).1, &[cause]);
+    }
+}
+
+#[test]
 fn nothing_outside_the_root_is_read_until_the_root_is_moved() {
     let folder = Folder::with(&["private.png", "upload-other/private.png", "upload/own.png"]);
     let top = folder.0.path().canonicalize().unwrap();

@@ -3,6 +3,7 @@
 mod gltf;
 mod gltf_animation;
 mod gltf_file;
+mod habits;
 mod kinds;
 mod limits;
 mod mutation;

@@ -137,7 +137,7 @@ fn materials_are_found_however_their_library_is_named() {
     assert_eq!(faces("mtllib lost.mtl").repaired("lost.mtl").area(), 4.0);
     assert_eq!(faces("mtllib a.mtl").beside("a.mtl", "newmtl a").repaired("\"b\" is not defined").area(), 4.0);
     let nested = faces("mtllib sub/a.mtl").beside("sub/a.mtl", "newmtl b\nmap_Kd t.png").beside("sub/t.png", png());
-    assert!(nested.clean().material().base_map.is_some());
+    assert!(nested.repaired("no texture coordinates").material().base_map.is_some());
 }
 
 #[test]
