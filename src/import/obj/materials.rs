@@ -15,7 +15,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The materials in use, by name, with an image and a texture for each of their maps.
-pub(super) struct Pending<'a>(BTreeMap<&'a [u8], (Arc<Definition>, Vec<(ImageId, TextureId)>)>);
+pub(super) struct Pending<'a>(BTreeMap<&'a [u8], (Arc<Definition>, Vec<MapIds>)>);
+
+type MapIds = (ImageId, TextureId);
 
 /// Reads the libraries, and the image files of the materials that are `used`. Places are in `text`.
 pub(super) fn request<'a>(
@@ -131,7 +133,7 @@ impl<'a> Pending<'a> {
     }
 }
 
-fn ids_for(definition: &Definition, ids: &[(ImageId, TextureId)], role: Role) -> Option<(ImageId, TextureId)> {
+fn ids_for(definition: &Definition, ids: &[MapIds], role: Role) -> Option<MapIds> {
     Some(ids[definition.maps.iter().position(|map| map.role == role)?])
 }
 
