@@ -13,7 +13,7 @@ use super::{Encoding, Texture};
 use crate::bulk::Bulk;
 use crate::colour::{linear_from_srgb, srgb_from_linear};
 use crate::lanes::{LANES, Lanes};
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 use image::{DynamicImage, GenericImageView, RgbaImage};
 use rayon::prelude::*;
 
@@ -52,14 +52,15 @@ impl Mipmaps {
     }
 
     /// `image` holds 8-bit RGB or RGBA.
-    pub(super) fn of(image: &DynamicImage, encoding: Encoding, premultiplied: bool) -> Self {
+    pub(super) fn of(image: &DynamicImage, encoding: Encoding, alpha_hides: bool) -> Self {
         let (width, height) = (image.width(), image.height());
         if width == 0 || height == 0 {
-            return Self::of(&image::RgbImage::from_pixel(1, 1, [255; 3].into()).into(), encoding, premultiplied);
+            return Self::of(&image::RgbImage::from_pixel(1, 1, [255; 3].into()).into(), encoding, alpha_hides);
         }
         if width.max(height) > Texture::MAX_SIDE {
-            return Self::of(&halved(image, encoding), encoding, premultiplied);
+            return Self::of(&halved(image, encoding), encoding, alpha_hides);
         }
+        let premultiplied = alpha_hides && image.as_rgba8().is_some_and(would_fringe);
         let first = Level { x: 0, y: 0, width: width as usize, height: height as usize };
         let levels: Vec<_> = std::iter::successors(Some(first), |level| level.halved(first)).collect();
         let stride = levels.iter().map(|level| level.x + level.width + 2).max().unwrap_or(0);
@@ -94,6 +95,28 @@ impl Mipmaps {
             start: Lanes(by_level.map(|level| (level.y * stride + level.x) as u32)),
         }
     }
+}
+
+/// Whether the colours that alpha hides are unlike those that it shows, on the whole or across their edges.
+///
+/// Artists usually carry an image's colours on under its clear parts. Such an image has no fringe, and is filtered as
+/// it stands, as OpenGL would, which also saves a division for each fragment.
+fn would_fringe(image: &RgbaImage) -> bool {
+    const UNLIKE: f64 = 48.0;
+    let split = |texel: &[u8; 4]| (DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()), f64::from(texel[3]));
+    // Weighted sums, and the sums of their weights: of what shows, what is hidden, and the steps at edges.
+    let mut sums = [(DVec3::ZERO, 0.0); 3];
+    let rows = image.as_chunks::<4>().0.chunks(image.width() as usize);
+    for row in rows.step_by(image.height() as usize / 256 + 1) {
+        for ((colour, alpha), (next, next_alpha)) in row.iter().map(split).zip(row.iter().cycle().skip(1).map(split)) {
+            let terms = [(colour, alpha), (colour, 255.0 - alpha), ((next - colour).abs(), (next_alpha - alpha).abs())];
+            for (sum, (value, weight)) in sums.iter_mut().zip(terms) {
+                *sum = (sum.0 + value * weight, sum.1 + weight);
+            }
+        }
+    }
+    let [shown, hidden, step] = sums.map(|(sum, weight)| sum / weight);
+    [(shown - hidden).abs(), step].iter().any(|difference| difference.cmpgt(DVec3::splat(UNLIKE)).any())
 }
 
 /// An image that is too large, at half its size. Colours are averaged in linear light.

@@ -28,7 +28,7 @@ pub enum Opacity {
 pub struct Texture {
     image: DynamicImage,
     encoding: Encoding,
-    /// With straight alpha, and with premultiplied. Usually only one is ever built.
+    /// For alpha as data, and as opacity. Usually only one is ever built.
     mipmaps: [OnceLock<Mipmaps>; 2],
 }
 
@@ -69,17 +69,17 @@ impl Texture {
 
     /// The texels as the pipeline reads them, built at the first call. `alpha_hides` if alpha is used as opacity.
     pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
-        let premultiplied = self.is_premultiplied(alpha_hides);
-        super::build_once(&self.mipmaps[usize::from(premultiplied)], || {
-            Mipmaps::of(&self.image, self.encoding, premultiplied)
+        let alpha_hides = self.can_hide(alpha_hides);
+        super::build_once(&self.mipmaps[usize::from(alpha_hides)], || {
+            Mipmaps::of(&self.image, self.encoding, alpha_hides)
         })
     }
 
     pub(crate) fn has_mipmaps(&self, alpha_hides: bool) -> bool {
-        self.mipmaps[usize::from(self.is_premultiplied(alpha_hides))].get().is_some()
+        self.mipmaps[usize::from(self.can_hide(alpha_hides))].get().is_some()
     }
 
-    fn is_premultiplied(&self, alpha_hides: bool) -> bool {
+    fn can_hide(&self, alpha_hides: bool) -> bool {
         alpha_hides && self.image.color().has_alpha()
     }
 }

@@ -9,10 +9,10 @@
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use crate::colour::Colour;
 use crate::lanes::{
-    Floats, FloatsExt, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs,
-    prefetch, quartets, set_bits,
+    Floats, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs, prefetch,
+    quartets, set_bits,
 };
-use crate::math::Vec2;
+use crate::math::{Vec2, Vec3};
 use crate::pipeline::Break;
 use crate::pipeline::geometry::{Draw, Projector};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
@@ -125,10 +125,8 @@ impl Varyings {
         let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
         store(&mut self.depth, [clip[0].z, clip[1].z, clip[2].z]);
 
-        // Each corner is (x, y, w) times a scale: 1/w if the triangle is whole, so that the corner is exactly where
-        // the rasterizer had it, and otherwise whatever keeps the numbers small.
-        let mut corners = [Vec3s { x: zero, y: zero, z: one }; 3];
-        let mut scales = [one; 3];
+        // The corners are exactly where the rasterizer had them, measured from the first.
+        let (mut corners, mut scales) = ([Vec3s { x: zero, y: zero, z: one }; 3], [one; 3]);
         let pixels = 1.0 / SUBPIXELS as f32;
         for i in 0..3 {
             corners[i].x = (snapped[i].x - snapped[0].x).to_float::<Floats<S>>() * pixels;
@@ -136,24 +134,25 @@ impl Varyings {
             scales[i] = if projector.broken.has(Break::PerspectiveCorrection) { one } else { snapped[i].per_w };
         }
         let mut origin = [snapped[0].x.to_float::<Floats<S>>() * pixels, snapped[0].y.to_float::<Floats<S>>() * pixels];
-        let mut homogeneous = clip;
-        let clipped = !(snapped[0].inside & snapped[1].inside & snapped[2].inside) & mask_of(simd, lanes);
-        self.clipped.store(clipped.select(one, zero));
-        if clipped.any_true() {
-            for i in 0..3 {
-                homogeneous[i].z = projector.w(clip[i]);
-                let corner = homogeneous[i];
-                let scale = 1.0 / corner.x.abs().at_least(corner.y.abs()).at_least(corner.z.abs());
-                corners[i] = Vec3s::select(clipped, corner * scale * projector.pixels_per_ndc.extend(1.0), corners[i]);
-                scales[i] = clipped.select(scale, scales[i]);
-            }
-            origin = [clipped.select(zero, origin[0]), clipped.select(zero, origin[1])];
-        }
 
         // A corner's weight is 0 on the line through the other two, and that line is their cross product.
         let [a, b, c] = corners;
-        let weights = [b.cross(c) * scales[0], c.cross(a) * scales[1], a.cross(b) * scales[2]];
-        let sum = weights[0] + weights[1] + weights[2];
+        let (second, third) = (c.cross(a) * scales[1], a.cross(b) * scales[2]);
+        let (mut weights, mut winding) = ([b.cross(c) * scales[0] + second + third, second, third], a.dot(b.cross(c)));
+
+        let clipped = !(snapped[0].inside & snapped[1].inside & snapped[2].inside) & mask_of(simd, lanes);
+        self.clipped.store(clipped.select(one, zero));
+        for lane in set_bits(clipped.to_bitmask() as u16) {
+            let (exact, sign) =
+                clipped_weights([clip[0].lane(lane), clip[1].lane(lane), clip[2].lane(lane)], projector);
+            let here = mask_of(simd, 1 << lane);
+            for (weight, exact) in weights.iter_mut().zip(exact) {
+                *weight = Vec3s::select(here, Vec3s::splat(simd, exact), *weight);
+            }
+            winding = here.select(one * sign, winding);
+            origin = [here.select(zero, origin[0]), here.select(zero, origin[1])];
+        }
+        let sum = weights[0];
         // Only their ratios matter. This keeps their sum under about 1 all over the screen.
         let scale = 1.0 / ((sum.x.abs() + sum.y.abs()) * 1024.0 + sum.z.abs());
         let weights = [sum * scale, weights[1] * scale, weights[2] * scale];
@@ -165,12 +164,6 @@ impl Varyings {
         self.origin[0].store(origin[0]);
         self.origin[1].store(origin[1]);
 
-        let mut winding = a.dot(b.cross(c));
-        for lane in set_bits(clipped.to_bitmask() as u16) {
-            // The corners of a clipped triangle can lie almost in one line through the eye, which is too much for f32.
-            let corner = |i: usize| homogeneous[i].lane(lane).as_dvec3();
-            winding[lane] = -corner(0).dot(corner(1).cross(corner(2))).signum() as f32;
-        }
         let front = if draw.mirrored { -one } else { one };
         if projector.topology == Topology::Triangles { winding.simd_lt(0.0).select(-front, front) } else { one }
     }
@@ -240,6 +233,19 @@ impl Varyings {
         let hand = if draw.mirrored { -side } else { side };
         store(&mut self.tangent[3], [hands[0] * hand, hands[1] * hand, hands[2] * hand]);
     }
+}
+
+/// The weights of a clipped triangle, from the viewport's centre, and the sign of its winding.
+///
+/// Its corners are not on the screen, so they stay homogeneous. They can lie almost in one line through
+/// the eye, which is too much for `f32`.
+fn clipped_weights(clip: [Vec3; 3], projector: &Projector) -> ([Vec3; 3], f32) {
+    let w = |corner: Vec3| if projector.perspective { corner.z } else { 1.0 };
+    let pixels = projector.pixels_per_ndc.as_dvec2().extend(1.0);
+    let [a, b, c] = clip.map(|corner| corner.with_z(w(corner)).as_dvec3() * pixels);
+    let sum = (b - a).cross(c - a);
+    let weights = [sum, c.cross(a), a.cross(b)].map(|weight| (weight / sum.abs().max_element()).as_vec3());
+    (weights, a.dot(sum).signum() as f32)
 }
 
 /// An attribute by corner and component. Components that it does not have are leftovers.

@@ -6,11 +6,11 @@
 
 use super::cull::{Eye, Outlines, outline};
 use super::{Coverage, Draw, Faces, Projector};
-use crate::lanes::{Simd, set_bits};
+use crate::lanes::{LANES, Lanes, Simd, set_bits};
 use crate::pipeline::Break;
 use crate::pipeline::screen::Screen;
 use crate::pipeline::tiles::{Tile, TileGrid};
-use crate::scene::Topology;
+use crate::scene::{ClusterGroup, Topology};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -33,6 +33,27 @@ pub(in crate::pipeline) struct Entry {
 }
 
 impl Entry {
+    #[inline]
+    fn new(
+        (number, draw): (usize, &Draw),
+        group: &ClusterGroup,
+        outlines: &Outlines,
+        lane: usize,
+        screen: &Screen,
+    ) -> Self {
+        Self {
+            draw: number as u32,
+            first_batch: group.first_batch.0[lane],
+            batch_count: group.batch_count.0[lane] as u8,
+            faces: draw.faces,
+            blended: draw.coverage == Coverage::Blended,
+            first: [outlines.first[0].0[lane] as u16, outlines.first[1].0[lane] as u16],
+            last: [outlines.last[0].0[lane] as u16, outlines.last[1].0[lane] as u16],
+            nearness: outlines.nearness.0[lane],
+            z: if is_unsorted(draw, screen) { -(draw.first_id as f32) } else { outlines.least_z.0[lane] },
+        }
+    }
+
     pub fn batches(&self) -> Range<usize> {
         self.first_batch as usize..self.first_batch as usize + usize::from(self.batch_count)
     }
@@ -78,13 +99,17 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
     let mut outlines = Outlines::default();
     for (number, draw) in draws.iter().enumerate().skip(first_draw) {
         let Some(end) = groups.end.checked_sub(draw.first_group as usize) else { break };
+        if draw.sprite.is_some() {
+            // From here on all are particles, of one group each.
+            return bin_sprites(simd, draws, number..draws.len().min(number + end), screen, bins);
+        }
         let start = groups.start.saturating_sub(draw.first_group as usize);
         let projector = Projector::new(draw, screen);
         let blended = draw.coverage == Coverage::Blended;
         // Back faces sorted by their farthest point and front faces by their nearest put a glass ball,
         // and whatever is inside it, in the right order.
         let sides_apart = blended && projector.topology == Topology::Triangles;
-        let in_scene_order = blended && projector.broken.has(Break::AlphaSorting);
+
         let eye = Eye::of(draw, &projector, sides_apart);
         for group in draw.clusters.groups.iter().take(end).skip(start) {
             outline(simd, group, &projector, eye, screen, &mut outlines);
@@ -96,22 +121,42 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
             };
             for (lanes, faces, z) in lists {
                 for lane in set_bits(lanes) {
-                    let entry = Entry {
-                        draw: number as u32,
-                        first_batch: group.first_batch.0[lane],
-                        batch_count: group.batch_count.0[lane] as u8,
-                        faces,
-                        blended,
-                        first: [outlines.first[0].0[lane] as u16, outlines.first[1].0[lane] as u16],
-                        last: [outlines.last[0].0[lane] as u16, outlines.last[1].0[lane] as u16],
-                        nearness: outlines.nearness.0[lane],
-                        z: if in_scene_order { -(draw.first_id as f32) } else { z.0[lane] },
-                    };
-                    bin(entry, &screen.tiles, bins);
+                    let entry = Entry::new((number, draw), group, &outlines, lane, screen);
+                    bin(
+                        Entry { faces, z: if is_unsorted(draw, screen) { entry.z } else { z.0[lane] }, ..entry },
+                        &screen.tiles,
+                        bins,
+                    );
                 }
             }
         }
     }
+}
+
+/// Particles are culled 16 at a time, as the clusters of one group in view space.
+fn bin_sprites<S: Simd>(simd: S, draws: &[Draw], numbers: Range<usize>, screen: &Screen, bins: &mut [Vec<Entry>]) {
+    let projector = Projector::of_triangles(&glam::Affine3::IDENTITY, screen);
+    let (mut group, mut outlines) = (ClusterGroup::default(), Outlines::default());
+    for (first, sprites) in numbers.clone().step_by(LANES).zip(draws[numbers].chunks(LANES)) {
+        group.batch_count = Lanes::default();
+        for (lane, Draw { view_from_model: square, .. }) in sprites.iter().enumerate() {
+            Lanes::set_vector(&mut group.centre, lane, square.translation);
+            Lanes::set_vector(
+                &mut group.half_size,
+                lane,
+                (square.matrix3.x_axis.abs() + square.matrix3.y_axis.abs()) / 2.0,
+            );
+            group.batch_count.0[lane] = 1;
+        }
+        outline(simd, &group, &projector, Eye::Ignored, screen, &mut outlines);
+        for lane in set_bits(outlines.fronts) {
+            bin(Entry::new((first + lane, &sprites[lane]), &group, &outlines, lane, screen), &screen.tiles, bins);
+        }
+    }
+}
+
+fn is_unsorted(draw: &Draw, screen: &Screen) -> bool {
+    draw.coverage == Coverage::Blended && screen.settings.broken.has(Break::AlphaSorting)
 }
 
 #[inline]

@@ -38,10 +38,7 @@ pub(super) enum Eye {
 impl Eye {
     pub fn of(draw: &Draw, projector: &Projector, sides_apart: bool) -> Self {
         let view_from_model = draw.view_from_model.as_daffine3();
-        if draw.faces == Faces::BOTH && !sides_apart
-            || draw.sprite.is_some()
-            || view_from_model.matrix3.determinant() == 0.0
-        {
+        if draw.faces == Faces::BOTH && !sides_apart || view_from_model.matrix3.determinant() == 0.0 {
             return Self::Ignored;
         }
         let model_from_view = view_from_model.matrix3.inverse();
@@ -75,15 +72,17 @@ pub(super) fn outline<S: Simd>(
         let [mut low, mut high] = [[least.x, least.y], [most.x, most.y]];
         if projector.perspective {
             let per_most_w = 1.0 / most.z;
-            let in_front = least.z.simd_ge(projector.near);
-            let [tight_low, tight_high] = corner_range(clip_centre, half_size, projector);
+            // The corners give a tighter range. But those of a box that reaches behind the near plane cannot be
+            // divided, and those of one with no depth, such as a particle's, tell nothing new.
+            let by_corners = least.z.simd_ge(projector.near) & reach.z.simd_gt(0.0);
+            let [tight_low, tight_high] =
+                if by_corners.any_true() { corner_range(clip_centre, half_size, projector) } else { [low, high] };
             for axis in 0..2 {
-                // A box that reaches behind the near plane has corners that cannot be divided.
                 let loose_low = low[axis] * low[axis].simd_lt(0.0).select(per_least_w, per_most_w);
                 let loose_high = high[axis] * high[axis].simd_gt(0.0).select(per_least_w, per_most_w);
                 let slack = ([error.x, error.y][axis] + error.z) * per_least_w;
-                low[axis] = in_front.select(tight_low[axis] - slack, loose_low);
-                high[axis] = in_front.select(tight_high[axis] + slack, loose_high);
+                low[axis] = by_corners.select(tight_low[axis] - slack, loose_low);
+                high[axis] = by_corners.select(tight_high[axis] + slack, loose_high);
             }
         }
 

@@ -114,3 +114,17 @@ fn many_panes_that_all_cross_are_blended_in_order() {
         }
     }
 }
+
+#[test]
+fn depth_stays_true_on_a_clipped_triangle_tens_of_kilometres_long() {
+    use kawara::math::Transform;
+    let (camera, settings) = (Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default()), Settings::new(3, 3));
+    for step in 0..20 {
+        let turned = Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
+        let road = Node::mesh(square(0.0), Material::default())
+            .with_transform(turned * Transform::from_scale([3e4, 0.5, 1.0].into()));
+        let hit = hits(&scene_of([road]), &camera, &settings)[4].unwrap();
+        // In f32 the far ends are themselves only placed to a few millimetres.
+        assert!((hit.depth - 2.0).abs() < 0.02 && hit.uv.abs_diff_eq(Vec2::splat(0.5), 0.02), "{hit:?}");
+    }
+}
