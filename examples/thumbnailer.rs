@@ -3,7 +3,7 @@
 //! `cargo run --release --example thumbnailer -- MODEL PICTURE [SIDE]`
 
 use kawara::import::{self, Limit, Limits, Options};
-use kawara::pipeline::Lights;
+use kawara::pipeline::LightChoice;
 use kawara::scene::Framing;
 use kawara::{Renderer, Settings, output};
 use std::error::Error;
@@ -17,7 +17,7 @@ fn thumbnail(model: &Path, picture: &Path, side: u32) -> Result<(), Box<dyn Erro
 
     let camera = scene.framed_camera(1.0);
     scene.add(Framing::of(&scene).ground());
-    let mut settings = Settings { lights: Lights::Studio, shadows: true, ..Settings::new(side, side) };
+    let mut settings = Settings { lights: LightChoice::Studio, shadows: true, ..Settings::new(side, side) };
     settings.background = output::Format::of(picture)?.background(settings.background);
     Ok(output::save(&Renderer::new().render(&scene, &camera, &settings)?, picture)?)
 }

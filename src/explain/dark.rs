@@ -2,7 +2,7 @@
 
 use super::glance::reduced;
 use crate::colour::Colour;
-use crate::pipeline::{Lights, Look, RenderError, Renderer, Settings};
+use crate::pipeline::{LightChoice, Look, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
 
 /// Why every surface in view is black, although it has a colour.
@@ -82,12 +82,12 @@ pub fn is_burnt_out(
         Ok::<Vec<u8>, RenderError>(picture.pixels().map(|pixel| pixel[0].max(pixel[1]).max(pixel[2])).collect())
     };
     // What is white in the studio too, such as a lamp or a sky, is so by its own colour.
-    let (own, studio) = (brightness(Lights::Scene)?, brightness(Lights::Studio)?);
+    let (own, studio) = (brightness(LightChoice::Scene)?, brightness(LightChoice::Studio)?);
     let lit = || own.iter().zip(&studio).filter(|&(&own, &studio)| own > 0 && studio < u8::MAX);
     Ok(2 * lit().filter(|&(&own, _)| own == u8::MAX).count() > lit().count())
 }
 
 pub(super) fn uses_studio(scene: &Scene, settings: &Settings) -> bool {
     let has_lights = || scene.nodes().any(|(_, node)| node.light.is_some());
-    settings.lights == Lights::Studio || settings.lights == Lights::Auto && !has_lights()
+    settings.lights == LightChoice::Studio || settings.lights == LightChoice::Auto && !has_lights()
 }

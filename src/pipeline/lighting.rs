@@ -5,7 +5,7 @@
 use super::geometry::Objects;
 use super::screen::Screen;
 use super::shadows::ShadowMap;
-use super::{Lights, Look};
+use super::{LightChoice, Look};
 use crate::math::{DVec3, Vec3};
 use crate::scene::{LightKind, NodeId};
 use crate::shading::{Cone, Lamp, Source};
@@ -39,7 +39,7 @@ impl Lighting {
         if !screen.pass.has_colour() || settings.look != Look::Lit {
             return lighting;
         }
-        if settings.lights == Lights::Studio || settings.lights == Lights::Auto && objects.lights.is_empty() {
+        if settings.lights == LightChoice::Studio || settings.lights == LightChoice::Auto && objects.lights.is_empty() {
             (lighting.studio, lighting.fill) = (true, lighting.fill + STUDIO_FILL);
             for (index, (to_light, intensity)) in STUDIO_LAMPS.into_iter().enumerate() {
                 let source = Source::Distant { to_light: to_light.normalize() };

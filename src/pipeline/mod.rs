@@ -35,7 +35,7 @@ mod worker;
 pub use breaks::{Break, Breaks};
 pub use renderer::{Picture, Renderer};
 pub use report::{EmptyReason, FrameStats, Hit, RenderError};
-pub use settings::{Cull, Lights, Look, Samples, Settings, SimdLevel};
+pub use settings::{Cull, LightChoice, Look, Samples, Settings, SimdLevel};
 
 use crate::lanes::Simd;
 use crate::scene::View;

@@ -18,7 +18,7 @@ pub struct Settings {
     /// What shows where nothing is drawn.
     pub background: Colour,
     /// Whose lights shine.
-    pub lights: Lights,
+    pub lights: LightChoice,
     /// Adds this much of the base colour, times occlusion, to every lit surface.
     pub ambient: f32,
     /// Makes every directional and spot light cast shadows (in the studio, the key light).
@@ -51,7 +51,7 @@ impl Settings {
             region: None,
             samples: Samples::default(),
             background: Colour::TRANSPARENT,
-            lights: Lights::default(),
+            lights: LightChoice::default(),
             ambient: 0.0,
             shadows: false,
             look: Look::default(),
@@ -142,7 +142,7 @@ impl Samples {
 /// Whose lights shine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Lights {
+pub enum LightChoice {
     /// The scene's own if it has any, else the studio's.
     #[default]
     Auto,

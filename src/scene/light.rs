@@ -1,7 +1,7 @@
 //! Lights.
 
 use crate::math::{DVec3, Vec3};
-use crate::shading::Falloff;
+use crate::shading::lights::Falloff;
 
 /// A light at the origin of its node.
 #[derive(Clone, Copy, Debug, PartialEq)]

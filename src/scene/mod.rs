@@ -26,7 +26,7 @@ mod shape;
 mod terrain;
 mod texture;
 
-pub use crate::shading::Falloff;
+pub use crate::shading::lights::Falloff;
 pub use animation::{
     Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError, UnknownAnimation,
 };

@@ -2,12 +2,12 @@
 //!
 //! All of it happens in view space and linear light, on 16 fragments at a time.
 
-mod lights;
+pub(crate) mod lights;
 mod models;
 mod shader;
 
 pub(crate) use lights::{Arrival, Cone, Illumination, Lamp, Source};
-pub use lights::{Falloff, Incident, Lights};
+pub use lights::{Incident, Lights};
 pub(crate) use shader::SurfaceStrips;
 pub use shader::{CustomShader, Shader, Surface};
 

@@ -6,7 +6,7 @@ use crate::stage::{Aim, Stage};
 use anyhow::{Result, ensure};
 use kawara::NodeId;
 use kawara::output::SavedView;
-use kawara::pipeline::Lights;
+use kawara::pipeline::LightChoice;
 use kawara::scene::View;
 use std::path::{Path, PathBuf};
 
@@ -47,7 +47,7 @@ impl SeriesOptions {
         let cameras: Vec<_> = stage.scene.cameras().map(|(node, _)| node).collect();
         ensure!(!cameras.is_empty(), "the file has no camera; give --views a file of them");
         if options.picture.lights.is_none() && !stage.has_own_settings {
-            stage.settings.lights = Lights::Auto;
+            stage.settings.lights = LightChoice::Auto;
         }
         Ok(Some(Series::Cameras(cameras)))
     }

@@ -7,7 +7,7 @@ use kawara::explain;
 use kawara::import::{Limit, Loaded};
 use kawara::math::DVec3;
 use kawara::output::{Capture, Provenance, SavedView, Shown};
-use kawara::pipeline::{EmptyReason, FrameStats, Lights};
+use kawara::pipeline::{EmptyReason, FrameStats, LightChoice};
 use kawara::scene::{Anchor, Framing, View};
 use kawara::{Camera, NodeId, Picture, RenderError, Renderer, Scene, Settings};
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ impl Stage {
         let Loaded { mut scene, mut files, digests, settings, camera: own_camera, .. } = loaded;
         let has_own_settings = settings.is_some();
         let is_own_camera = options.camera.camera.is_some() && options.camera.camera_file.is_none();
-        let lights = if is_own_camera { Lights::Auto } else { Lights::Studio };
+        let lights = if is_own_camera { LightChoice::Auto } else { LightChoice::Studio };
         let settings = options.settings(settings.unwrap_or(Settings { lights, ..Settings::default() }))?;
         if let Some(animation) = &options.pose.animation {
             scene.select_animation(animation)?;

@@ -2,7 +2,7 @@
 
 use crate::colour::Colour;
 use crate::math::{Axes, Bounds, DMat3, DVec2, DVec3, HeadingPitchBank, Lens, Span, Transform};
-use crate::pipeline::{Lights, Picture, RenderError, Renderer, Samples, Settings};
+use crate::pipeline::{LightChoice, Picture, RenderError, Renderer, Samples, Settings};
 use crate::scene::{Camera, Figure, Material, Mesh, MeshData, Node, Overlay, Place, Scene, Text, Topology};
 use crate::shading::Shading;
 use std::sync::{Arc, LazyLock};
@@ -39,7 +39,7 @@ impl Sketch {
     /// `scene` without its own overlays, under lights that show any scene.
     pub fn of(mut scene: Scene, [width, height]: [u32; 2]) -> Self {
         scene.overlays.clear();
-        let (background, lights) = (Ink::PAPER.solid(), Lights::Studio);
+        let (background, lights) = (Ink::PAPER.solid(), LightChoice::Studio);
         Self {
             scene,
             settings: Settings { background, lights, samples: Samples::Eight, ..Settings::new(width, height) },

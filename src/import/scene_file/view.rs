@@ -7,7 +7,7 @@ use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
 use crate::math::{DVec2, DVec3, Lens, Span};
-use crate::pipeline::{Cull, Lights, Look, Samples, Settings};
+use crate::pipeline::{Cull, LightChoice, Look, Samples, Settings};
 use crate::scene::{Camera, Falloff, Light, LightKind, NodeId, Viewport};
 use std::f64::consts::PI;
 
@@ -104,7 +104,7 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
             .ok_or_else(|| value.expected("1, 4 or 8"))
     })?;
     table.set("background", &mut settings.background, Value::colour)?;
-    let lights = [("auto", Lights::Auto), ("file", Lights::Scene), ("studio", Lights::Studio)];
+    let lights = [("auto", LightChoice::Auto), ("file", LightChoice::Scene), ("studio", LightChoice::Studio)];
     table.set("lights", &mut settings.lights, |value| value.choice(&lights))?;
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;

@@ -5,7 +5,7 @@ use crate::stage::{Aim, Stage};
 use crate::terminal::{self, counted};
 use anyhow::Result;
 use kawara::Renderer;
-use kawara::pipeline::{Lights, SimdLevel};
+use kawara::pipeline::{LightChoice, SimdLevel};
 use kawara::scene::View;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -66,7 +66,7 @@ impl Bench {
         self.draw.machine.start_threads()?;
         let mut stage = Stage::open(&self.input, &self.draw)?;
         if self.draw.picture.lights.is_none() && !stage.has_own_settings {
-            stage.settings.lights = Lights::Auto;
+            stage.settings.lights = LightChoice::Auto;
         }
         let report = self.measure(&mut stage)?;
         if self.json {

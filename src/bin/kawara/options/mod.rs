@@ -15,7 +15,7 @@ pub use spelling::value_name;
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};
 use kawara::math::Rect;
-use kawara::pipeline::{Break, Cull, Lights, Look, SimdLevel};
+use kawara::pipeline::{Break, Cull, LightChoice, Look, SimdLevel};
 use kawara::{Colour, Samples, Settings};
 use std::collections::BTreeMap;
 
@@ -52,7 +52,7 @@ pub struct PictureOptions {
     pub background: Option<Colour>,
     /// Whose lights shine [default: studio for a model; auto with --camera, in bench and for scene files]
     #[arg(long)]
-    pub lights: Option<Lights>,
+    pub lights: Option<LightChoice>,
     /// Add this much of the base colour to every lit surface
     #[arg(long, value_name = "F", value_parser = values::not_negative)]
     pub ambient: Option<f64>,

@@ -5,7 +5,7 @@ use super::navigation::Mode;
 use crate::options::{LoadOptions, value_name};
 use crate::stage::Aim;
 use kawara::math::UpAxis;
-use kawara::pipeline::{Cull, Lights};
+use kawara::pipeline::{Cull, LightChoice};
 use kawara::scene::Framing;
 use kawara::shading::Shading;
 
@@ -113,11 +113,12 @@ impl Viewer {
 
     pub(super) fn swap_lights(&mut self) {
         if self.stage.scene.nodes().all(|(_, node)| node.light.is_none())
-            && self.shot().settings.lights != Lights::Scene
+            && self.shot().settings.lights != LightChoice::Scene
         {
             return self.hud.tell("the file has no lights");
         }
-        let lights = if self.shot().settings.lights == Lights::Studio { Lights::Scene } else { Lights::Studio };
+        let lights =
+            if self.shot().settings.lights == LightChoice::Studio { LightChoice::Scene } else { LightChoice::Studio };
         self.hud.tell(format_args!("--lights {}", value_name(&lights)));
         self.change(|options| options.picture.lights = Some(lights));
     }
@@ -169,7 +170,7 @@ impl Viewer {
             let depth = orbit.map_or(self.framing.bounds().size().length() / 4.0, |orbit| orbit.depth());
             options.camera.place(&camera, depth, self.window, self.stage.scene.axes);
             // Lights that came with one of the file's cameras stay on when it is moved.
-            if !self.stage.has_own_settings && shot.settings.lights != Lights::Studio {
+            if !self.stage.has_own_settings && shot.settings.lights != LightChoice::Studio {
                 options.picture.lights = Some(shot.settings.lights);
             }
         }

@@ -33,7 +33,7 @@ use anyhow::Result;
 use hud::Hud;
 use kawara::import::{ImportError, Loaded};
 use kawara::math::{DVec2, DVec3, Rect, UpAxis};
-use kawara::pipeline::Lights;
+use kawara::pipeline::LightChoice;
 use kawara::scene::Framing;
 use kawara::{Camera, Colour, Settings};
 use navigation::{Mode, Navigator, Steering};
@@ -189,7 +189,7 @@ impl Viewer {
         let background = backdrop.rgb().lerp(background.rgb(), background.a).into();
         // As with --camera, the file's cameras come with the file's lights.
         let follows_camera = self.options.picture.lights.is_none() && !self.stage.has_own_settings;
-        let lights = if follows_camera && matches!(self.aim, Aim::Node(_)) { Lights::Auto } else { lights };
+        let lights = if follows_camera && matches!(self.aim, Aim::Node(_)) { LightChoice::Auto } else { lights };
         let Rect { width, height, .. } = self.window;
         Shot {
             stage: self.stage.clone(),
