@@ -3,7 +3,6 @@
 //! Each scene plays for five seconds of its own time, at 1280x720 with four samples.
 
 use kawara::import::{self, Loaded, MemoryResolver, Options};
-use kawara::scene::View;
 use kawara::{Renderer, Settings};
 use std::error::Error;
 use std::time::Instant;
@@ -48,7 +47,7 @@ fn play(name: &str, Loaded { mut scene, settings, camera, .. }: Loaded) -> Resul
         scene.set_time(f64::from(frame) / 60.0);
         posing.push(start.elapsed());
         let camera = camera.and_then(|id| scene.camera(id)).ok_or("the scene has no camera")?;
-        renderer.render_into(&scene, &[View { camera, viewport: settings.picture() }], &settings, &mut pixels)?;
+        renderer.render_into(&scene, &camera, &settings, &mut pixels)?;
         whole.push(start.elapsed());
     }
     posing.sort();
@@ -56,7 +55,7 @@ fn play(name: &str, Loaded { mut scene, settings, camera, .. }: Loaded) -> Resul
     let middle = whole.len() / 2;
     let [posing, frame, slow] =
         [posing[middle], whole[middle], whole[whole.len() * 19 / 20]].map(|time| time.as_secs_f64() * 1e3);
-    let particles: usize = scene.node_slice().iter().flat_map(|node| &node.particles).map(|it| it.sprites.len()).sum();
+    let particles: usize = scene.nodes().flat_map(|(_, node)| &node.particles).map(|it| it.sprites.len()).sum();
     println!("{name:<20}{particles:>10}{posing:>10.2}{frame:>10.2}{slow:>10.2}{:>10.1}", 1e3 / frame);
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! `cargo run --release --example game`. The scene is built once; each frame only moves nodes.
 
 use kawara::math::{DVec2, DVec3, Transform};
-use kawara::scene::{Light, Overlay, Place, Shape, Text, View};
+use kawara::scene::{Light, Overlay, Place, Shape, Text};
 use kawara::shading::Shading;
 use kawara::{Camera, Material, Node, Renderer, Scene, Settings};
 use minifb::{Key, Window, WindowOptions};
@@ -55,7 +55,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         scene.overlays = vec![Overlay::new(Place::pixel([16.0, 16.0]), Text::new(format!("Coins: {score}")))];
 
         let camera = Camera::look_at(position + DVec3::new(0.0, 6.0, -8.0), position, scene.axes);
-        renderer.render_into(&scene, &[View { camera, viewport: settings.picture() }], &settings, &mut pixels)?;
+        renderer.render_into(&scene, &camera, &settings, &mut pixels)?;
         shown.clear();
         shown.extend(pixels.iter().map(|&[r, g, b, _]| u32::from_be_bytes([0, r, g, b])));
         window.update_with_buffer(&shown, width, height)?;

@@ -34,7 +34,14 @@ impl Colour {
         Self::linear(linear_from_srgb(r), linear_from_srgb(g), linear_from_srgb(b))
     }
 
+    /// A colour from 8-bit sRGB codes and alpha, as a picture's pixel holds them.
+    pub fn from_srgb8(codes: [u8; 4]) -> Self {
+        let [r, g, b, a] = codes.map(|code| f32::from(code) / 255.0);
+        Self::srgb(r, g, b).with_alpha(a)
+    }
+
     /// The same colour with another opacity.
+    #[must_use]
     pub const fn with_alpha(self, a: f32) -> Self {
         Self { a, ..self }
     }
@@ -49,16 +56,27 @@ impl Colour {
         [self.r, self.g, self.b, self.a]
     }
 
+    /// The sRGB values, and alpha.
+    pub fn to_srgb(self) -> [f32; 4] {
+        let [r, g, b] = self.rgb().to_array().map(srgb_from_linear);
+        [r, g, b, self.a]
+    }
+
     /// The nearest 8-bit sRGB codes, and alpha.
     pub fn to_srgb8(self) -> [u8; 4] {
-        let [r, g, b] = self.rgb().to_array().map(srgb_from_linear);
-        [r, g, b, self.a].map(|value| (value * 255.0 + 0.5) as u8)
+        self.to_srgb().map(|value| (value * 255.0 + 0.5) as u8)
     }
 }
 
 impl From<[f32; 4]> for Colour {
     fn from([r, g, b, a]: [f32; 4]) -> Self {
         Self { r, g, b, a }
+    }
+}
+
+impl From<Colour> for [f32; 4] {
+    fn from(colour: Colour) -> Self {
+        colour.to_array()
     }
 }
 
@@ -82,12 +100,21 @@ impl FromStr for Colour {
     }
 }
 
+/// What the numbers in an image stand for. Alpha is always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// Colours, as photographs and paint programs store them.
+    Srgb,
+    /// Data such as normals and roughness.
+    Linear,
+}
+
 /// The amount of light that an sRGB value stands for.
-pub fn linear_from_srgb(value: f32) -> f32 {
+pub(crate) fn linear_from_srgb(value: f32) -> f32 {
     if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }
 
 /// The sRGB value of an amount of light.
-pub fn srgb_from_linear(light: f32) -> f32 {
+pub(crate) fn srgb_from_linear(light: f32) -> f32 {
     if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055 }
 }

@@ -14,17 +14,28 @@
 //!
 //! A [`Scene`] says what there is, a [`Camera`] where it is seen from, and [`Settings`] how the picture is made.
 //! A [`Renderer`] draws it. The `import` feature reads scenes from files, and `output` writes and compares pictures.
+//! The everyday types are here at the root, and the rest are in the modules.
+//!
+//! # Conventions
+//!
+//! - Lengths are in metres, angles in radians and times in seconds. Colours are in linear light.
+//! - A new scene is left-handed: x right, y up, z away. A loaded one keeps its file's [`Axes`](math::Axes).
+//! - Matrices are named `destination_from_source`.
+//! - No argument makes a function panic. What cannot be drawn, such as a triangle with a NaN in it, is left out;
+//!   what makes no picture at all is an error.
+//! - A later release may add fields to a struct that has a default. End a literal with `..Default::default()`
+//!   or the like.
 
 // Each module depends only on those listed before it.
 
 pub mod math;
 
-pub mod colour;
+mod colour;
 
 mod bulk;
 
 #[cfg(any(feature = "import", feature = "output"))]
-pub mod digest;
+mod digest;
 
 pub mod lanes;
 
@@ -56,10 +67,17 @@ pub mod golden;
 #[cfg(all(feature = "import", feature = "output"))]
 pub mod batch;
 
-pub use colour::Colour;
-pub use pipeline::{Picture, RenderError, Renderer, Samples, Settings};
-pub use scene::{Camera, Material, Mesh, Node, NodeId, Scene};
+pub use colour::{Colour, ParseColourError};
+#[cfg(any(feature = "import", feature = "output"))]
+pub use digest::Digest;
+pub use pipeline::error::RenderError;
+pub use pipeline::renderer::{Picture, Renderer};
+pub use pipeline::settings::{Samples, Settings};
+pub use scene::{camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node};
+
+// The crates whose types or threads Kawara shares with its users, in the versions that it was built with.
+pub use {fearless_simd, glam, image, rayon};
 
 #[cfg(all(doctest, feature = "import"))]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"), include_str!("../docs/animation.md"))]
 struct ExamplesInTheManual;

@@ -73,7 +73,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 /// The work of the child process.
 fn load(path: &str, triangles: usize) -> Result<ExitCode, Box<dyn Error>> {
     let scene = kawara::import::load(path, &kawara::import::Options::default())?.scene;
-    let meshes = || scene.node_slice().iter().flat_map(|node| &node.parts).map(|part| &part.mesh);
+    let meshes = || scene.nodes().flat_map(|(_, node)| &node.parts).map(|part| &part.mesh);
     assert_eq!(meshes().map(|mesh| mesh.primitive_count()).sum::<usize>(), triangles);
     assert!(meshes().all(|mesh| !mesh.normals().is_empty()));
     Ok(ExitCode::SUCCESS)

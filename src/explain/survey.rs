@@ -156,7 +156,7 @@ impl Object {
             Some(EmptyReason::BehindCamera) => "is behind the camera: its z is not above 0",
             Some(EmptyReason::BeforeNear) => "is clipped: nearer than the near plane",
             Some(EmptyReason::BeyondFar) => "is clipped: beyond the far plane",
-            Some(EmptyReason::OutsideView) => "is outside the view",
+            Some(EmptyReason::OutsideView | EmptyReason::NoView) => "is outside the view",
             Some(EmptyReason::BackFaces) => "is culled: it shows only back faces, so its winding may be wrong",
             Some(EmptyReason::FrontFaces) => "is culled: it shows only front faces",
             Some(EmptyReason::Transparent) => "is transparent",

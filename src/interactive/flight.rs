@@ -1,6 +1,6 @@
 //! A camera in the air.
 
-use super::{attitude_of, world_from_attitude};
+use super::attitude::{attitude_of, world_from_attitude};
 use crate::math::{Axes, DQuat, DVec3, HeadingPitchBank};
 use crate::scene::Camera;
 
@@ -20,6 +20,7 @@ impl Flight {
     }
 
     /// The camera now.
+    #[must_use]
     pub fn camera(&self) -> Camera {
         let mut camera = self.camera;
         camera.world_from_view.matrix3 = world_from_attitude(self.attitude, self.axes);

@@ -1,6 +1,6 @@
 //! A camera that goes round a pivot.
 
-use super::{level_attitude_of, turned_level, world_from_attitude};
+use super::attitude::{level_attitude_of, turned_level, world_from_attitude};
 use crate::math::{Axes, DVec2, DVec3, Lens, Rect, Span};
 use crate::scene::Camera;
 
@@ -23,6 +23,7 @@ impl Orbit {
     }
 
     /// The camera now.
+    #[must_use]
     pub fn camera(&self) -> Camera {
         self.camera
     }
@@ -66,6 +67,7 @@ impl Orbit {
     }
 
     /// Changes between perspective and parallel rays. What is as deep as the pivot keeps its size.
+    #[must_use]
     pub fn with_lens_swapped(self, perspective: Lens, viewport: Rect) -> Self {
         let (projection, depth) = (self.camera.projection(viewport), self.depth());
         let mut swapped = self;

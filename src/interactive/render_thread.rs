@@ -6,9 +6,9 @@
 //!
 //! Each box holds one thing, and a newer one replaces it. So neither side waits, and no backlog builds up.
 
-use crate::math::Rect;
+use crate::pipeline::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
-use crate::scene::{Camera, Scene, View};
+use crate::scene::{Scene, View, Views};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -26,9 +26,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// What one camera sees. Pass a clone of the scene, which copies no geometry, or an `Arc` of one that is still.
-    pub fn new(scene: impl Into<Arc<Scene>>, camera: Camera, settings: Settings) -> Self {
-        Self { scene: scene.into(), views: vec![View { camera, viewport: settings.picture() }], settings }
+    /// What a camera sees, or some views. Pass a clone of the scene, which copies no geometry, or an `Arc` of one that is still.
+    pub fn new(scene: impl Into<Arc<Scene>>, views: &(impl Views + ?Sized), settings: Settings) -> Self {
+        Self { scene: scene.into(), views: views.over(settings.picture()).into_owned(), settings }
     }
 }
 
@@ -52,7 +52,7 @@ pub struct Frame {
 /// use std::time::Duration;
 ///
 /// let (scene, thread) = (Scene::new(), RenderThread::new()?);
-/// thread.submit(Snapshot::new(scene.clone(), Camera::default(), Settings::new(320, 200)));
+/// thread.submit(Snapshot::new(scene.clone(), &Camera::default(), Settings::new(320, 200)));
 /// while thread.is_busy() {
 ///     // Answer input here.
 ///     if let Some(frame) = thread.take(Duration::from_millis(4)) {
@@ -86,11 +86,9 @@ impl RenderThread {
     /// If the system has no thread to give.
     pub fn new() -> io::Result<Self> {
         let mut renderer = Renderer::new();
-        Self::with(move |snapshot: Snapshot| {
+        Self::from_fn(move |snapshot: Snapshot| {
             let Snapshot { scene, views, settings } = &snapshot;
-            settings.check()?;
-            let Rect { width, height, .. } = settings.drawn();
-            let mut picture = Picture::new(width, height);
+            let mut picture = blank_picture(settings)?;
             let stats = renderer.render_into(scene, views, settings, picture.as_chunks_mut().0)?;
             Ok(Frame { picture, stats, snapshot })
         })
@@ -102,7 +100,7 @@ impl<Request: Send + 'static, Answer: Send + 'static> RenderThread<Request, Answ
     ///
     /// # Errors
     /// If the system has no thread to give.
-    pub fn with(mut draw: impl FnMut(Request) -> Answer + Send + 'static) -> io::Result<Self> {
+    pub fn from_fn(mut draw: impl FnMut(Request) -> Answer + Send + 'static) -> io::Result<Self> {
         let boxes = Mutex::new(Boxes { request: None, answer: None, working: false, closed: false });
         let shared = Arc::new(Shared { boxes, changed: Condvar::new() });
         let theirs = shared.clone();
@@ -126,7 +124,7 @@ impl<Request: Send + 'static, Answer: Send + 'static> RenderThread<Request, Answ
     /// The newest answer that has not been taken. If there is none, waits for one for up to `patience`.
     ///
     /// # Panics
-    /// If the function given to [`with`](Self::with) did.
+    /// If the function given to [`from_fn`](Self::from_fn) did.
     pub fn take(&self, patience: Duration) -> Option<Answer> {
         let waited =
             self.shared.changed.wait_timeout_while(self.shared.lock(), patience, |boxes| boxes.answer.is_none());

@@ -1,6 +1,6 @@
 //! A camera on foot.
 
-use super::{level_attitude_of, turned_level, world_from_attitude};
+use super::attitude::{level_attitude_of, turned_level, world_from_attitude};
 use crate::math::{Axes, DQuat, DVec3, HeadingPitchBank};
 use crate::scene::{Camera, Scene};
 
@@ -23,6 +23,7 @@ impl Walk {
     }
 
     /// The camera now.
+    #[must_use]
     pub fn camera(&self) -> Camera {
         let mut camera = self.camera;
         camera.world_from_view.matrix3 = world_from_attitude(self.attitude.into(), self.axes);

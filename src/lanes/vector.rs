@@ -30,12 +30,14 @@ impl<S: Simd> Vec3s<S> {
 
     /// Each component without its sign.
     #[inline(always)]
+    #[must_use]
     pub fn abs(self) -> Self {
         Self { x: self.x.abs(), y: self.y.abs(), z: self.z.abs() }
     }
 
     /// Each component between `least` and `most`; `least` if it is NaN.
     #[inline(always)]
+    #[must_use]
     pub fn clamp(self, least: f32, most: f32) -> Self {
         Self {
             x: self.x.at_least(least).at_most(most),
@@ -52,6 +54,7 @@ impl<S: Simd> Vec3s<S> {
 
     /// The cross product.
     #[inline(always)]
+    #[must_use]
     pub fn cross(self, other: Self) -> Self {
         Self {
             x: self.y * other.z - self.z * other.y,
@@ -62,12 +65,14 @@ impl<S: Simd> Vec3s<S> {
 
     /// Scaled to length 1. Zero stays zero.
     #[inline(always)]
+    #[must_use]
     pub fn normalize(self) -> Self {
         self * (1.0 / self.dot(self).at_least(f32::MIN_POSITIVE).sqrt())
     }
 
     /// `self` at `t` = 0, `other` at `t` = 1.
     #[inline(always)]
+    #[must_use]
     pub fn lerp(self, other: Self, t: Floats<S>) -> Self {
         self + (other - self) * t
     }

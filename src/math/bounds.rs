@@ -22,6 +22,7 @@ impl Bounds {
     }
 
     /// The box around both.
+    #[must_use]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
@@ -43,6 +44,7 @@ impl Bounds {
     }
 
     /// The box around this one after `transform`; empty if that is not finite.
+    #[must_use]
     pub fn transformed(&self, transform: &Transform) -> Self {
         let centre = transform.transform_point3(self.centre());
         let reach = transform.matrix3.abs() * (self.size() / 2.0);

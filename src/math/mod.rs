@@ -1,7 +1,7 @@
 //! The geometry of the transform pipeline, in `f64`.
 //!
 //! ```text
-//! model --Transform--> world --Transform--> view --Projection--> clip --divide--> NDC --Viewport--> screen
+//! model --Transform--> world --Transform--> view --Projection--> clip --divide--> NDC --Rect--> screen
 //! ```
 //!
 //! Matrices are named `destination_from_source`, so that a product such as
@@ -21,5 +21,6 @@ pub use plane::{Plane, PlaneError};
 pub use projection::{ClipPoint, Lens, Projection, Span};
 pub use ray::Ray;
 pub use rotation::{EulerXyz, HeadingPitchBank};
+pub(crate) use transform::cofactors;
 pub use transform::{Axes, Handedness, Transform, UpAxis, normal_matrix, rigid_inverse};
 pub use viewport::Rect;

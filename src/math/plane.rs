@@ -66,6 +66,7 @@ impl Plane {
     }
 
     /// The same points, with front and back exchanged.
+    #[must_use]
     pub fn flipped(&self) -> Self {
         Self { normal: -self.normal, offset: -self.offset }
     }

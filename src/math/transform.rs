@@ -1,6 +1,6 @@
 //! 4x3 transforms, and the axes of the world that they work in.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Mat3};
 
 /// A 4x3 matrix: a 3x3 part (`matrix3`) that turns, scales and shears, then a `translation`.
 ///
@@ -22,6 +22,12 @@ pub fn normal_matrix(transform: &Transform) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
     let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
     if x.dot(cofactors.x_axis) < 0.0 { -cofactors } else { cofactors }
+}
+
+/// [`normal_matrix`] in `f32`, before its sign is settled: under a mirror, it turns normals inwards.
+#[inline(always)]
+pub(crate) fn cofactors(Mat3 { x_axis: x, y_axis: y, z_axis: z }: Mat3) -> Mat3 {
+    Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
 }
 
 /// Which way z points when x points right and y up.

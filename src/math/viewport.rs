@@ -36,6 +36,16 @@ impl Rect {
         (self.width as usize).saturating_mul(self.height as usize)
     }
 
+    /// Its top left corner, on the screen.
+    pub fn corner(self) -> DVec2 {
+        DVec2::new(self.x.into(), self.y.into())
+    }
+
+    /// Its width and height.
+    pub fn size(self) -> DVec2 {
+        DVec2::new(self.width.into(), self.height.into())
+    }
+
     /// Width over height.
     pub fn aspect(self) -> f64 {
         f64::from(self.width) / f64::from(self.height)
@@ -64,10 +74,10 @@ impl Rect {
     }
 
     pub(crate) fn centre(self) -> DVec2 {
-        DVec2::new(self.x.into(), self.y.into()) + self.pixels_per_ndc().abs()
+        self.corner() + self.size() / 2.0
     }
 
     pub(crate) fn pixels_per_ndc(self) -> DVec2 {
-        DVec2::new(f64::from(self.width), -f64::from(self.height)) / 2.0
+        self.size() * DVec2::new(0.5, -0.5)
     }
 }

@@ -7,24 +7,23 @@
 //! a pixel does not depend on which others are drawn, and a region is exactly a crop of the whole.
 //! The stamps of a row are blended in order, in linear light, and laid over the picture once.
 
+mod light;
 mod srgb;
 mod stamp;
 mod text;
 
 use crate::math::Rect;
 use crate::scene::{Scene, View};
+use light::{Light, over};
 use rayon::prelude::*;
 
 /// Rows that one task draws.
 const BAND: usize = 16;
 
-/// Linear light, with premultiplied alpha.
-type Light = [f32; 4];
-
 /// Draws the scene's overlays onto 8-bit sRGB `pixels` with straight alpha.
 ///
 /// `pixels` are the rows of `drawn`, which is `picture` or a part of it. `views` place the overlays
-/// that are pinned to 3D points.
+/// that are pinned to 3D points. Of a buffer that is too short, the whole rows are drawn.
 pub fn draw(scene: &Scene, views: &[View], picture: Rect, drawn: Rect, pixels: &mut [[u8; 4]]) {
     draw_with(scene, views, picture, drawn, pixels, |layer, pixel| {
         *pixel = srgb::encode(over(layer, srgb::decode(*pixel)));
@@ -61,7 +60,7 @@ fn draw_with<Pixel: Send>(
         let Some(left) = stamps.iter().map(|stamp| stamp.area.x).min() else { return };
         let right = stamps.iter().map(|stamp| stamp.area.right()).fold(left, u32::max);
         let mut layer = vec![[0.0; 4]; (right - left) as usize];
-        for (row, y) in rows.chunks_exact_mut(width).zip(drawn.y + (band * BAND) as u32..drawn.bottom()) {
+        for (row, y) in rows.chunks_exact_mut(width).zip((drawn.y..drawn.bottom()).skip(band * BAND)) {
             stamps.iter().for_each(|stamp| stamp.press(y, left, &mut layer));
             for (light, pixel) in layer.iter_mut().zip(&mut row[(left - drawn.x) as usize..]) {
                 if light[3] > 0.0 {
@@ -70,8 +69,4 @@ fn draw_with<Pixel: Send>(
             }
         }
     });
-}
-
-fn over(front: Light, back: Light) -> Light {
-    std::array::from_fn(|channel| front[channel] + back[channel] * (1.0 - front[3]))
 }

@@ -1,6 +1,6 @@
 //! Between 8-bit sRGB pixels and premultiplied light, by table.
 
-use super::Light;
+use super::light::Light;
 use crate::colour::linear_from_srgb;
 use std::sync::LazyLock;
 

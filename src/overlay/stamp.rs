@@ -1,7 +1,8 @@
 //! From an overlay to the stamps that draw it, and from a stamp to a row of pixels.
 
+use super::light::{Light, over};
+use super::srgb;
 use super::text::{Layout, Mask};
-use super::{Light, over, srgb};
 use crate::colour::Colour;
 use crate::math::{DVec2, Rect};
 use crate::scene::{Anchor, Figure, Overlay, Place, Scene, View};
@@ -37,7 +38,7 @@ pub(super) fn stamps<'a>(
 ) -> Vec<Stamp<'a>> {
     let locate = |place: &Place, view: Option<&View>| {
         let anchor = match place.anchor {
-            Anchor::Picture(fractions) => corner_of(picture) + fractions * size_of(picture),
+            Anchor::Picture(fractions) => picture.corner() + fractions * picture.size(),
             Anchor::Point { node, point } => {
                 let point = node.map_or(point, |node| scene.world_from_node(node).transform_point3(point));
                 view?.camera.screen_from_world(point, view?.viewport)?
@@ -79,8 +80,8 @@ fn forms<'a>(overlay: &'a Overlay, start: DVec2, end: DVec2, clip: Rect, mut add
             let layout = Layout::new(text);
             let corner = corner_for(layout.size);
             add(Form::Rectangle { corner, size: layout.size }, text.background);
-            let visible = corner_of(clip) - corner;
-            for (offset, mask) in layout.masks(visible, visible + size_of(clip)) {
+            let visible = clip.corner() - corner;
+            for (offset, mask) in layout.masks(visible, visible + clip.size()) {
                 add(Form::Glyph { corner: corner + offset, mask }, text.colour);
             }
         }
@@ -172,12 +173,4 @@ fn mean_of(image: &RgbaImage, corner: DVec2, size: DVec2) -> Light {
         }
     }
     sum
-}
-
-fn corner_of(rect: Rect) -> DVec2 {
-    DVec2::new(rect.x.into(), rect.y.into())
-}
-
-fn size_of(rect: Rect) -> DVec2 {
-    DVec2::new(rect.width.into(), rect.height.into())
 }

@@ -3,6 +3,7 @@
 /// One thing to switch off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Break {
     /// Attributes are mixed linearly on screen, so textures bend. Triangles that were clipped are spared.
     PerspectiveCorrection,
@@ -32,7 +33,7 @@ pub struct Breaks(u16);
 
 impl Break {
     /// All of them.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: &[Self] = &[
         Self::PerspectiveCorrection,
         Self::DepthTest,
         Self::NearClipping,
@@ -54,13 +55,14 @@ impl Breaks {
     }
 
     /// The same set with `part` switched the other way.
+    #[must_use]
     pub const fn toggled(self, part: Break) -> Self {
         Self(self.0 ^ 1 << part as u16)
     }
 
     /// What is switched off.
     pub fn iter(self) -> impl Iterator<Item = Break> {
-        Break::ALL.into_iter().filter(move |&part| self.has(part))
+        Break::ALL.iter().copied().filter(move |&part| self.has(part))
     }
 
     #[inline(always)]

@@ -3,21 +3,37 @@
 use super::geometry::Objects;
 use super::report::Tally;
 use super::{Cull, EmptyReason, RenderError, Renderer, Settings};
-use crate::scene::{Camera, Scene, View};
+use crate::scene::{Camera, Scene, View, Views};
 use rayon::prelude::*;
 
 impl Renderer {
-    /// Why `view` shows nothing, or `None` if it shows something.
+    /// Why the picture shows no surface, or `None` if it shows one. Of several empty views, the first gives the reason.
     ///
     /// # Errors
-    /// As [`render`](Self::render).
+    /// As for [`render`](Self::render).
     pub fn why_empty(
+        &mut self,
+        scene: &Scene,
+        views: &(impl Views + ?Sized),
+        settings: &Settings,
+    ) -> Result<Option<EmptyReason>, RenderError> {
+        settings.check()?;
+        let mut first_reason = None;
+        for view in views.over(settings.picture()).iter() {
+            if view.viewport.intersection(settings.drawn()).is_some() {
+                let Some(reason) = self.why_view_is_empty(scene, view, settings)? else { return Ok(None) };
+                first_reason.get_or_insert(reason);
+            }
+        }
+        Ok(first_reason.or(Some(EmptyReason::NoView)))
+    }
+
+    fn why_view_is_empty(
         &mut self,
         scene: &Scene,
         view: &View,
         settings: &Settings,
     ) -> Result<Option<EmptyReason>, RenderError> {
-        settings.check()?;
         let objects = Objects::of(scene)?;
         let mut try_with = |camera: Camera, cull: Cull| -> Result<Tally, RenderError> {
             self.draw_unseen(&objects, &View { camera, ..*view }, &Settings { cull, shadows: false, ..*settings })

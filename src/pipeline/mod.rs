@@ -14,6 +14,7 @@
 mod breaks;
 mod counts;
 mod diagnose;
+pub(crate) mod error;
 mod fragment;
 mod frame;
 mod geometry;
@@ -22,10 +23,10 @@ mod lighting;
 mod merge;
 mod output;
 mod raster;
-mod renderer;
+pub(crate) mod renderer;
 mod report;
 mod screen;
-mod settings;
+pub(crate) mod settings;
 mod shadows;
 mod threads;
 mod tiles;
@@ -33,9 +34,14 @@ pub mod trace;
 mod worker;
 
 pub use breaks::{Break, Breaks};
-pub use renderer::{Picture, Renderer};
-pub use report::{EmptyReason, FrameStats, Hit, RenderError};
-pub use settings::{Cull, LightChoice, Look, Samples, Settings, SimdLevel};
+pub use error::CameraError;
+pub use report::{EmptyReason, FrameStats, Hit};
+pub use settings::{Cull, LightChoice, Look, SimdLevel};
+
+// Users find these at the crate's root.
+pub(crate) use error::RenderError;
+pub(crate) use renderer::{Picture, Renderer};
+pub(crate) use settings::{Samples, Settings};
 
 use crate::lanes::Simd;
 use crate::scene::View;

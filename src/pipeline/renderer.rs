@@ -7,16 +7,17 @@ use super::threads::{Buffers, Target};
 use super::{FrameStats, Hit, RenderError, Settings, draw_view};
 use crate::math::Rect;
 use crate::overlay;
-use crate::scene::{Camera, Scene, View};
+use crate::scene::{Scene, View, Views};
 use rayon::prelude::*;
 
 /// 8-bit sRGB pixels with straight alpha.
 pub type Picture = image::RgbaImage;
 
-/// Draws scenes on the current rayon pool. Keep one for many frames: it reuses its buffers.
+type Drawn = Result<FrameStats, RenderError>;
+
+/// Draws scenes on the rayon pool that it is called in. Keep one for many frames: it reuses its buffers.
 ///
-/// Every method fails, with the pixels' contents unspecified, if the settings or a camera make no picture,
-/// or if a buffer has the wrong length.
+/// Each method takes [`Views`]: a `&camera` to fill the picture, or a list of [`View`]s to divide it.
 #[derive(Default)]
 pub struct Renderer {
     buffers: Buffers,
@@ -28,67 +29,99 @@ impl Renderer {
         Self::default()
     }
 
-    /// Draws what one camera sees.
-    pub fn render(&mut self, scene: &Scene, camera: &Camera, settings: &Settings) -> Result<Picture, RenderError> {
-        settings.check()?;
-        let mut picture = Picture::new(settings.drawn().width, settings.drawn().height);
-        let view = View { camera: *camera, viewport: settings.picture() };
-        self.render_into(scene, &[view], settings, picture.as_chunks_mut().0)?;
+    /// Draws `views` in order, and then the scene's overlays, into a new picture.
+    ///
+    /// # Errors
+    /// If the settings or a camera make no picture, or the scene has too many triangles.
+    pub fn render(
+        &mut self,
+        scene: &Scene,
+        views: &(impl Views + ?Sized),
+        settings: &Settings,
+    ) -> Result<Picture, RenderError> {
+        let mut picture = blank_picture(settings)?;
+        self.render_into(scene, views, settings, picture.as_chunks_mut().0)?;
         Ok(picture)
     }
 
-    /// Draws `views` in order, and then the scene's overlays, into `pixels`: the rows of [`Settings::drawn`],
-    /// in sRGB with straight alpha.
+    /// Like [`render`](Self::render), into `pixels`: the rows of [`Settings::drawn`] from the top, in sRGB with
+    /// straight alpha. For a `Vec<u8>` or a [`Picture`], pass `bytes.as_chunks_mut().0`.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render), or if the buffer has the wrong length. It may then be partly drawn.
     pub fn render_into(
         &mut self,
         scene: &Scene,
-        views: &[View],
+        views: &(impl Views + ?Sized),
         settings: &Settings,
         pixels: &mut [[u8; 4]],
     ) -> Result<FrameStats, RenderError> {
-        self.draw(scene, views, settings, pixels, |pixels| {
-            overlay::draw(scene, views, settings.picture(), settings.drawn(), pixels)
-        })
+        self.draw_srgb(scene, &views.over(settings.picture()), settings, pixels)
     }
 
     /// Like [`render_into`](Self::render_into), in unclamped linear light with premultiplied alpha.
+    ///
+    /// # Errors
+    /// As for [`render_into`](Self::render_into).
     pub fn render_linear(
         &mut self,
         scene: &Scene,
-        views: &[View],
+        views: &(impl Views + ?Sized),
         settings: &Settings,
         pixels: &mut [[f32; 4]],
     ) -> Result<FrameStats, RenderError> {
-        self.draw(scene, views, settings, pixels, |pixels| {
-            overlay::draw_linear(scene, views, settings.picture(), settings.drawn(), pixels)
-        })
+        self.draw_linear(scene, &views.over(settings.picture()), settings, pixels)
     }
 
     /// Finds the nearest surface at the centre of each pixel of [`Settings::drawn`], whatever the sample count.
+    ///
+    /// # Errors
+    /// As for [`render_into`](Self::render_into).
     pub fn render_hits(
         &mut self,
         scene: &Scene,
-        views: &[View],
+        views: &(impl Views + ?Sized),
         settings: &Settings,
         hits: &mut [Option<Hit>],
     ) -> Result<FrameStats, RenderError> {
-        self.draw(scene, views, settings, hits, |_| {})
+        self.draw_hits(scene, &views.over(settings.picture()), settings, hits)
     }
 
-    /// What is under one pixel.
+    /// What is under one pixel, given as its column and row. `None` for the background, or outside the picture.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render).
     pub fn pick(
         &mut self,
         scene: &Scene,
-        views: &[View],
+        views: &(impl Views + ?Sized),
         settings: &Settings,
-        [x, y]: [u32; 2],
+        pixel: [u32; 2],
     ) -> Result<Option<Hit>, RenderError> {
-        let mut hit = [None];
+        let ([x, y], mut hit) = (pixel, [None]);
         if settings.picture().contains(x, y) {
             let region = Some(Rect { x, y, width: 1, height: 1 });
             self.render_hits(scene, views, &Settings { region, ..*settings }, &mut hit)?;
         }
         Ok(hit[0])
+    }
+
+    // These three are not generic, so that the kernels are compiled here, and not again in each crate that draws.
+
+    fn draw_srgb(&mut self, scene: &Scene, views: &[View], settings: &Settings, pixels: &mut [[u8; 4]]) -> Drawn {
+        self.draw(scene, views, settings, pixels, |pixels| {
+            overlay::draw(scene, views, settings.picture(), settings.drawn(), pixels);
+        })
+    }
+
+    fn draw_linear(&mut self, scene: &Scene, views: &[View], settings: &Settings, pixels: &mut [[f32; 4]]) -> Drawn {
+        self.draw(scene, views, settings, pixels, |pixels| {
+            overlay::draw_linear(scene, views, settings.picture(), settings.drawn(), pixels);
+        })
+    }
+
+    fn draw_hits(&mut self, scene: &Scene, views: &[View], settings: &Settings, hits: &mut [Option<Hit>]) -> Drawn {
+        self.draw(scene, views, settings, hits, |_| {})
     }
 
     fn draw<P: Output>(
@@ -98,7 +131,7 @@ impl Renderer {
         settings: &Settings,
         pixels: &mut [P],
         draw_overlays: impl FnOnce(&mut [P]) + Send,
-    ) -> Result<FrameStats, RenderError> {
+    ) -> Drawn {
         settings.check()?;
         let rect = settings.drawn();
         if pixels.len() != rect.area() {
@@ -140,6 +173,14 @@ impl Renderer {
         }
         Ok(tally)
     }
+}
+
+/// A picture as large as [`Settings::drawn`].
+pub(crate) fn blank_picture(settings: &Settings) -> Result<Picture, RenderError> {
+    settings.check()?;
+    let drawn @ Rect { width, height, .. } = settings.drawn();
+    let bytes = bytemuck::try_zeroed_vec(drawn.area().saturating_mul(4)).ok();
+    bytes.and_then(|bytes| Picture::from_raw(width, height, bytes)).ok_or(RenderError::OutOfMemory { width, height })
 }
 
 impl std::fmt::Debug for Renderer {

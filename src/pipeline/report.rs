@@ -1,31 +1,11 @@
 //! What a renderer tells its caller, besides pixels.
 
-use super::{Settings, SimdLevel};
-use crate::math::{DVec3, Rect, Vec2, Vec3};
+use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::NodeId;
 use std::time::{Duration, Instant};
 
-/// Why a frame could not be drawn.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its fields are")]
-pub enum RenderError {
-    #[error("a picture or viewport of {width}x{height} is past the limit: sides run from 1 to {}", Settings::MAX_SIDE)]
-    Size { width: u32, height: u32 },
-    #[error("the region {},{},{},{} is empty or reaches outside the picture", .0.x, .0.y, .0.width, .0.height)]
-    Region(Rect),
-    #[error("the buffer holds {found} pixels, but {needed} are drawn")]
-    BufferLength { found: usize, needed: usize },
-    #[error("the camera cannot take a picture: {0}")]
-    Camera(&'static str),
-    #[error("this processor does not have {0:?}; choose the automatic level")]
-    Simd(SimdLevel),
-    #[error("the scene has {0} triangles, past the limit of {max} in one frame", max = u32::MAX)]
-    TooManyTriangles(u64),
-}
-
 /// What a frame cost.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameStats {
     /// The time spent in each stage, in the order that they run.
@@ -37,10 +17,12 @@ pub struct FrameStats {
 }
 
 /// Why a picture is empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message is the description")]
 pub enum EmptyReason {
+    #[error("no view has a pixel among those that are drawn; give a camera, or a viewport inside the picture")]
+    NoView,
     #[error("the scene has no geometry")]
     NoGeometry,
     #[error("every object has zero size, or coordinates that are not finite; look for a scale of 0")]

@@ -1,9 +1,10 @@
 //! One view: its camera, and the pixels that it draws.
 
+use super::error::check_camera;
 use super::tiles::TileGrid;
 use super::{Break, Look, RenderError, Samples, Settings};
 use crate::colour::Colour;
-use crate::math::{Lens, Projection, Rect, Span, Transform, Vec2};
+use crate::math::{Projection, Rect, Transform, Vec2};
 use crate::scene::{Camera, View};
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -53,7 +54,7 @@ impl<'a> Screen<'a> {
         }
         let Some(area) = viewport.intersection(settings.drawn()) else { return Ok(None) };
         let projection = camera.projection(viewport);
-        check(&camera, &projection).map_err(RenderError::Camera)?;
+        check_camera(&camera, &projection)?;
         let samples =
             if pass.has_colour() && !settings.look.counts_triangles() { settings.samples } else { Samples::One };
         Ok(Some(Self {
@@ -118,23 +119,4 @@ pub(super) fn premultiplied(colour: Colour) -> [f32; 4] {
     let [r, g, b, a] = colour.to_array().map(|value| if value > 0.0 { value.min(f32::MAX) } else { 0.0 });
     let a = a.min(1.0);
     [r * a, g * a, b * a, a]
-}
-
-fn check(camera: &Camera, projection: &Projection) -> Result<(), &'static str> {
-    let fault = match camera.lens {
-        _ if !camera.world_from_view.is_finite() => "its position or direction is not finite",
-        Lens::Perspective(Span::Vertical(angle) | Span::Horizontal(angle))
-            if !(angle > 0.0 && angle < std::f64::consts::PI) =>
-        {
-            "its field of view must lie between 0 and 180 degrees"
-        }
-        _ if !(projection.scale.as_vec2().is_finite() && projection.scale.min_element() > 0.0) => {
-            "its lens must have a finite size above 0"
-        }
-        _ if !projection.centre.is_finite() => "its principal point is not finite",
-        _ if projection.perspective && projection.near < 0.0 => "its near plane must not be behind it",
-        _ if projection.near < projection.far => return Ok(()),
-        _ => "its near plane must be nearer than its far plane",
-    };
-    Err(fault)
 }

@@ -1,10 +1,17 @@
 //! Everything about a frame that is neither scene nor camera.
 
-use super::{Breaks, RenderError};
+use super::Breaks;
 use crate::colour::Colour;
 use crate::math::Rect;
 
 /// How to draw a frame.
+///
+/// ```
+/// use kawara::{Samples, Settings};
+///
+/// let settings = Settings { samples: Samples::One, background: "skyblue".parse()?, ..Settings::new(640, 480) };
+/// # Ok::<(), kawara::ParseColourError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     /// The picture's width in pixels, up to [`MAX_SIDE`](Self::MAX_SIDE).
@@ -34,6 +41,7 @@ pub struct Settings {
 }
 
 impl Default for Settings {
+    /// A picture of 1280x720.
     fn default() -> Self {
         Self::new(1280, 720)
     }
@@ -70,30 +78,12 @@ impl Settings {
     pub fn drawn(&self) -> Rect {
         self.region.unwrap_or(self.picture())
     }
-
-    /// Whether a frame can be drawn with these settings.
-    ///
-    /// # Errors
-    /// If the size, the region or the instruction set is out of reach.
-    pub fn check(&self) -> Result<(), RenderError> {
-        let (width, height) = (self.width, self.height);
-        if width.min(height) == 0 || width.max(height) > Self::MAX_SIDE {
-            return Err(RenderError::Size { width, height });
-        }
-        if self.drawn().intersection(self.picture()) != Some(self.drawn()) {
-            return Err(RenderError::Region(self.drawn()));
-        }
-        self.level().map(drop)
-    }
-
-    pub(crate) fn level(&self) -> Result<fearless_simd::Level, RenderError> {
-        self.simd.detect().ok_or(RenderError::Simd(self.simd))
-    }
 }
 
 /// Samples in each pixel, at Direct3D's standard positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Samples {
     /// The pixel's centre.
     #[cfg_attr(feature = "cli", value(name = "1"))]
@@ -142,6 +132,7 @@ impl Samples {
 /// Whose lights shine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum LightChoice {
     /// The scene's own if it has any, else the studio's.
     #[default]
@@ -156,6 +147,7 @@ pub enum LightChoice {
 /// What the picture shows of each surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Look {
     /// Its material under the lights.
     #[default]
@@ -182,7 +174,7 @@ pub enum Look {
 
 impl Look {
     /// Whether it shows materials, and not the pipeline's own numbers.
-    pub const fn shows_materials(self) -> bool {
+    pub(crate) const fn shows_materials(self) -> bool {
         matches!(self, Self::Lit | Self::Unlit)
     }
 
@@ -209,6 +201,7 @@ pub enum Cull {
 /// An instruction set for the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum SimdLevel {
     /// The widest that this processor has.
     #[default]
@@ -229,7 +222,7 @@ impl SimdLevel {
         [Self::Avx512, Self::Avx2, Self::Sse4, Self::Baseline].into_iter().filter(|level| level.detect().is_some())
     }
 
-    fn detect(self) -> Option<fearless_simd::Level> {
+    pub(super) fn detect(self) -> Option<fearless_simd::Level> {
         use fearless_simd::Level;
         match self {
             Self::Auto => Some(Level::new()),

@@ -46,7 +46,7 @@ impl Camera {
 
     /// OpenCV's `[fx, fy, cx, cy]` for the pixels of `viewport`. `None` for an orthographic lens.
     pub fn opencv_intrinsics(&self, viewport: Rect) -> Option<[f64; 4]> {
-        let (size, projection) = (DVec2::new(viewport.width.into(), viewport.height.into()), self.projection(viewport));
+        let (size, projection) = (viewport.size(), self.projection(viewport));
         let (focal, centre) = match self.lens {
             Lens::Orthographic(_) => return None,
             Lens::Calibrated { focal, principal_point, image_size } if image_size == size => (focal, principal_point),

@@ -2,6 +2,7 @@
 
 use super::NodeId;
 use crate::math::{Axes, DVec2, DVec3, Lens, Projection, Ray, Rect, Transform, rigid_inverse};
+use std::borrow::Cow;
 
 /// A pose and a lens.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,6 +25,7 @@ impl Camera {
     }
 
     /// The same camera with another lens.
+    #[must_use]
     pub fn with_lens(self, lens: Lens) -> Self {
         Self { lens, ..self }
     }
@@ -39,6 +41,7 @@ impl Camera {
     }
 
     /// The camera carried along by `transform`. Scale and shear move it but do not distort its picture.
+    #[must_use]
     pub fn moved_by(&self, transform: &Transform) -> Self {
         let moved = *transform * self.world_from_view;
         let forward = moved.z_axis.normalize_or(DVec3::Z);
@@ -74,6 +77,42 @@ pub struct View {
     pub viewport: Rect,
 }
 
+/// What a picture is seen through: a [`Camera`], which fills it, or any number of [`View`]s, drawn in order.
+pub trait Views {
+    /// The views, when the whole picture is `picture`.
+    fn over(&self, picture: Rect) -> Cow<'_, [View]>;
+}
+
+impl Views for Camera {
+    fn over(&self, picture: Rect) -> Cow<'_, [View]> {
+        vec![View { camera: *self, viewport: picture }].into()
+    }
+}
+
+impl Views for View {
+    fn over(&self, _: Rect) -> Cow<'_, [View]> {
+        std::slice::from_ref(self).into()
+    }
+}
+
+impl Views for [View] {
+    fn over(&self, _: Rect) -> Cow<'_, [View]> {
+        self.into()
+    }
+}
+
+impl<const N: usize> Views for [View; N] {
+    fn over(&self, _: Rect) -> Cow<'_, [View]> {
+        self.into()
+    }
+}
+
+impl Views for Vec<View> {
+    fn over(&self, _: Rect) -> Cow<'_, [View]> {
+        self.into()
+    }
+}
+
 /// The share of a picture of any size that one of a scene's cameras draws into.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Viewport {
@@ -88,7 +127,7 @@ pub struct Viewport {
 impl Viewport {
     /// Its pixels, cut to the picture. Viewports that touch share no pixel and leave no gap.
     pub fn within(&self, picture: Rect) -> Rect {
-        let pixels = DVec2::new(picture.width.into(), picture.height.into());
+        let pixels = picture.size();
         let [start, end] = [self.corner, self.corner + self.size].map(|corner| (corner * pixels).round());
         let [start, end] = [start, end].map(|corner| corner.max(DVec2::ZERO).min(pixels));
         let (x, y) = (picture.x.saturating_add(start.x as u32), picture.y.saturating_add(start.y as u32));

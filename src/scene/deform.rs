@@ -3,20 +3,20 @@
 //! A vertex is first morphed, by adding a share of each target's offset, and then skinned, by a weighted
 //! mean of its joints' transforms. The result is an ordinary [`Mesh`], so the pipeline knows nothing of either.
 
-use super::{Mesh, Node, NodeId, Scene};
-use crate::math::{DVec3, Transform, Vec3};
+use super::{Mesh, NodeId};
+use crate::math::{Transform, Vec3, cofactors};
 use bytemuck::zeroed_vec;
-use glam::{Affine3, Mat3};
+use glam::Affine3;
 use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The vertices that one task moves. Their arrays stay in cache from morphing to skinning.
 const BATCH: usize = 2048;
 
-/// How the mesh of one of a node's parts changes shape.
+/// How the mesh of one of a node's parts changes shape. Vertices past the end of a target's arrays are not morphed.
 #[derive(Clone, Debug)]
 pub struct Deformer {
-    /// Its place in [`Node::parts`].
+    /// Its place in [`Node::parts`](super::Node::parts).
     pub part: usize,
     /// The mesh before it is morphed or skinned.
     pub rest: Arc<Mesh>,
@@ -78,76 +78,23 @@ impl Influences {
     }
 
     /// The greatest joint number in use.
-    pub fn last_joint(&self) -> Option<u32> {
+    #[cfg(feature = "import")]
+    pub(crate) fn last_joint(&self) -> Option<u32> {
         self.pairs.iter().map(|&(joint, _)| joint).max()
     }
 
-    fn first_joint(&self) -> usize {
+    pub(super) fn first_joint(&self) -> usize {
         self.pairs.first().map_or(0, |&(joint, _)| joint as usize)
     }
 }
 
-impl Scene {
-    /// Remakes every morphed or skinned mesh, once the nodes have been posed. Each node has its `weights`.
-    pub(super) fn deform(&mut self, weights: &[Vec<f64>]) {
-        let deforms = |node: &Node| node.rig.as_ref().is_some_and(|rig| !rig.deformers.is_empty());
-        if !self.nodes.iter().any(deforms) {
-            return;
-        }
-        let world_from_node = self.world_transforms();
-        let mut has_children = vec![false; self.nodes.len()];
-        self.parents.iter().flatten().for_each(|parent| has_children[parent.index()] = true);
-        let nodes = self.nodes.par_iter_mut().zip(&self.parents).enumerate();
-        nodes.filter(|(_, (node, _))| deforms(node)).for_each(|(index, (node, parent))| {
-            let palette = if !has_children[index] && carries_only_a_skin(node) {
-                let world_from_parent = parent.map_or(Transform::IDENTITY, |parent| world_from_node[parent.index()]);
-                let parent_from_mesh = joint_transforms(node, &world_from_parent, &world_from_node);
-                node.transform = anchor(node, &parent_from_mesh).unwrap_or_default();
-                let node_from_parent = node.transform.inverse();
-                parent_from_mesh.into_iter().map(|parent_from_mesh| node_from_parent * parent_from_mesh).collect()
-            } else {
-                joint_transforms(node, &world_from_node[index], &world_from_node)
-            };
-            let palette: Vec<Affine3> = palette.iter().map(narrowed).collect();
-            let deformers = node.rig.as_ref().map_or(&[][..], |rig| &rig.deformers);
-            let weights = &weights[index];
-            let meshes: Vec<_> = deformers.par_iter().map(|deformer| deformer.apply(weights, &palette)).collect();
-            for (deformer, mesh) in deformers.iter().zip(meshes) {
-                if let Some(part) = node.parts.get_mut(deformer.part) {
-                    part.mesh = mesh;
-                }
-            }
-        });
+impl<Vertex: IntoIterator<Item = (u32, f32)>> FromIterator<Vertex> for Influences {
+    /// [`push`](Self::push)es each vertex in turn.
+    fn from_iter<I: IntoIterator<Item = Vertex>>(vertices: I) -> Self {
+        let mut influences = Self::default();
+        vertices.into_iter().for_each(|vertex| influences.push(vertex));
+        influences
     }
-}
-
-fn carries_only_a_skin(node: &Node) -> bool {
-    let Node { rig: Some(rig), particles: None, camera: None, light: None, parts, .. } = node else { return false };
-    let skinned = rig.deformers.iter().filter(|deformer| deformer.influences.is_some());
-    !rig.joints.is_empty() && skinned.count() == parts.len()
-}
-
-/// `space_from_mesh` as each of the node's joints would have it.
-fn joint_transforms(node: &Node, world_from_space: &Transform, world_from_node: &[Transform]) -> Vec<Transform> {
-    let space_from_world = world_from_space.inverse();
-    let space_from_mesh = |joint: &Joint| {
-        let world_from_joint = world_from_node.get(joint.node.index()).unwrap_or(world_from_space);
-        space_from_world * *world_from_joint * joint.joint_from_mesh
-    };
-    node.rig.iter().flat_map(|rig| rig.joints.iter()).map(space_from_mesh).collect()
-}
-
-/// A `parent_from_node` that lies near the skinned mesh, and mirrors if the joints do, so that fronts stay fronts.
-fn anchor(node: &Node, parent_from_mesh: &[Transform]) -> Option<Transform> {
-    let deformer = node.rig.as_ref()?.deformers.first()?;
-    let joint = parent_from_mesh.get(deformer.influences.as_ref()?.first_joint())?;
-    let place = Transform::from_translation(joint.transform_point3(deformer.rest.bounds().centre()));
-    let mirror = if joint.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
-    place.is_finite().then(|| place * Transform::from_scale(DVec3::new(mirror, 1.0, 1.0)))
-}
-
-fn narrowed(transform: &Transform) -> Affine3 {
-    Affine3::from_mat3_translation(transform.matrix3.as_mat3(), transform.translation.as_vec3())
 }
 
 /// A run of vertices on their way through morphing and skinning.
@@ -160,7 +107,7 @@ struct Batch<'a> {
 
 impl Deformer {
     /// `palette` holds `node_from_mesh` for each joint.
-    fn apply(&self, weights: &[f64], palette: &[Affine3]) -> Arc<Mesh> {
+    pub(super) fn apply(&self, weights: &[f64], palette: &[Affine3]) -> Arc<Mesh> {
         let weighted = self.targets.iter().zip(weights.iter().map(|&weight| weight as f32));
         let targets: Vec<_> = weighted.filter(|&(_, weight)| weight != 0.0).collect();
         let influences = self.influences.as_ref().filter(|_| !palette.is_empty());
@@ -219,8 +166,7 @@ impl Batch<'_> {
             *position = mean.transform_point3(*position);
             if let Some(normal) = self.normals.get_mut(index) {
                 // The cofactors keep a normal square to its surface when a joint stretches it.
-                let Mat3 { x_axis: x, y_axis: y, z_axis: z } = mean.matrix3;
-                *normal = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * *normal;
+                *normal = cofactors(mean.matrix3) * *normal;
             }
             if let Some(tangent) = self.tangents.get_mut(index) {
                 turn(tangent, |along| mean.matrix3 * along);

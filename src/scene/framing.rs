@@ -28,10 +28,10 @@ const TURNTABLE_ANGLES: u32 = 36;
 /// The space that a scene takes up, in one pose or in many, and cameras that show all of it.
 ///
 /// ```
-/// # use kawara::scene::{Framing, Scene};
+/// # use kawara::{Scene, scene::Framing};
 /// # let scene = Scene::new();
 /// let framing = Framing::of(&scene);
-/// let camera = framing.fit(framing.best_side(Framing::lens()), 16.0 / 9.0);
+/// let camera = framing.fit(framing.best_side(Framing::LENS), 16.0 / 9.0);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Framing {
@@ -42,13 +42,17 @@ pub struct Framing {
 
 impl Scene {
     /// A three-quarters view that the scene fills, for a picture `aspect` times as wide as it is high.
+    #[must_use]
     pub fn framed_camera(&self, aspect: f64) -> Camera {
         let framing = Framing::of(self);
-        framing.fit(framing.best_side(Framing::lens()), aspect)
+        framing.fit(framing.best_side(Framing::LENS), aspect)
     }
 }
 
 impl Framing {
+    /// The lens of automatic views: 35° from top to bottom, long enough not to distort.
+    pub const LENS: Lens = Lens::Perspective(Span::Vertical(35f64.to_radians()));
+
     /// Measures the scene as it stands. What cannot be seen does not count: shadow catchers, wholly
     /// transparent objects, triangles without area, unused vertices and stray specks.
     pub fn of(scene: &Scene) -> Self {
@@ -65,11 +69,6 @@ impl Framing {
         }
     }
 
-    /// The lens of automatic views: 35° from top to bottom, long enough not to distort.
-    pub fn lens() -> Lens {
-        Lens::Perspective(Span::Vertical(35f64.to_radians()))
-    }
-
     /// The box around the geometry, or a box of two metres at the origin if there is none.
     pub fn bounds(&self) -> Bounds {
         let bounds: Bounds = self.outline.iter().copied().collect();
@@ -80,6 +79,7 @@ impl Framing {
     ///
     /// It looks from the front right and a little above, unless that shows less than half of what
     /// another side does, as with a flat or one-sided model.
+    #[must_use]
     pub fn best_side(&self, lens: Lens) -> Camera {
         let upright = self.axes.world_from_upright();
         let attitudes =
@@ -95,16 +95,19 @@ impl Framing {
 
     /// Moves `camera`, without turning it, until the scene fills its picture.
     /// An orthographic lens is widened or narrowed instead of being moved in or out.
+    #[must_use]
     pub fn fit(&self, camera: Camera, aspect: f64) -> Camera {
         self.fit_turning(camera, aspect, 1)
     }
 
     /// Like [`fit`](Self::fit), with room for every angle of [`turned`](Self::turned).
+    #[must_use]
     pub fn fit_turntable(&self, camera: Camera, aspect: f64) -> Camera {
         self.fit_turning(camera, aspect, TURNTABLE_ANGLES)
     }
 
     /// `camera` carried round the upright line through the middle of the scene, by a share of a whole turn.
+    #[must_use]
     pub fn turned(&self, camera: Camera, turns: f64) -> Camera {
         camera.circled(self.bounds().centre(), self.axes, turns)
     }
@@ -166,6 +169,7 @@ impl Framing {
 
 impl Camera {
     /// The camera carried round the upright line through `centre`, by a share of a whole turn.
+    #[must_use]
     pub fn circled(&self, centre: DVec3, axes: Axes, turns: f64) -> Self {
         let turn = turn(axes, turns);
         Self {

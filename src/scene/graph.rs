@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 /// Everything that a renderer draws, as it stands at one moment.
 ///
-/// A parent always comes before its children, so the hierarchy can hold no cycle.
+/// A parent always comes before its children, so the hierarchy can hold no cycle. Nodes keep their place and
+/// their [`NodeId`] for good: [`clear_branch`](Self::clear_branch) empties some, and they can be filled again.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// The handedness and up axis of the world.
@@ -59,6 +60,20 @@ impl Scene {
         root
     }
 
+    /// Takes a node and all under it out of the picture, and lets go of their meshes and textures.
+    /// Each is left as [`Node::default`], under the same parent, and no animation moves it any more.
+    pub fn clear_branch(&mut self, id: NodeId) {
+        let mut cleared = vec![false; self.nodes.len()];
+        for (index, (node, parent)) in self.nodes.iter_mut().zip(&self.parents).enumerate().skip(id.index()) {
+            if index == id.index() || parent.is_some_and(|parent| cleared[parent.index()]) {
+                (*node, cleared[index]) = (Node::default(), true);
+            }
+        }
+        for animation in &mut self.animations {
+            animation.channels.retain(|channel| cleared.get(channel.node.index()) != Some(&true));
+        }
+    }
+
     /// The node with this id.
     pub fn node(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id.index())
@@ -80,7 +95,7 @@ impl Scene {
     }
 
     /// All nodes, indexed by [`NodeId::index`].
-    pub fn node_slice(&self) -> &[Node] {
+    pub(crate) fn node_slice(&self) -> &[Node] {
         &self.nodes
     }
 
@@ -95,6 +110,7 @@ impl Scene {
     }
 
     /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
+    /// It is the identity for an id that this scene lacks.
     pub fn world_from_node(&self, id: NodeId) -> Transform {
         let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
         let transforms = lineage.iter().rev().filter_map(|&id| self.node(id)).map(|node| node.transform);
@@ -110,7 +126,8 @@ impl Scene {
         transforms
     }
 
-    /// A world-space box around all meshes and particles.
+    /// A world-space box around all meshes and particles. It is loose round a turned object, unlike
+    /// [`tight_bounds`](Self::tight_bounds).
     pub fn bounds(&self) -> Bounds {
         let of_node = |(node, world_from_node): (&Node, Transform)| {
             let meshes = node.parts.iter().map(|part| part.mesh.bounds());
@@ -131,7 +148,7 @@ impl Scene {
         self.nodes().filter_map(|(id, _)| Some((id, self.camera(id)?)))
     }
 
-    /// The scene's [`viewports`](Self::viewports) laid over a picture.
+    /// The scene's [`viewports`](Self::viewports) laid over a picture. Those without a camera are left out.
     pub fn views(&self, picture: Rect) -> Vec<View> {
         let view = |viewport: &Viewport| {
             Some(View { camera: self.camera(viewport.camera)?, viewport: viewport.within(picture) })

@@ -17,6 +17,7 @@ pub struct Light {
 
 /// The shape of a light. Directions are those that the light travels in, in its node's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum LightKind {
     /// From everywhere alike.
     Ambient,
@@ -64,5 +65,13 @@ impl Light {
     /// A white bulb that weakens with the square of the distance.
     pub fn point(intensity: f32) -> Self {
         Self::new(LightKind::Point { falloff: Falloff::default() }, Vec3::splat(intensity))
+    }
+
+    /// Such a bulb in a shade, shining along `direction`. It ends `angle` radians from that, and fades over the
+    /// last fifth.
+    pub fn spot(direction: impl Into<DVec3>, angle: f32, intensity: f32) -> Self {
+        let (direction, falloff) = (direction.into(), Falloff::default());
+        let cone = LightKind::Spot { direction, falloff, inner_angle: 0.8 * angle, outer_angle: angle, exponent: 0.0 };
+        Self::new(cone, Vec3::splat(intensity))
     }
 }

@@ -7,6 +7,15 @@ use crate::shading::Shading;
 use std::sync::Arc;
 
 /// The look of a surface. Each map multiplies the factor that it is named after.
+///
+/// ```
+/// use kawara::Material;
+/// use kawara::image::RgbImage;
+/// use kawara::scene::{Encoding, Map, Texture};
+///
+/// let squares = RgbImage::from_fn(8, 8, |x, y| [if (x + y) % 2 == 0 { 255 } else { 40 }; 3].into());
+/// let board = Material { base_map: Some(Map::new(Texture::new(squares, Encoding::Srgb))), ..Material::default() };
+/// ```
 #[derive(Clone, Debug)]
 pub struct Material {
     /// For people.
@@ -89,6 +98,7 @@ impl Material {
 
 /// What a material's opacity does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing: the surface is solid.
     #[default]
@@ -122,10 +132,12 @@ pub struct Map {
 }
 
 impl Map {
+    /// The [`uv_transform`](Self::uv_transform) that changes nothing.
+    pub const UV_IDENTITY: [Vec2; 3] = [Vec2::X, Vec2::Y, Vec2::ZERO];
+
     /// A trilinear, repeating map on the first set of texture coordinates.
     pub fn new(texture: impl Into<Arc<Texture>>) -> Self {
-        let uv_transform = [Vec2::X, Vec2::Y, Vec2::ZERO];
-        Self { texture: texture.into(), sampler: Sampler::default(), uv_set: 0, uv_transform }
+        Self { texture: texture.into(), sampler: Sampler::default(), uv_set: 0, uv_transform: Self::UV_IDENTITY }
     }
 }
 
@@ -173,6 +185,7 @@ pub enum Filter {
 
 /// How a texture goes on past its edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Wrap {
     /// It starts again.
     Repeat,

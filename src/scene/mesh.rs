@@ -1,7 +1,7 @@
 //! Indexed triangles, lines and points.
 
-use super::Clusters;
 use super::partition::Partition;
+use super::{Clusters, build_once};
 use crate::math::{Bounds, Vec2, Vec3};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
@@ -61,13 +61,24 @@ pub struct MeshData {
 pub enum MeshError {
     #[error("index {index} is out of range: the mesh has {vertices} vertices")]
     IndexOutOfRange { index: u32, vertices: usize },
-    #[error("{indices} indices do not divide into primitives of {corners}")]
+    #[error("{indices} indices do not divide into primitives of {corners}; check the topology")]
     PartialPrimitive { indices: usize, corners: usize },
     #[error("there are {found} {attribute} for {vertices} vertices; give one for each vertex, or none")]
     AttributeLength { attribute: &'static str, found: usize, vertices: usize },
 }
 
-/// Checked geometry that cannot change.
+/// Checked geometry that cannot change. [`Shape`](super::Shape) makes the simple ones.
+///
+/// ```
+/// use kawara::Mesh;
+/// use kawara::math::Vec3;
+/// use kawara::scene::MeshData;
+///
+/// let positions = vec![Vec3::ZERO, Vec3::Y, Vec3::X];
+/// let triangle = Mesh::new(MeshData { positions, indices: vec![0, 1, 2], ..MeshData::default() })?;
+/// assert_eq!(triangle.primitive_count(), 1);
+/// # Ok::<(), kawara::scene::MeshError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Mesh {
     topology: Topology,
@@ -217,12 +228,12 @@ impl Mesh {
     }
 
     fn partition(&self) -> &Arc<Partition> {
-        super::build_once(&self.partition, || Arc::new(Partition::of(self)))
+        build_once(&self.partition, || Arc::new(Partition::of(self)))
     }
 
     /// The triangles as the pipeline reads them, built at the first call.
     pub(crate) fn clusters(&self) -> &Clusters {
-        super::build_once(&self.clusters, || Clusters::of(self, self.partition()))
+        build_once(&self.clusters, || Clusters::of(self, self.partition()))
     }
 
     pub(crate) fn has_clusters(&self) -> bool {

@@ -9,7 +9,7 @@
 //! +-----+--+-+
 //! ```
 
-use super::{Encoding, Texture};
+use super::Encoding;
 use crate::bulk::Bulk;
 use crate::colour::{linear_from_srgb, srgb_from_linear};
 use crate::lanes::{LANES, Lanes};
@@ -45,6 +45,8 @@ struct Level {
 }
 
 impl Mipmaps {
+    pub(super) const MAX_SIDE: u32 = 16_384;
+
     /// The width and height of level 0.
     #[inline]
     pub fn full_size(&self) -> Vec2 {
@@ -57,7 +59,7 @@ impl Mipmaps {
         if width == 0 || height == 0 {
             return Self::of(&image::RgbImage::from_pixel(1, 1, [255; 3].into()).into(), encoding, alpha_hides);
         }
-        if width.max(height) > Texture::MAX_SIDE {
+        if width.max(height) > Self::MAX_SIDE {
             return Self::of(&halved(image, encoding), encoding, alpha_hides);
         }
         let premultiplied = alpha_hides && image.as_rgba8().is_some_and(would_fringe);

@@ -3,56 +3,66 @@
 //! A renderer sees a scene as it stands at one moment. Meshes, materials and textures are shared
 //! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
 
-mod animation;
-mod calibration;
-mod camera;
-mod clusters;
-mod deform;
-mod emitter;
-mod framing;
-mod graph;
-mod light;
-mod material;
-mod mesh;
-mod mipmaps;
-mod node;
-mod outline;
-mod overlay;
-mod particles;
-mod partition;
+// Each group depends only on those before it.
+
+pub(crate) mod id;
+mod once;
 pub(crate) mod ramp;
 mod random;
-mod shape;
-mod terrain;
+
+// Shapes, and their looks.
+mod clusters;
+pub(crate) mod material;
+pub(crate) mod mesh;
+mod mipmaps;
+mod partition;
 mod texture;
 
+// What else a node can carry, and what a scene holds besides nodes.
+mod animation;
+mod calibration;
+pub(crate) mod camera;
+mod deform;
+mod emitter;
+mod light;
+mod overlay;
+mod particles;
+mod shape;
+mod terrain;
+
+// The hierarchy.
+pub(crate) mod graph;
+pub(crate) mod node;
+
+// What is done with a whole scene.
+mod framing;
+mod ground;
+mod outline;
+mod pose;
+mod skeleton;
+
+pub use crate::colour::Encoding;
 pub use crate::shading::lights::Falloff;
-pub use animation::{
-    Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError, UnknownAnimation,
-};
-pub use camera::{Camera, View, Viewport};
-pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
+pub use animation::{Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError};
+pub use camera::{View, Viewport, Views};
 pub use deform::{Deformer, Influences, Joint, MorphTarget};
-pub use emitter::{Emitter, Frames, Source};
+pub use emitter::{Birthplace, Emitter, FrameOrder};
 pub use framing::Framing;
-pub use graph::Scene;
+pub use ground::Ground;
 pub use light::{Light, LightKind};
-pub use material::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
-pub use mesh::{Mesh, MeshData, MeshError, Topology};
-pub(crate) use mipmaps::{Mipmaps, TEXEL_ONE};
-pub use node::{Node, NodeId, Part};
+pub use material::{AlphaMode, Filter, Map, Sampler, Wrap};
+pub use mesh::{MeshData, MeshError, Topology};
+pub use node::Part;
 pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};
 pub use particles::{Particles, Sprite};
+pub use pose::UnknownAnimationError;
 pub use shape::Shape;
-pub use terrain::{Ground, Noise, Terrain, TerrainError};
-pub use texture::{Encoding, Opacity, Texture};
+pub use terrain::{Noise, Terrain, TerrainError};
+pub use texture::{Opacity, Texture};
 
-/// `OnceLock::get_or_init` for a `build` that uses rayon. While it waits, a thread takes on other jobs, and one
-/// of those could ask for the same cell; so the lock is not held, at the price of a rare second build.
-#[inline]
-pub(crate) fn build_once<T>(cell: &std::sync::OnceLock<T>, build: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
-        let built = build();
-        cell.get_or_init(|| built)
-    })
-}
+// Users find these at the crate's root.
+pub(crate) use {camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node};
+
+pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
+pub(crate) use mipmaps::{Mipmaps, TEXEL_ONE};
+pub(crate) use once::build_once;

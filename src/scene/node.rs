@@ -4,17 +4,6 @@ use super::{Camera, Emitter, Light, Material, Mesh, Particles, Rig, Terrain};
 use crate::math::{DVec3, Transform};
 use std::sync::Arc;
 
-/// Names a node of one [`Scene`](super::Scene). Nodes are numbered in the order they were added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub(crate) u32);
-
-impl NodeId {
-    /// The node's number, from 0.
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 /// A mesh with the material that it is drawn in.
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -43,7 +32,18 @@ impl Part {
     }
 }
 
-/// A transform, and whatever it carries.
+/// A transform, and whatever it carries. The default carries nothing, and serves to group other nodes.
+///
+/// ```
+/// use kawara::math::Transform;
+/// use kawara::scene::Light;
+/// use kawara::{Node, Scene};
+///
+/// let mut scene = Scene::new();
+/// let arm = scene.add(Node::default().with_transform(Transform::from_rotation_y(90f64.to_radians())));
+/// let lamp = scene.add_under(arm, Node::light(Light::point(10.0)).at([0.0, 0.0, 2.0]));
+/// assert!(scene.world_from_node(lamp).translation.abs_diff_eq([2.0, 0.0, 0.0].into(), 1e-9));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// For people, and for finding the node again. Need not be unique.
@@ -77,6 +77,22 @@ impl Node {
         Self { particles: Some(Box::new(particles)), ..Self::default() }
     }
 
+    /// A node whose sprites come from an emitter, as they stand at time 0.
+    /// For a sprite sheet, set [`Particles::sheet`] before the next [`set_time`](super::Scene::set_time).
+    pub fn emitter(emitter: impl Into<Arc<Emitter>>, material: impl Into<Arc<Material>>) -> Self {
+        let drawn = Self::particles(Particles { material: material.into(), ..Particles::default() });
+        let mut node = Self { emitter: Some(emitter.into()), ..drawn };
+        node.emit(0.0);
+        node
+    }
+
+    /// A node that draws a terrain, and answers for it in [`Scene::ground_under`](super::Scene::ground_under).
+    pub fn terrain(terrain: impl Into<Arc<Terrain>>, material: impl Into<Arc<Material>>) -> Self {
+        let terrain = terrain.into();
+        let drawn = Self::mesh(terrain.mesh(), material);
+        Self { terrain: Some(terrain), ..drawn }
+    }
+
     /// A node that holds a camera.
     pub fn camera(camera: Camera) -> Self {
         Self { camera: Some(Box::new(camera)), ..Self::default() }
@@ -85,6 +101,34 @@ impl Node {
     /// A node that holds a light.
     pub fn light(light: Light) -> Self {
         Self { light: Some(Box::new(light)), ..Self::default() }
+    }
+
+    /// The same node with a name.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same node with another transform.
+    #[must_use]
+    pub fn with_transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// The same node with its origin at `position` in its parent's space.
+    #[must_use]
+    pub fn at(mut self, position: impl Into<DVec3>) -> Self {
+        self.transform.translation = position.into();
+        self
+    }
+
+    /// Replaces the sprites with those that the node's emitter has at `time`.
+    pub(super) fn emit(&mut self, time: f64) {
+        if let Some(emitter) = &self.emitter {
+            let particles = self.particles.get_or_insert_default();
+            let frames = particles.sheet[0].saturating_mul(particles.sheet[1]);
+            particles.sprites = Arc::new(emitter.sprites_at(time, &self.transform, frames));
+        }
     }
 
     /// The number of each part's first primitive. Triangles, lines and points are each counted through the node.
@@ -96,21 +140,5 @@ impl Node {
             std::mem::replace(count, count.wrapping_add(part.mesh.primitive_count() as u32))
         };
         self.parts.iter().map(first).collect()
-    }
-
-    /// The same node with a name.
-    pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    /// The same node with another transform.
-    pub fn with_transform(self, transform: Transform) -> Self {
-        Self { transform, ..self }
-    }
-
-    /// The same node with its origin at `position` in its parent's space.
-    pub fn at(mut self, position: impl Into<DVec3>) -> Self {
-        self.transform.translation = position.into();
-        self
     }
 }

@@ -71,6 +71,7 @@ impl Place {
     }
 
     /// The place that is so many pixels to the right and down.
+    #[must_use]
     pub fn moved(self, pixels: impl Into<DVec2>) -> Self {
         Self { offset: self.offset + pixels.into(), ..self }
     }
@@ -78,6 +79,7 @@ impl Place {
 
 /// What a [`Place`] is measured from.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Anchor {
     /// Fractions of the whole picture's width and height.
     Picture(DVec2),
@@ -171,7 +173,8 @@ pub struct Font(pub(crate) FontArc);
 
 /// Bytes that are not a font.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("this is not a TrueType or OpenType font")]
+#[error("this is not a TrueType or OpenType font; give the contents of a .ttf or .otf file")]
+#[non_exhaustive]
 pub struct FontError;
 
 impl Font {

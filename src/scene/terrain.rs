@@ -10,11 +10,10 @@
 //! ```
 
 use super::random::gradient_noise;
-use super::{Material, Mesh, MeshData, Node, NodeId, Scene};
+use super::{Mesh, MeshData};
 use crate::colour::Colour;
-use crate::math::{DVec2, DVec3, Ray, Transform, Vec2, Vec3, normal_matrix};
+use crate::math::{DVec2, DVec3, Ray, Vec2, Vec3};
 use rayon::prelude::*;
-use std::sync::Arc;
 
 /// Ground that is centred on its node's origin and rises along y.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,18 +60,6 @@ pub enum TerrainError {
     Grid { columns: u32, rows: u32 },
     #[error("a terrain's width and depth must be above 0, and its heights finite")]
     Size,
-}
-
-/// A point on a scene's terrain.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Ground {
-    /// The node that holds the terrain.
-    pub node: NodeId,
-    /// In world space.
-    pub position: DVec3,
-    /// The triangle's normal in world space, of length 1.
-    pub normal: DVec3,
 }
 
 impl Terrain {
@@ -195,6 +182,11 @@ impl Terrain {
         Mesh::new(data).expect("a grid's indices are in range")
     }
 
+    /// The normal at a point that is on the ground, or that rounding has put just past its edge.
+    pub(super) fn normal_near(&self, point: DVec3) -> DVec3 {
+        self.normal(self.surface(self.grid_from_model(point.x, point.z)).1)
+    }
+
     fn mesh_data(&self) -> MeshData {
         let points = || (0..self.heights.len()).into_par_iter().map(|i| (i % self.columns, i / self.columns));
         let uv = |(column, row): (usize, usize)| DVec2::new(column as f64, row as f64) / self.cells();
@@ -271,34 +263,5 @@ impl Noise {
             (point, weight) = (point * 2.0, weight * self.roughness);
         }
         sum
-    }
-}
-
-impl Node {
-    /// A node that draws a terrain, and answers for it in [`Scene::ground_under`].
-    pub fn terrain(terrain: impl Into<Arc<Terrain>>, material: impl Into<Arc<Material>>) -> Self {
-        let terrain = terrain.into();
-        let drawn = Self::mesh(terrain.mesh(), material);
-        Self { terrain: Some(terrain), ..drawn }
-    }
-}
-
-impl Scene {
-    /// The nearest terrain straight below a point of the world or, if there is none, straight above it.
-    pub fn ground_under(&self, point: DVec3) -> Option<Ground> {
-        let terrains = self.nodes().filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
-        let placed: Vec<_> = terrains.map(|(id, terrain)| (id, terrain, self.world_from_node(id))).collect();
-        [-self.axes.up(), self.axes.up()].into_iter().find_map(|direction| {
-            let ray = Ray { origin: point, direction };
-            let meet = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
-                let determinant = world_from_node.matrix3.determinant();
-                let local = determinant.is_normal().then(|| ray.transformed(&world_from_node.inverse()))?;
-                let t = terrain.meet_ray(&local)?;
-                let (_, rise) = terrain.surface(terrain.grid_from_model(local.at(t).x, local.at(t).z));
-                let normal = (normal_matrix(&world_from_node) * terrain.normal(rise)).normalize_or(self.axes.up());
-                Some((t, Ground { node, position: ray.at(t), normal }))
-            };
-            placed.iter().filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, ground)| ground)
-        })
     }
 }

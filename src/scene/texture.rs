@@ -1,17 +1,8 @@
 //! Images made ready for filtering.
 
-use super::Mipmaps;
+use super::{Encoding, Mipmaps, build_once};
 use image::DynamicImage;
 use std::sync::OnceLock;
-
-/// What the numbers in an image stand for. Alpha is always linear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Encoding {
-    /// Colours, as photographs and paint programs store them.
-    Srgb,
-    /// Data such as normals and roughness.
-    Linear,
-}
 
 /// What is found in an image's alpha channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +25,7 @@ pub struct Texture {
 
 impl Texture {
     /// The longest side that is read, in texels. A larger image is halved until it fits.
-    pub const MAX_SIDE: u32 = 16_384;
+    pub const MAX_SIDE: u32 = Mipmaps::MAX_SIDE;
 
     /// Takes over an image, at 8 bits a channel. One without texels reads as white.
     pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
@@ -50,12 +41,7 @@ impl Texture {
         [self.image.width(), self.image.height()]
     }
 
-    /// What its numbers stand for.
-    pub fn encoding(&self) -> Encoding {
-        self.encoding
-    }
-
-    /// Reads through the alpha channel.
+    /// What its alpha channel holds. This reads every texel.
     pub fn opacity(&self) -> Opacity {
         let alphas = || self.image.as_rgba8().into_iter().flat_map(|image| image.pixels()).map(|texel| texel[3]);
         if alphas().all(|alpha| alpha == 255) {
@@ -70,9 +56,7 @@ impl Texture {
     /// The texels as the pipeline reads them, built at the first call. `alpha_hides` if alpha is used as opacity.
     pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
         let alpha_hides = self.can_hide(alpha_hides);
-        super::build_once(&self.mipmaps[usize::from(alpha_hides)], || {
-            Mipmaps::of(&self.image, self.encoding, alpha_hides)
-        })
+        build_once(&self.mipmaps[usize::from(alpha_hides)], || Mipmaps::of(&self.image, self.encoding, alpha_hides))
     }
 
     pub(crate) fn has_mipmaps(&self, alpha_hides: bool) -> bool {

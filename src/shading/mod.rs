@@ -20,6 +20,7 @@ use shader::shade_strip;
 ///
 /// Lights are measured as in glTF: one of intensity π makes a matt surface that faces it show its own colour.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Shading {
     /// The base colour, plus the emissive one, whatever the lights.
     Unlit,

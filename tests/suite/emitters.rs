@@ -1,7 +1,7 @@
 //! Particle emitters, against physics stepped the slow way.
 
 use kawara::math::{DQuat, DVec3, Plane, Transform};
-use kawara::scene::{Emitter, Frames, Source, Sprite};
+use kawara::scene::{Birthplace, Emitter, FrameOrder, Sprite};
 use kawara::{Colour, Material, Node, Scene};
 
 fn sprites(emitter: &Emitter, time: f64) -> Vec<Sprite> {
@@ -65,7 +65,7 @@ fn nothing_passes_through_a_plane() {
             speed: [0.0, 30.0],
             gravity: DVec3::new(2.0, -9.8, -1.0),
             planes: room(),
-            source: Source::Sphere(1.5),
+            source: Birthplace::Sphere(1.5),
             wander: 0.2,
             bounce,
             friction,
@@ -115,7 +115,7 @@ fn size_colour_turn_and_frame_change_over_life() {
     let sprite = sprites(&emitter, 7.5)[0];
     assert_eq!((sprite.size, sprite.colour.to_array(), sprite.turn, sprite.frame), (1.5, [0.25; 4], 15.0, 3));
 
-    let random = Emitter { burst: 100, frames: Frames::Random, ..emitter };
+    let random = Emitter { burst: 100, frames: FrameOrder::Random, ..emitter };
     let frames = |time| sprites(&random, time).iter().map(|sprite| sprite.frame).collect::<Vec<_>>();
     assert_eq!(frames(1.0), frames(9.0));
     assert!((0..4).all(|frame| frames(1.0).contains(&frame)));

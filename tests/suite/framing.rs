@@ -61,8 +61,7 @@ fn any_shape_is_whole_centred_and_fills_the_picture() {
     for (axes, count) in all_axes().flat_map(|axes| [5, 30, 300, 300, 30_000].map(|count| (axes, count))) {
         let scene = scene_of(axes, [cloud(&mut rng, count)]);
         let (viewport, framing) = (Rect::of_size(rng.u32(100..900), rng.u32(100..900)), Framing::of(&scene));
-        for lens in [Framing::lens(), Lens::Perspective(Span::Horizontal(1.2)), Lens::Orthographic(Span::Vertical(1.0))]
-        {
+        for lens in [Framing::LENS, Lens::Perspective(Span::Horizontal(1.2)), Lens::Orthographic(Span::Vertical(1.0))] {
             let seen = on_screen(&scene, &framing.fit(framing.best_side(lens), viewport.aspect()), viewport);
             assert!((0.85..0.95).contains(&reach(seen)), "{axes:?} {lens:?} {count}: {seen:?}");
             assert!(seen.centre().abs().max_element() < 0.04, "{axes:?} {lens:?} {count}: {seen:?}");
@@ -102,7 +101,8 @@ fn what_is_not_drawn_takes_no_room() {
     let plain = scene_of(Axes::default(), [node_of(Topology::Triangles, triangle.clone(), vec![0, 1, 2])]);
     let with_strays = [triangle, vec![Vec3::splat(1e9), Vec3::NAN]].concat();
     let mut cluttered = scene_of(Axes::default(), [node_of(Topology::Triangles, with_strays, vec![0, 1, 2])]);
-    cluttered.add(plain.node_slice()[0].clone().with_transform(Transform::from_scale(DVec3::ZERO)).at([500.0; 3]));
+    cluttered
+        .add(plain.nodes().next().unwrap().1.clone().with_transform(Transform::from_scale(DVec3::ZERO)).at([500.0; 3]));
     cluttered.add(Framing::of(&plain).ground());
     assert_eq!(cluttered.framed_camera(1.5), plain.framed_camera(1.5));
 }
@@ -134,7 +134,7 @@ fn a_turntable_and_every_included_pose_stay_in_frame() {
         let poses = [0.0, 7.0].map(|x| scene_of(axes, [cloud(&mut rng, 50).at([x, 0.0, 0.0])]));
         let mut framing = Framing::of(&poses[0]);
         framing.include(&poses[1]);
-        let camera = framing.fit_turntable(framing.best_side(Framing::lens()), viewport.aspect());
+        let camera = framing.fit_turntable(framing.best_side(Framing::LENS), viewport.aspect());
         let turned = (0..100).map(|step| framing.turned(camera, f64::from(step) / 100.0));
         let reaches = turned.flat_map(|camera| poses.each_ref().map(|pose| reach(on_screen(pose, &camera, viewport))));
         let most = reaches.fold(0.0, f64::max);

@@ -167,23 +167,23 @@ fn the_render_thread_draws_the_scene_as_it_was_when_submitted() {
     assert_eq!(expected[(16, 16)][3], 255);
 
     let thread = RenderThread::new().unwrap();
-    thread.submit(Snapshot::new(scene.clone(), camera, settings));
+    thread.submit(Snapshot::new(scene.clone(), &camera, settings));
     scene.node_mut(ball).unwrap().parts.clear();
     assert_eq!(thread.take(FOR_EVER).unwrap().unwrap().picture, expected);
     assert!(!thread.is_busy());
 
     let region = Some(Rect::of_size(Settings::MAX_SIDE, Settings::MAX_SIDE));
-    thread.submit(Snapshot::new(scene.clone(), camera, Settings { region, ..settings }));
+    thread.submit(Snapshot::new(scene.clone(), &camera, Settings { region, ..settings }));
     assert!(matches!(thread.take(FOR_EVER), Some(Err(RenderError::Region(_)))));
 
-    thread.submit(Snapshot::new(scene, camera, Settings::new(u32::MAX, u32::MAX)));
+    thread.submit(Snapshot::new(scene, &camera, Settings::new(u32::MAX, u32::MAX)));
     assert!(matches!(thread.take(FOR_EVER), Some(Err(RenderError::Size { .. }))));
 }
 
 #[test]
 fn submitting_never_waits_and_only_the_newest_request_is_drawn() {
     let ((begin, begun), (release, released)) = (mpsc::channel(), mpsc::channel());
-    let thread = RenderThread::with(move |request: u32| {
+    let thread = RenderThread::from_fn(move |request: u32| {
         begin.send(request).unwrap();
         released.recv().map(|()| request)
     })
@@ -203,7 +203,7 @@ fn submitting_never_waits_and_only_the_newest_request_is_drawn() {
 #[test]
 #[should_panic(expected = "in the closure")]
 fn a_panic_on_the_render_thread_reaches_the_caller() {
-    let thread = RenderThread::<(), ()>::with(|()| panic!("in the closure")).unwrap();
+    let thread = RenderThread::<(), ()>::from_fn(|()| panic!("in the closure")).unwrap();
     thread.submit(());
     thread.take(FOR_EVER);
 }

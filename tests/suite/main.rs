@@ -10,6 +10,7 @@ mod framing;
 #[cfg(all(feature = "import", feature = "output"))]
 mod gallery;
 mod interactive;
+mod library;
 mod math;
 #[cfg(feature = "output")]
 mod output_files;

@@ -1,6 +1,5 @@
 //! Overlays.
 
-use kawara::colour::linear_from_srgb;
 use kawara::math::{Axes, DVec2, Rect};
 use kawara::scene::{Figure, Font, Overlay, Place, Text, View};
 use kawara::{Camera, Colour, Node, Picture, Scene, overlay};
@@ -65,7 +64,7 @@ fn a_line_covers_its_area_at_any_slope() {
         let (start, reach) = (DVec2::new(60.3, 40.1), DVec2::from_angle(f64::from(step) * 0.2618) * 30.0);
         let line = Figure::Line { to: Place::pixel(start + reach), width: 2.5, colour: Colour::WHITE };
         let picture = draw(&alone(Place::pixel(start), line), &[], PICTURE, BLACK);
-        let area: f32 = picture.pixels().map(|pixel| linear_from_srgb(f32::from(pixel[0]) / 255.0)).sum();
+        let area: f32 = picture.pixels().map(|pixel| Colour::from_srgb8(pixel.0).r).sum();
         assert!((area / 75.0 - 1.0).abs() < 0.04, "{area} at step {step}");
     }
 }

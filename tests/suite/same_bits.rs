@@ -1,6 +1,6 @@
 //! Goldens of what a picture of eight bits would hide: floats to the last bit, and the work of decoders and encoders.
 
-use kawara::digest::Digest;
+use kawara::Digest;
 use kawara::golden::assert_matches;
 use kawara::import::{self, Options};
 use kawara::math::{Lens, Span};

@@ -84,7 +84,9 @@ impl Series {
             camera.name = match self {
                 Self::Film(_) => String::new(),
                 Self::Saved(saved) => saved[number as usize].name.clone(),
-                Self::Cameras(nodes) => stage.scene.node_slice()[nodes[number as usize].index()].name.clone(),
+                Self::Cameras(nodes) => {
+                    stage.scene.node(nodes[number as usize]).map(|node| node.name.clone()).unwrap_or_default()
+                }
             };
             Ok(camera)
         };

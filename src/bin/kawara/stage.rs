@@ -149,7 +149,7 @@ impl Stage {
     /// Fits the automatic camera and the ground, where the stage has them, to `framing`.
     pub fn arrange(&mut self, framing: &Framing, turntable: bool) {
         if let Aim::Framed(camera) = &mut self.aim {
-            let side = framing.best_side(self.camera_options.lens().unwrap_or(Framing::lens()));
+            let side = framing.best_side(self.camera_options.lens().unwrap_or(Framing::LENS));
             let aspect = self.settings.picture().aspect();
             *camera = if turntable { framing.fit_turntable(side, aspect) } else { framing.fit(side, aspect) };
         }

@@ -7,7 +7,7 @@ use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
 use crate::math::Plane;
-use crate::scene::{AlphaMode, Emitter, Frames, Node, Particles, Source, Sprite, Wrap};
+use crate::scene::{AlphaMode, Birthplace, Emitter, FrameOrder, Node, Particles, Sprite, Wrap};
 use std::sync::Arc;
 
 /// Every particle is tried against every plane.
@@ -29,9 +29,9 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     table.set("lifetime", &mut emitter.lifetime, |value| value.each(Value::positive))?;
     if let Some(value) = table.one_of(&["box", "sphere", "disc"])? {
         emitter.source = match value.key {
-            "box" => Source::Box(value.each(Value::not_negative)?.into()),
-            "sphere" => Source::Sphere(value.not_negative()?),
-            _ => Source::Disc(value.not_negative()?),
+            "box" => Birthplace::Box(value.each(Value::not_negative)?.into()),
+            "sphere" => Birthplace::Sphere(value.not_negative()?),
+            _ => Birthplace::Disc(value.not_negative()?),
         };
     }
     table.set("direction", &mut emitter.direction, Value::direction)?;
@@ -49,7 +49,7 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     let angles = |value: Value| value.each(|degrees| Ok(degrees.number()?.to_radians()));
     table.set("turn", &mut emitter.turn, angles)?;
     table.set("spin", &mut emitter.spin, angles)?;
-    let frames = [("over-life", Frames::OverLife), ("random", Frames::Random)];
+    let frames = [("over-life", FrameOrder::OverLife), ("random", FrameOrder::Random)];
     table.set("frames", &mut emitter.frames, |value| value.choice(&frames))?;
 
     table.value.document.context.spend(Limit::Particles, emitter.most_alive() as u64)?;

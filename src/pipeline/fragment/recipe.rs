@@ -32,7 +32,7 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub const PLAIN: Self = Self { uv_set: 0, transform: [Vec2::X, Vec2::Y, Vec2::ZERO], aspect: 1.0 };
+    pub const PLAIN: Self = Self { uv_set: 0, transform: Map::UV_IDENTITY, aspect: 1.0 };
 }
 
 /// A map, and the channel of its coordinates.

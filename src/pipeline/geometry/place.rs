@@ -6,7 +6,7 @@
 
 use super::objects::{Numbered, Objects};
 use crate::colour::Colour;
-use crate::math::{DVec3, Vec3};
+use crate::math::{DVec3, Vec3, cofactors};
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
 use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Topology};
@@ -185,8 +185,7 @@ impl Draw<'_> {
 
     /// Carries normals to view space, scaled to stay within the range of `f32`. See `math::normal_matrix`.
     pub fn normal_matrix(&self) -> Mat3 {
-        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = self.unit_scale_matrix();
-        Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if self.mirrored { -1.0 } else { 1.0 }
+        cofactors(self.unit_scale_matrix()) * if self.mirrored { -1.0 } else { 1.0 }
     }
 
     /// The 3x3 part of `view_from_model`, with its largest entry scaled to 1.

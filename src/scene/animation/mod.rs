@@ -8,11 +8,9 @@
 //! alone, and frames can be drawn in any order.
 
 mod operation;
-mod pose;
 mod track;
 
 pub use operation::Operation;
-pub use pose::UnknownAnimation;
 pub use track::{Interpolation, Repeat, Track, TrackError};
 
 use super::{Deformer, Joint, NodeId};
@@ -50,6 +48,7 @@ impl Animation {
     }
 
     /// Only the part between two times on the tracks, which then begins at the scene's time 0.
+    #[must_use]
     pub fn clip(self, start: f64, end: f64) -> Self {
         Self { start, end, clipped: true, ..self }
     }
@@ -59,7 +58,7 @@ impl Animation {
         Some((self.end - self.start) / self.speed.abs()).filter(|time| time.is_finite() && *time > 0.0).unwrap_or(0.0)
     }
 
-    fn track_time(&self, scene_time: f64) -> f64 {
+    pub(super) fn track_time(&self, scene_time: f64) -> f64 {
         let first = if self.speed < 0.0 { self.end } else { self.start };
         let time = first + (scene_time - self.delay) * self.speed;
         if self.clipped || self.repeat != Repeat::Hold { self.repeat.fold(time, self.start, self.end) } else { time }
@@ -88,6 +87,7 @@ impl Channel {
 ///
 /// A node without [`Rig::operations`] gets them from its transform, by [`Operation::split`], when it is first posed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Target {
     /// The first [`Operation::Translate`].
     Translation,

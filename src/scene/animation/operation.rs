@@ -7,6 +7,7 @@ use crate::math::{Axes, DMat3, DQuat, DVec3, Transform, UpAxis};
 ///
 /// Angles are in degrees here, because the keyframes of every file format are.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Operation {
     /// `x y z`.
     Translate([f64; 3]),

@@ -4,6 +4,7 @@ use crate::math::{DMat3, DQuat, DVec2, DVec3};
 
 /// How a track gets from one key to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Interpolation {
     /// It keeps the first key's value, then jumps.
     Step,
@@ -20,6 +21,7 @@ pub enum Interpolation {
 
 /// What happens outside a span of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Repeat {
     /// Time stands still at the nearer end.
     #[default]
@@ -48,7 +50,7 @@ impl Repeat {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum TrackError {
-    #[error("there are no keyframes")]
+    #[error("there are no keyframes; a track needs at least one")]
     Empty,
     #[error("keyframe {key} is at time {time}; times must be finite and must not go back")]
     Time { key: usize, time: f64 },
@@ -116,6 +118,7 @@ impl Track {
     }
 
     /// Makes the cubic curves glide through the keys: each slope is that from the key before to the key after.
+    #[must_use]
     pub fn with_smooth_slopes(self) -> Self {
         let width = self.width();
         let handles = (0..self.values.len()).map(|index| {
@@ -128,6 +131,7 @@ impl Track {
     }
 
     /// Sets what happens before the first key and after the last. By default their values hold.
+    #[must_use]
     pub fn with_repeat(self, before: Repeat, after: Repeat) -> Self {
         Self { repeat: [before, after], ..self }
     }

@@ -2,8 +2,9 @@
 
 use super::*;
 use kawara::Colour;
+use kawara::Material;
 use kawara::math::{Vec2, Vec3};
-use kawara::scene::{AlphaMode, Filter, Material, Opacity, Sampler, Wrap};
+use kawara::scene::{AlphaMode, Filter, Opacity, Sampler, Wrap};
 use kawara::shading::Shading;
 use std::sync::Arc;
 

@@ -15,7 +15,7 @@ fn old_blenders_lights_are_not_in_watts() {
         let lamp = r#"<light id="l"><technique_common><point><color>1 1 1</color></point></technique_common></light>"#;
         let scene =
             Dae::new().written_by(tool).library("lights", lamp).placed(r##"<instance_light url="#l"/>"##).scene();
-        format!("{:?}", scene.node_slice().iter().find_map(|node| node.light.as_ref()).unwrap())
+        format!("{:?}", scene.nodes().find_map(|(_, node)| node.light.as_ref()).unwrap())
     };
     assert_eq!(light("Blender v:249 - Illusoft Collada Exporter v:0.3.162"), light("Blender 2.79.0"));
     assert_ne!(light("Blender 2.80.0"), light("Blender 2.79.0"));

@@ -119,7 +119,7 @@ fn cameras_look_down_minus_z_in_metres_and_in_scene_order() {
 fn light(dae: Dae, kind: &str, contents: &str) -> Light {
     let light = format!(r#"<light id="l"><technique_common><{kind}>{contents}</{kind}></technique_common></light>"#);
     let scene = dae.library("lights", &light).placed(r##"<instance_light url="#l"/>"##).scene();
-    scene.node_slice().iter().find_map(|node| node.light.as_deref().copied()).unwrap()
+    scene.nodes().find_map(|(_, node)| node.light.as_deref().copied()).unwrap()
 }
 
 #[test]

@@ -12,9 +12,10 @@ mod references;
 mod text;
 
 use image::{ImageFormat, RgbaImage};
+use kawara::Scene;
 use kawara::import::{Loaded, MemoryResolver, Options, load_bytes};
 use kawara::math::DVec3;
-use kawara::scene::{Part, Scene, Topology};
+use kawara::scene::{Part, Topology};
 
 const SHAPES: &str = include_str!("files/shapes.dae");
 const RIGGED: &str = include_str!("files/rigged.dae");
@@ -179,13 +180,13 @@ fn error(bytes: impl AsRef<[u8]>) -> String {
 }
 
 fn parts(scene: &Scene) -> Vec<&Part> {
-    scene.node_slice().iter().flat_map(|node| &node.parts).collect()
+    scene.nodes().flat_map(|(_, node)| &node.parts).collect()
 }
 
 /// Every triangle, in the world.
 fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
     let mut all = Vec::new();
-    for (node, world_from_node) in scene.node_slice().iter().zip(scene.world_transforms()) {
+    for ((_, node), world_from_node) in scene.nodes().zip(scene.world_transforms()) {
         for Part { mesh, .. } in node.parts.iter().filter(|part| part.mesh.topology() == Topology::Triangles) {
             let corner = |vertex: u32| world_from_node.transform_point3(mesh.positions()[vertex as usize].as_dvec3());
             all.extend(mesh.indices().as_chunks::<3>().0.iter().map(|triangle| triangle.map(corner)));

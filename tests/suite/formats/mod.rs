@@ -74,7 +74,7 @@ struct Seen(Loaded);
 
 impl Seen {
     fn parts(&self) -> Vec<&Part> {
-        self.0.scene.node_slice().iter().flat_map(|node| &node.parts).collect()
+        self.0.scene.nodes().flat_map(|(_, node)| &node.parts).collect()
     }
 
     fn material(&self) -> &Material {
@@ -84,7 +84,7 @@ impl Seen {
     /// The corners of all triangles, lines or points, in the world.
     fn corners(&self, topology: Topology) -> Vec<DVec3> {
         let mut corners = Vec::new();
-        for (node, world_from_node) in self.0.scene.node_slice().iter().zip(self.0.scene.world_transforms()) {
+        for ((_, node), world_from_node) in self.0.scene.nodes().zip(self.0.scene.world_transforms()) {
             for mesh in node.parts.iter().map(|part| &part.mesh).filter(|mesh| mesh.topology() == topology) {
                 let positions = mesh.indices().iter().map(|&index| mesh.positions()[index as usize].as_dvec3());
                 corners.extend(positions.map(|position| world_from_node.transform_point3(position)));

@@ -101,6 +101,7 @@ pub fn composite(crossings: &[Crossing]) -> [f64; 4] {
             AlphaMode::Opaque | AlphaMode::Mask(_) => (1.0, 1.0),
             AlphaMode::Blend => (opacity, opacity),
             AlphaMode::Add => (opacity, 0.0),
+            other => panic!("the ray caster does not know {other:?}"),
         };
         std::array::from_fn(|channel| {
             [r * weight, g * weight, b * weight, hides][channel] + behind[channel] * (1.0 - hides)

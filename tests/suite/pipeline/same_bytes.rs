@@ -34,7 +34,7 @@ fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
     let plain = Settings::new(190, 140);
     let looks = [Lit, Unlit, Wireframe, Depth, Normals, Uvs, Mip, Overdraw, Tiles, Clipped]
         .map(|look| Settings { look, ..plain });
-    let breaks = Break::ALL.map(|part| Settings { broken: part.into(), ..plain });
+    let breaks = Break::ALL.iter().map(|&part| Settings { broken: part.into(), ..plain });
     // One renderer for all, so that anything left over from another frame would show.
     let (mut renderer, mut random) = (Renderer::new(), fastrand::Rng::with_seed(3));
     for (seed, settings) in looks.into_iter().chain(breaks).chain([plain; 10]).enumerate() {

@@ -113,7 +113,7 @@ fn the_colour_of_clear_texels_does_not_bleed() {
 #[test]
 fn an_image_that_is_too_large_is_halved_in_linear_light() {
     let stripes = RgbImage::from_fn(2 * Texture::MAX_SIDE, 1, |x, _| [(x % 2) as u8 * 255; 3].into());
-    let half = kawara::colour::linear_from_srgb(188.0 / 255.0);
+    let half = Colour::from_srgb8([188; 4]).r;
     assert_close(&reds(&textured(stripes, Encoding::Srgb, Sampler::BILINEAR, 0.0), 2), &[half; 2]);
 }
 

@@ -1,7 +1,7 @@
 //! Data beside colour, regions, standard output, and what a PNG records.
 
 use super::{Desk, RED, count, sliding_cube};
-use kawara::digest::Digest;
+use kawara::Digest;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

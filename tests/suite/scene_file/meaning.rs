@@ -73,7 +73,7 @@ fn a_parent_may_come_later_or_lie_inside_a_model() {
     assert_eq!(placed(&loaded.scene, "cup").translation, DVec3::new(5.0, 2.0, 2.0));
     assert_eq!(loaded.files, ["scene.toml", "arm.toml"].map(std::path::Path::new));
 
-    let parts: Vec<_> = loaded.scene.node_slice().iter().flat_map(|node| &node.parts).collect();
+    let parts: Vec<_> = loaded.scene.nodes().flat_map(|(_, node)| &node.parts).collect();
     assert!(Arc::ptr_eq(&parts[0].mesh, &parts[1].mesh));
     assert_eq!([parts[0].material.base, parts[1].material.base], [Colour::WHITE, Colour::linear(1.0, 0.0, 0.0)]);
 }
@@ -88,7 +88,7 @@ fn shading_and_alpha_follow_from_the_keys() {
             &files,
             &Options::default(),
         );
-        loaded.unwrap().scene.node_slice()[0].parts[0].material.clone()
+        loaded.unwrap().scene.nodes().next().unwrap().1.parts[0].material.clone()
     };
     assert!(matches!(material("").shading, Shading::Lambert));
     assert!(matches!(material("shininess = 9").shading, Shading::Blinn { shininess: 9.0, .. }));
@@ -128,7 +128,7 @@ fn settings_cameras_lights_viewports_and_overlays_arrive() {
     assert_eq!(scene.camera(loaded.camera.unwrap()).unwrap().lens, Lens::Orthographic(Span::Vertical(2.0)));
     assert_eq!(scene.views(settings.picture())[0].viewport, Rect { x: 75, y: 0, width: 225, height: 100 });
     assert_eq!(scene.overlays[0].place.anchor, Anchor::Point { node: scene.find("a"), point: DVec3::ZERO });
-    let light = scene.node_slice()[0].light.as_ref().unwrap();
+    let light = scene.nodes().next().unwrap().1.light.as_ref().unwrap();
     assert_eq!((light.colour.to_array(), light.shadows), ([3.0, 0.0, 0.0], true));
     assert!(matches!(light.kind, LightKind::Spot { outer_angle, .. } if outer_angle == 40f64.to_radians() as f32));
 }
@@ -142,7 +142,7 @@ fn things_stand_on_terrain_and_emitters_are_running_at_time_zero() {
         load_among(text, &MemoryResolver::default().with("slope.png", slope), &Options::default()).unwrap().scene;
     assert_eq!(placed(&scene, "fire").translation, DVec3::new(1.0, 16.5, 0.0));
     assert_eq!(scene.ground_under(DVec3::new(1.0, 99.0, 0.0)).unwrap().position.y, 16.0);
-    assert_eq!(scene.node_slice()[1].particles.as_ref().unwrap().sprites.len(), 100);
+    assert_eq!(scene.nodes().nth(1).unwrap().1.particles.as_ref().unwrap().sprites.len(), 100);
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl Viewer {
     pub(super) fn swap_lens(&mut self) {
         self.set_mode(Mode::Orbit);
         let Some(orbit) = self.navigator.and_then(|navigator| navigator.orbit()) else { return };
-        let camera = orbit.with_lens_swapped(Framing::lens(), self.window).camera();
+        let camera = orbit.with_lens_swapped(Framing::LENS, self.window).camera();
         self.navigator = Some(self.navigator_from(camera, Some(orbit.pivot)));
         self.hud.tell(if camera.projection(self.window).perspective { "perspective" } else { "orthographic" });
     }

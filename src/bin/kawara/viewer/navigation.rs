@@ -98,7 +98,7 @@ impl Navigator {
         let size = focus.map_or(size, |depth| size.min(3.0 * depth));
         // Moving forward shows nothing through parallel rays.
         let parallel = !camera.projection(Rect::of_size(1, 1)).perspective;
-        let moving = if parallel { camera.with_lens(Framing::lens()) } else { camera };
+        let moving = if parallel { camera.with_lens(Framing::LENS) } else { camera };
         let (controller, speed) = match mode {
             Mode::Orbit => {
                 let pivot = pivot.unwrap_or_else(|| {
@@ -187,6 +187,6 @@ fn is_under_water(point: DVec3, scene: &Scene) -> bool {
         let is_level = bounds.size().dot(up) <= 1e-6 * bounds.size().max_element();
         is_level && to_nearest.dot(up) > 0.0 && to_nearest.cross(up) == DVec3::ZERO
     };
-    (scene.node_slice().iter().zip(scene.world_transforms()))
-        .any(|(node, transform)| node.parts.iter().any(|part| covers(part.mesh.bounds().transformed(&transform))))
+    (scene.nodes().zip(scene.world_transforms()))
+        .any(|((_, node), transform)| node.parts.iter().any(|part| covers(part.mesh.bounds().transformed(&transform))))
 }

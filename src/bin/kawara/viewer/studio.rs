@@ -28,8 +28,8 @@ impl Studio {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build()?;
         let (mut quick, mut sharp) = (Painter::default(), Painter::default());
         Ok(Self {
-            moving: RenderThread::with(move |order| quick.paint(order))?,
-            resting: RenderThread::with(move |order| pool.install(|| sharp.paint(order)))?,
+            moving: RenderThread::from_fn(move |order| quick.paint(order))?,
+            resting: RenderThread::from_fn(move |order| pool.install(|| sharp.paint(order)))?,
             governor: Governor::default(),
             ordered: None,
             latest: None,

@@ -221,6 +221,7 @@ fn material_info(material: &Material) -> MaterialInfo<'_> {
             AlphaMode::Mask(_) => "mask",
             AlphaMode::Blend => "blend",
             AlphaMode::Add => "add",
+            _ => "other",
         },
         double_sided: material.double_sided,
         maps: maps(material).map(|(name, map)| (name, map.texture.size())).collect(),
@@ -235,7 +236,7 @@ fn cameras(scene: &Scene) -> Vec<CameraInfo<'_>> {
             Lens::Calibrated { .. } => ("calibrated", None, 1.0),
         };
         CameraInfo {
-            name: &scene.node_slice()[id.index()].name,
+            name: scene.node(id).map_or("", |node| &node.name),
             node: id.index(),
             eye: camera.eye(),
             forward: camera.world_from_view.z_axis,
@@ -256,6 +257,7 @@ fn light_info(index: usize, node: &Node) -> Option<LightInfo<'_>> {
         LightKind::Directional { .. } => "directional",
         LightKind::Point { .. } => "point",
         LightKind::Spot { .. } => "spot",
+        _ => "other",
     };
     Some(LightInfo {
         name: &node.name,

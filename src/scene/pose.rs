@@ -1,7 +1,6 @@
 //! Choosing what plays, and posing a scene at a moment.
 
-use super::{Channel, Operation, Target};
-use crate::scene::{Node, Scene};
+use super::{Channel, Node, Operation, Scene, Target};
 use rayon::prelude::*;
 
 /// Fewer are posed sooner than they are handed to another thread.
@@ -10,7 +9,8 @@ const NODES_IN_A_TASK: usize = 512;
 /// A name or number that none of a scene's animations has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no animation {wanted:?}; {}", choices(known))]
-pub struct UnknownAnimation {
+#[non_exhaustive]
+pub struct UnknownAnimationError {
     /// What was asked for.
     pub wanted: String,
     /// The names of the scene's animations, in order.
@@ -105,12 +105,12 @@ impl Scene {
     ///
     /// # Errors
     /// If there is no such animation. The scene is then unchanged.
-    pub fn select_animation(&mut self, name_or_number: &str) -> Result<(), UnknownAnimation> {
+    pub fn select_animation(&mut self, name_or_number: &str) -> Result<(), UnknownAnimationError> {
         let named = self.animations.iter().any(|animation| animation.name == name_or_number);
         let number = name_or_number.parse().ok().filter(|&number: &usize| !named && number < self.animations.len());
         if !named && number.is_none() {
             let known = self.animations.iter().map(|animation| animation.name.clone()).collect();
-            return Err(UnknownAnimation { wanted: name_or_number.into(), known });
+            return Err(UnknownAnimationError { wanted: name_or_number.into(), known });
         }
         for (index, animation) in self.animations.iter_mut().enumerate() {
             animation.playing = animation.name == name_or_number || number == Some(index);
