@@ -48,6 +48,8 @@ pub enum BatchError {
     Write(#[from] OutputError),
     #[error("another run is drawing into {}; wait for it, or give each run its own shard", .0.display())]
     Busy(PathBuf),
+    #[error("{} is not the record of a batch, and would be lost; move it, or draw into another folder", .0.display())]
+    NotARecord(PathBuf),
 }
 
 impl BatchError {
@@ -74,6 +76,7 @@ pub struct Batch {
 
 /// What became of one model.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Status {
     /// Its files were written.
     Drawn {
@@ -125,7 +128,8 @@ impl Batch {
     /// An error or a panic costs only that model.
     ///
     /// # Errors
-    /// If the folder or the record cannot be written, or another run is at work on the same shard.
+    /// If the folder or the record cannot be written, another file has the record's name, or another run is at
+    /// work on the same shard.
     pub fn run(
         &self,
         inputs: &[Input],
@@ -133,6 +137,7 @@ impl Batch {
         draw: impl Fn(Loaded, &mut Renderer, &mut Job) -> Result<(), Failure> + Sync,
     ) -> Result<Summary, BatchError> {
         let scratch = self.folder.join(format!(".{}", Record::stem(self.shard)));
+        Record::check(&self.folder, self.shard)?;
         let lock = self.lock(&scratch)?;
         // A limit changes no picture, so raising one draws only the models that had passed it.
         let import = import::Options { limits: Default::default(), ..self.import.clone() };
@@ -162,8 +167,8 @@ impl Batch {
             }
         }
         summary.record = run.record.tidy()?;
-        drop(lock);
         fs::remove_dir_all(run.scratch).ok();
+        drop(lock);
         Ok(summary)
     }
 

@@ -61,8 +61,23 @@ impl Record {
         if count == 1 { "batch".into() } else { format!("batch-{number}-of-{count}") }
     }
 
+    fn path(folder: &Path, shard: Shard) -> PathBuf {
+        folder.join(Self::stem(shard)).with_extension("jsonl")
+    }
+
+    /// Other programs call their files `batch.jsonl` too. A line that is not JSON at all may be a killed run's.
+    pub fn check(folder: &Path, shard: Shard) -> Result<(), BatchError> {
+        let path = Self::path(folder, shard);
+        let Ok(file) = File::open(&path) else { return Ok(()) };
+        let mut lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+        match lines.find_map(|line| serde_json::from_slice::<serde_json::Value>(&line).ok()) {
+            Some(first) if first.get("recipe").and(first.get("outputs")).is_none() => Err(BatchError::NotARecord(path)),
+            _ => Ok(()),
+        }
+    }
+
     pub fn open(folder: &Path, shard: Shard) -> Result<Self, BatchError> {
-        let path = folder.join(Self::stem(shard)).with_extension("jsonl");
+        let path = Self::path(folder, shard);
         // The newline ends any line that a killed run left unfinished.
         let log = File::options().create(true).append(true).open(&path);
         let log = log.and_then(|mut log| writeln!(log).map(|()| log)).map_err(OutputError::writing(&path))?;

@@ -1,6 +1,6 @@
 //! Which objects lie under the pixels that changed.
 
-use super::{CompareError, Comparison, distance};
+use super::{CompareError, Comparison};
 use crate::output::{DataImage, Values, object_names};
 use crate::scene::Scene;
 use std::collections::BTreeMap;
@@ -24,7 +24,7 @@ impl Comparison<'_> {
     /// # Errors
     /// If the ids have another size than the pictures.
     pub fn objects(&self, sides: [(&Scene, &DataImage); 2]) -> Result<Vec<ChangedObject>, CompareError> {
-        let size = self.pair.before.dimensions();
+        let size = self.pair.size();
         let mut by_name = BTreeMap::<String, [u64; 2]>::new();
         for (side, (scene, image)) in sides.into_iter().enumerate() {
             if image.size() != [size.0, size.1] {
@@ -33,9 +33,9 @@ impl Comparison<'_> {
             let (Values::Ids(ids), Some(bounds)) = (image.values(), self.bounds) else { continue };
             let mut counts = vec![0; scene.nodes().len()];
             for y in bounds.y..bounds.bottom() {
-                for (pixels, &id) in self.pair.row(y).zip(&ids[y as usize * size.0 as usize..]) {
-                    if let (Some(pixels), Some(count)) = (pixels, counts.get_mut(id as usize)) {
-                        *count += u64::from(distance(pixels) > self.pair.tolerance.distance);
+                for (gap, &id) in self.pair.gaps(y).zip(&ids[y as usize * size.0 as usize..]) {
+                    if let (Some(gap), Some(count)) = (gap, counts.get_mut(id as usize)) {
+                        *count += u64::from(gap.distance > self.pair.tolerance.max_distance);
                     }
                 }
             }

@@ -1,6 +1,6 @@
 //! The FLIP error, tile by tile: it is zero far from any change, and a whole picture would take much memory.
 
-use super::{Pair, Rgba, is_white, row};
+use super::pair::{Pair, Rgba};
 use crate::math::Rect;
 use rayon::prelude::*;
 
@@ -21,30 +21,28 @@ pub(super) fn total(pair: Pair, changed: Rect) -> f64 {
 
 fn widened(rect: Rect, pair: Pair) -> Rect {
     let (x, y) = (rect.x.saturating_sub(REACH), rect.y.saturating_sub(REACH));
-    let (right, bottom) =
-        (pair.after.width().min(rect.right() + REACH), pair.after.height().min(rect.bottom() + REACH));
+    let (right, bottom) = (pair.size().0.min(rect.right() + REACH), pair.size().1.min(rect.bottom() + REACH));
     Rect { x, y, width: right - x, height: bottom - y }
 }
 
 fn total_in(pair: Pair, tile: Rect) -> f64 {
     let seen = widened(tile, pair);
     let (rows, columns) = (seen.y..seen.bottom(), seen.x as usize..seen.right() as usize);
-    if rows.clone().all(|y| row(pair.before, y)[columns.clone()] == row(pair.after, y)[columns.clone()]) {
+    if rows.clone().all(|y| pair.before.row(y)[columns.clone()] == pair.after.row(y)[columns.clone()]) {
         return 0.0;
     }
-    let is_compared = |x, y| pair.tolerance.mask.as_ref().is_none_or(|mask| is_white(row(mask, y)[x]));
     let (mut before, mut after) = (Vec::with_capacity(seen.area()), Vec::with_capacity(seen.area()));
     for y in rows.clone() {
-        let (old, new) = (row(pair.before, y), row(pair.after, y));
+        let (old, new) = (pair.before.row(y), pair.after.row(y));
         before.extend(columns.clone().map(|x| over_grey(old[x])));
-        after.extend(columns.clone().map(|x| over_grey(if is_compared(x, y) { new[x] } else { old[x] })));
+        after.extend(columns.clone().map(|x| over_grey(if pair.is_compared(x, y) { new[x] } else { old[x] })));
     }
     let image = |rgb: Vec<[u8; 3]>| flip_rs::RgbImage::new(columns.len(), rows.len(), rgb.into_flattened());
     let errors = image(before).and_then(|before| flip_rs::ldr_flip(&before, &image(after)?, flip_rs::DEFAULT_PPD));
     let Ok(errors) = errors else { return f64::NAN };
     let places = rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y)));
     let counted =
-        errors.pixels().iter().zip(places).filter(|&(_, (x, y))| tile.contains(x as u32, y) && is_compared(x, y));
+        errors.pixels().iter().zip(places).filter(|&(_, (x, y))| tile.contains(x as u32, y) && pair.is_compared(x, y));
     counted.map(|(&error, _)| f64::from(error)).sum()
 }
 

@@ -5,17 +5,17 @@ use std::str::FromStr;
 
 /// How much two pictures may differ. The default allows nothing, and every limit that is set must hold.
 ///
-/// If only `psnr` or `flip` is set, any number of pixels may differ.
+/// If only `min_psnr` or `max_flip` is set, any number of pixels may differ.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tolerance {
     /// A pixel may be this far off in each channel, out of 255.
-    pub distance: u8,
+    pub max_distance: u8,
     /// So many pixels may be farther off than that.
-    pub pixels: Option<Pixels>,
+    pub max_pixels: Option<Pixels>,
     /// The least peak signal-to-noise ratio, in decibels.
-    pub psnr: Option<f64>,
+    pub min_psnr: Option<f64>,
     /// The greatest [`flip`](super::Comparison::flip) error.
-    pub flip: Option<f64>,
+    pub max_flip: Option<f64>,
     /// Only the pixels where this is light are compared, and not those where it is dark or clear.
     pub mask: Option<Picture>,
 }

@@ -68,7 +68,8 @@ impl Address {
 
     fn node(&self, scene: &Scene) -> Result<NodeId, ExplainError> {
         let by_number = || Some(scene.nodes().nth(self.object.trim_start_matches('@').trim().parse().ok()?)?.0);
-        named(scene, &self.object).or_else(by_number).ok_or_else(|| {
+        let certain = self.object.starts_with('@').then(by_number).flatten();
+        certain.or_else(|| named(scene, &self.object)).or_else(by_number).ok_or_else(|| {
             let mut objects = scene.nodes().filter(|(_, node)| !node.parts.is_empty());
             let mut known: Vec<_> = objects.by_ref().take(LISTED).map(|(id, _)| object_name(scene, id)).collect();
             known.extend(objects.next().map(|_| "and more".into()));
@@ -119,6 +120,13 @@ pub(super) fn object_name(scene: &Scene, node: NodeId) -> String {
     handle + &hint
 }
 
+/// What an [`Address`] calls this node, in a form that no shell acts on.
+pub(super) fn typable(scene: &Scene, node: NodeId) -> String {
+    let (handle, _) = handle(scene, node);
+    let is_plain = handle.chars().all(|letter| letter.is_alphanumeric() || "_.-".contains(letter));
+    if is_plain && !handle.starts_with('-') { handle } else { format!("@{}", node.index()) }
+}
+
 /// The node's name, or that of the nearest one above it: exporters often name only the group that holds a mesh.
 pub(super) fn inherited_name(scene: &Scene, node: NodeId) -> &str {
     let mut lineage = std::iter::successors(Some(node), |&id| scene.parent(id)).filter_map(|id| scene.node(id));
@@ -134,7 +142,7 @@ pub(super) fn tame(name: &str) -> String {
 
 fn handle(scene: &Scene, node: NodeId) -> (String, String) {
     let (name, number) = (inherited_name(scene, node), node.index().to_string());
-    if !name.is_empty() && tame(name) == name && named(scene, name) == Some(node) {
+    if !name.is_empty() && !name.starts_with('@') && tame(name) == name && named(scene, name) == Some(node) {
         return (name.into(), String::new());
     }
     let number = if named(scene, &number).is_some() { format!("@{number}") } else { number };

@@ -1,6 +1,6 @@
 //! The first question: what does the camera see, and what became of each object that it does not?
 
-use super::address::{Element, inherited_name, object_name};
+use super::address::{inherited_name, object_name, typable};
 use super::dark::uses_studio;
 use super::glance::{Glance, reduced};
 use super::sheet::{Section, number, row, tuple};
@@ -106,11 +106,9 @@ impl Survey {
         let empty = self.empty.map(|reason| format!("The picture is empty: {reason}."));
         let dark = self.dark.map(|reason| format!("Every surface is black: {reason}."));
         let verdict = empty.or(dark).map(|verdict| Section::new("Verdict").say(verdict));
-        let first_vertex = |object: &Object| Element { node: object.node, part: 0, index: 0 }.vertex_name(scene);
-        let vertex = self
-            .objects
-            .first()
-            .map(|object| row![format!("--vertex {}", first_vertex(object)), "follows a vertex to the screen"]);
+        let vertex = self.objects.first().map(|object| {
+            row![format!("--vertex {}:0", typable(scene, object.node)), "follows a vertex to the screen"]
+        });
         let centre = self.view.viewport.screen_from_ndc(Default::default());
         let [x, y] = self.objects.iter().find_map(|object| object.pixel).unwrap_or([centre.x as u32, centre.y as u32]);
         let others = [

@@ -13,14 +13,14 @@ mod suite;
 pub use report::{write_html, write_junit};
 pub use suite::{Case, Suite, SuiteError};
 
-use crate::compare::{CompareError, Comparison, MOST_PIXELS, Tolerance, read_picture};
+use crate::compare::{CompareError, Comparison, MOST_PIXELS, PictureFile, Tolerance};
 use crate::output::{self, Format, OutputError};
 use crate::pipeline::Picture;
 use std::fs;
 use std::path::Path;
 
 /// Set this variable of the environment to 1, and the assertions approve instead of failing.
-pub const UPDATE_VARIABLE: &str = "KAWARA_UPDATE";
+const UPDATE_VARIABLE: &str = "KAWARA_UPDATE";
 
 /// Asserts that `picture` is exactly the PNG at `golden`.
 ///
@@ -98,8 +98,8 @@ pub struct Outcome {
 
 impl Outcome {
     /// Compares `picture` with the file at `golden`.
-    pub fn of(name: impl Into<String>, picture: &Picture, golden: &Path, tolerance: &Tolerance) -> Self {
-        let name = name.into();
+    pub fn of(name: impl Into<String>, picture: &Picture, golden: impl AsRef<Path>, tolerance: &Tolerance) -> Self {
+        let (name, golden) = (name.into(), golden.as_ref());
         let failed = |name, message, pictures: [Option<&Picture>; 3]| {
             let png = |picture, mut bytes| output::encode(picture, Format::Png, &mut bytes).ok().map(|()| bytes);
             Self { name, verdict: Verdict::Failed, message, pictures: pictures.map(|it| png(it?, Vec::new())) }
@@ -107,20 +107,20 @@ impl Outcome {
         if Format::of(golden).ok() != Some(Format::Png) {
             return Self::error(name, "a golden's name must end in .png");
         }
-        let before = match read_picture(golden, MOST_PIXELS) {
+        let before = match PictureFile::read(golden, MOST_PIXELS) {
             Ok(before) => before,
             Err(_) if !golden.exists() => {
                 return failed(name, "there is no golden yet".into(), [None, Some(picture), None]);
             }
             Err(error) => return failed(name, error.to_string(), [None, Some(picture), None]),
         };
-        match Comparison::new(&before, picture, tolerance) {
+        match Comparison::between((&before).into(), picture.into(), tolerance) {
             Ok(it) if it.passes() => {
                 Self { name, verdict: Verdict::Passed, message: it.to_string(), pictures: Default::default() }
             }
-            Ok(it) => failed(name, it.to_string(), [&before, picture, &it.picture()].map(Some)),
+            Ok(it) => failed(name, it.to_string(), [before.picture(), picture, &it.picture()].map(Some)),
             Err(error @ CompareError::Sizes { .. }) => {
-                failed(name, error.to_string(), [Some(&before), Some(picture), None])
+                failed(name, error.to_string(), [Some(before.picture()), Some(picture), None])
             }
             Err(error) => Self::error(name, error),
         }
@@ -132,7 +132,8 @@ impl Outcome {
     }
 
     /// If the case failed, makes the golden's folder and has `save` write the new picture there.
-    pub fn approve(&mut self, golden: &Path, save: impl FnOnce(&Path) -> Result<(), OutputError>) {
+    pub fn approve(&mut self, golden: impl AsRef<Path>, save: impl FnOnce(&Path) -> Result<(), OutputError>) {
+        let golden = golden.as_ref();
         if self.verdict == Verdict::Failed {
             let made = golden.parent().map_or(Ok(()), fs::create_dir_all).map_err(OutputError::writing(golden));
             match made.and_then(|()| save(golden)) {

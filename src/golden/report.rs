@@ -1,30 +1,10 @@
 //! Outcomes for people, as one HTML page, and for CI servers, as JUnit XML.
 
 use super::{Outcome, Verdict};
+use crate::output::Escaped;
 use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
-use std::fmt::{self, Write as _};
 use std::io::{self, Write};
-
-/// Text that stays text in HTML and XML, between tags or in a quoted attribute.
-struct Escaped<'a>(&'a str);
-
-impl fmt::Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '<' | '>' | '&' | '"' | '\'' | '\n' | '\t' => write!(f, "&#{};", u32::from(character)),
-            // XML cannot hold these even as numbers, or they would reorder the text around them.
-            '\0'..' '
-            | '\u{7f}'..'\u{a0}'
-            | '\u{202a}'..='\u{202e}'
-            | '\u{2066}'..='\u{2069}'
-            | '\u{fffe}'..='\u{ffff}' => {
-                write!(f, "{}", character.escape_default())
-            }
-            _ => f.write_char(character),
-        })
-    }
-}
 
 fn count(outcomes: &[Outcome], verdict: Verdict) -> usize {
     outcomes.iter().filter(|outcome| outcome.verdict == verdict).count()

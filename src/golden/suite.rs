@@ -1,6 +1,6 @@
 //! A list of cases in TOML. `docs/reference-images.md` is the reference.
 
-use crate::compare::{MOST_PIXELS, Tolerance, read_picture};
+use crate::compare::{CompareError, MOST_PIXELS, PictureFile, Tolerance};
 use crate::output::text_of;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,8 @@ use toml::{Spanned, Table, Value};
 
 /// The newest version of the format. Every later release still reads it.
 const VERSION: i64 = 1;
+/// The options that name a file or a folder.
+const PATH_KEYS: [&str; 2] = ["asset_root", "camera_file"];
 
 /// Why a suite could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -124,8 +126,8 @@ impl Case {
     ///
     /// # Errors
     /// If its mask cannot be read.
-    pub fn tolerance(&self) -> Result<Tolerance, crate::compare::CompareError> {
-        let mask = self.mask.as_ref().map(|mask| read_picture(mask, MOST_PIXELS)).transpose()?;
+    pub fn tolerance(&self) -> Result<Tolerance, CompareError> {
+        let mask = self.mask.as_ref().map(|mask| PictureFile::read(mask, MOST_PIXELS).map(Into::into)).transpose()?;
         Ok(Tolerance { mask, ..self.limits.clone() })
     }
 
@@ -142,10 +144,10 @@ impl Case {
         };
         let mask = take("mask")?.map(|mask| joined(folder, &mask));
         let limits = Tolerance {
-            distance: parsed(take("max_distance")?, "`max_distance` is a whole number from 0 to 255")?.unwrap_or(0),
-            pixels: parsed(take("max_pixels")?, "`max_pixels` is a whole number, or a share such as \"0.5%\"")?,
-            psnr: parsed(take("min_psnr")?, "`min_psnr` is a number of decibels")?,
-            flip: parsed(take("max_flip")?, "`max_flip` is a number from 0 to 1")?,
+            max_distance: parsed(take("max_distance")?, "`max_distance` is a whole number from 0 to 255")?.unwrap_or(0),
+            max_pixels: parsed(take("max_pixels")?, "`max_pixels` is a whole number, or a share such as \"0.5%\"")?,
+            min_psnr: parsed(take("min_psnr")?, "`min_psnr` is a number of decibels")?,
+            max_flip: parsed(take("max_flip")?, "`max_flip` is a number from 0 to 1")?,
             mask: None,
         };
 
@@ -160,6 +162,9 @@ impl Case {
                 Value::Array(items) => {
                     let numbers = items.iter().map(|item| word(key, item)).collect::<Result<Vec<_>, _>>()?;
                     arguments.push(format!("{option}={}", numbers.join(",")));
+                }
+                Value::String(path) if PATH_KEYS.contains(&key.as_str()) => {
+                    arguments.push(format!("{option}={}", path.replace('\\', "/")));
                 }
                 _ => arguments.push(format!("{option}={}", word(key, value)?)),
             }

@@ -1,16 +1,15 @@
-//! Many frames: in one GIF or APNG file, or in numbered files.
+//! Many frames in one GIF or APNG file.
 
 use super::file::spool_for;
-use super::png_stream::{self, png_error};
-use super::{Capture, Format, OutputError, write_whole};
+use super::palette::Indexed;
+use super::png_stream::Png;
+use super::{Capture, Format, OutputError, pixels_of, write_whole};
 use crate::pipeline::Picture;
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-/// The palette is learnt from one pixel in this many.
-const GIF_SAMPLING: i32 = 10;
 /// Frames wait for their palettes, which are found in parallel, until they hold this many bytes.
 const GIF_BATCH_BYTES: usize = 64 << 20;
 
@@ -27,7 +26,7 @@ pub struct AnimationWriter {
 
 enum Encoder {
     Gif { gif: gif::Encoder<BufWriter<File>>, waiting: Vec<(Picture, u16)> },
-    Apng(Box<png::Writer<BufWriter<File>>>),
+    Apng(Png<BufWriter<File>>),
 }
 
 impl std::fmt::Debug for AnimationWriter {
@@ -40,7 +39,7 @@ impl AnimationWriter {
     /// Starts an animation of `frames` pictures of one `size`, in the format that the extension of `path` names.
     ///
     /// # Errors
-    /// If that format is not animated, or the file cannot be written.
+    /// If that format is not animated, there are no frames or no rate, or the file cannot be written.
     pub fn new(
         path: impl AsRef<Path>,
         size: [u32; 2],
@@ -52,16 +51,17 @@ impl AnimationWriter {
         if !format.is_animated() {
             return Err(OutputError::NotAnimated(path.into()));
         }
+        if frames == 0 || !(f64::MIN_POSITIVE..=f64::MAX).contains(&frames_per_second) {
+            return Err(OutputError::Timing { frames, frames_per_second });
+        }
         let spool = spool_for(path)?;
         let start = |file: File| {
             if format == Format::Gif {
-                let mut gif = gif_encoder(BufWriter::new(file), size[0], size[1])?;
-                gif.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
+                let mut gif = gif_encoder(BufWriter::new(file), size)?;
+                gif.set_repeat(gif::Repeat::Infinite).map_err(gif_error)?;
                 Ok(Encoder::Gif { gif, waiting: Vec::new() })
             } else {
-                let mut png = png_stream::encoder(BufWriter::new(file), size[0], size[1]);
-                png.set_animated(frames, 0).map_err(png_error)?;
-                Ok(Encoder::Apng(Box::new(png_stream::start(png)?)))
+                Png::start(BufWriter::new(file), size, Some(frames)).map(Encoder::Apng)
             }
         };
         let encoder = spool.try_clone().and_then(start).map_err(OutputError::writing(path))?;
@@ -74,7 +74,7 @@ impl AnimationWriter {
     /// If the disk is full.
     pub fn describe(&mut self, first: &Capture) -> Result<(), OutputError> {
         let Encoder::Apng(png) = &mut self.encoder else { return Ok(()) };
-        png_stream::annotate(png, &first.notes()).map_err(OutputError::writing(&self.path))
+        png.annotate(&first.notes()).map_err(OutputError::writing(&self.path))
     }
 
     /// Adds the next frame.
@@ -96,8 +96,8 @@ impl AnimationWriter {
                 return Err(io::Error::other(format!("only {added} of its {frames} frames were added")));
             }
             match encoder {
-                Encoder::Gif { gif, .. } => gif.into_inner().map_err(io::Error::other)?.flush()?,
-                Encoder::Apng(png) => png.finish().map_err(png_error)?,
+                Encoder::Gif { gif, .. } => gif.into_inner().map_err(gif_error)?.flush()?,
+                Encoder::Apng(png) => png.finish()?,
             }
             spool.rewind()?;
             io::copy(&mut spool, file).map(drop)
@@ -120,50 +120,39 @@ impl AnimationWriter {
                 // Browsers show a delay of less than two hundredths of a second as ten.
                 waiting.push((picture.clone(), ticks(100.0).max(2)));
                 if self.added == frames || waiting.len() * picture.len() >= GIF_BATCH_BYTES {
-                    let timed = |(picture, delay)| gif::Frame { delay, ..gif_frame(picture) };
+                    let timed = |(picture, delay)| gif::Frame { delay, ..gif_frame(&picture) };
                     for frame in waiting.par_drain(..).map(timed).collect::<Vec<_>>() {
-                        gif.write_lzw_pre_encoded_frame(&frame).map_err(io::Error::other)?;
+                        gif.write_lzw_pre_encoded_frame(&frame).map_err(gif_error)?;
                     }
                 }
                 Ok(())
             }
-            Encoder::Apng(png) => {
-                png.set_frame_delay(ticks(1000.0).max(1), 1000).map_err(png_error)?;
-                png.write_image_data(picture).map_err(png_error)
-            }
+            Encoder::Apng(png) => png.add_frame(pixels_of(picture), ticks(1000.0).max(1)),
         }
     }
 }
 
-/// The file for one of many frames. The number takes the place of the last run of `#` in the name, padded
-/// to its length; without one, `walk.png` becomes `walk-0007.png`.
-pub fn numbered_path(path: &Path, frame: u32) -> PathBuf {
-    let mut stem = path.file_stem().unwrap_or_default().to_owned();
-    match stem.to_str().and_then(|stem| stem.rsplit_once('#')) {
-        Some((before, after)) => {
-            let start = before.trim_end_matches('#');
-            stem = format!("{start}{frame:0digits$}{after}", digits = before.len() - start.len() + 1).into();
-        }
-        None => stem.push(format!("-{frame:04}")),
-    }
-    path.with_file_name(stem).with_added_extension(path.extension().unwrap_or_default())
-}
-
-pub(super) fn gif_encoder<W: Write>(writer: W, width: u32, height: u32) -> io::Result<gif::Encoder<W>> {
+pub(super) fn gif_encoder<W: Write>(writer: W, [width, height]: [u32; 2]) -> io::Result<gif::Encoder<W>> {
     match (u16::try_from(width), u16::try_from(height)) {
-        (Ok(width @ 1..), Ok(height @ 1..)) => gif::Encoder::new(writer, width, height, &[]).map_err(io::Error::other),
+        (Ok(width @ 1..), Ok(height @ 1..)) => gif::Encoder::new(writer, width, height, &[]).map_err(gif_error),
         _ => Err(io::Error::other(format!("a GIF cannot be {width}x{height}"))),
     }
 }
 
 /// A compressed frame with its own palette. [`gif_encoder`] must have accepted the picture's size.
-pub(super) fn gif_frame(mut picture: Picture) -> gif::Frame<'static> {
-    for pixel in picture.pixels_mut().filter(|pixel| pixel[3] < 128) {
-        pixel.0 = [0; 4];
-    }
+pub(super) fn gif_frame(picture: &Picture) -> gif::Frame<'static> {
+    let Indexed { palette, indices, clear } = Indexed::of(pixels_of(picture));
     let (width, height) = (picture.width() as u16, picture.height() as u16);
-    let mut frame = gif::Frame::from_rgba_speed(width, height, &mut picture, GIF_SAMPLING);
+    let mut frame = gif::Frame::from_palette_pixels(width, height, indices, palette.into_flattened(), clear);
     frame.dispose = gif::DisposalMethod::Background;
     frame.make_lzw_pre_encoded();
     frame
+}
+
+/// Keeps the kind of an I/O error, by which callers tell a closed pipe.
+pub(super) fn gif_error(error: gif::EncodingError) -> io::Error {
+    match error {
+        gif::EncodingError::Io(error) => error,
+        error => io::Error::other(error),
+    }
 }

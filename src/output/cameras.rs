@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// The newest version of the format. Every later release still reads it.
 const VERSION: u32 = 1;
+const NO_SIZE: &str = "`size` is a width and a height from 1 up";
 
 /// Why a file of cameras could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -241,6 +242,8 @@ impl Entry {
         let views = match &self.viewports {
             None if self.corner.is_some() => return Err("only one of the `viewports` has a `corner`"),
             None => vec![self.view(axes)?],
+            Some(parts) if parts.is_empty() => return Err("a split screen needs one or more `viewports`"),
+            Some(_) if self.size.is_some_and(|size| size.contains(&0)) => return Err(NO_SIZE),
             Some(parts) if self.size.is_none() || parts.iter().any(|part| part.size.is_none()) => {
                 return Err("a split screen and each of its `viewports` need a `size`");
             }
@@ -252,7 +255,7 @@ impl Entry {
     fn view(&self, axes: Axes) -> Result<View, &'static str> {
         let ([x, y], [width, height]) = (self.corner.unwrap_or_default(), self.size.unwrap_or([1, 1]));
         if width == 0 || height == 0 {
-            return Err("`size` is a width and a height from 1 up");
+            return Err(NO_SIZE);
         }
         let viewport = Rect { x, y, width, height };
         let (world_from_view, lens) = (self.pose(axes)?, self.lens(viewport)?);

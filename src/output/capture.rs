@@ -4,6 +4,7 @@ use super::arrays::{Channels, write_exr};
 use super::png_stream::write_png;
 use super::provenance::Notes;
 use super::{Data, DataImage, Format, OutputError, Provenance, encode, write_whole};
+use crate::bulk::Bulk;
 use crate::math::Rect;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
@@ -13,10 +14,10 @@ use std::path::Path;
 
 /// Each band repeats the work that comes before the tiles, so there are about this many...
 const BANDS: usize = 16;
-/// ...unless that would give a band of colour fewer or more pixels than this.
+/// ...unless that would give a band fewer or more pixels than these. Colour has the shadows to repeat.
 const COLOUR_BAND: [usize; 2] = [1 << 22, 1 << 24];
-/// The same for hits, which are sixteen times the size.
-const HIT_BAND: [usize; 2] = [1 << 18, 1 << 20];
+const LINEAR_BAND: [usize; 2] = [1 << 21, 1 << 22];
+const HIT_BAND: [usize; 2] = [1 << 16, 1 << 20];
 
 /// All that decides one frame, from which its colour and its data are taken.
 ///
@@ -54,10 +55,9 @@ pub struct Shown {
 }
 
 impl Shown {
-    /// What a frame with these statistics and pixels shows.
-    pub fn of<T: Copy + Default + PartialEq + Sync>(stats: &FrameStats, pixels: &[[T; 4]]) -> Self {
-        let is_black =
-            |&[r, g, b, a]: &[T; 4]| [r, g, b].map(|it| it == T::default()) == [true; 3] && a != T::default();
+    fn of<T: Copy + Default + PartialEq + Sync>(stats: &FrameStats, pixels: &[[T; 4]]) -> Self {
+        let zero = T::default();
+        let is_black = |&[r, g, b, a]: &[T; 4]| (r == zero) & (g == zero) & (b == zero) & (a != zero);
         let has_black = |pixels: &[[T; 4]]| pixels.iter().fold(false, |found, pixel| found | is_black(pixel));
         Self { surface: !stats.empty, black: pixels.par_chunks(1 << 16).any(has_black) }
     }
@@ -70,18 +70,30 @@ impl std::ops::BitOrAssign for Shown {
 }
 
 impl Capture<'_> {
+    /// Draws the colour into memory.
+    ///
+    /// # Errors
+    /// If the frame cannot be drawn.
+    pub fn picture(&self, renderer: &mut Renderer) -> Result<(Picture, Shown), RenderError> {
+        self.settings.check()?;
+        let mut picture = Picture::new(self.settings.drawn().width, self.settings.drawn().height);
+        let pixels = picture.as_chunks_mut().0;
+        let shown = Shown::of(&renderer.render_into(self.scene, self.views, self.settings, pixels)?, pixels);
+        Ok((picture, shown))
+    }
+
     /// Draws the colour into a file, in the format that its extension names.
     ///
     /// # Errors
     /// If the extension names no [`Format`], the frame cannot be drawn, or the file cannot be written.
     pub fn save(&self, renderer: &mut Renderer, path: impl AsRef<Path>) -> Result<Shown, OutputError> {
-        let (format, mut shown) = (Format::of(path.as_ref())?, Shown::default());
+        let (format, mut shown) = (Format::of(&path)?, Shown::default());
         write_whole(path, |file| self.write(renderer, format, file).map(|all| shown = all)).map(|()| shown)
     }
 
     /// Like [`save`](Self::save), into any writer.
     ///
-    /// A PNG is drawn and compressed in bands, so that no size takes more than about 128 MB.
+    /// A PNG is drawn and compressed in bands, so that no size takes more than about 150 MB.
     ///
     /// # Errors
     /// If `writer` fails, the picture is too large for the format, or the frame cannot be drawn; the last is
@@ -91,17 +103,15 @@ impl Capture<'_> {
         settings.check().map_err(io::Error::other)?;
         let (size, notes) = ([settings.drawn().width, settings.drawn().height], self.notes());
         match format {
-            Format::Png | Format::Apng => write_png(writer, size, &notes, |add| self.stream(renderer, add)),
-            Format::Exr => {
-                let mut pixels = vec![[0.0; 4]; settings.drawn().area()];
-                let stats = renderer.render_linear(scene, views, settings, &mut pixels).map_err(io::Error::other)?;
-                write_exr(writer, size, Channels::RGBA, bytemuck::cast_slice(&pixels), &notes)?;
-                Ok(Shown::of(&stats, &pixels))
-            }
+            Format::Png | Format::Apng => write_png(writer, size, &notes, |add| {
+                self.stream(COLOUR_BAND, |band, pixels| renderer.render_into(scene, views, band, pixels), add)
+            }),
+            Format::Exr => write_exr(writer, size, Channels::RGBA, &notes, |add| {
+                let add = &mut |pixels: &[[f32; 4]]| add(bytemuck::cast_slice(pixels));
+                self.stream(LINEAR_BAND, |band, pixels| renderer.render_linear(scene, views, band, pixels), add)
+            }),
             Format::Jpeg | Format::WebP | Format::Gif => {
-                let mut picture = Picture::new(size[0], size[1]);
-                let stats = renderer.render_into(scene, views, settings, picture.as_chunks_mut().0);
-                let shown = Shown::of(&stats.map_err(io::Error::other)?, picture.as_chunks::<4>().0);
+                let (picture, shown) = self.picture(renderer).map_err(io::Error::other)?;
                 encode(&picture, format, writer).map(|()| shown)
             }
         }
@@ -117,11 +127,12 @@ impl Capture<'_> {
             return Ok(Vec::new());
         }
         let mut images: Vec<_> = wanted.iter().map(|&data| DataImage::empty(data, self)).collect();
-        let mut hits = Vec::new();
+        let (mut hits, mut done) = (Vec::new(), 0);
         for band in self.bands(HIT_BAND) {
             hits.resize(band.drawn().area(), None);
             renderer.render_hits(self.scene, self.views, &band, &mut hits)?;
-            images.iter_mut().for_each(|image| image.extend(&hits, self.scene));
+            images.iter_mut().for_each(|image| image.fill(done, &hits, self.scene));
+            done += hits.len();
         }
         Ok(images)
     }
@@ -130,26 +141,21 @@ impl Capture<'_> {
         self.provenance.notes(self.settings, self.scene.time(), self.views)
     }
 
-    /// Hands the colour to `add` band by band. Each is drawn while the one before is being added.
-    fn stream(&self, renderer: &mut Renderer, add: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<Shown> {
-        let (mut drawing, mut finished, mut shown) = (Vec::new(), Vec::<[u8; 4]>::new(), Shown::default());
-        for band in self.bands(COLOUR_BAND) {
-            if drawing.len() != band.drawn().area() {
-                drawing = vec![[0; 4]; band.drawn().area()];
-            }
-            let mut drawn = Ok(Shown::default());
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| {
-                    drawn = renderer
-                        .render_into(self.scene, self.views, &band, &mut drawing)
-                        .map(|stats| Shown::of(&stats, &drawing));
-                });
-                add(finished.as_flattened())
-            })?;
-            shown |= drawn.map_err(io::Error::other)?;
-            std::mem::swap(&mut drawing, &mut finished);
+    /// Has `draw` fill one buffer with each band in turn, and hands that to `add`.
+    fn stream<T: bytemuck::Pod + Default + PartialEq + Sync>(
+        &self,
+        limits: [usize; 2],
+        mut draw: impl FnMut(&Settings, &mut [[T; 4]]) -> Result<FrameStats, RenderError>,
+        add: &mut dyn FnMut(&[[T; 4]]) -> io::Result<()>,
+    ) -> io::Result<Shown> {
+        let (mut buffer, mut shown) = (None, Shown::default());
+        for band in self.bands(limits) {
+            let area = band.drawn().area();
+            let pixels = &mut buffer.get_or_insert_with(|| Bulk::zeroed(area))[..area];
+            shown |= Shown::of(&draw(&band, pixels).map_err(io::Error::other)?, pixels);
+            add(pixels)?;
         }
-        add(finished.as_flattened()).map(|()| shown)
+        Ok(shown)
     }
 
     /// The settings for each band, from the top. A region is exactly its crop of the whole, so no seam shows.

@@ -3,10 +3,12 @@
 use super::arrays::{Channels, write_exr, write_npy};
 use super::png_stream::write_png;
 use super::provenance::Notes;
-use super::{Capture, OutputError, Shown, write_whole};
+use super::{Capture, DataFormat, OutputError, Shown, pixels_of, write_whole};
+use crate::bulk::Bulk;
 use crate::math::{Bounds, DVec3, Vec3};
 use crate::pipeline::{Hit, Picture};
 use crate::scene::{Node, Scene};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::io::{self, Write};
 use std::path::Path;
@@ -28,83 +30,79 @@ pub enum Data {
     TriangleIds,
 }
 
-/// A kind of file for a [`DataImage`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DataFormat {
-    /// A NumPy array of height x width, or height x width x 3.
-    Npy,
-    /// OpenEXR, with 32 bits for each number.
-    Exr,
-    /// A picture, only for looking at.
-    Png,
-}
-
-impl DataFormat {
-    /// The format that a file's extension names, in any letter case.
-    ///
-    /// # Errors
-    /// If it names none.
-    pub fn of(path: &Path) -> Result<Self, OutputError> {
-        let (known, extension) = ([("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)], path.extension());
-        let found = known.into_iter().find(|(known, _)| extension.is_some_and(|it| it.eq_ignore_ascii_case(known)));
-        found.map(|(_, format)| format).ok_or_else(|| OutputError::UnknownDataFormat(path.into()))
+impl Data {
+    fn bytes_per_pixel(self) -> usize {
+        match self {
+            Self::Depth | Self::Ids | Self::TriangleIds => 4,
+            Self::Normals => size_of::<Vec3>(),
+            Self::Positions => size_of::<DVec3>(),
+        }
     }
 }
 
 /// One value for each pixel, row by row from the top. [`Data`] says what they mean.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is the `Data` of the same name")]
-pub enum Values {
-    Depth(Vec<f32>),
-    Normals(Vec<Vec3>),
-    Positions(Vec<DVec3>),
-    Ids(Vec<i32>),
-    TriangleIds(Vec<i32>),
+pub enum Values<'a> {
+    Depth(&'a [f32]),
+    Normals(&'a [Vec3]),
+    Positions(&'a [DVec3]),
+    Ids(&'a [i32]),
+    TriangleIds(&'a [i32]),
 }
 
 /// One kind of data for a whole frame, from [`Capture::data`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct DataImage {
+    data: Data,
     size: [u32; 2],
-    values: Values,
+    /// The values, aligned for the widest kind.
+    words: Bulk<u64>,
     is_empty: bool,
     notes: Notes,
+}
+
+impl std::fmt::Debug for DataImage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("DataImage").field("data", &self.data).field("size", &self.size).finish_non_exhaustive()
+    }
 }
 
 impl DataImage {
     pub(super) fn empty(data: Data, capture: &Capture) -> Self {
         let drawn = capture.settings.drawn();
-        let values = match data {
-            Data::Depth => Values::Depth(Vec::with_capacity(drawn.area())),
-            Data::Normals => Values::Normals(Vec::with_capacity(drawn.area())),
-            Data::Positions => Values::Positions(Vec::with_capacity(drawn.area())),
-            Data::Ids => Values::Ids(Vec::with_capacity(drawn.area())),
-            Data::TriangleIds => Values::TriangleIds(Vec::with_capacity(drawn.area())),
-        };
-        Self { size: [drawn.width, drawn.height], values, is_empty: true, notes: capture.notes() }
+        let words = Bulk::zeroed((drawn.area() * data.bytes_per_pixel()).div_ceil(size_of::<u64>()));
+        Self { data, size: [drawn.width, drawn.height], words, is_empty: true, notes: capture.notes() }
     }
 
-    pub(super) fn extend(&mut self, hits: &[Option<Hit>], scene: &Scene) {
-        fn add<T: Copy + Send + Sync>(to: &mut Vec<T>, hits: &[Option<Hit>], none: T, of: impl Fn(&Hit) -> T + Sync) {
-            to.par_extend(hits.par_iter().with_min_len(4096).map(|hit| hit.as_ref().map_or(none, &of)));
+    /// Takes the values of the pixels from `first` on.
+    pub(super) fn fill(&mut self, first: usize, hits: &[Option<Hit>], scene: &Scene) {
+        fn put<T: Pod + Send + Sync>(to: &mut [u8], hits: &[Option<Hit>], none: T, of: impl Fn(&Hit) -> T + Sync) {
+            let values = cast_slice_mut(to).par_iter_mut().zip(hits).with_min_len(4096);
+            values.for_each(|(value, hit)| *value = hit.as_ref().map_or(none, &of));
         }
         self.is_empty = self.is_empty && hits.iter().all(Option::is_none);
-        match &mut self.values {
-            Values::Depth(values) => add(values, hits, f32::INFINITY, |hit| hit.depth),
-            Values::Normals(values) => add(values, hits, Vec3::ZERO, |hit| hit.normal),
-            Values::Positions(values) => add(values, hits, DVec3::NAN, |hit| hit.position),
-            Values::Ids(values) => add(values, hits, -1, |hit| hit.node.index() as i32),
-            Values::TriangleIds(values) => {
+        let each = self.data.bytes_per_pixel();
+        let values = &mut cast_slice_mut(&mut self.words)[first * each..][..hits.len() * each];
+        match self.data {
+            Data::Depth => put(values, hits, f32::INFINITY, |hit| hit.depth),
+            Data::Normals => put(values, hits, Vec3::ZERO, |hit| hit.normal),
+            Data::Positions => put(values, hits, DVec3::NAN, |hit| hit.position),
+            Data::Ids => put(values, hits, -1, |hit| hit.node.index() as i32),
+            Data::TriangleIds => {
                 let firsts: Vec<_> = scene.node_slice().iter().map(Node::first_numbers).collect();
-                add(values, hits, -1, |hit| {
+                put(values, hits, -1, |hit| {
                     let (node, part) = (hit.node.index(), hit.part as usize);
                     let listed = scene.node_slice()[node].parts[part].listed_number(hit.primitive);
                     listed.unwrap_or(firsts[node][part] + hit.primitive) as i32
                 });
             }
         }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &cast_slice(&self.words)[..self.size[0] as usize * self.size[1] as usize * self.data.bytes_per_pixel()]
     }
 
     /// The width and height.
@@ -118,8 +116,14 @@ impl DataImage {
     }
 
     /// The numbers.
-    pub fn values(&self) -> &Values {
-        &self.values
+    pub fn values(&self) -> Values<'_> {
+        match self.data {
+            Data::Depth => Values::Depth(cast_slice(self.bytes())),
+            Data::Normals => Values::Normals(cast_slice(self.bytes())),
+            Data::Positions => Values::Positions(cast_slice(self.bytes())),
+            Data::Ids => Values::Ids(cast_slice(self.bytes())),
+            Data::TriangleIds => Values::TriangleIds(cast_slice(self.bytes())),
+        }
     }
 
     /// Writes a file in the [`DataFormat`] that the extension of `path` names.
@@ -127,7 +131,7 @@ impl DataImage {
     /// # Errors
     /// If it names none, or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), OutputError> {
-        let format = DataFormat::of(path.as_ref())?;
+        let format = DataFormat::of(&path)?;
         write_whole(path, |file| self.encode(format, file))
     }
 
@@ -136,25 +140,23 @@ impl DataImage {
     /// # Errors
     /// If `writer` fails.
     pub fn encode(&self, format: DataFormat, writer: impl Write) -> io::Result<()> {
-        use bytemuck::cast_slice;
-        let [width, height] = self.size;
-        let exr = |writer, channels, samples: &[[u8; 4]]| write_exr(writer, self.size, channels, samples, &self.notes);
-        match (format, &self.values) {
-            (DataFormat::Png, _) => write_png(writer, self.size, &self.notes, |add| add(&self.picture())),
-            (DataFormat::Npy, Values::Depth(it)) => write_npy(writer, "f4", &[height, width], cast_slice(it)),
-            (DataFormat::Npy, Values::Normals(it)) => write_npy(writer, "f4", &[height, width, 3], cast_slice(it)),
-            (DataFormat::Npy, Values::Positions(it)) => write_npy(writer, "f8", &[height, width, 3], cast_slice(it)),
-            (DataFormat::Npy, Values::Ids(it) | Values::TriangleIds(it)) => {
-                write_npy(writer, "i4", &[height, width], cast_slice(it))
-            }
-            (DataFormat::Exr, Values::Depth(it)) => exr(writer, Channels::DEPTH, cast_slice(it)),
-            (DataFormat::Exr, Values::Normals(it)) => exr(writer, Channels::RGB, cast_slice(it)),
-            (DataFormat::Exr, Values::Positions(it)) => {
+        let (size @ [width, height], notes) = (self.size, &self.notes);
+        let (kind, shape, channels) = match self.data {
+            Data::Depth => ("f4", &[height, width][..], Channels::DEPTH),
+            Data::Normals => ("f4", &[height, width, 3][..], Channels::RGB),
+            Data::Positions => ("f8", &[height, width, 3][..], Channels::RGB),
+            Data::Ids | Data::TriangleIds => ("i4", &[height, width][..], Channels::IDS),
+        };
+        match (format, self.values()) {
+            (DataFormat::Png, _) => write_png(writer, size, notes, |add| add(pixels_of(&self.picture()))),
+            (DataFormat::Npy, _) => write_npy(writer, kind, shape, self.bytes()),
+            (DataFormat::Exr, Values::Positions(points)) => write_exr(writer, size, channels, notes, |add| {
                 // A cast does not promise which NaN it gives.
                 let narrowed = |point: &DVec3| if point.is_nan() { Vec3::NAN } else { point.as_vec3() };
-                exr(writer, Channels::RGB, cast_slice(&it.par_iter().map(narrowed).collect::<Vec<_>>()))
-            }
-            (DataFormat::Exr, Values::Ids(it) | Values::TriangleIds(it)) => exr(writer, Channels::IDS, cast_slice(it)),
+                let mut bands = points.chunks(width as usize * 256);
+                bands.try_for_each(|band| add(cast_slice(&band.par_iter().map(narrowed).collect::<Vec<_>>())))
+            }),
+            (DataFormat::Exr, _) => write_exr(writer, size, channels, notes, |add| add(cast_slice(self.bytes()))),
         }
     }
 
@@ -167,7 +169,7 @@ impl DataImage {
         }
         let codes = |shares: Vec3| shares.to_array().map(|share| (share * 255.0 + 0.5) as u8);
         let mut picture = Picture::new(self.size[0], self.size[1]);
-        match &self.values {
+        match self.values() {
             Values::Depth(values) => {
                 let seen = values.iter().filter(|depth| depth.is_finite());
                 let (near, far) = seen.fold((f32::MAX, f32::MIN), |(near, far), &z| (near.min(z), far.max(z)));

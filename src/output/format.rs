@@ -1,4 +1,4 @@
-//! The kinds of picture file.
+//! The kinds of file for pictures and for data.
 
 use super::OutputError;
 use crate::colour::Colour;
@@ -37,10 +37,8 @@ impl Format {
     ///
     /// # Errors
     /// If it names none.
-    pub fn of(path: &Path) -> Result<Self, OutputError> {
-        let extension = path.extension().unwrap_or_default();
-        let known = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
-        known.map(|&(_, format)| format).ok_or_else(|| OutputError::UnknownFormat(path.into()))
+    pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
+        named_by(path.as_ref(), EXTENSIONS).ok_or_else(|| OutputError::UnknownFormat(path.as_ref().into()))
     }
 
     /// Whether one file holds many frames.
@@ -59,4 +57,32 @@ impl Format {
     pub(super) fn extensions() -> String {
         EXTENSIONS.iter().map(|(extension, _)| format!(".{extension}")).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// A kind of file for a [`DataImage`](super::DataImage).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DataFormat {
+    /// A NumPy array of height x width, or height x width x 3.
+    Npy,
+    /// OpenEXR, with 32 bits for each number.
+    Exr,
+    /// A picture, only for looking at.
+    Png,
+}
+
+impl DataFormat {
+    /// The format that a file's extension names, in any letter case.
+    ///
+    /// # Errors
+    /// If it names none.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
+        let format = named_by(path.as_ref(), &[("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)]);
+        format.ok_or_else(|| OutputError::UnknownDataFormat(path.as_ref().into()))
+    }
+}
+
+fn named_by<T: Copy>(path: &Path, extensions: &[(&str, T)]) -> Option<T> {
+    let extension = path.extension()?;
+    extensions.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|&(_, format)| format)
 }

@@ -13,18 +13,24 @@ mod capture;
 mod data;
 mod file;
 mod format;
+mod jpeg;
+mod markup;
+mod palette;
 mod picture;
+mod png_data;
 mod png_stream;
 mod provenance;
 
-pub use animation::{AnimationWriter, numbered_path};
+pub use animation::AnimationWriter;
 pub use cameras::{CameraFileError, SavedView};
 pub use capture::{Capture, Shown};
 pub(crate) use data::object_names;
-pub use data::{Data, DataFormat, DataImage, Values, save_names};
+pub use data::{Data, DataImage, Values, save_names};
 pub(crate) use file::text_of;
 pub use file::{check_writable, write_whole};
-pub use format::Format;
+pub use format::{DataFormat, Format};
+pub(crate) use markup::Escaped;
+use picture::pixels_of;
 pub use picture::{encode, save};
 pub use provenance::Provenance;
 #[cfg(feature = "import")]
@@ -47,6 +53,8 @@ pub enum OutputError {
     Render(#[from] RenderError),
     #[error("{} cannot hold an animation; end its name in .gif or .apng", .0.display())]
     NotAnimated(PathBuf),
+    #[error("an animation cannot have {frames} frames at {frames_per_second} a second; make both more than 0")]
+    Timing { frames: u32, frames_per_second: f64 },
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
 }

@@ -1,75 +1,81 @@
-//! A PNG written a band of rows at a time, so that the whole picture need never be in memory.
+//! A PNG written a band of rows at a time, or an APNG a frame at a time, so that the whole need never be in memory.
 
+use super::png_data::PngData;
 use super::provenance::SOFTWARE;
-use std::cell::Cell;
+use png::chunk;
 use std::io::{self, Write};
 
-const CHUNK_BYTES: usize = 1 << 16;
-
-/// Writes a PNG whose RGBA rows `fill` hands, from the top, to the function that it is given.
+/// Writes a PNG whose rows `fill` hands, from the top, to the function that it is given.
 pub(super) fn write_png<T>(
     writer: impl Write,
-    [width, height]: [u32; 2],
+    size: [u32; 2],
     notes: &[(&str, String)],
-    fill: impl FnOnce(&mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<T>,
+    fill: impl FnOnce(&mut dyn FnMut(&[[u8; 4]]) -> io::Result<()>) -> io::Result<T>,
 ) -> io::Result<T> {
-    let failure = Cell::new(None);
-    let check = || failure.take().map_or(Ok(()), Err);
-    let mut png = start(encoder(Forgiving { writer, failure: &failure }, width, height))?;
-    annotate(&mut png, notes)?;
-    let mut rows = png.stream_writer_with_size(CHUNK_BYTES).map_err(png_error)?;
-    let filled = fill(&mut |bytes| rows.write_all(bytes).and_then(|()| check()))?;
-    rows.finish().and_then(|()| png.finish()).map_err(png_error)?;
-    check().map(|()| filled)
+    let mut png = Png::start(writer, size, None)?;
+    png.annotate(notes)?;
+    let mut data = PngData::new(size[0], |piece| png.chunk(chunk::IDAT, piece))?;
+    let filled = fill(&mut |rows| data.add(rows))?;
+    data.finish()?;
+    png.finish().map(|()| filled)
 }
 
-/// Set for speed: stronger compression would take longer than drawing the picture.
-pub(super) fn encoder<W: Write>(writer: W, width: u32, height: u32) -> png::Encoder<'static, W> {
-    let mut encoder = png::Encoder::new(writer, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-    encoder.set_compression(png::Compression::Fast);
-    encoder
+pub(super) struct Png<W: Write> {
+    writer: png::Writer<W>,
+    size: [u32; 2],
+    /// The number of an animation's next chunk.
+    sequence: u32,
 }
 
-/// Writes the header, with this release's name in it.
-pub(super) fn start<W: Write>(mut encoder: png::Encoder<W>) -> io::Result<png::Writer<W>> {
-    encoder.add_text_chunk("Software".into(), SOFTWARE.into()).and_then(|()| encoder.write_header()).map_err(png_error)
-}
+impl<W: Write> Png<W> {
+    /// Writes the header, with this release's name in it. With a number of `frames`, it is a looping animation's.
+    pub fn start(writer: W, size @ [width, height]: [u32; 2], frames: Option<u32>) -> io::Result<Self> {
+        let mut encoder = png::Encoder::new(writer, width, height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        frames.map_or(Ok(()), |frames| encoder.set_animated(frames, 0)).map_err(png_error)?;
+        encoder.add_text_chunk("Software".into(), SOFTWARE.into()).map_err(png_error)?;
+        Ok(Self { writer: encoder.write_header().map_err(png_error)?, size, sequence: 0 })
+    }
 
-pub(super) fn annotate(png: &mut png::Writer<impl Write>, notes: &[(&str, String)]) -> io::Result<()> {
-    let chunks = notes.iter().map(|(keyword, text)| png::text_metadata::ITXtChunk::new(*keyword, text));
-    chunks.into_iter().try_for_each(|chunk| png.write_text_chunk(&chunk)).map_err(png_error)
+    pub fn annotate(&mut self, notes: &[(&str, String)]) -> io::Result<()> {
+        let mut chunks = notes.iter().map(|(keyword, text)| png::text_metadata::ITXtChunk::new(*keyword, text));
+        chunks.try_for_each(|chunk| self.writer.write_text_chunk(&chunk)).map_err(png_error)
+    }
+
+    /// Adds a frame that replaces the whole of the one before.
+    pub fn add_frame(&mut self, pixels: &[[u8; 4]], milliseconds: u16) -> io::Result<()> {
+        let (is_first, [width, height]) = (self.sequence == 0, self.size);
+        let (place, delay) = ([width, height, 0, 0].map(u32::to_be_bytes), [milliseconds, 1000].map(u16::to_be_bytes));
+        let operations = [png::DisposeOp::None as u8, png::BlendOp::Source as u8];
+        self.numbered_chunk(chunk::fcTL, &[place.as_flattened(), delay.as_flattened(), &operations].concat())?;
+        // Programs that know no animation show the first frame.
+        let mut data = PngData::new(width, |piece| {
+            if is_first { self.chunk(chunk::IDAT, piece) } else { self.numbered_chunk(chunk::fdAT, piece) }
+        })?;
+        data.add(pixels)?;
+        data.finish()
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.writer.finish().map_err(png_error)
+    }
+
+    fn chunk(&mut self, kind: chunk::ChunkType, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_chunk(kind, bytes).map_err(png_error)
+    }
+
+    fn numbered_chunk(&mut self, kind: chunk::ChunkType, bytes: &[u8]) -> io::Result<()> {
+        let number = self.sequence.to_be_bytes();
+        self.sequence += 1;
+        self.chunk(kind, &[&number, bytes].concat())
+    }
 }
 
 /// Keeps the kind of an I/O error, by which callers tell a closed pipe.
-pub(super) fn png_error(error: png::EncodingError) -> io::Error {
+fn png_error(error: png::EncodingError) -> io::Error {
     match error {
         png::EncodingError::IoError(error) => error,
         error => io::Error::other(error),
-    }
-}
-
-/// Puts a failure aside instead of returning it, because the fast compressor panics at some.
-struct Forgiving<'a, W> {
-    writer: W,
-    failure: &'a Cell<Option<io::Error>>,
-}
-
-impl<W> Forgiving<'_, W> {
-    fn attempt(&mut self, action: impl FnOnce(&mut W) -> io::Result<()>) {
-        self.failure.set(self.failure.take().or_else(|| action(&mut self.writer).err()));
-    }
-}
-
-impl<W: Write> Write for Forgiving<'_, W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.attempt(|writer| writer.write_all(bytes));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.attempt(W::flush);
-        Ok(())
     }
 }

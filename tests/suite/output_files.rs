@@ -2,7 +2,8 @@
 
 use image::AnimationDecoder;
 use kawara::Picture;
-use kawara::output::{self, AnimationWriter, OutputError};
+use kawara::compare::PictureFile;
+use kawara::output::{self, AnimationWriter, Format, OutputError};
 use std::fs;
 use std::io::{self, Cursor, Write};
 use std::path::Path;
@@ -108,11 +109,98 @@ fn animations_keep_their_frames_and_their_length() {
     }
 }
 
+/// Noise in which runs and smooth parts give the compressor's blocks every length.
+fn mottled(width: u32, height: u32, rng: &mut fastrand::Rng) -> Picture {
+    let (mut pixel, calm) = ([0; 4], rng.u8(1..));
+    Picture::from_fn(width, height, |_, _| {
+        if rng.u8(..calm) == 0 {
+            pixel = rng.u32(..).to_le_bytes();
+        }
+        pixel[1] = pixel[1].wrapping_add(rng.u8(..2));
+        pixel.into()
+    })
+}
+
+fn encoded(picture: &Picture, format: Format, threads: usize) -> Vec<u8> {
+    let (pool, mut bytes) = (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), Vec::new());
+    pool.install(|| output::encode(picture, format, &mut bytes)).unwrap();
+    bytes
+}
+
 #[test]
-fn frames_are_numbered_in_the_name_and_not_in_the_folder() {
-    for (given, seventh) in
-        [("a.png", "a-0007.png"), ("#1/v1.2.png", "#1/v1.2-0007.png"), ("#_##x.jpg", "#_07x.jpg"), ("#.png", "7.png")]
-    {
-        assert_eq!(output::numbered_path(given.as_ref(), 7), Path::new(seventh));
+fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for (width, height) in [(1, 1), (1, 70_000), (40_000, 3), (256, 128), (256, 129), (700, 1500)] {
+        let picture = mottled(width, height, &mut rng);
+        let file = encoded(&picture, Format::Png, 1);
+        let mut options = png::DecodeOptions::default();
+        options.set_ignore_adler32(false);
+        let mut reader = png::Decoder::new_with_options(Cursor::new(&file), options).read_info().unwrap();
+        let mut decoded = vec![0; picture.len()];
+        reader.next_frame(&mut decoded).and_then(|_| reader.finish()).unwrap();
+        assert!(decoded == *picture && file == encoded(&picture, Format::Png, 3), "{width}x{height}");
+    }
+}
+
+#[test]
+fn a_jpeg_of_many_stripes_shows_what_one_in_a_piece_does() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for (width, height) in [(1, 1), (9, 4000), (701, 503), (33_000, 9)] {
+        let mut picture = mottled(width, height, &mut rng);
+        picture.pixels_mut().for_each(|pixel| pixel[3] = 255);
+        let mut whole = Vec::new();
+        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut whole, 92).encode_image(&picture).unwrap();
+        let [striped, whole] = [encoded(&picture, Format::Jpeg, 3), whole].map(|it| image::load_from_memory(&it));
+        assert!(striped.unwrap() == whole.unwrap(), "{width}x{height}");
+    }
+}
+
+#[test]
+fn a_jpeg_is_laid_over_white_in_linear_light() {
+    for (pixel, grey) in [([0, 0, 0, 0], 255), ([0, 0, 0, 128], 187), ([0, 0, 0, 255], 0)] {
+        let file = encoded(&Picture::from_pixel(8, 8, pixel.into()), Format::Jpeg, 1);
+        let shown = image::load_from_memory(&file).unwrap().into_rgb8()[(4, 4)];
+        assert!(shown.0.iter().all(|code| code.abs_diff(grey) <= 1), "{pixel:?} shows as {shown:?}");
+    }
+}
+
+#[test]
+fn a_gif_keeps_its_background_and_stays_close_to_the_rest() {
+    let picture = Picture::from_fn(300, 200, |x, y| match (x, y) {
+        (..100, _) => [255; 4].into(),
+        (100, 0) => [9, 9, 9, 127].into(),
+        _ => [x as u8, y as u8, 0, 255].into(),
+    });
+    let shown = image::load_from_memory(&encoded(&picture, Format::Gif, 1)).unwrap().into_rgba8();
+    for ((x, y, drawn), shown) in picture.enumerate_pixels().zip(shown.pixels()) {
+        let distance = drawn.0.iter().zip(shown.0).map(|(a, b)| a.abs_diff(b)).max().unwrap();
+        let is_right = if (x, y) == (100, 0) { shown[3] == 0 } else { distance <= if x < 100 { 0 } else { 12 } };
+        assert!(is_right, "{drawn:?} at {x},{y} shows as {shown:?}");
+    }
+}
+
+#[test]
+fn no_picture_or_timing_causes_a_panic() {
+    let folder = tempfile::tempdir().unwrap();
+    let roomy = Picture::from_raw(2, 3, vec![255; 101]).unwrap();
+    for extension in ["png", "jpg", "webp", "gif", "apng", "exr"] {
+        let path = folder.path().join("a").with_extension(extension);
+        for (width, height) in [(0, 0), (0, 3), (3, 0)] {
+            assert!(output::save(&Picture::new(width, height), &path).is_err(), "{extension}");
+        }
+        let holds_any_size = ["png", "apng", "exr"].contains(&extension);
+        for (width, height) in [(70_000, 1), (1, 70_000)] {
+            assert_eq!(output::save(&Picture::new(width, height), &path).is_ok(), holds_any_size, "{extension}");
+        }
+        output::save(&roomy, &path).unwrap();
+        assert_eq!(PictureFile::read(&path, 6).unwrap().picture(), &Picture::from_pixel(2, 3, [255; 4].into()));
+    }
+    for name in ["b.gif", "b.apng"] {
+        let start = |size, frames, rate| AnimationWriter::new(folder.path().join(name), size, frames, rate);
+        for (size, frames, rate) in [([0, 3], 1, 1.0), ([2, 3], 0, 1.0), ([2, 3], 1, 0.0), ([2, 3], 1, f64::NAN)] {
+            assert!(start(size, frames, rate).is_err(), "{name} {size:?} {frames} {rate}");
+        }
+        let mut writer = start([2, 3], 1, 1e-300).unwrap();
+        writer.add(&roomy).and_then(|()| writer.finish()).unwrap();
     }
 }

@@ -13,6 +13,8 @@ const TURN_SECONDS: f64 = 4.0;
 const ENDLESS_SECONDS: f64 = 4.0;
 /// The most frames that are drawn on the word of a file alone.
 const MOST_FRAMES: f64 = 100_000.0;
+/// The most that can be asked for: eleven hours at the usual rate.
+const MOST_FRAMES_ASKED: u32 = 1_000_000;
 /// An animation is framed from about this many of its poses at most.
 const POSES_FRAMED: u32 = 64;
 
@@ -37,11 +39,11 @@ enum FrameCount {
     All,
 }
 
-fn frame_count(text: &str) -> Result<FrameCount, &'static str> {
+fn frame_count(text: &str) -> Result<FrameCount, String> {
     match text.parse() {
-        Ok(count @ 1..) => Ok(FrameCount::Exactly(count)),
+        Ok(count @ 1..=MOST_FRAMES_ASKED) => Ok(FrameCount::Exactly(count)),
         _ if text.eq_ignore_ascii_case("all") => Ok(FrameCount::All),
-        _ => Err("write a number of frames from 1 up, or \"all\""),
+        _ => Err(format!("write a number of frames from 1 up to the limit of {MOST_FRAMES_ASKED}, or \"all\"")),
     }
 }
 
@@ -58,11 +60,16 @@ pub struct Film {
 }
 
 impl FilmOptions {
+    /// Whether any of them is given.
+    pub fn asks(&self) -> bool {
+        self.frames.is_some() || self.turntable || self.fps.is_some()
+    }
+
     /// Plans the frames and keeps them all in the stage's frame; `None` if one still picture is wanted.
     /// An `animated` format gets all of an animation without being asked.
     pub fn plan(&self, stage: &mut Stage, options: &DrawOptions, animated: bool) -> Result<Option<Film>> {
         let duration = stage.scene.duration();
-        if self.frames.is_none() && !self.turntable && self.fps.is_none() && !(animated && stage.moves) {
+        if !(self.asks() || animated && stage.moves) {
             return Ok(None);
         }
         let start = options.pose.time;

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 /// A fast 3D renderer that needs no GPU and draws the same bytes on every machine.
 ///
 /// It reads COLLADA (.dae, .zae), glTF (.gltf, .glb), OBJ, STL, PLY and its own .toml scenes.
-/// With no command it shows the built-in showcase.
+/// With no command it shows the built-in showcase, which commands take as the input `showcase`.
 #[derive(Debug, Parser)]
 #[command(
     version,
@@ -87,6 +87,7 @@ fn parse() -> Cli {
         if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
             && Path::new(word).is_file()
         {
+            let word = terminal::quoted(word);
             let tips = [format!("kawara view {word}"), format!("kawara render {word} -o picture.png")];
             error.insert(
                 ContextKind::Suggested,

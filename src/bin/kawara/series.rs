@@ -30,6 +30,11 @@ pub enum Series {
 }
 
 impl SeriesOptions {
+    /// Whether any of them is given.
+    pub fn asks(&self) -> bool {
+        self.views.is_some() || self.film.asks()
+    }
+
     /// The file of cameras, if one is named.
     pub fn file(&self) -> Option<&Path> {
         self.views.as_deref().filter(|views| *views != "all")

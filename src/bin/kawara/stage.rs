@@ -175,11 +175,6 @@ impl Stage {
         views.into_iter().map(|view| View { camera: self.camera_options.adjusted(view.camera), ..view }).collect()
     }
 
-    /// A picture of the right size for [`draw`](Self::draw).
-    pub fn blank_picture(&self) -> Picture {
-        Picture::new(self.settings.drawn().width, self.settings.drawn().height)
-    }
-
     /// One frame, from scene and cameras to finished pixels.
     pub fn draw(
         &self,
@@ -192,8 +187,7 @@ impl Stage {
 
     /// Draws a new picture, and warns of its faults.
     pub fn picture(&self, renderer: &mut Renderer, views: &[View]) -> Result<Picture> {
-        let mut picture = self.blank_picture();
-        let shown = Shown::of(&self.draw(renderer, views, &mut picture)?, picture.as_chunks().0);
+        let (picture, shown) = self.capture(views).picture(renderer)?;
         self.warn_of_faults(renderer, views, shown).map(|()| picture)
     }
 
@@ -227,11 +221,6 @@ impl Stage {
     /// Tells the user of those faults.
     pub fn warn_of_faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<()> {
         self.faults(renderer, views, shown).map(|faults| faults.iter().for_each(terminal::warn))
-    }
-
-    /// Says why a frame came out empty.
-    pub fn warn_of_empty(&self, renderer: &mut Renderer, views: &[View]) -> Result<()> {
-        self.warn_of_faults(renderer, views, Shown::default())
     }
 }
 

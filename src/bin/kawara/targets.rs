@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use kawara::Renderer;
 use kawara::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 /// Gives the stage a background that `format` can hold.
@@ -20,7 +21,8 @@ pub fn suit_background(stage: &mut Stage, options: &DrawOptions, format: Format)
 /// Writes each kind of data to its file.
 pub fn save_data(capture: &Capture, renderer: &mut Renderer, files: &[(Data, PathBuf)]) -> Result<Shown> {
     let images = capture.data(renderer, &files.iter().map(|&(data, _)| data).collect::<Vec<_>>())?;
-    images.iter().zip(files).try_for_each(|(image, (_, path))| image.save(path))?;
+    let saved: Vec<_> = images.par_iter().zip(files).map(|(image, (_, path))| image.save(path)).collect();
+    saved.into_iter().collect::<Result<(), _>>()?;
     Ok(images.first().map(DataImage::shown).unwrap_or_default())
 }
 
@@ -32,14 +34,15 @@ pub fn save_animation(
     progress: &ProgressBar,
 ) -> Result<Shown> {
     let first = series.pose(stage, options, 0)?;
-    let (mut picture, mut shown) = (stage.blank_picture(), Shown::default());
+    let (drawn, mut shown) = (stage.settings.drawn(), Shown::default());
     let mut animation =
-        AnimationWriter::new(path, picture.dimensions().into(), series.count(), series.frames_per_second())?;
+        AnimationWriter::new(path, [drawn.width, drawn.height], series.count(), series.frames_per_second())?;
     animation.describe(&stage.capture(&first))?;
     for frame in 0..series.count() {
-        let (views, drawn) = (series.pose(stage, options, frame)?, stage.settings.drawn());
-        ensure!(picture.dimensions() == (drawn.width, drawn.height), "the frames differ in size; give one --size");
-        shown |= Shown::of(&stage.draw(renderer, &views, &mut picture)?, picture.as_chunks().0);
+        let views = series.pose(stage, options, frame)?;
+        ensure!(stage.settings.drawn() == drawn, "the frames differ in size; give one --size");
+        let (picture, shown_here) = stage.capture(&views).picture(renderer)?;
+        shown |= shown_here;
         animation.add(&picture)?;
         progress.inc(1);
     }
@@ -65,5 +68,5 @@ pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
 
 /// The format whose files end in `extension`.
 pub fn format_named(extension: &str) -> Result<Format, &'static str> {
-    Format::of(format!("picture.{extension}").as_ref()).map_err(|_| "write png, jpg, webp, exr, gif or apng")
+    Format::of(format!("picture.{extension}")).map_err(|_| "write png, jpg, webp, exr, gif or apng")
 }

@@ -25,6 +25,14 @@ pub fn printable(text: impl Display) -> String {
     escaped(&text.to_string(), |character| Some(character.escape_default().to_string()))
 }
 
+/// One word of a command for a POSIX shell.
+pub fn quoted(word: &str) -> String {
+    if word.bytes().all(|byte| b"0123456789.,-".contains(&byte)) && !word.is_empty() {
+        return word.into();
+    }
+    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| "''".into(), Into::into)
+}
+
 /// Prints results to standard output, one to a line.
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -33,10 +41,18 @@ pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<
 }
 
 /// Prints one JSON value on one line of standard output.
-pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     // JSON itself lets some control characters stand in a string.
     let json = escaped(&serde_json::to_string(value)?, |character| Some(format!("\\u{:04x}", u32::from(character))));
     print_lines([json])
+}
+
+/// Prints `value` as JSON, or else the `lines`.
+pub fn print<Lines>(as_json: bool, value: &impl serde::Serialize, lines: impl FnOnce() -> Lines) -> io::Result<()>
+where
+    Lines: IntoIterator<Item: Display>,
+{
+    if as_json { print_json(value) } else { print_lines(lines()) }
 }
 
 /// For results whose exit status matters even if nobody reads them to the end.

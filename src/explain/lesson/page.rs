@@ -2,9 +2,8 @@
 
 use super::{Lesson, Step};
 use crate::explain::sheet::{Block, Cell, Section, number};
-use crate::output::{self, Format};
+use crate::output::{self, Escaped, Format};
 use base64::Engine;
-use html_escape::encode_quoted_attribute as text;
 use rayon::prelude::*;
 use std::io::{self, Write};
 
@@ -93,6 +92,10 @@ fn block(block: &Block) -> String {
 fn cell(cell: &Cell) -> String {
     let swatch = cell.swatch.map(|rgba| format!("<i style=\"--colour:#{:08x}\"></i>", u32::from_be_bytes(rgba)));
     element("td", &(swatch.unwrap_or_default() + &text(&cell.text)))
+}
+
+fn text(words: &str) -> String {
+    Escaped(words).to_string()
 }
 
 fn element(tag: &str, html: &str) -> String {

@@ -169,3 +169,11 @@ fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
     assert_eq!(summary.map(|summary| (summary.drawn, summary.failed)).unwrap(), (2, 1));
     assert_eq!(desk.tree("out").into_keys().collect::<Vec<_>>(), ["000.obj.txt", "002.obj.txt"]);
 }
+
+#[test]
+fn another_programs_file_is_not_taken_for_the_record() {
+    let (desk, theirs) = (Desk::with_models(1), "{\"name\": \"a\"}\n{\"name\": \"b\"}\n");
+    desk.put("batch.jsonl", theirs);
+    desk.fail("batch in -o . --size 8", "not the record of a batch");
+    assert_eq!(desk.bytes("batch.jsonl"), theirs.as_bytes());
+}

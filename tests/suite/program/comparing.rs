@@ -56,15 +56,58 @@ fn diff_never_passes_what_it_could_not_compare() {
     let desk = pictures();
     Picture::new(10, 20).save(desk.path("tall.png")).unwrap();
     Picture::new(20, 10).save(desk.path("clear.png")).unwrap();
-    image::DynamicImage::new_rgb16(20, 10).save(desk.path("deep.png")).unwrap();
     let ran = desk.run("diff a.png tall.png --max-pixels 100%");
     assert_eq!((ran.code, &*ran.out), (Some(1), "the sizes differ: 20x10 before, 10x20 after\n"));
     desk.fail("diff a.png b.png --mask tall.png", "the mask is 10x20");
     desk.fail("diff a.png b.png --mask clear.png", "hides every pixel");
-    desk.fail("diff deep.png deep.png", "more than 8 bits");
+    for name in ["turn.gif", "turn.apng"] {
+        desk.succeed(&format!("render cube.gltf -o {name} --size 8 --turntable --frames 2"));
+        desk.fail(&format!("diff {name} {name}"), "is an animation");
+    }
     desk.fail("diff a.png b.png --limit pixels=199", "limit");
     desk.fail("diff a.png b.png -o b.png", "choose another name");
     desk.fail("diff a.png missing.png", "missing.png");
+}
+
+#[test]
+fn deep_pictures_are_compared_to_the_last_bit() {
+    let desk = pictures();
+    let figures = |words: &str| {
+        let report: Value = serde_json::from_str(&desk.run(&format!("diff {words} --json")).out).unwrap();
+        json!(["passed", "changed", "distance"].map(|key| &report[key]))
+    };
+    let mut grey = image::ImageBuffer::from_pixel(20, 10, image::Luma([100u16 * 257]));
+    grey.save(desk.path("deep.png")).unwrap();
+    (grey[(1, 1)][0], grey[(2, 1)][0]) = (100 * 257 + 1, 103 * 257);
+    grey.save(desk.path("touched.png")).unwrap();
+    assert_eq!(figures("a.png deep.png"), json!([true, 0, 0]));
+    assert_eq!(figures("deep.png b.png"), json!([false, 6, 40]));
+    assert_eq!(figures("deep.png touched.png"), json!([false, 2, 3]));
+    assert_eq!(figures("touched.png a.png --max-distance 3"), json!([true, 2, 3]));
+
+    let mut light = image::Rgb32FImage::from_pixel(4, 4, [7.0, -0.5, f32::NAN].into());
+    light.save(desk.path("light.exr")).unwrap();
+    light[(0, 0)][0] = 7f32.next_up();
+    light.save(desk.path("next.exr")).unwrap();
+    light[(1, 0)][2] = 0.0;
+    light.save(desk.path("number.exr")).unwrap();
+    assert_eq!(figures("light.exr light.exr"), json!([true, 0, 0]));
+    assert_eq!(figures("light.exr next.exr"), json!([false, 1, 1]));
+    assert_eq!(figures("light.exr number.exr"), json!([false, 2, 255]));
+
+    desk.succeed("render cube.gltf -o cube.exr --size 64");
+    desk.succeed("diff cube.exr cube.gltf --max-distance 1");
+}
+
+#[test]
+fn cases_share_a_load_only_if_they_read_the_model_alike() {
+    let desk = Desk::new();
+    let cases = "[[case]]\nname = 'y'\n[[case]]\nname = 'z'\nup_axis = 'z'\n[[case]]\nname = 'z2'\nup_axis = 'z'";
+    desk.put("suite.toml", format!("version = 1\ndefaults = {{ input = 'cube.gltf', size = 64 }}\n{cases}"));
+    desk.succeed("check suite.toml --update --threads 1");
+    for (name, options) in [("y", ""), ("z", "--up-axis z"), ("z2", "--up-axis z")] {
+        assert!(desk.picture(&format!("goldens/{name}.png")) == desk.draw("cube.gltf", options), "{name}");
+    }
 }
 
 #[test]
@@ -173,7 +216,7 @@ fn a_mistake_in_a_suite_is_named_before_anything_is_drawn() {
 #[test]
 fn the_assertion_panics_at_one_changed_pixel_and_leaves_a_page() {
     // An approving run would approve these too.
-    if std::env::var_os(kawara::golden::UPDATE_VARIABLE).is_some() {
+    if std::env::var_os("KAWARA_UPDATE").is_some() {
         return;
     }
     let desk = pictures();

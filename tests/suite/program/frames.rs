@@ -54,10 +54,20 @@ fn a_turntable_goes_once_round_from_the_camera_that_was_chosen() {
 }
 
 #[test]
+fn frames_get_their_folders() {
+    let desk = desk();
+    desk.fail("render gone.gltf -o 'run/#.png' --frames 2", "gone.gltf");
+    desk.succeed("render slide.gltf -o 'run/#.png' --depth 'data/depth/#.npy' --size 8 --frames 2");
+    assert!(desk.path("run/1.png").exists() && desk.path("data/depth/1.npy").exists());
+    desk.fail("render slide.gltf -o 'cube.bin/#.png' --frames 2", "cannot make the folder cube.bin");
+}
+
+#[test]
 fn frames_that_cannot_be_are_refused() {
     let desk = desk();
     desk.fail("render cube.gltf -o a.gif --frames all", "--turntable");
     desk.fail("render slide.gltf -o a.gif --frames 0", "from 1 up");
+    desk.fail("render slide.gltf -o a.png --frames 4000000000", "limit");
     desk.fail("render slide.gltf -o a.gif --time -1e9", "limit");
     desk.fail("render slide.gltf -o a.gif --animation walk", "slide");
 }

@@ -6,6 +6,7 @@ mod comparing;
 mod data;
 mod frames;
 mod info;
+mod odd_input;
 mod render;
 mod teaching;
 #[cfg(all(feature = "window", target_os = "linux"))]
@@ -150,8 +151,10 @@ fn extent(picture: &Picture) -> Option<[u32; 4]> {
 #[test]
 fn help_has_examples_and_shells_get_completions() {
     let desk = Desk::new();
-    for command in ["", "render", "info", "bench"] {
-        assert!(desk.succeed(&format!("{command} --help")).out.contains(&format!("Examples:\n  kawara {command}")));
+    let commands = ["", "render", "info", "bench", "explain", "diff", "check", "batch", "completions"];
+    for command in commands.into_iter().chain(cfg!(feature = "window").then_some("view")) {
+        let help = desk.succeed(&format!("{command} --help")).out;
+        assert!(help.split_once("Examples:\n").unwrap().1.contains(&format!("kawara {command}")), "{command}");
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(desk.succeed(&format!("completions {shell}")).out.contains("turntable"), "{shell}");
@@ -170,7 +173,10 @@ fn alone_and_with_no_display_it_writes_the_showcase_and_says_so() {
 
 #[test]
 fn a_file_without_a_command_is_told_the_commands() {
-    Desk::new().fail("cube.gltf", "kawara view cube.gltf");
+    let desk = Desk::new();
+    desk.fail("cube.gltf", "kawara view cube.gltf");
+    desk.write("a cube;.gltf", &cube());
+    desk.fail("'a cube;.gltf'", "kawara view 'a cube;.gltf'");
 }
 
 #[test]

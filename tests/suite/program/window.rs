@@ -69,7 +69,9 @@ impl Viewer {
         let display = format!(":{number}");
 
         let [out, err] = ["stdout", "stderr"].map(|name| File::create(desk.path(name)).unwrap());
-        let program = Process(desk.command(words).env("DISPLAY", &display).stdout(out).stderr(err).spawn().unwrap());
+        // With a Wayland display that is gone, the window must be X11's in every way.
+        let displays = [("DISPLAY", &*display), ("WAYLAND_DISPLAY", "gone")];
+        let program = Process(desk.command(words).envs(displays).stdout(out).stderr(err).spawn().unwrap());
         let mut viewer = Self { program, _server: server, display, window: String::new(), size, desk };
         let found = until(|| viewer.xdotool("search --onlyvisible --name Kawara").lines().next().map(String::from));
         viewer.window = found.unwrap_or_else(|| panic!("no window: {}", viewer.printed("stderr")));

@@ -65,7 +65,7 @@ fn extension(text: &str) -> Result<(Format, String), &'static str> {
 fn data_file(text: &str) -> Result<(Data, String), &'static str> {
     let name = text.trim().to_lowercase();
     let data = name.split_once('.').and_then(|(kind, _)| Data::from_str(kind, true).ok());
-    let data = data.filter(|_| DataFormat::of(name.as_ref()).is_ok());
+    let data = data.filter(|_| DataFormat::of(&name).is_ok());
     Ok((data.ok_or("write depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png")?, name))
 }
 

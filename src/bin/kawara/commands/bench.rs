@@ -4,9 +4,10 @@ use crate::options::DrawOptions;
 use crate::stage::{Aim, Stage};
 use crate::terminal::{self, counted};
 use anyhow::Result;
-use kawara::Renderer;
+use kawara::output::Shown;
 use kawara::pipeline::{LightChoice, SimdLevel};
 use kawara::scene::View;
+use kawara::{Picture, Renderer};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -69,11 +70,7 @@ impl Bench {
             stage.settings.lights = LightChoice::Auto;
         }
         let report = self.measure(&mut stage)?;
-        if self.json {
-            terminal::print_json(&report)?
-        } else {
-            terminal::print_lines(report.lines())?
-        }
+        terminal::print(self.json, &report, || report.lines())?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -90,14 +87,14 @@ impl Bench {
     }
 
     fn measure(&self, stage: &mut Stage) -> Result<Report> {
-        let frames = self.frames(stage);
-        let (mut renderer, mut picture) = (Renderer::new(), stage.blank_picture());
+        let (frames, drawn) = (self.frames(stage), stage.settings.drawn());
+        let (mut renderer, mut picture) = (Renderer::new(), Picture::new(drawn.width, drawn.height));
         let mut triangles = 0;
         for views in &frames {
             let stats = stage.draw(&mut renderer, views, &mut picture)?;
             triangles = stats.triangles;
             if stats.empty {
-                stage.warn_of_empty(&mut renderer, views)?;
+                stage.warn_of_faults(&mut renderer, views, Shown::default())?;
             }
         }
 

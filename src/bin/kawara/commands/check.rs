@@ -1,6 +1,6 @@
 //! `kawara check`: draw a suite of cases, and hold each against its golden.
 
-use crate::options::{DrawOptions, MachineOptions};
+use crate::options::{DrawOptions, LoadOptions, MachineOptions};
 use crate::stage::Stage;
 use crate::targets::check_not_read;
 use crate::terminal::{self, counted};
@@ -8,8 +8,9 @@ use anyhow::{Result, anyhow, ensure};
 use clap::{CommandFactory, FromArgMatches};
 use kawara::Renderer;
 use kawara::golden::{self, Case, Outcome, Suite, Verdict};
-use kawara::output::{self, Shown};
-use std::path::PathBuf;
+use kawara::import::Loaded;
+use kawara::output;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -57,6 +58,22 @@ struct CaseOptions {
     draw: DrawOptions,
 }
 
+/// What a thread keeps from one case to the next.
+#[derive(Default)]
+struct Worker<'a> {
+    renderer: Renderer,
+    /// Cases that follow one another often show the same model, and loading it takes longer than drawing it.
+    last: Option<((&'a Path, &'a LoadOptions), Loaded)>,
+}
+
+impl<'a> Worker<'a> {
+    fn load(&mut self, input: &'a Path, options: &'a LoadOptions) -> Result<Loaded> {
+        let kept = self.last.take().filter(|(last, _)| *last == (input, options));
+        let loaded = kept.map_or_else(|| options.load(input), |(_, loaded)| Ok(loaded))?;
+        Ok(self.last.insert(((input, options), loaded)).1.clone())
+    }
+}
+
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let suite = Suite::load(&self.suite)?;
@@ -74,11 +91,11 @@ impl Check {
         let (progress, next) = (terminal::progress_bar(cases.len() as u64, "cases"), AtomicUsize::new(0));
         // One loop on each thread, as in a batch, so that no more models than threads are in memory.
         let tried = rayon::broadcast(|_| {
-            let mut renderer = Renderer::new();
+            let mut worker = Worker::default();
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let try_next = |number: usize| {
                 let ((case, options), mut warnings) = (cases.get(number)?, Vec::new());
-                let outcome = self.try_case(case, options, &mut renderer, &mut warnings);
+                let outcome = self.try_case(case, options, &mut worker, &mut warnings);
                 progress.inc(1);
                 Some((number, outcome.unwrap_or_else(|error| Outcome::error(&case.name, error)), warnings))
             };
@@ -109,19 +126,19 @@ impl Check {
         })
     }
 
-    fn try_case(
+    fn try_case<'a>(
         &self,
-        case: &Case,
-        options: &DrawOptions,
-        renderer: &mut Renderer,
+        case: &'a Case,
+        options: &'a DrawOptions,
+        worker: &mut Worker<'a>,
         warnings: &mut Vec<String>,
     ) -> Result<Outcome> {
-        let loaded = options.load.load(&case.input)?;
+        let (loaded, renderer) = (worker.load(&case.input, &options.load)?, &mut worker.renderer);
         warnings.extend(loaded.warnings.iter().map(ToString::to_string));
         let stage = Stage::new(loaded, options)?;
         check_not_read(&stage.files, &case.golden)?;
-        let (views, mut picture) = (stage.views(), stage.blank_picture());
-        let shown = Shown::of(&stage.draw(renderer, &views, &mut picture)?, picture.as_chunks().0);
+        let views = stage.views();
+        let (picture, shown) = stage.capture(&views).picture(renderer)?;
         warnings.extend(stage.faults(renderer, &views, shown)?);
         let mut outcome = Outcome::of(&case.name, &picture, &case.golden, &case.tolerance()?);
         if self.update {

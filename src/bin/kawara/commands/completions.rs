@@ -9,10 +9,11 @@ use std::process::ExitCode;
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
-  kawara completions bash > ~/.local/share/bash-completion/completions/kawara
-  kawara completions fish > ~/.config/fish/completions/kawara.fish
-  source <(kawara completions zsh)")]
+  source <(kawara completions bash)    for this shell; put it in ~/.bashrc for all
+  source <(kawara completions zsh)     likewise in ~/.zshrc, after compinit
+  kawara completions fish | source     likewise in ~/.config/fish/config.fish")]
 pub struct Completions {
+    /// The shell that will read the script
     shell: Shell,
 }
 

@@ -1,15 +1,15 @@
 //! `kawara diff`: how two pictures, or two models, differ.
 
-use crate::options::{DrawOptions, values};
+use crate::options::{DrawOptions, LoadOptions, values};
 use crate::stage::{Aim, Stage};
 use crate::targets::check_not_read;
 use crate::terminal;
 use anyhow::Result;
-use kawara::compare::{ChangedObject, CompareError, Comparison, Pixels, Tolerance, read_picture};
+use kawara::Renderer;
+use kawara::compare::{ChangedObject, CompareError, Comparison, PictureFile, Pixels, Tolerance};
 use kawara::import::{self, Limit};
 use kawara::output::{self, Data};
 use kawara::scene::Framing;
-use kawara::{Picture, Renderer};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -57,7 +57,8 @@ pub struct Diff {
 }
 
 fn is_model(path: &Path) -> bool {
-    import::extensions().any(|known| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(known)))
+    let has_extension = |known| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(known));
+    path == LoadOptions::SHOWCASE || import::extensions().any(has_extension)
 }
 
 impl Diff {
@@ -69,33 +70,35 @@ impl Diff {
             check_not_read(&read.into_iter().flatten().cloned().collect::<Vec<_>>(), path)?;
         }
         self.draw.machine.start_threads()?;
-        let read = |path: &Path| read_picture(path, self.draw.load.limits().get(Limit::Pixels));
+        let read = |path: &Path| PictureFile::read(path, self.draw.load.limits().get(Limit::Pixels));
         let tolerance = Tolerance {
-            distance: self.max_distance,
-            pixels: self.max_pixels,
-            psnr: self.min_psnr,
-            flip: self.max_flip,
-            mask: self.mask.as_deref().map(read).transpose()?,
+            max_distance: self.max_distance,
+            max_pixels: self.max_pixels,
+            min_psnr: self.min_psnr,
+            max_flip: self.max_flip,
+            mask: self.mask.as_deref().map(read).transpose()?.map(Into::into),
         };
         let picture = |path: &Path| (!is_model(path)).then(|| read(path)).transpose();
         let (before, after) = rayon::join(|| picture(&self.before), || picture(&self.after));
         let (before, after) = (before?, after?);
-        if let (Some(picture), None) = (before.as_ref().or(after.as_ref()), self.draw.picture.region) {
-            self.draw.picture.size.get_or_insert(picture.dimensions().into());
+        if let (Some(file), None) = (before.as_ref().or(after.as_ref()), self.draw.picture.region) {
+            self.draw.picture.size.get_or_insert(file.picture().dimensions().into());
         }
 
         let mut renderer = Renderer::new();
         let stages = self.stages()?;
         let (mut drawn, views) = (stages.iter(), stages.first().map(Stage::views).unwrap_or_default());
-        let mut picture_or_drawn = |picture: Option<Picture>| match picture.is_none().then(|| drawn.next()).flatten() {
-            Some(stage) => stage.picture(&mut renderer, &views),
-            None => Ok(picture.unwrap_or_default()),
-        };
+        let mut picture_or_drawn =
+            |picture: Option<PictureFile>| match picture.is_none().then(|| drawn.next()).flatten() {
+                Some(stage) => stage.picture(&mut renderer, &views).map(Into::into),
+                None => Ok(picture.unwrap_or_default()),
+            };
         let (before, after) = (picture_or_drawn(before)?, picture_or_drawn(after)?);
 
-        let comparison = match Comparison::new(&before, &after, &tolerance) {
+        let sizes = [&before, &after].map(|file| file.picture().dimensions());
+        let comparison = match Comparison::of_files(&before, &after, &tolerance) {
             Err(error @ CompareError::Sizes { .. }) => {
-                let report = json!({"passed": false, "sizes": [before.dimensions(), after.dimensions()]});
+                let report = json!({"passed": false, "sizes": sizes});
                 return self.conclude(false, &report, vec![error.to_string()]);
             }
             comparison => comparison?,
@@ -108,7 +111,7 @@ impl Diff {
         }
         let report = json!({
             "passed": comparison.passes(),
-            "sizes": [before.dimensions(), after.dimensions()],
+            "sizes": sizes,
             "compared": comparison.compared,
             "changed": comparison.changed,
             "beyond": comparison.beyond,
@@ -147,18 +150,14 @@ impl Diff {
 
     /// A reader that closes the pipe must not turn a difference into success.
     fn conclude(&self, passed: bool, report: &serde_json::Value, lines: Vec<String>) -> Result<ExitCode> {
-        terminal::ignoring_closed_pipe(if self.json {
-            terminal::print_json(report)
-        } else {
-            terminal::print_lines(lines)
-        })?;
+        terminal::ignoring_closed_pipe(terminal::print(self.json, report, || lines))?;
         Ok(ExitCode::from(u8::from(!passed)))
     }
 }
 
 fn lines(comparison: &Comparison, objects: &[ChangedObject]) -> Vec<String> {
     let within = if comparison.changed > 0 && comparison.passes() { "within the limits: " } else { "" };
-    let mut lines = vec![format!("{within}{comparison}")];
+    let mut lines = vec![format!("{within}{comparison:#}")];
     if !objects.is_empty() {
         lines.push(format!("{:>9}{:>9}  object under the changed pixels", "before", "after"));
     }

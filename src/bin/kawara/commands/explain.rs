@@ -38,7 +38,7 @@ pub struct Explain {
     #[arg(long, value_name = "OBJECT:INDEX")]
     triangle: Option<Address>,
     /// Give a pixel's history; 0,0 is the top left
-    #[arg(long, value_name = "X,Y", value_parser = pixel, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y", value_parser = values::pixel, allow_hyphen_values = true)]
     pixel: Option<[u32; 2]>,
     /// Print one JSON object
     #[arg(long, conflicts_with = "output")]
@@ -81,21 +81,8 @@ impl Explain {
             (.., Some(pixel)) => explainer.pixel(renderer, pixel),
             _ => explainer.survey(renderer),
         }?;
-        if json {
-            terminal::print_json(&explanation.json)
-        } else {
-            terminal::print_lines(explanation.sheet.to_string().lines())
-        }?;
+        let text = explanation.sheet.to_string();
+        terminal::print(json, &explanation.json, || text.lines())?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// `640,360`, or the same as other programs print it: `(640, 360)`, `[640 360]`.
-fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
-    let parts =
-        text.split(|letter: char| ",x()[]".contains(letter) || letter.is_whitespace()).filter(|part| !part.is_empty());
-    let numbers: Option<Vec<u32>> = parts.map(|part| part.parse().ok()).collect();
-    numbers
-        .and_then(|numbers| numbers.try_into().ok())
-        .ok_or("write a column and a row, whole numbers from 0, such as 640,360")
 }

@@ -5,7 +5,7 @@ use crate::series::{Series, SeriesOptions, save_cameras};
 use crate::stage::Stage;
 use crate::targets::{self, check_not_read};
 use crate::terminal;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use kawara::Renderer;
 use kawara::batch::Shard;
 use kawara::output::{self, Data, DataFormat, Format, Shown};
@@ -23,7 +23,7 @@ Examples:
   kawara render part.stl -o thumbnail.png --size 512x512 --ground
   kawara render house.glb -o plan.png --eye 0,20,0 --target 0,0,0 --ortho 15
   kawara render fox.glb -o run.gif --animation Run --size 400x300
-  kawara render vase.obj -o turn/frame-###.png --turntable --frames 36
+  kawara render vase.obj -o 'turn/###.png' --turntable --frames 36
   kawara render room.glb -o colour.png --depth depth.npy --ids ids.npy --save-camera camera.json")]
 pub struct Render {
     /// A model or a .toml scene
@@ -90,8 +90,19 @@ impl DataOptions {
     }
 }
 
+/// The file for one of many frames. The number takes the place of the last run of `#` in the name, padded to its
+/// length; without one, `walk.png` becomes `walk-0007.png`.
 fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
-    frame.map_or_else(|| path.into(), |frame| output::numbered_path(path, frame))
+    let Some(frame) = frame else { return path.into() };
+    let mut stem = path.file_stem().unwrap_or_default().to_owned();
+    match stem.to_str().and_then(|stem| stem.rsplit_once('#')) {
+        Some((before, after)) => {
+            let start = before.trim_end_matches('#');
+            stem = format!("{start}{frame:0digits$}{after}", digits = before.len() - start.len() + 1).into();
+        }
+        None => stem.push(format!("-{frame:04}")),
+    }
+    path.with_file_name(stem).with_added_extension(path.extension().unwrap_or_default())
 }
 
 impl Render {
@@ -113,6 +124,9 @@ impl Render {
             None => vec![None],
         };
         self.check_files(&stage, &frames, animation.is_some())?;
+        if self.series.asks() {
+            self.make_folders()?;
+        }
 
         let (mut renderer, mut shown) = (Renderer::new(), Shown::default());
         if let Some(series) = animation {
@@ -164,11 +178,26 @@ impl Render {
             "a picture cannot go to a terminal; pipe or redirect it"
         );
         let format = self.file().map(Format::of).transpose()?.or(self.format).unwrap_or(Format::Png);
-        let data = self.data.files(None);
-        data.iter().try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
-        let files = data.iter().map(|(_, path)| path.as_path()).chain(self.file()).chain(self.save_camera.as_deref());
-        files.into_iter().try_for_each(output::check_writable)?;
+        self.data.files(None).iter().try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
+        if !self.series.asks() {
+            self.names().try_for_each(output::check_writable)?;
+        }
         Ok(format)
+    }
+
+    /// The outputs, as the options name them.
+    fn names(&self) -> impl Iterator<Item = PathBuf> {
+        let data = self.data.files(None).into_iter().map(|(_, path)| path);
+        data.chain(self.file().map(PathBuf::from)).chain(self.save_camera.clone())
+    }
+
+    /// Frames are many files, so they are likely to be meant for a folder of their own.
+    fn make_folders(&self) -> Result<()> {
+        self.names().try_for_each(|path| {
+            let folder = path.parent().unwrap_or(&path);
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+            Ok(output::check_writable(path)?)
+        })
     }
 
     /// No output may replace an input, or another output.
@@ -232,5 +261,22 @@ impl Render {
     fn write_tables(&self, stage: &Stage, series: Option<&Series>) -> Result<()> {
         self.data.names().map(|path| output::save_names(&stage.scene, path)).transpose()?;
         self.save_camera.iter().try_for_each(|path| save_cameras(stage, &self.draw, series, path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_are_numbered_in_the_name_and_not_in_the_folder() {
+        for (given, seventh) in [
+            ("a.png", "a-0007.png"),
+            ("#1/v1.2.png", "#1/v1.2-0007.png"),
+            ("#_##x.jpg", "#_07x.jpg"),
+            ("#.png", "7.png"),
+        ] {
+            assert_eq!(numbered(given.as_ref(), Some(7)), Path::new(seventh));
+        }
     }
 }

@@ -6,7 +6,7 @@ use kawara::math::UpAxis;
 use std::path::{Path, PathBuf};
 
 /// How a file is read.
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Reading")]
 pub struct LoadOptions {
     /// Read textures and other named files from anywhere under this folder [default: the model's own]

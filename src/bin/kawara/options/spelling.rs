@@ -1,6 +1,7 @@
 //! Options written out again as a command, for the viewer to print.
 
 use super::{CameraOptions, DrawOptions, LoadOptions, PictureOptions, PoseOptions};
+use crate::terminal::{hex, quoted};
 use kawara::Camera;
 use kawara::math::{Axes, DVec3, Rect};
 use std::path::Path;
@@ -53,7 +54,7 @@ impl DrawOptions {
             ("time", (*time != 0.0).then(|| rounded(*time, 6).to_string())),
             ("animation", animation.clone()),
             ("samples", samples.as_ref().map(value_name)),
-            ("background", background.map(crate::terminal::hex)),
+            ("background", background.map(hex)),
             ("lights", lights.as_ref().map(value_name)),
             ("ambient", number(ambient)),
             ("shading", shading.as_ref().map(value_name)),
@@ -116,11 +117,4 @@ fn rounded(number: f64, decimals: usize) -> f64 {
 fn path_word(path: &Path) -> String {
     let path = path.to_string_lossy();
     if path.starts_with('-') { format!("./{path}") } else { path.into() }
-}
-
-fn quoted(word: &str) -> String {
-    if word.bytes().all(|byte| b"0123456789.,-".contains(&byte)) && !word.is_empty() {
-        return word.into();
-    }
-    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| "''".into(), Into::into)
 }

@@ -24,10 +24,23 @@ pub fn point(text: &str) -> Result<DVec3, String> {
 /// `X,Y,W,H`, in pixels.
 pub fn region(text: &str) -> Result<Rect, String> {
     const RULE: &str = "write the left column, the top row, the width and the height, such as 0,0,640,360";
-    match numbers(text, RULE)?.map(|number| Some(number as u32).filter(|&whole| f64::from(whole) == number)) {
+    match numbers(text, RULE)?.map(whole) {
         [Some(x), Some(y), Some(width @ 1..), Some(height @ 1..)] => Ok(Rect { x, y, width, height }),
         _ => Err(RULE.into()),
     }
+}
+
+/// `X,Y`, in pixels.
+pub fn pixel(text: &str) -> Result<[u32; 2], String> {
+    const RULE: &str = "write a column and a row, whole numbers from 0, such as 640,360";
+    match numbers(&text.replace('x', ","), RULE).map(|pair| pair.map(whole)) {
+        Ok([Some(x), Some(y)]) => Ok([x, y]),
+        _ => Err(RULE.into()),
+    }
+}
+
+fn whole(number: f64) -> Option<u32> {
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
 }
 
 /// OpenCV's `fx,fy,cx,cy`.

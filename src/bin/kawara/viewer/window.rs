@@ -3,6 +3,7 @@
 use kawara::math::DVec2;
 pub use minifb::Key;
 use minifb::{InputCallback, MouseButton, MouseMode, UseGPU, WindowOptions};
+use raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -58,6 +59,8 @@ pub struct Window {
     /// Whether the pointer moved or the focus changed, which is all there is to hint that the window was uncovered.
     pub stirred: bool,
     focused: bool,
+    /// What minifb reports for one notch of the wheel, away from the user. It passes on each system's own unit.
+    notch: f64,
 }
 
 impl Window {
@@ -68,8 +71,13 @@ impl Window {
         window.set_target_fps(0);
         let keyboard = Rc::<RefCell<Keyboard>>::default();
         window.set_input_callback(Box::new(KeyListener(keyboard.clone())));
+        let notch = match window.window_handle().map(|handle| handle.as_raw()) {
+            Ok(RawWindowHandle::Win32(_)) => 12.0,
+            Ok(RawWindowHandle::Wayland(_)) => -12.0,
+            _ => 1.0,
+        };
         let input = Input::default();
-        Ok(Self { window, keyboard, input, press: None, last_click: None, stirred: false, focused: false })
+        Ok(Self { window, keyboard, input, press: None, last_click: None, stirred: false, focused: false, notch })
     }
 
     pub fn is_open(&self) -> bool {
@@ -88,6 +96,8 @@ impl Window {
         shown
     }
 
+    /// minifb advises against calling `update` as well as `update_with_buffer`, since each reads the events and forgets
+    /// what the other read. [`gather`](Self::gather) keeps them all, so a still picture need not be sent at every poll.
     pub fn poll(&mut self) -> Input {
         self.window.update();
         self.gather();
@@ -103,7 +113,7 @@ impl Window {
         let pointer =
             self.window.get_mouse_pos(MouseMode::Pass).map_or(before, |(x, y)| DVec2::new(x.into(), y.into()));
         self.input.pointer = pointer;
-        self.input.wheel += self.window.get_scroll_wheel().map_or(0.0, |(_, amount)| notches(amount.into()));
+        self.input.wheel += self.window.get_scroll_wheel().map_or(0.0, |(_, amount)| f64::from(amount) / self.notch);
 
         let focused = self.window.is_active();
         if self.focused && !focused {
@@ -133,17 +143,6 @@ impl Window {
             self.last_click = (!double).then(|| (Instant::now(), pointer));
             self.input.clicks = 1 + u8::from(double);
         }
-    }
-}
-
-/// minifb passes on each system's own unit and sign.
-fn notches(amount: f64) -> f64 {
-    if cfg!(windows) {
-        amount / 12.0
-    } else if std::env::var_os("WAYLAND_DISPLAY").is_some() {
-        amount / -12.0
-    } else {
-        amount
     }
 }
 

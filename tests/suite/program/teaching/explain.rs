@@ -162,6 +162,18 @@ fn objects_are_found_by_name_by_number_and_through_groups() {
 }
 
 #[test]
+fn the_suggested_question_can_be_pasted_into_a_shell() {
+    let desk = Desk::new();
+    for (name, address) in [("left_arm.1", "left_arm.1:0"), ("a b;c", "@0:0"), ("-v", "@0:0"), ("@1", "0:0")] {
+        let mut cube = crate::program::cube();
+        cube["nodes"][0]["name"] = name.into();
+        desk.write("cube.gltf", &cube);
+        assert!(desk.succeed("explain cube.gltf --size 16").out.contains(&format!("--vertex {address} ")), "{name}");
+        desk.succeed(&format!("explain cube.gltf --size 16 --vertex {address}"));
+    }
+}
+
+#[test]
 fn a_question_without_an_answer_says_what_to_ask() {
     let desk = Desk::new();
     let wrong = [

@@ -33,11 +33,7 @@ impl Info {
         let mut loaded = self.load.load(&self.input)?;
         loaded.scene.set_time(0.0);
         let summary = summary::Summary::of(&self.input, &loaded);
-        if self.json {
-            terminal::print_json(&summary)?
-        } else {
-            terminal::print_lines(text::lines(&summary, self.all))?
-        }
+        terminal::print(self.json, &summary, || text::lines(&summary, self.all))?;
         Ok(ExitCode::SUCCESS)
     }
 }
