@@ -25,8 +25,9 @@ const BAND: usize = 16;
 /// `pixels` are the rows of `drawn`, which is `picture` or a part of it. `views` place the overlays
 /// that are pinned to 3D points. Of a buffer that is too short, the whole rows are drawn.
 pub fn draw(scene: &Scene, views: &[View], picture: Rect, drawn: Rect, pixels: &mut [[u8; 4]]) {
+    let srgb = &*srgb::SRGB;
     draw_with(scene, views, picture, drawn, pixels, |layer, pixel| {
-        *pixel = srgb::encode(over(layer, srgb::decode(*pixel)));
+        *pixel = srgb.encode(over(layer, srgb.decode(*pixel)));
     });
 }
 
@@ -46,12 +47,14 @@ fn draw_with<Pixel: Send>(
     if scene.overlays.is_empty() || drawn.area() == 0 || pixels.len() < drawn.width as usize {
         return;
     }
-    let stamps_of = |overlay| stamp::stamps(overlay, scene, views, picture, drawn);
-    let stamps: Vec<_> = scene.overlays.par_iter().flat_map_iter(stamps_of).collect();
+    let stamps_of = |masks: &mut _, overlay| stamp::stamps(overlay, scene, views, picture, drawn, masks);
+    // A few long tasks, since the overlays of one task share their letters' masks.
+    let overlays = scene.overlays.par_iter().with_min_len(scene.overlays.len() / rayon::current_num_threads() / 2);
+    let stamps: Vec<_> = overlays.map_init(text::Masks::default, stamps_of).collect();
 
     let width = drawn.width as usize;
     let mut bands = vec![Vec::new(); pixels.len().min(drawn.area()).div_ceil(width * BAND)];
-    for stamp in &stamps {
+    for stamp in stamps.iter().flatten() {
         let [first, last] = [stamp.area.y, stamp.area.bottom() - 1].map(|y| (y - drawn.y) as usize / BAND);
         bands.iter_mut().take(last + 1).skip(first).for_each(|band| band.push(stamp));
     }

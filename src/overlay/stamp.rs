@@ -1,8 +1,8 @@
 //! From an overlay to the stamps that draw it, and from a stamp to a row of pixels.
 
 use super::light::{Light, over};
-use super::srgb;
-use super::text::{Layout, Mask};
+use super::srgb::SRGB;
+use super::text::{Layout, Mask, Masks};
 use crate::colour::Colour;
 use crate::math::{DVec2, Rect};
 use crate::scene::{Anchor, Figure, Overlay, Place, Scene, View};
@@ -20,12 +20,12 @@ pub(super) struct Stamp<'a> {
     form: Form<'a>,
 }
 
-/// All in the whole picture's pixels.
+/// All in the whole picture's pixels, but for an image's `footprint`: how many of its own pixels lie in one of those.
 enum Form<'a> {
     Rectangle { corner: DVec2, size: DVec2 },
     Line { start: DVec2, along: DVec2, length: f64, width: f64 },
     Glyph { corner: DVec2, mask: Arc<Mask> },
-    Image { corner: DVec2, size: DVec2, image: &'a RgbaImage },
+    Image { corner: DVec2, size: DVec2, footprint: DVec2, image: &'a RgbaImage },
 }
 
 /// The stamps of one overlay that fall in `drawn`, back to front.
@@ -35,6 +35,7 @@ pub(super) fn stamps<'a>(
     views: &'a [View],
     picture: Rect,
     drawn: Rect,
+    masks: &mut Masks,
 ) -> Vec<Stamp<'a>> {
     let locate = |place: &Place, view: Option<&View>| {
         let anchor = match place.anchor {
@@ -51,7 +52,9 @@ pub(super) fn stamps<'a>(
     let mut add = |view: Option<&View>, hidden_by| {
         let clip = drawn.intersection(view.map_or(picture, |view| view.viewport));
         if let (Some(clip), Some(start), Some(end)) = (clip, locate(&overlay.place, view), locate(end, view)) {
-            forms(overlay, start, end, clip, |form, colour| stamps.extend(Stamp::new(form, colour, clip, hidden_by)));
+            forms(overlay, [start, end], clip, masks, |form, colour| {
+                stamps.extend(Stamp::new(form, colour, clip, hidden_by))
+            });
         }
     };
     if [overlay.place.anchor, end.anchor].iter().any(|anchor| matches!(anchor, Anchor::Point { .. })) {
@@ -62,7 +65,13 @@ pub(super) fn stamps<'a>(
     stamps
 }
 
-fn forms<'a>(overlay: &'a Overlay, start: DVec2, end: DVec2, clip: Rect, mut add: impl FnMut(Form<'a>, Colour)) {
+fn forms<'a>(
+    overlay: &'a Overlay,
+    [start, end]: [DVec2; 2],
+    clip: Rect,
+    masks: &mut Masks,
+    mut add: impl FnMut(Form<'a>, Colour),
+) {
     // Boxes start on a whole pixel, which keeps letters and images sharp.
     let corner_for = |size: DVec2| (start - overlay.align * size + 0.5).floor();
     match &overlay.figure {
@@ -73,15 +82,18 @@ fn forms<'a>(overlay: &'a Overlay, start: DVec2, end: DVec2, clip: Rect, mut add
             }
         }
         Figure::Image { image, size, tint } => {
-            let size = size.unwrap_or(DVec2::new(image.width().into(), image.height().into()));
-            add(Form::Image { corner: corner_for(size), size, image }, *tint);
+            let own_size = Rect::of_size(image.width(), image.height()).size();
+            let size = size.unwrap_or(own_size);
+            if own_size.min_element() > 0.0 {
+                add(Form::Image { corner: corner_for(size), size, footprint: own_size / size, image }, *tint);
+            }
         }
         Figure::Text(text) => {
             let layout = Layout::new(text);
             let corner = corner_for(layout.size);
             add(Form::Rectangle { corner, size: layout.size }, text.background);
             let visible = clip.corner() - corner;
-            for (offset, mask) in layout.masks(visible, visible + clip.size()) {
+            for (offset, mask) in layout.masks(visible, visible + clip.size(), masks) {
                 add(Form::Glyph { corner: corner + offset, mask }, text.colour);
             }
         }
@@ -115,12 +127,17 @@ impl<'a> Stamp<'a> {
         if !(self.area.y..self.area.bottom()).contains(&y) {
             return;
         }
-        let (columns, top) = (self.area.x..self.area.right(), f64::from(y));
+        let (columns, first, top) = (self.area.x..self.area.right(), self.area.x, f64::from(y));
+        let tinted = |light: Light| std::array::from_fn(|channel| light[channel] * self.colour[channel]);
         let covering = |share: f64| self.colour.map(|channel| channel * share as f32);
         match self.form {
             Form::Rectangle { corner, size } => {
                 let share_of_row = overlap(top - corner.y, 1.0, size.y);
-                self.blend(columns, y, left, layer, |x| covering(share_of_row * overlap(x - corner.x, 1.0, size.x)));
+                // Its corner is on a whole pixel, so only its last column can be covered in part.
+                let (last, whole) = (columns.end - 1, covering(share_of_row));
+                self.blend(columns.start..last, y, left, layer, |_| whole);
+                let part = covering(share_of_row * (corner.x + size.x - f64::from(last)).min(1.0));
+                self.blend(last..columns.end, y, left, layer, |_| part);
             }
             Form::Line { start, along, length, width } => {
                 // Only a short run of each row is near a sloping line.
@@ -128,29 +145,34 @@ impl<'a> Stamp<'a> {
                 let (crossing, reach) = (start.x + rise * along.x / along.y, (width / 2.0 + 1.0) / along.y.abs() + 1.0);
                 let near = if reach < 1e6 { (crossing - reach) as u32..(crossing + reach) as u32 } else { 0..u32::MAX };
                 self.blend(columns.start.max(near.start)..columns.end.min(near.end), y, left, layer, |x| {
-                    let centre = DVec2::new(x + 0.5 - start.x, rise);
+                    let centre = DVec2::new(f64::from(x) + 0.5 - start.x, rise);
                     let across = overlap(along.perp_dot(centre) + width / 2.0 - 0.5, 1.0, width);
                     covering(across * overlap(along.dot(centre) - 0.5, 1.0, length))
                 });
             }
             Form::Glyph { corner, ref mask } => {
-                let row = mask.row((top - corner.y) as usize);
-                self.blend(columns, y, left, layer, |x| covering(row[(x - corner.x) as usize].into()));
+                let row = &mask.row((top - corner.y) as usize)[(f64::from(first) - corner.x) as usize..];
+                self.blend(columns, y, left, layer, |x| covering(row[(x - first) as usize].into()));
             }
-            Form::Image { corner, size, image } => {
-                let footprint = DVec2::new(image.width().into(), image.height().into()) / size;
-                self.blend(columns, y, left, layer, |x| {
-                    let mean = mean_of(image, (DVec2::new(x, top) - corner) * footprint, footprint);
-                    std::array::from_fn(|channel| mean[channel] * self.colour[channel])
-                });
+            Form::Image { corner, footprint: DVec2::ONE, image, .. } => {
+                let (within, srgb) = (DVec2::new(first.into(), top) - corner, &*SRGB);
+                let texel = |x| image[(within.x as u32 + (x - first), within.y as u32)].0;
+                self.blend(columns, y, left, layer, |x| tinted(srgb.decode(texel(x))));
+            }
+            Form::Image { corner, footprint, image, .. } => {
+                let mean = |x: u32| mean_of(image, (DVec2::new(x.into(), top) - corner) * footprint, footprint);
+                self.blend(columns, y, left, layer, |x| tinted(mean(x)));
             }
         }
     }
 
-    fn blend(&self, columns: Range<u32>, y: u32, left: u32, layer: &mut [Light], light_at: impl Fn(f64) -> Light) {
-        for x in columns.filter(|&x| !self.hidden_by.iter().any(|view| view.viewport.contains(x, y))) {
-            let under = &mut layer[(x - left) as usize];
-            *under = over(light_at(x.into()), *under);
+    fn blend(&self, columns: Range<u32>, y: u32, left: u32, layer: &mut [Light], light_at: impl Fn(u32) -> Light) {
+        let pixels = layer.iter_mut().skip((columns.start - left) as usize).zip(columns);
+        let lay = |(under, x): (&mut Light, u32)| *under = over(light_at(x), *under);
+        if self.hidden_by.is_empty() {
+            pixels.for_each(lay);
+        } else {
+            pixels.filter(|&(_, x)| !self.hidden_by.iter().any(|view| view.viewport.contains(x, y))).for_each(lay);
         }
     }
 }
@@ -168,7 +190,7 @@ fn mean_of(image: &RgbaImage, corner: DVec2, size: DVec2) -> Light {
         let share_of_row = overlap(corner.y - f64::from(y), size.y, 1.0) / (size.x * size.y);
         for x in corner.x as u32..(end.x as u32).min(image.width()) {
             let weight = (share_of_row * overlap(corner.x - f64::from(x), size.x, 1.0)) as f32;
-            let light = srgb::decode(image.get_pixel(x, y).0);
+            let light = SRGB.decode(image.get_pixel(x, y).0);
             sum = std::array::from_fn(|channel| sum[channel] + weight * light[channel]);
         }
     }

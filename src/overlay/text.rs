@@ -28,6 +28,10 @@ pub(super) struct Mask {
     coverage: Vec<f32>,
 }
 
+/// The masks made so far, by the address of the font, its size, the letter and its phase.
+#[derive(Default)]
+pub(super) struct Masks(BTreeMap<(usize, u32, GlyphId, u8), Option<Arc<Mask>>>);
+
 impl<'a> Layout<'a> {
     pub(super) fn new(text: &'a Text) -> Self {
         let (font, em) = (&text.font.0, if text.size > 0.0 { text.size.min(Text::MAX_SIZE) } else { 0.0 });
@@ -54,12 +58,12 @@ impl<'a> Layout<'a> {
     }
 
     /// The letters that may show between `min` and `max`, each with its mask's top left pixel.
-    pub(super) fn masks(&self, min: DVec2, max: DVec2) -> impl Iterator<Item = (DVec2, Arc<Mask>)> {
-        let mut made = BTreeMap::new();
+    pub(super) fn masks(&self, min: DVec2, max: DVec2, made: &mut Masks) -> impl Iterator<Item = (DVec2, Arc<Mask>)> {
+        let (font, size) = (self.font.font.font_data().as_ptr().addr(), self.font.scale.y.to_bits());
         let near = move |pen: DVec2| pen.cmpge(min - self.reach - 1.0).all() && pen.cmple(max + self.reach + 1.0).all();
         self.pens.iter().filter(move |(_, pen)| near(*pen)).filter_map(move |&(glyph, pen)| {
             let phase = (pen.x.fract() * PHASES) as u8;
-            let mask = made.entry((glyph, phase)).or_insert_with(|| self.mask(glyph, phase)).clone()?;
+            let mask = made.0.entry((font, size, glyph, phase)).or_insert_with(|| self.mask(glyph, phase)).clone()?;
             Some((pen.floor() + mask.from_pen, mask))
         })
     }

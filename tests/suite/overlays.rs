@@ -106,6 +106,26 @@ fn text_is_set_in_lines_and_wraps_at_spaces() {
 }
 
 #[test]
+fn texts_that_share_letters_look_as_each_does_alone() {
+    let styles = [(Font::mono(), 12.0), (Font::sans(), 12.0), (Font::mono(), 15.0)];
+    let overlays = (0..).zip(styles).map(|(row, (font, size))| {
+        Overlay::new(Place::pixel([0.0, 20.0 * f64::from(row)]), Text { font, size, padding: 0.0, ..Text::new("abba") })
+    });
+    let (whole, mut scene) = (Rect::of_size(64, 64), Scene::new());
+    let mut one_by_one = vec![[0, 0, 0, 255]; whole.area()];
+    let mut together = one_by_one.clone();
+    for overlay in overlays.clone() {
+        scene.overlays = vec![overlay];
+        kawara::overlay::draw(&scene, &[], whole, whole, &mut one_by_one);
+    }
+    // With many overlays to a thread, neighbours share their masks.
+    scene.overlays = overlays.chain(vec![Overlay::new(Place::pixel([0.0; 2]), Text::new("")); 60]).collect();
+    let pool = kawara::rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| kawara::overlay::draw(&scene, &[], whole, whole, &mut together));
+    assert!(together == one_by_one && together.iter().any(|pixel| pixel[0] > 0));
+}
+
+#[test]
 fn a_region_is_exactly_a_crop_even_of_absurd_overlays() {
     let mut rng = fastrand::Rng::with_seed(1);
     let views = [view(-3.0, PICTURE), view(-1.0, Rect { x: 70, y: 10, width: 40, height: 30 })];
