@@ -5,7 +5,7 @@
 //! transforming a vertex six times in lanes is cheaper than fetching it through an index.
 
 use super::partition::Partition;
-use super::{Mesh, Topology};
+use super::{Primitives, Topology};
 use crate::bulk::Bulk;
 use crate::lanes::{Floats, FloatsExt, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdMask, Vec3s};
 use crate::math::Vec3;
@@ -57,8 +57,8 @@ impl std::fmt::Debug for Clusters {
 }
 
 impl Clusters {
-    pub(super) fn of(mesh: &Mesh, partition: &Partition) -> Self {
-        let per_batch = LANES / mesh.topology().triangles();
+    pub(super) fn of(mesh: &Primitives, partition: &Partition) -> Self {
+        let per_batch = LANES / mesh.topology.triangles();
         let batches_in =
             |clusters: &[Range<usize>]| clusters.iter().map(|cluster| cluster.len().div_ceil(per_batch)).sum();
         let total = batches_in(&partition.clusters);
@@ -77,7 +77,7 @@ impl Clusters {
                     batches[index].fill(&mut vertices[index], mesh, primitives);
                 }
                 (group.first_batch.0[lane], start) = ((first + start) as u32, range.end);
-                dispatch!(Level::new(), simd => group.outline(simd, lane, &mut batches[range], mesh.topology()));
+                dispatch!(Level::new(), simd => group.outline(simd, lane, &mut batches[range], mesh.topology));
             }
             group
         });
@@ -87,9 +87,9 @@ impl Clusters {
 }
 
 impl Batch {
-    fn fill(&mut self, vertices: &mut Vertices, mesh: &Mesh, primitives: &[u32]) {
+    fn fill(&mut self, vertices: &mut Vertices, mesh: &Primitives, primitives: &[u32]) {
         // 1 for lines and points, which make two triangles each, and otherwise 0. It serves as a shift and as a mask.
-        let (halves, positions) = (mesh.topology().triangles().ilog2(), mesh.positions());
+        let (halves, positions) = (mesh.topology.triangles().ilog2(), &mesh.positions[..]);
         let count = primitives.len() << halves;
         for lane in 0..LANES {
             // Spare lanes name the last triangle's vertices, which are in the cache anyway.

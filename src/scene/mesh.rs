@@ -1,39 +1,9 @@
 //! Indexed triangles, lines and points.
 
 use super::partition::Partition;
-use super::{Clusters, build_once};
+use super::{Clusters, Primitives, Topology, build_once};
 use crate::math::{Bounds, Vec2, Vec3};
-use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
-
-/// What a mesh's indices spell out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Topology {
-    /// Three indices each. The front of `a, b, c` is the side that `(b - a) x (c - a)` points to:
-    /// clockwise in a left-handed world, anticlockwise in a right-handed one.
-    #[default]
-    Triangles,
-    /// Two indices each.
-    Lines,
-    /// One index each.
-    Points,
-}
-
-impl Topology {
-    /// How many indices make one primitive.
-    pub const fn corners(self) -> usize {
-        match self {
-            Self::Triangles => 3,
-            Self::Lines => 2,
-            Self::Points => 1,
-        }
-    }
-
-    /// How many triangles draw one primitive.
-    pub(crate) const fn triangles(self) -> usize {
-        if matches!(self, Self::Triangles) { 1 } else { 2 }
-    }
-}
 
 /// The arrays that a [`Mesh`] is made from. An attribute is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,14 +51,11 @@ pub enum MeshError {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Mesh {
-    topology: Topology,
-    indices: Arc<Vec<u32>>,
-    positions: Vec<Vec3>,
+    primitives: Primitives,
     normals: Padded,
     tangents: Vec<[f32; 4]>,
     uv_sets: Arc<Vec<Vec<Vec2>>>,
     colours: Arc<Vec<[f32; 4]>>,
-    bounds: Bounds,
     partition: OnceLock<Arc<Partition>>,
     clusters: OnceLock<Clusters>,
 }
@@ -119,11 +86,10 @@ impl Mesh {
             return Err(MeshError::IndexOutOfRange { index, vertices: positions.len() });
         }
         let normals = Padded::new(normals);
-        let (indices, uv_sets, colours) = (Arc::new(indices), Arc::new(uv_sets), Arc::new(colours));
-        let bounds = bounds_of(&positions);
+        let primitives = Primitives::new(topology, Arc::new(indices), positions);
+        let (uv_sets, colours) = (Arc::new(uv_sets), Arc::new(colours));
         let (partition, clusters) = Default::default();
-        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds, partition, clusters }
-            .checked()
+        Self { primitives, normals, tangents, uv_sets, colours, partition, clusters }.checked()
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -136,21 +102,20 @@ impl Mesh {
         normals: Vec<Vec3>,
         tangents: Vec<[f32; 4]>,
     ) -> Result<Self, MeshError> {
-        if positions.len() != self.positions.len() {
-            let (found, vertices) = (positions.len(), self.positions.len());
+        if positions.len() != self.positions().len() {
+            let (found, vertices) = (positions.len(), self.positions().len());
             return Err(MeshError::AttributeLength { attribute: "positions", found, vertices });
         }
         let normals = Padded::new(normals);
-        let (indices, uv_sets, colours) = (self.indices.clone(), self.uv_sets.clone(), self.colours.clone());
-        let bounds = bounds_of(&positions);
+        let primitives = Primitives::new(self.topology(), self.primitives.indices.clone(), positions);
+        let (uv_sets, colours) = (self.uv_sets.clone(), self.colours.clone());
         // Neighbours stay neighbours, so every pose keeps this mesh's grouping of triangles.
-        let (topology, partition, clusters) = (self.topology, self.partition().clone().into(), OnceLock::new());
-        Self { topology, indices, positions, normals, tangents, uv_sets, colours, bounds, partition, clusters }
-            .checked()
+        let (partition, clusters) = (self.partition().clone().into(), OnceLock::new());
+        Self { primitives, normals, tangents, uv_sets, colours, partition, clusters }.checked()
     }
 
     fn checked(self) -> Result<Self, MeshError> {
-        let vertices = self.positions.len();
+        let vertices = self.positions().len();
         let lengths =
             [("normals", self.normals().len()), ("tangents", self.tangents.len()), ("colours", self.colours.len())];
         let mut lengths = lengths.into_iter().chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())));
@@ -162,22 +127,22 @@ impl Mesh {
 
     /// What the indices spell out.
     pub fn topology(&self) -> Topology {
-        self.topology
+        self.primitives.topology
     }
 
     /// The number of triangles, lines or points.
     pub fn primitive_count(&self) -> usize {
-        self.indices.len() / self.topology.corners()
+        self.primitives.count()
     }
 
     /// The vertices of each primitive.
     pub fn indices(&self) -> &[u32] {
-        &self.indices
+        &self.primitives.indices
     }
 
     /// In model space.
     pub fn positions(&self) -> &[Vec3] {
-        &self.positions
+        &self.primitives.positions
     }
 
     /// One for each vertex, or none.
@@ -207,45 +172,30 @@ impl Mesh {
 
     /// The box around the finite positions.
     pub fn bounds(&self) -> Bounds {
-        self.bounds
+        self.primitives.bounds
     }
 
     /// How many triangles the pipeline draws: a line or a point becomes two.
     pub(crate) fn triangle_count(&self) -> usize {
-        self.primitive_count() * self.topology.triangles()
+        self.primitive_count() * self.topology().triangles()
     }
 
-    /// The vertices of one of those triangles. The pipeline pulls a line's or point's corners apart on screen.
+    /// The vertices of one of those triangles.
     #[inline(always)]
     pub(crate) fn triangle(&self, number: u32) -> [usize; 3] {
-        let (number, indices) = (number as usize, &self.indices[..]);
-        let [a, b, c] = match self.topology {
-            Topology::Triangles => indices.as_chunks::<3>().0[number],
-            Topology::Lines => [indices[number & !1], indices[number], indices[number | 1]],
-            Topology::Points => [indices[number / 2]; 3],
-        };
-        [a as usize, b as usize, c as usize]
+        self.primitives.triangle(number)
     }
 
     fn partition(&self) -> &Arc<Partition> {
-        build_once(&self.partition, || Arc::new(Partition::of(self)))
+        build_once(&self.partition, || Arc::new(Partition::of(&self.primitives)))
     }
 
     /// The triangles as the pipeline reads them, built at the first call.
     pub(crate) fn clusters(&self) -> &Clusters {
-        build_once(&self.clusters, || Clusters::of(self, self.partition()))
+        build_once(&self.clusters, || Clusters::of(&self.primitives, self.partition()))
     }
 
     pub(crate) fn has_clusters(&self) -> bool {
         self.clusters.get().is_some()
     }
-}
-
-fn bounds_of(positions: &[Vec3]) -> Bounds {
-    let of_chunk = |chunk: &[Vec3]| {
-        let finite = chunk.iter().filter(|position| position.is_finite());
-        let (min, max) = finite.fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(min, max), &p| (min.min(p), max.max(p)));
-        Bounds { min: min.as_dvec3(), max: max.as_dvec3() }
-    };
-    positions.par_chunks(1 << 14).map(of_chunk).reduce(Bounds::default, Bounds::union)
 }

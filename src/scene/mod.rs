@@ -16,6 +16,7 @@ pub(crate) mod material;
 pub(crate) mod mesh;
 mod mipmaps;
 mod partition;
+mod primitives;
 mod texture;
 
 // What else a node can carry, and what a scene holds besides nodes.
@@ -51,11 +52,12 @@ pub use framing::Framing;
 pub use ground::Ground;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, Sampler, Wrap};
-pub use mesh::{MeshData, MeshError, Topology};
+pub use mesh::{MeshData, MeshError};
 pub use node::Part;
 pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};
 pub use particles::{Particles, Sprite};
 pub use pose::UnknownAnimationError;
+pub use primitives::Topology;
 pub use shape::Shape;
 pub use terrain::{Noise, Terrain, TerrainError};
 pub use texture::{Opacity, Texture};
@@ -66,3 +68,4 @@ pub(crate) use {camera::Camera, graph::Scene, id::NodeId, material::Material, me
 pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
 pub(crate) use mipmaps::{Mipmaps, TEXEL_ONE};
 pub(crate) use once::build_once;
+use primitives::Primitives;

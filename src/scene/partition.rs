@@ -3,7 +3,7 @@
 //! Primitives are sorted along the Z-order curve (Morton, 1966). Each bit of a place on that curve halves space,
 //! so cutting the sorted list where the highest bit changes gives compact cells.
 
-use super::Mesh;
+use super::Primitives;
 use crate::bulk::Bulk;
 use crate::math::{Bounds, Vec3};
 use rayon::prelude::*;
@@ -25,12 +25,12 @@ pub(super) struct Partition {
 type Keyed = u64;
 
 impl Partition {
-    pub fn of(mesh: &Mesh) -> Self {
-        let mut keyed = Bulk::<Keyed>::zeroed(mesh.primitive_count());
+    pub fn of(mesh: &Primitives) -> Self {
+        let mut keyed = Bulk::<Keyed>::zeroed(mesh.count());
         keyed.iter_mut().zip(0..).for_each(|(key, number)| *key = number);
-        let most = CLUSTER / mesh.topology().triangles();
+        let most = CLUSTER / mesh.topology.triangles();
         if keyed.len() > most {
-            sort_along_curve(mesh, mesh.bounds(), &mut keyed);
+            sort_along_curve(mesh, mesh.bounds, &mut keyed);
         }
         let mut clusters = Vec::new();
         let mut pending = Vec::from_iter(Some(0..keyed.len()).filter(|all| !all.is_empty()));
@@ -56,13 +56,13 @@ impl Partition {
 
 /// Halfway between a primitive's first and last corner, which is near enough.
 #[inline]
-fn centre(mesh: &Mesh, key: Keyed) -> Vec3 {
-    let corners = mesh.topology().corners();
-    let corner = |corner: usize| mesh.positions()[mesh.indices()[key as u32 as usize * corners + corner] as usize];
+fn centre(mesh: &Primitives, key: Keyed) -> Vec3 {
+    let corners = mesh.topology.corners();
+    let corner = |corner: usize| mesh.positions[mesh.indices[key as u32 as usize * corners + corner] as usize];
     corner(0) * 0.5 + corner(corners - 1) * 0.5
 }
 
-fn sort_along_curve(mesh: &Mesh, bounds: Bounds, members: &mut [Keyed]) {
+fn sort_along_curve(mesh: &Primitives, bounds: Bounds, members: &mut [Keyed]) {
     /// Bit `i` of the index, moved to bit `3 * i`.
     static SPREAD: [u32; 1024] = {
         let (mut table, mut index) = ([0; 1024], 1);

@@ -37,6 +37,13 @@ struct Pose {
 impl Pose {
     /// Sets a node's transform by its channels, each at its own time, and returns its morph weights.
     fn apply(&mut self, node: &mut Node, channels: &[(&Channel, f64)]) -> Vec<f64> {
+        if channels.iter().any(|(channel, _)| !matches!(channel.target, Target::Weights { .. })) {
+            // When a node is first moved, its transform is kept as its rest pose.
+            let rig = node.rig.get_or_insert_default();
+            if rig.operations.is_empty() {
+                rig.operations = Operation::split(&node.transform).into();
+            }
+        }
         let Some(rig) = &node.rig else { return Vec::new() };
         self.operations.clone_from(&rig.operations);
         self.weights.clone_from(&rig.weights);
@@ -68,7 +75,6 @@ impl Scene {
     /// The pose depends on `seconds` and on which animations are playing, and never on the pose before.
     pub fn set_time(&mut self, seconds: f64) {
         self.time = seconds;
-        self.rig_driven_nodes();
         let mut channels = Vec::new();
         for animation in self.animations.iter().filter(|animation| animation.playing) {
             let time = animation.track_time(seconds);
@@ -76,18 +82,21 @@ impl Scene {
         }
         // The sort is stable, so of two channels for one number the later still wins.
         channels.sort_by_key(|(channel, _)| channel.node);
+        // Node `n` has the channels from `starts[n]` up to `starts[n + 1]`.
         let mut starts = vec![0; self.nodes.len() + 1];
         for (channel, _) in channels.iter().filter(|(channel, _)| channel.node.index() < self.nodes.len()) {
             starts[channel.node.index() + 1] += 1;
         }
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
 
-        let pose =
-            |pose: &mut Pose, (index, node): (usize, _)| pose.apply(node, &channels[starts[index]..starts[index + 1]]);
+        let pose = |pose: &mut Pose, (index, node): (usize, &mut Node)| {
+            let weights = pose.apply(node, &channels[starts[index]..starts[index + 1]]);
+            node.emit(seconds);
+            weights
+        };
         let nodes = self.nodes.par_iter_mut().enumerate().with_min_len(NODES_IN_A_TASK);
         let weights: Vec<Vec<f64>> = nodes.map_init(Pose::default, pose).collect();
         self.deform(&weights);
-        self.nodes.iter_mut().for_each(|node| node.emit(seconds));
     }
 
     /// The time that the scene was last posed at, in seconds.
@@ -132,17 +141,5 @@ impl Scene {
             taken.extend(moved);
         }
         self.set_time(self.time);
-    }
-
-    /// Keeps the rest pose of each node that a channel is about to move for the first time.
-    fn rig_driven_nodes(&mut self) {
-        let channels = self.animations.iter().filter(|animation| animation.playing).flat_map(|it| &it.channels);
-        for channel in channels.filter(|channel| !matches!(channel.target, Target::Weights { .. })) {
-            let Some(node) = self.nodes.get_mut(channel.node.index()) else { continue };
-            let rig = node.rig.get_or_insert_default();
-            if rig.operations.is_empty() {
-                rig.operations = Operation::split(&node.transform).into();
-            }
-        }
     }
 }
