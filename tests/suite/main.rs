@@ -12,6 +12,7 @@ mod gallery;
 mod interactive;
 mod library;
 mod math;
+mod no_panics;
 #[cfg(feature = "output")]
 mod output_files;
 mod overlays;
