@@ -98,6 +98,7 @@ pub struct Loaded {
 
 /// What [`Resolver::find`] was asked, when it found nothing or had to guess.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Unresolved {
     /// The name, as it is written.
     pub reference: String,

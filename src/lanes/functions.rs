@@ -6,16 +6,21 @@ use fearless_simd::Bytes;
 /// Exact stand-ins for the float functions that differ between processors.
 pub trait FloatsExt<S: Simd>: Sized {
     /// The greater of the two; `least` if `self` is NaN.
+    #[must_use]
     fn at_least(self, least: impl SimdInto<Self, S>) -> Self;
     /// The lesser of the two; `most` if `self` is NaN.
+    #[must_use]
     fn at_most(self, most: impl SimdInto<Self, S>) -> Self;
     /// Clamped between 0 and 1; 0 if NaN.
+    #[must_use]
     fn saturated(self) -> Self;
     /// `self` at `t` = 0, `other` at `t` = 1.
+    #[must_use]
     fn lerp(self, other: impl SimdInto<Self, S>, t: impl SimdInto<Self, S>) -> Self;
     /// The nearest integer, for magnitudes under 2^22.
     fn nearest_int(self) -> Ints<S>;
     /// `self` to the power `exponent`, for `self` between 0 and 1, good to about five digits.
+    #[must_use]
     fn power(self, exponent: f32) -> Self;
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Floats, FloatsExt, Mask, Select, Simd, SimdBase, SimdFloat};
 use glam::{Affine3, Mat3, Vec3};
-use std::ops::{Add, AddAssign, Mul, Neg, Sub};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-/// Sixteen points, directions or colours. `*` works component by component.
+/// Sixteen points, directions or colours. `*` and `/` work component by component.
 #[derive(Clone, Copy, Debug)]
 pub struct Vec3s<S: Simd> {
     /// x, or red.
@@ -105,12 +105,22 @@ impl<S: Simd> Vec3s<S> {
 
 /// Defines an operator with another `Vec3s`, with one `Vec3` for all lanes, and with one number for all components.
 macro_rules! componentwise {
-    ($($Operator:ident $method:ident),*) => {$(
+    ($Operator:ident $method:ident, $Assign:ident $assign:ident) => {
         componentwise!(@impl $Operator $method, Vec3s<S>, other => [other.x, other.y, other.z]);
         componentwise!(@impl $Operator $method, Vec3, other => [other.x, other.y, other.z]);
         componentwise!(@impl $Operator $method, Floats<S>, other => [other; 3]);
         componentwise!(@impl $Operator $method, f32, other => [other; 3]);
-    )*};
+
+        impl<S: Simd, Other> $Assign<Other> for Vec3s<S>
+        where
+            Self: $Operator<Other, Output = Self>,
+        {
+            #[inline(always)]
+            fn $assign(&mut self, other: Other) {
+                *self = self.$method(other);
+            }
+        }
+    };
     (@impl $Operator:ident $method:ident, $Other:ty, $other:ident => $components:expr) => {
         impl<S: Simd> $Operator<$Other> for Vec3s<S> {
             type Output = Self;
@@ -124,14 +134,10 @@ macro_rules! componentwise {
     };
 }
 
-componentwise!(Add add, Sub sub, Mul mul);
-
-impl<S: Simd> AddAssign for Vec3s<S> {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
+componentwise!(Add add, AddAssign add_assign);
+componentwise!(Sub sub, SubAssign sub_assign);
+componentwise!(Mul mul, MulAssign mul_assign);
+componentwise!(Div div, DivAssign div_assign);
 
 impl<S: Simd> Neg for Vec3s<S> {
     type Output = Self;

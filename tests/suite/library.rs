@@ -3,7 +3,7 @@
 use kawara::interactive::{Flight, Frame, Orbit, RenderThread, Snapshot, Walk};
 use kawara::lanes::{Simd, Vec3s};
 use kawara::math::{DVec3, PlaneError, Rect, Transform};
-use kawara::pipeline::{CameraError, EmptyReason};
+use kawara::pipeline::{CameraError, EmptyReason, LightChoice};
 use kawara::scene::{
     Animation, Channel, FontError, Framing, Interpolation, Light, MeshError, Shape, Target, TerrainError, Track,
     TrackError, UnknownAnimationError, View,
@@ -89,15 +89,21 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
         #[inline(always)]
         fn shade<S: Simd>(&self, surface: &Surface<S>, _: Lights<S>) -> Vec3s<S> {
             self.0.lock().unwrap().insert(std::thread::current().name().map(Into::into));
-            surface.base
+            let mut colour = surface.base / 2.0;
+            colour *= 3.0;
+            colour -= surface.base;
+            colour /= kawara::math::Vec3::new(0.5, 0.5, f32::INFINITY);
+            colour
         }
     }
     let (names, mut node) = (Arc::default(), ball());
     node.parts[0].material = Material::new(Shading::custom(Witness(Arc::clone(&names))), Colour::WHITE).into();
     let (scene, _, camera) = scene_with(node);
     let pool = kawara::rayon::ThreadPoolBuilder::new().num_threads(3).thread_name(|_| "mine".into()).build().unwrap();
-    let picture = pool.install(|| Renderer::new().render(&scene, &camera, &Settings::new(400, 300))).unwrap();
-    assert_eq!(picture[(200, 150)].0, [255; 4]);
+    // The studio would add its ambient light.
+    let settings = Settings { lights: LightChoice::Scene, ..Settings::new(400, 300) };
+    let picture = pool.install(|| Renderer::new().render(&scene, &camera, &settings)).unwrap();
+    assert_eq!(picture[(200, 150)].0, [255, 255, 0, 255]);
     assert_eq!(*names.lock().unwrap(), [Some("mine".into())].into());
 }
 

@@ -191,8 +191,7 @@ impl Shaded {
         for at in vector_starts(len) {
             let mut ambient = Vec3s::load(simd, &self.base, at) * on_base + fixed;
             if let Some(occlusion) = occlusion {
-                ambient =
-                    ambient * Floats::splat(simd, 1.0).lerp(occlusion.load(simd, at), material.occlusion_strength);
+                ambient *= Floats::splat(simd, 1.0).lerp(occlusion.load(simd, at), material.occlusion_strength);
             }
             ambient.store(&mut self.colour, at);
         }

@@ -19,6 +19,9 @@ macro_rules! plainly {
 
 impl Renderer {
     /// Follows a point through every space. `None` if the scene has no such vertex.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render).
     pub fn trace_point(
         &mut self,
         scene: &Scene,
@@ -40,6 +43,9 @@ impl Renderer {
     }
 
     /// Follows a triangle through clipping, snapping and culling. `None` if the scene has no such triangle.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render).
     pub fn trace_triangle(
         &mut self,
         scene: &Scene,

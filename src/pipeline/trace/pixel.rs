@@ -25,6 +25,9 @@ impl Renderer {
     /// All that happens at one pixel when `views` are drawn.
     ///
     /// Under a look that shows the pipeline's numbers, the history is that of the lit picture; `rgba` is the look's.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render).
     pub fn trace_pixel(
         &mut self,
         scene: &Scene,
