@@ -1,7 +1,7 @@
 //! Functions of lanes that give the same bits on every processor.
 
-use super::{Floats, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdInto, SimdMask};
-use fearless_simd::Bytes;
+use super::{Floats, Ints, Mask, Select, Simd, SimdBase, SimdInt, SimdInto, SimdMask};
+use fearless_simd::{Bytes, SimdFrom, SimdIntWiden, i16x32, u16x32};
 
 /// Exact stand-ins for the float functions that differ between processors.
 pub trait FloatsExt<S: Simd>: Sized {
@@ -86,6 +86,23 @@ fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
     (rest.bitcast::<Ints<S>>() + (whole << MANTISSA_BITS)).bitcast()
 }
 
+/// For the two 16-bit halves of each lane: `a.low * b.low + a.high * b.high`, signed.
+#[inline(always)]
+pub(crate) fn dot_of_halves<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
+    a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
+}
+
+/// For each 16-bit half of each lane: `whole * fraction / 65536`, unsigned and rounded down.
+#[inline(always)]
+pub(crate) fn share_of_halves<S: Simd>(whole: Ints<S>, fraction: Ints<S>) -> Ints<S> {
+    let (mut halves, fraction) = (*whole.bitcast::<u16x32<S>>(), *fraction.bitcast::<u16x32<S>>());
+    // The compiler knows this loop for one instruction.
+    for (half, fraction) in halves.iter_mut().zip(fraction) {
+        *half = ((u32::from(*half) * u32::from(fraction)) >> 16) as u16;
+    }
+    u16x32::simd_from(whole.simd, halves).bitcast()
+}
+
 /// 0, 1, ... 15.
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Ints<S> {
@@ -112,84 +129,16 @@ pub(crate) fn set_bits(bits: u16) -> impl Iterator<Item = usize> {
     )
 }
 
-/// Whether all 16 lanes are in one register. If not, moving values between lanes is worth a branch to avoid.
-#[inline(always)]
-pub(crate) fn shuffles_are_cheap<S: Simd>(_: S) -> bool {
-    S::f32s::LEN == super::LANES
-}
-
-/// Moves the lanes whose bits are set to the front.
-#[inline(always)]
-pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16) -> Ints<S> {
-    if !shuffles_are_cheap(values.simd) && lanes == u16::MAX {
-        values
-    } else {
-        values.compress(mask_of(values.simd, lanes))
-    }
-}
-
-/// `table[index % 16]` in each lane. The portable library has no such shuffle for 32-bit lanes.
-#[inline(always)]
-pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
-    let simd = index.simd;
-    #[cfg(target_arch = "x86_64")]
-    {
-        use fearless_simd::{SimdCombine, SimdSplit};
-        if let Some(avx512) = simd.level().as_avx512() {
-            return x86::permute_16(avx512, *table.load(avx512), *index).simd_into(simd);
-        }
-        if let Some(avx2) = simd.level().as_avx2() {
-            let (low, high) = index.split();
-            let low: fearless_simd::f32x8<S> = x86::permute_8_of_16(avx2, table.0, *low).simd_into(simd);
-            return low.combine(x86::permute_8_of_16(avx2, table.0, *high));
-        }
-    }
-    let mut found = [0.0; super::LANES];
-    for lane in 0..super::LANES {
-        found[lane] = table.0[index[lane] as usize % super::LANES];
-    }
-    found.simd_into(simd)
-}
-
 /// Asks for `value` to be brought into the cache, where the processor has a way to ask.
 #[inline(always)]
 pub(crate) fn prefetch<S: Simd, T>(simd: S, value: &T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         for offset in (0..size_of::<T>()).step_by(64) {
-            x86::prefetch(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
+            super::x86::prefetch(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
         }
     }
     let _ = (simd, value);
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use bytemuck::cast;
-    use std::arch::x86_64::*;
-
-    fearless_simd::kernel!(
-        #[inline(always)]
-        pub(super) fn prefetch(_sse2: Sse2, address: *const i8) {
-            _mm_prefetch::<_MM_HINT_T0>(address);
-        }
-    );
-
-    fearless_simd::kernel!(
-        #[inline(always)]
-        pub(super) fn permute_16(_avx512: Avx512, table: [f32; 16], index: [i32; 16]) -> [f32; 16] {
-            cast(_mm512_permutexvar_ps(cast(index), cast(table)))
-        }
-    );
-
-    fearless_simd::kernel!(
-        #[inline(always)]
-        pub(super) fn permute_8_of_16(_avx2: Avx2, table: [f32; 16], index: [i32; 8]) -> [f32; 8] {
-            let ([low, high], index): ([__m256; 2], __m256i) = (cast(table), cast(index));
-            let in_high = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(index));
-            cast(_mm256_blendv_ps(_mm256_permutevar8x32_ps(low, index), _mm256_permutevar8x32_ps(high, index), in_high))
-        }
-    );
 }
 
 #[cfg(test)]

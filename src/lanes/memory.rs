@@ -1,7 +1,7 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
-use super::{Floats, LANES, Select, Simd, SimdBase, SimdInto, Uints, Vec3s};
-use fearless_simd::{Bytes, SimdCombine, u32x4, u64x8};
+use super::{Floats, Ints, LANES, Select, Simd, SimdBase, SimdInto, Uints, Vec3s, transpose_quartets};
+use fearless_simd::{Bytes, SimdCombine, i32x4, u64x8};
 use glam::{Vec2, Vec3};
 
 /// A number that can fill lanes.
@@ -14,7 +14,7 @@ impl Element for f32 {
 }
 
 impl Element for i32 {
-    type Vector<S: Simd> = super::Ints<S>;
+    type Vector<S: Simd> = Ints<S>;
 }
 
 impl Element for u32 {
@@ -71,14 +71,25 @@ impl<T: Element> Default for Strip<T> {
 }
 
 impl<T: Element> Strip<T> {
+    /// The 16 values from `at` on.
+    #[inline(always)]
+    pub fn window(&self, at: usize) -> &[T; LANES] {
+        &self.0[at.min(STRIP)..].as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    pub fn window_mut(&mut self, at: usize) -> &mut [T; LANES] {
+        &mut self.0[at.min(STRIP)..].as_chunks_mut().0[0]
+    }
+
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> T::Vector<S> {
-        T::Vector::from_slice(simd, &self.0[at.min(STRIP)..][..LANES])
+        T::Vector::from_slice(simd, self.window(at))
     }
 
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, at: usize, vector: impl SimdBase<S, Element = T>) {
-        vector.store_slice(&mut self.0[at.min(STRIP)..][..LANES]);
+        vector.store_slice(self.window_mut(at));
     }
 }
 
@@ -116,38 +127,37 @@ pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
     (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
 }
 
-/// The 16 bytes that start at `items[index]`, for four indices, side by side.
+/// For lane `member` of each quartet of `index`: the 16 bytes that start at that item, in that quartet.
 ///
 /// Plain loads are faster than the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
-pub(crate) fn four_quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; 4]) -> Uints<S> {
+pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
+    simd: S,
+    items: &[T],
+    index: &[u32; LANES],
+    member: usize,
+) -> Ints<S> {
     let count = const { 16usize.div_ceil(size_of::<T>()) };
     let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
-    let mut parts = [u32x4::splat(simd, 0); 4];
-    for (part, &index) in parts.iter_mut().zip(index) {
-        assert!(index as usize <= last);
-        let bytes = &bytemuck::cast_slice(&items[index as usize..][..count])[..16];
-        *part = bytemuck::pod_read_unaligned::<[u32; 4]>(bytes).simd_into(simd);
+    let mut parts = [i32x4::splat(simd, 0); 4];
+    for (part, quartet) in parts.iter_mut().zip(index.as_chunks::<4>().0) {
+        let index = quartet[member] as usize;
+        assert!(index <= last);
+        let bytes = &bytemuck::cast_slice(&items[index..][..count])[..16];
+        *part = bytemuck::pod_read_unaligned::<[i32; 4]>(bytes).simd_into(simd);
     }
     parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
 }
 
-/// [`four_quartets`] for all 16 lanes.
+/// The four floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
-pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Uints<S>; 4] {
-    let mut vectors = [Uints::splat(simd, 0); 4];
-    for (vector, index) in vectors.iter_mut().zip(index.as_chunks().0) {
-        *vector = four_quartets(simd, items, index);
+pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 4] {
+    let mut members = [Ints::splat(simd, 0); 4];
+    for (member, vector) in members.iter_mut().enumerate() {
+        *vector = quartets(simd, items, index, member);
     }
-    vectors
-}
-
-/// Turns the result of [`quartets`] round: vector `k` gets the `k`th four bytes of every lane.
-#[inline(always)]
-pub(crate) fn by_component<S: Simd>([a, b, c, d]: [Uints<S>; 4]) -> [Uints<S>; 4] {
-    let ((even_ab, odd_ab), (even_cd, odd_cd)) = (a.deinterleave(b), c.deinterleave(d));
-    let ((first, third), (second, fourth)) = (even_ab.deinterleave(even_cd), odd_ab.deinterleave(odd_cd));
-    [first, second, third, fourth]
+    let [x, y, z, w] = transpose_quartets(members);
+    [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]
 }
 
 /// The two components of `items[index]` for each lane's index.

@@ -12,12 +12,18 @@
 
 mod functions;
 mod memory;
+mod shuffles;
 mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use fearless_simd::prelude::*;
 pub use functions::FloatsExt;
-pub(crate) use functions::{lane_numbers, lookup, mask_of, pack, prefetch, set_bits, shuffles_are_cheap};
-pub(crate) use memory::{Lanes, STRIP, Strip, by_component, four_quartets, pairs, quartets, vector_starts};
+pub(crate) use functions::{dot_of_halves, lane_numbers, mask_of, prefetch, set_bits, share_of_halves};
+pub(crate) use memory::{Lanes, STRIP, Strip, fours, pairs, quartets, vector_starts};
+pub(crate) use shuffles::{
+    lookup, pack, repeat_in_quartets, shuffle_quartets, shuffles_are_cheap, transpose_quartets, unpack, zip_quartets,
+};
 pub use vector::Vec3s;
 
 /// The number of lanes in a vector.
@@ -38,7 +44,11 @@ macro_rules! kernel {
     ($simd:ident, $body:block) => {
         $simd.vectorize(
             #[inline(always)]
-            move || $body,
+            move || {
+                // One aligned value makes the compiler align the stack, so that no spilled vector lies across cache lines.
+                std::hint::black_box(&mut std::mem::MaybeUninit::<$crate::lanes::Lanes<f32>>::uninit());
+                $body
+            },
         )
     };
 }

@@ -5,7 +5,7 @@ use super::fragment::{Wanted, Work};
 use super::frame::Frame;
 use super::merge::{Rgbas, encode_srgb};
 use super::screen::{Pass, Screen, premultiplied};
-use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, Tile};
+use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
 use super::worker::Worker;
 use crate::colour::{Colour, linear_from_srgb};
 use crate::lanes::{LANES, Lanes, Simd, kernel};
@@ -162,12 +162,13 @@ impl Output for Option<Hit> {
             packer.for_each_strip(simd, work, &mut |strip| {
                 let fragments = strip.fragments;
                 for i in 0..fragments.len {
-                    let (block, lane) = fragments.place(i);
+                    let [x, y] = fragments.pixel(i);
+                    let (block, lane) = (y / BLOCK * BLOCK_STRIDE + x / BLOCK, y % BLOCK * BLOCK + x % BLOCK);
                     let triangle = depth.blocks::<SAMPLES>()[block][0].id.0[lane] - draw.first_id;
-                    let screen = DVec2::new(fragments.screen[0].0[i].into(), fragments.screen[1].0[i].into());
+                    let screen = tile.middle.as_dvec2() + DVec2::new(x as f64, y as f64) - f64::from(MIDDLE);
                     let (ray, z) = (projection.ray_through(screen / viewport.pixels_per_ndc()), fragments.depth.0[i]);
                     let normal = normal_to_world * Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i]));
-                    pixels[start_of(block) + lane / BLOCK * MAX_TILE + lane % BLOCK] = Some(Hit {
+                    pixels[y * MAX_TILE + x] = Some(Hit {
                         node: draw.node,
                         part: draw.part,
                         primitive: triangle / draw.mesh.topology().triangles() as u32,

@@ -6,13 +6,13 @@
 use super::geometry::{Draw, Faces};
 use super::screen::Screen;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, by_component, kernel,
-    quartets, vector_starts,
+    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, fours, kernel,
+    vector_starts,
 };
 use crate::math::{Axes, Bounds, DVec2, DVec3, Lens, Rect, Span, Transform, rigid_inverse};
 use crate::scene::{Camera, View};
 use crate::shading::{Shading, Source};
-use fearless_simd::Bytes;
+
 use glam::Affine3;
 
 pub(super) struct ShadowMap {
@@ -98,10 +98,10 @@ impl ShadowMap {
                 index.store((top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>()).cast_unsigned());
                 let mut hidden = zero;
                 for (row, row_weight) in [1.0 - down, one, one, down].into_iter().enumerate() {
-                    let texels = by_component(quartets(simd, &self.texels[row * self.side as usize..], &index.0));
+                    let texels = fours(simd, &self.texels[row * self.side as usize..], &index.0);
                     let mut in_row = zero;
                     for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across]) {
-                        in_row += texel.bitcast::<Floats<S>>().simd_gt(nearness).select(weight, zero);
+                        in_row += texel.simd_gt(nearness).select(weight, zero);
                     }
                     hidden += in_row * row_weight;
                 }

@@ -8,7 +8,7 @@
 //! ```
 
 use super::Samples;
-use crate::lanes::{Ints, LANES, Lanes, Simd};
+use crate::lanes::{Floats, Ints, LANES, Simd, SimdBase, SimdInto};
 use crate::math::{DVec2, Rect, Vec2};
 
 /// The pixels along a block's side.
@@ -21,24 +21,42 @@ pub(super) const MAX_BLOCKS: usize = BLOCK_STRIDE * BLOCK_STRIDE;
 /// Pixels in a tile are counted from the centre of this column and row, which halves the largest distance.
 pub(super) const MIDDLE: i32 = MAX_TILE as i32 / 2;
 
-/// The column and row of each pixel of a block, from the tile's [`MIDDLE`].
-#[inline(always)]
-pub(super) fn pixels_of_block<S: Simd>(simd: S, block: usize) -> [Ints<S>; 2] {
-    static COLUMNS: [Lanes<i32>; BLOCK_STRIDE] = pixel_table(1);
-    static ROWS: [Lanes<i32>; BLOCK_STRIDE] = pixel_table(BLOCK);
-    [COLUMNS[block % BLOCK_STRIDE].load(simd), ROWS[block / BLOCK_STRIDE % BLOCK_STRIDE].load(simd)]
+/// For each column or row of blocks, the columns or rows of its pixels, from the tile's [`MIDDLE`].
+macro_rules! pixel_table {
+    (|$pixel:ident| $value:expr; $LANES:expr, $lanes_per_step:expr) => {
+        const {
+            let (mut table, mut at) = ([[0 as _; $LANES]; BLOCK_STRIDE], 0);
+            while at < BLOCK_STRIDE * $LANES {
+                let (block, lane) = (at / $LANES, at % $LANES);
+                let $pixel = (block * BLOCK + lane / $lanes_per_step) as i32 - MIDDLE;
+                table[block][lane] = $value;
+                at += 1;
+            }
+            table
+        }
+    };
 }
 
-const fn pixel_table(lanes_per_step: usize) -> [Lanes<i32>; BLOCK_STRIDE] {
-    let mut table = [Lanes::splat(0); BLOCK_STRIDE];
-    let mut at = 0;
-    while at < BLOCK_STRIDE * LANES {
-        let (block, lane) = (at / LANES, at % LANES);
-        table[block].0[lane] = (block * BLOCK + lane / lanes_per_step % BLOCK) as i32 - MIDDLE;
-        at += 1;
-    }
-    table
+/// The column and row of each pixel of a block.
+#[inline(always)]
+pub(super) fn pixels_of_block<S: Simd>(simd: S, block: usize) -> [Floats<S>; 2] {
+    static COLUMNS: [[f32; BLOCK]; BLOCK_STRIDE] = pixel_table!(|column| column as f32; BLOCK, 1);
+    static ROWS: Aligned<f32> = Aligned(pixel_table!(|row| row as f32; LANES, BLOCK));
+    let columns = Floats::block_splat(COLUMNS[block % BLOCK_STRIDE].simd_into(simd));
+    [columns, ROWS.0[block / BLOCK_STRIDE % BLOCK_STRIDE].simd_into(simd)]
 }
+
+/// The same as whole numbers: the column in the low half of each lane, and the row in the high half.
+#[inline(always)]
+pub(super) fn packed_pixels_of_block<S: Simd>(simd: S, block: usize) -> Ints<S> {
+    static COLUMNS: [[i32; BLOCK]; BLOCK_STRIDE] = pixel_table!(|column| column & 0xffff; BLOCK, 1);
+    static ROWS: Aligned<i32> = Aligned(pixel_table!(|row| row << 16; LANES, BLOCK));
+    let columns = Ints::block_splat(COLUMNS[block % BLOCK_STRIDE].simd_into(simd));
+    columns | Ints::from_slice(simd, &ROWS.0[block / BLOCK_STRIDE % BLOCK_STRIDE])
+}
+
+#[repr(align(64))]
+struct Aligned<T>([[T; LANES]; BLOCK_STRIDE]);
 
 /// Tiles over the pixels that one view draws.
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ use super::merge::{Canvas, Layers};
 use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
-use crate::lanes::{Simd, SimdBase, SimdMask, kernel, mask_of, prefetch};
+use crate::lanes::{Simd, SimdBase, SimdMask, kernel, prefetch, unpack};
 
 #[derive(Default)]
 pub(super) struct Worker {
@@ -184,14 +184,12 @@ fn alpha_test<S: Simd, const SAMPLES: usize>(
     depth: &mut DepthBuffer,
 ) {
     kernel!(simd, {
-        let mut at = 0;
-        for (index, &stamp) in strip.stamps.clone().zip(&log.stamps()[strip.stamps.clone()]) {
-            let opacity = shaded.base[3].load(simd, at).expand(mask_of(simd, stamp.pixels));
+        for (index, stamp, at) in log.of_strip(strip.stamps.clone()) {
+            let opacity = unpack(simd, shaded.base[3].window(at), stamp.pixels);
             let solid = opacity.simd_ge(cutoff).to_bitmask() as u16;
             let mut samples = log.samples::<SAMPLES>(index, stamp);
             samples.iter_mut().for_each(|pixels| *pixels &= solid);
             depth.write(simd, stamp.block(), log.plane(stamp), samples);
-            at += stamp.pixels.count_ones() as usize;
         }
     });
 }

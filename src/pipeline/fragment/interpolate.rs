@@ -4,15 +4,15 @@
 //! Derivatives for texturing come from the triangle's own planes, so no neighbouring pixel is needed.
 
 use super::recipe::{MOST_CHANNELS, Recipe};
-use super::varyings::{Plane, Slopes, Varying, Varyings};
+use super::varyings::{Direction, Plane, Varying, Varyings};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, kernel, lane_numbers,
-    lookup, pack, shuffles_are_cheap,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel,
+    lane_numbers, lookup, pack, shuffles_are_cheap,
 };
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MIDDLE, Tile};
-use std::array::{from_mut, from_ref};
+
 use std::ops::Range;
 
 /// A triangle with more stamps than this counts as large.
@@ -37,18 +37,20 @@ impl Coordinates {
 #[derive(Default)]
 pub(in crate::pipeline) struct Fragments {
     pub len: usize,
-    /// From the lowest bits up: the triangle's lane, the pixel's lane, and the block's number.
+    /// From the lowest byte up: the triangle's lane, and the pixel's column and row in the tile. A lookup reads only
+    /// the lowest bits, so the whole word serves as the triangle.
     sources: Strip<i32>,
-    /// The pixel's centre, from the viewport's.
-    pub screen: [Strip; 2],
+    /// The centre of the tile's first pixel, from the viewport's.
+    corner: Vec2,
     /// View-space z.
     pub depth: Strip,
     /// In view space, not of length 1.
     pub normal: [Strip; 3],
-    pub tangent: [Strip; 4],
+    pub tangent: [Strip; 3],
+    pub hand: Strip,
     pub colour: [Strip; 4],
     pub channels: [Coordinates; MOST_CHANNELS],
-    /// The shares of the triangle's second and third corners.
+    /// The shares of the triangle's second and third corners, if colours or inspection need them.
     pub barycentrics: [Strip; 2],
     /// The pixel's centre, from the origin of the triangle's planes.
     offset: [Strip; 2],
@@ -81,29 +83,43 @@ impl Fragments {
             let alone = !shuffles_are_cheap(simd)
                 && stamps.get(LARGE).is_some_and(|stamp| stamp.lane() == lane)
                 && stamps[1].lane() == lane;
+            let in_block = (lane_numbers(simd) & 3) << 8 | (lane_numbers(simd) >> 2) << 16;
             for stamp in stamps {
                 let count = stamp.pixels.count_ones() as usize;
                 if end + count > STRIP || alone && stamp.lane() != lane {
                     break;
                 }
-                let sources = lane_numbers(simd) * LANES as i32 + (stamp.block() * LANES * LANES + stamp.lane()) as i32;
-                self.sources.store(end, pack(sources, stamp.pixels));
+                let (column, row) = (stamp.block() % BLOCK_STRIDE * BLOCK, stamp.block() / BLOCK_STRIDE * BLOCK);
+                pack(
+                    in_block + (stamp.lane() | column << 8 | row << 16) as i32,
+                    stamp.pixels,
+                    self.sources.window_mut(end),
+                );
                 (end, taken) = (end + count, taken + 1);
             }
+            self.corner = tile.middle - MIDDLE as f32;
             if alone {
-                self.interpolate(simd, OneTriangle(lane), start..end, varyings, recipe, tile);
+                self.interpolate(simd, OneTriangle(lane), start..end, varyings, recipe);
             } else {
-                self.interpolate(simd, ManyTriangles, start..end, varyings, recipe, tile);
+                self.interpolate(simd, ManyTriangles, start..end, varyings, recipe);
             }
             self.len = end;
             taken
         })
     }
 
-    /// The block's number and the pixel's lane of one fragment.
-    pub fn place(&self, fragment: usize) -> (usize, usize) {
-        let pixel = self.sources.0[fragment] as usize / LANES;
-        (pixel / LANES, pixel % LANES)
+    /// One fragment's column and row in the tile.
+    pub fn pixel(&self, fragment: usize) -> [usize; 2] {
+        let [_, column, row, _] = self.sources.0[fragment].to_le_bytes();
+        [column.into(), row.into()]
+    }
+
+    /// The centres of 16 fragments' pixels, from the viewport's centre.
+    #[inline(always)]
+    pub fn on_screen<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 2] {
+        let sources = self.sources.load(simd, at);
+        let (column, row): (Floats<S>, Floats<S>) = ((sources >> 8 & 0xff).to_float(), (sources >> 16).to_float());
+        [column + self.corner.x, row + self.corner.y]
     }
 
     /// Each attribute has a loop of its own: the processor overlaps the turns of a short loop, but not of a long one.
@@ -115,93 +131,87 @@ impl Fragments {
         new: Range<usize>,
         varyings: &Varyings,
         recipe: &Recipe,
-        tile: &Tile,
     ) {
         let vectors = (0..new.len().div_ceil(LANES)).map(|vector| new.start + vector * LANES);
+        let mixes_colours = recipe.needs_colours && !varyings.flat_colour;
+        let needs_barycentrics = mixes_colours || recipe.inspects;
+        let divides = needs_barycentrics || recipe.needs_depth || !recipe.channels().is_empty();
         for at in vectors.clone() {
-            self.find_barycentrics(simd, from, at, varyings, tile);
+            let (triangle, [x, y]) = (self.sources.load(simd, at), self.on_screen(simd, at));
+            self.offset[0].store(at, x - from.read(&varyings.origin[0], triangle));
+            self.offset[1].store(at, y - from.read(&varyings.origin[1], triangle));
+            if divides {
+                // The weights are linear on screen; dividing by their sum undoes the perspective.
+                self.per_sum.store(at, 1.0 / self.points(simd, from, at).on(&varyings.weights[0]));
+            }
         }
-        for channel in 0..recipe.channels().len() {
+        for (index, (channel, uv)) in recipe.channels().iter().zip(&varyings.uvs).enumerate() {
             for at in vectors.clone() {
-                let (place, [u, v]) = (self.place_in_triangle(simd, at), &varyings.uv_slopes[channel]);
-                let (u, v) =
-                    (self.derivatives(from, u, place.triangle, at), self.derivatives(from, v, place.triangle, at));
-                let per_sum = self.per_sum.load(simd, at);
-                let longest = (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]);
-                self.channels[channel].step_squared.store(at, longest * ((per_sum * per_sum) * (per_sum * per_sum)));
-                place.mix(from, &varyings.uvs[channel], &mut self.channels[channel].uv, at);
+                let (points, sum) = (self.points(simd, from, at), &varyings.weights[0]);
+                let ([u, u_x, u_y], [v, v_x, v_y]) =
+                    (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
+                let (v_x, v_y, coordinates) = (v_x * channel.aspect, v_y * channel.aspect, &mut self.channels[index]);
+                let longest = (u_x * u_x + v_x * v_x).at_least(u_y * u_y + v_y * v_y);
+                coordinates.step_squared.store(at, longest * (points.per_sum * points.per_sum));
+                coordinates.uv[0].store(at, points.read(&uv[0].first) + u);
+                coordinates.uv[1].store(at, points.read(&uv[1].first) + v);
             }
         }
         for at in vectors.clone().filter(|_| recipe.needs_normals) {
-            self.place_in_triangle(simd, at).mix(from, &varyings.normal, &mut self.normal, at);
+            self.points(simd, from, at).direction(&varyings.normal).store(&mut self.normal, at);
         }
         for at in vectors.clone().filter(|_| recipe.needs_depth) {
-            self.place_in_triangle(simd, at).mix(from, from_ref(&varyings.depth), from_mut(&mut self.depth), at);
+            self.depth.store(at, self.points(simd, from, at).value(&varyings.depth));
         }
         for at in vectors.clone().filter(|_| recipe.normal.is_some()) {
-            self.place_in_triangle(simd, at).mix(from, &varyings.tangent, &mut self.tangent, at);
+            let points = self.points(simd, from, at);
+            points.direction(&varyings.tangent).store(&mut self.tangent, at);
+            self.hand.store(at, points.value(&varyings.hand));
+        }
+        for at in vectors.clone().filter(|_| needs_barycentrics) {
+            let points = self.points(simd, from, at);
+            for (share, weight) in self.barycentrics.iter_mut().zip(&varyings.weights[1..]) {
+                share.store(at, points.on(weight) * points.per_sum);
+            }
         }
         for at in vectors.clone().filter(|_| recipe.needs_colours) {
-            self.place_in_triangle(simd, at).inside().mix(from, &varyings.colour, &mut self.colour, at);
+            self.colour(self.points(simd, from, at), varyings, at);
         }
         for at in vectors.filter(|_| recipe.inspects) {
-            self.inspect(simd, from, at, varyings);
+            self.inspect(self.points(simd, from, at), varyings, at);
         }
     }
 
-    /// The weights are linear on screen; dividing by their sum undoes the perspective.
     #[inline(always)]
-    fn find_barycentrics<S: Simd>(&mut self, simd: S, from: impl Source, at: usize, varyings: &Varyings, tile: &Tile) {
-        const _: () = assert!(LANES == 16 && BLOCK == 4 && BLOCK_STRIDE == 32, "the shifts below");
-        // Bits 0-3 are the triangle, 4-5 and 6-7 the pixel's column and row in its block, and 8-12 and 13-17 the
-        // block's column and row. A lookup reads only the low four, so the whole word serves as the triangle.
-        let triangle = self.sources.load(simd, at);
-        let column = (triangle >> 6 & 0x7c) | (triangle >> 4 & 3);
-        let row = (triangle >> 11 & 0x7c) | (triangle >> 6 & 3);
-        let x = column.to_float::<Floats<S>>() + (tile.middle.x - MIDDLE as f32);
-        let y = row.to_float::<Floats<S>>() + (tile.middle.y - MIDDLE as f32);
-        let offset = [x - from.read(&varyings.origin[0], triangle), y - from.read(&varyings.origin[1], triangle)];
-        let per_sum = 1.0 / value_of(from, &varyings.weights[0], triangle, offset);
-        for axis in 0..2 {
-            self.screen[axis].store(at, [x, y][axis]);
-            self.offset[axis].store(at, offset[axis]);
-            self.barycentrics[axis].store(at, value_of(from, &varyings.weights[1 + axis], triangle, offset) * per_sum);
+    fn points<S: Simd, F: Source>(&self, simd: S, from: F, at: usize) -> Points<S, F> {
+        let offset = [self.offset[0].load(simd, at), self.offset[1].load(simd, at)];
+        Points { from, triangle: self.sources.load(simd, at), offset, per_sum: self.per_sum.load(simd, at) }
+    }
+
+    #[inline(always)]
+    fn colour<S: Simd>(&mut self, points: Points<S, impl Source>, varyings: &Varyings, at: usize) {
+        // With several samples, a pixel's centre may lie outside its triangle. Colours must not be extrapolated to it.
+        let second = self.barycentrics[0].load(points.per_sum.simd, at).saturated();
+        let third = self.barycentrics[1].load(points.per_sum.simd, at).at_least(0.0).at_most(1.0 - second);
+        for (strip, [first, to_second, to_third]) in self.colour.iter_mut().zip(&varyings.colour) {
+            let mut value = points.read(first);
+            if !varyings.flat_colour {
+                value += points.read(to_second) * second + points.read(to_third) * third;
+            }
+            strip.store(at, value);
         }
-        self.per_sum.store(at, per_sum);
     }
 
     #[inline(always)]
-    fn place_in_triangle<S: Simd>(&self, simd: S, at: usize) -> Place<S> {
-        let [second, third] = &self.barycentrics;
-        Place { triangle: self.sources.load(simd, at), second: second.load(simd, at), third: third.load(simd, at) }
-    }
-
-    /// Per column and per row, times the square of the sum of the weights.
-    #[inline(always)]
-    fn derivatives<S: Simd>(
-        &self,
-        from: impl Source,
-        [cx, cy, cz]: &Slopes,
-        triangle: Ints<S>,
-        at: usize,
-    ) -> [Floats<S>; 2] {
-        let (x, y, cz) =
-            (self.offset[0].load(triangle.simd, at), self.offset[1].load(triangle.simd, at), from.read(cz, triangle));
-        [cz * y - from.read(cy, triangle), from.read(cx, triangle) - cz * x]
-    }
-
-    #[inline(always)]
-    fn inspect<S: Simd>(&mut self, simd: S, from: impl Source, at: usize, varyings: &Varyings) {
-        let (Place { triangle, second, third }, per_sum) =
-            (self.place_in_triangle(simd, at), self.per_sum.load(simd, at));
-        let [b, c] = &varyings.barycentric_slopes;
-        let (b, c) = (self.derivatives(from, b, triangle, at), self.derivatives(from, c, triangle, at));
-        let mut nearest = Floats::splat(simd, f32::INFINITY);
-        for (share, [x, y]) in [(1.0 - second - third, [b[0] + c[0], b[1] + c[1]]), (second, b), (third, c)] {
-            nearest = (share.abs() / ((x * x + y * y).sqrt() * per_sum * per_sum)).at_most(nearest);
+    fn inspect<S: Simd>(&mut self, points: Points<S, impl Source>, varyings: &Varyings, at: usize) {
+        let [sum, second, third] = &varyings.weights;
+        let (b, c) = (points.with_slopes(second, sum), points.with_slopes(third, sum));
+        let mut nearest = Floats::splat(points.per_sum.simd, f32::INFINITY);
+        for [share, x, y] in [[1.0 - b[0] - c[0], b[1] + c[1], b[2] + c[2]], b, c] {
+            nearest = (share / ((x * x + y * y).sqrt() * points.per_sum)).abs().at_most(nearest);
         }
         self.to_edge.store(at, nearest);
-        self.clipped.store(at, from.read(&varyings.clipped, triangle));
+        self.clipped.store(at, points.read(&varyings.clipped));
     }
 }
 
@@ -230,41 +240,40 @@ impl Source for OneTriangle {
     }
 }
 
-#[inline(always)]
-fn value_of<S: Simd>(
-    from: impl Source,
-    [per_column, per_row, at_origin]: &Plane,
-    triangle: Ints<S>,
-    [x, y]: [Floats<S>; 2],
-) -> Floats<S> {
-    from.read(per_column, triangle) * x + (from.read(per_row, triangle) * y + from.read(at_origin, triangle))
-}
-
-/// Where 16 fragments lie in their triangles: the shares of the second and third corners.
+/// Sixteen fragments, and where they lie on their triangles' planes.
 #[derive(Clone, Copy)]
-struct Place<S: Simd> {
+struct Points<S: Simd, F> {
+    from: F,
     triangle: Ints<S>,
-    second: Floats<S>,
-    third: Floats<S>,
+    offset: [Floats<S>; 2],
+    per_sum: Floats<S>,
 }
 
-impl<S: Simd> Place<S> {
-    /// With several samples, a pixel's centre may lie outside its triangle. Colours must not be extrapolated to it.
+impl<S: Simd, F: Source> Points<S, F> {
     #[inline(always)]
-    fn inside(self) -> Self {
-        let (second, third) = (self.second.saturated(), self.third.at_least(0.0));
-        Self { second, third: third.at_most(1.0 - second), ..self }
+    fn read(self, by_triangle: &Lanes<f32>) -> Floats<S> {
+        self.from.read(by_triangle, self.triangle)
     }
 
     #[inline(always)]
-    fn mix<const N: usize>(self, from: impl Source, varyings: &[Varying; N], strips: &mut [Strip; N], at: usize) {
-        let Self { triangle, second, third } = self;
-        for (strip, [first, to_second, to_third]) in strips.iter_mut().zip(varyings) {
-            strip.store(
-                at,
-                from.read(first, triangle)
-                    + (from.read(to_second, triangle) * second + from.read(to_third, triangle) * third),
-            );
-        }
+    fn on(self, [per_column, per_row, at_origin]: &Plane) -> Floats<S> {
+        self.read(per_column) * self.offset[0] + (self.read(per_row) * self.offset[1] + self.read(at_origin))
+    }
+
+    #[inline(always)]
+    fn value(self, varying: &Varying) -> Floats<S> {
+        self.read(&varying.first) + self.on(&varying.plane) * self.per_sum
+    }
+
+    #[inline(always)]
+    fn direction(self, [x, y, z]: &Direction) -> Vec3s<S> {
+        Vec3s { x: self.on(x), y: self.on(y), z: self.on(z) }
+    }
+
+    /// `plane / sum`; and by the quotient rule its derivatives per column and per row, times `sum`.
+    #[inline(always)]
+    fn with_slopes(self, plane: &Plane, sum: &Plane) -> [Floats<S>; 3] {
+        let value = self.on(plane) * self.per_sum;
+        [value, self.read(&plane[0]) - value * self.read(&sum[0]), self.read(&plane[1]) - value * self.read(&sum[1])]
     }
 }

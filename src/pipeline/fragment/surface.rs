@@ -205,9 +205,10 @@ impl Shaded {
         let at_centre = (-projection.centre / projection.scale).as_vec2();
         for at in vector_starts(fragments.len) {
             Vec3s::load(simd, &fragments.normal, at).normalize().store(&mut self.normal, at);
+            let [x, y] = fragments.on_screen(simd, at);
             let ray = Vec3s {
-                x: fragments.screen[0].load(simd, at) * per_pixel.x + at_centre.x,
-                y: fragments.screen[1].load(simd, at) * per_pixel.y + at_centre.y,
+                x: x * per_pixel.x + at_centre.x,
+                y: y * per_pixel.y + at_centre.y,
                 z: Floats::splat(simd, 1.0),
             };
             let to_eye = if projection.perspective { -ray.normalize() } else { Vec3s::splat(simd, Vec3::NEG_Z) };
@@ -225,7 +226,7 @@ impl Shaded {
         for at in vector_starts(fragments.len) {
             let normal = Vec3s::load(simd, &self.normal, at);
             let tangent = Vec3s::load(simd, &fragments.tangent, at).normalize();
-            let bitangent = normal.cross(tangent) * fragments.tangent[3].load(simd, at);
+            let bitangent = normal.cross(tangent) * fragments.hand.load(simd, at);
             let bump = (Vec3s::load(simd, &self.texels, at) * 2.0 - 1.0) * Vec3::new(scale, scale, 1.0);
             (tangent * bump.x + bitangent * bump.y + normal * bump.z).normalize().store(&mut self.normal, at);
         }

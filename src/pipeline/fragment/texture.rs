@@ -8,14 +8,19 @@ use super::interpolate::{Coordinates, Fragments};
 use super::recipe::MapUse;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    by_component, four_quartets, kernel, lookup, prefetch, vector_starts,
+    dot_of_halves, kernel, lookup, prefetch, quartets, repeat_in_quartets, share_of_halves, shuffle_quartets,
+    transpose_quartets, vector_starts, zip_quartets,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texture, Wrap};
-use fearless_simd::{Bytes, SimdIntWiden, i16x32, i32x4, u8x64};
+use fearless_simd::Bytes;
 
+/// The fixed-point format of positions. A position's low half is the fraction.
+const TEXEL_BITS: u32 = 16;
+const TEXEL: i32 = 1 << TEXEL_BITS;
+const _: () = assert!((Texture::MAX_SIDE as i64 + 1) * TEXEL as i64 <= i32::MAX as i64);
+/// That of levels and weights.
 const FRACTION_BITS: u32 = 15;
 const ONE: i32 = 1 << FRACTION_BITS;
-const _: () = assert!((Texture::MAX_SIDE as i64 + 1) * ONE as i64 <= i32::MAX as i64);
 /// What the weights of one fragment's texels add up to, exactly.
 const WHOLE_WEIGHT: i32 = ONE - 1;
 /// Takes a sum of texels times weights to the range 0 to 1.
@@ -30,7 +35,7 @@ const FITS_IN_CACHE: usize = 1 << 17;
 struct Footprint {
     /// The index of the top left texel.
     index: Lanes<u32>,
-    /// For the upper and the lower row: the left texel's weight in the low half, the right one's in the high half.
+    /// For the left and the right column: the upper texel's weight in the low half, the lower one's in the high half.
     weights: [Lanes<i32>; 2],
 }
 
@@ -43,7 +48,7 @@ pub(super) struct TextureUnit {
     footprints: [[Footprint; 2]; STRIP / LANES],
     levels: [usize; STRIP / LANES],
     /// For each vector: the filtered RGBA of four fragments at a time.
-    sums: [[Lanes<u32>; 4]; STRIP / LANES],
+    sums: [[Lanes<i32>; 4]; STRIP / LANES],
 }
 
 impl TextureUnit {
@@ -80,10 +85,17 @@ impl TextureUnit {
     #[inline(always)]
     fn find_footprints<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
         let start = &Lanes(bytemuck::cast(mipmaps.start.0));
+        let size = &mipmaps.size.map(|size| Lanes(size.0.map(|texels| texels * TEXEL as f32)));
         for ((at, [fine, coarse]), levels) in vector_starts(len).zip(&mut self.footprints).zip(&mut self.levels) {
             let detail = self.detail.load(simd, at);
-            let texels =
-                Texels { mipmaps, start, sampler, uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)], detail };
+            let texels = Texels {
+                stride: mipmaps.stride as i32,
+                start,
+                size,
+                sampler,
+                uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)],
+                detail,
+            };
             let level = level_read(detail, mipmaps, sampler);
             let (finer, coarse_weight) = (level >> FRACTION_BITS, level & (ONE - 1));
             texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
@@ -118,23 +130,22 @@ impl TextureUnit {
             for ((footprints, &levels), sums) in
                 self.footprints.iter().zip(&self.levels).zip(&mut self.sums).take(len.div_ceil(LANES))
             {
-                for (quarter, stored) in sums.iter_mut().enumerate() {
-                    let mut sum = weighted_texels(simd, rows, &footprints[0], quarter);
+                for (member, stored) in sums.iter_mut().enumerate() {
+                    let mut sum = weighted_texels(simd, rows, &footprints[0], member);
                     if levels > 1 {
-                        sum += weighted_texels(simd, rows, &footprints[1], quarter);
+                        sum += weighted_texels(simd, rows, &footprints[1], member);
                     }
-                    stored.store(sum.cast_unsigned());
+                    stored.store(sum);
                 }
             }
             for (at, [a, b, c, d]) in vector_starts(len).zip(&self.sums) {
-                let sums = by_component([a.load(simd), b.load(simd), c.load(simd), d.load(simd)]);
-                let alpha: Floats<S> = sums[3].cast_signed().to_float();
+                let sums = transpose_quartets([a.load(simd), b.load(simd), c.load(simd), d.load(simd)]);
+                let alpha: Floats<S> = sums[3].to_float();
                 colour[3].store(at, alpha * (factor[3] * PER_SUM));
                 let per_sum =
                     if mipmaps.premultiplied { 1.0 / alpha.at_least(1.0) } else { Floats::splat(simd, PER_SUM) };
                 for channel in FIRST..3 {
-                    colour[channel]
-                        .store(at, sums[channel].cast_signed().to_float::<Floats<S>>() * (per_sum * factor[channel]));
+                    colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (per_sum * factor[channel]));
                 }
             }
         });
@@ -182,9 +193,10 @@ fn folded<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
 }
 
 struct Texels<'a, S: Simd> {
-    mipmaps: &'a Mipmaps,
-    /// The bits of `mipmaps.start`.
+    stride: i32,
+    /// By level: the bits of [`Mipmaps::start`], and the size as a position.
     start: &'a Lanes<f32>,
+    size: &'a [Lanes<f32>; 2],
     sampler: Sampler,
     uv: [Floats<S>; 2],
     detail: Ints<S>,
@@ -195,24 +207,24 @@ impl<S: Simd> Texels<'_, S> {
     #[inline(always)]
     fn footprint(&self, level: Ints<S>, weight: Ints<S>, footprint: &mut Footprint) {
         let (x, y) = (self.position(0, level), self.position(1, level));
-        let index = (y >> FRACTION_BITS) * self.mipmaps.stride as i32 + (x >> FRACTION_BITS);
+        let index = (y >> TEXEL_BITS) * self.stride + (x >> TEXEL_BITS);
         footprint.index.store(index.cast_unsigned() + lookup(self.start, level).bitcast::<Uints<S>>());
-        let lower = (weight * (y & (ONE - 1))) >> FRACTION_BITS;
-        for (weights, row_weight) in footprint.weights.iter_mut().zip([weight - lower, lower]) {
-            let right = (row_weight * (x & (ONE - 1))) >> FRACTION_BITS;
-            weights.store((row_weight - right) | right << 16);
-        }
+        let lower = share_of_halves(weight, y);
+        let rows = (weight - lower) | lower << 16;
+        let right = share_of_halves(rows, shuffle_quartets(x, [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13]));
+        footprint.weights[0].store(rows - right);
+        footprint.weights[1].store(right);
     }
 
     /// Along one axis, in texels from the centre of the border's.
     #[inline(always)]
     fn position(&self, axis: usize, level: Ints<S>) -> Ints<S> {
-        let size = lookup(&self.mipmaps.size[axis], level) * ONE as f32;
-        let mut position = (self.uv[axis] * size).to_int::<Ints<S>>() + ONE / 2;
+        let size = lookup(&self.size[axis], level);
+        let mut position = (self.uv[axis] * size).to_int::<Ints<S>>() + TEXEL / 2;
         if self.sampler.wrap[axis] != Wrap::Repeat {
-            position = position.max(ONE).min(size.to_int::<Ints<S>>());
+            position = position.max(TEXEL).min(size.to_int::<Ints<S>>());
         }
-        let nearest = (position + ONE / 2).min(size.to_int::<Ints<S>>()) & -ONE;
+        let nearest = (position + TEXEL / 2).min(size.to_int::<Ints<S>>()) & -TEXEL;
         match [self.sampler.magnify, self.sampler.minify] {
             [Filter::Linear, Filter::Linear] => position,
             [Filter::Nearest, Filter::Nearest] => nearest,
@@ -222,23 +234,13 @@ impl<S: Simd> Texels<'_, S> {
     }
 }
 
-/// For four fragments, side by side: the sum of their 2x2 texels times their weights, as RGBA.
+/// For lane `member` of each quartet: the sum of its 2x2 texels times their weights, as RGBA in that quartet.
 #[inline(always)]
-fn weighted_texels<S: Simd>(simd: S, rows: [&[[u16; 4]]; 2], footprint: &Footprint, quarter: usize) -> Ints<S> {
-    // These shuffles move bytes within each fragment's 16.
-    const RGBARGBA_TO_RRGGBBAA: [u8; 16] = [0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15];
-    const OWN_WEIGHTS: [[[u8; 4]; 4]; 4] =
-        [[[0, 1, 2, 3]; 4], [[4, 5, 6, 7]; 4], [[8, 9, 10, 11]; 4], [[12, 13, 14, 15]; 4]];
-    let by_channel = u8x64::from_slice(simd, [RGBARGBA_TO_RRGGBBAA; 4].as_flattened());
-    let own_weights = u8x64::from_slice(simd, OWN_WEIGHTS.as_flattened().as_flattened());
-    let mut sum = Ints::splat(simd, 0);
-    for (row, weights) in rows.into_iter().zip(&footprint.weights) {
-        let texels =
-            four_quartets(simd, row, &footprint.index.0.as_chunks().0[quarter]).swizzle_dyn_within_blocks(by_channel);
-        let weights = Ints::block_splat(i32x4::from_slice(simd, &weights.0.as_chunks::<4>().0[quarter]));
-        sum += texels
-            .bitcast::<i16x32<S>>()
-            .pairwise_dot_product(weights.swizzle_dyn_within_blocks(own_weights).bitcast::<i16x32<S>>());
-    }
-    sum
+fn weighted_texels<S: Simd>(simd: S, rows: [&[[u16; 4]]; 2], footprint: &Footprint, member: usize) -> Ints<S> {
+    let (index, [of_left, of_right]) = (&footprint.index.0, &footprint.weights);
+    // Each channel of an upper texel comes to lie beside that of the texel below it.
+    let [left, right] =
+        zip_quartets::<S, 2>(quartets(simd, rows[0], index, member), quartets(simd, rows[1], index, member));
+    dot_of_halves(left, repeat_in_quartets(of_left.load(simd), member))
+        + dot_of_halves(right, repeat_in_quartets(of_right.load(simd), member))
 }

@@ -1,16 +1,15 @@
 //! What varies across each of 16 triangles. This is only set up for triangles that show.
 //!
 //! In: a batch, and its vertices' attributes in model space. Out: for each triangle, three weights that are
-//! linear on screen, and its attributes in view space.
+//! linear on screen, and a plane for each attribute in view space.
 //!
 //! The weights come from the corners in homogeneous form (Olano and Greer, 1997), so they hold for the whole
 //! triangle even where it was clipped. Dividing each by their sum gives perspective-correct barycentrics.
 
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
-use crate::colour::Colour;
+
 use crate::lanes::{
-    Floats, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, by_component, kernel, mask_of, pairs, prefetch,
-    quartets, set_bits,
+    Floats, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, fours, kernel, mask_of, pairs, prefetch, set_bits,
 };
 use crate::math::{Vec2, Vec3};
 use crate::pipeline::Break;
@@ -18,18 +17,25 @@ use crate::pipeline::geometry::{Draw, Projector};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
 use crate::pipeline::screen::Screen;
 use crate::scene::{Batch, Topology, Vertices};
-use fearless_simd::Bytes;
-use glam::Mat3;
 
-/// One number's value at the first corner, and how much more it is at the second and at the third.
-pub(super) type Varying = [Lanes<f32>; 3];
+use glam::Mat3;
 
 /// A value's change per column, its change per row, and the value at the triangle's origin.
 pub(super) type Plane = [Lanes<f32>; 3];
 
-/// The derivatives of a plane `p` over the sum of the weights `s`, as the cross product `c` of the two planes.
-/// By the quotient rule they are `(c.z * y - c.y) / s²` per column and `(c.x - c.z * x) / s²` per row.
-pub(super) type Slopes = [Lanes<f32>; 3];
+/// One number: `first + plane / sum`, where `sum` is that of the three weights.
+#[derive(Default)]
+pub(super) struct Varying {
+    /// At the first corner.
+    pub first: Lanes<f32>,
+    pub plane: Plane,
+}
+
+/// A vector whose length does not matter, so that its planes need no division.
+pub(super) type Direction = [Plane; 3];
+
+/// A colour's channel at the first corner, and how much more it is at the second and at the third.
+pub(super) type Steps = [Lanes<f32>; 3];
 
 /// What all the visits of one draw share.
 pub(super) struct Placed<'a> {
@@ -67,14 +73,40 @@ pub(super) struct Varyings {
     /// 1 for a triangle that was clipped.
     pub clipped: Lanes<f32>,
     pub depth: Varying,
-    pub normal: [Varying; 3],
-    pub tangent: [Varying; 4],
-    pub colour: [Varying; 4],
+    pub normal: Direction,
+    pub tangent: Direction,
+    /// 1 or -1: which way the bitangent points.
+    pub hand: Varying,
+    pub colour: [Steps; 4],
+    /// Whether each triangle has one colour all over.
+    pub flat_colour: bool,
     pub uvs: [[Varying; 2]; MOST_CHANNELS],
-    /// Of the second and third corners' barycentrics.
-    pub barycentric_slopes: [Slopes; 2],
-    /// Of each channel's u and v, in widths of the texture.
-    pub uv_slopes: [[Slopes; 2]; MOST_CHANNELS],
+}
+
+/// The planes of [`Varyings::weights`].
+#[derive(Clone, Copy)]
+struct Weights<S: Simd>([Vec3s<S>; 3]);
+
+impl<S: Simd> Weights<S> {
+    /// The plane of how much more a value is than at the first corner.
+    #[inline(always)]
+    fn rise(self, [a, b, c]: [Floats<S>; 3]) -> Vec3s<S> {
+        self.0[1] * (b - a) + self.0[2] * (c - a)
+    }
+
+    #[inline(always)]
+    fn store_varying(self, varying: &mut Varying, corners: [Floats<S>; 3]) {
+        varying.first.store(corners[0]);
+        self.rise(corners).store_lanes(&mut varying.plane);
+    }
+
+    #[inline(always)]
+    fn store_direction(self, direction: &mut Direction, [a, b, c]: [Vec3s<S>; 3], matrix: &Mat3) {
+        let [a, b, c] = [a.turned(matrix), b.turned(matrix), c.turned(matrix)];
+        for (plane, corners) in direction.iter_mut().zip([[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]]) {
+            (self.0[0] * corners[0] + self.rise(corners)).store_lanes(plane);
+        }
+    }
 }
 
 impl Varyings {
@@ -83,47 +115,48 @@ impl Varyings {
             let Placed { draw, projector, .. } = placed;
             let (batch, vertices) =
                 (&draw.clusters.batches[visit.batch as usize], &draw.clusters.vertices[visit.batch as usize]);
-            let side = self.set_up_weights(simd, batch, draw, projector, visit.lanes);
-            for index in 0..recipe.channels().len() {
-                self.set_up_uvs(simd, index, recipe, draw, vertices);
+            let clip = to_clip_space_untrimmed(simd, batch, projector);
+            let side = self.set_up_weights(clip, draw, projector, visit.lanes);
+            if recipe.needs_depth {
+                self.weights(simd).store_varying(&mut self.depth, [clip[0].z, clip[1].z, clip[2].z]);
             }
-            if recipe.needs_colours {
-                let colours = match draw.sprite {
-                    Some(sprite) => {
-                        let Colour { r, g, b, a } = sprite.colour;
-                        [[
-                            Floats::splat(simd, r),
-                            Floats::splat(simd, g),
-                            Floats::splat(simd, b),
-                            Floats::splat(simd, a),
-                        ]; 3]
-                    }
-                    None => fetch(simd, draw.mesh.colours(), vertices),
-                };
-                for (channel, varying) in self.colour.iter_mut().enumerate() {
-                    store(varying, [colours[0][channel], colours[1][channel], colours[2][channel]]);
+            let mut of_normal_map = [[side; 3]; 2];
+            for index in 0..recipe.channels().len() {
+                let corners = uvs(simd, &recipe.channels()[index], recipe, draw, vertices);
+                for (axis, corners) in corners.into_iter().enumerate() {
+                    self.weights(simd).store_varying(&mut self.uvs[index][axis], corners);
+                }
+                if recipe.normal.is_some_and(|map| map.channel == index) {
+                    of_normal_map = corners;
                 }
             }
+            if recipe.needs_colours {
+                self.set_up_colours(simd, draw, vertices);
+            }
             if recipe.needs_normals {
-                self.set_up_normals(batch, vertices, placed, recipe, side);
+                self.set_up_normals(batch, vertices, placed, recipe.normal.map(|_| &of_normal_map), side);
             }
         });
+    }
+
+    #[inline(always)]
+    fn weights<S: Simd>(&self, simd: S) -> Weights<S> {
+        let [sum, second, third] = &self.weights;
+        Weights([Vec3s::from_lanes(simd, sum), Vec3s::from_lanes(simd, second), Vec3s::from_lanes(simd, third)])
     }
 
     /// Returns 1 for each triangle whose front is seen, and -1 for the others.
     #[inline(always)]
     fn set_up_weights<S: Simd>(
         &mut self,
-        simd: S,
-        batch: &Batch,
+        clip: [Vec3s<S>; 3],
         draw: &Draw,
         projector: &Projector,
         lanes: u16,
     ) -> Floats<S> {
-        let clip = to_clip_space_untrimmed(simd, batch, projector);
+        let simd = clip[0].x.simd;
         let snapped = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
         let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-        store(&mut self.depth, [clip[0].z, clip[1].z, clip[2].z]);
 
         // The corners are exactly where the rasterizer had them, measured from the first.
         let (mut corners, mut scales) = ([Vec3s { x: zero, y: zero, z: one }; 3], [one; 3]);
@@ -153,48 +186,36 @@ impl Varyings {
             origin = [here.select(zero, origin[0]), here.select(zero, origin[1])];
         }
         let sum = weights[0];
-        // Only their ratios matter. This keeps their sum under about 1 all over the screen.
-        let scale = 1.0 / ((sum.x.abs() + sum.y.abs()) * 1024.0 + sum.z.abs());
-        let weights = [sum * scale, weights[1] * scale, weights[2] * scale];
+        // Only their ratios matter. This keeps their sum positive on the triangle, and under about 1 all over the screen.
+        let clockwise = winding.simd_lt(0.0).select(-one, one);
+        let scale = clockwise / ((sum.x.abs() + sum.y.abs()) * 1024.0 + sum.z.abs());
         for (plane, weight) in self.weights.iter_mut().zip(weights) {
-            weight.store_lanes(plane);
+            (weight * scale).store_lanes(plane);
         }
-        weights[1].cross(weights[0]).store_lanes(&mut self.barycentric_slopes[0]);
-        weights[2].cross(weights[0]).store_lanes(&mut self.barycentric_slopes[1]);
         self.origin[0].store(origin[0]);
         self.origin[1].store(origin[1]);
 
-        let front = if draw.mirrored { -one } else { one };
-        if projector.topology == Topology::Triangles { winding.simd_lt(0.0).select(-front, front) } else { one }
+        match projector.topology {
+            Topology::Triangles if draw.mirrored => -clockwise,
+            Topology::Triangles => clockwise,
+            _ => one,
+        }
     }
 
     #[inline(always)]
-    fn set_up_uvs<S: Simd>(&mut self, simd: S, index: usize, recipe: &Recipe, draw: &Draw, vertices: &Vertices) {
-        let channel = &recipe.channels()[index];
-        let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
-        if draw.sprite.is_some() && channel.uv_set == 0 {
-            // A sprite's coordinates follow from its square.
-            for corner in 0..3 {
-                let position = draw.clusters.batches[0].corner(simd, corner);
-                (u[corner], v[corner]) = (position.x + 0.5, 0.5 - position.y);
+    fn set_up_colours<S: Simd>(&mut self, simd: S, draw: &Draw, vertices: &Vertices) {
+        self.flat_colour = draw.sprite.is_some();
+        if let Some(sprite) = draw.sprite {
+            for ([first, ..], value) in self.colour.iter_mut().zip(sprite.colour.to_array()) {
+                first.store(Floats::splat(simd, value));
             }
-        } else if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
-            for corner in 0..3 {
-                [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
-            }
+            return;
         }
-        if let Some(sprite) = draw.sprite.filter(|sprite| *sprite.sheet != [1, 1]) {
-            transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet, recipe));
-        }
-        if channel.transform != Channel::PLAIN.transform {
-            transform_uvs(&mut u, &mut v, channel.transform);
-        }
-        let [second, third] = &self.barycentric_slopes;
-        let (second, third) = (Vec3s::from_lanes(simd, second), Vec3s::from_lanes(simd, third));
-        for (axis, (corners, scale)) in [(u, 1.0), (v, channel.aspect)].into_iter().enumerate() {
-            store(&mut self.uvs[index][axis], corners);
-            let slopes = second * ((corners[1] - corners[0]) * scale) + third * ((corners[2] - corners[0]) * scale);
-            slopes.store_lanes(&mut self.uv_slopes[index][axis]);
+        let [a, b, c] = fetch(simd, draw.mesh.colours(), vertices);
+        for (channel, [first, to_second, to_third]) in self.colour.iter_mut().enumerate() {
+            first.store(a[channel]);
+            to_second.store(b[channel] - a[channel]);
+            to_third.store(c[channel] - a[channel]);
         }
     }
 
@@ -205,7 +226,7 @@ impl Varyings {
         batch: &Batch,
         vertices: &Vertices,
         placed: &Placed,
-        recipe: &Recipe,
+        normal_map_uvs: Option<&[[Floats<S>; 3]; 2]>,
         side: Floats<S>,
     ) {
         let (simd, draw) = (side.simd, placed.draw);
@@ -215,24 +236,49 @@ impl Varyings {
             let [ab, ac] = edges(simd, batch);
             [ab.normalize().cross(ac.normalize()); 3]
         };
-        store_turned(&mut self.normal, normals, &placed.normal_matrix, side);
+        let weights @ Weights([sum, second, third]) = self.weights(simd);
+        let sided = Weights([sum * side, second * side, third * side]);
+        sided.store_direction(&mut self.normal, normals, &placed.normal_matrix);
 
-        let Some(normal_map) = recipe.normal else { return };
+        let Some([u, v]) = normal_map_uvs else { return };
         let (tangents, hands) = if draw.mesh.tangents().is_empty() {
             // The direction in which u grows while v stays the same.
-            let ([ab, ac], [u, v]) = (edges(simd, batch), &self.uvs[normal_map.channel]);
-            let ([_, u_ab, u_ac], [_, v_ab, v_ac]) = (load(simd, u), load(simd, v));
-            let one = Floats::splat(simd, 1.0);
+            let ([ab, ac], one) = (edges(simd, batch), Floats::splat(simd, 1.0));
+            let ([u_ab, u_ac], [v_ab, v_ac]) = ([u[1] - u[0], u[2] - u[0]], [v[1] - v[0], v[2] - v[0]]);
             let sign = (u_ab * v_ac).simd_lt(u_ac * v_ab).select(-one, one);
             ([(ab * v_ac - ac * v_ab).normalize() * sign; 3], [-sign; 3])
         } else {
             let tangents @ [a, b, c] = fetch(simd, draw.mesh.tangents(), vertices);
             (xyz(tangents), [a[3], b[3], c[3]])
         };
-        store_turned(&mut self.tangent, tangents, &draw.unit_scale_matrix(), side);
+        sided.store_direction(&mut self.tangent, tangents, &draw.unit_scale_matrix());
         let hand = if draw.mirrored { -side } else { side };
-        store(&mut self.tangent[3], [hands[0] * hand, hands[1] * hand, hands[2] * hand]);
+        weights.store_varying(&mut self.hand, [hands[0] * hand, hands[1] * hand, hands[2] * hand]);
     }
+}
+
+/// One channel's texture coordinates, by axis and corner.
+#[inline(always)]
+fn uvs<S: Simd>(simd: S, channel: &Channel, recipe: &Recipe, draw: &Draw, vertices: &Vertices) -> [[Floats<S>; 3]; 2] {
+    let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
+    if draw.sprite.is_some() && channel.uv_set == 0 {
+        // A sprite's coordinates follow from its square.
+        for corner in 0..3 {
+            let position = draw.clusters.batches[0].corner(simd, corner);
+            (u[corner], v[corner]) = (position.x + 0.5, 0.5 - position.y);
+        }
+    } else if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
+        for corner in 0..3 {
+            [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
+        }
+    }
+    if let Some(sprite) = draw.sprite.filter(|sprite| *sprite.sheet != [1, 1]) {
+        transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet, recipe));
+    }
+    if channel.transform != Channel::PLAIN.transform {
+        transform_uvs(&mut u, &mut v, channel.transform);
+    }
+    [u, v]
 }
 
 /// The weights of a clipped triangle, from the viewport's centre, and the sign of its winding.
@@ -253,8 +299,7 @@ fn clipped_weights(clip: [Vec3; 3], projector: &Projector) -> ([Vec3; 3], f32) {
 fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &Vertices) -> [[Floats<S>; 4]; 3] {
     let mut corners = [[Floats::splat(simd, 0.0); 4]; 3];
     for (corner, vertices) in corners.iter_mut().zip(&vertices.0) {
-        let [x, y, z, w] = by_component(quartets(simd, attribute, vertices));
-        *corner = [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()];
+        *corner = fours(simd, attribute, vertices);
     }
     corners
 }
@@ -286,25 +331,4 @@ fn transform_uvs<S: Simd>(us: &mut [Floats<S>; 3], vs: &mut [Floats<S>; 3], [per
 fn edges<S: Simd>(simd: S, batch: &Batch) -> [Vec3s<S>; 2] {
     let first = batch.corner(simd, 0);
     [batch.corner(simd, 1) - first, batch.corner(simd, 2) - first]
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, [a, b, c]: &Varying) -> [Floats<S>; 3] {
-    [a.load(simd), b.load(simd), c.load(simd)]
-}
-
-/// Makes a varying of the values at the three corners.
-#[inline(always)]
-fn store<S: Simd>(varying: &mut Varying, [a, b, c]: [Floats<S>; 3]) {
-    varying[0].store(a);
-    varying[1].store(b - a);
-    varying[2].store(c - a);
-}
-
-#[inline(always)]
-fn store_turned<S: Simd>(components: &mut [Varying], [a, b, c]: [Vec3s<S>; 3], matrix: &Mat3, sign: Floats<S>) {
-    let [a, b, c] = [a.turned(matrix) * sign, b.turned(matrix) * sign, c.turned(matrix) * sign];
-    store(&mut components[0], [a.x, b.x, c.x]);
-    store(&mut components[1], [a.y, b.y, c.y]);
-    store(&mut components[2], [a.z, b.z, c.z]);
 }

@@ -2,7 +2,7 @@
 //!
 //! In: shaded strips, with the stamps that they were packed from. Out: a colour at every sample.
 
-use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, kernel, mask_of, shuffles_are_cheap};
+use crate::lanes::{Floats, Lanes, Mask, Select, Simd, SimdBase, Strip, kernel, mask_of, unpack};
 use crate::pipeline::raster::StampLog;
 use crate::pipeline::tiles::{MAX_BLOCKS, Tile};
 use std::ops::Range;
@@ -26,15 +26,11 @@ impl<S: Simd> Rgbas<S> {
         }
     }
 
-    /// Undoes the packing: the fragments from `at` on go to the lanes of `pixels`, and the other lanes are clear.
+    /// Undoes the packing: the fragments from `at` on go to the lanes of `pixels`, and the other lanes get leftovers.
     #[inline(always)]
     pub(super) fn unpacked(simd: S, [r, g, b, a]: &[Strip; 4], at: usize, pixels: u16) -> Self {
-        let [r, g, b, a] = [r.load(simd, at), g.load(simd, at), b.load(simd, at), a.load(simd, at)];
-        if !shuffles_are_cheap(simd) && pixels == u16::MAX {
-            return Self([r, g, b, a]);
-        }
-        let pixels = mask_of(simd, pixels);
-        Self([r.expand(pixels), g.expand(pixels), b.expand(pixels), a.expand(pixels)])
+        let [r, g, b, a] = [r.window(at), g.window(at), b.window(at), a.window(at)];
+        Self([unpack(simd, r, pixels), unpack(simd, g, pixels), unpack(simd, b, pixels), unpack(simd, a, pixels)])
     }
 
     #[inline(always)]
@@ -89,13 +85,11 @@ impl Canvas {
         postponed: &[bool],
     ) {
         kernel!(simd, {
-            let mut at = 0;
-            for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
+            for (index, stamp, at) in log.of_strip(stamps) {
                 if !(BLEND && postponed[stamp.block()]) {
                     let colour = Rgbas::unpacked(simd, colour, at, stamp.pixels);
                     self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
                 }
-                at += stamp.pixels.count_ones() as usize;
             }
         });
     }

@@ -7,7 +7,7 @@
 use super::canvas::{Canvas, Rgbas, StoredRgbas};
 use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of};
 use crate::pipeline::raster::{StampLog, nearer};
-use crate::pipeline::tiles::pixels_of_block;
+
 use std::ops::Range;
 
 /// At most one fragment at each of 16 samples. Lanes without one are clear, and infinitely far.
@@ -37,15 +37,13 @@ impl Layers {
         postponed: &[bool],
     ) {
         kernel!(simd, {
-            let mut at = 0;
-            for (index, &stamp) in stamps.clone().zip(&log.stamps()[stamps]) {
+            for (index, stamp, at) in log.of_strip(stamps) {
                 if postponed[stamp.block()] {
                     let mut stored = StoredRgbas::default();
                     Rgbas::unpacked(simd, colour, at, stamp.pixels).store(&mut stored);
                     self.held.push((stamp.block, self.colours.len() as u32, index as u32));
                     self.colours.push(stored);
                 }
-                at += stamp.pixels.count_ones() as usize;
             }
         });
     }
@@ -95,7 +93,7 @@ fn stack_up<S: Simd, const SAMPLES: usize>(
         let Some(top) = stack.last_mut() else { continue };
         taken |= pixels;
         let (plane, pixels) = (log.plane(stamp), mask_of(simd, pixels));
-        let at_pixels = plane.at_pixels(pixels_of_block(simd, block.into()));
+        let at_pixels = plane.at_pixels(simd, block.into());
         top.nearness.replace(pixels, plane.at_sample::<S, SAMPLES>(at_pixels, sample));
         top.id.replace(pixels, Uints::splat(simd, plane.id));
         for (channel, colour) in top.colour.iter_mut().zip(&colours[order as usize]) {

@@ -4,7 +4,7 @@
 //! runs in one loop with no branch to mispredict.
 
 use super::setup::Setup;
-use crate::lanes::{Ints, LANES, Mask, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, set_bits};
+use crate::lanes::{Ints, LANES, Mask, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits};
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE};
 
 /// A triangle's lane, and a block's number above it.
@@ -48,8 +48,9 @@ impl Candidates {
             for (edge, lanes) in edges.iter_mut().enumerate() {
                 *lanes = [setup.a[edge].load(simd), setup.b[edge].load(simd), setup.block_c[edge].load(simd)];
             }
+            let mut row_start = Walk::start(&edges, first, lane_numbers(simd));
             for row in 0..SMALL {
-                let in_row = small & extent[1].simd_ge(row);
+                let (in_row, mut here) = (small & extent[1].simd_ge(row), row_start);
                 if !in_row.any_true() {
                     break;
                 }
@@ -58,14 +59,10 @@ impl Candidates {
                     if !in_box.any_true() {
                         break;
                     }
-                    self.keep_touched(
-                        &mut len,
-                        &edges,
-                        [first[0] + column, first[1] + row],
-                        lane_numbers(simd),
-                        in_box,
-                    );
+                    self.keep_touched(&mut len, here, in_box);
+                    here.step(&edges, 0, 1);
                 }
+                row_start.step(&edges, 1, 1);
             }
 
             // A large one takes 4x4 blocks at a time, a block to a lane.
@@ -75,13 +72,17 @@ impl Candidates {
                     let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];
                     *lanes = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)];
                 }
-                let last = [setup.last_block[0].0[lane], setup.last_block[1].0[lane]];
-                for row in (setup.first_block[1].0[lane]..last[1] + 1).step_by(4) {
-                    for column in (setup.first_block[0].0[lane]..last[0] + 1).step_by(4) {
-                        let block = [spread[0] + column, spread[1] + row];
-                        let in_box = block[0].simd_le(last[0]) & block[1].simd_le(last[1]);
-                        self.keep_touched(&mut len, &edges, block, Ints::splat(simd, lane as i32), in_box);
+                let first = [setup.first_block[0].0[lane], setup.first_block[1].0[lane]];
+                let extent = [setup.last_block[0].0[lane] - first[0], setup.last_block[1].0[lane] - first[1]];
+                let blocks = [spread[0] + first[0], spread[1] + first[1]];
+                let mut row_start = Walk::start(&edges, blocks, Ints::splat(simd, lane as i32));
+                for row in 0..extent[1] / 4 + 1 {
+                    let (in_row, mut here) = (spread[1].simd_le(extent[1] - 4 * row), row_start);
+                    for column in 0..extent[0] / 4 + 1 {
+                        self.keep_touched(&mut len, here, in_row & spread[0].simd_le(extent[0] - 4 * column));
+                        here.step(&edges, 0, 4);
                     }
+                    row_start.step(&edges, 1, 4);
                 }
             }
             bytemuck::cast_slice_mut(&mut self.0[..len])
@@ -90,22 +91,40 @@ impl Candidates {
 
     /// Appends the pairs in which no edge has the whole block outside.
     #[inline(always)]
-    fn keep_touched<S: Simd>(
-        &mut self,
-        len: &mut usize,
-        edges: &[[Ints<S>; 3]; 3],
-        [column, row]: [Ints<S>; 2],
-        triangle: Ints<S>,
-        in_box: Mask<S>,
-    ) {
+    fn keep_touched<S: Simd>(&mut self, len: &mut usize, here: Walk<S>, in_box: Mask<S>) {
+        let touched = (in_box & (here.edges[0] | here.edges[1] | here.edges[2]).simd_ge(0)).to_bitmask() as u16;
+        pack(here.pairs, touched, &mut self.0[*len..].as_chunks_mut().0[0]);
+        *len += touched.count_ones() as usize;
+    }
+}
+
+/// By edge: `a`, `b` and the `c` of blocks.
+type Edges<S> = [[Ints<S>; 3]; 3];
+
+/// Sixteen candidates, and the greatest value of each edge's function in their blocks.
+#[derive(Clone, Copy)]
+struct Walk<S: Simd> {
+    pairs: Ints<S>,
+    edges: [Ints<S>; 3],
+}
+
+impl<S: Simd> Walk<S> {
+    #[inline(always)]
+    fn start(edges: &Edges<S>, [column, row]: [Ints<S>; 2], triangle: Ints<S>) -> Self {
         let (x, y) = (column * BLOCK as i32 - MIDDLE, row * BLOCK as i32 - MIDDLE);
-        let mut signs = Ints::splat(x.simd, 0);
-        for &[a, b, c] in edges {
-            signs |= a * x + b * y + c;
+        let mut walk = Self { pairs: (row * BLOCK_STRIDE as i32 + column) * LANES as i32 + triangle, edges: [x; 3] };
+        for (value, &[a, b, c]) in walk.edges.iter_mut().zip(edges) {
+            *value = a * x + b * y + c;
         }
-        let touched = in_box & signs.simd_ge(0);
-        let pairs = (row * BLOCK_STRIDE as i32 + column) * LANES as i32 + triangle;
-        pairs.compress(touched).store_slice(&mut self.0[*len..][..LANES]);
-        *len += touched.to_bitmask().count_ones() as usize;
+        walk
+    }
+
+    /// Moves on by `blocks` along an axis. An edge function is linear, so that takes one addition.
+    #[inline(always)]
+    fn step(&mut self, edges: &Edges<S>, axis: usize, blocks: i32) {
+        self.pairs += blocks * [LANES, LANES * BLOCK_STRIDE][axis] as i32;
+        for (value, edge) in self.edges.iter_mut().zip(edges) {
+            *value += edge[axis] * (blocks * BLOCK as i32);
+        }
     }
 }

@@ -30,10 +30,10 @@ pub(in crate::pipeline) struct DepthPlane {
 }
 
 impl DepthPlane {
-    /// At the centres of 16 pixels.
+    /// At the centres of a block's pixels.
     #[inline(always)]
-    pub fn at_pixels<S: Simd>(&self, [x, y]: [Ints<S>; 2]) -> Floats<S> {
-        let (x, y): (Floats<S>, Floats<S>) = (x.to_float(), y.to_float());
+    pub fn at_pixels<S: Simd>(&self, simd: S, block: usize) -> Floats<S> {
+        let [x, y] = pixels_of_block(simd, block);
         (x - self.origin[0]) * self.slope[0] + (y - self.origin[1]) * self.slope[1] + self.nearness
     }
 
@@ -80,6 +80,17 @@ impl Nearest {
         self.nearness.store(nearness.at_least(old));
         self.id.store(winner);
         winner.simd_eq(id)
+    }
+
+    /// Whether no new fragment lies behind the last at its sample. They become the last; `outside` is -1 where there is none.
+    #[inline(always)]
+    fn is_followed_by<S: Simd>(&mut self, nearness: Floats<S>, id: u32, outside: Ints<S>) -> bool {
+        let (simd, outside) = (nearness.simd, outside.cast_unsigned());
+        let (last, id) = ((self.nearness.load(simd), self.id.load(simd)), Uints::splat(simd, id));
+        self.nearness.store(nearness.at_least(last.0));
+        self.id.store((last.1 | !outside).min(id | outside));
+        // Only a tie needs the ids.
+        !nearness.simd_le(last.0).any_true() || !nearer(last, (nearness, id)).any_true()
     }
 }
 
@@ -146,7 +157,7 @@ impl DepthBuffer {
         plane: &DepthPlane,
         samples: [u16; SAMPLES],
     ) {
-        let at_pixels = plane.at_pixels(pixels_of_block(simd, block));
+        let at_pixels = plane.at_pixels(simd, block);
         for (sample, nearest) in self.0.as_chunks_mut::<SAMPLES>().0[block].iter_mut().enumerate() {
             let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
             nearest.test_and_write(
@@ -160,15 +171,15 @@ impl DepthBuffer {
 /// Notices the blocks in which translucent fragments do not arrive back to front.
 #[derive(Default)]
 pub(in crate::pipeline) struct OrderCheck {
-    /// The nearest fragments so far. One that comes in order wins against them.
-    nearest: DepthBuffer,
+    /// The fragments that came last. One that comes in order wins against them.
+    last: DepthBuffer,
     /// By block.
     pub out_of_order: Vec<bool>,
 }
 
 impl OrderCheck {
     pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
-        self.nearest.clear::<S, SAMPLES>(simd, tile);
+        self.last.clear::<S, SAMPLES>(simd, tile);
         self.out_of_order.clear();
         self.out_of_order.resize(MAX_BLOCKS, false);
     }
@@ -186,7 +197,7 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
     kernel!(simd, {
         let blocks = depth.0.as_chunks_mut::<SAMPLES>().0;
         let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order {
-            Some(order) => (order.nearest.0.as_chunks_mut().0, &mut order.out_of_order),
+            Some(order) => (order.last.0.as_chunks_mut().0, &mut order.out_of_order),
             None => (&mut [], &mut []),
         };
         let place = |index: usize| Stamp {
@@ -199,36 +210,28 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
             #[inline(always)]
             |index| {
                 let (lane, block) = (candidates[index].lane(), candidates[index].block());
-                let [x, y] = pixels_of_block(simd, block);
-                let edges = [
-                    x * setup.a[0].0[lane] + y * setup.b[0].0[lane],
-                    x * setup.a[1].0[lane] + y * setup.b[1].0[lane],
-                    x * setup.a[2].0[lane] + y * setup.b[2].0[lane],
-                ];
+                let edges = setup.edges_in_block(simd, lane, block);
                 let plane = setup.plane(lane);
-                let at_pixels = plane.at_pixels([x, y]);
+                let at_pixels = plane.at_pixels(simd, block);
 
-                let (mut passed, mut too_late) = ([0; SAMPLES], Mask::splat(simd, false));
+                let mut passed = [0; SAMPLES];
                 for (sample, nearest) in blocks[block].iter_mut().enumerate() {
                     let c = &setup.c[sample];
                     // The sign bit of the three together is clear only if none is negative.
                     let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
                     let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
                     // A float with every bit set is NaN, which loses every comparison.
-                    let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | signs >> 31).bitcast();
+                    let outside = signs >> 31;
+                    let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | outside).bitcast();
                     let won = if WRITE {
                         nearest.test_and_write(nearness, plane.id)
                     } else {
                         nearest.test(nearness, plane.id)
                     };
                     passed[sample] = won.to_bitmask() as u16;
-                    if CHECK_ORDER {
-                        let nearness = won.select(nearness, Floats::splat(simd, f32::NAN));
-                        too_late |= won & !last[block][sample].test_and_write(nearness, plane.id);
+                    if CHECK_ORDER && !last[block][sample].is_followed_by(nearness, plane.id, outside) {
+                        out_of_order[block] = true;
                     }
-                }
-                if CHECK_ORDER {
-                    out_of_order[block] |= too_late.any_true();
                 }
                 passed
             },

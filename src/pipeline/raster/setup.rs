@@ -8,11 +8,11 @@ use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
 use super::{DepthPlane, Job};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s, kernel,
-    lane_numbers, mask_of,
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s,
+    dot_of_halves, kernel, lane_numbers, mask_of,
 };
 use crate::pipeline::Break;
-use crate::pipeline::tiles::{BLOCK, MIDDLE};
+use crate::pipeline::tiles::{BLOCK, MIDDLE, packed_pixels_of_block};
 use crate::scene::Batch;
 use fearless_simd::Bytes;
 
@@ -25,11 +25,21 @@ const SWING: i64 = 2 * STEEPEST * (MIDDLE as i64 + 1);
 const _: () = assert!(SWING < WIDE_OF_TILE as i64 && WIDE_OF_TILE as i64 + SWING <= i32::MAX as i64);
 const _: () = assert!(STEEPEST * SUBPIXELS as i64 <= i32::MAX as i64);
 
+/// A triangle is short if its box is smaller than this each way, in sub-pixels. Nearly all are, and they take less
+/// arithmetic for the same answers: `a` and `b` fit in 16 bits, and no product needs more than 32.
+const SHORT: i32 = 96 * SUBPIXELS;
+const _: () = assert!(SHORT <= i16::MAX as i32 && SHORT * SHORT < WIDE_OF_TILE);
+const _: () = assert!(2 * SHORT as i64 * (SHORT + (MIDDLE + 1) * SUBPIXELS) as i64 <= i32::MAX as i64);
+
 /// Sixteen triangles, ready to be rasterized in one tile. Columns and rows count from the tile's [`MIDDLE`].
 #[derive(Default)]
 pub(super) struct Setup {
     /// The lanes whose triangle may cover a sample of the tile.
     pub live: u16,
+    /// Whether all of those are short.
+    short: bool,
+    /// By edge: `a` in the low half and `b` in the high half, if they are.
+    a_and_b: [Lanes<i32>; 3],
     /// By edge.
     pub a: [Lanes<i32>; 3],
     pub b: [Lanes<i32>; 3],
@@ -58,6 +68,24 @@ impl Setup {
         (self.nearest, self.slope) = (self.nearness, Default::default());
     }
 
+    /// For each edge of one triangle, `a * column + b * row` at the pixels of a block.
+    #[inline(always)]
+    pub fn edges_in_block<S: Simd>(&self, simd: S, lane: usize, block: usize) -> [Ints<S>; 3] {
+        let pixels = packed_pixels_of_block(simd, block);
+        let mut edges = [pixels; 3];
+        if self.short {
+            for (edge, a_and_b) in edges.iter_mut().zip(&self.a_and_b) {
+                *edge = dot_of_halves(pixels, Ints::splat(simd, a_and_b.0[lane]));
+            }
+        } else {
+            let (columns, rows) = (pixels << 16 >> 16, pixels >> 16);
+            for ((edge, a), b) in edges.iter_mut().zip(&self.a).zip(&self.b) {
+                *edge = columns * a.0[lane] + rows * b.0[lane];
+            }
+        }
+        edges
+    }
+
     #[inline(always)]
     pub fn plane(&self, lane: usize) -> DepthPlane {
         DepthPlane {
@@ -77,6 +105,8 @@ pub(super) struct InSubpixels<'a> {
     middle: [i32; 2],
     /// The tile's last column and row.
     last_pixel: [i32; 2],
+    /// How far samples lie from the centres of their pixels, at most.
+    reach: i32,
     clockwise: bool,
     anticlockwise: bool,
 }
@@ -89,7 +119,8 @@ impl<'a> InSubpixels<'a> {
         let (clockwise, anticlockwise) =
             if job.draw.mirrored { (faces.back, faces.front) } else { (faces.front, faces.back) };
         let last_pixel = [pixels.width as i32 - 1 - MIDDLE, pixels.height as i32 - 1 - MIDDLE];
-        Self { job, middle: [middle.x as i32, middle.y as i32], last_pixel, clockwise, anticlockwise }
+        let reach = (job.samples.reach() * SUBPIXELS as f32) as i32;
+        Self { job, middle: [middle.x as i32, middle.y as i32], last_pixel, reach, clockwise, anticlockwise }
     }
 }
 
@@ -160,21 +191,29 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
     let y = [p.y - scaled.middle[1], q.y - scaled.middle[1], r.y - scaled.middle[1]];
 
     // Drop the triangles whose box holds no sample of this tile.
-    let reach = (scaled.job.samples.reach() * SUBPIXELS as f32) as i32;
+    let simd = p.x.simd;
+    let mut side = Ints::splat(simd, 0);
     for (axis, [p, q, r]) in [x, y].into_iter().enumerate() {
-        let first = ((p.min(q).min(r) + (SUBPIXELS - 1 - reach)) >> SUBPIXEL_BITS).max(-MIDDLE);
-        let last = ((p.max(q).max(r) + reach) >> SUBPIXEL_BITS).min(scaled.last_pixel[axis]);
+        let (least, most) = (p.min(q).min(r), p.max(q).max(r));
+        let first = ((least + (SUBPIXELS - 1 - scaled.reach)) >> SUBPIXEL_BITS).max(-MIDDLE);
+        let last = ((most + scaled.reach) >> SUBPIXEL_BITS).min(scaled.last_pixel[axis]);
+        side = side.max(most - least);
         live &= first.simd_le(last);
         setup.first_block[axis].store((first + MIDDLE) >> BLOCK.ilog2());
         setup.last_block[axis].store((last + MIDDLE) >> BLOCK.ilog2());
     }
 
+    setup.short = !(live & side.simd_ge(SHORT)).any_true();
+
     // Back-face culling: twice the area is positive if the corners run clockwise.
     let (dx, dy) = ([x[1] - x[0], x[2] - x[0]], [y[1] - y[0], y[2] - y[0]]);
-    let (estimate, wrapped, fits) = sum_of_products([dx[0], -dx[1]], [dy[1], dy[0]]);
-    let area = fits.select(wrapped.to_float(), estimate);
+    let mut area: Floats<S> = (dx[0] * dy[1] - dx[1] * dy[0]).to_float();
+    if !setup.short {
+        let (estimate, fits) = estimate_of_products([dx[0], -dx[1]], [dy[1], dy[0]]);
+        area = fits.select(area, estimate);
+    }
     let (clockwise, anticlockwise) = (area.simd_gt(0.0), area.simd_lt(0.0));
-    let simd = area.simd;
+
     live &=
         (clockwise & Mask::splat(simd, scaled.clockwise)) | (anticlockwise & Mask::splat(simd, scaled.anticlockwise));
     setup.live = live.to_bitmask() as u16;
@@ -212,37 +251,48 @@ fn set_up_edge<S: Simd>(
     scaled: &InSubpixels,
     setup: &mut Setup,
 ) {
-    // The way from `start` to the tile's middle, as whole pixels and a part within half a pixel, so that no product
-    // with the part overflows.
-    let whole = [(SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS, (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS];
-    let part = [-start[0] - (whole[0] << SUBPIXEL_BITS), -start[1] - (whole[1] << SUBPIXEL_BITS)];
-
     // The fill rule. On a right or bottom edge 0 must count as outside, so 1 is taken off: a true lane is -1.
     let no_rule = Mask::splat(a.simd, scaled.job.projector.broken.has(Break::FillRule));
     let right_or_bottom = a.simd_lt(0) | (a.simd_eq(0) & b.simd_lt(0)) | no_rule;
-    let fraction = a * part[0] + b * part[1] + right_or_bottom.to_vector();
 
-    let (estimate, wrapped, fits) = sum_of_products([a, b], whole);
-    // With the estimate's sign, this is ±2³⁰.
-    let wide = (estimate.bitcast::<Ints<S>>() & i32::MIN) | WIDE_OF_TILE;
-    let c = fits.select(wrapped + (fraction >> SUBPIXEL_BITS), wide);
+    // The function at the tile's middle, of which a long edge keeps only the low 32 bits.
+    let at_middle = right_or_bottom.to_vector() - (a * start[0] + b * start[1]);
+    let c = if setup.short { at_middle >> SUBPIXEL_BITS } else { c_of_long_edge([a, b], start, at_middle) };
 
-    let mut greatest = Ints::splat(a.simd, i32::MIN);
-    for (c_of_sample, [x, y]) in setup.c.iter_mut().zip(scaled.job.samples.positions()) {
-        let c =
-            c + (((fraction & (SUBPIXELS - 1)) + a * (x * SUBPIXELS / 16) + b * (y * SUBPIXELS / 16)) >> SUBPIXEL_BITS);
-        c_of_sample[edge].store(c);
-        greatest = greatest.max(c);
+    let mut greatest = c;
+    setup.c[0][edge].store(c);
+    if let positions @ [_, _, ..] = scaled.job.samples.positions() {
+        greatest = Ints::splat(a.simd, i32::MIN);
+        for (c_of_sample, [x, y]) in setup.c.iter_mut().zip(positions) {
+            let step = a * (x * SUBPIXELS / 16) + b * (y * SUBPIXELS / 16);
+            let c = c + (((at_middle & (SUBPIXELS - 1)) + step) >> SUBPIXEL_BITS);
+            c_of_sample[edge].store(c);
+            greatest = greatest.max(c);
+        }
     }
     setup.a[edge].store(a);
     setup.b[edge].store(b);
+    setup.a_and_b[edge].store((a & 0xffff) | b << 16);
     setup.block_c[edge].store(greatest + (a.max(0) + b.max(0)) * (BLOCK as i32 - 1));
 }
 
-/// `u[0] * v[0] + u[1] * v[1]`, which may need 47 bits: roughly, in its low 32 bits, and where those are all of it.
+/// Splits the way from `start` to the tile's middle into whole pixels and a part within half a pixel. The part's
+/// share of the function fits in 32 bits. So does the rest once it is divided, unless the edge passes wide of the tile.
 #[inline(always)]
-fn sum_of_products<S: Simd>(u: [Ints<S>; 2], v: [Ints<S>; 2]) -> (Floats<S>, Ints<S>, Mask<S>) {
+fn c_of_long_edge<S: Simd>([a, b]: [Ints<S>; 2], start: [Ints<S>; 2], at_middle: Ints<S>) -> Ints<S> {
+    let whole = [(SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS, (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS];
+    let of_whole = a * whole[0] + b * whole[1];
+    let of_part = at_middle - (of_whole << SUBPIXEL_BITS);
+    let (estimate, fits) = estimate_of_products([a, b], whole);
+    // With the estimate's sign, this is ±2³⁰.
+    let wide = (estimate.bitcast::<Ints<S>>() & i32::MIN) | WIDE_OF_TILE;
+    fits.select(of_whole + (of_part >> SUBPIXEL_BITS), wide)
+}
+
+/// Roughly `u[0] * v[0] + u[1] * v[1]`, which may need 47 bits; and the lanes in which 32 are enough.
+#[inline(always)]
+fn estimate_of_products<S: Simd>(u: [Ints<S>; 2], v: [Ints<S>; 2]) -> (Floats<S>, Mask<S>) {
     let estimate = u[0].to_float::<Floats<S>>() * v[0].to_float::<Floats<S>>()
         + u[1].to_float::<Floats<S>>() * v[1].to_float::<Floats<S>>();
-    (estimate, u[0] * v[0] + u[1] * v[1], estimate.abs().simd_lt(WIDE_OF_TILE as f32))
+    (estimate, estimate.abs().simd_lt(WIDE_OF_TILE as f32))
 }

@@ -121,6 +121,20 @@ impl StampLog {
         &self.stamps[..self.len]
     }
 
+    /// The stamps of a strip: for each its place in the log, itself, and the place of its first fragment in the strip.
+    #[inline(always)]
+    pub fn of_strip(&self, stamps: Range<usize>) -> impl Iterator<Item = (usize, Stamp, usize)> {
+        let mut end = 0;
+        stamps.clone().zip(&self.stamps()[stamps]).map(
+            #[inline(always)]
+            move |(index, &stamp)| {
+                let start = end;
+                end += stamp.pixels.count_ones() as usize;
+                (index, stamp, start)
+            },
+        )
+    }
+
     /// For each sample of a stamp, a bit for each pixel.
     #[inline(always)]
     pub fn samples<const SAMPLES: usize>(&self, index: usize, stamp: Stamp) -> [u16; SAMPLES] {

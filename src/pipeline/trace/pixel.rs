@@ -12,7 +12,7 @@ use crate::pipeline::raster::{DepthPlane, Job, Passing, SUBPIXELS, Stamp, Visit}
 use crate::pipeline::report::Tally;
 use crate::pipeline::screen::Pass;
 use crate::pipeline::threads::Buffers;
-use crate::pipeline::tiles::{MAX_TILE, Tile, pixels_of_block};
+use crate::pipeline::tiles::{MAX_TILE, Tile};
 use crate::pipeline::worker::Worker;
 use crate::pipeline::{Cull, RenderError, Renderer, Samples, Settings, draw_tile, prepare_frame};
 use crate::scene::{Camera, Scene, View};
@@ -316,7 +316,7 @@ fn blend_order<S: Simd, const SAMPLES: usize>(simd: S, drawn: &Worker, sample: u
 }
 
 fn stored_depth<S: Simd, const SAMPLES: usize>(simd: S, plane: &DepthPlane, sample: usize) -> f32 {
-    plane.at_sample::<S, SAMPLES>(plane.at_pixels(pixels_of_block(simd, 0)), sample)[0]
+    plane.at_sample::<S, SAMPLES>(plane.at_pixels(simd, 0), sample)[0]
 }
 
 fn first_lane<S: Simd>(colours: Rgbas<S>) -> [f32; 4] {

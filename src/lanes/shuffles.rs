@@ -1,0 +1,152 @@
+//! Moving values between lanes.
+//!
+//! A *quartet* is four lanes, or 16 bytes. Moves within quartets are cheap on every processor; the rest are cheap
+//! only where all 16 lanes share a register.
+
+use super::{Floats, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdInto, SimdMask, mask_of};
+use fearless_simd::{Bytes, mask8x64, u8x64};
+
+/// Whether all 16 lanes are in one register.
+#[inline(always)]
+pub(crate) fn shuffles_are_cheap<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == LANES
+}
+
+/// For each set of eight bits: the lane that each packed value comes from, and each lane's place among the packed.
+#[cfg(target_arch = "x86_64")]
+static PACKINGS: [[[u8; 8]; 256]; 2] = {
+    let (mut sources, mut places, mut at) = ([[0; 8]; 256], [[0; 8]; 256], 0usize);
+    while at < 256 * 8 {
+        let (bits, lane) = (at / 8, at % 8);
+        let place = (bits & ((1 << lane) - 1)).count_ones() as usize;
+        (sources[bits][place], places[bits][lane]) = (lane as u8, place as u8);
+        at += 1;
+    }
+    [sources, places]
+};
+
+/// Stores the lanes whose bits are set at the front of `packed`, and leftovers after them.
+#[inline(always)]
+pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANES]) {
+    let simd = values.simd;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2().filter(|_| !shuffles_are_cheap(simd)) {
+        let (halves, bits): ([[f32; 8]; 2], _) = (bytemuck::cast(*values), lanes.to_le_bytes());
+        for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
+            let moved = super::x86::permute_8(avx2, halves[half], PACKINGS[0][usize::from(bits[half])]);
+            packed[at..][..8].copy_from_slice(&bytemuck::cast::<_, [i32; 8]>(moved));
+        }
+        return;
+    }
+    let whole = !shuffles_are_cheap(simd) && lanes == u16::MAX;
+    if whole { values } else { values.compress(mask_of(simd, lanes)) }.store_slice(packed);
+}
+
+/// Undoes [`pack`]. The lanes whose bits are clear get leftovers.
+#[inline(always)]
+pub(crate) fn unpack<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Floats<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2().filter(|_| !shuffles_are_cheap(simd)) {
+        let (mut halves, bits) = ([[0.0; 8]; 2], lanes.to_le_bytes());
+        for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
+            let values = packed[at..].as_chunks().0[0];
+            halves[half] = super::x86::permute_8(avx2, values, PACKINGS[1][usize::from(bits[half])]);
+        }
+        return Floats::from_slice(simd, halves.as_flattened());
+    }
+    let values = Floats::from_slice(simd, packed);
+    if !shuffles_are_cheap(simd) && lanes == u16::MAX { values } else { values.expand(mask_of(simd, lanes)) }
+}
+
+/// `table[index % 16]` in each lane.
+#[inline(always)]
+pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
+    let simd = index.simd;
+    #[cfg(target_arch = "x86_64")]
+    {
+        use fearless_simd::{SimdCombine, SimdSplit};
+        if let Some(avx512) = simd.level().as_avx512() {
+            return super::x86::permute_16(avx512, *table.load(avx512), *index).simd_into(simd);
+        }
+        if let Some(avx2) = simd.level().as_avx2() {
+            let (low, high) = index.split();
+            let low: fearless_simd::f32x8<S> = super::x86::permute_8_of_16(avx2, table.0, *low).simd_into(simd);
+            return low.combine(super::x86::permute_8_of_16(avx2, table.0, *high));
+        }
+    }
+    let mut found = [0.0; LANES];
+    for lane in 0..LANES {
+        found[lane] = table.0[index[lane] as usize % LANES];
+    }
+    found.simd_into(simd)
+}
+
+/// Fills each quartet with copies of its lane `member`.
+#[inline(always)]
+pub(crate) fn repeat_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> Ints<S> {
+    const BYTES: [[u8; 4]; 4] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15]];
+    shuffle_quartets(values, bytemuck::cast([BYTES[member]; 4]))
+}
+
+/// Gives each quartet its own bytes, in this order.
+#[inline(always)]
+pub(crate) fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
+    values.swizzle_dyn_within_blocks(u8x64::from_slice(values.simd, [bytes; 4].as_flattened()))
+}
+
+/// Takes `WIDTH` bytes from `a` and from `b` in turn: first from the low half of each quartet, then from the high.
+#[inline(always)]
+pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) -> [Ints<S>; 2] {
+    let (low, high, from_a) = const {
+        let (mut low, mut high, mut from_a, mut byte) = ([0; 16], [0; 16], 0u64, 0);
+        while byte < 16 {
+            low[byte] = (byte / (2 * WIDTH) * WIDTH + byte % WIDTH) as u8;
+            high[byte] = low[byte] + 8;
+            from_a |= (1 - (byte / WIDTH % 2) as u64) * (0x0001_0001_0001_0001 << byte);
+            byte += 1;
+        }
+        (low, high, from_a)
+    };
+    // The compiler makes one instruction of two shuffles and a selection.
+    let (from_a, mut zipped) = (mask8x64::from_bitmask(a.simd, from_a), [a, b]);
+    for (zipped, bytes) in zipped.iter_mut().zip([low, high]) {
+        let (a, b): (u8x64<S>, u8x64<S>) = (shuffle_quartets(a, bytes).bitcast(), shuffle_quartets(b, bytes).bitcast());
+        *zipped = from_a.select(a, b).bitcast();
+    }
+    zipped
+}
+
+/// Turns each square of four quartets round: lane `j` of vector `i`'s quartet goes to lane `i` of vector `j`'s.
+#[inline(always)]
+pub(crate) fn transpose_quartets<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> [Ints<S>; 4] {
+    let ([ab_low, ab_high], [cd_low, cd_high]) = (zip_quartets::<S, 4>(a, b), zip_quartets::<S, 4>(c, d));
+    let ([first, second], [third, fourth]) =
+        (zip_quartets::<S, 8>(ab_low, cd_low), zip_quartets::<S, 8>(ab_high, cd_high));
+    [first, second, third, fourth]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lanes::{lane_numbers, set_bits};
+    use fearless_simd::{Level, dispatch};
+
+    #[test]
+    fn unpacking_undoes_packing_for_every_set_of_lanes() {
+        #[cfg(target_arch = "x86_64")]
+        let avx2 = Level::new().as_avx2().map(Level::Avx2);
+        #[cfg(not(target_arch = "x86_64"))]
+        let avx2 = None;
+        for (level, lanes) in [Level::new(), Level::baseline()]
+            .into_iter()
+            .chain(avx2)
+            .flat_map(|level| (0..=u16::MAX).map(move |lanes| (level, lanes)))
+        {
+            let mut packed = [0; LANES];
+            dispatch!(level, simd => pack(lane_numbers(simd), lanes, &mut packed));
+            assert!(set_bits(lanes).zip(packed).all(|(lane, packed)| lane as i32 == packed));
+            let unpacked = dispatch!(level, simd => *unpack(simd, &packed.map(|lane| lane as f32), lanes));
+            assert!(set_bits(lanes).all(|lane| unpacked[lane] == lane as f32));
+        }
+    }
+}
