@@ -1,7 +1,7 @@
 //! Functions of lanes that give the same bits on every processor.
 
 use super::{Floats, Ints, Mask, Select, Simd, SimdBase, SimdInt, SimdInto, SimdMask};
-use fearless_simd::{Bytes, SimdFrom, SimdIntWiden, i16x32, u16x32};
+use fearless_simd::{Bytes, SimdFrom, SimdIntWiden, SimdSplit, i16x32, u16x32};
 
 /// Exact stand-ins for the float functions that differ between processors.
 pub trait FloatsExt<S: Simd>: Sized {
@@ -113,6 +113,24 @@ pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Ints<S> {
 #[inline(always)]
 pub(crate) fn mask_of<S: Simd>(simd: S, bits: u16) -> Mask<S> {
     Mask::from_bitmask(simd, bits.into())
+}
+
+/// The other way between masks and bits.
+pub(crate) trait MaskExt {
+    /// Bit `i` is lane `i`.
+    fn bits(self) -> u16;
+}
+
+impl<S: Simd> MaskExt for Mask<S> {
+    #[inline(always)]
+    fn bits(self) -> u16 {
+        if S::f32s::LEN != 8 {
+            return self.to_bitmask() as u16;
+        }
+        // Joining two bytes is less work than joining two registers.
+        let (low, high) = self.to_vector().split();
+        u16::from_le_bytes([low.simd_lt(0).to_bitmask() as u8, high.simd_lt(0).to_bitmask() as u8])
+    }
 }
 
 /// The positions of the bits that are set, lowest first.

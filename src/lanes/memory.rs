@@ -1,11 +1,11 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
-use super::{Floats, Ints, LANES, Select, Simd, SimdBase, SimdInto, Uints, Vec3s, transpose_quartets};
+use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInto, SimdMask, Uints, Vec3s, transpose_quartets};
 use fearless_simd::{Bytes, SimdCombine, i32x4, u64x8};
 use glam::{Vec2, Vec3};
 
 /// A number that can fill lanes.
-pub(crate) trait Element: Copy + Default {
+pub(crate) trait Element: bytemuck::Pod + Default {
     type Vector<S: Simd>: SimdBase<S, Element = Self, Array = [Self; LANES]>;
 }
 
@@ -39,6 +39,20 @@ impl<T: Element> Lanes<T> {
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, vector: impl SimdBase<S, Element = T>) {
         vector.store_slice(&mut self.0);
+    }
+
+    /// Exchanges the lanes of `mask`. Selecting would compile to masked stores, which are slow on AVX2.
+    #[inline(always)]
+    pub fn swap<S: Simd>(&mut self, mask: Mask<S>, other: &mut Self) {
+        let mask = mask.to_vector();
+
+        let (mine, theirs) = (
+            Ints::from_slice(mask.simd, bytemuck::cast_slice(&self.0)),
+            Ints::from_slice(mask.simd, bytemuck::cast_slice(&other.0)),
+        );
+        let difference = (mine ^ theirs) & mask;
+        (mine ^ difference).store_slice(bytemuck::cast_slice_mut(&mut self.0));
+        (theirs ^ difference).store_slice(bytemuck::cast_slice_mut(&mut other.0));
     }
 
     /// Stores only the lanes of `mask`.

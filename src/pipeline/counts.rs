@@ -17,7 +17,7 @@ impl Worker {
         self.depth.clear::<S, 1>(simd, tile);
         for entry in self.queue.opaque() {
             let job = frame.job(entry, tile);
-            for batch in &job.draw.clusters.batches[entry.batches()] {
+            for batch in entry.batches().map(|number| job.draw.batch(number, &self.queue.sprites)) {
                 self.drawn.clear();
                 self.rasterizer.batch::<S, 1>(simd, &job, batch, &mut self.depth, Passing::Log, &mut self.drawn);
                 let stamps = self.drawn.stamps();

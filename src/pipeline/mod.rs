@@ -83,7 +83,7 @@ fn prepare_frame<'a>(
 ) -> Result<Option<Frame<'a>>, RenderError> {
     let Some(mut screen) = Screen::new(view, settings, pass)? else { return Ok(None) };
 
-    // 1. Model to view space: one 4x3 matrix for each object and each particle.
+    // 1. Model to view space: one 4x3 matrix for each object, and a square for each particle.
     let draws = geometry::place(objects, &screen);
     screen.fit_depth_range(depth_ranges(&draws));
     tally.lap(Stage::Place);
@@ -115,7 +115,7 @@ fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
     pixels: &mut [P],
 ) {
     // 4. Sort: opaque clusters near to far; alpha objects and particles far to near.
-    worker.queue.sort(bins, tile);
+    worker.queue.sort(bins, tile, &frame.draws, &frame.screen);
     if P::PASS.has_colour() && frame.screen.settings.look.counts_triangles() {
         worker.paint_counts(simd, frame, tile);
         return P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);

@@ -116,7 +116,7 @@ fn fit_to_casters(direction: DVec3, draws: &[Draw], screen: &Screen) -> Option<(
     let mut view_from_light = Axes::default().look_at(DVec3::ZERO, direction);
     let light_from_view = rigid_inverse(&view_from_light);
     let casts = |draw: &&Draw| {
-        draw.sprite.is_none() && draw.faces != Faces::NONE && !matches!(draw.material.shading, Shading::ShadowCatcher)
+        draw.sprites.is_none() && draw.faces != Faces::NONE && !matches!(draw.material.shading, Shading::ShadowCatcher)
     };
     let bounds_of =
         |draw: &Draw| draw.mesh.bounds().transformed(&(light_from_view * draw.view_from_model.as_daffine3()));

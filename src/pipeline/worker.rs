@@ -9,7 +9,7 @@ use super::merge::{Canvas, Layers};
 use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
-use crate::lanes::{Simd, SimdBase, SimdMask, kernel, prefetch, unpack};
+use crate::lanes::{MaskExt, Simd, SimdBase, SimdMask, kernel, prefetch, unpack};
 
 #[derive(Default)]
 pub(super) struct Worker {
@@ -31,23 +31,40 @@ pub(super) struct Worker {
 impl Worker {
     /// Fills the depth buffer with the opaque clusters of the queue.
     pub fn find_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
-        let Self { queue, rasterizer, depth, drawn, packer, shaded, tally, .. } = self;
-        depth.clear::<S, SAMPLES>(simd, tile);
+        self.depth.clear::<S, SAMPLES>(simd, tile);
+        self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::opaque);
+    }
+
+    /// Fills `drawn` with the stamps of one part of the queue.
+    fn rasterize<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        tile: &Tile,
+        part: fn(&Queue) -> &[Entry],
+    ) {
+        let Self { queue, rasterizer, depth, order, drawn, packer, shaded, tally, .. } = self;
+        let (entries, sprites) = (part(queue), &queue.sprites[..]);
         drawn.clear();
-        for (entry, next) in with_next(simd, frame, queue.opaque()) {
+        for (index, entry) in entries.iter().enumerate() {
+            entries.get(index + 4).inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
             if depth.hides::<S, SAMPLES>(simd, entry, tile) {
                 continue;
             }
             let job = frame.job(entry, tile);
             for batch in entry.batches() {
-                fetch_ahead(simd, frame, batch, entry, next);
-                let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
-                let passing = if job.draw.coverage == Coverage::Solid { Passing::Write } else { Passing::Log };
+                fetch_ahead(simd, frame, batch, entry, entries.get(index + 1));
+                let passing = match job.draw.coverage {
+                    Coverage::Solid => Passing::Write,
+                    Coverage::Tested(_) => Passing::Log,
+                    Coverage::Blended => Passing::Check(order),
+                };
+                let (start, triangles) = (drawn.len, job.draw.batch(batch, sprites));
                 let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, passing, drawn);
                 drawn.close_visit(entry.draw, batch as u32, lanes, start);
                 if let (Coverage::Tested(cutoff), true) = (job.draw.coverage, drawn.len > start) {
                     let visits = &drawn.visits[drawn.visits.len() - 1..];
-                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), wanted: Wanted::Opacity };
+                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), sprites, wanted: Wanted::Opacity };
                     packer.for_each_strip(simd, work, &mut |strip| {
                         shaded.find_opacity(simd, &strip);
                         alpha_test::<S, SAMPLES>(simd, &strip, shaded, cutoff, drawn, depth);
@@ -61,29 +78,28 @@ impl Worker {
     /// Fills `visible` with the samples that each triangle has kept, grouped by material.
     pub fn collect_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame) {
         kernel!(simd, {
-            let Self { drawn, visible, depth, .. } = self;
+            let Self { queue, drawn, visible, depth, .. } = self;
             visible.clear();
             drawn.visits.sort_unstable_by_key(|visit| std::ptr::from_ref(frame.draws[visit.draw as usize].material));
             let blocks = depth.blocks::<SAMPLES>();
             for visit in &drawn.visits {
                 let draw = &frame.draws[visit.draw as usize];
-                let numbers = &draw.clusters.batches[visit.batch as usize].numbers;
+                let numbers = &draw.batch(visit.batch as usize, &queue.sprites).numbers;
                 let (start, stamps) = (visible.len, &drawn.stamps()[visit.stamps()]);
                 let lanes = visible.extend(
                     stamps.len(),
                     #[inline(always)]
-                    |index| {
-                        let (stamp, mut kept) = (stamps[index], [0; SAMPLES]);
+                    |index, kept: &mut [u16; SAMPLES]| {
+                        let stamp = stamps[index];
                         let id = draw.first_id.wrapping_add(numbers[stamp.lane()]);
                         for (kept, nearest) in kept.iter_mut().zip(&blocks[stamp.block()]) {
-                            *kept = nearest.id.load(simd).simd_eq(id).to_bitmask() as u16;
+                            *kept = nearest.id.load(simd).simd_eq(id).bits();
                         }
-                        kept
                     },
                     |index| stamps[index],
                 );
                 visible.close_visit(visit.draw, visit.batch, lanes, start);
-                prefetch(simd, &draw.clusters.vertices[visit.batch as usize]);
+                draw.clusters.vertices.get(visit.batch as usize).inspect(|vertices| prefetch(simd, *vertices));
             }
             self.tally.marked |= self.visible.len > 0;
         });
@@ -92,10 +108,11 @@ impl Worker {
     /// Paints the background and the opaque surfaces.
     pub fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
         self.collect_visible::<S, SAMPLES>(simd, frame);
-        let Self { visible, packer, shaded, canvas, .. } = self;
+        let Self { queue, visible, packer, shaded, canvas, .. } = self;
         canvas.clear::<SAMPLES>(tile, frame.screen.background());
         let wanted = if frame.screen.settings.look.shows_materials() { Wanted::Colour } else { Wanted::Inspection };
-        let work = Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), wanted };
+        let work =
+            Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), sprites: &queue.sprites, wanted };
         packer.for_each_strip(simd, work, &mut |strip| {
             match wanted {
                 Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
@@ -107,31 +124,25 @@ impl Worker {
 
     /// Blends the translucent clusters of the queue. All are rasterized first, to learn where their order is wrong.
     pub fn blend_translucent<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
-        let Self { queue, rasterizer, depth, order, drawn, packer, shaded, canvas, layers, tally, .. } = self;
-        if queue.blended().len() == 0 {
+        if self.queue.blended().is_empty() {
             return;
         }
-        drawn.clear();
-        order.clear::<S, SAMPLES>(simd, tile);
-        for (entry, next) in with_next(simd, frame, queue.blended()) {
-            if depth.hides::<S, SAMPLES>(simd, entry, tile) {
-                continue;
-            }
-            let job = frame.job(entry, tile);
-            for batch in entry.batches() {
-                fetch_ahead(simd, frame, batch, entry, next);
-                let (start, triangles) = (drawn.len, &job.draw.clusters.batches[batch]);
-                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, Passing::Check(order), drawn);
-                drawn.close_visit(entry.draw, batch as u32, lanes, start);
-            }
-        }
-        tally.covered |= drawn.len > 0;
+        self.order.clear::<S, SAMPLES>(simd, tile);
+        self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::blended);
 
+        let Self { queue, order, drawn, packer, shaded, canvas, layers, tally, .. } = self;
         if frame.screen.settings.broken.spoils_alpha_order() {
             order.out_of_order.fill(false);
         }
         let (postponed, any_postponed) = (&order.out_of_order, order.out_of_order.contains(&true));
-        let work = Work { frame, tile, visits: &drawn.visits, stamps: drawn.stamps(), wanted: Wanted::Colour };
+        let work = Work {
+            frame,
+            tile,
+            visits: &drawn.visits,
+            stamps: drawn.stamps(),
+            sprites: &queue.sprites,
+            wanted: Wanted::Colour,
+        };
         packer.for_each_strip(simd, work, &mut |strip| {
             shaded.find_colour(simd, &strip, frame, ceiling(frame));
             tally.marked = tally.marked || shaded.base[3].0[..strip.fragments.len].iter().any(|&opacity| opacity > 0.0);
@@ -142,19 +153,6 @@ impl Worker {
         });
         layers.blend::<S, SAMPLES>(simd, drawn, canvas);
     }
-}
-
-/// Each entry with the one after it. The draws of later ones are asked for on the way.
-fn with_next<'a, S: Simd>(
-    simd: S,
-    frame: &Frame,
-    entries: impl Iterator<Item = &'a Entry> + Clone,
-) -> impl Iterator<Item = (&'a Entry, Option<&'a Entry>)> {
-    let (mut next, mut later) = (entries.clone().skip(1), entries.clone().skip(4));
-    entries.map(move |entry| {
-        later.next().inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
-        (entry, next.next())
-    })
 }
 
 /// Sorting leaves clusters in no order that the processor could foresee, so it is told what comes after `batch`.
@@ -186,7 +184,7 @@ fn alpha_test<S: Simd, const SAMPLES: usize>(
     kernel!(simd, {
         for (index, stamp, at) in log.of_strip(strip.stamps.clone()) {
             let opacity = unpack(simd, shaded.base[3].window(at), stamp.pixels);
-            let solid = opacity.simd_ge(cutoff).to_bitmask() as u16;
+            let solid = opacity.simd_ge(cutoff).bits();
             let mut samples = log.samples::<SAMPLES>(index, stamp);
             samples.iter_mut().for_each(|pixels| *pixels &= solid);
             depth.write(simd, stamp.block(), log.plane(stamp), samples);

@@ -87,6 +87,16 @@ impl Clusters {
 }
 
 impl Batch {
+    pub const EMPTY: Self = Self { corners: [[[f32::NAN; LANES]; 3]; 3], numbers: [0; LANES] };
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, number: u32, corners: [Vec3; 3]) {
+        self.numbers[lane] = number;
+        for ([x, y, z], corner) in self.corners.iter_mut().zip(corners) {
+            [x[lane], y[lane], z[lane]] = corner.to_array();
+        }
+    }
+
     fn fill(&mut self, vertices: &mut Vertices, mesh: &Primitives, primitives: &[u32]) {
         // 1 for lines and points, which make two triangles each, and otherwise 0. It serves as a shift and as a mask.
         let (halves, positions) = (mesh.topology.triangles().ilog2(), &mesh.positions[..]);
@@ -94,11 +104,11 @@ impl Batch {
         for lane in 0..LANES {
             // Spare lanes name the last triangle's vertices, which are in the cache anyway.
             let triangle = lane.min(count - 1);
-            self.numbers[lane] = primitives[triangle >> halves] << halves | triangle as u32 & halves;
-            for (corner, vertex) in mesh.triangle(self.numbers[lane]).into_iter().enumerate() {
-                let [x, y, z] = &mut self.corners[corner];
-                [x[lane], y[lane], z[lane]] = positions[vertex].to_array();
-                vertices.0[corner][lane] = vertex as u32;
+            let number = primitives[triangle >> halves] << halves | triangle as u32 & halves;
+            let corners = mesh.triangle(number);
+            self.set(lane, number, corners.map(|vertex| positions[vertex]));
+            for (vertices, vertex) in vertices.0.iter_mut().zip(corners) {
+                vertices[lane] = vertex as u32;
             }
         }
         self.corners[0][0][count..].fill(f32::NAN);

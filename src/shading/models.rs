@@ -1,7 +1,7 @@
 //! The built-in shading models. Below, n is the normal, l points to the light, v to the eye, and h halfway between.
 
 use super::{Lights, Shader, Surface};
-use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, SimdFloat, Vec3s};
+use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s};
 use glam::Vec3;
 use std::f32::consts::{FRAC_1_PI, PI};
 
@@ -72,7 +72,7 @@ impl Shader for MetallicRoughness {
         let roughness = (surface.finish.y * self.roughness).at_least(LEAST_ROUGHNESS);
         let alpha2 = (roughness * roughness) * (roughness * roughness);
         let n_v = n.dot(v);
-        let over_eye = alpha2 / masking(n_v.abs(), alpha2);
+        let from_eye = masking(n_v.abs(), alpha2);
 
         let mut sum = surface.black();
         if let Some(mirrored) = lights.surroundings(n * (2.0 * n_v) - v) {
@@ -82,6 +82,9 @@ impl Shader for MetallicRoughness {
         let head_on = surface.base * metallic + (1.0 - metallic) * DIELECTRIC_REFLECTANCE;
         for light in lights {
             let n_l = n.dot(light.to_light);
+            if (n_l * light.strength).simd_le(0.0).all_true() {
+                continue;
+            }
             // h = (l + v) / |l + v| is never needed itself: only |l + v|² and n·(l + v) are.
             let halfway = light.to_light + v;
             let length2 = halfway.dot(halfway);
@@ -90,8 +93,8 @@ impl Shader for MetallicRoughness {
 
             // `microfacets` is π·D·V. D's divisor is the square of `spread / length2`, and V's is the two maskings.
             let spread = (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
-            let divisor = spread * spread * masking(n_l, alpha2);
-            let microfacets = over_eye * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
+            let divisor = spread * spread * from_eye * masking(n_l, alpha2);
+            let microfacets = alpha2 * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
 
             // v·h = |l + v| / 2.
             let grazing = 1.0 - 0.5 * length2.sqrt();

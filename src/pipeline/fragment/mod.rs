@@ -24,6 +24,7 @@ pub(super) use surface::Shaded;
 pub(super) use texture::mip_level;
 
 use super::frame::Frame;
+use super::geometry::SpriteBatch;
 use super::raster::{Stamp, Visit};
 use super::tiles::Tile;
 use crate::lanes::{Simd, prefetch};
@@ -57,13 +58,14 @@ pub(super) struct Work<'a> {
     pub tile: &'a Tile,
     pub visits: &'a [Visit],
     pub stamps: &'a [Stamp],
+    pub sprites: &'a [SpriteBatch],
     pub wanted: Wanted,
 }
 
 impl Packer {
     /// Packs and interpolates all the fragments of `work`, and gives them to `consume` a strip at a time.
     pub fn for_each_strip<S: Simd>(&mut self, simd: S, work: Work, consume: &mut dyn FnMut(Packed)) {
-        let Work { frame, tile, visits, stamps, wanted } = work;
+        let Work { frame, tile, visits, stamps, sprites, wanted } = work;
         let Self { varyings, fragments } = self;
         let draw_of = |visit: &Visit| &frame.draws[visit.draw as usize];
         for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
@@ -71,7 +73,7 @@ impl Packer {
             let mut first = run[0].stamps().start;
             let mut later = run.iter().skip(4);
             for visits in run.chunk_by(|a, b| a.draw == b.draw) {
-                let placed = Placed::new(draw_of(&visits[0]), recipe, &frame.screen);
+                let placed = Placed::new(draw_of(&visits[0]), recipe, sprites, &frame.screen);
                 for (index, visit) in visits.iter().enumerate() {
                     later.next().inspect(|later| prefetch(simd, draw_of(later)));
                     visits.get(index + 2).inspect(|later| placed.fetch_ahead(simd, later));

@@ -119,7 +119,7 @@ impl<'a> Recipe<'a> {
 }
 
 fn is_coloured(draw: &Draw) -> bool {
-    draw.sprite.is_some() || !draw.mesh.colours().is_empty()
+    draw.sprites.is_some() || !draw.mesh.colours().is_empty()
 }
 
 fn can_be_lit(draw: &Draw) -> bool {

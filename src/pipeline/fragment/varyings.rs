@@ -9,11 +9,12 @@
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 
 use crate::lanes::{
-    Floats, Lanes, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, fours, kernel, mask_of, pairs, prefetch, set_bits,
+    Floats, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, fours, kernel, mask_of, pairs, prefetch,
+    set_bits,
 };
 use crate::math::{Vec2, Vec3};
 use crate::pipeline::Break;
-use crate::pipeline::geometry::{Draw, Projector};
+use crate::pipeline::geometry::{Draw, Projector, SpriteBatch};
 use crate::pipeline::raster::{SUBPIXELS, Visit, to_clip_space_untrimmed, to_screen};
 use crate::pipeline::screen::Screen;
 use crate::scene::{Batch, Topology, Vertices};
@@ -37,26 +38,44 @@ pub(super) type Direction = [Plane; 3];
 /// A colour's channel at the first corner, and how much more it is at the second and at the third.
 pub(super) type Steps = [Lanes<f32>; 3];
 
+/// Where a batch's attributes come from.
+#[derive(Clone, Copy)]
+enum Corners<'a> {
+    Mesh(&'a Vertices),
+    /// With the columns and rows of their sheet.
+    Sprites(&'a SpriteBatch, [u32; 2]),
+}
+
 /// What all the visits of one draw share.
 pub(super) struct Placed<'a> {
     draw: &'a Draw<'a>,
+    sprites: &'a [SpriteBatch],
     projector: Projector,
     normal_matrix: Mat3,
 }
 
 impl<'a> Placed<'a> {
     #[inline]
-    pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, screen: &Screen) -> Self {
+    pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, sprites: &'a [SpriteBatch], screen: &Screen) -> Self {
         let normal_matrix = if recipe.needs_normals { draw.normal_matrix() } else { Mat3::IDENTITY };
-        Self { draw, projector: Projector::new(draw, screen), normal_matrix }
+        Self { draw, sprites, projector: Projector::new(draw, screen), normal_matrix }
+    }
+
+    #[inline(always)]
+    fn batch(&self, visit: &Visit) -> (&'a Batch, Corners<'a>) {
+        let (number, clusters) = (visit.batch as usize, self.draw.clusters);
+        match &self.draw.sprites {
+            Some(all) => (&self.sprites[number].triangles, Corners::Sprites(&self.sprites[number], all.sheet)),
+            None => (&clusters.batches[number], Corners::Mesh(&clusters.vertices[number])),
+        }
     }
 
     /// Asks for what a later visit will need. A few of its vertices bring most of the others into the cache.
     #[inline]
     pub fn fetch_ahead<S: Simd>(&self, simd: S, visit: &Visit) {
-        let Draw { mesh, clusters, .. } = self.draw;
-        prefetch(simd, &clusters.batches[visit.batch as usize]);
-        let [first, _, third] = &clusters.vertices[visit.batch as usize].0;
+        let mesh = self.draw.mesh;
+        let (batch, Corners::Mesh(Vertices([first, _, third]))) = self.batch(visit) else { return };
+        prefetch(simd, batch);
         for vertex in [first[0], third[2], first[5], third[7], first[8], third[10], first[13], third[15]] {
             mesh.normals().get(vertex as usize).inspect(|normal| prefetch(simd, *normal));
             mesh.uv_sets().first().and_then(|uvs| uvs.get(vertex as usize)).inspect(|uv| prefetch(simd, *uv));
@@ -113,8 +132,7 @@ impl Varyings {
     pub fn set_up<S: Simd>(&mut self, simd: S, placed: &Placed, visit: &Visit, recipe: &Recipe) {
         kernel!(simd, {
             let Placed { draw, projector, .. } = placed;
-            let (batch, vertices) =
-                (&draw.clusters.batches[visit.batch as usize], &draw.clusters.vertices[visit.batch as usize]);
+            let (batch, corners) = placed.batch(visit);
             let clip = to_clip_space_untrimmed(simd, batch, projector);
             let side = self.set_up_weights(clip, draw, projector, visit.lanes);
             if recipe.needs_depth {
@@ -122,19 +140,19 @@ impl Varyings {
             }
             let mut of_normal_map = [[side; 3]; 2];
             for index in 0..recipe.channels().len() {
-                let corners = uvs(simd, &recipe.channels()[index], recipe, draw, vertices);
-                for (axis, corners) in corners.into_iter().enumerate() {
-                    self.weights(simd).store_varying(&mut self.uvs[index][axis], corners);
+                let uvs = uvs(simd, &recipe.channels()[index], recipe, draw, corners);
+                for (axis, values) in uvs.into_iter().enumerate() {
+                    self.weights(simd).store_varying(&mut self.uvs[index][axis], values);
                 }
                 if recipe.normal.is_some_and(|map| map.channel == index) {
-                    of_normal_map = corners;
+                    of_normal_map = uvs;
                 }
             }
             if recipe.needs_colours {
-                self.set_up_colours(simd, draw, vertices);
+                self.set_up_colours(simd, draw, corners);
             }
             if recipe.needs_normals {
-                self.set_up_normals(batch, vertices, placed, recipe.normal.map(|_| &of_normal_map), side);
+                self.set_up_normals(batch, corners, placed, recipe.normal.map(|_| &of_normal_map), side);
             }
         });
     }
@@ -175,7 +193,7 @@ impl Varyings {
 
         let clipped = !(snapped[0].inside & snapped[1].inside & snapped[2].inside) & mask_of(simd, lanes);
         self.clipped.store(clipped.select(one, zero));
-        for lane in set_bits(clipped.to_bitmask() as u16) {
+        for lane in set_bits(clipped.bits()) {
             let (exact, sign) =
                 clipped_weights([clip[0].lane(lane), clip[1].lane(lane), clip[2].lane(lane)], projector);
             let here = mask_of(simd, 1 << lane);
@@ -203,14 +221,14 @@ impl Varyings {
     }
 
     #[inline(always)]
-    fn set_up_colours<S: Simd>(&mut self, simd: S, draw: &Draw, vertices: &Vertices) {
-        self.flat_colour = draw.sprite.is_some();
-        if let Some(sprite) = draw.sprite {
-            for ([first, ..], value) in self.colour.iter_mut().zip(sprite.colour.to_array()) {
-                first.store(Floats::splat(simd, value));
+    fn set_up_colours<S: Simd>(&mut self, simd: S, draw: &Draw, corners: Corners) {
+        self.flat_colour = matches!(corners, Corners::Sprites(..));
+        let vertices = match corners {
+            Corners::Mesh(vertices) => vertices,
+            Corners::Sprites(sprites, _) => {
+                return self.colour.iter_mut().zip(sprites.colour).for_each(|([first, ..], colour)| *first = colour);
             }
-            return;
-        }
+        };
         let [a, b, c] = fetch(simd, draw.mesh.colours(), vertices);
         for (channel, [first, to_second, to_third]) in self.colour.iter_mut().enumerate() {
             first.store(a[channel]);
@@ -224,13 +242,13 @@ impl Varyings {
     fn set_up_normals<S: Simd>(
         &mut self,
         batch: &Batch,
-        vertices: &Vertices,
+        corners: Corners,
         placed: &Placed,
         normal_map_uvs: Option<&[[Floats<S>; 3]; 2]>,
         side: Floats<S>,
     ) {
         let (simd, draw) = (side.simd, placed.draw);
-        let normals = if let Some(normals) = draw.mesh.padded_normals() {
+        let normals = if let (Some(normals), Corners::Mesh(vertices)) = (draw.mesh.padded_normals(), corners) {
             xyz(fetch(simd, normals, vertices))
         } else {
             let [ab, ac] = edges(simd, batch);
@@ -241,15 +259,15 @@ impl Varyings {
         sided.store_direction(&mut self.normal, normals, &placed.normal_matrix);
 
         let Some([u, v]) = normal_map_uvs else { return };
-        let (tangents, hands) = if draw.mesh.tangents().is_empty() {
+        let (tangents, hands) = if let (given @ [_, ..], Corners::Mesh(vertices)) = (draw.mesh.tangents(), corners) {
+            let tangents @ [a, b, c] = fetch(simd, given, vertices);
+            (xyz(tangents), [a[3], b[3], c[3]])
+        } else {
             // The direction in which u grows while v stays the same.
             let ([ab, ac], one) = (edges(simd, batch), Floats::splat(simd, 1.0));
             let ([u_ab, u_ac], [v_ab, v_ac]) = ([u[1] - u[0], u[2] - u[0]], [v[1] - v[0], v[2] - v[0]]);
             let sign = (u_ab * v_ac).simd_lt(u_ac * v_ab).select(-one, one);
             ([(ab * v_ac - ac * v_ab).normalize() * sign; 3], [-sign; 3])
-        } else {
-            let tangents @ [a, b, c] = fetch(simd, draw.mesh.tangents(), vertices);
-            (xyz(tangents), [a[3], b[3], c[3]])
         };
         sided.store_direction(&mut self.tangent, tangents, &draw.unit_scale_matrix());
         let hand = if draw.mirrored { -side } else { side };
@@ -259,21 +277,18 @@ impl Varyings {
 
 /// One channel's texture coordinates, by axis and corner.
 #[inline(always)]
-fn uvs<S: Simd>(simd: S, channel: &Channel, recipe: &Recipe, draw: &Draw, vertices: &Vertices) -> [[Floats<S>; 3]; 2] {
+fn uvs<S: Simd>(simd: S, channel: &Channel, recipe: &Recipe, draw: &Draw, corners: Corners) -> [[Floats<S>; 3]; 2] {
     let (mut u, mut v) = ([Floats::splat(simd, 0.0); 3], [Floats::splat(simd, 0.0); 3]);
-    if draw.sprite.is_some() && channel.uv_set == 0 {
-        // A sprite's coordinates follow from its square.
-        for corner in 0..3 {
-            let position = draw.clusters.batches[0].corner(simd, corner);
-            (u[corner], v[corner]) = (position.x + 0.5, 0.5 - position.y);
+    match (corners, draw.mesh.uv_sets().get(channel.uv_set)) {
+        (Corners::Sprites(sprites, sheet), _) if channel.uv_set == 0 => {
+            [u, v] = sprite_uvs(simd, sprites, sheet, recipe)
         }
-    } else if let Some(set) = draw.mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
-        for corner in 0..3 {
-            [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
+        (Corners::Mesh(vertices), Some(set)) if !set.is_empty() => {
+            for corner in 0..3 {
+                [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
+            }
         }
-    }
-    if let Some(sprite) = draw.sprite.filter(|sprite| *sprite.sheet != [1, 1]) {
-        transform_uvs(&mut u, &mut v, frame_of_sheet(sprite.frame, *sprite.sheet, recipe));
+        _ => {}
     }
     if channel.transform != Channel::PLAIN.transform {
         transform_uvs(&mut u, &mut v, channel.transform);
@@ -309,14 +324,19 @@ fn xyz<S: Simd>([a, b, c]: [[Floats<S>; 4]; 3]) -> [Vec3s<S>; 3] {
     [Vec3s { x: a[0], y: a[1], z: a[2] }, Vec3s { x: b[0], y: b[1], z: b[2] }, Vec3s { x: c[0], y: c[1], z: c[2] }]
 }
 
-/// The transform from a sprite's own coordinates to those of its frame. It stops at the centres of the frame's outer
-/// texels, so that the filter does not reach into the next frame.
-fn frame_of_sheet(frame: u32, sheet: [u32; 2], recipe: &Recipe) -> [Vec2; 3] {
-    let [columns, rows] = sheet.map(|count| count.max(1));
-    let size = 1.0 / Vec2::new(columns as f32, rows as f32);
-    let texel = recipe.base.map_or(Vec2::ZERO, |map| 1.0 / map.mipmaps.full_size());
-    let corner = Vec2::new((frame % columns) as f32, (frame / columns % rows) as f32) * size;
-    [(size - texel) * Vec2::X, (size - texel) * Vec2::Y, corner + texel / 2.0]
+/// In a sheet, coordinates stop at the centres of a frame's outer texels, so that the filter does not reach the next.
+#[inline(always)]
+fn sprite_uvs<S: Simd>(simd: S, sprites: &SpriteBatch, sheet: [u32; 2], recipe: &Recipe) -> [[Floats<S>; 3]; 2] {
+    let texel = recipe.base.filter(|_| sheet != [1, 1]).map_or(Vec2::ZERO, |map| 1.0 / map.mipmaps.full_size());
+    let mut uvs = [[Floats::splat(simd, 0.0); 3]; 2];
+    for (axis, corners) in uvs.iter_mut().enumerate() {
+        let size = 1.0 / sheet[axis] as f32;
+        let start = sprites.cell[axis].load(simd) * size + texel[axis] / 2.0;
+        for (corner, in_frame) in corners.iter_mut().zip(&SpriteBatch::UVS[axis]) {
+            *corner = in_frame.load(simd) * (size - texel[axis]) + start;
+        }
+    }
+    uvs
 }
 
 #[inline(always)]

@@ -5,7 +5,9 @@
 
 use super::place::ROUNDING;
 use super::{Draw, Faces, Projector};
-use crate::lanes::{Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s, kernel};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s, kernel,
+};
 use crate::math::Vec3;
 use crate::pipeline::Break;
 use crate::pipeline::screen::Screen;
@@ -118,8 +120,8 @@ pub(super) fn outline<S: Simd>(
 
         let shown = group.batch_count.load(simd).simd_gt(0) & !hidden;
         let [all_front, all_back] = facing(group, centre, half_size, eye);
-        outlines.fronts = (shown & !all_back).to_bitmask() as u16;
-        outlines.backs = (shown & !all_front).to_bitmask() as u16;
+        outlines.fronts = (shown & !all_back).bits();
+        outlines.backs = (shown & !all_front).bits();
     });
 }
 

@@ -5,8 +5,12 @@ mod cull;
 mod objects;
 mod place;
 mod projector;
+mod queue;
+mod sprites;
 
-pub(super) use bins::{Bins, Entry, Queue};
+pub(super) use bins::{Bins, Entry};
 pub(super) use objects::Objects;
 pub(super) use place::{Coverage, Draw, Faces, depth_ranges, place};
 pub(super) use projector::Projector;
+pub(super) use queue::{Queue, sortable};
+pub(super) use sprites::SpriteBatch;

@@ -2,6 +2,7 @@
 //!
 //! In: the hierarchy. Out: each part with its `world_from_model`, ready to be drawn from any view.
 
+use crate::lanes::LANES;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
 use crate::scene::{Light, Material, NodeId, Part, Particles, Scene};
@@ -30,7 +31,7 @@ pub(in crate::pipeline) struct Numbered<T> {
     pub index: u32,
     /// Triangles are numbered through the whole scene. That id is what the depth buffer remembers.
     pub first_id: u32,
-    /// Likewise for groups of clusters, by which culling is shared among threads.
+    /// Likewise for groups of clusters, by which culling is shared among threads. Particles count theirs apart.
     pub first_group: u32,
 }
 
@@ -63,7 +64,7 @@ impl<'a> Objects<'a> {
             triangles: 0,
             groups: 0,
         };
-        let mut last_material = std::ptr::null();
+        let (mut last_material, mut sprite_groups) = (std::ptr::null(), 0);
         let mut is_ready = |material: &Material| {
             std::ptr::eq(material, std::mem::replace(&mut last_material, material))
                 || material.maps().all(|map| map.texture.has_mipmaps(material.alpha_hides(map)))
@@ -79,7 +80,8 @@ impl<'a> Objects<'a> {
             if let Some(particles) = contents.particles.as_deref() {
                 is_ready(&particles.material).then_some(())?;
                 let first_id = list.triangles as u32;
-                list.particles.push(Numbered { item: particles, node, index: 0, first_id, first_group: 0 });
+                list.particles.push(Numbered { item: particles, node, index: 0, first_id, first_group: sprite_groups });
+                sprite_groups += particles.sprites.len().div_ceil(LANES) as u32;
                 list.triangles += 2 * particles.sprites.len() as u64;
             }
             list.lights.extend(contents.light.as_deref().map(|light| (node, light)));

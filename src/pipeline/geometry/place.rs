@@ -1,27 +1,27 @@
 //! The world and view transforms.
 //!
-//! In: objects in world space. Out: one [`Draw`] for each part and each particle, with
+//! In: objects in world space. Out: one [`Draw`] for each part and for each node's particles, with
 //! `view_from_model = view_from_world * world_from_model`. The product is taken in `f64`, so that a
 //! model and a camera that are both far from the origin lose nothing; vertices then need only `f32`.
 
 use super::objects::{Numbered, Objects};
-use crate::colour::Colour;
-use crate::math::{DVec3, Vec3, cofactors};
+use super::sprites::{SpriteBatch, Sprites, UNIT_SQUARE};
+use crate::lanes::LANES;
+use crate::math::cofactors;
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
-use crate::scene::{AlphaMode, Clusters, Material, Mesh, MeshData, NodeId, Part, Particles, Topology};
+use crate::scene::{AlphaMode, Batch, Clusters, Material, Mesh, NodeId, Part, Particles, Topology};
 use crate::shading::Shading;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
-use std::sync::LazyLock;
 
-/// One mesh in one place, as one view sees it.
-#[derive(Clone, Copy)]
+/// One mesh in one place, or one node's particles, as one view sees it.
 pub(in crate::pipeline) struct Draw<'a> {
     pub mesh: &'a Mesh,
     pub clusters: &'a Clusters,
     pub material: &'a Material,
-    pub sprite: Option<SpriteLook<'a>>,
+    /// These stand in for the mesh, and are in view space already.
+    pub sprites: Option<Box<Sprites>>,
     pub view_from_model: Affine3,
     /// Whether `view_from_model` holds a mirror, which reverses every triangle's winding.
     pub mirrored: bool,
@@ -31,15 +31,6 @@ pub(in crate::pipeline) struct Draw<'a> {
     pub part: u32,
     pub first_id: u32,
     pub first_group: u32,
-}
-
-/// What sets one particle apart from the others of its material.
-#[derive(Clone, Copy)]
-pub(in crate::pipeline) struct SpriteLook<'a> {
-    pub colour: Colour,
-    pub frame: u32,
-    /// Columns and rows.
-    pub sheet: &'a [u32; 2],
 }
 
 /// Which sides of triangles are drawn.
@@ -76,19 +67,9 @@ pub(in crate::pipeline) fn depth_ranges(draws: &[Draw]) -> impl ParallelIterator
 pub(in crate::pipeline) fn place<'a>(objects: &Objects<'a>, screen: &Screen) -> Vec<Draw<'a>> {
     const CHUNK: usize = 256;
     let particles = if screen.pass.has_colour() { &objects.particles[..] } else { &[] };
-    let sprites: usize = particles.iter().map(|group| group.item.sprites.len()).sum();
-    let mut draws = Vec::with_capacity(objects.parts.len() + sprites);
+    let mut draws = Vec::with_capacity(objects.parts.len() + particles.len());
     draws.par_extend(objects.parts.par_iter().with_min_len(CHUNK).map(|part| place_part(part, objects, screen)));
-    for group in particles {
-        let view_from_node = screen.view_from_world * objects.world_from_node(group.node);
-        let axes = view_from_node.matrix3;
-        let scale = ((axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0) as f32;
-        let first_group = objects.groups + draws.len() - objects.parts.len();
-        draws.par_extend(group.item.sprites.par_iter().with_min_len(CHUNK).enumerate().map(|(index, sprite)| {
-            let centre = view_from_node.transform_point3(sprite.position.as_dvec3());
-            Draw { first_group: (first_group + index) as u32, ..place_sprite(group, index, centre, scale, screen) }
-        }));
-    }
+    draws.par_extend(particles.par_iter().map(|particles| place_particles(particles, objects, screen)));
     draws
 }
 
@@ -111,7 +92,7 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
         mesh,
         clusters: mesh.clusters(),
         material,
-        sprite: None,
+        sprites: None,
         view_from_model: (screen.view_from_world * world_from_model).as_affine3(),
         mirrored: mirrors[0] != mirrors[1],
         faces,
@@ -123,38 +104,21 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
     }
 }
 
-/// A particle is a unit square whose matrix is built in view space, where facing the camera is no turn at all.
-fn place_sprite<'a>(
-    group: &Numbered<&'a Particles>,
-    index: usize,
-    centre: DVec3,
-    scale: f32,
-    screen: &Screen,
-) -> Draw<'a> {
-    static SQUARE: LazyLock<Mesh> = LazyLock::new(|| {
-        let positions =
-            [[-0.5, 0.5, 0.0], [0.5, 0.5, 0.0], [0.5, -0.5, 0.0], [-0.5, -0.5, 0.0]].map(Vec3::from).to_vec();
-        let data = MeshData { indices: vec![0, 1, 2, 0, 2, 3], positions, ..MeshData::default() };
-        Mesh::new(data).expect("a square is a mesh")
-    });
-    let Particles { material, sheet, sprites, .. } = group.item;
-    let sprite = &sprites[index];
-    let size = sprite.size * scale;
-    let (sine, cosine) = libm::sincosf(sprite.turn);
-    let turned = Mat3::from_cols(Vec3::new(cosine, sine, 0.0), Vec3::new(-sine, cosine, 0.0), Vec3::Z);
+fn place_particles<'a>(particles: &Numbered<&'a Particles>, objects: &Objects, screen: &Screen) -> Draw<'a> {
+    let view_from_node = screen.view_from_world * objects.world_from_node(particles.node);
     Draw {
-        mesh: &SQUARE,
-        clusters: SQUARE.clusters(),
-        material,
-        sprite: Some(SpriteLook { colour: sprite.colour, frame: sprite.frame, sheet }),
-        view_from_model: Affine3::from_mat3_translation(turned * size.abs(), centre.as_vec3()),
+        mesh: &UNIT_SQUARE,
+        clusters: UNIT_SQUARE.clusters(),
+        material: &particles.item.material,
+        sprites: Some(Box::new(Sprites::place(particles.item, &view_from_node))),
+        view_from_model: Affine3::IDENTITY,
         mirrored: false,
         faces: Faces::FRONT,
-        coverage: coverage(material.alpha, screen),
-        node: group.node,
+        coverage: coverage(particles.item.material.alpha, screen),
+        node: particles.node,
         part: 0,
-        first_id: group.first_id + 2 * index as u32,
-        first_group: 0,
+        first_id: particles.first_id,
+        first_group: objects.groups as u32 + particles.first_group,
     }
 }
 
@@ -172,8 +136,23 @@ fn coverage(alpha: AlphaMode, screen: &Screen) -> Coverage {
 }
 
 impl Draw<'_> {
+    /// How many groups of 16 clusters, or of 16 sprites, it has.
+    #[inline]
+    pub fn groups(&self) -> usize {
+        self.sprites.as_ref().map_or(self.clusters.groups.len(), |sprites| sprites.squares.len().div_ceil(LANES))
+    }
+
+    /// One of its batches. Those of particles are among the tile's `sprites`.
+    #[inline]
+    pub fn batch<'b>(&'b self, number: usize, sprites: &'b [SpriteBatch]) -> &'b Batch {
+        if self.sprites.is_some() { &sprites[number].triangles } else { &self.clusters.batches[number] }
+    }
+
     /// The least and the greatest view-space z of its box, with room for rounding.
     pub fn depth_range(&self) -> [f32; 2] {
+        if let Some(sprites) = &self.sprites {
+            return sprites.depth_range;
+        }
         let bounds = self.mesh.bounds();
         let centre = self.view_from_model.transform_point3(bounds.centre().as_vec3()).z;
         let slopes = self.view_from_model.matrix3.row(2).abs();

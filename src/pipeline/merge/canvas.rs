@@ -87,7 +87,10 @@ impl Canvas {
         kernel!(simd, {
             for (index, stamp, at) in log.of_strip(stamps) {
                 if !(BLEND && postponed[stamp.block()]) {
-                    let colour = Rgbas::unpacked(simd, colour, at, stamp.pixels);
+                    let mut colour = Rgbas::unpacked(simd, colour, at, stamp.pixels);
+                    if !BLEND {
+                        colour.0[3] = Floats::splat(simd, 1.0);
+                    }
                     self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
                 }
             }

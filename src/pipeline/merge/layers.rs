@@ -2,15 +2,18 @@
 //! where translucent things cross, nest or overlap themselves.
 //!
 //! In: those blocks' shaded stamps, in any order. Out: the same blocks, blended back to front.
-//! Sixteen samples are sorted at once by a sorting network, whose steps do not depend on the data.
+//! A block's stamps are first sorted by their depth at one pixel. That leaves little to put right, which an insertion
+//! sort does for 16 samples at once.
 
 use super::canvas::{Canvas, Rgbas, StoredRgbas};
 use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of};
+use crate::pipeline::geometry::sortable;
 use crate::pipeline::raster::{StampLog, nearer};
 
+use crate::pipeline::tiles::MAX_BLOCKS;
 use std::ops::Range;
 
-/// At most one fragment at each of 16 samples. Lanes without one are clear, and infinitely far.
+/// At most one fragment at each of 16 samples. Lanes without one are clear, and as far as the layer behind.
 #[derive(Clone, Copy, Default)]
 struct Layer {
     nearness: Lanes<f32>,
@@ -20,9 +23,11 @@ struct Layer {
 
 #[derive(Default)]
 pub(in crate::pipeline) struct Layers {
-    /// For each stamp that is held: its block, its place in `colours`, and its place in the log.
-    held: Vec<(u16, u32, u32)>,
+    /// By block, for each stamp that is held: its nearness in the high half, and its place in `colours` in the low half.
+    held: Vec<Vec<u64>>,
     colours: Vec<StoredRgbas>,
+    /// For each of those, its place in the log.
+    stamps: Vec<u32>,
     stack: Vec<Layer>,
 }
 
@@ -37,11 +42,14 @@ impl Layers {
         postponed: &[bool],
     ) {
         kernel!(simd, {
+            self.held.resize_with(MAX_BLOCKS, Vec::new);
             for (index, stamp, at) in log.of_strip(stamps) {
                 if postponed[stamp.block()] {
                     let mut stored = StoredRgbas::default();
                     Rgbas::unpacked(simd, colour, at, stamp.pixels).store(&mut stored);
-                    self.held.push((stamp.block, self.colours.len() as u32, index as u32));
+                    let nearness = log.plane(stamp).at_pixel(stamp.block(), stamp.pixels.trailing_zeros() as usize);
+                    self.held[stamp.block()].push(u64::from(sortable(nearness)) << 32 | self.colours.len() as u64);
+                    self.stamps.push(index as u32);
                     self.colours.push(stored);
                 }
             }
@@ -51,55 +59,72 @@ impl Layers {
     /// Sorts and blends all that is held, and lets go of it.
     pub fn blend<S: Simd, const SAMPLES: usize>(&mut self, simd: S, log: &StampLog, canvas: &mut Canvas) {
         kernel!(simd, {
-            self.held.sort_unstable_by_key(|&(block, order, _)| u64::from(block) << 32 | u64::from(order));
-            for held in self.held.chunk_by(|a, b| a.0 == b.0) {
-                let block = usize::from(held[0].0);
+            for block in 0..if self.colours.is_empty() { 0 } else { MAX_BLOCKS } {
+                if self.held[block].is_empty() {
+                    continue;
+                }
+                self.held[block].sort_unstable();
                 let mut samples = [canvas.sample(simd, block, 0); SAMPLES];
                 for (sample, blended) in samples.iter_mut().enumerate() {
-                    stack_up::<S, SAMPLES>(simd, held, &self.colours, log, sample, &mut self.stack);
-                    sort_far_to_near(simd, &mut self.stack);
+                    self.stack_up::<S, SAMPLES>(simd, block, sample, log);
                     *blended = canvas.sample(simd, block, sample);
                     for layer in &self.stack {
                         *blended = Rgbas::load(simd, &layer.colour).over(*blended);
                     }
                 }
                 canvas.set_samples(block, samples);
+                self.held[block].clear();
             }
-            self.held.clear();
             self.colours.clear();
+            self.stamps.clear();
         });
+    }
+
+    /// Makes layers of one block's stamps at one sample, far first. Neighbouring triangles of a surface share a layer.
+    #[inline(always)]
+    fn stack_up<S: Simd, const SAMPLES: usize>(&mut self, simd: S, block: usize, sample: usize, log: &StampLog) {
+        let clear = Rgbas([Floats::splat(simd, 0.0); 4]);
+        let (mut nearness, mut id) = (Floats::splat(simd, f32::NEG_INFINITY), Uints::splat(simd, 0));
+        let (mut colour, mut taken, mut in_order) = (clear, 0, true);
+        self.stack.clear();
+        let mut held = self.held[block].iter().map(|&key| key as u32 as usize);
+        loop {
+            let next = held.next().map(|place| (place, self.stamps[place] as usize));
+            let pixels = next.map_or(u16::MAX, |(_, index)| log.samples::<SAMPLES>(index, log.stamps()[index])[sample]);
+            if pixels & taken != 0 {
+                let mut layer = Layer::default();
+                layer.nearness.store(nearness);
+                layer.id.store(id);
+                colour.store(&mut layer.colour);
+                self.stack.push(layer);
+                in_order = in_order && sink_last(simd, &mut self.stack);
+                let top = &self.stack[self.stack.len() - 1];
+                (nearness, id, colour, taken) = (top.nearness.load(simd), top.id.load(simd), clear, 0);
+            }
+            let Some((place, index)) = next else { break };
+            let (plane, here) = (log.plane(log.stamps()[index]), mask_of(simd, pixels));
+            nearness = here.select(plane.at_sample::<S, SAMPLES>(plane.at_pixels(simd, block), sample), nearness);
+            id = here.select(Uints::splat(simd, plane.id), id);
+            colour = Rgbas::select(here, Rgbas::load(simd, &self.colours[place]), colour);
+            taken |= pixels;
+        }
+        if !in_order {
+            sort_far_to_near(simd, &mut self.stack);
+        }
     }
 }
 
-/// Makes layers of one block's stamps at one sample. Neighbouring triangles of a surface share a layer.
+/// One step of an insertion sort. It gives up on a layer that is far from its place, since many would take n² steps.
 #[inline(always)]
-fn stack_up<S: Simd, const SAMPLES: usize>(
-    simd: S,
-    held: &[(u16, u32, u32)],
-    colours: &[StoredRgbas],
-    log: &StampLog,
-    sample: usize,
-    stack: &mut Vec<Layer>,
-) {
-    stack.clear();
-    let mut taken = u16::MAX;
-    for &(block, order, index) in held {
-        let stamp = log.stamps()[index as usize];
-        let pixels = log.samples::<SAMPLES>(index as usize, stamp)[sample];
-        if pixels & taken != 0 {
-            stack.push(Layer { nearness: Lanes::splat(f32::NEG_INFINITY), ..Layer::default() });
-            taken = 0;
-        }
-        let Some(top) = stack.last_mut() else { continue };
-        taken |= pixels;
-        let (plane, pixels) = (log.plane(stamp), mask_of(simd, pixels));
-        let at_pixels = plane.at_pixels(simd, block.into());
-        top.nearness.replace(pixels, plane.at_sample::<S, SAMPLES>(at_pixels, sample));
-        top.id.replace(pixels, Uints::splat(simd, plane.id));
-        for (channel, colour) in top.colour.iter_mut().zip(&colours[order as usize]) {
-            channel.replace(pixels, colour.load(simd));
+fn sink_last<S: Simd>(simd: S, layers: &mut [Layer]) -> bool {
+    const MOST_STEPS: usize = 64;
+    for near in (1..layers.len()).rev().take(MOST_STEPS) {
+        let (behind, rest) = layers.split_at_mut(near);
+        if !put_in_order(simd, &mut behind[near - 1], &mut rest[0]) {
+            return true;
         }
     }
+    layers.len() <= MOST_STEPS + 1
 }
 
 /// Batcher's merge exchange (Knuth, The Art of Computer Programming, 5.2.2 M): n log² n steps for any n.
@@ -125,20 +150,18 @@ fn sort_far_to_near<S: Simd>(simd: S, layers: &mut [Layer]) {
     }
 }
 
+/// Returns whether any lane was not.
 #[inline(always)]
-fn put_in_order<S: Simd>(simd: S, far: &mut Layer, near: &mut Layer) {
+fn put_in_order<S: Simd>(simd: S, far: &mut Layer, near: &mut Layer) -> bool {
     let ids = (far.id.load(simd), near.id.load(simd));
     let wrong = nearer((far.nearness.load(simd), ids.0), (near.nearness.load(simd), ids.1));
     if !wrong.any_true() {
-        return;
+        return false;
     }
-    far.id.store(wrong.select(ids.1, ids.0));
-    near.id.store(wrong.select(ids.0, ids.1));
-    for (far, near) in
-        far.colour.iter_mut().chain([&mut far.nearness]).zip(near.colour.iter_mut().chain([&mut near.nearness]))
-    {
-        let values: (Floats<S>, Floats<S>) = (far.load(simd), near.load(simd));
-        far.store(wrong.select(values.1, values.0));
-        near.store(wrong.select(values.0, values.1));
+    far.nearness.swap(wrong, &mut near.nearness);
+    far.id.swap(wrong, &mut near.id);
+    for (far, near) in far.colour.iter_mut().zip(&mut near.colour) {
+        far.swap(wrong, near);
     }
+    true
 }

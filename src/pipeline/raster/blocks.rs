@@ -4,7 +4,9 @@
 //! runs in one loop with no branch to mispredict.
 
 use super::setup::Setup;
-use crate::lanes::{Ints, LANES, Mask, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits};
+use crate::lanes::{
+    Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits,
+};
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE};
 
 /// A triangle's lane, and a block's number above it.
@@ -36,11 +38,14 @@ impl Default for Candidates {
 }
 
 impl Candidates {
-    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup) -> &mut [Candidate] {
+    /// If `in_order`, each triangle's blocks come before the next one's.
+    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup, in_order: bool) -> &[Candidate] {
         kernel!(simd, {
             let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
             let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
-            let small = mask_of(simd, setup.live) & extent[0].simd_lt(SMALL) & extent[1].simd_lt(SMALL);
+            let small = mask_of(simd, if in_order { 0 } else { setup.live })
+                & extent[0].simd_lt(SMALL)
+                & extent[1].simd_lt(SMALL);
             let mut len = 0;
 
             // Small triangles walk their boxes in step, a triangle to a lane.
@@ -67,7 +72,7 @@ impl Candidates {
 
             // A large one takes 4x4 blocks at a time, a block to a lane.
             let spread = [lane_numbers(simd) & 3, lane_numbers(simd) >> 2];
-            for lane in set_bits(setup.live & !small.to_bitmask() as u16) {
+            for lane in set_bits(setup.live & !small.bits()) {
                 for (edge, lanes) in edges.iter_mut().enumerate() {
                     let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];
                     *lanes = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)];
@@ -85,14 +90,14 @@ impl Candidates {
                     row_start.step(&edges, 1, 4);
                 }
             }
-            bytemuck::cast_slice_mut(&mut self.0[..len])
+            bytemuck::cast_slice(&self.0[..len])
         })
     }
 
     /// Appends the pairs in which no edge has the whole block outside.
     #[inline(always)]
     fn keep_touched<S: Simd>(&mut self, len: &mut usize, here: Walk<S>, in_box: Mask<S>) {
-        let touched = (in_box & (here.edges[0] | here.edges[1] | here.edges[2]).simd_ge(0)).to_bitmask() as u16;
+        let touched = (in_box & (here.edges[0] | here.edges[1] | here.edges[2]).simd_ge(0)).bits();
         pack(here.pairs, touched, &mut self.0[*len..].as_chunks_mut().0[0]);
         *len += touched.count_ones() as usize;
     }

@@ -7,12 +7,13 @@ use super::blocks::Candidate;
 use super::setup::Setup;
 use super::{Stamp, StampLog};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
+    Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
 };
 use crate::pipeline::Samples;
 use crate::pipeline::geometry::Entry;
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile, pixels_of_block};
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE, Tile, pixels_of_block};
 use fearless_simd::Bytes;
+use std::ops::{Add, Mul};
 
 const NO_TRIANGLE: u32 = u32::MAX;
 
@@ -37,13 +38,30 @@ impl DepthPlane {
         (x - self.origin[0]) * self.slope[0] + (y - self.origin[1]) * self.slope[1] + self.nearness
     }
 
+    /// At the centre of one of them.
+    #[inline(always)]
+    pub fn at_pixel(&self, block: usize, lane: usize) -> f32 {
+        let pixel = [block % BLOCK_STRIDE * BLOCK + lane % BLOCK, block / BLOCK_STRIDE * BLOCK + lane / BLOCK];
+        let [x, y] = [0, 1].map(|axis| (pixel[axis] as i32 - MIDDLE) as f32 - self.origin[axis]);
+        rise(self.slope, [x, y]) + self.nearness
+    }
+
     /// At one sample of each of those pixels.
     #[inline(always)]
     pub fn at_sample<S: Simd, const SAMPLES: usize>(&self, at_pixels: Floats<S>, sample: usize) -> Floats<S> {
-        let [x, y] = const { Samples::of_count(SAMPLES) }.offset(sample);
-        let nearness = if SAMPLES > 1 { at_pixels + (self.slope[0] * x + self.slope[1] * y) } else { at_pixels };
-        nearness.at_most(self.nearest)
+        self.raised::<S, SAMPLES>(at_pixels, rise(self.slope, const { Samples::of_count(SAMPLES) }.offset(sample)))
     }
+
+    #[inline(always)]
+    fn raised<S: Simd, const SAMPLES: usize>(&self, at_pixels: Floats<S>, rise: f32) -> Floats<S> {
+        if SAMPLES > 1 { at_pixels + rise } else { at_pixels }.at_most(self.nearest)
+    }
+}
+
+/// How much nearer a plane is at an offset, for one plane or 16.
+#[inline(always)]
+pub(super) fn rise<T: Mul<f32, Output = T> + Add<Output = T>>([per_column, per_row]: [T; 2], [x, y]: [f32; 2]) -> T {
+    per_column * x + per_row * y
 }
 
 /// The depth test. A tie goes to the triangle that comes first in the scene.
@@ -208,18 +226,17 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
         log.extend(
             candidates.len(),
             #[inline(always)]
-            |index| {
+            |index, passed: &mut [u16; SAMPLES]| {
                 let (lane, block) = (candidates[index].lane(), candidates[index].block());
                 let edges = setup.edges_in_block(simd, lane, block);
                 let plane = setup.plane(lane);
                 let at_pixels = plane.at_pixels(simd, block);
 
-                let mut passed = [0; SAMPLES];
                 for (sample, nearest) in blocks[block].iter_mut().enumerate() {
                     let c = &setup.c[sample];
                     // The sign bit of the three together is clear only if none is negative.
                     let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
-                    let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
+                    let nearness = plane.raised::<S, SAMPLES>(at_pixels, setup.rise[sample].0[lane]);
                     // A float with every bit set is NaN, which loses every comparison.
                     let outside = signs >> 31;
                     let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | outside).bitcast();
@@ -228,12 +245,11 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                     } else {
                         nearest.test(nearness, plane.id)
                     };
-                    passed[sample] = won.to_bitmask() as u16;
+                    passed[sample] = won.bits();
                     if CHECK_ORDER && !last[block][sample].is_followed_by(nearness, plane.id, outside) {
                         out_of_order[block] = true;
                     }
                 }
-                passed
             },
             place,
         );

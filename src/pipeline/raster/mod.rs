@@ -21,7 +21,7 @@ pub(super) use stamps::{Stamp, StampLog, Visit};
 use super::geometry::{Draw, Faces, Projector};
 use super::tiles::Tile;
 use crate::lanes::{LANES, Simd, set_bits};
-use crate::pipeline::{Break, Breaks, Samples};
+use crate::pipeline::{Break, Samples};
 use crate::scene::Batch;
 use blocks::Candidates;
 use clip::Piece;
@@ -67,12 +67,12 @@ impl Rasterizer {
         let scaled = InSubpixels::new(job);
         let to_clip = setup::whole_triangles(simd, batch, &scaled, &mut self.setup);
         let lanes = self.setup.live | to_clip;
-        self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
+        self.cover::<S, SAMPLES>(simd, job, depth, &mut passing, log);
         if to_clip != 0 {
             clip::triangles(simd, batch, to_clip, &job.projector, &mut self.pieces);
             for start in (0..self.pieces.len()).step_by(LANES) {
                 setup::pieces(simd, &self.pieces[start..], batch, &scaled, &mut self.setup);
-                self.cover::<S, SAMPLES>(simd, job.projector.broken, depth, &mut passing, log);
+                self.cover::<S, SAMPLES>(simd, job, depth, &mut passing, log);
             }
         }
         lanes
@@ -83,7 +83,7 @@ impl Rasterizer {
     fn cover<S: Simd, const SAMPLES: usize>(
         &mut self,
         simd: S,
-        broken: Breaks,
+        job: &Job,
         depth: &mut DepthBuffer,
         passing: &mut Passing,
         log: &mut StampLog,
@@ -92,6 +92,7 @@ impl Rasterizer {
         if setup.live == 0 {
             return;
         }
+        let broken = job.projector.broken;
         if broken.has(Break::DepthTest) {
             setup.stack_in_scene_order();
         }
@@ -100,11 +101,9 @@ impl Rasterizer {
                 setup.tag.0[lane] += log.remember(setup.plane(lane));
             }
         }
-        let blocks = self.candidates.list(simd, setup);
-        if broken.spoils_alpha_order() {
-            // Order now shows, so it must not depend on the tile.
-            blocks.sort_by_key(|candidate| candidate.lane());
-        }
+        // A batch of sprites is sorted already. And where order shows, it must not depend on the tile.
+        let in_order = job.draw.sprites.is_some() || broken.spoils_alpha_order();
+        let blocks = self.candidates.list(simd, setup, in_order);
         match passing {
             Passing::Write => depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log),
             Passing::Log => depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log),

@@ -6,9 +6,9 @@
 
 use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
-use super::{DepthPlane, Job};
+use super::{DepthPlane, Job, depth};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s,
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s,
     dot_of_halves, kernel, lane_numbers, mask_of,
 };
 use crate::pipeline::Break;
@@ -55,6 +55,8 @@ pub(super) struct Setup {
     nearness: Lanes<f32>,
     slope: [Lanes<f32>; 2],
     nearest: Lanes<f32>,
+    /// By sample, from its pixel's centre.
+    pub rise: [Lanes<f32>; 8],
     id: Lanes<u32>,
     /// What each lane's stamps carry: see [`Stamp`](super::Stamp).
     pub tag: Lanes<u32>,
@@ -65,7 +67,7 @@ impl Setup {
     #[cold]
     pub fn stack_in_scene_order(&mut self) {
         self.nearness.0 = self.id.0.map(|id| f32::from_bits(f32::MIN_POSITIVE.to_bits() + id.min(1 << 30)));
-        (self.nearest, self.slope) = (self.nearness, Default::default());
+        (self.nearest, self.slope, self.rise) = (self.nearness, Default::default(), Default::default());
     }
 
     /// For each edge of one triangle, `a * column + b * row` at the pixels of a block.
@@ -137,7 +139,7 @@ pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, scaled: &InSubpix
         }
         // An empty lane holds NaN, which is not equal to itself.
         let rest = !whole & clip[0].z.simd_eq(clip[0].z);
-        if rest.any_true() { (rest & !wholly_outside(clip, scaled)).to_bitmask() as u16 } else { 0 }
+        if rest.any_true() { (rest & !wholly_outside(clip, scaled)).bits() } else { 0 }
     })
 }
 
@@ -216,7 +218,7 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
 
     live &=
         (clockwise & Mask::splat(simd, scaled.clockwise)) | (anticlockwise & Mask::splat(simd, scaled.anticlockwise));
-    setup.live = live.to_bitmask() as u16;
+    setup.live = live.bits();
     if setup.live == 0 {
         return false;
     }
@@ -230,8 +232,13 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
     let (dx, dy): ([Floats<S>; 2], [Floats<S>; 2]) =
         ([dx[0].to_float(), dx[1].to_float()], [dy[0].to_float(), dy[1].to_float()]);
     let (rise, per_area) = ([q.nearness - p.nearness, r.nearness - p.nearness], SUBPIXELS as f32 / area);
-    setup.slope[0].store((rise[0] * dy[1] - rise[1] * dy[0]) * per_area);
-    setup.slope[1].store((rise[1] * dx[0] - rise[0] * dx[1]) * per_area);
+    let slope = [(rise[0] * dy[1] - rise[1] * dy[0]) * per_area, (rise[1] * dx[0] - rise[0] * dx[1]) * per_area];
+    setup.slope[0].store(slope[0]);
+    setup.slope[1].store(slope[1]);
+    let samples = scaled.job.samples;
+    for (sample, rise) in setup.rise.iter_mut().enumerate().take(samples.positions().len()) {
+        rise.store(depth::rise(slope, samples.offset(sample)));
+    }
     setup.origin[0].store(x[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.origin[1].store(y[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.nearness.store(p.nearness);

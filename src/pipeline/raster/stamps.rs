@@ -70,7 +70,7 @@ impl StampLog {
     pub fn extend<const SAMPLES: usize>(
         &mut self,
         count: usize,
-        mut test: impl FnMut(usize) -> [u16; SAMPLES],
+        mut test: impl FnMut(usize, &mut [u16; SAMPLES]),
         place: impl Fn(usize) -> Stamp,
     ) -> u16 {
         let end = self.len + count;
@@ -79,7 +79,7 @@ impl StampLog {
         }
         let (stamps, samples) = (&mut self.stamps[self.len..end], &mut self.samples.as_chunks_mut().0[self.len..end]);
         for (index, samples) in samples.iter_mut().enumerate() {
-            *samples = test(index);
+            test(index, samples);
         }
         let (mut kept, mut lanes) = (0, 0);
         for index in 0..count {

@@ -3,7 +3,7 @@
 use super::{PointSource, PointTrace, Snapped, SnappedTriangle, TriangleRef, TriangleTrace};
 use crate::lanes::{LANES, SimdMask, Vec3s};
 use crate::math::{ClipPoint, DVec3, Transform, Vec3};
-use crate::pipeline::geometry::{Draw, Objects, Projector, depth_ranges, place};
+use crate::pipeline::geometry::{Draw, Objects, Projector, SpriteBatch, depth_ranges, place};
 use crate::pipeline::raster::{Polygon, SUBPIXELS, to_clip_space, to_screen};
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{RenderError, Renderer, Settings};
@@ -31,8 +31,9 @@ impl Renderer {
     ) -> Result<Option<PointTrace>, RenderError> {
         with_draws(scene, view, settings, |objects, draws, screen| match source {
             PointSource::Vertex { node, part, index } => {
-                let draw = draws.iter().find(|draw| (draw.node, draw.part) == (node, part) && draw.sprite.is_none())?;
-                Some(trace_vertex(*draw.mesh.positions().get(index as usize)?, draw, objects, screen))
+                let draw =
+                    draws.iter().find(|draw| (draw.node, draw.part) == (node, part) && draw.sprites.is_none())?;
+                Some(trace_vertex(*draw.mesh.positions().get(index as usize)?, 0, draw, objects, screen))
             }
             PointSource::World(point) => {
                 let view_from_point = screen.view_from_world * Transform::from_translation(point);
@@ -54,22 +55,16 @@ impl Renderer {
         triangle: TriangleRef,
     ) -> Result<Option<TriangleTrace>, RenderError> {
         with_draws(scene, view, settings, |objects, draws, screen| {
-            let (draw, number) = draws.iter().find_map(|draw| {
-                let first = triangle_ref(draw, 0, objects);
-                let number = triangle.triangle.checked_sub(first.triangle)?;
-                let is_here = (first.node, first.part) == (triangle.node, triangle.part);
-                (is_here && (number as usize) < draw.mesh.triangle_count()).then_some((draw, number))
-            })?;
-            let (batch, lane) = draw.clusters.batches.iter().find_map(|batch| {
-                let holds = |&lane: &usize| batch.numbers[lane] == number && batch.holds(lane);
-                Some((batch, (0..LANES).find(holds)?))
-            })?;
-            let shape = Shape::of(batch, lane, draw, screen);
-            let vertices = draw.mesh.triangle(number);
+            let number = triangle.triangle;
+            let draw = draws.iter().find(|draw| triangle_ref(draw, number) == triangle)?;
+            let (batch, lane) = batch_with(draw, number)?;
+            let shape = Shape::of(&batch, lane, draw, screen);
+            let vertices = draw.mesh.triangle(if draw.sprites.is_some() { number % 2 } else { number });
             Some(TriangleTrace {
                 triangle,
                 vertices: vertices.map(|vertex| vertex as u32),
-                corners: vertices.map(|vertex| trace_vertex(draw.mesh.positions()[vertex], draw, objects, screen)),
+                corners: vertices
+                    .map(|vertex| trace_vertex(draw.mesh.positions()[vertex], number, draw, objects, screen)),
                 culled: !if shape.front_facing { draw.faces.front } else { draw.faces.back },
                 was_clipped: shape.was_clipped,
                 front_facing: shape.front_facing,
@@ -94,20 +89,34 @@ fn with_draws<T>(
     Ok(trace(&objects, &draws, &screen))
 }
 
-pub(super) fn triangle_ref(draw: &Draw, number: u32, objects: &Objects) -> TriangleRef {
-    let group = || objects.particles.iter().find(|group| group.node == draw.node);
-    match draw.sprite.and_then(|_| group()) {
-        Some(group) => TriangleRef { node: draw.node, part: None, triangle: draw.first_id - group.first_id + number },
-        None => TriangleRef { node: draw.node, part: Some(draw.part), triangle: number },
-    }
+pub(super) fn triangle_ref(draw: &Draw, triangle: u32) -> TriangleRef {
+    TriangleRef { node: draw.node, part: draw.sprites.is_none().then_some(draw.part), triangle }
 }
 
-fn trace_vertex(position: Vec3, draw: &Draw, objects: &Objects, screen: &Screen) -> PointTrace {
-    let world_from_model = match draw.sprite {
-        Some(_) => screen.camera.world_from_view * draw.view_from_model.as_daffine3(),
-        None => objects.world_from_node(draw.node),
+/// A batch that holds a draw's triangle, and its lane there.
+fn batch_with(draw: &Draw, number: u32) -> Option<(Batch, usize)> {
+    if let Some(sprites) = &draw.sprites {
+        let sprite = Some(number / 2).filter(|&sprite| (sprite as usize) < sprites.squares.len())?;
+        return Some((SpriteBatch::of(sprites, [sprite].into_iter()).triangles, number as usize % 2));
+    }
+    draw.clusters
+        .batches
+        .iter()
+        .find_map(|batch| Some((*batch, (0..LANES).find(|&lane| batch.numbers[lane] == number && batch.holds(lane))?)))
+}
+
+/// `triangle` tells which sprite is meant, if the draw is of particles.
+fn trace_vertex(position: Vec3, triangle: u32, draw: &Draw, objects: &Objects, screen: &Screen) -> PointTrace {
+    let (world_from_model, projected) = match &draw.sprites {
+        Some(sprites) => {
+            let square = &sprites.squares[triangle as usize / 2];
+            let [x, y] = [square.across, square.across.perp()].map(|axis| axis.as_dvec2().extend(0.0));
+            let view_from_model = Transform::from_cols(x, y, DVec3::Z * x.length(), square.centre.as_dvec3());
+            (screen.camera.world_from_view * view_from_model, square.point(position.truncate()))
+        }
+        None => (objects.world_from_node(draw.node), position),
     };
-    trace(position.as_dvec3(), world_from_model, position, &Projector::new(draw, screen), screen)
+    trace(position.as_dvec3(), world_from_model, projected, &Projector::new(draw, screen), screen)
 }
 
 /// `projected` is the same point in the space that `projector` starts from.

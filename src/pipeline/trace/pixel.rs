@@ -6,7 +6,7 @@ use crate::lanes::{Lanes, Simd, Strip, Vec3s};
 use crate::math::{Rect, Vec3};
 use crate::pipeline::fragment::{Packed, Shaded, Wanted, Work, mip_level};
 use crate::pipeline::frame::Frame;
-use crate::pipeline::geometry::{Coverage, Faces, Objects, Projector};
+use crate::pipeline::geometry::{Coverage, Faces, Objects, Projector, SpriteBatch};
 use crate::pipeline::merge::Rgbas;
 use crate::pipeline::raster::{DepthPlane, Job, Passing, SUBPIXELS, Stamp, Visit};
 use crate::pipeline::report::Tally;
@@ -57,7 +57,7 @@ impl Renderer {
         let real = prepare_frame(&objects, view, &settings, PASS, &mut buffers[0], &mut Tally::default())?;
         let open = prepare_frame(&objects, &open_view, &open_settings, PASS, &mut buffers[1], &mut Tally::default())?;
         if let (Some(real), Some(open)) = (&real, &open) {
-            let tracer = Tracer { objects: &objects, real, open, buffers: &buffers, tile: real.screen.tiles.tile(0) };
+            let tracer = Tracer { real, open, buffers: &buffers, tile: real.screen.tiles.tile(0) };
             dispatch!(real.screen.level, simd => match settings.samples {
                 Samples::One => tracer.trace::<_, 1>(simd, &mut trace),
                 Samples::Four => tracer.trace::<_, 4>(simd, &mut trace),
@@ -69,7 +69,6 @@ impl Renderer {
 }
 
 struct Tracer<'a> {
-    objects: &'a Objects<'a>,
     real: &'a Frame<'a>,
     open: &'a Frame<'a>,
     /// The real frame's, and the open one's.
@@ -82,8 +81,19 @@ struct Tracer<'a> {
 struct Found {
     id: u32,
     draw: u32,
+    /// For a particle, its own number.
     batch: u32,
     lane: usize,
+}
+
+impl Found {
+    /// Its batch's number, and the batches of sprites: a particle gets one to itself.
+    fn alone(&self, frame: &Frame) -> (usize, Vec<SpriteBatch>) {
+        match &frame.draws[self.draw as usize].sprites {
+            Some(sprites) => (0, vec![SpriteBatch::of(sprites, [self.batch].into_iter())]),
+            None => (self.batch as usize, Vec::new()),
+        }
+    }
 }
 
 /// By sample, a triangle's stored depth where it covers that sample.
@@ -136,17 +146,12 @@ impl Tracer<'_> {
     fn find_all<S: Simd, const SAMPLES: usize>(&self, simd: S, probe: &mut Worker) -> Vec<Found> {
         let mut found = Vec::new();
         for (frame, buffers) in [self.real, self.open].into_iter().zip(self.buffers) {
-            let mut queue = std::mem::take(&mut probe.queue);
-            queue.sort(&buffers.bins, &self.tile);
-            for entry in queue.opaque().chain(queue.blended()) {
+            for entry in buffers.bins.of(self.tile.number).flatten() {
                 for batch in entry.batches().map(|batch| batch as u32) {
-                    self.rasterize::<S, SAMPLES>(simd, probe, frame, [entry.draw, batch], Faces::BOTH);
-                    let of_stamp = |&stamp: &Stamp| Found {
-                        id: probe.drawn.plane(stamp).id,
-                        draw: entry.draw,
-                        batch,
-                        lane: stamp.lane(),
-                    };
+                    let any = Found { id: 0, draw: entry.draw, batch, lane: 0 };
+                    self.rasterize::<S, SAMPLES>(simd, probe, frame, any, Faces::BOTH);
+                    let of_stamp =
+                        |&stamp: &Stamp| Found { id: probe.drawn.plane(stamp).id, lane: stamp.lane(), ..any };
                     found.extend(probe.drawn.stamps().iter().map(of_stamp));
                 }
             }
@@ -162,10 +167,10 @@ impl Tracer<'_> {
         simd: S,
         probe: &mut Worker,
         frame: &Frame,
-        [draw, batch]: [u32; 2],
+        found: Found,
         faces: Faces,
     ) {
-        let draw = &frame.draws[draw as usize];
+        let (draw, (batch, sprites)) = (&frame.draws[found.draw as usize], found.alone(frame));
         let job = Job {
             draw,
             projector: Projector::new(draw, &frame.screen),
@@ -174,7 +179,7 @@ impl Tracer<'_> {
             tile: &self.tile,
         };
         probe.drawn.clear();
-        let batch = &draw.clusters.batches[batch as usize];
+        let batch = draw.batch(batch, &sprites);
         probe.rasterizer.batch::<S, SAMPLES>(simd, &job, batch, &mut probe.depth, Passing::Log, &mut probe.drawn);
     }
 
@@ -186,7 +191,7 @@ impl Tracer<'_> {
         found: Found,
         faces: Faces,
     ) -> Cover<SAMPLES> {
-        self.rasterize::<S, SAMPLES>(simd, probe, frame, [found.draw, found.batch], faces);
+        self.rasterize::<S, SAMPLES>(simd, probe, frame, found, faces);
         let stamps = probe.drawn.stamps().iter().enumerate().filter(|(_, stamp)| stamp.lane() == found.lane);
         std::array::from_fn(|sample| {
             let (_, &stamp) =
@@ -208,14 +213,15 @@ impl Tracer<'_> {
         let kept = self.cover::<S, SAMPLES>(simd, probe, self.real, found, draw.faces);
         let unculled = self.cover::<S, SAMPLES>(simd, probe, self.real, found, Faces::BOTH);
         let unclipped = self.cover::<S, SAMPLES>(simd, probe, self.open, found, Faces::BOTH);
-        let batch = &draw.clusters.batches[found.batch as usize];
+        let (number, sprites) = &found.alone(self.real);
+        let batch = draw.batch(*number, sprites);
         let screen = if unculled.iter().any(Option::is_some) { &self.real.screen } else { &self.open.screen };
         let shape = Shape::of(batch, found.lane, draw, screen);
         let covers_any = |piece: &&super::SnappedTriangle| (0..SAMPLES).any(|sample| piece.covers(position(sample)));
         let snapped = *shape.pieces.iter().find(covers_any).or(shape.pieces.first())?;
 
         let mut fragment = FragmentTrace {
-            triangle: triangle_ref(draw, found.id - draw.first_id, self.objects),
+            triangle: triangle_ref(draw, found.id - draw.first_id),
             fates: Vec::new(),
             stored_depths: unculled
                 .iter()
@@ -240,8 +246,8 @@ impl Tracer<'_> {
             colour: [0.0; 4],
         };
         let stamps = &[Stamp { block: 0, pixels: 1, tag: found.lane as u32 }];
-        let visits = &[Visit { draw: found.draw, batch: found.batch, lanes: 1 << found.lane, stamps: 0..1 }];
-        let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, wanted };
+        let visits = &[Visit { draw: found.draw, batch: *number as u32, lanes: 1 << found.lane, stamps: 0..1 }];
+        let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, sprites, wanted };
         probe.packer.for_each_strip(simd, work(Wanted::Inspection), &mut |strip| {
             let [second, third] = strip.fragments.barycentrics.each_ref().map(|share| share.0[0]);
             fragment.barycentrics = [1.0 - second - third, second, third];
@@ -302,7 +308,7 @@ impl Tracer<'_> {
 
 /// The ids of the translucent triangles at one sample, in the order that they were blended.
 fn blend_order<S: Simd, const SAMPLES: usize>(simd: S, drawn: &Worker, sample: usize) -> Vec<u32> {
-    if drawn.queue.blended().len() == 0 {
+    if drawn.queue.blended().is_empty() {
         return Vec::new();
     }
     let (log, stamps) = (&drawn.drawn, drawn.drawn.stamps().iter().enumerate());
