@@ -34,7 +34,7 @@ impl Renderer {
         view: &View,
         settings: &Settings,
     ) -> Result<Option<EmptyReason>, RenderError> {
-        let objects = Objects::of(scene)?;
+        let objects = Objects::of(scene, settings.drawn().area())?;
         let mut try_with = |camera: Camera, cull: Cull| -> Result<Tally, RenderError> {
             self.draw_unseen(&objects, &View { camera, ..*view }, &Settings { cull, shadows: false, ..*settings })
         };

@@ -140,7 +140,7 @@ impl Renderer {
         // Moving to the pool once spares each parallel stage the wait for a sleeping caller.
         rayon::scope(|_| {
             let mut tally = Tally::start();
-            let objects = Objects::of(scene)?;
+            let objects = Objects::of(scene, rect.area())?;
             tally.lap(Stage::Serial);
             if !views.iter().any(|view| view.viewport.intersection(rect) == Some(rect)) {
                 let background = P::background(settings.level()?, settings.background);

@@ -9,7 +9,7 @@ use super::merge::{Canvas, Layers};
 use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
-use crate::lanes::{MaskExt, Simd, SimdBase, SimdMask, kernel, prefetch, unpack};
+use crate::lanes::{MaskExt, Simd, SimdBase, kernel, prefetch, unpack};
 
 #[derive(Default)]
 pub(super) struct Worker {

@@ -17,6 +17,7 @@ pub(crate) mod mesh;
 mod mipmaps;
 mod partition;
 mod primitives;
+mod texels;
 mod texture;
 
 // What else a node can carry, and what a scene holds besides nodes.
@@ -66,6 +67,7 @@ pub use texture::{Opacity, Texture};
 pub(crate) use {camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node};
 
 pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
-pub(crate) use mipmaps::{Mipmaps, TEXEL_ONE};
+pub(crate) use mipmaps::{Levels, Mipmaps};
 pub(crate) use once::build_once;
 use primitives::Primitives;
+pub(crate) use texels::{TEXEL_ONE, Texel};

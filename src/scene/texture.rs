@@ -1,8 +1,9 @@
 //! Images made ready for filtering.
 
-use super::{Encoding, Mipmaps, build_once};
+use super::texels::{Decoder, MAX_SIDE};
+use super::{Encoding, Levels, Mipmaps, build_once};
 use image::DynamicImage;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// What is found in an image's alpha channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,15 +18,15 @@ pub enum Opacity {
 
 /// An image for a [`Map`](super::Map).
 pub struct Texture {
-    image: DynamicImage,
+    image: Arc<DynamicImage>,
     encoding: Encoding,
-    /// For alpha as data, and as opacity. Usually only one is ever built.
-    mipmaps: [OnceLock<Mipmaps>; 2],
+    /// For alpha as data, and as opacity, of which usually only one is ever built; then by [`Levels`].
+    mipmaps: [[OnceLock<Mipmaps>; 2]; 2],
 }
 
 impl Texture {
     /// The longest side that is read, in texels. A larger image is halved until it fits.
-    pub const MAX_SIDE: u32 = Mipmaps::MAX_SIDE;
+    pub const MAX_SIDE: u32 = MAX_SIDE;
 
     /// Takes over an image, at 8 bits a channel. One without texels reads as white.
     pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
@@ -33,7 +34,7 @@ impl Texture {
             image if image.color().has_alpha() => image.into_rgba8().into(),
             image => image.into_rgb8().into(),
         };
-        Self { image, encoding, mipmaps: Default::default() }
+        Self { image: Arc::new(image), encoding, mipmaps: Default::default() }
     }
 
     /// Width and height, in texels.
@@ -53,14 +54,29 @@ impl Texture {
         }
     }
 
-    /// The texels as the pipeline reads them, built at the first call. `alpha_hides` if alpha is used as opacity.
+    /// The texels as the pipeline reads them. `alpha_hides` if alpha is used as opacity.
     pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
-        let alpha_hides = self.can_hide(alpha_hides);
-        build_once(&self.mipmaps[usize::from(alpha_hides)], || Mipmaps::of(&self.image, self.encoding, alpha_hides))
+        let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];
+        all.get().or(coarse.get()).unwrap_or_else(|| self.prepare(alpha_hides, Levels::All))
     }
 
-    pub(crate) fn has_mipmaps(&self, alpha_hides: bool) -> bool {
-        self.mipmaps[usize::from(self.can_hide(alpha_hides))].get().is_some()
+    /// Whether it has all its levels, or the coarse ones have been enough so far.
+    pub(crate) fn is_prepared(&self, alpha_hides: bool) -> bool {
+        let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];
+        all.get().is_some() || coarse.get().is_some_and(|coarse| !coarse.has_missed())
+    }
+
+    /// Builds `levels`; or all of them, if it is small or the coarse ones are there already.
+    pub(crate) fn prepare(&self, alpha_hides: bool, levels: Levels) -> &Mipmaps {
+        let alpha_hides = self.can_hide(alpha_hides);
+        let [all, coarse] = &self.mipmaps[usize::from(alpha_hides)];
+        let is_small = self.size().iter().all(|&side| side <= 256);
+        let (cell, levels) = if levels == Levels::All || is_small || coarse.get().is_some() {
+            (all, Levels::All)
+        } else {
+            (coarse, levels)
+        };
+        build_once(cell, || Mipmaps::of(Decoder::new(&self.image, self.encoding, alpha_hides), levels))
     }
 
     fn can_hide(&self, alpha_hides: bool) -> bool {

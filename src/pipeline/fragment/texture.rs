@@ -11,7 +11,7 @@ use crate::lanes::{
     dot_of_halves, kernel, lookup, prefetch, quartets, repeat_in_quartets, share_of_halves, shuffle_quartets,
     transpose_quartets, vector_starts, zip_quartets,
 };
-use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texture, Wrap};
+use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texel, Texture, Wrap};
 use fearless_simd::Bytes;
 
 /// The fixed-point format of positions. A position's low half is the fraction.
@@ -39,16 +39,35 @@ struct Footprint {
     weights: [Lanes<i32>; 2],
 }
 
+/// The level of detail, and the coordinates after wrapping.
 #[derive(Default)]
-pub(super) struct TextureUnit {
-    /// The level of detail, and the coordinates after wrapping.
+struct Located {
     detail: Strip<i32>,
     uv: [Strip; 2],
+}
+
+impl Located {
+    #[inline(always)]
+    fn texels<'a, S: Simd>(&self, simd: S, levels: &'a LevelTables, sampler: Sampler, at: usize) -> Texels<'a, S> {
+        Texels {
+            levels,
+            sampler,
+            uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)],
+            detail: self.detail.load(simd, at),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct TextureUnit {
+    located: Located,
     /// For each vector of the strip: the finer level, and the coarser one if any lane uses it.
     footprints: [[Footprint; 2]; STRIP / LANES],
     levels: [usize; STRIP / LANES],
     /// For each vector: the filtered RGBA of four fragments at a time.
     sums: [[Lanes<i32>; 4]; STRIP / LANES],
+    /// For a strip that reads a level which is not stored: the upper and lower rows of all its footprints.
+    gathered: [Vec<Texel>; 2],
 }
 
 impl TextureUnit {
@@ -63,17 +82,23 @@ impl TextureUnit {
         colour: &mut [Strip; 4],
     ) {
         self.locate(simd, mipmaps, sampler, &fragments.channels[channel], fragments.len);
+        self.gathered.iter_mut().for_each(Vec::clear);
+        if mipmaps.first_level > 0 {
+            self.gather(simd, mipmaps, sampler, fragments.len);
+        }
         self.filter::<S, FIRST>(simd, mipmaps, fragments.len, factor, colour);
     }
 
     fn locate<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, coordinates: &Coordinates, len: usize) {
         kernel!(simd, {
             for at in vector_starts(len) {
-                self.detail.store(at, level_of_detail(simd, mipmaps, coordinates, at));
-                for ((wrapped, uv), wrap) in self.uv.iter_mut().zip(&coordinates.uv).zip(sampler.wrap) {
+                self.located.detail.store(at, level_of_detail(simd, mipmaps, coordinates, at));
+                for ((wrapped, uv), wrap) in self.located.uv.iter_mut().zip(&coordinates.uv).zip(sampler.wrap) {
                     wrapped.store(at, folded(uv.load(simd, at), wrap));
                 }
             }
+            // The leftovers after the last fragment read the smallest level, which is sure to be at hand.
+            self.located.detail.store(len, Ints::splat(simd, i32::MAX));
             // The usual sampler gets a copy of the loop with no branch on it.
             match sampler {
                 Sampler::TRILINEAR => self.find_footprints(simd, mipmaps, Sampler::TRILINEAR, len),
@@ -84,27 +109,47 @@ impl TextureUnit {
 
     #[inline(always)]
     fn find_footprints<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
-        let start = &Lanes(bytemuck::cast(mipmaps.start.0));
-        let size = &mipmaps.size.map(|size| Lanes(size.0.map(|texels| texels * TEXEL as f32)));
-        for ((at, [fine, coarse]), levels) in vector_starts(len).zip(&mut self.footprints).zip(&mut self.levels) {
-            let detail = self.detail.load(simd, at);
-            let texels = Texels {
-                stride: mipmaps.stride as i32,
-                start,
-                size,
-                sampler,
-                uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)],
-                detail,
-            };
-            let level = level_read(detail, mipmaps, sampler);
+        let levels = &LevelTables::of(mipmaps);
+        for (vector, at) in vector_starts(len).enumerate() {
+            let (texels, [fine, coarse]) =
+                (self.located.texels(simd, levels, sampler, at), &mut self.footprints[vector]);
+            let level = level_read(texels.detail, mipmaps, sampler);
             let (finer, coarse_weight) = (level >> FRACTION_BITS, level & (ONE - 1));
             texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
-            *levels = 1;
+            self.levels[vector] = 1;
             if coarse_weight.simd_gt(0).any_true() {
                 texels.footprint(finer + 1, coarse_weight, coarse);
-                *levels = 2;
+                self.levels[vector] = 2;
             }
         }
+    }
+
+    /// If the strip reads a level that is not stored, copies all its texels to `gathered` and points its footprints there.
+    fn gather<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
+        kernel!(simd, {
+            let mut finest = Ints::splat(simd, i32::MAX);
+            for at in vector_starts(len) {
+                finest = finest.min(level_read(self.located.detail.load(simd, at), mipmaps, sampler));
+            }
+            if finest.simd_ge(mipmaps.first_level as i32 * ONE).all_true() {
+                return;
+            }
+            let levels = &LevelTables::of(mipmaps);
+            for (vector, at) in vector_starts(len).enumerate() {
+                let texels = self.located.texels(simd, levels, sampler, at);
+                let finer = level_read(texels.detail, mipmaps, sampler) >> FRACTION_BITS;
+                for (footprint, level) in
+                    self.footprints[vector].iter_mut().zip([finer, finer + 1]).take(self.levels[vector])
+                {
+                    let (x, y) = (texels.position(0, level) >> TEXEL_BITS, texels.position(1, level) >> TEXEL_BITS);
+                    for (lane, index) in footprint.index.0.iter_mut().enumerate() {
+                        *index = self.gathered[0].len() as u32;
+                        let square = mipmaps.square(level[lane] as usize, [x[lane] as usize, y[lane] as usize]);
+                        self.gathered.iter_mut().zip(square).for_each(|(row, texels)| row.extend(texels));
+                    }
+                }
+            }
+        });
     }
 
     fn filter<S: Simd, const FIRST: usize>(
@@ -116,8 +161,12 @@ impl TextureUnit {
         colour: &mut [Strip; 4],
     ) {
         kernel!(simd, {
-            let rows = [&mipmaps.texels[..mipmaps.texels.len() - mipmaps.stride], &mipmaps.texels[mipmaps.stride..]];
-            if mipmaps.texels.len() > FITS_IN_CACHE {
+            let (upper, lower) = match &self.gathered {
+                [upper, lower] if !upper.is_empty() => (&upper[..], &lower[..]),
+                _ => (&mipmaps.texels[..], &mipmaps.texels[mipmaps.stride..]),
+            };
+            let rows = [&upper[..lower.len()], lower];
+            if lower.len() > FITS_IN_CACHE {
                 for (footprints, &levels) in self.footprints.iter().zip(&self.levels).take(len.div_ceil(LANES)) {
                     for footprint in footprints.iter().take(levels) {
                         // The corners and the middle of a block of pixels bring in nearly all that it needs.
@@ -143,7 +192,7 @@ impl TextureUnit {
                 let alpha: Floats<S> = sums[3].to_float();
                 colour[3].store(at, alpha * (factor[3] * PER_SUM));
                 let per_sum =
-                    if mipmaps.premultiplied { 1.0 / alpha.at_least(1.0) } else { Floats::splat(simd, PER_SUM) };
+                    if mipmaps.is_premultiplied() { 1.0 / alpha.at_least(1.0) } else { Floats::splat(simd, PER_SUM) };
                 for channel in FIRST..3 {
                     colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (per_sum * factor[channel]));
                 }
@@ -192,11 +241,24 @@ fn folded<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
     }
 }
 
-struct Texels<'a, S: Simd> {
+struct LevelTables {
     stride: i32,
-    /// By level: the bits of [`Mipmaps::start`], and the size as a position.
-    start: &'a Lanes<f32>,
-    size: &'a [Lanes<f32>; 2],
+    /// The bits of [`Mipmaps::start`], and the sizes as positions.
+    start: Lanes<f32>,
+    size: [Lanes<f32>; 2],
+}
+
+impl LevelTables {
+    #[inline(always)]
+    fn of(mipmaps: &Mipmaps) -> Self {
+        let mut size = mipmaps.size;
+        size.iter_mut().flat_map(|size| &mut size.0).for_each(|texels| *texels *= TEXEL as f32);
+        Self { stride: mipmaps.stride as i32, start: Lanes(bytemuck::cast(mipmaps.start.0)), size }
+    }
+}
+
+struct Texels<'a, S: Simd> {
+    levels: &'a LevelTables,
     sampler: Sampler,
     uv: [Floats<S>; 2],
     detail: Ints<S>,
@@ -207,8 +269,8 @@ impl<S: Simd> Texels<'_, S> {
     #[inline(always)]
     fn footprint(&self, level: Ints<S>, weight: Ints<S>, footprint: &mut Footprint) {
         let (x, y) = (self.position(0, level), self.position(1, level));
-        let index = (y >> TEXEL_BITS) * self.stride + (x >> TEXEL_BITS);
-        footprint.index.store(index.cast_unsigned() + lookup(self.start, level).bitcast::<Uints<S>>());
+        let index = (y >> TEXEL_BITS) * self.levels.stride + (x >> TEXEL_BITS);
+        footprint.index.store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
         let lower = share_of_halves(weight, y);
         let rows = (weight - lower) | lower << 16;
         let right = share_of_halves(rows, shuffle_quartets(x, [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13]));
@@ -219,7 +281,7 @@ impl<S: Simd> Texels<'_, S> {
     /// Along one axis, in texels from the centre of the border's.
     #[inline(always)]
     fn position(&self, axis: usize, level: Ints<S>) -> Ints<S> {
-        let size = lookup(&self.size[axis], level);
+        let size = lookup(&self.levels.size[axis], level);
         let mut position = (self.uv[axis] * size).to_int::<Ints<S>>() + TEXEL / 2;
         if self.sampler.wrap[axis] != Wrap::Repeat {
             position = position.max(TEXEL).min(size.to_int::<Ints<S>>());
@@ -236,7 +298,7 @@ impl<S: Simd> Texels<'_, S> {
 
 /// For lane `member` of each quartet: the sum of its 2x2 texels times their weights, as RGBA in that quartet.
 #[inline(always)]
-fn weighted_texels<S: Simd>(simd: S, rows: [&[[u16; 4]]; 2], footprint: &Footprint, member: usize) -> Ints<S> {
+fn weighted_texels<S: Simd>(simd: S, rows: [&[Texel]; 2], footprint: &Footprint, member: usize) -> Ints<S> {
     let (index, [of_left, of_right]) = (&footprint.index.0, &footprint.weights);
     // Each channel of an upper texel comes to lie beside that of the texel below it.
     let [left, right] =

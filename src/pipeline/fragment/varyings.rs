@@ -9,8 +9,7 @@
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 
 use crate::lanes::{
-    Floats, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Vec3s, fours, kernel, mask_of, pairs, prefetch,
-    set_bits,
+    Floats, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, Vec3s, fours, kernel, mask_of, pairs, prefetch, set_bits,
 };
 use crate::math::{Vec2, Vec3};
 use crate::pipeline::Break;

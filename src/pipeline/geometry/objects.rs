@@ -5,7 +5,7 @@
 use crate::lanes::LANES;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
-use crate::scene::{Light, Material, NodeId, Part, Particles, Scene};
+use crate::scene::{Levels, Light, Material, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
 
 pub(in crate::pipeline) struct Objects<'a> {
@@ -36,13 +36,14 @@ pub(in crate::pipeline) struct Numbered<T> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn of(scene: &'a Scene) -> Result<Self, RenderError> {
-        let mut objects = Self::listed(scene);
-        if objects.is_none() {
-            prepare(scene);
-            objects = Self::listed(scene);
-        }
-        let objects = objects.expect("all is prepared");
+    /// `pixels` is how many are about to be drawn.
+    pub fn of(scene: &'a Scene, pixels: usize) -> Result<Self, RenderError> {
+        let objects = loop {
+            match Self::listed(scene) {
+                Some(objects) => break objects,
+                None => prepare(scene, pixels),
+            }
+        };
         // The highest id means "no triangle".
         if objects.triangles >= u64::from(u32::MAX) {
             return Err(RenderError::TooManyTriangles(objects.triangles));
@@ -50,7 +51,7 @@ impl<'a> Objects<'a> {
         Ok(objects)
     }
 
-    /// `None` if a mesh or texture has never been drawn, and must be prepared first.
+    /// `None` if a mesh or texture must be prepared first.
     fn listed(scene: &'a Scene) -> Option<Self> {
         let nodes = scene.nodes();
         let (parent_places, parts) = (vec![None; nodes.len()], Vec::with_capacity(nodes.len()));
@@ -67,7 +68,7 @@ impl<'a> Objects<'a> {
         let (mut last_material, mut sprite_groups) = (std::ptr::null(), 0);
         let mut is_ready = |material: &Material| {
             std::ptr::eq(material, std::mem::replace(&mut last_material, material))
-                || material.maps().all(|map| map.texture.has_mipmaps(material.alpha_hides(map)))
+                || material.maps().all(|map| map.texture.is_prepared(material.alpha_hides(map)))
         };
         for (node, contents) in nodes {
             for (index, part) in contents.parts.iter().enumerate() {
@@ -110,19 +111,23 @@ impl<'a> Objects<'a> {
 }
 
 /// Builds each mesh's clusters and each texture's mipmaps, once however often they are used.
-fn prepare(scene: &Scene) {
+fn prepare(scene: &Scene, pixels: usize) {
+    /// Working out one pixel's fine texels as they are wanted costs about as much as storing this many.
+    const TEXELS_PER_PIXEL: u64 = 12;
     let parts = || scene.nodes().flat_map(|(_, node)| &node.parts);
     let of_particles = scene.nodes().filter_map(|(_, node)| Some(&*node.particles.as_ref()?.material));
     let materials = parts().map(|part| &*part.material).chain(of_particles);
     let maps = materials.flat_map(|material| material.maps().map(|map| (&*map.texture, material.alpha_hides(map))));
-    let mut textures: Vec<_> = maps.filter(|&(texture, alpha_hides)| !texture.has_mipmaps(alpha_hides)).collect();
+    let mut textures: Vec<_> = maps.filter(|&(texture, alpha_hides)| !texture.is_prepared(alpha_hides)).collect();
     textures.sort_unstable_by_key(|&(texture, alpha_hides)| (std::ptr::from_ref(texture), alpha_hides));
     textures.dedup_by_key(|(texture, alpha_hides)| (std::ptr::from_ref(*texture), *alpha_hides));
+    let texels: u64 = textures.iter().map(|(texture, _)| texture.size().map(u64::from).iter().product::<u64>()).sum();
+    let levels = if texels > pixels as u64 * TEXELS_PER_PIXEL { Levels::Coarse } else { Levels::All };
     let mut meshes: Vec<_> = parts().map(|part| &*part.mesh).filter(|mesh| !mesh.has_clusters()).collect();
     meshes.sort_unstable_by_key(|&mesh| std::ptr::from_ref(mesh));
     meshes.dedup_by_key(|mesh| std::ptr::from_ref(*mesh));
     rayon::join(
         || meshes.par_iter().for_each(|mesh| _ = mesh.clusters()),
-        || textures.par_iter().for_each(|&(texture, alpha_hides)| _ = texture.mipmaps(alpha_hides)),
+        || textures.par_iter().for_each(|&(texture, alpha_hides)| _ = texture.prepare(alpha_hides, levels)),
     );
 }

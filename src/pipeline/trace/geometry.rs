@@ -82,7 +82,7 @@ fn with_draws<T>(
     trace: impl FnOnce(&Objects, &[Draw], &Screen) -> Option<T>,
 ) -> Result<Option<T>, RenderError> {
     settings.check()?;
-    let (objects, settings) = (Objects::of(scene)?, Settings { region: None, ..*settings });
+    let (objects, settings) = (Objects::of(scene, 1)?, Settings { region: None, ..*settings });
     let Some(mut screen) = Screen::new(view, &settings, Pass::Colour { ceiling: 1.0 })? else { return Ok(None) };
     let draws = place(&objects, &screen);
     screen.fit_depth_range(depth_ranges(&draws));

@@ -7,6 +7,7 @@ use super::random_scene::random_scene;
 use super::ray_caster::{RayCaster, composite};
 use super::*;
 use kawara::math::DVec2;
+use kawara::scene::{Particles, Sprite};
 
 const SIZE: [u32; 2] = [53, 38];
 
@@ -127,4 +128,34 @@ fn depth_stays_true_on_a_clipped_triangle_tens_of_kilometres_long() {
         // In f32 the far ends are themselves only placed to a few millimetres.
         assert!((hit.depth - 2.0).abs() < 0.02 && hit.uv.abs_diff_eq(Vec2::splat(0.5), 0.02), "{hit:?}");
     }
+}
+
+#[test]
+fn hundreds_of_layers_that_cross_between_two_pixels_are_blended_in_order() {
+    // A fan of panes about the y axis: the left column sees them in one order, and the right in the opposite one.
+    let colours: Vec<_> = (0..200).map(|pane| Colour::linear(pane as f32 / 200.0, 0.0, 0.0).with_alpha(0.02)).collect();
+    let pane = |(pane, &colour): (usize, &Colour)| {
+        Node::mesh(square(0.0), unlit(colour))
+            .with_transform(kawara::math::Transform::from_rotation_y(pane as f64 * 0.002))
+    };
+    let blended = |behind: f32, colour: &Colour| colour.r * colour.a + behind * (1.0 - colour.a);
+    // A turn about y brings the side at +x towards the camera.
+    let expected = [colours.iter().rfold(0.0, blended), colours.iter().fold(0.0, blended)];
+    let settings = Settings { background: Colour::BLACK, ..settings(2, 2, Samples::One) };
+    let pixels = linear(&scene_of(colours.iter().enumerate().map(pane)), &facing_square(), &settings);
+    assert!((0..2).all(|x| (pixels[x][0] - expected[x]).abs() < 1e-5), "{pixels:?} is not {expected:?}");
+}
+
+#[test]
+fn translucent_sprites_at_one_depth_are_blended_first_on_top() {
+    let sprite = |index: u8| Sprite {
+        size: 4.0,
+        colour: Colour::linear(f32::from(index) / 20.0, 0.0, 0.0).with_alpha(0.5),
+        ..Sprite::default()
+    };
+    let sprites: Vec<_> = (0..20).map(sprite).collect();
+    let expected = sprites.iter().rfold(0.0, |behind, sprite| (sprite.colour.r + behind) / 2.0);
+    let scene = scene_of([Node::particles(Particles { sprites: sprites.into(), ..Particles::default() })]);
+    let settings = Settings { background: Colour::BLACK, ..settings(9, 9, Samples::Four) };
+    assert!(linear(&scene, &facing_square(), &settings).iter().all(|pixel| (pixel[0] - expected).abs() < 1e-6));
 }

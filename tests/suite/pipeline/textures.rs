@@ -126,3 +126,32 @@ fn a_sprite_shows_nothing_of_the_next_frame() {
     let scene = scene_of([Node::particles(Particles { material, sprites, sheet: [2, 1] })]);
     assert_close(&reds(&scene, 32), &[1.0; 32]);
 }
+
+#[test]
+fn a_thumbnail_reads_the_same_texels_as_a_large_picture() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let samplers =
+        [Sampler::TRILINEAR, Sampler::NEAREST, Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], ..Sampler::TRILINEAR }];
+    // So aslant that the square reads every level from the finest to the third.
+    let camera = Camera::look_at([0.98, -1.02, -0.03], [0.8, -0.9, 0.0], Axes::default());
+    for ([width, height], sampler) in
+        [[512, 256], [301, 258], [258, 299]].into_iter().flat_map(|size| samplers.map(|sampler| (size, sampler)))
+    {
+        // Dark where it is clear, so that it has to be premultiplied.
+        let image = RgbaImage::from_fn(width, height, |_, _| {
+            let alpha = random.u8(..);
+            [alpha, random.u8(..), random.u8(..), alpha].into()
+        });
+        let scene = || {
+            let base_map = Some(Map { sampler, ..Map::new(Texture::new(image.clone(), Encoding::Srgb)) });
+            scene_of([Node::mesh(square(0.02), Material { base_map, alpha: AlphaMode::Blend, ..unlit(Colour::WHITE) })])
+        };
+        let (fresh, used, small) = (scene(), scene(), settings(48, 48, Samples::Four));
+        linear(&used, &facing_square(), &settings(256, 256, Samples::One));
+        let expected = linear(&used, &camera, &small);
+        assert!(expected.iter().filter(|pixel| pixel[3] > 0.0).count() > 500);
+        for frame in 0..2 {
+            assert!(linear(&fresh, &camera, &small) == expected, "{width}x{height} {sampler:?}, frame {frame}");
+        }
+    }
+}
