@@ -1,8 +1,8 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
 use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInto, SimdMask, Uints, Vec3s, transpose_quartets};
-use fearless_simd::{Bytes, SimdCombine, i32x4, u64x8};
-use glam::{Vec2, Vec3};
+use fearless_simd::{Bytes, SimdCombine, i32x4};
+use glam::Vec3;
 
 /// A number that can fill lanes.
 pub(crate) trait Element: bytemuck::Pod + Default {
@@ -151,14 +151,9 @@ pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
     index: &[u32; LANES],
     member: usize,
 ) -> Ints<S> {
-    let count = const { 16usize.div_ceil(size_of::<T>()) };
-    let last = items.len().checked_sub(count).expect("a table holds at least 16 bytes");
     let mut parts = [i32x4::splat(simd, 0); 4];
     for (part, quartet) in parts.iter_mut().zip(index.as_chunks::<4>().0) {
-        let index = quartet[member] as usize;
-        assert!(index <= last);
-        let bytes = &bytemuck::cast_slice(&items[index..][..count])[..16];
-        *part = bytemuck::pod_read_unaligned::<[i32; 4]>(bytes).simd_into(simd);
+        *part = bytes_at::<T, [i32; 4]>(items, quartet[member]).simd_into(simd);
     }
     parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
 }
@@ -174,13 +169,29 @@ pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u3
     [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]
 }
 
-/// The two components of `items[index]` for each lane's index.
+/// Stores the two words that start at `items[index]`, for each lane's index in turn.
 #[inline(always)]
-pub(crate) fn pairs<S: Simd>(simd: S, items: &[Vec2], index: &[u32; LANES]) -> [Floats<S>; 2] {
-    let mut bits = [[0u64; LANES / 2]; 2];
-    for (bits, &index) in bits.as_flattened_mut().iter_mut().zip(index) {
-        *bits = bytemuck::cast(items[index as usize]);
+pub(crate) fn fetch_pairs<T: bytemuck::Pod>(items: &[T], index: &[u32; LANES], pairs: &mut [Lanes<i32>; 2]) {
+    for (lanes, index) in pairs.iter_mut().zip(index.as_chunks::<{ LANES / 2 }>().0) {
+        for (pair, &index) in bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0).iter_mut().zip(index) {
+            *pair = bytes_at(items, index);
+        }
     }
-    let [low, high] = [u64x8::from_slice(simd, &bits[0]), u64x8::from_slice(simd, &bits[1])];
-    low.bitcast::<Floats<S>>().deinterleave(high.bitcast::<Floats<S>>()).into()
+}
+
+/// The two floats that start at `items[index]`, for each lane's index.
+#[inline(always)]
+pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 2] {
+    let mut fetched = Default::default();
+    fetch_pairs(items, index, &mut fetched);
+    let (first, second) = fetched[0].load(simd).deinterleave(fetched[1].load(simd));
+    [first.bitcast(), second.bitcast()]
+}
+
+/// The bytes that start at `items[index]`, at the price of one comparison.
+#[inline(always)]
+fn bytes_at<T: bytemuck::Pod, Bytes: bytemuck::Pod>(items: &[T], index: u32) -> Bytes {
+    let count = const { size_of::<Bytes>().div_ceil(size_of::<T>()) };
+    assert!(index as usize <= items.len().checked_sub(count).expect("a table holds one reading at least"));
+    bytemuck::pod_read_unaligned(&bytemuck::cast_slice(&items[index as usize..][..count])[..size_of::<Bytes>()])
 }

@@ -17,6 +17,13 @@ impl Frame<'_> {
     #[inline]
     pub fn job<'a>(&'a self, entry: &Entry, tile: &'a Tile) -> Job<'a> {
         let (draw, screen) = (&self.draws[entry.draw as usize], &self.screen);
-        Job { draw, projector: Projector::new(draw, screen), faces: entry.faces, samples: screen.samples, tile }
+        Job {
+            draw,
+            projector: Projector::new(draw, screen),
+            faces: entry.faces,
+            samples: screen.samples,
+            tile,
+            hidden: None,
+        }
     }
 }

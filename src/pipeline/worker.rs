@@ -6,7 +6,7 @@ use super::geometry::{Coverage, Entry, Queue};
 use super::screen::Pass;
 
 use super::merge::{Canvas, Layers};
-use super::raster::{DepthBuffer, OrderCheck, Passing, Rasterizer, StampLog};
+use super::raster::{DepthBuffer, Job, Occlusion, OrderCheck, Passing, Rasterizer, Showing, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
 use crate::lanes::{MaskExt, Simd, SimdBase, kernel, prefetch, unpack};
@@ -16,6 +16,7 @@ pub(super) struct Worker {
     pub queue: Queue,
     pub rasterizer: Rasterizer,
     pub depth: DepthBuffer,
+    occlusion: Occlusion,
     pub order: OrderCheck,
     /// Every stamp that passed the depth test at the time.
     pub drawn: StampLog,
@@ -32,6 +33,7 @@ impl Worker {
     /// Fills the depth buffer with the opaque clusters of the queue.
     pub fn find_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
         self.depth.clear::<S, SAMPLES>(simd, tile);
+        self.occlusion.clear(tile);
         self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::opaque);
     }
 
@@ -43,15 +45,19 @@ impl Worker {
         tile: &Tile,
         part: fn(&Queue) -> &[Entry],
     ) {
-        let Self { queue, rasterizer, depth, order, drawn, packer, shaded, tally, .. } = self;
+        let Self { queue, rasterizer, depth, occlusion, order, drawn, packer, shaded, tally, .. } = self;
         let (entries, sprites) = (part(queue), &queue.sprites[..]);
         drawn.clear();
         for (index, entry) in entries.iter().enumerate() {
             entries.get(index + 4).inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
-            if depth.hides::<S, SAMPLES>(simd, entry, tile) {
-                continue;
+            if !entry.blended {
+                occlusion.catch_up::<S, SAMPLES>(simd, depth, drawn);
             }
-            let job = frame.job(entry, tile);
+            let job = match occlusion.showing(simd, entry, tile) {
+                Showing::Nothing => continue,
+                Showing::AllBut(hidden) => Job { hidden: Some(hidden), ..frame.job(entry, tile) },
+                Showing::All => frame.job(entry, tile),
+            };
             for batch in entry.batches() {
                 fetch_ahead(simd, frame, batch, entry, entries.get(index + 1));
                 let passing = match job.draw.coverage {
@@ -127,6 +133,7 @@ impl Worker {
         if self.queue.blended().is_empty() {
             return;
         }
+        self.occlusion.catch_up::<S, SAMPLES>(simd, &self.depth, &self.drawn);
         self.order.clear::<S, SAMPLES>(simd, tile);
         self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::blended);
 

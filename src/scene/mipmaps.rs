@@ -17,6 +17,7 @@ use crate::bulk::Bulk;
 use crate::lanes::{LANES, Lanes};
 use glam::Vec2;
 use rayon::prelude::*;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Which levels are stored.
@@ -39,6 +40,7 @@ pub(crate) struct Mipmaps {
     pub start: Lanes<u32>,
     decoder: Decoder,
     missed: AtomicBool,
+    alpha_columns: OnceLock<Vec<[u16; 2]>>,
 }
 
 /// Where a level lies. `x` and `y` are those of its border.
@@ -90,6 +92,7 @@ impl Mipmaps {
             start: Lanes(places.map(|place| (place.y * stride + place.x) as u32)),
             decoder,
             missed: AtomicBool::new(false),
+            alpha_columns: OnceLock::new(),
         }
     }
 
@@ -103,6 +106,13 @@ impl Mipmaps {
     #[inline]
     pub fn is_premultiplied(&self) -> bool {
         self.decoder.premultiplied
+    }
+
+    /// For each texel, its alpha and that of the texel below. The alpha test then reads four texels with one load.
+    #[inline]
+    pub fn alpha_columns(&self) -> &[[u16; 2]] {
+        let columns = self.texels.iter().zip(&self.texels[self.stride..]).map(|(upper, lower)| [upper[3], lower[3]]);
+        self.alpha_columns.get_or_init(|| columns.collect())
     }
 
     /// Two rows of two texels of any level, stored or not. `corner` counts from the border.

@@ -3,7 +3,7 @@
 //! In: stamps, and the varyings of their triangles. Out: each attribute at each pixel's centre.
 //! Derivatives for texturing come from the triangle's own planes, so no neighbouring pixel is needed.
 
-use super::recipe::{MOST_CHANNELS, Recipe};
+use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use super::varyings::{Direction, Plane, Varying, Varyings};
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel,
@@ -136,23 +136,43 @@ impl Fragments {
         let mixes_colours = recipe.needs_colours && !varyings.flat_colour;
         let needs_barycentrics = mixes_colours || recipe.inspects;
         let divides = needs_barycentrics || recipe.needs_depth || !recipe.channels().is_empty();
+        let mut per_even_sum = Lanes::default();
+        per_even_sum.store(1.0 / varyings.weights[0][2].load(simd));
         for at in vectors.clone() {
             let (triangle, [x, y]) = (self.sources.load(simd, at), self.on_screen(simd, at));
             self.offset[0].store(at, x - from.read(&varyings.origin[0], triangle));
             self.offset[1].store(at, y - from.read(&varyings.origin[1], triangle));
-            if divides {
+            if divides && varyings.affine {
+                self.per_sum.store(at, from.read(&per_even_sum, triangle));
+            } else if divides {
                 // The weights are linear on screen; dividing by their sum undoes the perspective.
                 self.per_sum.store(at, 1.0 / self.points(simd, from, at).on(&varyings.weights[0]));
             }
         }
         for (index, (channel, uv)) in recipe.channels().iter().zip(&varyings.uvs).enumerate() {
+            if varyings.affine {
+                let mut step_squared = Lanes::default();
+                let (u, v) = (&uv[0].plane, &uv[1].plane);
+                step_squared.store(longest_step(
+                    [u[0].load(simd), u[1].load(simd)],
+                    [v[0].load(simd), v[1].load(simd)],
+                    channel,
+                    per_even_sum.load(simd),
+                ));
+                for at in vectors.clone() {
+                    let (points, coordinates) = (self.points(simd, from, at), &mut self.channels[index]);
+                    coordinates.step_squared.store(at, points.read(&step_squared));
+                    coordinates.uv[0].store(at, points.value(&uv[0]));
+                    coordinates.uv[1].store(at, points.value(&uv[1]));
+                }
+                continue;
+            }
             for at in vectors.clone() {
                 let (points, sum) = (self.points(simd, from, at), &varyings.weights[0]);
                 let ([u, u_x, u_y], [v, v_x, v_y]) =
                     (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
-                let (v_x, v_y, coordinates) = (v_x * channel.aspect, v_y * channel.aspect, &mut self.channels[index]);
-                let longest = (u_x * u_x + v_x * v_x).at_least(u_y * u_y + v_y * v_y);
-                coordinates.step_squared.store(at, longest * (points.per_sum * points.per_sum));
+                let coordinates = &mut self.channels[index];
+                coordinates.step_squared.store(at, longest_step([u_x, u_y], [v_x, v_y], channel, points.per_sum));
                 coordinates.uv[0].store(at, points.read(&uv[0].first) + u);
                 coordinates.uv[1].store(at, points.read(&uv[1].first) + v);
             }
@@ -213,6 +233,13 @@ impl Fragments {
         self.to_edge.store(at, nearest);
         self.clipped.store(at, points.read(&varyings.clipped));
     }
+}
+
+/// [`Coordinates::step_squared`], from the slopes of u and v.
+#[inline(always)]
+fn longest_step<S: Simd>(u: [Floats<S>; 2], v: [Floats<S>; 2], channel: &Channel, per_sum: Floats<S>) -> Floats<S> {
+    let v = [v[0] * channel.aspect, v[1] * channel.aspect];
+    (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]) * (per_sum * per_sum)
 }
 
 /// How fragments get at the values of their triangles.

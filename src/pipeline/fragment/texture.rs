@@ -8,8 +8,8 @@ use super::interpolate::{Coordinates, Fragments};
 use super::recipe::MapUse;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    dot_of_halves, kernel, lookup, prefetch, quartets, repeat_in_quartets, share_of_halves, shuffle_quartets,
-    transpose_quartets, vector_starts, zip_quartets,
+    dot_of_halves, fetch_pairs, kernel, lookup, prefetch, quartets, repeat_in_quartets, share_of_halves,
+    shuffle_quartets, transpose_quartets, vector_starts, zip_quartets,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texel, Texture, Wrap};
 use fearless_simd::Bytes;
@@ -71,7 +71,7 @@ pub(super) struct TextureUnit {
 }
 
 impl TextureUnit {
-    /// Sets `colour` to the map's colour times `factor`. With `FIRST` at 3, only alpha is read.
+    /// Sets `colour` to the map's colour times `factor`. With `FIRST` at 3, only alpha is wanted.
     #[inline(always)]
     pub fn sample<S: Simd, const FIRST: usize>(
         &mut self,
@@ -86,7 +86,11 @@ impl TextureUnit {
         if mipmaps.first_level > 0 {
             self.gather(simd, mipmaps, sampler, fragments.len);
         }
-        self.filter::<S, FIRST>(simd, mipmaps, fragments.len, factor, colour);
+        if FIRST == 3 && self.gathered[0].is_empty() {
+            self.filter_alpha(simd, mipmaps, fragments.len, factor[3], &mut colour[3]);
+        } else {
+            self.filter(simd, mipmaps, fragments.len, factor, colour);
+        }
     }
 
     fn locate<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, coordinates: &Coordinates, len: usize) {
@@ -152,14 +156,31 @@ impl TextureUnit {
         });
     }
 
-    fn filter<S: Simd, const FIRST: usize>(
-        &mut self,
-        simd: S,
-        mipmaps: &Mipmaps,
-        len: usize,
-        factor: [f32; 4],
-        colour: &mut [Strip; 4],
-    ) {
+    fn filter_alpha<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, len: usize, factor: f32, alpha: &mut Strip) {
+        let columns = mipmaps.alpha_columns();
+        kernel!(simd, {
+            for ((footprints, &levels), fetched) in
+                self.footprints.iter().zip(&self.levels).zip(&mut self.sums).take(len.div_ceil(LANES))
+            {
+                for (footprint, fetched) in footprints.iter().zip(fetched.as_chunks_mut().0).take(levels) {
+                    fetch_pairs(columns, &footprint.index.0, fetched);
+                }
+            }
+            for (((at, footprints), &levels), fetched) in
+                vector_starts(len).zip(&self.footprints).zip(&self.levels).zip(&self.sums)
+            {
+                let mut sum = Ints::splat(simd, 0);
+                for (footprint, [low, high]) in footprints.iter().zip(fetched.as_chunks().0).take(levels) {
+                    let (left, right) = low.load(simd).deinterleave(high.load(simd));
+                    sum += dot_of_halves(left, footprint.weights[0].load(simd))
+                        + dot_of_halves(right, footprint.weights[1].load(simd));
+                }
+                alpha.store(at, sum.to_float::<Floats<S>>() * (factor * PER_SUM));
+            }
+        });
+    }
+
+    fn filter<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, len: usize, factor: [f32; 4], colour: &mut [Strip; 4]) {
         kernel!(simd, {
             let (upper, lower) = match &self.gathered {
                 [upper, lower] if !upper.is_empty() => (&upper[..], &lower[..]),
@@ -193,7 +214,7 @@ impl TextureUnit {
                 colour[3].store(at, alpha * (factor[3] * PER_SUM));
                 let per_sum =
                     if mipmaps.is_premultiplied() { 1.0 / alpha.at_least(1.0) } else { Floats::splat(simd, PER_SUM) };
-                for channel in FIRST..3 {
+                for channel in 0..3 {
                     colour[channel].store(at, sums[channel].to_float::<Floats<S>>() * (per_sum * factor[channel]));
                 }
             }
@@ -207,10 +228,11 @@ fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinate
     let width = mipmaps.full_size().x;
     let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_least(0.0);
     // A float's bits, read as a number, are nearly its logarithm. A parabola takes out most of the rest.
-    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - FRACTION_BITS);
-    let fraction = rough & (ONE - 1);
-    let parabola = ((fraction * (ONE - fraction)) >> FRACTION_BITS) * (0.3466 * ONE as f32) as i32;
-    (rough + (parabola >> FRACTION_BITS)) >> 1
+    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - 16);
+    let height = Ints::splat(simd, (0.3466 * 65536.0) as i32);
+    let parabola = share_of_halves(share_of_halves(height, rough), !rough);
+    // Halving takes the square root.
+    (rough + parabola) >> (16 - FRACTION_BITS + 1)
 }
 
 #[inline(always)]

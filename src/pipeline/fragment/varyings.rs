@@ -88,6 +88,8 @@ pub(super) struct Varyings {
     pub origin: [Lanes<f32>; 2],
     /// The sum of all three weights, the second corner's weight, and the third's.
     pub weights: [Plane; 3],
+    /// Whether no triangle that shows has any perspective in it.
+    pub affine: bool,
     /// 1 for a triangle that was clipped.
     pub clipped: Lanes<f32>,
     pub depth: Varying,
@@ -202,6 +204,10 @@ impl Varyings {
             winding = here.select(one * sign, winding);
             origin = [here.select(zero, origin[0]), here.select(zero, origin[1])];
         }
+        // Where w is the same at every corner, as on a sprite, nothing but rounding would make the sum vary.
+        let even = scales[0].simd_eq(scales[1]) & scales[0].simd_eq(scales[2]) & !clipped;
+        weights[0] = Vec3s { x: even.select(zero, weights[0].x), y: even.select(zero, weights[0].y), ..weights[0] };
+        self.affine = lanes & !even.bits() == 0;
         let sum = weights[0];
         // Only their ratios matter. This keeps their sum positive on the triangle, and under about 1 all over the screen.
         let clockwise = winding.simd_lt(0.0).select(-one, one);

@@ -23,7 +23,7 @@ pub(in crate::pipeline) struct Entry {
     pub first_batch: u32,
     pub(super) batch_count: u8,
     pub faces: Faces,
-    pub(super) blended: bool,
+    pub blended: bool,
     pub(super) is_sprite: bool,
     /// The first and last column and row that it may touch, within the area that is drawn.
     pub first: [u16; 2],

@@ -3,6 +3,7 @@
 //! In: 16 triangles, set up. Out: one flat list of (triangle, block) pairs, so that the test of samples
 //! runs in one loop with no branch to mispredict.
 
+use super::HiddenBlocks;
 use super::setup::Setup;
 use crate::lanes::{
     Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits,
@@ -39,7 +40,13 @@ impl Default for Candidates {
 
 impl Candidates {
     /// If `in_order`, each triangle's blocks come before the next one's.
-    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup, in_order: bool) -> &[Candidate] {
+    pub fn list<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        in_order: bool,
+        hidden: Option<&HiddenBlocks>,
+    ) -> &[Candidate] {
         kernel!(simd, {
             let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
             let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
@@ -90,8 +97,24 @@ impl Candidates {
                     row_start.step(&edges, 1, 4);
                 }
             }
+            if let Some(hidden) = hidden {
+                len = self.drop_hidden(simd, len, hidden);
+            }
             bytemuck::cast_slice(&self.0[..len])
         })
+    }
+
+    /// Returns how many of the first `len` are left.
+    #[inline(always)]
+    fn drop_hidden<S: Simd>(&mut self, simd: S, len: usize, hidden: &HiddenBlocks) -> usize {
+        let mut kept = 0;
+        for start in (0..len).step_by(LANES) {
+            let pairs = Ints::from_slice(simd, &self.0[start..][..LANES]);
+            let spared = hidden.spares(pairs >> LANES.ilog2()) & u16::MAX >> (start + LANES).saturating_sub(len);
+            pack(pairs, spared, &mut self.0[kept..].as_chunks_mut().0[0]);
+            kept += spared.count_ones() as usize;
+        }
+        kept
     }
 
     /// Appends the pairs in which no edge has the whole block outside.

@@ -10,7 +10,7 @@ use crate::lanes::{
     Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
 };
 use crate::pipeline::Samples;
-use crate::pipeline::geometry::Entry;
+
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE, Tile, pixels_of_block};
 use fearless_simd::Bytes;
 use std::ops::{Add, Mul};
@@ -118,14 +118,19 @@ pub(in crate::pipeline) struct DepthBuffer(Vec<Nearest>);
 
 impl DepthBuffer {
     #[inline(always)]
-    pub fn blocks<const SAMPLES: usize>(&self) -> &[[Nearest; SAMPLES]] {
-        self.0.as_chunks().0
+    pub fn blocks<const SAMPLES: usize>(&self) -> &[[Nearest; SAMPLES]; MAX_BLOCKS] {
+        &self.0.as_chunks().0.as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    fn blocks_mut<const SAMPLES: usize>(&mut self) -> &mut [[Nearest; SAMPLES]; MAX_BLOCKS] {
+        &mut self.0.as_chunks_mut().0.as_chunks_mut().0[0]
     }
 
     pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
         kernel!(simd, {
-            self.0.resize(self.0.len().max(tile.block_limit() * SAMPLES), Nearest::NOTHING);
-            let blocks = self.0.as_chunks_mut::<SAMPLES>().0;
+            self.0.resize(self.0.len().max(MAX_BLOCKS * SAMPLES), Nearest::NOTHING);
+            let blocks = self.blocks_mut::<SAMPLES>();
             for row in tile.block_rows() {
                 blocks[row].as_flattened_mut().fill(Nearest::NOTHING);
             }
@@ -145,27 +150,6 @@ impl DepthBuffer {
         });
     }
 
-    /// Whether all that is in the cluster's rectangle is nearer than any of the cluster can be.
-    pub fn hides<S: Simd, const SAMPLES: usize>(&self, simd: S, entry: &Entry, tile: &Tile) -> bool {
-        kernel!(simd, {
-            let blocks_along = |axis: usize, start: u32, pixels: u32| {
-                let block = |pixel: u16| u32::from(pixel).saturating_sub(start).min(pixels - 1) as usize / BLOCK;
-                block(entry.first[axis])..block(entry.last[axis]) + 1
-            };
-            let columns = blocks_along(0, tile.pixels.x, tile.pixels.width);
-            for row in blocks_along(1, tile.pixels.y, tile.pixels.height) {
-                let mut farthest = Floats::splat(simd, f32::INFINITY);
-                for sample in self.blocks::<SAMPLES>()[row * BLOCK_STRIDE..][columns.clone()].as_flattened() {
-                    farthest = farthest.at_most(sample.nearness.load(simd));
-                }
-                if !farthest.simd_gt(entry.nearness).all_true() {
-                    return false;
-                }
-            }
-            true
-        })
-    }
-
     /// Writes those samples of a logged stamp that have passed the alpha test, and are still the nearest.
     #[inline(always)]
     pub fn write<S: Simd, const SAMPLES: usize>(
@@ -176,7 +160,7 @@ impl DepthBuffer {
         samples: [u16; SAMPLES],
     ) {
         let at_pixels = plane.at_pixels(simd, block);
-        for (sample, nearest) in self.0.as_chunks_mut::<SAMPLES>().0[block].iter_mut().enumerate() {
+        for (sample, nearest) in self.blocks_mut::<SAMPLES>()[block].iter_mut().enumerate() {
             let nearness = plane.at_sample::<S, SAMPLES>(at_pixels, sample);
             nearest.test_and_write(
                 mask_of(simd, samples[sample]).select(nearness, Floats::splat(simd, f32::NAN)),
@@ -213,9 +197,9 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
     log: &mut StampLog,
 ) {
     kernel!(simd, {
-        let blocks = depth.0.as_chunks_mut::<SAMPLES>().0;
-        let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order {
-            Some(order) => (order.last.0.as_chunks_mut().0, &mut order.out_of_order),
+        let blocks = depth.blocks_mut::<SAMPLES>();
+        let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order.filter(|_| CHECK_ORDER) {
+            Some(order) => (order.last.blocks_mut(), &mut order.out_of_order[..MAX_BLOCKS]),
             None => (&mut [], &mut []),
         };
         let place = |index: usize| Stamp {
@@ -228,6 +212,7 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
             #[inline(always)]
             |index, passed: &mut [u16; SAMPLES]| {
                 let (lane, block) = (candidates[index].lane(), candidates[index].block());
+
                 let edges = setup.edges_in_block(simd, lane, block);
                 let plane = setup.plane(lane);
                 let at_pixels = plane.at_pixels(simd, block);

@@ -9,12 +9,14 @@
 mod blocks;
 mod clip;
 mod depth;
+mod occlusion;
 mod project;
 mod setup;
 mod stamps;
 
 pub(super) use clip::Polygon;
 pub(super) use depth::{DepthBuffer, DepthPlane, OrderCheck, nearer};
+pub(super) use occlusion::{HiddenBlocks, Occlusion, Showing};
 pub(super) use project::{SUBPIXELS, to_clip_space, to_clip_space_untrimmed, to_screen};
 pub(super) use stamps::{Stamp, StampLog, Visit};
 
@@ -44,6 +46,7 @@ pub(super) struct Job<'a> {
     pub faces: Faces,
     pub samples: Samples,
     pub tile: &'a Tile,
+    pub hidden: Option<&'a HiddenBlocks>,
 }
 
 #[derive(Default)]
@@ -103,7 +106,7 @@ impl Rasterizer {
         }
         // A batch of sprites is sorted already. And where order shows, it must not depend on the tile.
         let in_order = job.draw.sprites.is_some() || broken.spoils_alpha_order();
-        let blocks = self.candidates.list(simd, setup, in_order);
+        let blocks = self.candidates.list(simd, setup, in_order, job.hidden);
         match passing {
             Passing::Write => depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log),
             Passing::Log => depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log),

@@ -177,6 +177,7 @@ impl Tracer<'_> {
             faces,
             samples: frame.screen.samples,
             tile: &self.tile,
+            hidden: None,
         };
         probe.drawn.clear();
         let batch = draw.batch(batch, &sprites);
