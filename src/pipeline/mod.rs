@@ -127,8 +127,15 @@ fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
 
     if P::PASS.has_colour() {
         // 6. Interpolate, texture and light what is left: each visible pixel once.
-        worker.shade_visible::<S, SAMPLES>(simd, frame, tile);
+        // With nothing to resolve or to blend, that is the pixel's last colour, and is encoded at once.
+        let is_last = SAMPLES == 1 && worker.queue.blended().is_empty() && !frame.screen.ignores_linear_light();
+        let encoded = P::as_srgb(pixels).filter(|_| is_last);
+        let is_done = encoded.is_some();
+        worker.shade_visible::<S, SAMPLES>(simd, frame, tile, encoded);
         worker.tally.lap(Stage::Shade);
+        if is_done {
+            return;
+        }
 
         // 7. Rasterize, shade and blend the alpha objects and particles.
         worker.blend_translucent::<S, SAMPLES>(simd, frame, tile);

@@ -3,20 +3,24 @@
 use super::Hit;
 use super::fragment::{Wanted, Work};
 use super::frame::Frame;
-use super::merge::{Rgbas, encode_srgb};
+use super::merge::{Rgbas, encode_one, encode_srgb};
 use super::screen::{Pass, Screen, premultiplied};
 use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
 use super::worker::Worker;
 use crate::colour::{Colour, linear_from_srgb};
 use crate::lanes::{LANES, Lanes, Simd, kernel};
 use crate::math::{DVec2, Vec3};
-use fearless_simd::dispatch;
 
 pub(super) trait Output: Copy + Send + Sync {
     const PASS: Pass;
 
     /// A pixel with nothing in it.
     fn background(level: fearless_simd::Level, colour: Colour) -> Self;
+
+    /// The pixels themselves, if they are sRGB bytes.
+    fn as_srgb(_: &mut [Self]) -> Option<&mut [[u8; 4]]> {
+        None
+    }
 
     /// Fills the tile's rows of `pixels`, which are [`MAX_TILE`] apart.
     fn read_out<S: Simd, const SAMPLES: usize>(
@@ -67,9 +71,12 @@ fn resolved<S: Simd, const SAMPLES: usize>(simd: S, worker: &Worker, frame: &Fra
 impl Output for [u8; 4] {
     const PASS: Pass = Pass::Colour { ceiling: 1.0 };
 
+    fn as_srgb(pixels: &mut [Self]) -> Option<&mut [[u8; 4]]> {
+        Some(pixels)
+    }
+
     fn background(level: fearless_simd::Level, colour: Colour) -> Self {
-        let colour = premultiplied(colour).map(Lanes::splat);
-        dispatch!(level, simd => encode_srgb(Rgbas::load(simd, &colour))[0]).to_le_bytes()
+        encode_one(level, premultiplied(colour))
     }
 
     fn read_out<S: Simd, const SAMPLES: usize>(
@@ -80,7 +87,6 @@ impl Output for [u8; 4] {
         pixels: &mut [Self],
     ) {
         kernel!(simd, {
-            const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
             let background = [Self::background(simd.level(), frame.screen.settings.background); LANES];
             for row in tile.block_rows() {
                 for block in row {

@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::geometry::{Coverage, Entry, Queue};
 use super::screen::Pass;
 
-use super::merge::{Canvas, Layers};
+use super::merge::{Canvas, Layers, encode_one, encode_strip};
 use super::raster::{DepthBuffer, Job, Occlusion, OrderCheck, Passing, Rasterizer, Showing, StampLog};
 use super::report::Tally;
 use super::tiles::Tile;
@@ -111,11 +111,20 @@ impl Worker {
         });
     }
 
-    /// Paints the background and the opaque surfaces.
-    pub fn shade_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+    /// Paints the background and the opaque surfaces: into `pixels` if they are given, and otherwise on the canvas.
+    pub fn shade_visible<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        tile: &Tile,
+        mut pixels: Option<&mut [[u8; 4]]>,
+    ) {
         self.collect_visible::<S, SAMPLES>(simd, frame);
         let Self { queue, visible, packer, shaded, canvas, .. } = self;
-        canvas.clear::<SAMPLES>(tile, frame.screen.background());
+        match &mut pixels {
+            Some(pixels) => pixels.fill(encode_one(simd.level(), frame.screen.background())),
+            None => canvas.clear::<SAMPLES>(tile, frame.screen.background()),
+        }
         let wanted = if frame.screen.settings.look.shows_materials() { Wanted::Colour } else { Wanted::Inspection };
         let work =
             Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), sprites: &queue.sprites, wanted };
@@ -124,7 +133,10 @@ impl Worker {
                 Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
                 _ => colour_by_look(simd, &strip, frame, &mut shaded.colour),
             }
-            canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]);
+            match &mut pixels {
+                Some(pixels) => encode_strip(simd, strip.fragments, &shaded.colour, pixels),
+                None => canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]),
+            }
         });
     }
 

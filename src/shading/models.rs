@@ -3,7 +3,7 @@
 use super::{Lights, Shader, Surface};
 use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, SimdFloat, SimdMask, Vec3s};
 use glam::Vec3;
-use std::f32::consts::{FRAC_1_PI, PI};
+use std::f32::consts::FRAC_1_PI;
 
 pub(super) struct Lambert;
 
@@ -76,7 +76,7 @@ impl Shader for MetallicRoughness {
 
         let mut sum = surface.black();
         if let Some(mirrored) = lights.surroundings(n * (2.0 * n_v) - v) {
-            sum = surface.base * (metallic * mirrored.lerp(0.25, roughness) * PI);
+            sum = surface.base * (metallic * mirrored.lerp(0.25, roughness));
         }
         let diffuse = surface.base * ((1.0 - metallic) * (1.0 - DIELECTRIC_REFLECTANCE));
         let head_on = surface.base * metallic + (1.0 - metallic) * DIELECTRIC_REFLECTANCE;
@@ -99,12 +99,13 @@ impl Shader for MetallicRoughness {
             // v·h = |l + v| / 2.
             let grazing = 1.0 - 0.5 * length2.sqrt();
             let fresnel = (grazing * grazing) * (grazing * grazing) * grazing;
-            let received = n_l * light.strength;
+            let received = n_l * (light.strength * FRAC_1_PI);
             let glancing = received * fresnel;
             let entering = received - glancing;
-            sum += light.colour * (diffuse * entering + (head_on * entering + glancing) * microfacets);
+            sum += light.colour * diffuse * entering;
+            sum += light.colour * (head_on * entering + glancing) * microfacets;
         }
-        sum * FRAC_1_PI
+        sum
     }
 }
 

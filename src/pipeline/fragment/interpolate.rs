@@ -11,7 +11,7 @@ use crate::lanes::{
 };
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MIDDLE, Tile};
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
 
 use std::ops::Range;
 
@@ -114,6 +114,13 @@ impl Fragments {
         [column.into(), row.into()]
     }
 
+    /// The places of 16 fragments among the tile's pixels, whose rows are [`MAX_TILE`] apart.
+    #[inline(always)]
+    pub fn places<S: Simd>(&self, simd: S, at: usize) -> Ints<S> {
+        let sources = self.sources.load(simd, at);
+        (sources >> 16) * MAX_TILE as i32 + (sources >> 8 & 0xff)
+    }
+
     /// The centres of 16 fragments' pixels, from the viewport's centre.
     #[inline(always)]
     pub fn on_screen<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 2] {
@@ -132,7 +139,10 @@ impl Fragments {
         varyings: &Varyings,
         recipe: &Recipe,
     ) {
-        let vectors = (0..new.len().div_ceil(LANES)).map(|vector| new.start + vector * LANES);
+        let vectors_if = |needed: bool| {
+            (0..if needed { new.len().div_ceil(LANES) } else { 0 }).map(|vector| new.start + vector * LANES)
+        };
+        let vectors = vectors_if(true);
         let mixes_colours = recipe.needs_colours && !varyings.flat_colour;
         let needs_barycentrics = mixes_colours || recipe.inspects;
         let divides = needs_barycentrics || recipe.needs_depth || !recipe.channels().is_empty();
@@ -177,27 +187,27 @@ impl Fragments {
                 coordinates.uv[1].store(at, points.read(&uv[1].first) + v);
             }
         }
-        for at in vectors.clone().filter(|_| recipe.needs_normals) {
+        for at in vectors_if(recipe.needs_normals) {
             self.points(simd, from, at).direction(&varyings.normal).store(&mut self.normal, at);
         }
-        for at in vectors.clone().filter(|_| recipe.needs_depth) {
+        for at in vectors_if(recipe.needs_depth) {
             self.depth.store(at, self.points(simd, from, at).value(&varyings.depth));
         }
-        for at in vectors.clone().filter(|_| recipe.normal.is_some()) {
+        for at in vectors_if(recipe.normal.is_some()) {
             let points = self.points(simd, from, at);
             points.direction(&varyings.tangent).store(&mut self.tangent, at);
             self.hand.store(at, points.value(&varyings.hand));
         }
-        for at in vectors.clone().filter(|_| needs_barycentrics) {
+        for at in vectors_if(needs_barycentrics) {
             let points = self.points(simd, from, at);
             for (share, weight) in self.barycentrics.iter_mut().zip(&varyings.weights[1..]) {
                 share.store(at, points.on(weight) * points.per_sum);
             }
         }
-        for at in vectors.clone().filter(|_| recipe.needs_colours) {
+        for at in vectors_if(recipe.needs_colours) {
             self.colour(self.points(simd, from, at), varyings, at);
         }
-        for at in vectors.filter(|_| recipe.inspects) {
+        for at in vectors_if(recipe.inspects) {
             self.inspect(self.points(simd, from, at), varyings, at);
         }
     }

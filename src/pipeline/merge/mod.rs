@@ -6,4 +6,4 @@ mod resolve;
 
 pub(super) use canvas::{Canvas, Rgbas};
 pub(super) use layers::Layers;
-pub(super) use resolve::encode_srgb;
+pub(super) use resolve::{encode_one, encode_srgb, encode_strip};

@@ -1,7 +1,39 @@
 //! From linear light to the bytes of a picture.
 
 use super::Rgbas;
-use crate::lanes::{Floats, FloatsExt, Ints, Select, Simd, SimdBase, SimdFloat, SimdMask};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdMask, Strip, Vec3s, kernel, vector_starts,
+};
+use crate::pipeline::fragment::Fragments;
+use fearless_simd::{Level, dispatch};
+
+const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
+
+/// Encodes opaque fragments straight into their pixels of the tile.
+pub(in crate::pipeline) fn encode_strip<S: Simd>(
+    simd: S,
+    fragments: &Fragments,
+    colour: &[Strip; 4],
+    pixels: &mut [[u8; 4]],
+) {
+    kernel!(simd, {
+        let (mut codes, mut places) = (Strip::<i32>::default(), Strip::<i32>::default());
+        for at in vector_starts(fragments.len) {
+            let Vec3s { x, y, z } = Vec3s::load(simd, colour, at);
+            codes.store(at, srgb_codes([x.at_most(1.0), y.at_most(1.0), z.at_most(1.0)]) | 255 << 24);
+            places.store(at, fragments.places(simd, at));
+        }
+        for (&place, code) in places.0[..fragments.len].iter().zip(&codes.0) {
+            pixels[place as u32 as usize] = code.to_le_bytes();
+        }
+    });
+}
+
+/// [`encode_srgb`] for one colour.
+pub(in crate::pipeline) fn encode_one(level: Level, colour: [f32; 4]) -> [u8; 4] {
+    let colour = colour.map(Lanes::splat);
+    dispatch!(level, simd => encode_srgb(Rgbas::load(simd, &colour))[0]).to_le_bytes()
+}
 
 /// 8-bit sRGB with straight alpha, red in the lowest byte.
 #[inline(always)]
@@ -15,7 +47,12 @@ pub(in crate::pipeline) fn encode_srgb<S: Simd>(Rgbas([r, g, b, a]): Rgbas<S>) -
         rgb = [rgb[0] * per_alpha, rgb[1] * per_alpha, rgb[2] * per_alpha];
         alpha = (a * 255.0 + 0.5).to_int();
     }
-    srgb_code(rgb[0]) | srgb_code(rgb[1]) << 8 | srgb_code(rgb[2]) << 16 | alpha << 24
+    srgb_codes(rgb) | alpha << 24
+}
+
+#[inline(always)]
+fn srgb_codes<S: Simd>([r, g, b]: [Floats<S>; 3]) -> Ints<S> {
+    srgb_code(r) | srgb_code(g) << 8 | srgb_code(b) << 16
 }
 
 /// The sRGB curve for light from 0 to 1, to within 0.09 of a code: a polynomial in the square root.
@@ -32,7 +69,6 @@ fn srgb_code<S: Simd>(light: Floats<S>) -> Ints<S> {
 mod tests {
     use super::*;
     use crate::colour::{linear_from_srgb, srgb_from_linear};
-    use fearless_simd::{Level, dispatch};
 
     fn code(light: f32) -> i32 {
         dispatch!(Level::new(), simd => srgb_code(Floats::splat(simd, light))[0])

@@ -3,7 +3,7 @@
 //! In: a cluster's rectangle, and how near it may come. Out: the blocks in which it cannot win a sample.
 
 use super::{DepthBuffer, StampLog};
-use crate::lanes::{Floats, FloatsExt, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, kernel, lookup};
+use crate::lanes::{Floats, FloatsExt, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, kernel, lookup};
 use crate::pipeline::geometry::Entry;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, Tile};
 use fearless_simd::Bytes;

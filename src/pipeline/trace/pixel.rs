@@ -7,7 +7,7 @@ use crate::math::{Rect, Vec3};
 use crate::pipeline::fragment::{Packed, Shaded, Wanted, Work, mip_level};
 use crate::pipeline::frame::Frame;
 use crate::pipeline::geometry::{Coverage, Faces, Objects, Projector, SpriteBatch};
-use crate::pipeline::merge::Rgbas;
+use crate::pipeline::merge::{Rgbas, encode_one};
 use crate::pipeline::raster::{DepthPlane, Job, Passing, SUBPIXELS, Stamp, Visit};
 use crate::pipeline::report::Tally;
 use crate::pipeline::screen::Pass;
@@ -101,9 +101,9 @@ type Cover<const SAMPLES: usize> = [Option<f32>; SAMPLES];
 
 impl Tracer<'_> {
     fn trace<S: Simd, const SAMPLES: usize>(&self, simd: S, trace: &mut PixelTrace) {
-        let (mut drawn, mut pixels) = (Worker::default(), [[0u8; 4]; 4 * MAX_TILE]);
+        let (mut drawn, mut pixels) = (Worker::default(), [[0f32; 4]; 4 * MAX_TILE]);
         draw_tile::<S, SAMPLES, _>(simd, &mut drawn, self.real, &self.buffers[0].bins, &self.tile, &mut pixels);
-        trace.encoded = pixels[0];
+        trace.encoded = encode_one(simd.level(), pixels[0]);
         trace.resolved = drawn.canvas.resolved::<S, SAMPLES>(simd, 0).map_or(trace.resolved, first_lane);
         let centre = trace.centre();
         let positions = Samples::of_count(SAMPLES).positions();
