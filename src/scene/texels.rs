@@ -29,7 +29,7 @@ pub(super) struct Decoder {
 impl Decoder {
     pub fn new(image: &Arc<DynamicImage>, encoding: Encoding, alpha_hides: bool) -> Self {
         let mut image = image.clone();
-        if image.as_bytes().is_empty() {
+        if image.width() == 0 || image.height() == 0 {
             image = Arc::new(image::RgbImage::from_pixel(1, 1, [255; 3].into()).into());
         }
         while image.width().max(image.height()) > MAX_SIDE {
