@@ -14,15 +14,19 @@ pub(crate) enum Bulk<T> {
 
 impl<T: Pod> Bulk<T> {
     pub fn zeroed(len: usize) -> Self {
+        Self::try_zeroed(len).expect("out of memory")
+    }
+
+    pub fn try_zeroed(len: usize) -> Option<Self> {
         #[cfg(target_os = "linux")]
         if let Some(bytes) = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes >= 2 << 20)
             && let Ok(memory) = memmap2::MmapMut::map_anon(bytes)
         {
             // It is only advice: without it the memory is ordinary.
             _ = memory.advise(memmap2::Advice::HugePage);
-            return Self::Huge(memory);
+            return Some(Self::Huge(memory));
         }
-        Self::Ordinary(bytemuck::zeroed_vec(len))
+        bytemuck::try_zeroed_vec(len).ok().map(Self::Ordinary)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::record::{Entry, Record, Stamped};
 use super::{Batch, Failure, Input, Shard};
 use crate::digest::Digest;
-use crate::import::{self, FolderResolver, Loaded, Resolver};
+use crate::import::{FolderResolver, Loaded, Loader, Resolver};
 use crate::output::OutputError;
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 /// What all the jobs of a run share.
 pub(super) struct Run<'a> {
     pub batch: &'a Batch,
+    pub loader: Loader,
     pub record: Record,
     pub recipe: Digest,
     /// Where files are written before they are moved into place.
@@ -124,7 +125,7 @@ impl<'a> Job<'a> {
         if all_there {
             return Ok(None);
         }
-        let loaded = import::load(&self.input.path, &self.run.batch.import)?;
+        let loaded = self.run.loader.load(&self.input.path)?;
         let stamped = |(file, &xxh128): (&PathBuf, _)| Stamped { file: text(file), xxh128 };
         self.entry.inputs = loaded.files.iter().zip(&loaded.digests).map(stamped).collect();
         self.entry.unresolved = loaded.unresolved.iter().map(|it| [it.reference.clone(), text(&it.from)]).collect();
@@ -169,8 +170,7 @@ impl<'a> Job<'a> {
                 entry.unresolved.iter().filter_map(|[reference, from]| resolver.find(reference, from.as_ref()).ok());
             found.any(|found| entry.inputs.iter().all(|input| input.file != text(&found.path)))
         };
-        let root = self.run.batch.import.asset_root.as_ref();
-        let resolver = || root.map_or_else(|| FolderResolver::for_model(&self.input.path), FolderResolver::new);
+        let resolver = || self.run.loader.resolver(&self.input.path);
         entry.inputs.iter().all(|input| input.is_intact("".as_ref()))
             && (entry.unresolved.is_empty() || resolver().is_ok_and(|resolver| !has_turned_up(resolver)))
     }

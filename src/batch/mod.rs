@@ -143,7 +143,8 @@ impl Batch {
         let import = import::Options { limits: Default::default(), ..self.import.clone() };
         let recipe = Digest::of(format!("{SOFTWARE} {import:?} {}", self.recipe));
         let [_, frames] = self.split(inputs);
-        let run = Run { batch: self, record: Record::open(&self.folder, self.shard)?, recipe, scratch, frames };
+        let (loader, record) = (import::Loader::new(self.import.clone()), Record::open(&self.folder, self.shard)?);
+        let run = Run { batch: self, loader, record, recipe, scratch, frames };
         // A model that was under way when a run died may be what killed it, so it goes last, and alone.
         let (suspects, others): (Vec<_>, Vec<_>) =
             self.share(inputs).into_iter().partition(|it| run.marker(it).exists());

@@ -1,17 +1,28 @@
 //! What every reader is handed: its file's name, the way to other files, the limits and the warnings.
 
-use super::{ImportError, Limit, Loaded, Options, ResolveError, Resolver, Unresolved, Warning};
+use super::{ImportError, Limit, Loaded, Options, Resolver, Unresolved, Warning};
+use crate::bulk::Bulk;
 use crate::digest::Digest;
 use base64::Engine;
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A file with more defects than this is not made clearer by listing them.
 const MAX_WARNINGS: usize = 200;
+
+/// Bytes that may be borrowed, decoded or read from a file.
+pub(crate) type Bytes<'a> = Box<dyn Deref<Target = [u8]> + Send + Sync + 'a>;
+
+/// What follows the scheme, if a reference is a `data:` URI.
+pub(crate) fn data_uri(reference: &str) -> Option<&str> {
+    let (scheme, rest) = reference.trim_start().split_at_checked("data:".len())?;
+    scheme.eq_ignore_ascii_case("data:").then_some(rest)
+}
 
 /// The text of a file: UTF-8, unless a byte order mark says otherwise.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
@@ -139,7 +150,12 @@ impl<'a> Context<'a> {
         if !self.in_archive && found.as_ref().ok().is_none_or(|found| found.guessed) {
             self.ledger.entries().unresolved.push(Unresolved { reference: reference.into(), from: self.file.into() });
         }
-        let found = found.map_err(|source| self.lost(&place, reference, source))?;
+        let found = found.map_err(|source| ImportError::Reference {
+            file: self.file.into(),
+            place: place.to_string(),
+            reference: reference.into(),
+            source,
+        })?;
         if found.guessed {
             let path = found.path.display();
             self.warn(place, format_args!("\"{reference}\" is not where the file says; \"{path}\" is used"));
@@ -148,13 +164,12 @@ impl<'a> Context<'a> {
     }
 
     /// The contents of a file that [`find`](Self::find) gave.
-    pub fn read_path(&self, path: &Path) -> Result<Vec<u8>, ImportError> {
+    pub fn read_path(&self, path: &Path) -> Result<Bulk<u8>, ImportError> {
         let unreadable = |source| ImportError::Io { file: path.into(), source };
-        let (size, contents) = self.resolver.open(path).map_err(unreadable)?;
+        let (size, mut contents) = self.resolver.open(path).map_err(unreadable)?;
         self.in_file(path).check(Limit::FileSize, size)?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
-        contents.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        let mut bytes = Bulk::try_zeroed(size as usize).ok_or_else(|| unreadable(ErrorKind::OutOfMemory.into()))?;
+        contents.read_exact(&mut bytes).map_err(unreadable)?;
         if !self.in_archive {
             self.ledger.note_file(path, &bytes);
         }
@@ -162,16 +177,18 @@ impl<'a> Context<'a> {
     }
 
     /// The contents of a file that this one names, or of a `data:` URI.
-    pub fn read(&self, place: impl Display, reference: &str) -> Result<Vec<u8>, ImportError> {
-        let Some(uri) = reference.strip_prefix("data:") else { return self.read_path(&self.find(place, reference)?) };
+    pub fn read(&self, place: impl Display, reference: &str) -> Result<Bulk<u8>, ImportError> {
+        let Some(uri) = data_uri(reference) else { return self.read_path(&self.find(place, reference)?) };
         let (kind, data) = uri.split_once(',').ok_or_else(|| self.invalid(&place, "a data URI has no comma"))?;
         let data = Cow::from(percent_encoding::percent_decode_str(data));
-        if !kind.ends_with(";base64") {
-            return Ok(data.into_owned());
+        if !kind.trim_end().to_ascii_lowercase().ends_with("base64") {
+            return Ok(Bulk::Ordinary(data.into_owned()));
         }
         let digits: Vec<u8> = data.iter().copied().filter(|&byte| byte > b' ' && byte != b'=').collect();
         let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits);
-        decoded.map_err(|error| self.invalid(place, format_args!("a data URI is not base64: {error}")))
+        decoded
+            .map(Bulk::Ordinary)
+            .map_err(|error| self.invalid(place, format_args!("a data URI is not base64: {error}")))
     }
 
     /// Reads a model that this file names, as a part of the same load.
@@ -179,9 +196,5 @@ impl<'a> Context<'a> {
         let path = self.find(place, reference)?;
         super::reader_for(&path)?;
         super::read(&self.in_file(&path), &self.read_path(&path)?)
-    }
-
-    fn lost(&self, place: impl Display, reference: &str, source: ResolveError) -> ImportError {
-        ImportError::Reference { file: self.file.into(), place: place.to_string(), reference: reference.into(), source }
     }
 }

@@ -38,7 +38,9 @@ use crate::math::UpAxis;
 use crate::pipeline::Settings;
 use crate::scene::{NodeId, Scene};
 use context::{Context, Ledger};
+use resolver::Listings;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Reads one format. The context knows the file's name, and takes warnings.
 type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
@@ -122,18 +124,51 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
 /// # Errors
 /// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Loaded, ImportError> {
-    let path = resolver::path_from_uri(path.as_ref());
-    let unreadable = |file: &Path, source| ImportError::Io { file: file.into(), source };
-    std::fs::metadata(&path).map_err(|source| unreadable(&path, source))?;
-    reader_for(&path)?;
-    let resolver = match &options.asset_root {
-        Some(root) => FolderResolver::new(root).map_err(|source| unreadable(root, source))?,
-        None => FolderResolver::for_model(&path).map_err(|source| unreadable(&path, source))?,
-    };
-    let ledger = Ledger::default();
-    let context = Context::new(&path, &resolver, options, &ledger);
-    let bytes = context.read_path(&path)?;
-    finish(&context, &ledger, read(&context, &bytes)?)
+    Loader::new(options.clone()).load(path)
+}
+
+/// Loads many models, on any threads.
+///
+/// Looking for a file that is not where its model says means listing folders. A loader lists each only once, so
+/// it may overlook a file that is added later.
+#[derive(Debug, Default)]
+pub struct Loader {
+    options: Options,
+    listings: Arc<Listings>,
+}
+
+impl Loader {
+    /// A loader that has listed no folder yet.
+    pub fn new(options: Options) -> Self {
+        Self { options, listings: Arc::default() }
+    }
+
+    /// Reads a file, as [`load`] does.
+    ///
+    /// # Errors
+    /// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Loaded, ImportError> {
+        let path = resolver::path_from_uri(path.as_ref());
+        std::fs::metadata(&path).map_err(|source| ImportError::Io { file: path.clone(), source })?;
+        reader_for(&path)?;
+        let (resolver, ledger) = (self.resolver(&path)?, Ledger::default());
+        let context = Context::new(&path, &resolver, &self.options, &ledger);
+        let loaded = read(&context, &context.read_path(&path)?)?;
+        finish(&context, &ledger, loaded)
+    }
+
+    /// What finds the files that a model names.
+    ///
+    /// # Errors
+    /// If the model's folder, or the asset root, does not exist.
+    pub fn resolver(&self, model: impl AsRef<Path>) -> Result<FolderResolver, ImportError> {
+        let (model, root, listings) = (model.as_ref(), self.options.asset_root.as_deref(), self.listings.clone());
+        let resolver = match root {
+            Some(root) => FolderResolver::under(root, listings),
+            None => FolderResolver::around(model, listings),
+        };
+        resolver.map_err(|source| ImportError::Io { file: root.unwrap_or(model).into(), source })
+    }
 }
 
 /// Reads a model or scene file from memory. The extension of `name` gives its format, and `resolver`

@@ -69,9 +69,9 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
         let numbers = facets[index / 3][12 + index % 3 * 12..].as_chunks().0;
         Vec3::from_array(std::array::from_fn(|axis| f32::from_le_bytes(numbers[axis])))
     };
-    let (positions, corners) = merge_equal((0..3 * facets.len()).map(corner));
+    let (positions, corners) = merge_equal(3 * facets.len(), corner);
     let colours = colours(&bytes[..HEADER - 4], facets);
-    Ok(MeshBuilder { positions: positions.into(), corners, colours, ..MeshBuilder::default() })
+    Ok(MeshBuilder { positions: positions.into(), merged: true, corners, colours, ..MeshBuilder::default() })
 }
 
 /// The facets' colours, of five bits a channel, if they have any.
@@ -83,20 +83,15 @@ fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [
     let default = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
     let bits = |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
     // Most programs leave the two bytes at zero whatever the header says, and do not mean black.
-    let blank = facets.iter().all(|facet| bits(facet) == 0);
+    let blank = default.is_some() && facets.iter().all(|facet| bits(facet) == 0);
     // Others leave what their compiler fills unused memory with.
     let is_filler = |filler: u32| facets.iter().all(|facet| bits(facet) == filler);
     if default.is_none() && [0xcccc, 0xcdcd].into_iter().any(is_filler) {
         return None;
     }
     let code = |facet| match (default, bits(facet)) {
-        (Some(_), bits) => {
-            if blank {
-                CODES
-            } else {
-                bits.min(CODES)
-            }
-        }
+        (Some(_), _) if blank => CODES,
+        (Some(_), bits) => bits.min(CODES),
         (None, bits) => bits.checked_sub(CODES).unwrap_or(ABSENT),
     };
     if facets.iter().all(|facet| code(facet) == ABSENT) {
@@ -153,9 +148,9 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
     }
     let (origin, narrowed) = recentre(&positions);
     drop(positions);
-    let (positions, corners) = merge_equal(narrowed);
+    let (positions, corners) = merge_equal(narrowed.len(), |corner| narrowed[corner]);
     let faces = Faces::polygons(sizes);
-    Ok((origin, MeshBuilder { positions: positions.into(), corners, faces, ..MeshBuilder::default() }))
+    Ok((origin, MeshBuilder { positions: positions.into(), merged: true, corners, faces, ..MeshBuilder::default() }))
 }
 
 impl Piece {

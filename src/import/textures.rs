@@ -1,16 +1,15 @@
 //! From the images that a model names to textures: each is read once, and all are decoded in parallel.
 
-use super::context::Context;
+use super::context::{Bytes, Context, data_uri};
 use super::{ImportError, Limit};
 use crate::math::Vec3;
-use crate::scene::{Encoding, Part, Scene, Texture, Topology};
+use crate::scene::{AlphaMode, Encoding, Map, Opacity, Part, Scene, Texture, Topology};
 use image::{DynamicImage, ImageFormat, ImageReader, RgbaImage};
 use rayon::prelude::*;
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::Cursor;
-use std::ops::Index;
+use std::ops::{Deref, Index};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,7 +25,7 @@ pub(crate) enum Usage {
     /// A normal map; or, if its texels are no normals, heights to make one from.
     Bump,
     /// An opacity map made from the image.
-    Opacity { channel: OpacityChannel, inverted: bool },
+    Opacity(OpacityChannel),
     /// An opacity map in which a full channel takes `amount` from solid.
     Transparency { channel: OpacityChannel, amount: u8 },
 }
@@ -56,7 +55,7 @@ impl ImageId {
 struct EncodedImage<'a> {
     /// The file and place that name the image, and that name.
     origin: (PathBuf, String, String),
-    bytes: Cow<'a, [u8]>,
+    bytes: Bytes<'a>,
     format: ImageFormat,
     texels: u64,
 }
@@ -81,22 +80,27 @@ impl Index<TextureId> for Textures {
     }
 }
 
-const REMEDY: &str = "the texture is drawn as white";
+/// How the warning of a lost texture ends. A lost colour is then white, and a lost glow dark.
+pub(crate) const LEFT_OUT: &str = "the texture is left out";
+
+/// Other features of the crate bring decoders too, such as that of EXR, whose numbers are not sRGB.
+const FORMATS: [ImageFormat; 6] =
+    [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tga, ImageFormat::Bmp, ImageFormat::Gif, ImageFormat::WebP];
 
 impl<'a> TextureLoader<'a> {
     /// The image in a file, or `data:` URI, that the context's file names. Only a limit makes this fail.
     pub fn file(&mut self, context: &Context, place: impl Display, reference: &str) -> Result<ImageId, ImportError> {
-        if reference.starts_with("data:") {
-            let Some(bytes) = context.tolerate(context.read(&place, reference), REMEDY)? else {
+        if data_uri(reference).is_some() {
+            let Some(bytes) = context.tolerate(context.read(&place, reference), LEFT_OUT)? else {
                 return Ok(ImageId(None));
             };
             return self.embedded(context, place, "data URI", bytes);
         }
-        let Some(path) = context.tolerate(context.find(&place, reference), REMEDY)? else { return Ok(ImageId(None)) };
+        let Some(path) = context.tolerate(context.find(&place, reference), LEFT_OUT)? else { return Ok(ImageId(None)) };
         if let Some(&image) = self.by_path.get(&path) {
             return Ok(image);
         }
-        let image = match context.tolerate(context.read_path(&path), REMEDY)? {
+        let image = match context.tolerate(context.read_path(&path), LEFT_OUT)? {
             Some(bytes) => self.embedded(context, place, reference, bytes)?,
             None => ImageId(None),
         };
@@ -110,20 +114,18 @@ impl<'a> TextureLoader<'a> {
         context: &Context,
         place: impl Display,
         name: &str,
-        bytes: impl Into<Cow<'a, [u8]>>,
+        bytes: impl Deref<Target = [u8]> + Send + Sync + 'a,
     ) -> Result<ImageId, ImportError> {
-        let (bytes, origin) = (bytes.into(), (context.file.to_owned(), place.to_string(), name.to_owned()));
-        let format = format_of(&bytes, name);
-        let (width, height) = match reader(&bytes, format).into_dimensions() {
-            Ok(size) => size,
+        let origin = (context.file.to_owned(), place.to_string(), name.to_owned());
+        let image = match EncodedImage::new(Box::new(bytes), name) {
+            Ok(image) => image,
             Err(error) => {
                 warn_undecodable(context, &origin, &error);
                 return Ok(ImageId(None));
             }
         };
-        let texels = u64::from(width) * u64::from(height);
-        context.in_file(Path::new(name)).check(Limit::Texels, texels)?;
-        self.images.push(EncodedImage { origin, bytes, format, texels });
+        context.in_file(Path::new(name)).check(Limit::Texels, image.texels)?;
+        self.images.push(EncodedImage { origin, ..image });
         Ok(ImageId(Some(self.images.len() - 1)))
     }
 
@@ -151,6 +153,26 @@ impl<'a> TextureLoader<'a> {
     }
 }
 
+/// What is in the textures' alpha channels, by address, so that each is only read through once.
+#[derive(Default)]
+pub(crate) struct Opacities(HashMap<usize, Opacity>);
+
+impl Opacities {
+    /// The cheapest mode that shows all of a material's opacity, for formats that state none.
+    pub fn alpha_mode<'m>(&mut self, is_see_through: bool, maps: impl IntoIterator<Item = &'m Map>) -> AlphaMode {
+        let opacity =
+            |map: &Map| *self.0.entry(Arc::as_ptr(&map.texture).addr()).or_insert_with(|| map.texture.opacity());
+        let opacities: Vec<_> = maps.into_iter().map(opacity).collect();
+        if is_see_through || opacities.contains(&Opacity::Translucent) {
+            AlphaMode::Blend
+        } else if opacities.contains(&Opacity::Cutout) {
+            AlphaMode::Mask(0.5)
+        } else {
+            AlphaMode::Opaque
+        }
+    }
+}
+
 /// Names the first surface that has a map, but not the texture coordinates to lay it on.
 pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
     let lacks_them = |Part { mesh, material, .. }: &Part| {
@@ -166,12 +188,10 @@ pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
 pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -> Result<DynamicImage, ImportError> {
     let bytes = context.read(&place, reference)?;
     let unsound = |error| context.invalid(&place, format_args!("\"{reference}\" is not a sound image ({error})"));
-    let format = format_of(&bytes, reference);
-    let (width, height) = reader(&bytes, format).into_dimensions().map_err(unsound)?;
-    let texels = u64::from(width) * u64::from(height);
-    context.check(Limit::Texels, texels)?;
-    context.spend(Limit::TotalTexels, texels)?;
-    EncodedImage { origin: Default::default(), bytes: bytes.into(), format, texels }.pixels().map_err(unsound)
+    let image = EncodedImage::new(Box::new(bytes), reference).map_err(unsound)?;
+    context.check(Limit::Texels, image.texels)?;
+    context.spend(Limit::TotalTexels, image.texels)?;
+    image.pixels().map_err(unsound)
 }
 
 /// Names lie about formats, but TGA has no signature to go by.
@@ -183,7 +203,7 @@ fn format_of(bytes: &[u8], name: &str) -> ImageFormat {
 }
 
 fn warn_undecodable(context: &Context, (file, place, name): &(PathBuf, String, String), error: &image::ImageError) {
-    let message = format!("\"{name}\" is not a sound PNG, JPEG, TGA, BMP or WebP image ({error}); {REMEDY}");
+    let message = format!("\"{name}\" is not a sound PNG, JPEG, TGA, BMP, GIF or WebP image ({error}); {LEFT_OUT}");
     context.in_file(file).warn(place, message);
 }
 
@@ -191,7 +211,17 @@ fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
     ImageReader::with_format(Cursor::new(bytes), format)
 }
 
-impl EncodedImage<'_> {
+impl<'a> EncodedImage<'a> {
+    /// Reads only the header.
+    fn new(bytes: Bytes<'a>, name: &str) -> image::ImageResult<Self> {
+        let format = format_of(&bytes, name);
+        if !FORMATS.contains(&format) {
+            return Err(image::ImageError::Unsupported(image::error::ImageFormatHint::Exact(format).into()));
+        }
+        let (width, height) = reader(&bytes, format).into_dimensions()?;
+        Ok(Self { origin: Default::default(), bytes, format, texels: u64::from(width) * u64::from(height) })
+    }
+
     fn pixels(&self) -> image::ImageResult<DynamicImage> {
         const WIDEST_TEXEL: u64 = 16;
         let mut limits = image::Limits::default();
@@ -215,9 +245,7 @@ impl EncodedImage<'_> {
             Usage::SolidColour => Texture::new(image.into_rgb8(), Encoding::Srgb),
             Usage::Data => Texture::new(image, Encoding::Linear),
             Usage::Bump => Texture::new(normal_map(image.into_rgba8()), Encoding::Linear),
-            Usage::Opacity { channel, inverted } => {
-                opacity_map(image, channel, |value| if inverted { 255 - value } else { value })
-            }
+            Usage::Opacity(channel) => opacity_map(image, channel, |value| value),
             Usage::Transparency { channel, amount } => {
                 opacity_map(image, channel, |value| 255 - (u16::from(value) * u16::from(amount) / 255) as u8)
             }

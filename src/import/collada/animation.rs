@@ -5,19 +5,21 @@ use super::assemble::Placements;
 use super::asset::Exporter;
 use super::document::Element;
 use super::plan::Plan;
-use super::source::{ARRAYS, Rows, Table, input, source_of};
-use crate::import::{ImportError, Limit};
+use super::source::{ARRAYS, input, names_of, numbers_of, source_of};
+use crate::import::Limit;
 use crate::math::DVec2;
 use crate::scene::{Animation, Channel, Interpolation, NodeId, Operation, Repeat, Scene, Target, Track};
 use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
 
+/// The most slashes that are looked at in a channel's address.
+const MOST_STEPS: usize = 64;
+
 /// Gives the scene the file's clips; or, if it has none, one animation for each take.
 pub(super) fn read<'a>(scene: &mut Scene, plan: &Plan<'a>, placements: &Placements<'a>) -> Result<()> {
     let mut reader = Reader { scene, plan, placements, by_sid: HashMap::new(), known: HashMap::new() };
-    let all = |library, tag| plan.root.children_named(library).flat_map(move |library| library.children_named(tag));
     let mut animations = Vec::new();
-    for clip in all("library_animation_clips", "animation_clip") {
+    for clip in plan.root.in_libraries("library_animation_clips", "animation_clip") {
         let mut channels = Vec::new();
         for instance in clip.children_named("instance_animation") {
             let Some(animation) = instance.follow("url", &["animation"], "it is left out") else { continue };
@@ -33,7 +35,7 @@ pub(super) fn read<'a>(scene: &mut Scene, plan: &Plan<'a>, placements: &Placemen
     // Most exporters write an <animation> for each moving part. One that moves a part again is another take.
     let in_clips: HashSet<_> = reader.known.keys().copied().collect();
     let (mut together, mut others, mut driven) = (Vec::new(), Vec::new(), HashSet::new());
-    for animation in all("library_animations", "animation") {
+    for animation in plan.root.in_libraries("library_animations", "animation") {
         if !animation.descendants().any(|element| in_clips.contains(&element)) {
             let take = Animation::new(animation.label(), reader.channels_in(animation)?);
             if take.channels.iter().any(|channel| driven.contains(&(channel.node, channel.target))) {
@@ -99,23 +101,42 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// Reads an address such as `arm/rotateZ.ANGLE`, `arm/transform(3)(0)` or `face-weights(2)`.
     fn target(&mut self, channel: Element<'a>, address: &str) -> Option<(&'r [NodeId], Target)> {
         let address = address.trim_start_matches('#');
-        let (id, path) = address.split_once('/').unwrap_or((address, ""));
-        let Some(mut node) = channel.lookup(id, &["node"]).filter(|_| !path.is_empty()) else {
-            let (name, indices) = split_indices(address);
-            let id = if path.is_empty() { name } else { id };
-            let holder = channel.lookup(id, &[&["source", "controller"], ARRAYS].concat())?;
-            let mut lineage = std::iter::successors(Some(holder), |element| element.parent());
-            let morph = holder.child("morph").or_else(|| lineage.find(|element| element.tag() == "morph"))?;
-            let nodes = self.placements.of_morph.get(&morph).map_or(&[][..], Vec::as_slice);
-            return Some((nodes, Target::Weights { first: indices.first().copied().unwrap_or(0) }));
-        };
-        let (steps, last) = path.rsplit_once('/').unwrap_or(("", path));
-        for sid in steps.split('/').filter(|sid| !sid.is_empty()) {
-            node.charge_for_reading().ok()?;
-            node = node.descendants().skip(1).find(|it| it.tag() == "node" && it.attribute("sid") == Some(sid))?;
+        // An id may not have a slash in it, but exporters make ids of names that do.
+        let splits = address.match_indices('/').take(MOST_STEPS).map(|(at, _)| (&address[..at], &address[at + 1..]));
+        splits.chain([(address, "")]).find_map(|(id, path)| match channel.lookup(id, &["node"]) {
+            Some(node) if !path.is_empty() => self.transform_under(node, path),
+            _ => self.weight(channel, id, address),
+        })
+    }
+
+    fn weight(&self, channel: Element<'a>, id: &str, address: &str) -> Option<(&'r [NodeId], Target)> {
+        let holder = channel.lookup(split_indices(id).0, &[&["source", "controller"], ARRAYS].concat())?;
+        let mut lineage = std::iter::successors(Some(holder), |element| element.parent());
+        let morph = holder.child("morph").or_else(|| lineage.find(|element| element.tag() == "morph"))?;
+        let nodes = self.placements.of_morph.get(&morph).map_or(&[][..], Vec::as_slice);
+        Some((nodes, Target::Weights { first: split_indices(address).1.first().copied().unwrap_or(0) }))
+    }
+
+    /// Follows a path of sids down from a node.
+    fn transform_under(&mut self, mut node: Element<'a>, mut path: &str) -> Option<(&'r [NodeId], Target)> {
+        for _ in 0..MOST_STEPS {
+            let found = self.transform_of(node, path);
+            let (None, Some((sid, rest))) = (found, path.split_once('/')) else { return found };
+            if !sid.is_empty() {
+                node.charge_for_reading().ok()?;
+                node = node.descendants().skip(1).find(|it| it.tag() == "node" && it.attribute("sid") == Some(sid))?;
+            }
+            path = rest;
         }
-        // A node that is not in the scene may well be animated.
-        let Some(&index) = self.plan.by_element.get(&node) else { return Some((&[], Target::Translation)) };
+        None
+    }
+
+    /// Some numbers of one of a node's own transforms, such as `rotateZ.ANGLE`.
+    fn transform_of(&mut self, node: Element<'a>, selector: &str) -> Option<(&'r [NodeId], Target)> {
+        let Some(&index) = self.plan.by_element.get(&node) else {
+            // A node that is not in the scene may well be animated.
+            return (!selector.contains('/')).then_some((&[], Target::Translation));
+        };
         let (template, nodes) = (&self.plan.templates[index], &self.placements.of_template[index]);
         let by_sid = self.by_sid.entry(index).or_insert_with(|| {
             for &node in nodes {
@@ -126,7 +147,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             template.sids.iter().enumerate().map(|(index, &sid)| (sid, index)).rev().collect()
         });
 
-        let (name, indices) = split_indices(last);
+        let (name, indices) = split_indices(selector);
         let (sid, member) = name.rsplit_once('.').filter(|_| !by_sid.contains_key(name)).unwrap_or((name, ""));
         let index = *by_sid.get(sid)?;
         let first = match (member.to_ascii_uppercase().as_str(), indices.as_slice()) {
@@ -171,10 +192,7 @@ fn is_constant(track: &Track) -> bool {
 fn track(sampler: Element) -> Result<Track> {
     sampler.charge_for_reading()?;
     let source = |semantic| source_of(input(sampler, semantic)?, sampler.parent()?);
-    let numbers = |semantic| match source(semantic) {
-        Some(source) => Ok::<_, ImportError>(Table::numbers(source, Rows::AsCounted)?.flat()),
-        None => Ok(Vec::new()),
-    };
+    let numbers = |semantic| numbers_of(source(semantic));
     let (times, values) = (numbers("INPUT")?, numbers("OUTPUT")?);
     if values.iter().any(|value| !value.is_finite()) {
         return Err(sampler.invalid("some keyframes are not finite numbers"));
@@ -182,7 +200,7 @@ fn track(sampler: Element) -> Result<Track> {
     let broken = |error| sampler.invalid(error);
     let mut track = Track::new(times.clone(), values.clone(), Interpolation::Linear).map_err(broken)?;
 
-    let mut names = source("INTERPOLATION").map(Table::names).transpose()?.map_or(Vec::new(), |names| names.flat());
+    let mut names = names_of(source("INTERPOLATION"))?;
     names.iter_mut().for_each(|name| name.make_ascii_uppercase());
     names.resize(times.len(), names.last().filter(|name| name.len() < 16).cloned().unwrap_or_default());
     let straight = if track.width() == 16 { Interpolation::Slerp } else { Interpolation::Linear };
@@ -203,7 +221,11 @@ fn track(sampler: Element) -> Result<Track> {
     let [before, after] = ["pre_behavior", "post_behavior"].map(|name| match sampler.attribute(name) {
         Some("CYCLE") => Repeat::Loop,
         Some("OSCILLATE") => Repeat::Bounce,
-        _ => Repeat::Hold,
+        None | Some("CONSTANT" | "UNDEFINED") => Repeat::Hold,
+        Some(other) => {
+            sampler.warn(format_args!("the {name} \"{other:.60}\" is not played; the nearest key is held"));
+            Repeat::Hold
+        }
     });
     Ok(track.with_repeat(before, after))
 }

@@ -4,7 +4,7 @@ use super::Result;
 use super::document::Element;
 use super::geometry::{Geometry, Primitive};
 use super::plan::{Plan, operation};
-use super::source::{Rows, Table, input, source_of};
+use super::source::{input, names_of, numbers_of, source_of};
 use crate::import::Limit;
 use crate::import::mesh::ABSENT;
 use crate::math::{Transform, Vec3};
@@ -61,12 +61,12 @@ impl<'a> Rigging<'a> {
             }
             target
         };
-        Ok(Table::names(source)?.flat().iter().map(target).collect())
+        Ok(names_of(Some(source))?.iter().map(target).collect())
     }
 }
 
 /// One of the two sources of a `<morph>`.
-pub(super) fn morph_source<'a>(morph: Element<'a>, semantic: &str) -> Option<Element<'a>> {
+fn morph_source<'a>(morph: Element<'a>, semantic: &str) -> Option<Element<'a>> {
     source_of(input(morph.child("targets")?, semantic)?, morph)
 }
 
@@ -83,10 +83,7 @@ pub(super) struct Controller {
 impl Controller {
     pub fn read(rigging: &Rigging, geometry: &Geometry, targets: &[Option<&Geometry>]) -> Result<Self> {
         let skin = rigging.skin.map(|skin| Skin::read(skin, geometry.positions.len())).transpose()?;
-        let mut weights = match rigging.morph.and_then(|morph| morph_source(morph, "MORPH_WEIGHT")) {
-            Some(source) => Table::numbers(source, Rows::AsCounted)?.flat(),
-            None => Vec::new(),
-        };
+        let mut weights = numbers_of(rigging.morph.and_then(|morph| morph_source(morph, "MORPH_WEIGHT")))?;
         weights.resize(targets.len(), 0.0);
         let is_relative = rigging.morph.and_then(|morph| morph.attribute("method")) == Some("RELATIVE");
         let fits = |target: &&Geometry| target.positions.len() == geometry.positions.len();
@@ -181,25 +178,28 @@ struct Skin {
 impl Skin {
     fn read(skin: Element, positions: usize) -> Result<Self> {
         let source = |parent: &str, semantic: &str| source_of(input(skin.child(parent)?, semantic)?, skin);
-        let numbers = |source: Option<Element>| match source {
-            Some(source) => Ok(Table::numbers(source, Rows::AsCounted)?.flat()),
-            None => Result::Ok(Vec::new()),
-        };
-        let names = source("vertex_weights", "JOINT").or_else(|| source("joints", "JOINT"));
-        let names = names.map(Table::names).transpose()?.map_or(Vec::new(), |names| names.flat());
-        let matrices = numbers(source("joints", "INV_BIND_MATRIX"))?;
-        let (matrices, _) = matrices.as_chunks::<16>();
-        if matrices.len() < names.len() {
+        let (bound, weighted) = (source("joints", "JOINT"), source("vertex_weights", "JOINT"));
+        let (names, matrices) = (names_of(bound.or(weighted))?, numbers_of(source("joints", "INV_BIND_MATRIX"))?);
+        let matrices = matrices.as_chunks::<16>().0.iter().map(|&rows| Operation::Matrix(rows).transform());
+        let mut matrices: Vec<_> = matrices.map(Some).collect();
+        matrices.resize(names.len(), None);
+        let mut joints: Vec<_> = names.into_iter().zip(matrices).collect();
+        // The weights may list the joints in an order of their own.
+        if bound.zip(weighted).is_some_and(|(bound, weighted)| bound != weighted) {
+            let by_name: HashMap<_, _> = joints.into_iter().collect();
+            let matrix = |name: &String| by_name.get(name).copied().flatten();
+            joints = names_of(weighted)?.iter().map(|name| (name.clone(), matrix(name))).collect();
+        }
+        if joints.iter().any(|(_, matrix)| matrix.is_none()) {
             skin.warn("a skin has fewer inverse bind matrices than joints; the rest are taken to do nothing");
         }
-        let matrices = matrices.iter().map(|&rows| Operation::Matrix(rows).transform());
-        let joints: Vec<_> = names.into_iter().zip(matrices.chain(std::iter::repeat(Transform::IDENTITY))).collect();
+        let joints: Vec<_> = joints.into_iter().map(|(name, matrix)| (name, matrix.unwrap_or_default())).collect();
         let bind_shape = skin.child("bind_shape_matrix").map(operation).transpose()?.flatten();
         let bind_shape = bind_shape.map_or(Transform::IDENTITY, |matrix| matrix.transform());
 
         let table = skin.child("vertex_weights").unwrap_or(skin);
         let list = |tag| table.child(tag).map_or(Ok(Vec::new()), Element::indices);
-        let (counts, indices, weights) = (list("vcount")?, list("v")?, numbers(source("vertex_weights", "WEIGHT"))?);
+        let (counts, indices, weights) = (list("vcount")?, list("v")?, numbers_of(source("vertex_weights", "WEIGHT"))?);
         let offset = |input: Element| input.count_attribute("offset").unwrap_or(0);
         let stride = table.children_named("input").map(|input| offset(input) + 1).max().unwrap_or(1);
         let [joint_at, weight_at] = ["JOINT", "WEIGHT"].map(|semantic| input(table, semantic).map_or(0, offset));
@@ -282,7 +282,10 @@ impl<'a> Skeletons<'a> {
 
     /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
     fn joint(&self, name: &str, roots: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        let mut candidates = self.by_key.iter().filter_map(|index| index.get(name));
+        // In version 1.5 it may be a path of sids.
+        let keys = [name, name.rsplit('/').next().unwrap_or(name)];
+        let mut candidates =
+            keys.into_iter().flat_map(|key| self.by_key.iter().filter_map(move |index| index.get(key)));
         let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
         candidates
             .clone()

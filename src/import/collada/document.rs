@@ -1,6 +1,7 @@
 //! Elements, the links between them, and their places in their files.
 
 use super::{Result, xml};
+use crate::bulk::Bulk;
 use crate::import::context::Context;
 use crate::import::{ImportError, Limit};
 use hashbrown::{HashMap, HashSet};
@@ -70,7 +71,7 @@ struct Kind {
 }
 
 impl<'a> Library<'a> {
-    pub fn open(context: &Context<'a>, bytes: &'a [u8], texts: &'a Arena<Vec<u8>>) -> Result<Self> {
+    pub fn open(context: &Context<'a>, bytes: &'a [u8], texts: &'a Arena<Bulk<u8>>) -> Result<Self> {
         let mut library = Self { context: *context, files: vec![File::parse(context, bytes, texts)?] };
         let mut by_path: HashMap<_, _> = HashMap::from([(context.file.to_owned(), Some(0))]);
         let mut next = 0;
@@ -126,7 +127,7 @@ impl<'a> Library<'a> {
 }
 
 impl<'a> File<'a> {
-    fn parse(context: &Context, bytes: &'a [u8], texts: &'a Arena<Vec<u8>>) -> Result<Self> {
+    fn parse(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bulk<u8>>) -> Result<Self> {
         let xml = xml::parse(context, bytes, texts)?;
         let root = xml.root_element().tag_name().name();
         if root != "COLLADA" {
@@ -203,8 +204,7 @@ impl<'a> Element<'a> {
 
     /// An attribute that is not blank.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        let attribute = self.node.attributes().find(|attribute| attribute.name() == name)?;
-        Some(attribute.value().trim_ascii()).filter(|value| !value.is_empty())
+        self.node.attribute(name).map(str::trim_ascii).filter(|value| !value.is_empty())
     }
 
     /// What people know it by.
@@ -229,6 +229,11 @@ impl<'a> Element<'a> {
 
     pub fn children_named(self, tag: &str) -> impl Iterator<Item = Self> + Clone {
         self.children().filter(move |child| child.tag() == tag)
+    }
+
+    /// The elements with one tag in all of a file's libraries of one kind.
+    pub fn in_libraries(self, library: &str, tag: &str) -> impl Iterator<Item = Self> {
+        self.children_named(library).flat_map(move |library| library.children_named(tag))
     }
 
     pub fn child(self, tag: &str) -> Option<Self> {

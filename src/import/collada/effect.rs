@@ -7,7 +7,7 @@ use super::transparency::{self, Image, OpacityMap};
 use crate::colour::Colour;
 use crate::import::textures::{ImageId, TextureId, Usage};
 use crate::math::Vec3;
-use crate::scene::Material;
+use crate::scene::{Map, Material};
 use crate::shading::Shading;
 
 /// Which of a material's maps a texture becomes.
@@ -18,6 +18,18 @@ pub(super) enum Slot {
     Emissive,
     Specular,
     Normal,
+}
+
+impl Slot {
+    pub fn of(self, material: &mut Material) -> &mut Option<Map> {
+        match self {
+            Self::Base => &mut material.base_map,
+            Self::Opacity => &mut material.opacity_map,
+            Self::Emissive => &mut material.emissive_map,
+            Self::Specular => &mut material.finish_map,
+            Self::Normal => &mut material.normal_map,
+        }
+    }
 }
 
 /// A material that still lacks its textures, and the sets of texture coordinates that an instance binds them to.

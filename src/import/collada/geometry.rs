@@ -2,9 +2,9 @@
 
 use super::Result;
 use super::document::{Element, lock};
-use super::source::{Rows, Table, input, source_of};
+use super::source::{Table, input, source_of};
 use crate::colour::Colour;
-use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, recentre};
+use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, Smoothing, recentre};
 use crate::import::plain;
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::Mesh;
@@ -139,7 +139,7 @@ impl<'a, T: Clone> Cache<'a, T> {
         if let Some(known) = lock(&self.0).get(&source) {
             return Ok(known.clone());
         }
-        let value = convert(&Table::numbers(source, Rows::AllThereAre)?);
+        let value = convert(&Table::indexed(source)?);
         lock(&self.0).insert(source, value.clone());
         Ok(value)
     }
@@ -195,8 +195,8 @@ impl<'a> MeshReader<'_, 'a> {
             uv_sets: inputs.uv_sets.iter().map(|(_, input)| attribute(input, own_column)).collect(),
             colours: inputs.colours.as_ref().map(|input| attribute(input, own_column)),
             tangents_for: self.needs.tangents.map(|set| uv_sets.iter().position(|&it| Some(it) == set).unwrap_or(0)),
-            flat: self.needs.flat,
-            tangents: None,
+            smoothing: if self.needs.flat { Smoothing::Flat } else { Smoothing::ByAngle },
+            ..MeshBuilder::default()
         };
         drop(indices);
         if builder.corners.contains(&ABSENT) {

@@ -6,9 +6,9 @@ use super::effect::{self, Effect, Slot};
 use super::geometry::Primitive;
 use super::parameters::Images;
 use crate::colour::Colour;
-use crate::import::textures::{TextureId, Textures};
+use crate::import::textures::{Opacities, Textures};
 use crate::math::Vec3;
-use crate::scene::{AlphaMode, Map, Material, Opacity};
+use crate::scene::{Map, Material};
 use crate::shading::Shading;
 use hashbrown::HashMap;
 use std::sync::Arc;
@@ -97,7 +97,7 @@ impl<'a> Effects<'a> {
     /// Decodes the textures.
     pub fn finish(self, root: Element) -> Result<Materials<'a>> {
         let textures = self.images.loader.decode(&root.context())?;
-        Ok(Materials { effects: self.effects, textures, opacities: HashMap::new(), made: HashMap::new() })
+        Ok(Materials { effects: self.effects, textures, opacities: Opacities::default(), made: HashMap::new() })
     }
 }
 
@@ -105,7 +105,7 @@ impl<'a> Effects<'a> {
 pub(super) struct Materials<'a> {
     effects: Vec<Effect<'a>>,
     textures: Textures,
-    opacities: HashMap<TextureId, Opacity>,
+    opacities: Opacities,
     made: HashMap<Variant, Arc<Material>>,
 }
 
@@ -145,7 +145,6 @@ impl Materials<'_> {
         if effect.lacks_base && variant.has_vertex_colours {
             material.base = Colour::WHITE.with_alpha(material.base.a);
         }
-        let mut opacity = Opacity::Solid;
         for (index, &(slot, id, mapping)) in effect.maps.iter().enumerate() {
             let Some(texture) = self.textures[id].clone() else {
                 // A lost glow or gloss, taken as white, would outshine the rest.
@@ -156,24 +155,12 @@ impl Materials<'_> {
                 }
                 continue;
             };
-            if effect.opacity_from == Some(slot) {
-                opacity = *self.opacities.entry(id).or_insert_with(|| texture.opacity());
-            }
             let uv_set = variant.uv_sets.get(index).copied().unwrap_or(0);
-            *match slot {
-                Slot::Base => &mut material.base_map,
-                Slot::Opacity => &mut material.opacity_map,
-                Slot::Emissive => &mut material.emissive_map,
-                Slot::Specular => &mut material.finish_map,
-                Slot::Normal => &mut material.normal_map,
-            } = Some(Map { sampler: mapping.sampler, uv_set, uv_transform: mapping.uv_transform, ..Map::new(texture) });
+            *slot.of(&mut material) =
+                Some(Map { sampler: mapping.sampler, uv_set, uv_transform: mapping.uv_transform, ..Map::new(texture) });
         }
-        material.alpha = match opacity {
-            _ if material.base.a < 1.0 || variant.has_vertex_alpha => AlphaMode::Blend,
-            Opacity::Translucent => AlphaMode::Blend,
-            Opacity::Cutout => AlphaMode::Mask(0.5),
-            Opacity::Solid => AlphaMode::Opaque,
-        };
+        let map = effect.opacity_from.and_then(|slot| slot.of(&mut material).clone());
+        material.alpha = self.opacities.alpha_mode(material.base.a < 1.0 || variant.has_vertex_alpha, &map);
         material
     }
 }

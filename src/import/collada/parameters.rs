@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::document::Element;
-use crate::import::textures::{ImageId, TextureLoader};
+use crate::import::textures::{ImageId, LEFT_OUT, TextureLoader};
 use crate::math::Vec2;
 use crate::scene::{Filter, Sampler, Wrap};
 use hashbrown::HashMap;
@@ -77,7 +77,7 @@ impl<'a> Parameters<'a> {
         let image = match origin.lookup(&name, &["image"]) {
             Some(image) => images.read(image)?,
             None => {
-                texture.warn(format_args!("there is no image \"{name}\"; the texture is drawn as white"));
+                texture.warn(format_args!("there is no image \"{name}\"; {LEFT_OUT}"));
                 ImageId::default()
             }
         };
@@ -102,7 +102,7 @@ impl<'a> Images<'a> {
         } else if let Some(reference) = reference.filter(|reference| !reference.is_empty()) {
             self.loader.file(&context, image, &reference)?
         } else {
-            image.warn(format_args!("image \"{}\" names no file; the texture is drawn as white", image.label()));
+            image.warn(format_args!("image \"{}\" names no file; {LEFT_OUT}", image.label()));
             ImageId::default()
         };
         self.known.insert(image, id);

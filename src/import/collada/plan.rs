@@ -68,17 +68,18 @@ impl<'a> Plan<'a> {
 
     fn read_scene(&mut self, top: usize, convention: Convention) -> Result<()> {
         let root = self.root;
-        let all = |library, tag| root.children_named(library).flat_map(move |library| library.children_named(tag));
         let chosen = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
         let chosen = chosen.and_then(|it| it.follow("url", &["visual_scene"], "the first one is drawn"));
         let has_nodes = |scene: &Element| scene.child("node").is_some();
-        if let Some(scene) = chosen.or_else(|| all("library_visual_scenes", "visual_scene").find(has_nodes)) {
+        if let Some(scene) =
+            chosen.or_else(|| root.in_libraries("library_visual_scenes", "visual_scene").find(has_nodes))
+        {
             self.templates[top].name = scene.label();
             let of_scene = Convention::of(scene);
             let holder = self.converted(top, convention, of_scene);
             return self.read_contents(holder, scene, of_scene);
         }
-        for geometry in all("library_geometries", "geometry") {
+        for geometry in root.in_libraries("library_geometries", "geometry") {
             root.warn("the file has no visual scene; each geometry is drawn once, where it lies");
             let holder = self.helper(Some(top), geometry.label(), Transform::IDENTITY);
             self.add_instance(holder, geometry, geometry, convention)?;

@@ -21,15 +21,16 @@ pub(super) struct Table<T> {
 
 /// How far to believe an accessor whose count is less than its array holds.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rows {
+enum Rows {
     /// Rows are reached by index, so having too many does no harm, and mends a count that is too low.
     AllThereAre,
     AsCounted,
 }
 
 impl Table<f64> {
-    pub fn numbers(source: Element, rows: Rows) -> Result<Self> {
-        Self::read(source, rows, |array| array.floats())
+    /// Rows that are reached by index.
+    pub fn indexed(source: Element) -> Result<Self> {
+        Self::read(source, Rows::AllThereAre, |array| array.floats())
     }
 
     /// The first `N` columns of each row. Those that the table lacks are taken from `default`.
@@ -41,10 +42,15 @@ impl Table<f64> {
     }
 }
 
-impl Table<String> {
-    pub fn names(source: Element) -> Result<Self> {
-        Self::read(source, Rows::AsCounted, |array| Ok(names_in(array)))
-    }
+/// All the numbers of a source, if there is one.
+pub(super) fn numbers_of(source: Option<Element>) -> Result<Vec<f64>> {
+    source.map_or(Ok(Vec::new()), |source| Ok(Table::read(source, Rows::AsCounted, |array| array.floats())?.flat()))
+}
+
+/// All the names of a source, if there is one.
+pub(super) fn names_of(source: Option<Element>) -> Result<Vec<String>> {
+    source
+        .map_or(Ok(Vec::new()), |source| Ok(Table::read(source, Rows::AsCounted, |array| Ok(names_in(array)))?.flat()))
 }
 
 /// An array's words; but if they are more than it counts, those that together name a node are kept together.
@@ -107,7 +113,7 @@ impl<T: Clone> Table<T> {
     }
 
     /// All columns of all rows, row by row.
-    pub fn flat(&self) -> Vec<T> {
+    fn flat(&self) -> Vec<T> {
         let row = |row: usize| {
             self.columns.iter().map(move |column| self.values[self.offset + row * self.stride + column].clone())
         };

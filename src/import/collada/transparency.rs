@@ -60,7 +60,7 @@ pub(super) fn read<'a>(shader: Element<'a>, parameters: &Parameters<'a>, image: 
         Image::SameAsBase | Image::Other if inverted => {
             (1.0, OpacityMap::Own(Usage::Transparency { channel, amount: (factor * 255.0).round() as u8 }))
         }
-        Image::SameAsBase | Image::Other => (factor, OpacityMap::Own(Usage::Opacity { channel, inverted })),
+        Image::SameAsBase | Image::Other => (factor, OpacityMap::Own(Usage::Opacity(channel))),
         Image::None => {
             let [r, g, b, a] = parameters.colour(transparent).unwrap_or([if inverted { 0.0 } else { 1.0 }; 4]);
             // The specification's weights, on the numbers as they are written.

@@ -1,6 +1,7 @@
 //! From bytes to an XML tree, past the slips that exporters make.
 
 use super::Result;
+use crate::bulk::Bulk;
 use crate::import::Limit;
 use crate::import::context::Context;
 use roxmltree::{Document, Error, ParsingOptions};
@@ -8,8 +9,8 @@ use std::borrow::Cow;
 use typed_arena::Arena;
 
 /// Parses a file. Text that had to be converted or mended is kept in `texts`.
-pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Vec<u8>>) -> Result<Document<'a>> {
-    let keep = |text: String| str::from_utf8(texts.alloc(text.into_bytes())).unwrap_or_default();
+pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bulk<u8>>) -> Result<Document<'a>> {
+    let keep = |text: String| str::from_utf8(texts.alloc(Bulk::Ordinary(text.into_bytes()))).unwrap_or_default();
     let text = match xmldecl::parse(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes).0 {
         Cow::Borrowed(text) => text,
         Cow::Owned(text) => keep(text),

@@ -1,7 +1,7 @@
 //! Animations. A channel that cannot be read is left out, with a warning.
 
 use super::document::{self, Keyframes, Whole};
-use super::nodes::{Placed, operations};
+use super::nodes::{Placed, matrix, operations};
 use super::{Gltf, entry};
 use crate::import::{ImportError, Limit};
 use crate::scene::{Animation, Channel, Interpolation, Target, Track};
@@ -62,7 +62,7 @@ impl Reader<'_> {
             }
         };
         for &id in ids {
-            if let Some(moved) = scene.node_mut(id).filter(|_| node.matrix.is_none() && !is_weights(target)) {
+            if let Some(moved) = scene.node_mut(id).filter(|_| matrix(node).is_none() && !is_weights(target)) {
                 moved.rig.get_or_insert_default().operations = operations(node).into();
             }
             self.channels.push(Channel::new(id, target, track.clone()));

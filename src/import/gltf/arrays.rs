@@ -3,7 +3,9 @@
 use super::document::{Accessor, Sparse, Whole};
 use super::{Gltf, entry};
 use crate::import::context::Context;
+use crate::import::mesh::in_chunks;
 use crate::import::{ImportError, Limit};
+use bytemuck::Pod;
 use std::borrow::Cow;
 
 /// The type of an array's numbers.
@@ -178,25 +180,27 @@ impl Array<'_> {
         Ok(indices.into_flattened())
     }
 
-    fn convert<T: Copy, const N: usize, const SIZE: usize>(
+    fn convert<T: Pod + Send + Sync, const N: usize, const SIZE: usize>(
         &self,
         picks: Option<&[u32]>,
         absent: T,
-        number: impl Fn([u8; SIZE]) -> T,
+        number: impl Fn([u8; SIZE]) -> T + Sync,
     ) -> Vec<[T; N]> {
-        if picks.is_none() && self.width == N && self.stride == N * SIZE {
-            // The common case, which compiles to a plain copy.
-            let elements = self.bytes.as_chunks().0.as_chunks::<N>().0;
-            return elements.iter().map(|element| element.map(&number)).collect();
-        }
-        let element = |index: usize| {
-            let numbers = self.element(index).as_chunks().0;
-            std::array::from_fn(|i| numbers.get(i).map_or(absent, |&bytes| number(bytes)))
-        };
-        match picks {
-            Some(picks) => picks.iter().map(|&index| element(index as usize)).collect(),
-            None => (0..self.count).map(element).collect(),
-        }
+        // Fresh memory costs more than the copy does, and is paid for by the thread that first writes to it.
+        let mut elements = vec![[T::zeroed(); N]; picks.map_or(self.count, <[_]>::len)];
+        let is_packed = picks.is_none() && self.width == N && self.stride == N * SIZE;
+        in_chunks(&mut elements, &|first, elements| {
+            if is_packed {
+                // The common case, which compiles to a plain copy.
+                let numbers = self.bytes[first * self.stride..].as_chunks().0;
+                return elements.as_flattened_mut().iter_mut().zip(numbers).for_each(|(to, &from)| *to = number(from));
+            }
+            for (element, index) in elements.iter_mut().zip(first..) {
+                let numbers = self.element(picks.map_or(index, |picks| picks[index] as usize)).as_chunks().0;
+                *element = std::array::from_fn(|i| numbers.get(i).map_or(absent, |&bytes| number(bytes)));
+            }
+        });
+        elements
     }
 
     /// How many numbers each element has.

@@ -2,17 +2,16 @@
 
 use super::document::{BufferView, Document, Whole};
 use super::{compression, entry};
-use crate::import::context::Context;
+use crate::import::context::{Bytes, Context, data_uri};
 use crate::import::{ImportError, Limit};
 use rayon::prelude::*;
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
 
 pub(super) struct Buffers<'a> {
     views: &'a [BufferView],
     /// Empty for a buffer that no view uses.
-    buffers: Vec<Cow<'a, [u8]>>,
+    buffers: Vec<Bytes<'a>>,
     /// The URIs of the buffers that were not found. That is only an error for what reads them.
     lost: BTreeMap<usize, &'a str>,
     /// For each view, its contents if they were compressed.
@@ -22,22 +21,23 @@ pub(super) struct Buffers<'a> {
 impl<'a> Buffers<'a> {
     /// `binary` is a GLB file's own buffer, which is not copied.
     pub fn read(context: &Context, document: &'a Document, binary: &'a [u8]) -> Result<Self, ImportError> {
+        const NONE: &[u8] = &[];
         let views = &document.buffer_views[..];
         let used: BTreeSet<Whole> =
             views.iter().map(|view| view.extensions.meshopt.as_ref().map_or(view.buffer, |it| it.buffer)).collect();
-        let (mut buffers, mut files, mut lost) = (Vec::new(), HashSet::new(), BTreeMap::new());
+        let (mut buffers, mut files, mut lost) = (Vec::<Bytes>::new(), HashSet::new(), BTreeMap::new());
         let is_packed = views.iter().any(|view| view.extensions.meshopt.is_some());
         for (index, buffer) in document.buffers.iter().enumerate() {
             let place = format_args!("buffers[{index}]");
             buffers.push(match buffer.uri.as_ref().map(|uri| &*uri.0) {
-                _ if !used.contains(&Whole(index)) => Cow::default(),
-                None => Cow::Borrowed(if index == 0 { binary } else { &[] }),
-                Some(uri) if uri.starts_with("data:") => context.read(place, uri)?.into(),
+                _ if !used.contains(&Whole(index)) => Box::new(NONE),
+                None => Box::new(if index == 0 { binary } else { NONE }),
+                Some(uri) if data_uri(uri).is_some() => Box::new(context.read(place, uri)?),
                 Some(uri) => {
                     let path = match context.find(place, uri) {
                         Err(_) if !is_packed => {
                             lost.insert(index, uri);
-                            buffers.push(Cow::default());
+                            buffers.push(Box::new(NONE));
                             continue;
                         }
                         path => path?,
@@ -45,7 +45,7 @@ impl<'a> Buffers<'a> {
                     let bytes = context.read_path(&path)?;
                     // A small file could name a large one again and again.
                     context.spend(Limit::UnpackedSize, if files.insert(path) { 0 } else { bytes.len() })?;
-                    bytes.into()
+                    Box::new(bytes)
                 }
             });
         }

@@ -76,7 +76,7 @@ objects! {
         extensions: DocumentExtensions,
     }
     struct Version { asset: Asset }
-    struct Asset { version: serde_json::Value }
+    struct Asset { version: serde_json::Value, min_version: serde_json::Value }
     struct DocumentExtensions { #[serde(rename = "KHR_lights_punctual")] punctual: Lights }
     struct Lights { lights: Vec<Light> }
     struct Light {
@@ -159,7 +159,7 @@ objects! {
         specular_glossiness_texture: Option<TextureUse>,
     }
     struct TextureUse {
-        index: Index,
+        index: Option<Index>,
         tex_coord: Whole,
         scale: Option<f32>,
         strength: Option<f32>,

@@ -4,7 +4,7 @@ use super::document::{self, Document, Index, SpecularGlossiness, TextureUse};
 use super::{Gltf, optional_entry};
 use crate::colour::Colour;
 use crate::import::ImportError;
-use crate::import::textures::{ImageId, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{ImageId, LEFT_OUT, TextureId, TextureLoader, Textures, Usage};
 use crate::math::{Vec2, Vec3};
 use crate::scene::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
 use crate::shading::Shading;
@@ -41,11 +41,13 @@ pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>,
             let source = key.and_then(|index| optional_entry(context, &document.materials, "material", index, place));
             let place = format!("materials[{}]", key.unwrap_or(0));
             let mut maps = Vec::new();
-            for (slot, usage, texture) in source.into_iter().flat_map(texture_uses) {
+            for (slot, usage, texture) in source.into_iter().flat_map(|source| texture_uses(document, source)) {
                 maps.extend(images.request(slot, usage, texture, &place)?);
             }
-            let glows_by_map = source.and_then(|it| it.emissive_texture.as_ref()?.index.get()).is_some();
-            pending.insert(key, (factors(source.unwrap_or(&document::Material::default())), maps, glows_by_map));
+            let glow_map = source.and_then(|it| it.emissive_texture.as_ref());
+            let glows_by_map = glow_map.is_some_and(|map| map.index.is_none_or(|index| index.get().is_some()));
+            pending
+                .insert(key, (factors(document, source.unwrap_or(&document::Material::default())), maps, glows_by_map));
         }
     }
     Ok((Pending(pending), images.loader))
@@ -77,12 +79,20 @@ pub(super) fn normal_map_set(document: &Document, material: usize) -> Option<usi
 
 /// The sets of texture coordinates that a material's maps lie on.
 pub(super) fn uv_sets(document: &Document, material: usize) -> impl Iterator<Item = usize> {
-    document.materials.get(material).into_iter().flat_map(texture_uses).map(|(.., texture)| uv_set(texture))
+    document
+        .materials
+        .get(material)
+        .into_iter()
+        .flat_map(|source| texture_uses(document, source))
+        .map(|(.., texture)| uv_set(texture))
 }
 
-fn texture_uses(source: &document::Material) -> impl Iterator<Item = (Slot, Usage, &TextureUse)> {
+fn texture_uses<'a>(
+    document: &Document,
+    source: &'a document::Material,
+) -> impl Iterator<Item = (Slot, Usage, &'a TextureUse)> + use<'a> {
     let pbr = &source.pbr_metallic_roughness;
-    let (base, finish, finish_usage) = match glossy(source) {
+    let (base, finish, finish_usage) = match glossy(document, source) {
         Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture, Usage::Colour),
         None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture, Usage::Data),
     };
@@ -97,20 +107,22 @@ fn texture_uses(source: &document::Material) -> impl Iterator<Item = (Slot, Usag
     uses.into_iter().take(shown).filter_map(|(slot, usage, texture)| Some((slot, usage, texture.as_ref()?)))
 }
 
-/// The older specular-glossiness form, unless the material also has a base colour in the core form.
-fn glossy(source: &document::Material) -> Option<&SpecularGlossiness> {
+/// The older specular-glossiness form. It is drawn only roughly, so a fallback with a base colour comes first.
+fn glossy<'a>(document: &Document, source: &'a document::Material) -> Option<&'a SpecularGlossiness> {
     let pbr = &source.pbr_metallic_roughness;
-    source.extensions.glossy.as_ref().filter(|_| pbr.base_color_texture.is_none() && pbr.base_color_factor.is_none())
+    let is_required = || document.extensions_required.iter().any(|name| name == "KHR_materials_pbrSpecularGlossiness");
+    let has_fallback = pbr.base_color_texture.is_some() || pbr.base_color_factor.is_some();
+    source.extensions.glossy.as_ref().filter(|_| !has_fallback || is_required())
 }
 
 /// Everything but the maps.
-fn factors(source: &document::Material) -> Material {
+fn factors(document: &Document, source: &document::Material) -> Material {
     let (pbr, extensions) = (&source.pbr_metallic_roughness, &source.extensions);
-    let base = glossy(source).map_or(&pbr.base_color_factor, |glossy| &glossy.diffuse_factor).as_deref();
+    let base = glossy(document, source).map_or(&pbr.base_color_factor, |glossy| &glossy.diffuse_factor).as_deref();
     let [metallic, roughness] = [pbr.metallic_factor, pbr.roughness_factor].map(|it| it.unwrap_or(1.0).clamp(0.0, 1.0));
     let mut material = Material {
         name: source.name.clone().unwrap_or_default(),
-        shading: glossy(source).map_or(Shading::MetallicRoughness { metallic, roughness }, blinn),
+        shading: Shading::MetallicRoughness { metallic, roughness },
         base: Colour::from(std::array::from_fn(|i| base.and_then(|base| base.get(i)).copied().unwrap_or(1.0))),
         alpha: match source.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
             Some("MASK") => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
@@ -123,6 +135,9 @@ fn factors(source: &document::Material) -> Material {
         double_sided: source.double_sided,
         ..Material::default()
     };
+    if let Some(glossy) = glossy(document, source) {
+        convert_glossy(glossy, &mut material);
+    }
     // Light is not refracted, so glass is blended. It keeps a quarter of its opacity, to show its tint and gleam.
     let dielectric = if pbr.metallic_roughness_texture.is_some() { 1.0 } else { 1.0 - metallic };
     let clear = extensions.transmission.transmission_factor.clamp(0.0, 1.0) * dielectric;
@@ -135,16 +150,29 @@ fn factors(source: &document::Material) -> Material {
     material
 }
 
-/// The Blinn highlight that is as wide as a specular-glossiness material's.
-fn blinn(glossy: &SpecularGlossiness) -> Shading {
-    // Glossiness from a map is not drawn, so a middling one stands in for it.
-    let from_map = if glossy.specular_glossiness_texture.is_some() { 0.6 } else { 1.0 };
-    let roughness = (1.0 - glossy.glossiness_factor.unwrap_or(1.0) * from_map).clamp(0.2, 0.9);
-    let alpha = roughness * roughness;
-    Shading::Blinn {
-        specular: glossy.specular_factor.map_or(Vec3::ONE, Vec3::from),
-        shininess: 2.0 / (alpha * alpha) - 2.0,
+/// Gives a material whose base is the diffuse colour the nearest shading to specular-glossiness.
+fn convert_glossy(glossy: &SpecularGlossiness, material: &mut Material) {
+    /// What a non-metal reflects head on.
+    const DIELECTRIC: f32 = 0.04;
+    let specular = glossy.specular_factor.map_or(Vec3::ONE, Vec3::from).clamp(Vec3::ZERO, Vec3::ONE);
+    let glossiness = glossy.glossiness_factor.unwrap_or(1.0).clamp(0.0, 1.0);
+    if glossy.specular_glossiness_texture.is_some() {
+        // Only Blinn takes a map of specular colours. A middling glossiness stands in for the map's.
+        let roughness = (1.0 - glossiness * 0.6).min(0.9);
+        let alpha = roughness * roughness;
+        material.shading = Shading::Blinn { specular, shininess: 2.0 / (alpha * alpha) - 2.0 };
+        return;
     }
+    // With n = 1 - metallic, solve diffuse = n base and specular = n DIELECTRIC + (1 - n) base.
+    let diffuse = material.base.rgb() * (1.0 - specular.max_element());
+    let (d, s) = (diffuse.max_element().max(0.0), specular.max_element());
+    let n = if s > DIELECTRIC {
+        2.0 * d / (s + d + ((s + d) * (s + d) - 4.0 * DIELECTRIC * d).max(0.0).sqrt())
+    } else {
+        1.0
+    };
+    material.base = Colour::from(diffuse + (specular - n * DIELECTRIC).max(Vec3::ZERO)).with_alpha(material.base.a);
+    material.shading = Shading::MetallicRoughness { metallic: (1.0 - n).max(0.0), roughness: 1.0 - glossiness };
 }
 
 fn uv_set(source: &TextureUse) -> usize {
@@ -197,13 +225,16 @@ impl<'a> Images<'a> {
         place: &str,
     ) -> Result<Option<PendingMap<'a>>, ImportError> {
         let Gltf { context, document, .. } = self.gltf;
-        let Some(index) = source.index.get() else { return Ok(None) };
+        if source.index.is_none() {
+            context.warn(place, format_args!("a material's map has no index; {LEFT_OUT}"));
+        }
+        let Some(index) = source.index.and_then(Index::get) else { return Ok(None) };
         let Some(texture) = optional_entry(context, &document.textures, "texture", index, place) else {
             return Ok(None);
         };
         let place = format!("textures[{index}]");
         let Some(image) = texture.extensions.webp.source.or(texture.source).and_then(Index::get) else {
-            context.warn(place, "a texture has no PNG, JPEG or WebP image; it is drawn as white");
+            context.warn(place, format_args!("a texture has no PNG, JPEG or WebP image; {LEFT_OUT}"));
             return Ok(None);
         };
         let image = match self.known.get(&image) {
@@ -219,16 +250,20 @@ impl<'a> Images<'a> {
     fn add(&mut self, index: usize, named_at: &str) -> Result<ImageId, ImportError> {
         let Gltf { context, document, buffers } = self.gltf;
         let place = format!("images[{index}]");
-        let image = optional_entry(context, &document.images, "image", index, named_at);
-        if let Some(view) = image.and_then(|image| image.buffer_view)
-            && let Some(bytes) =
-                context.tolerate(buffers.view(context, view, &place), "the texture is drawn as white")?
+        let Some(image) = optional_entry(context, &document.images, "image", index, named_at) else {
+            return Ok(ImageId::default());
+        };
+        if let Some(view) = image.buffer_view
+            && let Some(bytes) = context.tolerate(buffers.view(context, view, &place), LEFT_OUT)?
         {
             return self.loader.embedded(context, &place, &place, bytes);
         }
-        match image.and_then(|image| image.uri.as_ref()) {
-            Some(uri) => self.loader.file(context, &place, &uri.0),
-            None => Ok(ImageId::default()),
+        if let Some(uri) = &image.uri {
+            return self.loader.file(context, &place, &uri.0);
         }
+        if image.buffer_view.is_none() {
+            context.warn(place, format_args!("an image has neither a uri nor a buffer view; {LEFT_OUT}"));
+        }
+        Ok(ImageId::default())
     }
 }

@@ -1,17 +1,15 @@
 //! Optional members that are written in the wrong type. Only a file that has failed to parse comes here.
 
-use super::document::Document;
 use crate::import::context::Context;
 use crate::import::{ImportError, Limit};
-use serde::Deserialize;
 use serde_json::Value;
 
-/// The document, with a warning for each kind of member that was mended; or `None` if that was not enough.
-pub(super) fn parse<'a>(context: &Context, json: &str) -> Result<Option<Document<'a>>, ImportError> {
+/// The JSON, with a warning for each kind of member that was mended; or `None` if it is not JSON.
+pub(super) fn mended(context: &Context, json: &str) -> Result<Option<String>, ImportError> {
     context.check(Limit::Elements, memchr::memchr3_iter(b',', b'{', b'[', json.as_bytes()).count())?;
     let Ok(mut tree) = serde_json::from_str(json) else { return Ok(None) };
     mend(context, &mut tree, format_args!(""));
-    Ok(Document::deserialize(tree).ok())
+    Ok(Some(tree.to_string()))
 }
 
 fn mend(context: &Context, value: &mut Value, place: std::fmt::Arguments) {

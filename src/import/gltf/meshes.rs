@@ -5,7 +5,7 @@ use super::compression::DracoMesh;
 use super::document::{self, Attributes};
 use super::{Gltf, materials};
 use crate::import::context::Context;
-use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, recentre_narrow};
+use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, Smoothing, recentre_narrow};
 use crate::import::{ImportError, Limit};
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::{Influences, Mesh, MorphTarget};
@@ -92,7 +92,8 @@ fn primitive(
         colours: reader.attribute("COLOR_0")?.map(Attribute::per_position),
         tangents_for: material.and_then(|material| materials::normal_map_set(gltf.document, material)),
         uv_sets: reader.uv_sets(material)?,
-        flat: true,
+        smoothing: Smoothing::Flat,
+        merged: false,
         normals,
         corners,
         faces,

@@ -21,7 +21,7 @@ mod nodes;
 use super::context::{self, Context};
 use super::{ImportError, Loaded, plain};
 use buffers::Buffers;
-use document::{Document, Version};
+use document::{Asset, Document, Version};
 use hierarchy::Hierarchy;
 use std::fmt::Display;
 
@@ -53,7 +53,8 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     plain::refuse_empty(context, bytes)?;
     let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(context, bytes)? } else { (bytes, &[][..]) };
     let json = context::text(json);
-    let document = parse(context, json.trim_end_matches(['\0', ' ']))?;
+    let mut mended = None;
+    let document = parse(context, json.trim_end_matches(['\0', ' ']), &mut mended)?;
     let gltf = Gltf { context: *context, document: &document, buffers: Buffers::read(context, &document, binary)? };
 
     let hierarchy = Hierarchy::new(&gltf)?;
@@ -94,16 +95,22 @@ fn split_glb<'a>(context: &Context, bytes: &'a [u8]) -> Result<(&'a [u8], &'a [u
     Ok((json.ok_or_else(|| context.invalid("", "the file is cut off before its JSON"))?, binary.unwrap_or_default()))
 }
 
-fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportError> {
-    let check_version = |version: &serde_json::Value| {
-        let version = version.to_string().replace('"', "");
-        if version.starts_with('2') || version == "null" { Ok(()) } else { Err(wrong_version(context, version)) }
+/// JSON that had to be mended is kept in `mended`.
+fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -> Result<Document<'a>, ImportError> {
+    let check_version = |asset: &Asset| {
+        let [version, least] = [&asset.version, &asset.min_version].map(|it| it.to_string().replace('"', ""));
+        if !matches!(version.split('.').next(), Some("2" | "null")) {
+            return Err(wrong_version(context, version));
+        }
+        // A later 2.x can be read as 2.0, unless it says otherwise.
+        if least.parse().is_ok_and(|least: f64| least > 2.0) { Err(wrong_version(context, least)) } else { Ok(()) }
     };
-    let document: Document = serde_json::from_str(json).or_else(|error| {
+    let mut document: Document = serde_json::from_str(json).or_else(|error| {
         // Version 1 has another shape altogether, and that is the better thing to say.
-        serde_json::from_str(json).map_or(Ok(()), |only: Version| check_version(&only.asset.version))?;
+        serde_json::from_str(json).map_or(Ok(()), |only: Version| check_version(&only.asset))?;
         if !error.is_eof()
-            && let Some(document) = mend::parse(context, json)?
+            && let Some(text) = mend::mended(context, json)?
+            && let Ok(document) = serde_json::from_str(mended.insert(text))
         {
             return Ok(document);
         }
@@ -112,7 +119,10 @@ fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportErr
         let near = line[line.floor_char_boundary(error.column().saturating_sub(20))..].trim();
         Err(context.invalid("", format_args!("{cause}: {error}, near `{near:.40}`")))
     })?;
-    check_version(&document.asset.version)?;
+    check_version(&document.asset)?;
+    // It is searched for each material.
+    document.extensions_required.sort();
+    document.extensions_required.dedup();
     let required = document.extensions_required.iter().map(String::as_str);
     match required.filter(|name| !SUPPORTED.contains(name)).collect::<Vec<_>>().join(", ") {
         names if names.is_empty() => Ok(document),
@@ -124,7 +134,7 @@ fn parse<'a>(context: &Context, json: &'a str) -> Result<Document<'a>, ImportErr
 }
 
 fn wrong_version(context: &Context, version: impl Display) -> ImportError {
-    context.unsupported("", format_args!("this is glTF version {version}; only version 2 is read, so convert it"))
+    context.unsupported("", format_args!("this is glTF version {version}; only version 2.0 is read, so convert it"))
 }
 
 /// One of the file's lists' entries, or an error that says there is none.

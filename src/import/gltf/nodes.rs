@@ -55,10 +55,13 @@ pub(super) fn operations(node: &document::Node) -> [Operation; 3] {
     [Operation::Translate(node.translation), Operation::Quaternion(node.rotation), Operation::Scale(scale)]
 }
 
+/// Some exporters write an identity matrix beside the translation, rotation and scale that they mean.
+pub(super) fn matrix(node: &document::Node) -> Option<Transform> {
+    node.matrix.as_deref().copied().map(from_columns).filter(|matrix| *matrix != Transform::IDENTITY)
+}
+
 fn transform(node: &document::Node) -> Transform {
-    // Some exporters write an identity matrix beside the translation, rotation and scale that they mean.
-    let matrix = node.matrix.as_deref().copied().map(from_columns).filter(|matrix| *matrix != Transform::IDENTITY);
-    matrix.unwrap_or_else(|| Operation::compose(&operations(node)))
+    matrix(node).unwrap_or_else(|| Operation::compose(&operations(node)))
 }
 
 fn from_columns(matrix: [f64; 16]) -> Transform {

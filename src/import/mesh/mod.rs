@@ -7,14 +7,18 @@
 //! A *corner* is one use of a position by one face. Files may index each attribute apart at each corner;
 //! a *vertex* of the result is a combination of values that some corners share.
 
+mod chunks;
+mod equal;
 mod faces;
 mod normals;
 mod positions;
 mod tangents;
 mod weld;
 
+pub(crate) use chunks::in_chunks;
+pub(crate) use equal::merge_equal;
 pub(crate) use faces::{Faces, Polygons};
-pub(crate) use positions::{merge_equal, place, recentre, recentre_narrow};
+pub(crate) use positions::{place, recentre, recentre_narrow};
 
 use super::context::Context;
 use super::{ImportError, Limit};
@@ -47,6 +51,18 @@ impl<'a, T: Clone> Attribute<'a, T> {
     }
 }
 
+/// Which edges stay sharp where a file gives no normals.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Smoothing {
+    /// Those that bend by more than the crease angle.
+    #[default]
+    ByAngle,
+    /// All of them.
+    Flat,
+    /// Those between faces of different groups. Each corner has its group's number.
+    Groups(Vec<u32>),
+}
+
 /// One mesh, as its file has it. Fill in what there is, leave the rest at the default, and `build`.
 ///
 /// Owned arrays are taken over without a copy where that is possible. Borrowed ones may be shared by many
@@ -55,6 +71,8 @@ impl<'a, T: Clone> Attribute<'a, T> {
 pub(crate) struct MeshBuilder<'a> {
     /// From [`recentre`] if the file has more than `f32`'s precision, or [`merge_equal`] if it has no indices.
     pub positions: Cow<'a, [Vec3]>,
+    /// Whether they are from [`merge_equal`], which saves looking for equal ones again.
+    pub merged: bool,
     /// The position of each corner.
     pub corners: Vec<u32>,
     /// How the corners are joined.
@@ -66,8 +84,7 @@ pub(crate) struct MeshBuilder<'a> {
     pub uv_sets: Vec<Attribute<'a, Vec2>>,
     /// In linear light.
     pub colours: Option<Attribute<'a, [f32; 4]>>,
-    /// With no normals, shade flat (as glTF asks) instead of computing them with the crease angle.
-    pub flat: bool,
+    pub smoothing: Smoothing,
     /// With no tangents, generate them for a normal map on this set of texture coordinates.
     pub tangents_for: Option<usize>,
 }
@@ -82,6 +99,20 @@ pub(crate) struct Built {
 }
 
 impl MeshBuilder<'_> {
+    /// The same vertices without a copy, and no faces.
+    pub fn lend_vertices(&self) -> MeshBuilder<'_> {
+        fn lend<'a, T: Clone>(attribute: &'a Attribute<T>) -> Attribute<'a, T> {
+            Attribute::per_position(&attribute.values[..])
+        }
+        MeshBuilder {
+            positions: self.positions[..].into(),
+            normals: self.normals.as_ref().map(lend),
+            uv_sets: self.uv_sets.iter().map(lend).collect(),
+            colours: self.colours.as_ref().map(lend),
+            ..MeshBuilder::default()
+        }
+    }
+
     /// Makes the mesh, spends its triangles, and warns of repairs.
     pub fn build(self, context: &Context, place: impl Display) -> Result<Built, ImportError> {
         let built = self.build_quietly(context, &place)?;
@@ -94,25 +125,31 @@ impl MeshBuilder<'_> {
         context.spend(Limit::Triangles, self.faces.primitive_count(self.corners.len()))?;
         self.check_indices().map_err(|message| context.invalid(&place, message))?;
         let mut repairs = Vec::new();
-        let (flat, tangents_for) = (self.flat, self.tangents_for);
+        let flat = self.smoothing == Smoothing::Flat || context.options.crease_angle <= 0.0;
+        let has_groups = matches!(self.smoothing, Smoothing::Groups(_));
+        let crease_angle = if has_groups && !flat { std::f32::consts::PI } else { context.options.crease_angle };
+        let tangents_for = self.tangents_for;
 
         let faces = std::mem::take(&mut self.faces);
         let order = faces.primitives(&self.positions, &self.corners, &mut repairs);
         let mut vertices = weld::weld(self, faces.topology(), order);
 
         let data = &mut vertices.data;
-        if data.positions.iter().any(|position| !position.is_finite()) {
+        if !chunks::all(&mut data.positions, |position| position.is_finite()) {
             repairs.push("some positions are not finite numbers; what uses them is not drawn");
         }
-        data.uv_sets.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
-        data.colours.as_flattened_mut().iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 1.0);
+        for set in &mut data.uv_sets {
+            in_chunks(set, &|_, uvs| uvs.iter_mut().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO));
+        }
+        in_chunks(data.colours.as_flattened_mut(), &|_, values| {
+            values.iter_mut().for_each(|value| *value = if value.is_finite() { value.clamp(0.0, 1.0) } else { 1.0 });
+        });
         let all_sound = normals::normalise(&mut data.normals);
         if data.topology == Topology::Triangles {
-            let crease_angle = context.options.crease_angle;
             if !all_sound {
                 repairs.push("some normals are zero or missing; they are computed from the faces");
             }
-            if !all_sound || (data.normals.is_empty() && !flat && crease_angle > 0.0) {
+            if !all_sound || (data.normals.is_empty() && !flat) {
                 normals::compute(&mut vertices, crease_angle);
             }
             if let Some(set) = tangents_for.filter(|_| vertices.data.tangents.is_empty()) {

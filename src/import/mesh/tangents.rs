@@ -13,8 +13,8 @@ pub(super) fn generate(vertices: &mut Vertices, set: usize) {
     }
     let mut corners = Corners { data, set, tangents: vec![[1.0, 0.0, 0.0, 1.0]; data.indices.len()] };
     if bevy_mikktspace::generate_tangents::<_, Portable>(&mut corners).is_ok() {
-        let mut splitter = Splitter::new(data);
-        data.indices.iter().zip(corners.tangents).for_each(|(&vertex, tangent)| splitter.push(vertex, tangent));
+        let mut splitter = Splitter::new(vec![[0.0; 4]; data.positions.len()]);
+        (0..).zip(corners.tangents).for_each(|(corner, tangent)| splitter.set(data, corner, tangent));
         vertices.data.tangents = splitter.finish(vertices);
     }
 }

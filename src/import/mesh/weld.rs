@@ -1,6 +1,6 @@
 //! From an index for each attribute to one index for all of them.
 
-use super::{Attribute, MeshBuilder};
+use super::{Attribute, MeshBuilder, Smoothing};
 use crate::math::{Vec2, Vec3};
 use crate::scene::{MeshData, Topology};
 use std::borrow::Cow;
@@ -10,6 +10,10 @@ pub(super) struct Vertices {
     pub data: MeshData,
     /// The file's position index for each vertex.
     pub sources: Vec<u32>,
+    /// Whether vertices at one place are known to have one source.
+    pub sources_are_distinct: bool,
+    /// Each vertex's smoothing group, or none. They are only kept until normals have been computed.
+    pub groups: Vec<u32>,
 }
 
 const NONE: u32 = u32::MAX;
@@ -39,7 +43,7 @@ impl Variants {
     }
 }
 
-/// An attribute with its own indices, whatever its type.
+/// An attribute with its own indices, whatever its type. One without values agrees only where its indices do.
 struct Stream<'a> {
     bits: &'a [u32],
     width: usize,
@@ -72,11 +76,13 @@ impl<T: bytemuck::Pod> Attribute<'_, T> {
 
 /// Makes a vertex of each combination of values that the corners in `order` use. All indices are in range.
 pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u32>>) -> Vertices {
-    let MeshBuilder { positions, mut corners, normals, tangents, uv_sets, colours, .. } = builder;
+    let MeshBuilder { positions, mut corners, normals, tangents, uv_sets, colours, smoothing, merged, .. } = builder;
+    let groups = if let Smoothing::Groups(groups) = &smoothing { Some(groups) } else { None };
     let streams: Vec<Stream> = (normals.iter().map(|it| it.stream(&corners)))
         .chain(uv_sets.iter().map(|it| it.stream(&corners)))
         .chain(tangents.iter().chain(&colours).map(|it| it.stream(&corners)))
         .flatten()
+        .chain(groups.map(|indices| Stream { bits: &[], width: 1, indices }))
         .collect();
 
     if streams.is_empty() && uses_every_position(&corners, order.as_deref(), positions.len()) {
@@ -102,7 +108,12 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
             uv_sets: uv_sets.into_iter().map(|it| take(it, count)).collect(),
             colours: colours.map_or(Vec::new(), |it| take(it, count)),
         };
-        return Vertices { data, sources: (0..count as u32).collect() };
+        return Vertices {
+            data,
+            sources: (0..count as u32).collect(),
+            sources_are_distinct: merged,
+            groups: Vec::new(),
+        };
     }
 
     let (owners, owner_count) = dense(&corners, positions.len());
@@ -129,7 +140,9 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
         uv_sets: uv_sets.into_iter().map(|it| it.gather(&corners, &first_corners, Vec2::ZERO)).collect(),
         colours: colours.map_or(Vec::new(), |it| it.gather(&corners, &first_corners, [1.0; 4])),
     };
-    Vertices { data, sources }
+    let groups =
+        groups.map_or(Vec::new(), |groups| first_corners.iter().map(|&corner| groups[corner as usize]).collect());
+    Vertices { data, sources, sources_are_distinct: merged, groups }
 }
 
 /// A position that nothing uses would widen the mesh's bounds.
@@ -158,51 +171,55 @@ fn dense(corners: &[u32], positions: usize) -> (Cow<'_, [u32]>, usize) {
     (renumbered.collect::<Vec<_>>().into(), numbers.len())
 }
 
-/// Gives each corner a value of a new attribute, and splits the vertices whose corners disagree.
+/// Gives corners values of a new attribute, and splits the vertices whose corners disagree.
 pub(super) struct Splitter<T> {
     variants: Variants,
-    /// For each new vertex: the old one that it comes from, and its value.
-    origins: Vec<u32>,
+    /// One for each vertex.
     values: Vec<T>,
-    indices: Vec<u32>,
+    /// For each added vertex, the one that it is a copy of.
+    originals: Vec<u32>,
+    /// The corners that move to an added vertex, each with that vertex.
+    moved: Vec<(u32, u32)>,
 }
 
 impl<T: Copy + PartialEq> Splitter<T> {
-    pub fn new(data: &MeshData) -> Self {
-        let vertices = data.positions.len();
-        Self {
-            variants: Variants { newest: vec![NONE; vertices], older: Vec::with_capacity(vertices) },
-            origins: Vec::with_capacity(vertices),
-            values: Vec::with_capacity(vertices),
-            indices: Vec::with_capacity(data.indices.len()),
+    /// Starts from a value for each vertex. Of a vertex's corners, either none is then `set`, or all are.
+    pub fn new(values: Vec<T>) -> Self {
+        let variants = Variants { newest: vec![NONE; values.len()], older: vec![NONE; values.len()] };
+        Self { variants, values, originals: Vec::new(), moved: Vec::new() }
+    }
+
+    pub fn set(&mut self, data: &MeshData, corner: u32, value: T) {
+        let original = data.indices[corner as usize];
+        let owner = original as usize;
+        if self.variants.newest[owner] == NONE {
+            (self.variants.newest[owner], self.values[owner]) = (original, value);
+            return;
         }
-    }
-
-    /// Takes the next corner's old vertex, and its value.
-    pub fn push(&mut self, vertex: u32, value: T) {
-        let known = self.variants.find(vertex as usize, |variant| self.values[variant] == value);
-        self.indices.push(known.unwrap_or_else(|| {
-            self.origins.push(vertex);
+        let vertex = self.variants.find(owner, |variant| self.values[variant] == value).unwrap_or_else(|| {
+            self.originals.push(original);
             self.values.push(value);
-            self.variants.add(vertex as usize)
-        }));
+            self.variants.add(owner)
+        });
+        self.moved.extend((vertex != original).then_some((corner, vertex)));
     }
 
-    /// Renumbers the mesh, and returns the new attribute.
-    pub fn finish(self, Vertices { data, sources }: &mut Vertices) -> Vec<T> {
-        fn gather<T: Copy>(values: &mut Vec<T>, origins: &[u32]) {
+    /// Adds the copies to the mesh, and returns the new attribute.
+    pub fn finish(self, Vertices { data, sources, .. }: &mut Vertices) -> Vec<T> {
+        fn add_copies<T: Copy>(values: &mut Vec<T>, originals: &[u32]) {
             if !values.is_empty() {
-                *values = origins.iter().map(|&origin| values[origin as usize]).collect();
+                values.reserve_exact(originals.len());
+                originals.iter().for_each(|&original| values.push(values[original as usize]));
             }
         }
         drop(self.variants);
-        data.indices = self.indices;
-        gather(sources, &self.origins);
-        gather(&mut data.positions, &self.origins);
-        gather(&mut data.normals, &self.origins);
-        gather(&mut data.tangents, &self.origins);
-        gather(&mut data.colours, &self.origins);
-        data.uv_sets.iter_mut().for_each(|set| gather(set, &self.origins));
+        self.moved.into_iter().for_each(|(corner, vertex)| data.indices[corner as usize] = vertex);
+        add_copies(sources, &self.originals);
+        add_copies(&mut data.positions, &self.originals);
+        add_copies(&mut data.normals, &self.originals);
+        add_copies(&mut data.tangents, &self.originals);
+        add_copies(&mut data.colours, &self.originals);
+        data.uv_sets.iter_mut().for_each(|set| add_copies(set, &self.originals));
         self.values
     }
 }

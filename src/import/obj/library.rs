@@ -2,6 +2,7 @@
 
 use crate::colour::Colour;
 use crate::import::context::Context;
+use crate::import::resolver;
 use crate::import::words::{self, Line, LineAt};
 use crate::math::Vec2;
 use std::path::Path;
@@ -143,7 +144,7 @@ fn map_statement(mut line: Line, role: Role, library: Arc<Path>, number: usize) 
             break;
         }
     }
-    MapStatement { reference: String::from_utf8_lossy(without_comment(name)).into(), ..map }
+    MapStatement { reference: resolver::reference(without_comment(name)), ..map }
 }
 
 /// A name up to a `#` that stands alone. One that does not, as in `Material #25`, is part of the name.

@@ -4,11 +4,11 @@ use super::library::{self, Definition, MapStatement, Role, without_comment};
 use super::statements::Mention;
 use crate::colour::Colour;
 use crate::import::context::Context;
-use crate::import::textures::{ImageId, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{ImageId, Opacities, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
 use crate::import::words::LineAt;
-use crate::import::{ImportError, Limit, plain};
+use crate::import::{ImportError, Limit, plain, resolver};
 use crate::math::{Vec2, Vec3};
-use crate::scene::{AlphaMode, Map, Material, Mesh, Opacity, Sampler, Texture, Wrap};
+use crate::scene::{AlphaMode, Map, Material, Mesh, Sampler, Texture, Wrap};
 use crate::shading::Shading;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -75,7 +75,7 @@ fn library_paths(
     let (mut paths, mut all_found, mut seen) = (Vec::new(), true, HashSet::new());
     for library in libraries.iter().filter(|library| !library.name.is_empty() && seen.insert(library.name)) {
         // The line is a list of names, but is more often one name with spaces in it.
-        let line = String::from_utf8_lossy(without_comment(library.name));
+        let line = resolver::reference(without_comment(library.name));
         let is_list = !exists(&line) && line.split_whitespace().all(|name| name.contains('.'));
         for reference in if is_list { line.split_whitespace().collect() } else { vec![&*line] } {
             let found = context.tolerate(context.find(LineAt(text, library.start), reference), "it is left out")?;
@@ -85,7 +85,7 @@ fn library_paths(
     }
     // People rename a model and its library together, and the line inside keeps the old name.
     let namesake = context.file.with_extension("mtl");
-    let namesake = namesake.file_name().unwrap_or_default().to_string_lossy();
+    let namesake = resolver::reference(namesake.file_name().unwrap_or_default().as_encoded_bytes());
     if needed && paths.is_empty() && exists(&namesake) {
         context.warn("", format_args!("no material library is named and found; \"{namesake}\" is used"));
         (paths, all_found) = (vec![context.find("", &namesake)?], true);
@@ -98,7 +98,7 @@ fn library_paths(
 fn usage(role: Role) -> Usage {
     match role {
         Role::Diffuse | Role::Specular | Role::Emissive => Usage::Colour,
-        Role::Opacity => Usage::Opacity { channel: OpacityChannel::Either, inverted: false },
+        Role::Opacity => Usage::Opacity(OpacityChannel::Either),
         Role::Bump => Usage::Bump,
     }
 }
@@ -116,8 +116,7 @@ impl<'a> Pending<'a> {
     }
 
     pub fn finish(self, textures: &Textures) -> Materials<'a> {
-        let mut opacities = HashMap::new();
-        let mut opacity = |it: &Arc<Texture>| *opacities.entry(Arc::as_ptr(it)).or_insert_with(|| it.opacity());
+        let mut opacities = Opacities::default();
         let defined = self.0.into_iter().map(|(name, (definition, ids))| {
             let image = |role| ids_for(&definition, &ids, role).map(|(image, _)| image);
             let map = |role| {
@@ -127,7 +126,7 @@ impl<'a> Pending<'a> {
                 }
                 Some(map(definition.map(role)?, textures[ids_for(&definition, &ids, role)?.1].clone()?))
             };
-            (name, Arc::new(material(&definition, map, &mut opacity)))
+            (name, Arc::new(material(&definition, map, &mut opacities)))
         });
         Materials { defined: defined.collect(), blended: BTreeMap::new(), plain: Vec::new() }
     }
@@ -171,11 +170,7 @@ fn map(statement: &MapStatement, texture: Arc<Texture>) -> Map {
     Map { texture, sampler: Sampler { wrap, ..Sampler::default() }, uv_set: 0, uv_transform }
 }
 
-fn material(
-    definition: &Definition,
-    map: impl Fn(Role) -> Option<Map>,
-    mut opacity_of: impl FnMut(&Arc<Texture>) -> Opacity,
-) -> Material {
+fn material(definition: &Definition, map: impl Fn(Role) -> Option<Map>, opacities: &mut Opacities) -> Material {
     // Exporters leave a colour black where a map takes its place, though it should multiply the map.
     let factor = |colour: Option<Colour>, mapped: bool| match colour.map(Colour::rgb) {
         None | Some(Vec3::ZERO) if mapped => Some(Vec3::ONE),
@@ -189,16 +184,8 @@ fn material(
     let glow = definition.emissive.filter(|_| emissive_map.is_some() || definition.map(Role::Emissive).is_none());
     let base = factor(definition.diffuse, definition.map(Role::Diffuse).is_some()).unwrap_or(Vec3::ONE);
 
-    let base_opacity = base_map.as_ref().map_or(Opacity::Solid, |map| opacity_of(&map.texture));
     let opacity_map = map(Role::Opacity);
-    let mapped = [base_opacity, opacity_map.as_ref().map_or(Opacity::Solid, |map| opacity_of(&map.texture))];
-    let alpha = if opacity.is_some_and(|opacity| opacity < 1.0) || mapped.contains(&Opacity::Translucent) {
-        AlphaMode::Blend
-    } else if mapped.contains(&Opacity::Cutout) {
-        AlphaMode::Mask(0.5)
-    } else {
-        AlphaMode::Opaque
-    };
+    let alpha = opacities.alpha_mode(opacity.is_some_and(|opacity| opacity < 1.0), base_map.iter().chain(&opacity_map));
 
     let shading = shading(definition);
     Material {

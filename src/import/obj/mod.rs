@@ -12,13 +12,13 @@ mod materials;
 mod statements;
 
 use super::context::Context;
-use super::mesh::{ABSENT, Attribute, Built, Faces, MeshBuilder, recentre};
+use super::mesh::{ABSENT, Attribute, Built, Faces, MeshBuilder, Smoothing, recentre};
 use super::words::{self, LineAt};
 use super::{ImportError, Limit, Loaded, plain};
 use crate::math::{UpAxis, Vec2, Vec3};
 use crate::scene::{Part, Topology};
 use rayon::prelude::*;
-use statements::{Change, Mention, Piece};
+use statements::{Change, Mention, Piece, UNSMOOTHED};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -131,6 +131,8 @@ impl Vertices {
         };
         let sizes = || group.runs.iter().flat_map(|run| &pieces[run.piece].sizes[run.faces.clone()]).copied().collect();
         let (corners, (uvs, normals)) = rayon::join(|| indices(0), || rayon::join(|| indices(1), || indices(2)));
+        let has_all_normals = normals.as_ref().is_some_and(|indices| !indices.contains(&ABSENT));
+        let needs_normals = group.topology == Topology::Triangles && !has_all_normals;
         MeshBuilder {
             positions: self.positions.as_slice().into(),
             corners: corners.unwrap_or_default(),
@@ -139,6 +141,7 @@ impl Vertices {
                 Topology::Lines => Faces::LineStrips(sizes()),
                 Topology::Points => Faces::Points,
             },
+            smoothing: if needs_normals { group.smoothing(pieces) } else { Smoothing::default() },
             uv_sets: uvs.map(|indices| Attribute::indexed(&self.uvs[..], indices)).into_iter().collect(),
             normals: normals.map(|indices| Attribute::indexed(&self.normals[..], indices)),
             colours: (!self.colours.is_empty()).then(|| Attribute::per_position(&self.colours[..])),
@@ -152,6 +155,8 @@ struct Run {
     piece: usize,
     faces: Range<usize>,
     corners: Range<usize>,
+    /// The smoothing group, once the file has named one.
+    smoothing: Option<u32>,
 }
 
 impl Run {
@@ -176,6 +181,27 @@ struct Group<'a> {
     start: usize,
 }
 
+impl Group<'_> {
+    fn smoothing(&self, pieces: &[Piece]) -> Smoothing {
+        if self.runs.iter().all(|run| run.smoothing.is_none()) {
+            return Smoothing::ByAngle;
+        }
+        let faces = self.runs.iter().flat_map(|run| {
+            pieces[run.piece].sizes[run.faces.clone()].iter().map(|&size| (size, run.smoothing.unwrap_or(UNSMOOTHED)))
+        });
+        if faces.clone().all(|face| face == (3, UNSMOOTHED)) {
+            return Smoothing::Flat;
+        }
+        // A group is known by its first face. An unsmoothed polygon is a group of its own, and so has one normal.
+        let (mut first_faces, mut groups) = (hashbrown::HashMap::new(), Vec::new());
+        for ((size, group), face) in faces.zip(0..) {
+            let group = if group == UNSMOOTHED { face } else { *first_faces.entry(group).or_insert(face) };
+            groups.extend(std::iter::repeat_n(group, size as usize));
+        }
+        Smoothing::Groups(groups)
+    }
+}
+
 /// How a file's faces are divided.
 #[derive(Default)]
 struct Outline<'a> {
@@ -184,10 +210,10 @@ struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    /// Follows the changes of object and material from piece to piece.
+    /// Follows the changes of object, material and smoothing group from piece to piece.
     fn new(context: &Context, pieces: &[Piece<'a>]) -> Result<Self, ImportError> {
         let mut outline = Self::default();
-        let (mut object, mut material) = (Mention::default(), None);
+        let (mut object, mut material, mut smoothing) = (Mention::default(), None, None);
         let (mut known, mut in_file) = (HashMap::new(), [0u32; 3]);
         for (number, piece) in pieces.iter().enumerate() {
             for change in &piece.changes {
@@ -196,6 +222,7 @@ impl<'a> Outline<'a> {
                     Change::Material(next) => material = Some(*next).filter(|it| !it.name.is_empty()),
                     Change::Object(next) if next.name != object.name => object = *next,
                     Change::Object(_) => {}
+                    Change::Smoothing(group) => smoothing = Some(*group),
                     Change::Faces { topology, faces, corners, start } => {
                         let (topology, start, count) = (*topology, *start, outline.groups.len());
                         let key = (object.start, material.map(|it| it.name), topology);
@@ -213,7 +240,7 @@ impl<'a> Outline<'a> {
                                 start,
                             });
                         }
-                        let run = Run { piece: number, faces: faces.clone(), corners: corners.clone() };
+                        let run = Run { piece: number, faces: faces.clone(), corners: corners.clone(), smoothing };
                         let (group, in_file) = (&mut outline.groups[group], &mut in_file[topology as usize]);
                         let primitives = run.primitives(piece, topology);
                         group.runs.push(run);

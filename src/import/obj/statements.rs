@@ -16,6 +16,9 @@ use std::ops::Range;
 /// Stands in for the colour of a vertex that has none, while others do.
 pub(super) const NO_COLOUR: [f32; 4] = [-1.0; 4];
 
+/// The smoothing group of faces that are each shaded flat.
+pub(super) const UNSMOOTHED: u32 = 0;
+
 /// What the three indices of a corner point to.
 const STREAMS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
@@ -34,6 +37,8 @@ pub(super) enum Change<'a> {
     Object(Mention<'a>),
     Material(Mention<'a>),
     Library(Mention<'a>),
+    /// The smoothing group of the faces that follow, or [`UNSMOOTHED`].
+    Smoothing(u32),
     /// Statements of one kind in a row, as ranges of the piece's `sizes` and `indices`.
     Faces {
         topology: Topology,
@@ -201,9 +206,15 @@ impl<'a> Reader<'a> {
             b"usemtl" => self.piece.changes.push(Change::Material(mention(line))),
             b"mtllib" => self.piece.changes.push(Change::Library(mention(line))),
             b"curv" | b"curv2" | b"surf" => self.repair(line, "free-form curves and surfaces are not drawn"),
-            // Smoothing groups give way to the crease angle. The rest have no bearing on a mesh's looks.
-            b"s" | b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim" | b"hole" | b"scrv"
-            | b"sp" | b"end" | b"con" | b"bevel" | b"c_interp" | b"d_interp" | b"lod" | b"maplib" | b"usemap"
+            b"s" => {
+                let in_words = |line: &mut Line| if line.keyword(&mut [0; _]) == b"on" { 1 } else { UNSMOOTHED };
+                let group = line.optional_number().map_or_else(|| in_words(&mut line), |group| group as i64 as u32);
+                self.piece.changes.pop_if(|change| matches!(change, Change::Smoothing(_)));
+                self.piece.changes.push(Change::Smoothing(group));
+            }
+            // These have no bearing on a mesh's looks.
+            b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim" | b"hole" | b"scrv" | b"sp"
+            | b"end" | b"con" | b"bevel" | b"c_interp" | b"d_interp" | b"lod" | b"maplib" | b"usemap"
             | b"shadow_obj" | b"trace_obj" | b"ctech" | b"stech" => {}
             _ => self.repair(line, "a line is not an OBJ statement; such lines are passed over"),
         }

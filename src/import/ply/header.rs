@@ -1,8 +1,8 @@
 //! The text at the top of a PLY file, which says what its rows hold.
 
-use crate::import::ImportError;
 use crate::import::context::Context;
 use crate::import::words::{self, Line, LineAt};
+use crate::import::{ImportError, resolver};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -104,7 +104,7 @@ impl Header {
                 element.properties.push(Property { name: lower_case(&mut line), scalar, length });
             }
             b"comment" if line.keyword(&mut [0; _]) == b"texturefile" => {
-                self.textures.push((String::from_utf8_lossy(line.name()).into(), line.start));
+                self.textures.push((resolver::reference(line.name()), line.start));
             }
             _ => {}
         }

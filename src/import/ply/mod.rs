@@ -19,6 +19,7 @@ use crate::scene::{Map, Part};
 use header::{Format, Header};
 use numbers::{Binary, Text};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use tables::{FaceTable, Tables};
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
@@ -33,32 +34,32 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         // Programs that have none still write the columns.
         normals = Vec::new();
     }
-    let vertices = MeshBuilder {
-        normals: per_position(&normals),
-        colours: per_position(&colours),
-        uv_sets: per_position(&uvs).into_iter().collect(),
-        positions: positions.as_slice().into(),
+    let mut vertices = MeshBuilder {
+        normals: per_position(normals),
+        colours: per_position(colours),
+        uv_sets: per_position(uvs).into_iter().collect(),
+        positions: positions.into(),
         ..MeshBuilder::default()
     };
 
+    let tables = if faces.sizes.is_empty() { BTreeMap::new() } else { faces.split_by_texture() };
+    // A file of one mesh, as most are, hands its arrays over. Otherwise each mesh copies what it uses.
+    let is_one_mesh = tables.len() + usize::from(!strips.sizes.is_empty()) <= 1;
+    let mut whole = is_one_mesh.then(|| std::mem::take(&mut vertices));
+    let mut vertices = || whole.take().unwrap_or_else(|| vertices.lend_vertices());
     let (mut builders, mut runs) = (Vec::new(), Vec::new());
-    if !faces.sizes.is_empty() {
-        for (texture, mut faces) in faces.split_by_texture() {
-            runs.push(std::mem::take(&mut faces.runs));
-            builders.push((texture, polygons(&vertices, faces)));
-        }
+    for (texture, mut faces) in tables {
+        runs.push(std::mem::take(&mut faces.runs));
+        builders.push((texture, polygons(vertices(), faces)));
     }
     if !strips.sizes.is_empty() {
-        builders
-            .push((0, MeshBuilder { corners: strips.corners, faces: Faces::Strips(strips.sizes), ..vertices.clone() }));
+        builders.push((0, MeshBuilder { corners: strips.corners, faces: Faces::Strips(strips.sizes), ..vertices() }));
     }
     // Beside faces, edges are those of the faces over again.
     if builders.is_empty() {
-        let (faces, corners) = if edges.is_empty() {
-            (Faces::Points, (0..positions.len() as u32).collect())
-        } else {
-            (Faces::Lines, edges)
-        };
+        let vertices = vertices();
+        let points = || (Faces::Points, (0..vertices.positions.len() as u32).collect());
+        let (faces, corners) = if edges.is_empty() { points() } else { (Faces::Lines, edges) };
         builders.push((0, MeshBuilder { corners, faces, ..vertices }));
     }
 
@@ -99,14 +100,13 @@ fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Table
     }
 }
 
-fn per_position<T: Clone>(values: &[T]) -> Option<Attribute<'_, T>> {
+fn per_position<T: Clone>(values: Vec<T>) -> Option<Attribute<'static, T>> {
     (!values.is_empty()).then(|| Attribute::per_position(values))
 }
 
 /// Faces' own texture coordinates come before their vertices'; their colours come after, unless those are all white.
-fn polygons<'a>(vertices: &MeshBuilder<'a>, faces: FaceTable) -> MeshBuilder<'a> {
+fn polygons(mut builder: MeshBuilder<'_>, faces: FaceTable) -> MeshBuilder<'_> {
     let FaceTable { sizes, colours, corners, corner_uvs, .. } = faces;
-    let mut builder = vertices.clone();
     if !corner_uvs.is_empty() {
         builder.uv_sets = vec![Attribute::indexed(corner_uvs, (0..corners.len() as u32).collect::<Vec<_>>())];
     }

@@ -1,6 +1,6 @@
 //! Files held in memory.
 
-use super::search::{self, Tree};
+use super::search::{self, Tree, folded};
 use super::{Found, ResolveError, Resolver};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, Default)]
 pub struct MemoryResolver<'a> {
     files: HashMap<PathBuf, Cow<'a, [u8]>>,
-    by_lower_case: HashMap<String, PathBuf>,
+    by_folded_path: HashMap<String, PathBuf>,
     /// `None` where several files share a name.
     by_name: HashMap<String, Option<PathBuf>>,
 }
@@ -26,9 +26,9 @@ impl<'a> MemoryResolver<'a> {
     pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
         let path = search::without_dots(path.as_ref()).unwrap_or_else(|| path.as_ref().into());
         if self.files.insert(path.clone(), bytes.into()).is_none() {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let name = folded(path.file_name().unwrap_or_default());
             self.by_name.entry(name).and_modify(|only| *only = None).or_insert(Some(path.clone()));
-            self.by_lower_case.insert(path.to_string_lossy().to_lowercase(), path);
+            self.by_folded_path.insert(folded(&path), path);
         }
         self
     }
@@ -46,7 +46,7 @@ impl Tree for MemoryResolver<'_> {
 
     fn file(&self, path: &Path) -> Result<PathBuf, ResolveError> {
         let exact = self.files.get_key_value(path).map(|(path, _)| path);
-        let found = exact.or_else(|| self.by_lower_case.get(&path.to_string_lossy().to_lowercase()));
+        let found = exact.or_else(|| self.by_folded_path.get(&folded(path)));
         found.cloned().ok_or(ResolveError::NotFound)
     }
 

@@ -1,12 +1,14 @@
 //! The way from a name in a model to the file that it means.
 
 mod folder;
+mod listings;
 mod memory;
 mod search;
 
 pub use folder::FolderResolver;
+pub(super) use listings::Listings;
 pub use memory::MemoryResolver;
-pub(super) use search::path_from_uri;
+pub(super) use search::{path_from_uri, reference};
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -19,7 +21,7 @@ pub trait Resolver: Sync {
     /// If there is none, or it may not be read.
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError>;
 
-    /// The size in bytes and the contents of a file that [`find`](Self::find) gave. No more than that size is read.
+    /// The size in bytes and the contents of a file that [`find`](Self::find) gave. Exactly that size is read.
     ///
     /// # Errors
     /// If it cannot be read.
@@ -42,12 +44,9 @@ pub enum ResolveError {
     /// There is no such file.
     #[error("was not found")]
     NotFound,
-    /// There is no such file, and some of the name could not be read.
-    #[error("was not found: its name is not written in UTF-8 (save the file that names it as UTF-8)")]
+    /// There is no such file, and the name is not in UTF-8.
+    #[error("was not found: its name may be in an encoding that is not read (save the file that names it as UTF-8)")]
     NotUtf8,
-    /// There is no such file, but there may be one whose name looks the same.
-    #[error("was not found: its accents are written apart from their letters (type the name again, or use ASCII)")]
-    Decomposed,
     /// The reference leads out of this folder, to which reading is confined.
     #[error("lies outside \"{}\" and is not read (--asset-root DIR allows another folder)", .0.display())]
     Outside(PathBuf),

@@ -7,9 +7,9 @@ use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
 use crate::import::context::Context;
-use crate::import::textures::{OpacityChannel, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{Opacities, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
 use crate::math::{DVec2, Vec2, Vec3};
-use crate::scene::{AlphaMode, Encoding, Map, Material, Opacity, Sampler, Texture, Wrap};
+use crate::scene::{AlphaMode, Encoding, Map, Material, Sampler, Texture, Wrap};
 use crate::shading::Shading;
 use image::RgbaImage;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ const MAPS: &[(&str, Usage)] = &[
     ("metallic_roughness_texture", Usage::Data),
     ("occlusion_texture", Usage::Data),
     ("normal_texture", Usage::Bump),
-    ("opacity_texture", Usage::Opacity { channel: OpacityChannel::Either, inverted: false }),
+    ("opacity_texture", Usage::Opacity(OpacityChannel::Either)),
 ];
 
 const SHADINGS: &[&str] = &["unlit", "lambert", "phong", "blinn", "metallic-roughness", "shadow-catcher"];
@@ -37,8 +37,7 @@ pub(super) struct Materials<'a> {
     requests: BTreeMap<usize, TextureId>,
     /// Textures that are drawn rather than read, by their two colours. `None` is the soft dot.
     drawn: BTreeMap<Option<[[u8; 4]; 2]>, Arc<Texture>>,
-    /// By the texture's address, so that each is only read through once.
-    opacities: BTreeMap<*const Texture, Opacity>,
+    opacities: Opacities,
 }
 
 impl<'a> Materials<'a> {
@@ -120,7 +119,10 @@ impl<'a> Materials<'a> {
         material.alpha = match table.read("alpha", |value| value.choice(&modes))? {
             Some(stated) => stated,
             None if cutoff.is_some() => mask,
-            None => self.implied_alpha(&material),
+            None => {
+                let is_see_through = material.base.a < 1.0 || matches!(material.shading, Shading::ShadowCatcher);
+                self.opacities.alpha_mode(is_see_through, material.base_map.iter().chain(&material.opacity_map))
+            }
         };
         Ok(material)
     }
@@ -163,22 +165,6 @@ impl<'a> Materials<'a> {
             _ => Shading::Lambert,
         };
         Ok(())
-    }
-
-    /// The cheapest mode that shows all the opacity that the material has.
-    fn implied_alpha(&mut self, material: &Material) -> AlphaMode {
-        let textures = material.base_map.iter().chain(&material.opacity_map).map(|map| &map.texture);
-        let opacity =
-            |texture: &Arc<Texture>| *self.opacities.entry(Arc::as_ptr(texture)).or_insert_with(|| texture.opacity());
-        let opacities: Vec<_> = textures.map(opacity).collect();
-        let catches_shadows = matches!(material.shading, Shading::ShadowCatcher);
-        if material.base.a < 1.0 || catches_shadows || opacities.contains(&Opacity::Translucent) {
-            AlphaMode::Blend
-        } else if opacities.contains(&Opacity::Cutout) {
-            AlphaMode::Mask(0.5)
-        } else {
-            AlphaMode::Opaque
-        }
     }
 
     /// The texture under `key`: a file's name, or a table. `None` also if its file could not be had.

@@ -72,7 +72,8 @@ fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
             return Ok(value.choice(&[("mono", Font::mono as fn() -> Font), ("sans", Font::sans)])?());
         }
         shared(&mut assets.fonts, value, || {
-            Font::from_bytes(value.document.context.read(value.place(), name)?).map_err(|error| value.error(error))
+            Font::from_bytes(value.document.context.read(value.place(), name)?.to_vec())
+                .map_err(|error| value.error(error))
         })
     })?;
     Ok(text)

@@ -142,7 +142,7 @@ fn a_textures_alpha_counts_once_and_only_when_asked() {
 fn a_lost_texture_is_white_and_is_named() {
     let undefined = Dae::new().shader("lambert", &texture("diffuse", "ghost"));
     for (dae, name) in [(Dae::new().textured("lost.png"), "lost.png"), (undefined, "ghost")] {
-        let scene = repaired(dae.load(), &["model.dae, line", name, "white"]);
+        let scene = repaired(dae.load(), &["model.dae, line", name, "is left out"]);
         let material = &parts(&scene)[0].material;
         assert!(material.base == Colour::WHITE && material.base_map.is_none());
     }
@@ -164,8 +164,8 @@ fn images_are_told_by_their_bytes() {
     let unset_alpha = load("a.tga", picture(&[[9, 9, 9, 0]; 5], ImageFormat::Tga)).scene;
     assert_eq!(parts(&unset_alpha)[0].material.base_map.as_ref().unwrap().texture.opacity(), Opacity::Solid);
     let unknown = b"8BPS\0\x01\0\0\0\0\0\0\xff\xff\xff\xff\x18\0".to_vec();
-    assert_eq!(area(&repaired(load("layers.psd", unknown), &["layers.psd", "white"])), 4.0);
+    assert_eq!(area(&repaired(load("layers.psd", unknown), &["layers.psd", "is left out"])), 4.0);
     for length in [0, 20, 45] {
-        assert_eq!(area(&repaired(load("cut.png", png(90)[..length].into()), &["cut.png", "white"])), 4.0);
+        assert_eq!(area(&repaired(load("cut.png", png(90)[..length].into()), &["cut.png", "is left out"])), 4.0);
     }
 }

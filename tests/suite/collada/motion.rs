@@ -67,6 +67,38 @@ fn a_broken_skin_is_mended_or_refused() {
     assert_says(error(RIGGED.replace("<v>0 0", "<v>0 32")), &["weight index 32"]);
 }
 
+#[test]
+fn an_id_or_sid_may_have_slashes_in_it() {
+    let posed = |text: &str| {
+        let mut loaded = load(text);
+        assert_eq!(loaded.warnings, []);
+        ["kicking", "growing"].map(|clip| {
+            loaded.scene.select_animation(clip).unwrap();
+            loaded.scene.set_time(0.5);
+            triangles(&loaded.scene)
+        })
+    };
+    for (from, to) in [
+        ("lower", "leg/lower"),
+        ("lower", "upper/a/lower"),
+        ("move", "move/slide"),
+        ("shares", "body/shares"),
+        ("lower/move", "upper/knee/move"),
+        ("hip knee", "figure/hip upper/knee"),
+    ] {
+        assert_eq!(posed(&RIGGED.replace(from, to)), posed(RIGGED), "{to}");
+    }
+    repaired(load(RIGGED.replace("CYCLE", "GRADIENT")), &["GRADIENT"]);
+}
+
+#[test]
+fn weights_may_list_the_joints_in_an_order_of_their_own() {
+    let own = r#"<source id="own"><Name_array>knee hip</Name_array></source><joints>"#;
+    let text = RIGGED.replace("<joints>", own).replace("#joints\" offset", "#own\" offset");
+    let loaded = load(text.replace("<v>0 0 1 0 0 1 1 1", "<v>1 0 0 0 1 1 0 1"));
+    assert_eq!((triangles(&loaded.scene), loaded.warnings), (triangles(&load(RIGGED).scene), Vec::new()));
+}
+
 const TRANSFORMS: &str = r#"<translate sid="move">0 0 0</translate><rotate sid="turn.z">0 0 1 0</rotate>
     <matrix sid="all">1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>"#;
 

@@ -1,7 +1,7 @@
 //! Where the files that a model names are read from.
 
 use super::*;
-use kawara::import::ImportError;
+use kawara::import::{ImportError, Loader, Resolver};
 use std::fs;
 use std::path::PathBuf;
 
@@ -88,10 +88,37 @@ fn a_bare_name_is_not_looked_for_in_a_neighbours_folder() {
 }
 
 #[test]
-fn a_name_that_only_looks_right_is_explained() {
-    for (reference, cause) in [("b%E9ton.png", "UTF-8"), ("be\u{301}ton.png", "accents")] {
-        assert_says(Folder::with(&[]).resolve("m.dae", reference, &Options::default()).1, &[cause]);
+fn a_name_is_found_in_either_unicode_form_and_in_latin_1() {
+    for stored in ["é/béton.png", "e\u{301}/be\u{301}ton.png"] {
+        let folder = Folder::with(&[stored]);
+        let resolve = |reference| folder.resolve("m.dae", reference, &Options::default());
+        let in_memory = MemoryResolver::default().with(stored, Vec::new());
+        for reference in ["é/béton.png", "E\u{301}/be\u{301}ton.png", "%E9/b%E9ton.png", "C:/be%CC%81ton.png"] {
+            assert_eq!(resolve(reference).0, Some(1), "{reference}");
+            assert!(in_memory.find(reference, "m.dae".as_ref()).is_ok(), "{reference}");
+        }
+        assert_eq!(resolve("é/beton.png").0, None);
+        assert_says(resolve("%BA%EC.png").1, &["UTF-8"]);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_whose_own_name_is_in_latin_1_is_found() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = Folder::with(&[]);
+    fs::write(folder.0.path().join(std::ffi::OsStr::from_bytes(b"b\xe9ton.png")), png(1)).unwrap();
+    assert_eq!(folder.resolve("m.dae", "béton.png", &Options::default()), (Some(1), String::new()));
+}
+
+#[test]
+fn a_loader_lists_a_folder_once_for_all_its_models() {
+    let (folder, loader) = (Folder::with(&[]), Loader::default());
+    let [first, second] = ["1.dae", "2.dae"].map(|name| folder.write(name, Dae::new().textured("a.png").text()));
+    let files_read = |loader: &Loader, model| loader.load(model).unwrap().files.len();
+    assert_eq!(files_read(&loader, &first), 1);
+    folder.write("maps/A.png", png(1));
+    assert_eq!([&loader, &Loader::default()].map(|loader| files_read(loader, &second)), [1, 2]);
 }
 
 #[test]

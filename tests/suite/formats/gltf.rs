@@ -204,9 +204,6 @@ fn material_factors_are_linear() {
     let clear = json!({"KHR_materials_transmission": {"transmissionFactor": 1}});
     let glass = with_material(json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": clear}));
     assert_eq!((glass.material().alpha, glass.material().base.a), (AlphaMode::Blend, 0.25));
-    let old =
-        with_material(json!({"extensions": {"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [0, 1, 0, 1]}}}));
-    assert_eq!(old.material().base.rgb(), Vec3::Y);
 }
 
 #[test]
@@ -237,4 +234,97 @@ fn tangents_are_generated_for_a_normal_map_and_zero_normals_are_computed() {
     let seen = file.glb().beside("t.png", png()).repaired("normals are zero");
     let mesh = &seen.parts()[0].mesh;
     assert_eq!((mesh.normals(), mesh.tangents()), (&[Vec3::Z; 4][..], &[[1.0, 0.0, 0.0, 1.0]; 4][..]));
+}
+
+#[test]
+fn specular_glossiness_reflects_what_its_formulas_say() {
+    const NAME: &str = "KHR_materials_pbrSpecularGlossiness";
+    let file = |material| Gltf::textured(json!({})).with("materials", json!([material]));
+    for (diffuse, specular) in
+        [(Vec3::Y, Vec3::ZERO), (Vec3::ZERO, Vec3::new(1.0, 0.8, 0.3)), (Vec3::ONE, Vec3::ONE * 0.5)]
+    {
+        let factors = json!({"diffuseFactor": diffuse, "specularFactor": specular, "glossinessFactor": 0.75});
+        let seen = file(json!({"extensions": {NAME: factors}})).glb().clean();
+        let Shading::MetallicRoughness { metallic, roughness: 0.25 } = seen.material().shading else { panic!() };
+        let base = seen.material().base.rgb();
+        assert!((base * (1.0 - metallic)).abs_diff_eq(diffuse * (1.0 - specular.max_element()), 1e-5));
+        assert!(Vec3::splat(0.04).lerp(base, metallic).abs_diff_eq(specular.max(Vec3::splat(0.04)), 1e-5));
+    }
+    let both = file(json!({
+        "pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]},
+        "extensions": {NAME: {"diffuseFactor": [0, 1, 0, 1], "specularFactor": [0, 0, 0]}},
+    }));
+    assert_eq!(both.glb().clean().material().base.rgb(), Vec3::X);
+    assert_eq!(both.with("extensionsRequired", json!([NAME])).glb().clean().material().base.rgb(), Vec3::Y);
+}
+
+#[test]
+fn a_later_minor_version_is_read_unless_it_says_that_it_cannot_be() {
+    let file = |asset| Gltf::square().with("asset", asset).glb();
+    assert_eq!(file(json!({"version": "2.7", "minVersion": "2.0"})).clean().area(), 4.0);
+    file(json!({"version": "2.7", "minVersion": "2.1"})).refused(&["version 2.1"]);
+    file(json!({"version": "20.0"})).refused(&["version 20.0"]);
+}
+
+#[test]
+fn of_two_members_with_one_name_the_later_counts() {
+    let twice = Gltf::square().embedded().edited(|text| text.replace("\"mesh\": 0", "\"mesh\": 7, \"mesh\": 0"));
+    assert_eq!(twice.clean().area(), 4.0);
+}
+
+#[test]
+fn a_uri_is_tidied_before_it_is_read() {
+    let file = Gltf::square();
+    let shouted = file.embedded().edited(|text| text.replace("data:", " DATA:").replace("base64,", "BASE64,\\n"));
+    assert_eq!(shouted.clean().area(), 4.0);
+    assert_eq!(file.naming(" a\r\n\t.bin\n").beside("a.bin", file.buffer.clone()).clean().area(), 4.0);
+}
+
+#[test]
+fn vertex_colours_are_held_between_0_and_1() {
+    let mut file = Gltf::square();
+    let colours = file.floats("VEC3", &[2.0, -1.0, 0.5].repeat(4));
+    file.primitive()["attributes"]["COLOR_0"] = json!(colours);
+    assert_eq!(file.glb().clean().parts()[0].mesh.colours()[0], [1.0, 0.0, 0.5, 1.0]);
+}
+
+#[test]
+fn every_way_to_lose_a_texture_is_warned_of_and_puts_a_glow_out() {
+    let glowing = |map| {
+        Gltf::textured(json!({})).with("materials", json!([{"emissiveFactor": [1, 1, 1], "emissiveTexture": map}]))
+    };
+    let file = glowing(json!({"index": 0}));
+    let mut in_linear_light = std::io::Cursor::new(Vec::new());
+    image::Rgb32FImage::new(1, 1).write_to(&mut in_linear_light, image::ImageFormat::OpenExr).unwrap();
+    let naming = |uri| file.clone().with("images", json!([{"uri": uri}])).glb();
+    for model in [
+        file.glb(),
+        glowing(json!({})).glb(),
+        glowing(json!({"index": 9})).glb(),
+        file.clone().with("textures", json!([{}])).glb(),
+        file.clone().with("images", json!([])).glb(),
+        file.clone().with("images", json!([{"bufferView": 9}])).glb(),
+        naming("lost.png"),
+        naming("a.exr").beside("a.exr", in_linear_light.into_inner()),
+    ] {
+        assert_eq!(model.repaired("is left out").material().emissive, Vec3::ZERO);
+    }
+    assert_eq!(
+        naming("a.gif").beside("a.gif", picture(image::ImageFormat::Gif, 255)).clean().material().emissive,
+        Vec3::ONE
+    );
+}
+
+#[test]
+fn long_arrays_are_read_whole_whether_packed_or_strided() {
+    let points: Vec<[f32; 3]> = (0..40_000).map(|i| [i as f32, (i % 7) as f32, 0.0]).collect();
+    for step in [1, 2] {
+        let mut file = Gltf::square();
+        let accessor = file.floats("VEC3", points.as_flattened());
+        file.json["accessors"][accessor]["count"] = json!(points.len() / step);
+        file.json["bufferViews"][accessor]["byteStride"] = json!(12 * step);
+        *file.primitive() = json!({"attributes": {"POSITION": accessor}, "mode": 0});
+        let wanted = points.iter().step_by(step).map(|&point| Vec3::from(point).as_dvec3());
+        assert!(wanted.eq(file.glb().clean().corners(Topology::Points)));
+    }
 }

@@ -147,3 +147,35 @@ fn names_in_an_unknown_encoding_stay_apart() {
     model.bytes.extend(b"usemtl \xba\xec\nf 1 2 3 4\n");
     assert_eq!(model.clean().material().base.rgb(), Vec3::X);
 }
+
+#[test]
+fn files_named_in_latin_1_are_found() {
+    let mut model = square("").beside("café.mtl", &b"newmtl a\nmap_Kd b\xe9ton 5%25.png"[..]);
+    model.bytes.extend(b"mtllib caf\xe9.mtl\nusemtl a\nf 1/1 2/2 3/3 4/4\n");
+    model.repaired("encoding");
+    assert!(model.beside("béton 5%25.png", png()).clean().material().base_map.is_some());
+}
+
+#[test]
+fn smoothing_groups_say_which_edges_are_sharp() {
+    // Two faces that meet along the y axis, one facing +z. The other's normal is `height` away from that.
+    let is_sharp = |height: f32, [first, second]: [&str; 2]| {
+        let vertices = rows("v ", &[[-1., 0., 0.], [0., 0., 0.], [0., 1., 0.], [-1., 1., 0.], [1., 0., -height]], "");
+        let seen = Model::new("m.obj", format!("{vertices}{first}\nf 1 2 3 4\n{second}\nf 2 5 3\n")).clean();
+        let mesh = &seen.parts()[0].mesh;
+        mesh.indices()[..6].iter().all(|&vertex| mesh.normals()[vertex as usize] == Vec3::Z)
+    };
+    for (statements, at_6_and_80_degrees) in [
+        (["", ""], [false, true]),
+        (["s 1", ""], [false, false]),
+        (["s 2\ns on", "g\ns 1"], [false, false]),
+        (["s 1", "s 2"], [true, true]),
+        (["s off", ""], [true, true]),
+        (["s 1", "s 0"], [true, true]),
+        (["", "s 1"], [true, true]),
+    ] {
+        assert_eq!([0.1, 5.7].map(|height| is_sharp(height, statements)), at_6_and_80_degrees, "{statements:?}");
+    }
+    assert_eq!(square("s off\nf 1 2 3").clean().parts()[0].mesh.normals(), []);
+    assert_eq!(square("vn 1 0 0\ns off\nf 1//1 2//1 3//1").clean().parts()[0].mesh.normals(), [Vec3::X; 3]);
+}

@@ -1,0 +1,65 @@
+//! What folders hold, read once for any number of models.
+
+use super::search::folded;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A folder's entries by [`folded`] name.
+type Listing = BTreeMap<String, Entry>;
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub path: PathBuf,
+    /// A link to a folder is none.
+    pub is_folder: bool,
+}
+
+/// Files by [`folded`] name; `None` where several share one.
+type Names = HashMap<String, Option<PathBuf>>;
+
+/// A folder, and how many levels below it count.
+pub(super) type Reach = (PathBuf, usize);
+
+#[derive(Debug, Default)]
+pub(crate) struct Listings {
+    entries: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    files: Mutex<HashMap<Reach, Arc<Names>>>,
+}
+
+impl Listings {
+    pub(super) fn entries(&self, folder: &Path) -> Arc<Listing> {
+        let list = || {
+            let mut found: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+            // The system's order must not choose between names that differ only in case.
+            found.sort_by_cached_key(fs::DirEntry::file_name);
+            let entry = |found: fs::DirEntry| {
+                let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
+                (folded(found.file_name()), Entry { path: found.path(), is_folder })
+            };
+            Arc::new(found.into_iter().map(entry).collect())
+        };
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner).entry(folder.into()).or_insert_with(list).clone()
+    }
+
+    /// The files within reach, nearest folders first, until enough have been seen. Hidden ones are passed over.
+    pub(super) fn files(&self, reach: &Reach) -> Arc<Names> {
+        const ENTRIES: usize = 20_000;
+        let list = || {
+            let (mut files, mut seen, mut folders) = (Names::new(), 0, VecDeque::from([reach.clone()]));
+            while let Some((folder, depth)) = folders.pop_front().filter(|_| seen < ENTRIES) {
+                for (name, entry) in self.entries(&folder).iter().filter(|(name, _)| !name.starts_with('.')) {
+                    seen += 1;
+                    if !entry.is_folder {
+                        files.entry(name.clone()).and_modify(|only| *only = None).or_insert(Some(entry.path.clone()));
+                    } else if depth > 0 {
+                        folders.push_back((entry.path.clone(), depth - 1));
+                    }
+                }
+            }
+            Arc::new(files)
+        };
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(reach.clone()).or_insert_with(list).clone()
+    }
+}
