@@ -17,7 +17,10 @@ const BANDS: usize = 16;
 /// ...unless that would give a band fewer or more pixels than these. Colour has the shadows to repeat.
 const COLOUR_BAND: [usize; 2] = [1 << 22, 1 << 24];
 const LINEAR_BAND: [usize; 2] = [1 << 21, 1 << 22];
-const HIT_BAND: [usize; 2] = [1 << 16, 1 << 20];
+/// Hits are so large that fresh memory for them costs more than finding them, so their bands are small where they can be.
+const MOST_HITS: usize = 1 << 20;
+const HITS_FOR_EACH_THREAD: usize = 1 << 15;
+const HITS_FOR_EACH_NODE: usize = 16;
 
 /// All that decides one frame, from which its colour and its data are taken.
 ///
@@ -128,7 +131,8 @@ impl Capture<'_> {
         }
         let mut images: Vec<_> = wanted.iter().map(|&data| DataImage::empty(data, self)).collect();
         let (mut hits, mut done) = (Vec::new(), 0);
-        for band in self.bands(HIT_BAND) {
+        let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads() + HITS_FOR_EACH_NODE * self.scene.nodes().len();
+        for band in self.bands([least.min(MOST_HITS), MOST_HITS]) {
             hits.resize(band.drawn().area(), None);
             renderer.render_hits(self.scene, self.views, &band, &mut hits)?;
             images.iter_mut().for_each(|image| image.fill(done, &hits, self.scene));

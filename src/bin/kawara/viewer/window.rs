@@ -2,7 +2,7 @@
 
 use kawara::math::DVec2;
 pub use minifb::Key;
-use minifb::{InputCallback, MouseButton, MouseMode, UseGPU, WindowOptions};
+use minifb::{InputCallback, MouseButton, MouseMode, ScaleMode, UseGPU, WindowOptions};
 use raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -65,7 +65,11 @@ pub struct Window {
 
 impl Window {
     pub fn open(title: &str, [width, height]: [u32; 2]) -> Result<Self, minifb::Error> {
-        let options = WindowOptions { resize: true, use_gpu: UseGPU::Disabled, ..WindowOptions::default() };
+        // Frames come at the window's size. On X11 and Wayland minifb stretches pixel by pixel even so, which takes
+        // longer than drawing a small model.
+        let scale_mode =
+            if cfg!(any(windows, target_os = "macos")) { ScaleMode::Stretch } else { ScaleMode::UpperLeft };
+        let options = WindowOptions { resize: true, scale_mode, use_gpu: UseGPU::Disabled, ..WindowOptions::default() };
         let mut window = minifb::Window::new(title, width as usize, height as usize, options)?;
         // The viewer does its own waiting, so that a finished frame can end the wait.
         window.set_target_fps(0);
@@ -89,7 +93,7 @@ impl Window {
         [width, height].map(|side| side.clamp(1, kawara::Settings::MAX_SIDE as usize) as u32)
     }
 
-    /// Shows rows of `0x00RRGGBB` pixels, stretched if the window has another size by now.
+    /// Shows rows of `0x00RRGGBB` pixels. The window may have another size by now.
     pub fn present(&mut self, pixels: &[u32], [width, height]: [u32; 2]) -> Result<(), minifb::Error> {
         let shown = self.window.update_with_buffer(pixels, width as usize, height as usize);
         self.gather();
