@@ -1,7 +1,7 @@
 //! Many frames in one GIF or APNG file.
 
 use super::file::spool_for;
-use super::palette::Indexed;
+use super::gif_frame::{gif_encoder, gif_error, gif_frame};
 use super::png_stream::Png;
 use super::{Capture, Format, OutputError, pixels_of, write_whole};
 use crate::pipeline::Picture;
@@ -129,30 +129,5 @@ impl AnimationWriter {
             }
             Encoder::Apng(png) => png.add_frame(pixels_of(picture), ticks(1000.0).max(1)),
         }
-    }
-}
-
-pub(super) fn gif_encoder<W: Write>(writer: W, [width, height]: [u32; 2]) -> io::Result<gif::Encoder<W>> {
-    match (u16::try_from(width), u16::try_from(height)) {
-        (Ok(width @ 1..), Ok(height @ 1..)) => gif::Encoder::new(writer, width, height, &[]).map_err(gif_error),
-        _ => Err(io::Error::other(format!("a GIF cannot be {width}x{height}"))),
-    }
-}
-
-/// A compressed frame with its own palette. [`gif_encoder`] must have accepted the picture's size.
-pub(super) fn gif_frame(picture: &Picture) -> gif::Frame<'static> {
-    let Indexed { palette, indices, clear } = Indexed::of(pixels_of(picture));
-    let (width, height) = (picture.width() as u16, picture.height() as u16);
-    let mut frame = gif::Frame::from_palette_pixels(width, height, indices, palette.into_flattened(), clear);
-    frame.dispose = gif::DisposalMethod::Background;
-    frame.make_lzw_pre_encoded();
-    frame
-}
-
-/// Keeps the kind of an I/O error, by which callers tell a closed pipe.
-pub(super) fn gif_error(error: gif::EncodingError) -> io::Error {
-    match error {
-        gif::EncodingError::Io(error) => error,
-        error => io::Error::other(error),
     }
 }

@@ -6,6 +6,7 @@ use super::provenance::Notes;
 use super::{Data, DataImage, Format, OutputError, Provenance, encode, write_whole};
 use crate::bulk::Bulk;
 use crate::math::Rect;
+use crate::pipeline::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
 use rayon::prelude::*;
@@ -78,8 +79,7 @@ impl Capture<'_> {
     /// # Errors
     /// If the frame cannot be drawn.
     pub fn picture(&self, renderer: &mut Renderer) -> Result<(Picture, Shown), RenderError> {
-        self.settings.check()?;
-        let mut picture = Picture::new(self.settings.drawn().width, self.settings.drawn().height);
+        let mut picture = blank_picture(self.settings)?;
         let pixels = picture.as_chunks_mut().0;
         let shown = Shown::of(&renderer.render_into(self.scene, self.views, self.settings, pixels)?, pixels);
         Ok((picture, shown))
@@ -129,7 +129,7 @@ impl Capture<'_> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let mut images: Vec<_> = wanted.iter().map(|&data| DataImage::empty(data, self)).collect();
+        let mut images = wanted.iter().map(|&data| DataImage::empty(data, self)).collect::<Result<Vec<_>, _>>()?;
         let (mut hits, mut done) = (Vec::new(), 0);
         let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads() + HITS_FOR_EACH_NODE * self.scene.nodes().len();
         for band in self.bands([least.min(MOST_HITS), MOST_HITS]) {

@@ -5,8 +5,8 @@ use super::png_stream::write_png;
 use super::provenance::Notes;
 use super::{Capture, DataFormat, OutputError, Shown, pixels_of, write_whole};
 use crate::bulk::Bulk;
-use crate::math::{Bounds, DVec3, Vec3};
-use crate::pipeline::{Hit, Picture};
+use crate::math::{Bounds, DVec3, Rect, Vec3};
+use crate::pipeline::{Hit, Picture, RenderError};
 use crate::scene::{Node, Scene};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
@@ -70,10 +70,12 @@ impl std::fmt::Debug for DataImage {
 }
 
 impl DataImage {
-    pub(super) fn empty(data: Data, capture: &Capture) -> Self {
-        let drawn = capture.settings.drawn();
-        let words = Bulk::zeroed((drawn.area() * data.bytes_per_pixel()).div_ceil(size_of::<u64>()));
-        Self { data, size: [drawn.width, drawn.height], words, is_empty: true, notes: capture.notes() }
+    pub(super) fn empty(data: Data, capture: &Capture) -> Result<Self, RenderError> {
+        let drawn @ Rect { width, height, .. } = capture.settings.drawn();
+        let length = drawn.area().saturating_mul(data.bytes_per_pixel()).div_ceil(size_of::<u64>());
+        // Asking costs nothing, since the memory is not touched.
+        Vec::<u64>::new().try_reserve_exact(length).or(Err(RenderError::OutOfMemory { width, height }))?;
+        Ok(Self { data, size: [width, height], words: Bulk::zeroed(length), is_empty: true, notes: capture.notes() })
     }
 
     /// Takes the values of the pixels from `first` on.
@@ -194,43 +196,7 @@ impl DataImage {
 }
 
 /// An odd factor gives each of 2^24 ids a colour of its own; this one keeps neighbours far apart.
-fn id_colour(id: u32) -> [u8; 3] {
+pub(super) fn id_colour(id: u32) -> [u8; 3] {
     let [_, red, green, blue] = id.wrapping_add(1).wrapping_mul(0x9e_6a_d3).to_be_bytes();
     [red, green, blue]
-}
-
-/// Writes, as JSON, the table that says which node each of [`Data::Ids`] stands for.
-///
-/// # Errors
-/// If the file cannot be written.
-pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputError> {
-    #[derive(serde::Serialize)]
-    struct Row<'a> {
-        id: usize,
-        name: &'a str,
-        parent: Option<usize>,
-        colour: String,
-        primitives: usize,
-    }
-    write_whole(path, |file| {
-        write!(file, "{{\"version\": 1, \"nodes\": [")?;
-        for ((id, node), name) in scene.nodes().zip(object_names(scene)) {
-            let ([r, g, b], parent) = (id_colour(id.index() as u32), scene.parent(id).map(|parent| parent.index()));
-            let primitives = node.parts.iter().map(|part| part.mesh.primitive_count()).sum();
-            let row = Row { id: id.index(), name, parent, colour: format!("#{r:02x}{g:02x}{b:02x}"), primitives };
-            writeln!(file, "{}", if row.id == 0 { "" } else { "," })?;
-            serde_json::to_writer(&mut *file, &row)?;
-        }
-        writeln!(file, "\n]}}")
-    })
-}
-
-/// Each node's name or, if it has none, that of its nearest named ancestor.
-pub(crate) fn object_names(scene: &Scene) -> Vec<&str> {
-    let mut names: Vec<&str> = Vec::with_capacity(scene.nodes().len());
-    for (id, node) in scene.nodes() {
-        let inherited = scene.parent(id).filter(|_| node.name.is_empty()).map(|parent| names[parent.index()]);
-        names.push(inherited.unwrap_or(&node.name));
-    }
-    names
 }

@@ -1,7 +1,7 @@
 //! One picture in one file.
 
-use super::animation::{gif_encoder, gif_error, gif_frame};
 use super::arrays::{Channels, write_exr};
+use super::gif_frame::{gif_encoder, gif_error, gif_frame};
 use super::jpeg::write_jpeg;
 use super::png_stream::write_png;
 use super::{Format, OutputError, write_whole};

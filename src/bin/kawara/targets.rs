@@ -28,7 +28,9 @@ pub fn save_data(capture: &Capture, renderer: &mut Renderer, files: &[(Data, Pat
 
 /// Writes a GIF or an APNG of the whole series.
 pub fn save_animation(
-    (stage, options, series): (&mut Stage, &DrawOptions, &Series),
+    stage: &mut Stage,
+    options: &DrawOptions,
+    series: &Series,
     renderer: &mut Renderer,
     path: &Path,
     progress: &ProgressBar,

@@ -81,7 +81,7 @@ impl Explainer<'_> {
     ) -> Result<Vec<Step>, ExplainError> {
         let Choice { view, glance, triangle: trace, corner, .. } = choice;
         let (point, projection) = (&trace.corners[*corner], trace.corners[0].projection);
-        let depth = self.depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view));
+        let depth = depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view));
         let frustum = Frustum::around(view.camera.world_from_view, projection, depth);
         let unprojected = |clip: &ClipPoint| {
             ((DVec2::new(clip.x, clip.y) - projection.centre * clip.w) / projection.scale).extend(clip.z)
@@ -157,12 +157,6 @@ impl Explainer<'_> {
                 .say(depth_formula(&projection))]),
             ),
         ])
-    }
-
-    /// The depth of the triangle where the pixel shows it, so that the frustum is drawn to suit it.
-    fn depth_to_draw(&self, choice: &Choice) -> Option<f64> {
-        let own = choice.pixel.fragments.iter().find(|fragment| fragment.triangle == choice.triangle.triangle);
-        own.map(|fragment| f64::from(fragment.depth)).filter(|&depth| depth > 0.0)
     }
 
     fn steps_on_screen(
@@ -262,6 +256,12 @@ impl Explainer<'_> {
             .say_if(choice.triangle.culled, "The triangle is culled, so the pipeline never gets this far with it.");
         Ok(vec![triangle::edges(Section::new(title), piece), values])
     }
+}
+
+/// The depth of the triangle where the pixel shows it, so that the frustum is drawn to suit it.
+fn depth_to_draw(choice: &Choice) -> Option<f64> {
+    let own = choice.pixel.fragments.iter().find(|fragment| fragment.triangle == choice.triangle.triangle);
+    own.map(|fragment| f64::from(fragment.depth)).filter(|&depth| depth > 0.0)
 }
 
 /// A near plane that was fitted may be a millimetre from the eye, which would press everything against the back of the cube.

@@ -126,7 +126,7 @@ impl Batch {
             Some(series) if format.is_animated() => job.still(|files| {
                 self.write_tables(&stage, Some(series), files)?;
                 let (path, hidden) = (files.add(extension), indicatif::ProgressBar::hidden());
-                let shown = targets::save_animation((&mut stage, &self.draw, series), renderer, &path, &hidden)?;
+                let shown = targets::save_animation(&mut stage, &self.draw, series, renderer, &path, &hidden)?;
                 stage.faults(renderer, &stage.views(), shown)?.into_iter().for_each(|fault| files.warn(fault));
                 Ok(())
             }),

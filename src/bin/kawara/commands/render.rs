@@ -246,7 +246,7 @@ impl Render {
         format: Format,
     ) -> Result<Shown> {
         let progress = terminal::progress_bar(series.count().into(), "frames");
-        let mut save = |path: &Path| targets::save_animation((stage, &self.draw, series), renderer, path, &progress);
+        let mut save = |path: &Path| targets::save_animation(stage, &self.draw, series, renderer, path, &progress);
         if let Some(path) = self.file() {
             return save(path);
         }

@@ -1,6 +1,7 @@
 //! What the keys do at once. What takes time is in `errands`.
 
 use super::Viewer;
+use super::errands::print;
 use super::navigation::Mode;
 use crate::options::{LoadOptions, value_name};
 use crate::stage::Aim;
@@ -176,7 +177,7 @@ impl Viewer {
         }
         let input = self.input.clone().unwrap_or_else(|| LoadOptions::SHOWCASE.into());
         let command = options.render_command(&input, &self.unused_picture_name());
-        self.print(&[command]);
+        print(&[command]);
         self.hud.tell("the render command for this view is in the terminal");
     }
 }

@@ -53,11 +53,6 @@ impl Viewer {
         events.try_iter().filter(|event| matches!(event, Event::Done(_))).for_each(|event| self.receive(event));
     }
 
-    /// Prints results. The window stays open even if nobody is reading any more.
-    pub(super) fn print(&self, lines: &[String]) {
-        terminal::print_lines(lines).ok();
-    }
-
     /// Labels what is under the pointer, and prints the pixel's history.
     pub(super) fn identify(&mut self, pointer: DVec2) {
         let find = move |stage: &Stage| {
@@ -65,10 +60,10 @@ impl Viewer {
         };
         self.errand(find, |viewer, (mut label, history)| {
             if let Some((_, lines)) = &label {
-                viewer.print(&[lines.join("; ")]);
+                print(&[lines.join("; ")]);
             }
             if let Some(history) = history {
-                viewer.print(&history.in_full);
+                print(&history.in_full);
                 label.get_or_insert((history.point, Vec::new())).1.extend(history.in_brief);
             }
             viewer.hud.label = label;
@@ -127,6 +122,11 @@ impl Viewer {
         let mut names = (1..u32::MAX).map(|number| PathBuf::from(format!("{stem}-{number}.png")));
         names.find(|path| path.symlink_metadata().is_err() && !self.pictures_named.contains(path)).unwrap_or_default()
     }
+}
+
+/// Prints results. The window stays open even if nobody is reading any more.
+pub fn print(lines: &[String]) {
+    terminal::print_lines(lines).ok();
 }
 
 fn pick(stage: &Stage, pointer: DVec2) -> Result<Option<Hit>> {

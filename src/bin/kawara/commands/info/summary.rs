@@ -212,7 +212,6 @@ fn material_info(material: &Material) -> MaterialInfo<'_> {
             Shading::Blinn { .. } => "blinn",
             Shading::MetallicRoughness { .. } => "metallic-roughness",
             Shading::ShadowCatcher => "shadow-catcher",
-            #[allow(unreachable_patterns, reason = "users may add models of their own")]
             _ => "custom",
         },
         colour: crate::terminal::hex(material.base),
