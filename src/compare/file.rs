@@ -1,7 +1,7 @@
 //! A picture as its file holds it.
 
 use super::CompareError;
-use crate::colour::srgb_from_linear;
+use crate::overlay::srgb::SRGB;
 use crate::pipeline::Picture;
 use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
@@ -50,7 +50,9 @@ impl PictureFile {
         let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
         let Some(deep) = Deep::of(&image) else { return Ok(image.into_rgba8().into()) };
         let mut picture = Picture::new(width, height);
-        let rounded = |&pixel| encoded(pixel, deep.is_linear).map(|share| (share * 255.0 + 0.5) as u8);
+        let rounded = |&pixel: &[f32; 4]| {
+            if deep.is_linear { SRGB.encode(pixel) } else { pixel.map(|share| (share * 255.0 + 0.5) as u8) }
+        };
         picture.as_chunks_mut().0.par_iter_mut().zip(&deep.pixels).for_each(|(codes, pixel)| *codes = rounded(pixel));
         Ok(Self { picture, deep: Some(deep) })
     }
@@ -88,15 +90,6 @@ impl Deep {
         let pixels = image.as_bytes().par_chunks_exact(channels * size).map(pixel);
         (size > 1).then(|| Self { pixels: pixels.collect(), is_linear: size == size_of::<f32>() })
     }
-}
-
-/// A deep pixel in sRGB with straight alpha, neither rounded nor clamped. Added light has no alpha to divide by.
-pub(super) fn encoded(pixel @ [r, g, b, a]: [f32; 4], is_linear: bool) -> [f32; 4] {
-    if !is_linear {
-        return pixel;
-    }
-    let [r, g, b] = [r, g, b].map(|light| srgb_from_linear(if a > 0.0 { light / a } else { light }));
-    [r, g, b, a]
 }
 
 /// A decoder gives only the first frame, and a difference in any other would pass unseen.

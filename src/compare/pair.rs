@@ -1,7 +1,8 @@
 //! Two pictures of one size, pixel by pixel.
 
-use super::file::{Deep, encoded};
+use super::file::Deep;
 use super::{PictureFile, Tolerance};
+use crate::colour::srgb_from_linear;
 use crate::pipeline::Picture;
 
 pub(super) type Rgba = [u8; 4];
@@ -48,14 +49,20 @@ impl<'a> Side<'a> {
         &self.picture.as_chunks().0[y as usize * width..][..width]
     }
 
+    /// Whether it is linear, and its pixels.
+    fn deep_row(self, y: u32) -> Option<(bool, &'a [[f32; 4]])> {
+        let width = self.picture.width() as usize;
+        self.deep.map(|deep| (deep.is_linear, &deep.pixels[y as usize * width..][..width]))
+    }
+
     fn is_linear(self) -> bool {
         self.deep.is_some_and(|deep| deep.is_linear)
     }
 
     /// A pixel with all its bits.
     fn exact(self, x: usize, y: u32) -> [f32; 4] {
-        let pixel = match self.deep {
-            Some(deep) => deep.pixels[y as usize * self.picture.width() as usize + x],
+        let pixel = match self.deep_row(y) {
+            Some((_, pixels)) => pixels[x],
             None => self.row(y)[x].map(|code| f32::from(code) / 255.0),
         };
         if pixel[3] == 0.0 && !self.is_linear() { [0.0; 4] } else { pixel }
@@ -84,8 +91,12 @@ impl Pair<'_> {
     /// The quick way through a row that is plainly the same on both sides: whether any of it is less than solid.
     pub fn alpha_of_same_rows(&self, y: u32) -> Option<bool> {
         let row = self.before.row(y);
-        let is_same = self.tolerance.mask.is_none() && !self.is_deep() && row == self.after.row(y);
-        is_same.then(|| row.iter().fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel)) >> 24 < 255)
+        let deep = self.before.deep_row(y);
+        let is_same = self.tolerance.mask.is_none() && row == self.after.row(y) && deep == self.after.deep_row(y);
+        is_same.then(|| match deep {
+            Some((_, pixels)) => pixels.iter().any(|pixel| pixel[3] < 1.0),
+            None => row.iter().fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel)) >> 24 < 255,
+        })
     }
 
     fn is_deep(&self) -> bool {
@@ -108,6 +119,15 @@ impl Pair<'_> {
         let distance = (steps.into_iter().fold(0.0, f32::max) - 1e-3).ceil() as u8;
         Gap { distance: distance.max(one_scale.into()), squares: steps.iter().map(|it| it * it).sum(), has_alpha }
     }
+}
+
+/// A deep pixel in sRGB with straight alpha, neither rounded nor clamped. Added light has no alpha to divide by.
+fn encoded(pixel @ [r, g, b, a]: [f32; 4], is_linear: bool) -> [f32; 4] {
+    if !is_linear {
+        return pixel;
+    }
+    let [r, g, b] = [r, g, b].map(|light| srgb_from_linear(if a > 0.0 { light / a } else { light }));
+    [r, g, b, a]
 }
 
 fn gap(before: Rgba, after: Rgba) -> Gap {

@@ -3,8 +3,7 @@
 //! `image` makes a file of each stripe of rows. All have the same tables, so the first one's header serves the whole,
 //! and their data can follow one another with a restart marker between.
 
-use super::Format;
-use crate::colour::Colour;
+use crate::overlay::srgb::SRGB;
 use image::codecs::jpeg::JpegEncoder;
 use rayon::prelude::*;
 use std::io::{self, Write};
@@ -58,14 +57,13 @@ fn segment(file: &[u8], marker: u8) -> (usize, usize) {
     (start, end(start))
 }
 
-fn over_white(pixel @ [r, g, b, a]: [u8; 4]) -> [u8; 3] {
-    match a {
-        0 => [255; 3],
-        255 => [r, g, b],
-        _ => {
-            let [r, g, b, a] = pixel.map(|code| f32::from(code) / 255.0);
-            let [r, g, b, _] = Format::Jpeg.background(Colour::srgb(r, g, b).with_alpha(a)).to_srgb8();
-            [r, g, b]
-        }
-    }
+#[inline]
+fn over_white(pixel: [u8; 4]) -> [u8; 3] {
+    let [r, g, b, _] = if pixel[3] == u8::MAX {
+        pixel
+    } else {
+        let light = SRGB.decode(pixel);
+        SRGB.encode(light.map(|channel| channel + (1.0 - light[3])))
+    };
+    [r, g, b]
 }

@@ -5,7 +5,7 @@ use super::gif_frame::{gif_encoder, gif_error, gif_frame};
 use super::jpeg::write_jpeg;
 use super::png_stream::write_png;
 use super::{Format, OutputError, write_whole};
-use crate::colour::linear_from_srgb;
+use crate::overlay::srgb::SRGB;
 use crate::pipeline::Picture;
 use image::codecs::webp::WebPEncoder;
 use std::io::{self, Write};
@@ -31,12 +31,8 @@ pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Resu
         _ if pixels.is_empty() => Err(io::Error::other(format!("a picture cannot be {width}x{height}"))),
         Format::Png | Format::Apng => write_png(writer, size, &[], |add| add(pixels)),
         Format::Exr => {
-            let light: [f32; 256] = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
-            let premultiplied = |&[r, g, b, a]: &[u8; 4]| {
-                [r, g, b, 255].map(|code| (light[usize::from(code)] * f32::from(a) / 255.0).to_le_bytes())
-            };
-            let samples: Vec<_> = pixels.iter().flat_map(premultiplied).collect();
-            write_exr(writer, size, Channels::RGBA, &[], |add| add(&samples))
+            let light: Vec<_> = pixels.iter().map(|&pixel| SRGB.decode(pixel)).collect();
+            write_exr(writer, size, Channels::RGBA, &[], |add| add(bytemuck::cast_slice(&light)))
         }
         Format::Jpeg => write_jpeg(writer, size, pixels),
         Format::WebP => picture.write_with_encoder(WebPEncoder::new_lossless(writer)).map_err(|error| match error {

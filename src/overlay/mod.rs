@@ -8,7 +8,7 @@
 //! The stamps of a row are blended in order, in linear light, and laid over the picture once.
 
 mod light;
-mod srgb;
+pub(crate) mod srgb;
 mod stamp;
 mod text;
 

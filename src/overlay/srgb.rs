@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// No two codes start within 1/4096 of each other, so at most one starts inside a bucket.
 const BUCKETS: usize = 4096;
 
-pub(super) struct Tables {
+pub(crate) struct Tables {
     light: [f32; 256],
     /// The light from which the next code is nearer than this one.
     upper_edge: [f32; 256],
@@ -15,7 +15,7 @@ pub(super) struct Tables {
     code_at_bucket: [u8; BUCKETS + 1],
 }
 
-pub(super) static SRGB: LazyLock<Tables> = LazyLock::new(|| {
+pub(crate) static SRGB: LazyLock<Tables> = LazyLock::new(|| {
     let mut upper_edge: [f32; 256] = std::array::from_fn(|code| linear_from_srgb((code as f32 + 0.5) / 255.0));
     upper_edge[255] = f32::NAN;
     let code_at = |bucket| upper_edge.partition_point(|&edge| edge <= (bucket as f32 - 0.5) / BUCKETS as f32) as u8;

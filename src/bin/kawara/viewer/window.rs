@@ -66,7 +66,7 @@ pub struct Window {
 impl Window {
     pub fn open(title: &str, [width, height]: [u32; 2]) -> Result<Self, minifb::Error> {
         // Frames come at the window's size. On X11 and Wayland minifb stretches pixel by pixel even so, which takes
-        // longer than drawing a small model.
+        // twice as long as copying.
         let scale_mode =
             if cfg!(any(windows, target_os = "macos")) { ScaleMode::Stretch } else { ScaleMode::UpperLeft };
         let options = WindowOptions { resize: true, scale_mode, use_gpu: UseGPU::Disabled, ..WindowOptions::default() };
