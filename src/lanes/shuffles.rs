@@ -74,6 +74,11 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
             return low.combine(super::x86::permute_8_of_16(avx2, table.0, *high));
         }
     }
+    if cfg!(target_arch = "aarch64") {
+        // Arm can look bytes up in four registers at once.
+        let bytes: u8x64<S> = ((index & (LANES as i32 - 1)) * 0x0404_0404 + 0x0302_0100).bitcast();
+        return table.load(simd).swizzle_dyn(bytes);
+    }
     let mut found = [0.0; LANES];
     for lane in 0..LANES {
         found[lane] = table.0[index[lane] as usize % LANES];

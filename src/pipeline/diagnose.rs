@@ -34,7 +34,7 @@ impl Renderer {
         view: &View,
         settings: &Settings,
     ) -> Result<Option<EmptyReason>, RenderError> {
-        let objects = Objects::of(scene, settings.drawn().area())?;
+        let objects = Objects::of(scene, settings.drawn().area(), &mut Tally::default())?;
         let mut try_with = |camera: Camera, cull: Cull| -> Result<Tally, RenderError> {
             self.draw_unseen(&objects, &View { camera, ..*view }, &Settings { cull, shadows: false, ..*settings })
         };
@@ -42,7 +42,7 @@ impl Renderer {
         let as_given = try_with(camera, cull)?;
         Ok(Some(if as_given.marked {
             return Ok(None);
-        } else if objects.triangles == 0 {
+        } else if objects.all.triangles == 0 {
             EmptyReason::NoGeometry
         } else if as_given.covered {
             EmptyReason::Transparent
@@ -74,14 +74,14 @@ fn from_vertices(objects: &Objects, view: &View) -> EmptyReason {
             _ => 3,
         }
     };
-    let of_parts = objects.parts.par_iter().flat_map_iter(|part| {
+    let of_parts = objects.all.parts.par_iter().flat_map_iter(|part| {
         let mesh = &part.item.mesh;
         let mut size = mesh.bounds().transformed(&objects.world_from_node(part.node)).size().to_array();
         size.sort_by(f64::total_cmp);
         let size = if mesh.topology() == crate::scene::Topology::Triangles { size[1].max(0.0) } else { 1.0 };
         mesh.positions().iter().map(move |&point| hope(part.node, point, size))
     });
-    let of_particles = objects.particles.par_iter().flat_map_iter(|group| {
+    let of_particles = objects.all.particles.par_iter().flat_map_iter(|group| {
         group.item.sprites.iter().map(|sprite| hope(group.node, sprite.position, sprite.size.into()))
     });
     [Degenerate, BehindCamera, OutsideView, TooSmall][of_parts.chain(of_particles).max().unwrap_or(0)]

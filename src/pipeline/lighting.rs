@@ -39,7 +39,9 @@ impl Lighting {
         if !screen.pass.has_colour() || settings.look != Look::Lit {
             return lighting;
         }
-        if settings.lights == LightChoice::Studio || settings.lights == LightChoice::Auto && objects.lights.is_empty() {
+        if settings.lights == LightChoice::Studio
+            || settings.lights == LightChoice::Auto && objects.all.lights.is_empty()
+        {
             (lighting.studio, lighting.fill) = (true, lighting.fill + STUDIO_FILL);
             for (index, (to_light, intensity)) in STUDIO_LAMPS.into_iter().enumerate() {
                 let source = Source::Distant { to_light: to_light.normalize() };
@@ -47,7 +49,7 @@ impl Lighting {
             }
             return lighting;
         }
-        for &(node, light) in &objects.lights {
+        for &(node, light) in &objects.all.lights {
             let view_from_node = screen.view_from_world * objects.world_from_node(node);
             let position = view_from_node.translation.as_vec3();
             let turned = |direction: DVec3| view_from_node.transform_vector3(direction).normalize_or_zero().as_vec3();

@@ -140,8 +140,7 @@ impl Renderer {
         // Moving to the pool once spares each parallel stage the wait for a sleeping caller.
         rayon::scope(|_| {
             let mut tally = Tally::start();
-            let objects = Objects::of(scene, rect.area())?;
-            tally.lap(Stage::Serial);
+            let objects = Objects::of(scene, rect.area(), &mut tally)?;
             if !views.iter().any(|view| view.viewport.intersection(rect) == Some(rect)) {
                 let background = P::background(settings.level()?, settings.background);
                 pixels.par_chunks_mut(1 << 16).for_each(|pixels| pixels.fill(background));
@@ -151,7 +150,7 @@ impl Renderer {
             }
             draw_overlays(pixels);
             tally.lap(Stage::Overlay);
-            Ok(tally.stats(objects.triangles))
+            Ok(tally.stats(objects.all.triangles))
         })
     }
 

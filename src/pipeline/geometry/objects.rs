@@ -5,7 +5,8 @@
 use crate::lanes::LANES;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
-use crate::scene::{Levels, Light, Material, NodeId, Part, Particles, Scene};
+use crate::pipeline::report::{Stage, Tally};
+use crate::scene::{Levels, Light, Material, Node, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
 
 pub(in crate::pipeline) struct Objects<'a> {
@@ -14,12 +15,19 @@ pub(in crate::pipeline) struct Objects<'a> {
     parent_places: Vec<Option<u32>>,
     /// `world_from_node` for those nodes.
     parents: Vec<Transform>,
+    pub all: Listing<'a>,
+}
+
+/// What some nodes carry, numbered from 0.
+#[derive(Default)]
+pub(in crate::pipeline) struct Listing<'a> {
     pub parts: Vec<Numbered<&'a Part>>,
     pub particles: Vec<Numbered<&'a Particles>>,
     pub lights: Vec<(NodeId, &'a Light)>,
     pub triangles: u64,
-    /// How many groups of clusters the parts have.
-    pub groups: usize,
+    /// How many groups of clusters the parts have, and how many groups of 16 the sprites make.
+    pub groups: u32,
+    sprite_groups: u32,
 }
 
 /// Something to draw, and its place in the scene.
@@ -35,62 +43,95 @@ pub(in crate::pipeline) struct Numbered<T> {
     pub first_group: u32,
 }
 
-impl<'a> Objects<'a> {
-    /// `pixels` is how many are about to be drawn.
-    pub fn of(scene: &'a Scene, pixels: usize) -> Result<Self, RenderError> {
-        let objects = loop {
-            match Self::listed(scene) {
-                Some(objects) => break objects,
-                None => prepare(scene, pixels),
-            }
-        };
-        // The highest id means "no triangle".
-        if objects.triangles >= u64::from(u32::MAX) {
-            return Err(RenderError::TooManyTriangles(objects.triangles));
+impl<T> Numbered<T> {
+    fn after(self, triangles: u64, groups: u32) -> Self {
+        Self {
+            first_id: self.first_id.wrapping_add(triangles as u32),
+            first_group: self.first_group.wrapping_add(groups),
+            ..self
         }
-        Ok(objects)
+    }
+}
+
+impl<'a> Listing<'a> {
+    /// `None` if a mesh or texture must be prepared first.
+    fn of_scene(scene: &'a Scene) -> Option<Self> {
+        const SHARE: usize = 4096;
+        let shares = scene.node_slice().par_chunks(SHARE).enumerate();
+        let shares: Vec<_> = shares.map(|(share, nodes)| Self::of_nodes((share * SHARE) as u32, nodes)).collect();
+        Some(Self::joined(shares.into_iter().collect::<Option<_>>()?))
     }
 
-    /// `None` if a mesh or texture must be prepared first.
-    fn listed(scene: &'a Scene) -> Option<Self> {
-        let nodes = scene.nodes();
-        let (parent_places, parts) = (vec![None; nodes.len()], Vec::with_capacity(nodes.len()));
-        let mut list = Self {
-            scene,
-            parent_places,
-            parents: vec![],
-            parts,
-            particles: vec![],
-            lights: vec![],
-            triangles: 0,
-            groups: 0,
-        };
-        let (mut last_material, mut sprite_groups) = (std::ptr::null(), 0);
+    fn of_nodes(first: u32, nodes: &'a [Node]) -> Option<Self> {
+        let mut list = Self { parts: Vec::with_capacity(nodes.len()), ..Self::default() };
+        let mut last_material = std::ptr::null();
         let mut is_ready = |material: &Material| {
             std::ptr::eq(material, std::mem::replace(&mut last_material, material))
                 || material.maps().all(|map| map.texture.is_prepared(material.alpha_hides(map)))
         };
-        for (node, contents) in nodes {
+        for (contents, node) in nodes.iter().zip((first..).map(NodeId)) {
             for (index, part) in contents.parts.iter().enumerate() {
                 (part.mesh.has_clusters() && is_ready(&part.material)).then_some(())?;
-                let (first_id, first_group) = (list.triangles as u32, list.groups as u32);
+                let (first_id, first_group) = (list.triangles as u32, list.groups);
                 list.parts.push(Numbered { item: part, node, index: index as u32, first_id, first_group });
-                list.triangles += part.mesh.triangle_count() as u64;
-                list.groups += part.mesh.clusters().groups.len();
+                list.count(part.mesh.triangle_count() as u64, part.mesh.clusters().groups.len() as u32, 0);
             }
             if let Some(particles) = contents.particles.as_deref() {
                 is_ready(&particles.material).then_some(())?;
-                let first_id = list.triangles as u32;
-                list.particles.push(Numbered { item: particles, node, index: 0, first_id, first_group: sprite_groups });
-                sprite_groups += particles.sprites.len().div_ceil(LANES) as u32;
-                list.triangles += 2 * particles.sprites.len() as u64;
+                let (first_id, first_group, sprites) =
+                    (list.triangles as u32, list.sprite_groups, particles.sprites.len());
+                list.particles.push(Numbered { item: particles, node, index: 0, first_id, first_group });
+                list.count(2 * sprites as u64, 0, sprites.div_ceil(LANES) as u32);
             }
             list.lights.extend(contents.light.as_deref().map(|light| (node, light)));
-            if let Some(parent) = scene.parent(node) {
-                list.remember(parent);
-            }
         }
         Some(list)
+    }
+
+    /// There are fewer groups than triangles, so a scene whose groups overflow is refused anyway.
+    fn count(&mut self, triangles: u64, groups: u32, sprite_groups: u32) {
+        self.triangles += triangles;
+        self.groups = self.groups.wrapping_add(groups);
+        self.sprite_groups = self.sprite_groups.wrapping_add(sprite_groups);
+    }
+
+    /// Numbers each share on from the one before.
+    fn joined(shares: Vec<Self>) -> Self {
+        let (mut all, mut starts, mut parts) = (Self::default(), Vec::with_capacity(shares.len()), 0);
+        for share in &shares {
+            starts.push((parts, all.triangles, all.groups));
+            all.particles.extend(share.particles.iter().map(|group| group.after(all.triangles, all.sprite_groups)));
+            all.lights.extend(&share.lights);
+            all.count(share.triangles, share.groups, share.sprite_groups);
+            parts += share.parts.len();
+        }
+        all.parts.par_extend((0..parts).into_par_iter().with_min_len(4096).map(|part| {
+            let share = starts.partition_point(|&(first, ..)| first <= part) - 1;
+            let (first, triangles, groups) = starts[share];
+            shares[share].parts[part - first].after(triangles, groups)
+        }));
+        all
+    }
+}
+
+impl<'a> Objects<'a> {
+    /// `pixels` is how many are about to be drawn.
+    pub fn of(scene: &'a Scene, pixels: usize, tally: &mut Tally) -> Result<Self, RenderError> {
+        let all = loop {
+            match Listing::of_scene(scene) {
+                Some(all) => break all,
+                None => prepare(scene, pixels),
+            }
+        };
+        tally.lap(Stage::Place);
+        // The highest id means "no triangle".
+        if all.triangles >= u64::from(u32::MAX) {
+            return Err(RenderError::TooManyTriangles(all.triangles));
+        }
+        let mut objects = Self { scene, parent_places: vec![None; scene.nodes().len()], parents: Vec::new(), all };
+        scene.nodes().filter_map(|(node, _)| scene.parent(node)).for_each(|parent| objects.remember(parent));
+        tally.lap(Stage::Serial);
+        Ok(objects)
     }
 
     /// Only parents' transforms are multiplied out here, in order. Most nodes are leaves, and are left to all threads.

@@ -66,9 +66,9 @@ pub(in crate::pipeline) fn depth_ranges(draws: &[Draw]) -> impl ParallelIterator
 /// Parts come first, in scene order; then particles.
 pub(in crate::pipeline) fn place<'a>(objects: &Objects<'a>, screen: &Screen) -> Vec<Draw<'a>> {
     const CHUNK: usize = 256;
-    let particles = if screen.pass.has_colour() { &objects.particles[..] } else { &[] };
-    let mut draws = Vec::with_capacity(objects.parts.len() + particles.len());
-    draws.par_extend(objects.parts.par_iter().with_min_len(CHUNK).map(|part| place_part(part, objects, screen)));
+    let particles = if screen.pass.has_colour() { &objects.all.particles[..] } else { &[] };
+    let mut draws = Vec::with_capacity(objects.all.parts.len() + particles.len());
+    draws.par_extend(objects.all.parts.par_iter().with_min_len(CHUNK).map(|part| place_part(part, objects, screen)));
     draws.par_extend(particles.par_iter().map(|particles| place_particles(particles, objects, screen)));
     draws
 }
@@ -118,7 +118,7 @@ fn place_particles<'a>(particles: &Numbered<&'a Particles>, objects: &Objects, s
         node: particles.node,
         part: 0,
         first_id: particles.first_id,
-        first_group: objects.groups as u32 + particles.first_group,
+        first_group: objects.all.groups + particles.first_group,
     }
 }
 

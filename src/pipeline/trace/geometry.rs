@@ -5,6 +5,7 @@ use crate::lanes::{LANES, SimdMask, Vec3s};
 use crate::math::{ClipPoint, DVec3, Transform, Vec3};
 use crate::pipeline::geometry::{Draw, Objects, Projector, SpriteBatch, depth_ranges, place};
 use crate::pipeline::raster::{Polygon, SUBPIXELS, to_clip_space, to_screen};
+use crate::pipeline::report::Tally;
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{RenderError, Renderer, Settings};
 use crate::scene::{Batch, Scene, View};
@@ -82,7 +83,7 @@ fn with_draws<T>(
     trace: impl FnOnce(&Objects, &[Draw], &Screen) -> Option<T>,
 ) -> Result<Option<T>, RenderError> {
     settings.check()?;
-    let (objects, settings) = (Objects::of(scene, 1)?, Settings { region: None, ..*settings });
+    let (objects, settings) = (Objects::of(scene, 1, &mut Tally::default())?, Settings { region: None, ..*settings });
     let Some(mut screen) = Screen::new(view, &settings, Pass::Colour { ceiling: 1.0 })? else { return Ok(None) };
     let draws = place(&objects, &screen);
     screen.fit_depth_range(depth_ranges(&draws));

@@ -53,7 +53,8 @@ impl Renderer {
             Settings { cull: Cull::None, shadows: false, look: crate::pipeline::Look::Unlit, ..settings };
         let near = view.camera.near.filter(|&near| near < 0.0);
         let open_view = View { camera: Camera { near, far: None, ..view.camera }, ..*view };
-        let (objects, mut buffers) = (Objects::of(scene, 1)?, [Buffers::default(), Buffers::default()]);
+        let (objects, mut buffers) =
+            (Objects::of(scene, 1, &mut Tally::default())?, [Buffers::default(), Buffers::default()]);
         let real = prepare_frame(&objects, view, &settings, PASS, &mut buffers[0], &mut Tally::default())?;
         let open = prepare_frame(&objects, &open_view, &open_settings, PASS, &mut buffers[1], &mut Tally::default())?;
         if let (Some(real), Some(open)) = (&real, &open) {
