@@ -97,6 +97,7 @@ impl Batch {
         }
     }
 
+    /// Indices and positions have loops of their own, so that many fetches can wait for memory at once.
     fn fill(&mut self, vertices: &mut Vertices, mesh: &Primitives, primitives: &[u32]) {
         // 1 for lines and points, which make two triangles each, and otherwise 0. It serves as a shift and as a mask.
         let (halves, positions) = (mesh.topology.triangles().ilog2(), &mesh.positions[..]);
@@ -104,11 +105,14 @@ impl Batch {
         for lane in 0..LANES {
             // Spare lanes name the last triangle's vertices, which are in the cache anyway.
             let triangle = lane.min(count - 1);
-            let number = primitives[triangle >> halves] << halves | triangle as u32 & halves;
-            let corners = mesh.triangle(number);
-            self.set(lane, number, corners.map(|vertex| positions[vertex]));
-            for (vertices, vertex) in vertices.0.iter_mut().zip(corners) {
+            self.numbers[lane] = primitives[triangle >> halves] << halves | triangle as u32 & halves;
+            for (vertices, vertex) in vertices.0.iter_mut().zip(mesh.triangle(self.numbers[lane])) {
                 vertices[lane] = vertex as u32;
+            }
+        }
+        for ([x, y, z], vertices) in self.corners.iter_mut().zip(&vertices.0) {
+            for lane in 0..LANES {
+                [x[lane], y[lane], z[lane]] = positions[vertices[lane] as usize].to_array();
             }
         }
         self.corners[0][0][count..].fill(f32::NAN);

@@ -105,7 +105,7 @@ fn sort_into_clusters(mesh: &Primitives, keyed: &mut [Keyed]) -> Vec<Range<usize
 }
 
 /// Halfway between a primitive's first and last corner, which is near enough.
-#[inline]
+#[inline(always)]
 fn centre(mesh: &Primitives, key: Keyed) -> Vec3 {
     let corners = mesh.topology.corners();
     let corner = |corner: usize| mesh.positions[mesh.indices[key as u32 as usize * corners + corner] as usize];
