@@ -150,13 +150,19 @@ pub(crate) fn set_bits(bits: u16) -> impl Iterator<Item = usize> {
 /// Asks for `value` to be brought into the cache, where the processor has a way to ask.
 #[inline(always)]
 pub(crate) fn prefetch<S: Simd, T>(simd: S, value: &T) {
+    prefetch_item(simd, std::slice::from_ref(value), 0);
+}
+
+/// The same for `items[index]`. It is only a hint, so an index out of range does no harm.
+#[inline(always)]
+pub(crate) fn prefetch_item<S: Simd, T>(simd: S, items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         for offset in (0..size_of::<T>()).step_by(64) {
-            super::x86::prefetch(sse2, std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset));
+            super::x86::prefetch(sse2, items.as_ptr().wrapping_add(index).cast::<i8>().wrapping_add(offset));
         }
     }
-    let _ = (simd, value);
+    let _ = (simd, items, index);
 }
 
 #[cfg(test)]

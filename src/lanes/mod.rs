@@ -19,7 +19,9 @@ mod x86;
 
 pub use fearless_simd::prelude::*;
 pub use functions::FloatsExt;
-pub(crate) use functions::{MaskExt, dot_of_halves, lane_numbers, mask_of, prefetch, set_bits, share_of_halves};
+pub(crate) use functions::{
+    MaskExt, dot_of_halves, lane_numbers, mask_of, prefetch, prefetch_item, set_bits, share_of_halves,
+};
 pub(crate) use memory::{Lanes, STRIP, Strip, fetch_pairs, fours, pairs, quartets, vector_starts};
 pub(crate) use shuffles::{
     lookup, pack, repeat_in_quartets, shuffle_quartets, shuffles_are_cheap, transpose_quartets, unpack, zip_quartets,

@@ -133,14 +133,14 @@ impl Shaded {
             Some(map) => self.texture_unit.sample::<S, FIRST>(simd, map, fragments, factor, &mut self.base),
             None => {
                 for at in vector_starts(fragments.len) {
-                    for (strip, value) in self.base.iter_mut().zip(factor).skip(FIRST) {
+                    for (strip, &value) in self.base[FIRST..].iter_mut().zip(&factor[FIRST..]) {
                         strip.store(at, Floats::splat(simd, value));
                     }
                 }
             }
         }
         if recipe.needs_colours {
-            for (base, colour) in self.base.iter_mut().zip(&fragments.colour).skip(FIRST) {
+            for (base, colour) in self.base[FIRST..].iter_mut().zip(&fragments.colour[FIRST..]) {
                 multiply(simd, base, colour, fragments.len);
             }
         }

@@ -9,7 +9,8 @@
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 
 use crate::lanes::{
-    Floats, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, Vec3s, fours, kernel, mask_of, pairs, prefetch, set_bits,
+    Floats, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInt, Vec3s, fours, kernel, mask_of, pairs, prefetch,
+    prefetch_item, set_bits,
 };
 use crate::math::{Vec2, Vec3};
 use crate::pipeline::Break;
@@ -51,13 +52,20 @@ pub(super) struct Placed<'a> {
     sprites: &'a [SpriteBatch],
     projector: Projector,
     normal_matrix: Mat3,
+    textured: bool,
 }
 
 impl<'a> Placed<'a> {
     #[inline]
     pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, sprites: &'a [SpriteBatch], screen: &Screen) -> Self {
         let normal_matrix = if recipe.needs_normals { draw.normal_matrix() } else { Mat3::IDENTITY };
-        Self { draw, sprites, projector: Projector::new(draw, screen), normal_matrix }
+        Self {
+            draw,
+            sprites,
+            projector: Projector::new(draw, screen),
+            normal_matrix,
+            textured: !recipe.channels().is_empty(),
+        }
     }
 
     #[inline(always)]
@@ -75,9 +83,12 @@ impl<'a> Placed<'a> {
         let mesh = self.draw.mesh;
         let (batch, Corners::Mesh(Vertices([first, _, third]))) = self.batch(visit) else { return };
         prefetch(simd, batch);
-        for vertex in [first[0], third[2], first[5], third[7], first[8], third[10], first[13], third[15]] {
-            mesh.normals().get(vertex as usize).inspect(|normal| prefetch(simd, *normal));
-            mesh.uv_sets().first().and_then(|uvs| uvs.get(vertex as usize)).inspect(|uv| prefetch(simd, *uv));
+        let (normals, uvs) = (mesh.normals(), mesh.uv_sets().first().filter(|_| self.textured));
+        for lane in (0..LANES).step_by(2) {
+            for vertex in [first[lane], third[lane + 1]] {
+                prefetch_item(simd, normals, vertex as usize);
+                uvs.inspect(|uvs| prefetch_item(simd, uvs, vertex as usize));
+            }
         }
     }
 }
