@@ -4,7 +4,8 @@
 //! Derivatives for texturing come from the triangle's own planes, so no neighbouring pixel is needed.
 
 use super::recipe::{Channel, MOST_CHANNELS, Recipe};
-use super::varyings::{Direction, Plane, Varying, Varyings};
+use super::varyings::{Direction, Varying, Varyings};
+use super::weights::{Plane, Weights};
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel,
     lane_numbers, lookup, pack, shuffles_are_cheap,
@@ -147,20 +148,20 @@ impl Fragments {
         let needs_barycentrics = mixes_colours || recipe.inspects;
         let divides = needs_barycentrics || recipe.needs_depth || !recipe.channels().is_empty();
         let mut per_even_sum = Lanes::default();
-        per_even_sum.store(1.0 / varyings.weights[0][2].load(simd));
+        per_even_sum.store(1.0 / varyings.weights.sum[2].load(simd));
         for at in vectors.clone() {
             let (triangle, [x, y]) = (self.sources.load(simd, at), self.on_screen(simd, at));
-            self.offset[0].store(at, x - from.read(&varyings.origin[0], triangle));
-            self.offset[1].store(at, y - from.read(&varyings.origin[1], triangle));
-            if divides && varyings.affine {
+            self.offset[0].store(at, x - from.read(&varyings.weights.origin[0], triangle));
+            self.offset[1].store(at, y - from.read(&varyings.weights.origin[1], triangle));
+            if divides && varyings.weights.affine {
                 self.per_sum.store(at, from.read(&per_even_sum, triangle));
             } else if divides {
                 // The weights are linear on screen; dividing by their sum undoes the perspective.
-                self.per_sum.store(at, 1.0 / self.points(simd, from, at).on(&varyings.weights[0]));
+                self.per_sum.store(at, 1.0 / self.points(simd, from, at).on(&varyings.weights.sum));
             }
         }
         for (index, (channel, uv)) in recipe.channels().iter().zip(&varyings.uvs).enumerate() {
-            if varyings.affine {
+            if varyings.weights.affine {
                 let mut step_squared = Lanes::default();
                 let (u, v) = (&uv[0].plane, &uv[1].plane);
                 step_squared.store(longest_step(
@@ -178,7 +179,7 @@ impl Fragments {
                 continue;
             }
             for at in vectors.clone() {
-                let (points, sum) = (self.points(simd, from, at), &varyings.weights[0]);
+                let (points, sum) = (self.points(simd, from, at), &varyings.weights.sum);
                 let ([u, u_x, u_y], [v, v_x, v_y]) =
                     (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
                 let coordinates = &mut self.channels[index];
@@ -200,7 +201,7 @@ impl Fragments {
         }
         for at in vectors_if(needs_barycentrics) {
             let points = self.points(simd, from, at);
-            for (share, weight) in self.barycentrics.iter_mut().zip(&varyings.weights[1..]) {
+            for (share, weight) in self.barycentrics.iter_mut().zip(&varyings.weights.others) {
                 share.store(at, points.on(weight) * points.per_sum);
             }
         }
@@ -234,14 +235,14 @@ impl Fragments {
 
     #[inline(always)]
     fn inspect<S: Simd>(&mut self, points: Points<S, impl Source>, varyings: &Varyings, at: usize) {
-        let [sum, second, third] = &varyings.weights;
+        let Weights { sum, others: [second, third], .. } = &varyings.weights;
         let (b, c) = (points.with_slopes(second, sum), points.with_slopes(third, sum));
         let mut nearest = Floats::splat(points.per_sum.simd, f32::INFINITY);
         for [share, x, y] in [[1.0 - b[0] - c[0], b[1] + c[1], b[2] + c[2]], b, c] {
             nearest = (share / ((x * x + y * y).sqrt() * points.per_sum)).abs().at_most(nearest);
         }
         self.to_edge.store(at, nearest);
-        self.clipped.store(at, points.read(&varyings.clipped));
+        self.clipped.store(at, points.read(&varyings.weights.clipped));
     }
 }
 
@@ -303,7 +304,7 @@ impl<S: Simd, F: Source> Points<S, F> {
     }
 
     #[inline(always)]
-    fn direction(self, [x, y, z]: &Direction) -> Vec3s<S> {
+    fn direction(self, Direction([x, y, z]): &Direction) -> Vec3s<S> {
         Vec3s { x: self.on(x), y: self.on(y), z: self.on(z) }
     }
 

@@ -10,24 +10,28 @@
 //!
 //! Each step is a short loop over the whole strip. The strip is handed on when it is full, or when the material changes.
 
+mod attributes;
+mod footprints;
 mod interpolate;
 mod looks;
 mod recipe;
 mod surface;
 mod texture;
 mod varyings;
+mod weights;
 
+pub(super) use footprints::mip_level;
 pub(super) use interpolate::Fragments;
 pub(super) use looks::{colour_by_look, heat};
 pub(super) use recipe::{Recipe, Wanted};
 pub(super) use surface::Shaded;
-pub(super) use texture::mip_level;
 
 use super::frame::Frame;
 use super::geometry::SpriteBatch;
 use super::raster::{Stamp, Visit};
 use super::tiles::Tile;
 use crate::lanes::{Simd, prefetch};
+use attributes::Attributes;
 use std::ops::Range;
 use varyings::{Placed, Varyings};
 
@@ -73,11 +77,14 @@ impl Packer {
             let mut first = run[0].stamps().start;
             let mut later = run.iter().skip(4);
             for visits in run.chunk_by(|a, b| a.draw == b.draw) {
-                let placed = Placed::new(draw_of(&visits[0]), recipe, sprites, &frame.screen);
+                let draw = draw_of(&visits[0]);
+                let (placed, attributes) = (Placed::new(draw, recipe, &frame.screen), |visit: &Visit| {
+                    Attributes::of(draw, visit.batch as usize, sprites)
+                });
                 for (index, visit) in visits.iter().enumerate() {
                     later.next().inspect(|later| prefetch(simd, draw_of(later)));
-                    visits.get(index + 2).inspect(|later| placed.fetch_ahead(simd, later));
-                    varyings.set_up(simd, &placed, visit, recipe);
+                    visits.get(index + 2).inspect(|later| attributes(later).fetch_ahead(simd, recipe));
+                    varyings.set_up(simd, &placed, attributes(visit), visit.lanes, recipe);
                     let mut rest = visit.stamps();
                     while !rest.is_empty() {
                         rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);

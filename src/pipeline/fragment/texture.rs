@@ -1,28 +1,16 @@
-//! Texture sampling: nearest, bilinear and trilinear (Williams, 1983).
+//! Texture filtering: nearest, bilinear and trilinear (Williams, 1983).
 //!
-//! In: texture coordinates and their derivatives. Out: linear RGBA. One loop picks the mip levels, a second finds
-//! the texels and their weights, and a third fetches and sums them. Positions and levels are fixed-point numbers.
+//! In: the texels that each fragment reads, and their weights. Out: their weighted sum, as linear RGBA.
 
-use super::Packed;
-use super::interpolate::{Coordinates, Fragments};
+use super::footprints::{Footprint, Footprints, WHOLE_WEIGHT};
+use super::interpolate::Fragments;
 use super::recipe::MapUse;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    dot_of_halves, fetch_pairs, kernel, lookup, prefetch, quartets, repeat_in_quartets, share_of_halves,
-    shuffle_quartets, transpose_quartets, vector_starts, zip_quartets,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdInt, Strip, dot_of_halves, fetch_pairs, kernel,
+    prefetch_item, quartets, repeat_in_quartets, transpose_quartets, vector_starts, zip_quartets,
 };
-use crate::scene::{Filter, Mipmaps, Sampler, TEXEL_ONE, Texel, Texture, Wrap};
-use fearless_simd::Bytes;
+use crate::scene::{Mipmaps, TEXEL_ONE, Texel};
 
-/// The fixed-point format of positions. A position's low half is the fraction.
-const TEXEL_BITS: u32 = 16;
-const TEXEL: i32 = 1 << TEXEL_BITS;
-const _: () = assert!((Texture::MAX_SIDE as i64 + 1) * TEXEL as i64 <= i32::MAX as i64);
-/// That of levels and weights.
-const FRACTION_BITS: u32 = 15;
-const ONE: i32 = 1 << FRACTION_BITS;
-/// What the weights of one fragment's texels add up to, exactly.
-const WHOLE_WEIGHT: i32 = ONE - 1;
 /// Takes a sum of texels times weights to the range 0 to 1.
 const PER_SUM: f32 = 1.0 / (WHOLE_WEIGHT * TEXEL_ONE as i32) as f32;
 const _: () = assert!((WHOLE_WEIGHT * TEXEL_ONE as i32) as f32 * PER_SUM == 1.0, "solid stays solid");
@@ -30,42 +18,11 @@ const _: () = assert!((WHOLE_WEIGHT * TEXEL_ONE as i32) as f32 * PER_SUM == 1.0,
 /// A texture with more texels than this has them asked for ahead of time.
 const FITS_IN_CACHE: usize = 1 << 17;
 
-/// The 2x2 texels that 16 fragments read from one mip level.
-#[derive(Clone, Copy, Default)]
-struct Footprint {
-    /// The index of the top left texel.
-    index: Lanes<u32>,
-    /// For the left and the right column: the upper texel's weight in the low half, the lower one's in the high half.
-    weights: [Lanes<i32>; 2],
-}
-
-/// The level of detail, and the coordinates after wrapping.
-#[derive(Default)]
-struct Located {
-    detail: Strip<i32>,
-    uv: [Strip; 2],
-}
-
-impl Located {
-    #[inline(always)]
-    fn texels<'a, S: Simd>(&self, simd: S, levels: &'a LevelTables, sampler: Sampler, at: usize) -> Texels<'a, S> {
-        Texels {
-            levels,
-            sampler,
-            uv: [self.uv[0].load(simd, at), self.uv[1].load(simd, at)],
-            detail: self.detail.load(simd, at),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct TextureUnit {
-    located: Located,
-    /// For each vector of the strip: the finer level, and the coarser one if any lane uses it.
-    footprints: [[Footprint; 2]; STRIP / LANES],
-    levels: [usize; STRIP / LANES],
-    /// For each vector: the filtered RGBA of four fragments at a time.
-    sums: [[Lanes<i32>; 4]; STRIP / LANES],
+    footprints: Footprints,
+    /// For each vector of the strip, what the loop that fetches leaves for the next.
+    fetched: [[Lanes<i32>; 4]; STRIP / LANES],
     /// For a strip that reads a level which is not stored: the upper and lower rows of all its footprints.
     gathered: [Vec<Texel>; 2],
 }
@@ -81,103 +38,16 @@ impl TextureUnit {
         factor: [f32; 4],
         colour: &mut [Strip; 4],
     ) {
-        self.locate(simd, mipmaps, sampler, &fragments.channels[channel], fragments.len);
+        self.footprints.locate(simd, mipmaps, sampler, &fragments.channels[channel], fragments.len);
         self.gathered.iter_mut().for_each(Vec::clear);
         if mipmaps.first_level > 0 {
-            self.gather(simd, mipmaps, sampler, fragments.len);
+            self.footprints.gather(simd, mipmaps, sampler, fragments.len, &mut self.gathered);
         }
         if FIRST == 3 && self.gathered[0].is_empty() {
             self.filter_alpha(simd, mipmaps, fragments.len, factor[3], &mut colour[3]);
         } else {
             self.filter(simd, mipmaps, fragments.len, factor, colour);
         }
-    }
-
-    fn locate<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, coordinates: &Coordinates, len: usize) {
-        kernel!(simd, {
-            for at in vector_starts(len) {
-                self.located.detail.store(at, level_of_detail(simd, mipmaps, coordinates, at));
-                for ((wrapped, uv), wrap) in self.located.uv.iter_mut().zip(&coordinates.uv).zip(sampler.wrap) {
-                    wrapped.store(at, folded(uv.load(simd, at), wrap));
-                }
-            }
-            // The leftovers after the last fragment read the smallest level, which is sure to be at hand.
-            self.located.detail.store(len, Ints::splat(simd, i32::MAX));
-            // The usual sampler gets a copy of the loop with no branch on it.
-            match sampler {
-                Sampler::TRILINEAR => self.find_footprints(simd, mipmaps, Sampler::TRILINEAR, len),
-                _ => self.find_footprints(simd, mipmaps, sampler, len),
-            }
-        });
-    }
-
-    #[inline(always)]
-    fn find_footprints<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
-        let levels = &LevelTables::of(mipmaps);
-        for (vector, at) in vector_starts(len).enumerate() {
-            let (texels, [fine, coarse]) =
-                (self.located.texels(simd, levels, sampler, at), &mut self.footprints[vector]);
-            let level = level_read(texels.detail, mipmaps, sampler);
-            let (finer, coarse_weight) = (level >> FRACTION_BITS, level & (ONE - 1));
-            texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
-            self.levels[vector] = 1;
-            if coarse_weight.simd_gt(0).any_true() {
-                texels.footprint(finer + 1, coarse_weight, coarse);
-                self.levels[vector] = 2;
-            }
-        }
-    }
-
-    /// If the strip reads a level that is not stored, copies all its texels to `gathered` and points its footprints there.
-    fn gather<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
-        kernel!(simd, {
-            let mut finest = Ints::splat(simd, i32::MAX);
-            for at in vector_starts(len) {
-                finest = finest.min(level_read(self.located.detail.load(simd, at), mipmaps, sampler));
-            }
-            if finest.simd_ge(mipmaps.first_level as i32 * ONE).all_true() {
-                return;
-            }
-            let levels = &LevelTables::of(mipmaps);
-            for (vector, at) in vector_starts(len).enumerate() {
-                let texels = self.located.texels(simd, levels, sampler, at);
-                let finer = level_read(texels.detail, mipmaps, sampler) >> FRACTION_BITS;
-                for (footprint, level) in
-                    self.footprints[vector].iter_mut().zip([finer, finer + 1]).take(self.levels[vector])
-                {
-                    let (x, y) = (texels.position(0, level) >> TEXEL_BITS, texels.position(1, level) >> TEXEL_BITS);
-                    for (lane, index) in footprint.index.0.iter_mut().enumerate() {
-                        *index = self.gathered[0].len() as u32;
-                        let square = mipmaps.square(level[lane] as usize, [x[lane] as usize, y[lane] as usize]);
-                        self.gathered.iter_mut().zip(square).for_each(|(row, texels)| row.extend(texels));
-                    }
-                }
-            }
-        });
-    }
-
-    fn filter_alpha<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, len: usize, factor: f32, alpha: &mut Strip) {
-        let columns = mipmaps.alpha_columns();
-        kernel!(simd, {
-            for ((footprints, &levels), fetched) in
-                self.footprints.iter().zip(&self.levels).zip(&mut self.sums).take(len.div_ceil(LANES))
-            {
-                for (footprint, fetched) in footprints.iter().zip(fetched.as_chunks_mut().0).take(levels) {
-                    fetch_pairs(columns, &footprint.index.0, fetched);
-                }
-            }
-            for (((at, footprints), &levels), fetched) in
-                vector_starts(len).zip(&self.footprints).zip(&self.levels).zip(&self.sums)
-            {
-                let mut sum = Ints::splat(simd, 0);
-                for (footprint, [low, high]) in footprints.iter().zip(fetched.as_chunks().0).take(levels) {
-                    let (left, right) = low.load(simd).deinterleave(high.load(simd));
-                    sum += dot_of_halves(left, footprint.weights[0].load(simd))
-                        + dot_of_halves(right, footprint.weights[1].load(simd));
-                }
-                alpha.store(at, sum.to_float::<Floats<S>>() * (factor * PER_SUM));
-            }
-        });
     }
 
     fn filter<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, len: usize, factor: [f32; 4], colour: &mut [Strip; 4]) {
@@ -188,27 +58,23 @@ impl TextureUnit {
             };
             let rows = [&upper[..lower.len()], lower];
             if lower.len() > FITS_IN_CACHE {
-                for (footprints, &levels) in self.footprints.iter().zip(&self.levels).take(len.div_ceil(LANES)) {
-                    for footprint in footprints.iter().take(levels) {
-                        // The corners and the middle of a block of pixels bring in nearly all that it needs.
-                        for lane in [0, 3, 6, 9, 12, 15] {
-                            rows.iter().for_each(|row| prefetch(simd, &row[footprint.index.0[lane] as usize]));
-                        }
+                for (fine, coarse) in self.footprints.by_vector() {
+                    fetch_ahead(simd, rows, fine);
+                    if let Some(coarse) = coarse {
+                        fetch_ahead(simd, rows, coarse);
                     }
                 }
             }
-            for ((footprints, &levels), sums) in
-                self.footprints.iter().zip(&self.levels).zip(&mut self.sums).take(len.div_ceil(LANES))
-            {
+            for ((fine, coarse), sums) in self.footprints.by_vector().zip(&mut self.fetched) {
                 for (member, stored) in sums.iter_mut().enumerate() {
-                    let mut sum = weighted_texels(simd, rows, &footprints[0], member);
-                    if levels > 1 {
-                        sum += weighted_texels(simd, rows, &footprints[1], member);
+                    let mut sum = weighted_texels(simd, rows, fine, member);
+                    if let Some(coarse) = coarse {
+                        sum += weighted_texels(simd, rows, coarse, member);
                     }
                     stored.store(sum);
                 }
             }
-            for (at, [a, b, c, d]) in vector_starts(len).zip(&self.sums) {
+            for (at, [a, b, c, d]) in vector_starts(len).zip(&self.fetched) {
                 let sums = transpose_quartets([a.load(simd), b.load(simd), c.load(simd), d.load(simd)]);
                 let alpha: Floats<S> = sums[3].to_float();
                 colour[3].store(at, alpha * (factor[3] * PER_SUM));
@@ -220,101 +86,35 @@ impl TextureUnit {
             }
         });
     }
-}
 
-/// The base-2 logarithm of how many texels one pixel steps over, in the direction where that is most.
-#[inline(always)]
-fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Ints<S> {
-    let width = mipmaps.full_size().x;
-    let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_least(0.0);
-    // A float's bits, read as a number, are nearly its logarithm. A parabola takes out most of the rest.
-    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - 16);
-    let height = Ints::splat(simd, (0.3466 * 65536.0) as i32);
-    let parabola = share_of_halves(share_of_halves(height, rough), !rough);
-    // Halving takes the square root.
-    (rough + parabola) >> (16 - FRACTION_BITS + 1)
-}
-
-#[inline(always)]
-fn level_read<S: Simd>(detail: Ints<S>, mipmaps: &Mipmaps, sampler: Sampler) -> Ints<S> {
-    let level = detail.max(0).min(if sampler.mipmaps.is_some() { mipmaps.last_level as i32 * ONE } else { 0 });
-    if sampler.mipmaps == Some(Filter::Nearest) { (level + ONE / 2) & -ONE } else { level }
-}
-
-/// The mip level that each fragment reads of its base map, if it has one.
-pub(in crate::pipeline) fn mip_level<S: Simd>(simd: S, strip: &Packed) -> Option<Strip> {
-    kernel!(simd, {
-        let (MapUse { mipmaps, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
-        for at in vector_starts(strip.fragments.len) {
-            let detail = level_of_detail(simd, mipmaps, strip.base_coordinates(), at);
-            levels.store(at, level_read(detail, mipmaps, sampler).to_float::<Floats<S>>() / ONE as f32);
-        }
-        Some(levels)
-    })
-}
-
-/// Brings a coordinate into the range 0 to 1.
-#[inline(always)]
-fn folded<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
-    match wrap {
-        Wrap::Repeat => (coordinate - coordinate.floor()).at_least(0.0),
-        Wrap::Clamp => coordinate.saturated(),
-        Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0).abs().at_least(0.0),
+    fn filter_alpha<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, len: usize, factor: f32, alpha: &mut Strip) {
+        let columns = mipmaps.alpha_columns();
+        kernel!(simd, {
+            for ((fine, coarse), fetched) in self.footprints.by_vector().zip(&mut self.fetched) {
+                let fetched = fetched.as_chunks_mut().0;
+                fetch_pairs(columns, &fine.index.0, &mut fetched[0]);
+                if let Some(coarse) = coarse {
+                    fetch_pairs(columns, &coarse.index.0, &mut fetched[1]);
+                }
+            }
+            for ((at, (fine, coarse)), [a, b, c, d]) in
+                vector_starts(len).zip(self.footprints.by_vector()).zip(&self.fetched)
+            {
+                let mut sum = weighted_alphas(simd, [a, b], fine);
+                if let Some(coarse) = coarse {
+                    sum += weighted_alphas(simd, [c, d], coarse);
+                }
+                alpha.store(at, sum.to_float::<Floats<S>>() * (factor * PER_SUM));
+            }
+        });
     }
 }
 
-struct LevelTables {
-    stride: i32,
-    /// The bits of [`Mipmaps::start`], and the sizes as positions.
-    start: Lanes<f32>,
-    size: [Lanes<f32>; 2],
-}
-
-impl LevelTables {
-    #[inline(always)]
-    fn of(mipmaps: &Mipmaps) -> Self {
-        let mut size = mipmaps.size;
-        size.iter_mut().flat_map(|size| &mut size.0).for_each(|texels| *texels *= TEXEL as f32);
-        Self { stride: mipmaps.stride as i32, start: Lanes(bytemuck::cast(mipmaps.start.0)), size }
-    }
-}
-
-struct Texels<'a, S: Simd> {
-    levels: &'a LevelTables,
-    sampler: Sampler,
-    uv: [Floats<S>; 2],
-    detail: Ints<S>,
-}
-
-impl<S: Simd> Texels<'_, S> {
-    /// Shares `weight` among four texels of `level`. Each share is what another leaves, so none is lost to rounding.
-    #[inline(always)]
-    fn footprint(&self, level: Ints<S>, weight: Ints<S>, footprint: &mut Footprint) {
-        let (x, y) = (self.position(0, level), self.position(1, level));
-        let index = (y >> TEXEL_BITS) * self.levels.stride + (x >> TEXEL_BITS);
-        footprint.index.store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
-        let lower = share_of_halves(weight, y);
-        let rows = (weight - lower) | lower << 16;
-        let right = share_of_halves(rows, shuffle_quartets(x, [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13]));
-        footprint.weights[0].store(rows - right);
-        footprint.weights[1].store(right);
-    }
-
-    /// Along one axis, in texels from the centre of the border's.
-    #[inline(always)]
-    fn position(&self, axis: usize, level: Ints<S>) -> Ints<S> {
-        let size = lookup(&self.levels.size[axis], level);
-        let mut position = (self.uv[axis] * size).to_int::<Ints<S>>() + TEXEL / 2;
-        if self.sampler.wrap[axis] != Wrap::Repeat {
-            position = position.max(TEXEL).min(size.to_int::<Ints<S>>());
-        }
-        let nearest = (position + TEXEL / 2).min(size.to_int::<Ints<S>>()) & -TEXEL;
-        match [self.sampler.magnify, self.sampler.minify] {
-            [Filter::Linear, Filter::Linear] => position,
-            [Filter::Nearest, Filter::Nearest] => nearest,
-            [Filter::Linear, Filter::Nearest] => self.detail.simd_gt(0).select(nearest, position),
-            [Filter::Nearest, Filter::Linear] => self.detail.simd_gt(0).select(position, nearest),
-        }
+/// The corners and the middle of a block of pixels bring in nearly all that it needs.
+#[inline(always)]
+fn fetch_ahead<S: Simd>(simd: S, rows: [&[Texel]; 2], footprint: &Footprint) {
+    for lane in [0, 3, 6, 9, 12, 15] {
+        rows.iter().for_each(|row| prefetch_item(simd, row, footprint.index.0[lane] as usize));
     }
 }
 
@@ -327,4 +127,11 @@ fn weighted_texels<S: Simd>(simd: S, rows: [&[Texel]; 2], footprint: &Footprint,
         zip_quartets::<S, 2>(quartets(simd, rows[0], index, member), quartets(simd, rows[1], index, member));
     dot_of_halves(left, repeat_in_quartets(of_left.load(simd), member))
         + dot_of_halves(right, repeat_in_quartets(of_right.load(simd), member))
+}
+
+/// The same sum for alpha alone, from each lane's left and right column in turn.
+#[inline(always)]
+fn weighted_alphas<S: Simd>(simd: S, [low, high]: [&Lanes<i32>; 2], footprint: &Footprint) -> Ints<S> {
+    let (left, right) = low.load(simd).deinterleave(high.load(simd));
+    dot_of_halves(left, footprint.weights[0].load(simd)) + dot_of_halves(right, footprint.weights[1].load(simd))
 }
