@@ -5,7 +5,7 @@
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Break {
-    /// Attributes are mixed linearly on screen, so textures bend. Triangles that were clipped are spared.
+    /// Attributes are mixed linearly on screen, so textures bend.
     PerspectiveCorrection,
     /// Whatever comes later in the scene covers what came before.
     DepthTest,

@@ -37,6 +37,15 @@ fn without_perspective_correction_coordinates_are_even_on_screen() {
 }
 
 #[test]
+fn without_perspective_correction_a_clipped_triangle_is_even_from_where_it_was_cut() {
+    let pictures = right_and_broken(FLOOR, &format!("{WIDE} --near 3 --shading uvs"), "perspective-correction");
+    // Row 40 is 8.5 pixels under the horizon. The near plane cuts the floor at v = 0.25, 32 / 3 under it.
+    let [in_space, on_screen] =
+        [(32.0 / 8.5 - 2.0) / 4.0, 0.25 + 0.75 * (32.0 / 3.0 - 8.5) / (32.0 / 3.0 - 32.0 / 6.0)];
+    assert_near(pictures.map(|picture| picture[(28, 40)][1]), &[255.0 * in_space, 255.0 * on_screen], 1.0);
+}
+
+#[test]
 fn without_the_depth_test_the_last_object_wins() {
     let scene = square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'");
     assert_eq!(right_and_broken(&scene, FLAT, "depth-test").map(|picture| picture[(30, 25)].0), [RED, GREEN]);
