@@ -190,11 +190,4 @@ impl<'a> Context<'a> {
             .map(Bulk::Ordinary)
             .map_err(|error| self.invalid(place, format_args!("a data URI is not base64: {error}")))
     }
-
-    /// Reads a model that this file names, as a part of the same load.
-    pub fn load_model(&self, place: impl Display, reference: &str) -> Result<Loaded, ImportError> {
-        let path = self.find(place, reference)?;
-        super::reader_for(&path)?;
-        super::read(&self.in_file(&path), &self.read_path(&path)?)
-    }
 }

@@ -4,6 +4,8 @@ use super::{LimitError, ResolveError};
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(super) type Result<T> = std::result::Result<T, ImportError>;
+
 /// A defect that was repaired.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]

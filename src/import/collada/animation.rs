@@ -1,12 +1,12 @@
 //! `<animation>` and `<animation_clip>`.
 
-use super::Result;
 use super::assemble::Placements;
 use super::asset::Exporter;
 use super::document::Element;
 use super::plan::Plan;
 use super::source::{ARRAYS, input, names_of, numbers_of, source_of};
 use crate::import::Limit;
+use crate::import::messages::Result;
 use crate::math::DVec2;
 use crate::scene::{Animation, Channel, Interpolation, NodeId, Operation, Repeat, Scene, Target, Track};
 use hashbrown::{HashMap, HashSet};

@@ -1,7 +1,8 @@
 //! `.zae`: a zip archive of a COLLADA file and its textures.
 
-use super::Result;
+use super::dae;
 use crate::import::context::{Context, text};
+use crate::import::messages::Result;
 use crate::import::{Found, Limit, Loaded, MemoryResolver, ResolveError, Resolver};
 use hashbrown::HashMap;
 use std::io::{self, Cursor, Read};
@@ -43,7 +44,7 @@ pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded>
     let topmost = models.into_iter().min_by_key(|path| path.components().count());
     let model = named.flatten().or(topmost.map(|path| context.file.join(path)));
     let model = model.ok_or_else(|| context.invalid("", "the archive holds no .dae file"))?;
-    super::read(&inside.in_file(&model), &inside.read_path(&model)?)
+    dae::read(&inside.in_file(&model), &inside.read_path(&model)?)
 }
 
 /// The archive as a folder: its entries have paths such as `duck.zae/maps/duck.png`.

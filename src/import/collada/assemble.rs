@@ -1,12 +1,13 @@
 //! From the plan to a scene: reads the geometries and materials, and makes a node for each place.
 
-use super::Result;
-use super::controller::{Controller, Skeletons};
+use super::controller::Controller;
 use super::document::Element;
 use super::geometry::{self, Needs};
 use super::materials::Effects;
 use super::plan::Plan;
+use super::skeletons::Skeletons;
 use crate::import::mesh::place;
+use crate::import::messages::Result;
 use crate::math::DVec3;
 use crate::scene::{Node, NodeId, Operation, Part, Rig, Scene};
 use hashbrown::HashMap;

@@ -1,74 +1,18 @@
 //! `<controller>`: skins and morphs.
 
-use super::Result;
 use super::document::Element;
 use super::geometry::{Geometry, Primitive};
-use super::plan::{Plan, operation};
+use super::operation::operation;
+use super::rigging::{Rigging, morph_source};
+use super::skeletons::Skeletons;
 use super::source::{input, names_of, numbers_of, source_of};
 use crate::import::Limit;
 use crate::import::mesh::ABSENT;
+use crate::import::messages::Result;
 use crate::math::{Transform, Vec3};
 use crate::scene::{Deformer, Influences, Joint, MorphTarget, NodeId, Operation, Rig, Scene};
 use hashbrown::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
-
-/// A geometry, with the controllers that stand between it and an instance.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Rigging<'a> {
-    pub geometry: Element<'a>,
-    pub skin: Option<Element<'a>>,
-    pub morph: Option<Element<'a>>,
-}
-
-impl<'a> Rigging<'a> {
-    /// Follows a chain of controllers down to its geometry, if it has one.
-    pub fn of(mut target: Element<'a>) -> Result<Option<Self>> {
-        let (mut skin, mut morph, mut seen) = (None, None, Vec::new());
-        while target.tag() == "controller" {
-            if seen.contains(&target) {
-                let id = target.attribute("id").unwrap_or(target.label());
-                return Err(target.invalid(format_args!("controller \"{id}\" is its own source")));
-            }
-            seen.push(target);
-            target.context().check(Limit::Nesting, seen.len())?;
-            let control = target.children().take(8).find(|it| matches!(it.tag(), "skin" | "morph")).unwrap_or(target);
-            let slot = if control.tag() == "skin" { &mut skin } else { &mut morph };
-            if *slot.get_or_insert(control) != control {
-                control.warn("a mesh can have one skin and one morph; the others are ignored");
-            }
-            let Some(source) = control.follow("source", &["geometry", "controller"], "it is left out") else {
-                return Ok(None);
-            };
-            target = source;
-        }
-        Ok(Some(Self { geometry: target, skin, morph }))
-    }
-
-    pub fn deforms(&self) -> bool {
-        self.skin.is_some() || self.morph.is_some()
-    }
-
-    /// The geometry of each morph target, where it exists.
-    pub fn morph_targets(&self) -> Result<Vec<Option<Element<'a>>>> {
-        let Some(source) = self.morph.and_then(|morph| morph_source(morph, "MORPH_TARGET")) else {
-            return Ok(Vec::new());
-        };
-        let target = |id: &String| {
-            let target = source.lookup(id, &["geometry"]);
-            if target.is_none() {
-                source.warn(format_args!("there is no geometry \"{id}\"; that morph target is left out"));
-            }
-            target
-        };
-        Ok(names_of(Some(source))?.iter().map(target).collect())
-    }
-}
-
-/// One of the two sources of a `<morph>`.
-fn morph_source<'a>(morph: Element<'a>, semantic: &str) -> Option<Element<'a>> {
-    source_of(input(morph.child("targets")?, semantic)?, morph)
-}
 
 /// A [`Rigging`] that has been read, and lacks only the nodes of its joints.
 pub(super) struct Controller {
@@ -237,73 +181,4 @@ impl Skin {
         }
         influences
     }
-}
-
-/// Finds joints in a scene in which a skeleton may stand many times.
-///
-/// Nodes were added depth first, so a node and all under it are one run of indices.
-pub(super) struct Skeletons<'a> {
-    /// The nodes with each sid, id and name, in scene order.
-    by_key: [HashMap<&'a str, Vec<NodeId>>; 3],
-    /// Where each node's run ends.
-    ends: Vec<usize>,
-}
-
-impl<'a> Skeletons<'a> {
-    const KEYS: [&'static str; 3] = ["sid", "id", "name"];
-
-    pub fn new(plan: &Plan<'a>, scene: &Scene, of_template: &[Vec<NodeId>]) -> Self {
-        let by_key = Self::KEYS.map(|key| {
-            let mut index: HashMap<_, Vec<NodeId>> = HashMap::new();
-            for (template, nodes) in plan.templates.iter().zip(of_template) {
-                if let Some(value) = template.element.and_then(|element| element.attribute(key)) {
-                    index.entry(value).or_default().extend(nodes);
-                }
-            }
-            index.values_mut().for_each(|nodes| nodes.sort());
-            index
-        });
-        let mut ends: Vec<usize> = (1..=scene.nodes().len()).collect();
-        for (node, parent) in scene.nodes().rev().filter_map(|(node, _)| Some((node, scene.parent(node)?))) {
-            ends[parent.index()] = ends[parent.index()].max(ends[node.index()]);
-        }
-        Self { by_key, ends }
-    }
-
-    /// The nodes that an instance's `<skeleton>`s name.
-    fn roots(&self, instance: Element, near: NodeId, scene: &Scene) -> Vec<NodeId> {
-        let root = |skeleton: Element| {
-            let id = skeleton.lookup(&skeleton.text(), &["node"])?.attribute("id")?;
-            self.nearest(self.by_key[1].get(id)?, near, scene)
-        };
-        // Some exporters list every joint. Those past the first few are still found, as the nearest.
-        instance.children_named("skeleton").take(64).filter_map(root).collect()
-    }
-
-    /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
-    fn joint(&self, name: &str, roots: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        // In version 1.5 it may be a path of sids.
-        let keys = [name, name.rsplit('/').next().unwrap_or(name)];
-        let mut candidates =
-            keys.into_iter().flat_map(|key| self.by_key.iter().filter_map(move |index| index.get(key)));
-        let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
-        candidates
-            .clone()
-            .find_map(under_roots)
-            .or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
-    }
-
-    /// The one that shares the deepest ancestor with `near`.
-    fn nearest(&self, nodes: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        let mut lineage = std::iter::successors(Some(near), |&node| scene.parent(node)).filter(|_| nodes.len() > 1);
-        lineage.find_map(|ancestor| first_in(nodes, self.run(ancestor))).or(nodes.first().copied())
-    }
-
-    fn run(&self, node: NodeId) -> Range<usize> {
-        node.index()..self.ends[node.index()]
-    }
-}
-
-fn first_in(nodes: &[NodeId], run: Range<usize>) -> Option<NodeId> {
-    nodes.get(nodes.partition_point(|node| node.index() < run.start)).copied().filter(|node| node.index() < run.end)
 }

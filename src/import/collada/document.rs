@@ -1,8 +1,9 @@
 //! Elements, the links between them, and their places in their files.
 
-use super::{Result, xml};
+use super::xml;
 use crate::bulk::Bulk;
 use crate::import::context::Context;
+use crate::import::messages::Result;
 use crate::import::{ImportError, Limit};
 use hashbrown::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;

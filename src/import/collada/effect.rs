@@ -1,10 +1,10 @@
 //! `<effect>`: the common profile's constant, Lambert, Phong and Blinn shaders.
 
-use super::Result;
 use super::document::Element;
 use super::parameters::{Images, Mapping, Parameters};
 use super::transparency::{self, Image, OpacityMap};
 use crate::colour::Colour;
+use crate::import::messages::Result;
 use crate::import::textures::{ImageId, TextureId, Usage};
 use crate::math::Vec3;
 use crate::scene::{Map, Material};

@@ -1,10 +1,10 @@
 //! `<geometry>`: from primitives and their inputs to meshes.
 
-use super::Result;
 use super::document::{Element, lock};
 use super::source::{Table, input, source_of};
 use crate::colour::Colour;
 use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, Smoothing, recentre};
+use crate::import::messages::Result;
 use crate::import::plain;
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::Mesh;

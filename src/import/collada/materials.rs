@@ -1,11 +1,11 @@
 //! `<bind_material>`: which effect each primitive of an instance is drawn in, and on which texture coordinates.
 
-use super::Result;
 use super::document::Element;
 use super::effect::{self, Effect, Slot};
 use super::geometry::Primitive;
 use super::parameters::Images;
 use crate::colour::Colour;
+use crate::import::messages::Result;
 use crate::import::textures::{Opacities, Textures};
 use crate::math::Vec3;
 use crate::scene::{Map, Material};

@@ -12,35 +12,21 @@ mod archive;
 mod assemble;
 mod asset;
 mod controller;
+mod dae;
 mod document;
 mod effect;
 mod geometry;
 mod materials;
 mod numbers;
+mod operation;
 mod optics;
 mod parameters;
 mod plan;
+mod rigging;
+mod skeletons;
 mod source;
 mod transparency;
 mod xml;
 
 pub(super) use archive::read as read_archive;
-
-use super::context::Context;
-use super::{ImportError, Loaded};
-use document::Library;
-
-type Result<T> = std::result::Result<T, ImportError>;
-
-/// Reads a `.dae` file, and the others that it refers to.
-pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
-    let texts = typed_arena::Arena::new();
-    let library = Library::open(context, bytes, &texts)?;
-    let root = library.root();
-    let plan = plan::Plan::new(root)?;
-    let (mut scene, placements) = assemble::scene(&plan)?;
-    animation::read(&mut scene, &plan, &placements)?;
-    scene.select_default_animations();
-    library.report_repairs();
-    Ok(scene.into())
-}
+pub(super) use dae::read;

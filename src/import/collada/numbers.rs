@@ -1,8 +1,8 @@
 //! Lists of numbers, which are nearly all of a large file.
 
-use super::Result;
 use super::document::Element;
 use crate::import::mesh::ABSENT;
+use crate::import::messages::Result;
 use crate::import::words;
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! An effect's parameters, and the way through them from a `<texture>` to its image.
 
-use super::Result;
 use super::document::Element;
+use crate::import::messages::Result;
 use crate::import::textures::{ImageId, LEFT_OUT, TextureLoader};
 use crate::math::Vec2;
 use crate::scene::{Filter, Sampler, Wrap};

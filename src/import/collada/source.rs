@@ -1,7 +1,7 @@
 //! `<source>`: an array, and the accessor that cuts it into rows.
 
-use super::Result;
 use super::document::Element;
+use crate::import::messages::Result;
 
 /// The arrays that an accessor can read.
 pub(super) const ARRAYS: &[&str] = &["float_array", "int_array", "Name_array", "IDREF_array", "SIDREF_array"];

@@ -1,9 +1,9 @@
 //! From bytes to an XML tree, past the slips that exporters make.
 
-use super::Result;
 use crate::bulk::Bulk;
 use crate::import::Limit;
 use crate::import::context::Context;
+use crate::import::messages::Result;
 use roxmltree::{Document, Error, ParsingOptions};
 use std::borrow::Cow;
 use typed_arena::Arena;

@@ -1,8 +1,9 @@
 //! Animations. A channel that cannot be read is left out, with a warning.
 
 use super::document::{self, Keyframes, Whole};
+use super::entries::entry;
+use super::file::Gltf;
 use super::nodes::{Placed, matrix, operations};
-use super::{Gltf, entry};
 use crate::import::{ImportError, Limit};
 use crate::scene::{Animation, Channel, Interpolation, Target, Track};
 use std::collections::HashMap;

@@ -1,7 +1,8 @@
 //! Accessors: typed, strided and perhaps sparse arrays in a buffer view.
 
 use super::document::{Accessor, Sparse, Whole};
-use super::{Gltf, entry};
+use super::entries::entry;
+use super::file::Gltf;
 use crate::import::context::Context;
 use crate::import::mesh::in_chunks;
 use crate::import::{ImportError, Limit};

@@ -1,7 +1,8 @@
 //! The bytes of a file's buffers and buffer views.
 
 use super::document::{BufferView, Document, Whole};
-use super::{compression, entry};
+use super::entries::entry;
+use super::meshopt;
 use crate::import::context::{Bytes, Context, data_uri};
 use crate::import::{ImportError, Limit};
 use rayon::prelude::*;
@@ -57,7 +58,7 @@ impl<'a> Buffers<'a> {
             let Some(packed) = &view.extensions.meshopt else { return Ok(None) };
             let place = format_args!("bufferViews[{index}]");
             let buffer = entry(context, &buffers, "buffer", packed.buffer.0, place)?;
-            let unpacked = compression::meshopt(packed, within(buffer, packed.byte_offset, packed.byte_length));
+            let unpacked = meshopt::unpack(packed, within(buffer, packed.byte_offset, packed.byte_length));
             unpacked.map(Some).map_err(|message| context.invalid(place, message))
         };
         let unpacked: Vec<_> = views.par_iter().enumerate().map(unpack).collect();

@@ -1,7 +1,8 @@
 //! The shape of the node tree, checked and measured before anything is built.
 
 use super::document::Document;
-use super::{Gltf, optional_entry};
+use super::entries::optional_entry;
+use super::file::Gltf;
 use crate::import::{ImportError, Limit};
 
 pub(super) struct Hierarchy {

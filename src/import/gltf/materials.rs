@@ -1,7 +1,8 @@
 //! Materials, and the textures that they use.
 
 use super::document::{self, Document, Index, SpecularGlossiness, TextureUse};
-use super::{Gltf, optional_entry};
+use super::entries::optional_entry;
+use super::file::Gltf;
 use crate::colour::Colour;
 use crate::import::ImportError;
 use crate::import::textures::{ImageId, LEFT_OUT, TextureId, TextureLoader, Textures, Usage};

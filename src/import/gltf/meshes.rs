@@ -1,9 +1,10 @@
 //! Primitives, with their morph targets and skin weights.
 
 use super::arrays::Array;
-use super::compression::DracoMesh;
 use super::document::{self, Attributes};
-use super::{Gltf, materials};
+use super::draco::DracoMesh;
+use super::file::Gltf;
+use super::materials;
 use crate::import::context::Context;
 use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, Smoothing, recentre_narrow};
 use crate::import::{ImportError, Limit};

@@ -10,18 +10,22 @@
 mod animations;
 mod arrays;
 mod buffers;
-mod compression;
 mod document;
+mod draco;
+mod entries;
+mod file;
 mod hierarchy;
 mod materials;
 mod mend;
 mod meshes;
+mod meshopt;
 mod nodes;
 
 use super::context::{self, Context};
 use super::{ImportError, Loaded, plain};
 use buffers::Buffers;
 use document::{Asset, Document, Version};
+use file::Gltf;
 use hierarchy::Hierarchy;
 use std::fmt::Display;
 
@@ -40,13 +44,6 @@ const SUPPORTED: &[&str] = &[
     "KHR_meshopt_compression",
     "KHR_texture_transform",
 ];
-
-/// A file whose JSON has been parsed and whose buffers are at hand.
-struct Gltf<'a> {
-    context: Context<'a>,
-    document: &'a Document<'a>,
-    buffers: Buffers<'a>,
-}
 
 /// Reads either form, whatever the file's extension says.
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
@@ -135,27 +132,4 @@ fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -
 
 fn wrong_version(context: &Context, version: impl Display) -> ImportError {
     context.unsupported("", format_args!("this is glTF version {version}; only version 2.0 is read, so convert it"))
-}
-
-/// One of the file's lists' entries, or an error that says there is none.
-fn entry<'a, T>(
-    context: &Context,
-    list: &'a [T],
-    kind: &str,
-    index: usize,
-    place: impl Display,
-) -> Result<&'a T, ImportError> {
-    let missing = || context.invalid(place, format_args!("there is no {kind} {index}: the file has {}", list.len()));
-    list.get(index).ok_or_else(missing)
-}
-
-/// An entry that a model can do without. If there is none, that is a warning.
-fn optional_entry<'a, T>(
-    context: &Context,
-    list: &'a [T],
-    kind: &str,
-    index: usize,
-    place: impl Display,
-) -> Option<&'a T> {
-    context.tolerate(entry(context, list, kind, index, place), "it is left out").ok().flatten()
 }

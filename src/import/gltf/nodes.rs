@@ -1,10 +1,11 @@
 //! Nodes, with their meshes, instances, cameras, lights and skins.
 
 use super::document::{self, Whole};
+use super::entries::{entry, optional_entry};
+use super::file::Gltf;
 use super::hierarchy::{Hierarchy, children};
 use super::materials::Materials;
 use super::meshes::Primitive;
-use super::{Gltf, optional_entry};
 use crate::import::mesh;
 use crate::import::{ImportError, Limit};
 use crate::math::{Axes, DVec3, Lens, Span, Transform, UpAxis, Vec3};
@@ -257,7 +258,7 @@ impl Placer<'_> {
             context.warn(place, "there are fewer inverse bind matrices than joints; the rest are the identity");
         }
         let joint = |(number, node): (usize, &Whole)| {
-            super::entry(context, &document.nodes, "node", node.0, place)?;
+            entry(context, &document.nodes, "node", node.0, place)?;
             let joint_from_mesh = matrices.get(number).map(|matrix| from_columns(matrix.map(f64::from)));
             Ok(Joint { node: self.joint_node(node.0), joint_from_mesh: joint_from_mesh.unwrap_or_default() })
         };

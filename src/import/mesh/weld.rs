@@ -1,6 +1,6 @@
 //! From an index for each attribute to one index for all of them.
 
-use super::{Attribute, MeshBuilder, Smoothing};
+use super::builder::{Attribute, MeshBuilder, Smoothing};
 use crate::math::{Vec2, Vec3};
 use crate::scene::{MeshData, Topology};
 use std::borrow::Cow;

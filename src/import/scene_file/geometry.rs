@@ -1,9 +1,9 @@
 //! Shapes, meshes written out by hand, terrain and the shadow-catching ground.
 
-use super::Result;
 use super::material::Materials;
 use super::table::Table;
 use super::value::Value;
+use crate::import::messages::Result;
 use crate::import::{Limit, textures};
 use crate::math::{DVec3, Vec3};
 use crate::scene::{AlphaMode, Framing, Mesh, MeshData, Node, Noise, Scene, Shape, Terrain, Topology, ramp};

@@ -1,12 +1,12 @@
 //! Materials and their textures.
 
-use super::Result;
-use super::nodes::Entry;
-use super::table::{Table, suggestion};
+use super::suggestion::suggestion;
+use super::table::Table;
 use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
 use crate::import::context::Context;
+use crate::import::messages::Result;
 use crate::import::textures::{Opacities, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
 use crate::math::{DVec2, Vec2, Vec3};
 use crate::scene::{AlphaMode, Encoding, Map, Material, Sampler, Texture, Wrap};
@@ -42,7 +42,11 @@ pub(super) struct Materials<'a> {
 
 impl<'a> Materials<'a> {
     /// Decodes all of the file's textures at once, in parallel, then reads its named materials.
-    pub fn read(context: &Context, named: Option<Value<'a>>, entries: &[Entry<'a>]) -> Result<Self> {
+    pub fn read(
+        context: &Context,
+        named: Option<Value<'a>>,
+        nodes: impl Iterator<Item = Value<'a>> + Clone,
+    ) -> Result<Self> {
         let named = match named {
             Some(list) if list.is_list() => return Err(list.error("a material is written [material.NAME]")),
             Some(table) => table.open()?.entries(),
@@ -51,7 +55,6 @@ impl<'a> Materials<'a> {
         if let Some(stray) = named.iter().find(|material| !material.is_table()) {
             return Err(stray.error("a material is written [material.NAME], with its keys under that"));
         }
-        let nodes = entries.iter().map(|entry| entry.value);
         let inline = nodes.clone().filter_map(|node| node.open().ok()?.get("material")).filter(|it| it.is_table());
         let (mut loader, mut requests) = (TextureLoader::default(), BTreeMap::new());
         for mut table in named.iter().copied().chain(nodes).chain(inline).filter_map(|value| value.open().ok()) {

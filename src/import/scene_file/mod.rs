@@ -7,15 +7,18 @@ mod geometry;
 mod material;
 mod model;
 mod nodes;
+mod optics;
 mod overlay;
 mod particles;
 mod placement;
+mod suggestion;
 mod table;
 mod value;
 mod view;
 
+use super::Loaded;
 use super::context::{self, Context};
-use super::{ImportError, Loaded};
+use super::messages::Result;
 use material::Materials;
 use model::Models;
 use nodes::{Builder, Entry, KINDS};
@@ -24,13 +27,11 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use value::{Document, Value};
 
-type Result<T> = std::result::Result<T, ImportError>;
-
 /// The newest version of the format. Every later release still reads it.
 const VERSION: u32 = 1;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
-    let mut loaded = read_with(context, bytes, &mut Models::starting_at(context.file))?;
+    let mut loaded = read_with(context, bytes, &mut Models::starting_at(context.file, read_with))?;
     loaded.scene.set_time(0.0);
     Ok(loaded)
 }
@@ -57,7 +58,8 @@ fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loa
     entries.sort_by_key(|entry| entry.value.offset());
     file.refuse_other_keys()?;
 
-    let mut builder = Builder::new(Materials::read(context, materials, &entries)?, models);
+    let materials = Materials::read(context, materials, entries.iter().map(|entry| entry.value))?;
+    let mut builder = Builder::new(materials, models);
     builder.add_all(&entries)?;
     if let Some(ground) = ground {
         ground.table(|table| geometry::ground(table, &mut builder.scene))?;

@@ -1,11 +1,14 @@
 //! Models, and other scene files, placed in a scene.
 
-use super::Result;
 use super::material::Materials;
 use super::placement::REPEATS;
-use super::table::{Table, suggestion};
+use super::suggestion::suggestion;
+use super::table::Table;
 use super::value::Value;
-use crate::import::Limit;
+use crate::import::context::Context;
+use crate::import::formats::{self, Format};
+use crate::import::messages::Result;
+use crate::import::{Limit, Loaded};
 use crate::math::UpAxis;
 use crate::scene::Scene;
 use std::collections::BTreeMap;
@@ -14,16 +17,20 @@ use std::path::{Path, PathBuf};
 /// Each level takes stack, so this limit cannot be raised.
 const DEEPEST_INCLUSION: usize = 32;
 
+/// Reads an included scene file, which may place models and include files in its turn.
+type SceneReader = fn(&Context, &[u8], &mut Models) -> Result<Loaded>;
+
 /// The files of one load. Each is read once, however often it is placed.
 pub(super) struct Models {
     loaded: BTreeMap<PathBuf, Scene>,
     /// The scene files that are being read, outermost first.
     open: Vec<PathBuf>,
+    read_scene: SceneReader,
 }
 
 impl Models {
-    pub fn starting_at(file: &Path) -> Self {
-        Self { loaded: BTreeMap::new(), open: vec![file.into()] }
+    pub fn starting_at(file: &Path, read_scene: SceneReader) -> Self {
+        Self { loaded: BTreeMap::new(), open: vec![file.into()], read_scene }
     }
 
     pub fn read<'a>(&mut self, table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Scene> {
@@ -54,10 +61,11 @@ impl Models {
             context.spend(Limit::Particles, emitters.map(|emitter| emitter.most_alive()).sum::<f64>() as u64)?;
             return Ok(model.clone());
         }
-        let model = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            self.include(file, &path)?
-        } else {
-            context.load_model(file.place(), file.text()?)?.scene
+        let model = match Format::of(&path)? {
+            Format::Model(reader) => {
+                formats::read_model(reader, &context.in_file(&path), &context.read_path(&path)?)?.scene
+            }
+            Format::SceneFile => self.include(file, &path)?,
         };
         self.loaded.insert(path, model.clone());
         Ok(model)
@@ -75,7 +83,7 @@ impl Models {
         }
         let context = &file.document.context;
         self.open.push(path.into());
-        let included = super::read_with(&context.in_file(path), &context.read_path(path)?, self)?;
+        let included = (self.read_scene)(&context.in_file(path), &context.read_path(path)?, self)?;
         self.open.pop();
         Ok(included.scene)
     }

@@ -3,10 +3,12 @@
 use super::material::Materials;
 use super::model::Models;
 use super::placement::Placement;
-use super::table::{Table, suggestion};
+use super::suggestion::suggestion;
+use super::table::Table;
 use super::value::Value;
-use super::{Result, geometry, particles, view};
+use super::{geometry, optics, particles};
 use crate::import::Limit;
+use crate::import::messages::Result;
 use crate::scene::{Node, NodeId, Scene};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -141,8 +143,8 @@ impl<'a, 'm> Builder<'a, 'm> {
             Kind::Terrain => geometry::terrain(table, &mut self.materials)?,
             Kind::Emitter => particles::emitter(table, &mut self.materials)?,
             Kind::Sprites => particles::sprites(table, &mut self.materials)?,
-            Kind::Light => Node::light(view::light(table)?),
-            Kind::Camera => Node::camera(view::camera(table)?),
+            Kind::Light => Node::light(optics::light(table)?),
+            Kind::Camera => Node::camera(optics::camera(table)?),
         };
         let id = self.scene.add_under(parent, node.named(name));
         placement.apply(id, &mut self.scene);

@@ -1,10 +1,10 @@
 //! Overlays.
 
-use super::Result;
 use super::nodes::Builder;
 use super::table::Table;
 use super::value::Value;
 use crate::colour::Colour;
+use crate::import::messages::Result;
 use crate::import::textures;
 use crate::math::DVec2;
 use crate::scene::{Figure, Font, Overlay, Place, Text};

@@ -1,11 +1,11 @@
 //! Emitters, and sprites placed by hand.
 
-use super::Result;
 use super::material::Materials;
 use super::table::Table;
 use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
+use crate::import::messages::Result;
 use crate::math::Plane;
 use crate::scene::{AlphaMode, Birthplace, Emitter, FrameOrder, Node, Particles, Sprite, Wrap};
 use std::sync::Arc;

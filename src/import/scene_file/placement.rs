@@ -3,9 +3,9 @@
 //! A rotation is kept in the form that it was written in. So keyframes from 0 to 360 degrees make a
 //! whole turn, and a moving node goes on looking at its `look_at` point.
 
-use super::Result;
 use super::table::Table;
 use super::value::Value;
+use crate::import::messages::Result;
 use crate::math::DVec3;
 use crate::scene::{Animation, Channel, Interpolation, NodeId, Operation, Repeat, Rig, Scene, Target, Terrain, Track};
 

@@ -1,12 +1,10 @@
 //! A table that remembers which keys it was asked for. Those are the valid ones, so no list of them is kept apart.
 
-use super::Result;
+use super::suggestion::{likeness, suggestion};
 use super::value::Value;
 use crate::import::ImportError;
+use crate::import::messages::Result;
 use toml::de::DeTable;
-
-/// How alike two names must be, from 0 to 1, for one to be taken as a slip for the other.
-const ALIKE: f64 = 0.6;
 
 pub(super) struct Table<'a> {
     /// The table as a whole.
@@ -18,7 +16,7 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(value: Value<'a>, entries: &'a DeTable<'a>) -> Self {
+    fn new(value: Value<'a>, entries: &'a DeTable<'a>) -> Self {
         Self { value, entries, asked: Vec::with_capacity(32), variety: None }
     }
 
@@ -121,22 +119,18 @@ impl<'a> Table<'a> {
     }
 }
 
-fn likeness(one: &str, other: &str) -> f64 {
-    let [one, other] = [one, other].map(|name| name.chars().take(64).collect::<String>().to_lowercase());
-    strsim::normalized_damerau_levenshtein(&one, &other)
-}
+impl<'a> Value<'a> {
+    /// The table, unchecked: for a first look at some of its keys.
+    pub fn open(self) -> Result<Table<'a>> {
+        let entries = self.raw.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
+        Ok(Table::new(self, entries))
+    }
 
-/// What to write in place of `wrong`: the nearest valid name, and the rest too unless that is very near.
-pub(super) fn suggestion<'n>(wrong: &str, valid: impl Iterator<Item = &'n str>) -> String {
-    const LISTED: usize = 40;
-    let mut names: Vec<_> = valid.map(|name| (likeness(wrong, name), name)).collect();
-    names.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    names.dedup();
-    let mut others: Vec<_> = names.iter().skip(1).take(LISTED).map(|&(_, name)| name).collect();
-    others.sort_unstable();
-    match names.first() {
-        None => "the file has none".into(),
-        Some((likeness, nearest)) if *likeness >= ALIKE || others.is_empty() => format!("did you mean \"{nearest}\"?"),
-        Some((_, nearest)) => format!("the nearest is \"{nearest}\", and others are {}", others.join(", ")),
+    /// Reads a table. Any key that `read` does not ask for is an error.
+    pub fn table<T>(self, read: impl FnOnce(&mut Table<'a>) -> Result<T>) -> Result<T> {
+        let mut table = self.open()?;
+        let thing = read(&mut table)?;
+        table.refuse_other_keys()?;
+        Ok(thing)
     }
 }

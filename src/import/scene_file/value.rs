@@ -1,10 +1,10 @@
 //! One value of the file, which knows where it stands and so can say where it is wrong.
 
-use super::Result;
-use super::table::{Table, suggestion};
+use super::suggestion::suggestion;
 use crate::colour::Colour;
 use crate::import::ImportError;
 use crate::import::context::Context;
+use crate::import::messages::Result;
 use crate::math::{DVec2, DVec3};
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
@@ -213,19 +213,5 @@ impl<'a> Value<'a> {
 
     pub fn direction(self) -> Result<DVec3> {
         self.vector()?.try_normalize().ok_or_else(|| self.error(format_args!("`{}` cannot be all zeros", self.key)))
-    }
-
-    /// The table, unchecked: for a first look at some of its keys.
-    pub fn open(self) -> Result<Table<'a>> {
-        let entries = self.raw.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
-        Ok(Table::new(self, entries))
-    }
-
-    /// Reads a table. Any key that `read` does not ask for is an error.
-    pub fn table<T>(self, read: impl FnOnce(&mut Table<'a>) -> Result<T>) -> Result<T> {
-        let mut table = self.open()?;
-        let thing = read(&mut table)?;
-        table.refuse_other_keys()?;
-        Ok(thing)
     }
 }

@@ -1,0 +1,21 @@
+//! The steps from a `.dae` file to a scene.
+
+use super::document::Library;
+use super::plan::Plan;
+use super::{animation, assemble};
+use crate::import::Loaded;
+use crate::import::context::Context;
+use crate::import::messages::Result;
+
+/// Reads a `.dae` file, and the others that it refers to.
+pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
+    let texts = typed_arena::Arena::new();
+    let library = Library::open(context, bytes, &texts)?;
+    let root = library.root();
+    let plan = Plan::new(root)?;
+    let (mut scene, placements) = assemble::scene(&plan)?;
+    animation::read(&mut scene, &plan, &placements)?;
+    scene.select_default_animations();
+    library.report_repairs();
+    Ok(scene.into())
+}

@@ -1,0 +1,76 @@
+//! From the names of a skin's joints to the nodes of the scene.
+
+use super::document::Element;
+use super::plan::Plan;
+use crate::scene::{NodeId, Scene};
+use hashbrown::HashMap;
+use std::ops::Range;
+
+/// Finds joints in a scene in which a skeleton may stand many times.
+///
+/// Nodes were added depth first, so a node and all under it are one run of indices.
+pub(super) struct Skeletons<'a> {
+    /// The nodes with each sid, id and name, in scene order.
+    by_key: [HashMap<&'a str, Vec<NodeId>>; 3],
+    /// Where each node's run ends.
+    ends: Vec<usize>,
+}
+
+impl<'a> Skeletons<'a> {
+    const KEYS: [&'static str; 3] = ["sid", "id", "name"];
+
+    pub fn new(plan: &Plan<'a>, scene: &Scene, of_template: &[Vec<NodeId>]) -> Self {
+        let by_key = Self::KEYS.map(|key| {
+            let mut index: HashMap<_, Vec<NodeId>> = HashMap::new();
+            for (template, nodes) in plan.templates.iter().zip(of_template) {
+                if let Some(value) = template.element.and_then(|element| element.attribute(key)) {
+                    index.entry(value).or_default().extend(nodes);
+                }
+            }
+            index.values_mut().for_each(|nodes| nodes.sort());
+            index
+        });
+        let mut ends: Vec<usize> = (1..=scene.nodes().len()).collect();
+        for (node, parent) in scene.nodes().rev().filter_map(|(node, _)| Some((node, scene.parent(node)?))) {
+            ends[parent.index()] = ends[parent.index()].max(ends[node.index()]);
+        }
+        Self { by_key, ends }
+    }
+
+    /// The nodes that an instance's `<skeleton>`s name.
+    pub fn roots(&self, instance: Element, near: NodeId, scene: &Scene) -> Vec<NodeId> {
+        let root = |skeleton: Element| {
+            let id = skeleton.lookup(&skeleton.text(), &["node"])?.attribute("id")?;
+            self.nearest(self.by_key[1].get(id)?, near, scene)
+        };
+        // Some exporters list every joint. Those past the first few are still found, as the nearest.
+        instance.children_named("skeleton").take(64).filter_map(root).collect()
+    }
+
+    /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
+    pub fn joint(&self, name: &str, roots: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
+        // In version 1.5 it may be a path of sids.
+        let keys = [name, name.rsplit('/').next().unwrap_or(name)];
+        let mut candidates =
+            keys.into_iter().flat_map(|key| self.by_key.iter().filter_map(move |index| index.get(key)));
+        let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
+        candidates
+            .clone()
+            .find_map(under_roots)
+            .or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
+    }
+
+    /// The one that shares the deepest ancestor with `near`.
+    fn nearest(&self, nodes: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
+        let mut lineage = std::iter::successors(Some(near), |&node| scene.parent(node)).filter(|_| nodes.len() > 1);
+        lineage.find_map(|ancestor| first_in(nodes, self.run(ancestor))).or(nodes.first().copied())
+    }
+
+    fn run(&self, node: NodeId) -> Range<usize> {
+        node.index()..self.ends[node.index()]
+    }
+}
+
+fn first_in(nodes: &[NodeId], run: Range<usize>) -> Option<NodeId> {
+    nodes.get(nodes.partition_point(|node| node.index() < run.start)).copied().filter(|node| node.index() < run.end)
+}

@@ -1,0 +1,49 @@
+//! Which reader a file needs.
+
+use super::context::Context;
+use super::{ImportError, Loaded, collada, gltf, obj, ply, stl, textures};
+use std::path::Path;
+
+/// Reads one format of model. The context knows the file's name, and takes warnings.
+pub(super) type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Model(Reader),
+    /// It places models, so its reader stands above this module.
+    SceneFile,
+}
+
+/// Each extension, in lower case, with its format.
+const FORMATS: &[(&str, Format)] = &[
+    ("dae", Format::Model(collada::read)),
+    ("zae", Format::Model(collada::read_archive)),
+    ("glb", Format::Model(gltf::read)),
+    ("gltf", Format::Model(gltf::read)),
+    ("obj", Format::Model(obj::read)),
+    ("ply", Format::Model(ply::read)),
+    ("stl", Format::Model(stl::read)),
+    ("toml", Format::SceneFile),
+];
+
+impl Format {
+    pub fn of(file: &Path) -> Result<Self, ImportError> {
+        let extension = file.extension().unwrap_or_default();
+        match FORMATS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) {
+            Some(&(_, format)) => Ok(format),
+            None => Err(ImportError::UnknownFormat { file: file.into(), known: extensions().collect() }),
+        }
+    }
+}
+
+/// The file extensions that can be read, in lower case.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().map(|&(extension, _)| extension)
+}
+
+/// Runs a reader, and then the check that every model gets.
+pub(super) fn read_model(reader: Reader, context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+    let loaded = reader(context, bytes)?;
+    textures::warn_of_missing_coordinates(context, &loaded.scene);
+    Ok(loaded)
+}

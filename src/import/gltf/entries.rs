@@ -1,0 +1,28 @@
+//! Looking up the indices by which a file's parts name one another.
+
+use crate::import::ImportError;
+use crate::import::context::Context;
+use std::fmt::Display;
+
+/// An entry of one of the file's lists, or an error that says there is none.
+pub(super) fn entry<'a, T>(
+    context: &Context,
+    list: &'a [T],
+    kind: &str,
+    index: usize,
+    place: impl Display,
+) -> Result<&'a T, ImportError> {
+    let missing = || context.invalid(place, format_args!("there is no {kind} {index}: the file has {}", list.len()));
+    list.get(index).ok_or_else(missing)
+}
+
+/// An entry that a model can do without. If there is none, that is a warning.
+pub(super) fn optional_entry<'a, T>(
+    context: &Context,
+    list: &'a [T],
+    kind: &str,
+    index: usize,
+    place: impl Display,
+) -> Option<&'a T> {
+    context.tolerate(entry(context, list, kind, index, place), "it is left out").ok().flatten()
+}

@@ -1,0 +1,25 @@
+//! What a caller may choose.
+
+use super::Limits;
+use crate::math::UpAxis;
+use std::path::PathBuf;
+
+/// How to read a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The folder from under which a model's own files, such as textures, may be read.
+    /// See [`FolderResolver::for_model`](super::FolderResolver::for_model) for the default.
+    pub asset_root: Option<PathBuf>,
+    /// Overrides the up axis that the file states or its format implies.
+    pub up_axis: Option<UpAxis>,
+    /// What is too much.
+    pub limits: Limits,
+    /// Where normals have to be computed, an edge that bends by more than this stays sharp. In radians.
+    pub crease_angle: f32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { asset_root: None, up_axis: None, limits: Limits::default(), crease_angle: 40f32.to_radians() }
+    }
+}
