@@ -33,6 +33,7 @@ pub(crate) enum Usage {
 /// Where an image keeps an opacity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OpacityChannel {
+    Red,
     Brightness,
     /// Alpha if any texel is less than solid, else brightness.
     Either,
@@ -255,12 +256,13 @@ impl<'a> EncodedImage<'a> {
 
 fn opacity_map(image: DynamicImage, channel: OpacityChannel, opacity: impl Fn(u8) -> u8) -> Texture {
     let mut image = image.into_rgba8();
-    let use_alpha = match channel {
-        OpacityChannel::Brightness => false,
-        OpacityChannel::Either => image.pixels().any(|texel| texel[3] < 255),
-    };
+    let use_alpha = channel == OpacityChannel::Either && image.pixels().any(|texel| texel[3] < 255);
     for texel in image.pixels_mut() {
-        let value = if use_alpha { texel[3] } else { image::Pixel::to_luma(texel)[0] };
+        let value = match channel {
+            OpacityChannel::Red => texel[0],
+            OpacityChannel::Either if use_alpha => texel[3],
+            OpacityChannel::Either | OpacityChannel::Brightness => image::Pixel::to_luma(texel)[0],
+        };
         texel.0 = [255, 255, 255, opacity(value)];
     }
     Texture::new(image, Encoding::Linear)
@@ -293,6 +295,14 @@ fn normal_map(image: RgbaImage) -> RgbaImage {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_opacity_map_takes_the_channel_that_is_asked_for() {
+        let image = RgbaImage::from_pixel(1, 1, [255, 0, 0, 0].into());
+        let channels = [OpacityChannel::Red, OpacityChannel::Brightness, OpacityChannel::Either];
+        let opacities = channels.map(|channel| opacity_map(image.clone().into(), channel, |value| value).opacity());
+        assert_eq!(opacities, [Opacity::Solid, Opacity::Translucent, Opacity::Cutout]);
+    }
 
     #[test]
     fn only_unit_normals_are_taken_for_a_normal_map() {

@@ -6,22 +6,27 @@ use crate::scene::{NodeId, Scene};
 use hashbrown::HashMap;
 use std::ops::Range;
 
+/// The nodes that have each value of one attribute, in scene order.
+type Index<'a> = HashMap<&'a str, Vec<NodeId>>;
+
 /// Finds joints in a scene in which a skeleton may stand many times.
 ///
 /// Nodes were added depth first, so a node and all under it are one run of indices.
 pub(super) struct Skeletons<'a> {
-    /// The nodes with each sid, id and name, in scene order.
-    by_key: [HashMap<&'a str, Vec<NodeId>>; 3],
+    /// One for each of the `KEYS`.
+    by_key: [Index<'a>; 3],
     /// Where each node's run ends.
     ends: Vec<usize>,
 }
 
 impl<'a> Skeletons<'a> {
     const KEYS: [&'static str; 3] = ["sid", "id", "name"];
+    const SID: usize = 0;
+    const ID: usize = 1;
 
     pub fn new(plan: &Plan<'a>, scene: &Scene, of_template: &[Vec<NodeId>]) -> Self {
         let by_key = Self::KEYS.map(|key| {
-            let mut index: HashMap<_, Vec<NodeId>> = HashMap::new();
+            let mut index = Index::new();
             for (template, nodes) in plan.templates.iter().zip(of_template) {
                 if let Some(value) = template.element.and_then(|element| element.attribute(key)) {
                     index.entry(value).or_default().extend(nodes);
@@ -41,7 +46,7 @@ impl<'a> Skeletons<'a> {
     pub fn roots(&self, instance: Element, near: NodeId, scene: &Scene) -> Vec<NodeId> {
         let root = |skeleton: Element| {
             let id = skeleton.lookup(&skeleton.text(), &["node"])?.attribute("id")?;
-            self.nearest(self.by_key[1].get(id)?, near, scene)
+            self.nearest(self.by_key[Self::ID].get(id)?, near, scene)
         };
         // Some exporters list every joint. Those past the first few are still found, as the nearest.
         instance.children_named("skeleton").take(64).filter_map(root).collect()
@@ -49,15 +54,24 @@ impl<'a> Skeletons<'a> {
 
     /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
     pub fn joint(&self, name: &str, roots: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        // In version 1.5 it may be a path of sids.
-        let keys = [name, name.rsplit('/').next().unwrap_or(name)];
-        let mut candidates =
-            keys.into_iter().flat_map(|key| self.by_key.iter().filter_map(move |index| index.get(key)));
-        let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
-        candidates
-            .clone()
-            .find_map(under_roots)
-            .or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
+        let find = |indexes: &[Index], key: &str| {
+            let mut candidates = indexes.iter().filter_map(|index| index.get(key));
+            let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
+            let rooted = candidates.clone().find_map(under_roots);
+            rooted.or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
+        };
+        let anywhere = |key: &str| find(&self.by_key, key);
+        // In version 1.5 it may be a path: an id or a dot, then sids, each somewhere under the one before.
+        let by_path = || {
+            let (id, sids) = name.split_once('/')?;
+            let mut sids = sids.split('/');
+            let start = find(&self.by_key[Self::ID..=Self::ID], id).or_else(|| anywhere(id));
+            let start = start.or_else(|| anywhere(sids.next()?))?;
+            sids.try_fold(start, |node, sid| {
+                first_in(self.by_key[Self::SID].get(sid)?, node.index() + 1..self.run(node).end)
+            })
+        };
+        anywhere(name).or_else(by_path).or_else(|| anywhere(name.rsplit_once('/')?.1))
     }
 
     /// The one that shares the deepest ancestor with `near`.

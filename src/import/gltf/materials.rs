@@ -5,7 +5,7 @@ use super::entries::optional_entry;
 use super::file::Gltf;
 use crate::colour::Colour;
 use crate::import::ImportError;
-use crate::import::textures::{ImageId, LEFT_OUT, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{ImageId, LEFT_OUT, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
 use crate::math::{Vec2, Vec3};
 use crate::scene::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
 use crate::shading::Shading;
@@ -15,8 +15,15 @@ use std::sync::Arc;
 /// The materials that are in use, by their index in the file. `None` is the default material.
 pub(super) type Materials = BTreeMap<Option<usize>, Arc<Material>>;
 
-/// Materials that wait for their textures to be decoded, each with whether its glow depends on one.
-pub(super) struct Pending<'a>(BTreeMap<Option<usize>, (Material, Vec<PendingMap<'a>>, bool)>);
+/// Materials that wait for their textures to be decoded.
+pub(super) struct Pending<'a>(BTreeMap<Option<usize>, PendingMaterial<'a>>);
+
+struct PendingMaterial<'a> {
+    material: Material,
+    maps: Vec<PendingMap<'a>>,
+    /// Whether its glow depends on a texture.
+    glows_by_map: bool,
+}
 
 /// Picks one of a material's maps.
 type Slot = fn(&mut Material) -> &mut Option<Map>;
@@ -47,8 +54,8 @@ pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>,
             }
             let glow_map = source.and_then(|it| it.emissive_texture.as_ref());
             let glows_by_map = glow_map.is_some_and(|map| map.index.is_none_or(|index| index.get().is_some()));
-            pending
-                .insert(key, (factors(document, source.unwrap_or(&document::Material::default())), maps, glows_by_map));
+            let material = factors(document, source.unwrap_or(&document::Material::default()));
+            pending.insert(key, PendingMaterial { material, maps, glows_by_map });
         }
     }
     Ok((Pending(pending), images.loader))
@@ -56,7 +63,7 @@ pub(super) fn request<'a>(gltf: &'a Gltf, used: &[bool]) -> Result<(Pending<'a>,
 
 impl Pending<'_> {
     pub fn finish(self, textures: &Textures) -> Materials {
-        let finish = |(key, (mut material, maps, glows_by_map)): (_, (Material, Vec<PendingMap>, bool))| {
+        let finish = |(key, PendingMaterial { mut material, maps, glows_by_map })| {
             for PendingMap { slot, texture, sampler, source } in maps {
                 let (uv_set, uv_transform) = (uv_set(source), uv_transform(source));
                 *slot(&mut material) =
@@ -97,8 +104,15 @@ fn texture_uses<'a>(
         Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture, Usage::Colour),
         None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture, Usage::Data),
     };
-    let uses: [(Slot, _, _); 5] = [
-        (|material| &mut material.base_map, Usage::Colour, base),
+    let clearness = clearness(source);
+    // Glass is blended, which must not bring to light an alpha channel that its alpha mode ignores.
+    let ignores_alpha = clearness > 0.0 && alpha_mode(source) == AlphaMode::Opaque;
+    let base_usage = if ignores_alpha { Usage::SolidColour } else { Usage::Colour };
+    let clear = if clearness > 0.0 { &source.extensions.transmission.transmission_texture } else { &None };
+    let clear_usage = Usage::Transparency { channel: OpacityChannel::Red, amount: (clearness * 255.0).round() as u8 };
+    let uses: [(Slot, _, _); 6] = [
+        (|material| &mut material.base_map, base_usage, base),
+        (|material| &mut material.opacity_map, clear_usage, clear),
         (|material| &mut material.finish_map, finish_usage, finish),
         (|material| &mut material.normal_map, Usage::Data, &source.normal_texture),
         (|material| &mut material.occlusion_map, Usage::Data, &source.occlusion_texture),
@@ -125,11 +139,7 @@ fn factors(document: &Document, source: &document::Material) -> Material {
         name: source.name.clone().unwrap_or_default(),
         shading: Shading::MetallicRoughness { metallic, roughness },
         base: Colour::from(std::array::from_fn(|i| base.and_then(|base| base.get(i)).copied().unwrap_or(1.0))),
-        alpha: match source.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
-            Some("MASK") => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
-            Some("BLEND") => AlphaMode::Blend,
-            _ => AlphaMode::Opaque,
-        },
+        alpha: alpha_mode(source),
         emissive: Vec3::from(source.emissive_factor) * extensions.emission.emissive_strength.unwrap_or(1.0),
         normal_scale: source.normal_texture.as_ref().and_then(|it| it.scale).unwrap_or(1.0),
         occlusion_strength: source.occlusion_texture.as_ref().and_then(|it| it.strength).unwrap_or(1.0),
@@ -139,16 +149,42 @@ fn factors(document: &Document, source: &document::Material) -> Material {
     if let Some(glossy) = glossy(document, source) {
         convert_glossy(glossy, &mut material);
     }
-    // Light is not refracted, so glass is blended. It keeps a quarter of its opacity, to show its tint and gleam.
-    let dielectric = if pbr.metallic_roughness_texture.is_some() { 1.0 } else { 1.0 - metallic };
-    let clear = extensions.transmission.transmission_factor.clamp(0.0, 1.0) * dielectric;
-    if clear > 0.0 && extensions.transmission.transmission_texture.is_none() && material.alpha == AlphaMode::Opaque {
-        (material.alpha, material.base.a) = (AlphaMode::Blend, 1.0 - 0.75 * clear);
+    let clearness = clearness(source);
+    if clearness > 0.0 {
+        // The alpha mode says how much of the surface is there. Transmission sees through what is.
+        let coverage = match material.alpha {
+            AlphaMode::Opaque => 1.0,
+            AlphaMode::Mask(cutoff) => f32::from(material.base.a >= cutoff),
+            _ => material.base.a,
+        };
+        let opacity = if extensions.transmission.transmission_texture.is_some() { 1.0 } else { 1.0 - clearness };
+        (material.alpha, material.base.a) = (AlphaMode::Blend, coverage * opacity);
     }
     if extensions.unlit.is_some() {
         (material.shading, material.emissive) = (Shading::Unlit, Vec3::ZERO);
     }
     material
+}
+
+fn alpha_mode(source: &document::Material) -> AlphaMode {
+    match source.alpha_mode.as_deref().map(str::to_ascii_uppercase).as_deref() {
+        Some("MASK") => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
+        Some("BLEND") => AlphaMode::Blend,
+        _ => AlphaMode::Opaque,
+    }
+}
+
+/// How much opacity `KHR_materials_transmission` takes away, where its texture is full.
+///
+/// Light is not refracted, so glass is blended. It keeps a quarter of its opacity, to show its tint and gleam.
+fn clearness(source: &document::Material) -> f32 {
+    let (pbr, extensions) = (&source.pbr_metallic_roughness, &source.extensions);
+    if extensions.unlit.is_some() {
+        return 0.0;
+    }
+    // Metal lets no light through. Where a texture says which parts are metal, none is taken to be.
+    let metallic = if pbr.metallic_roughness_texture.is_some() { 0.0 } else { pbr.metallic_factor.unwrap_or(1.0) };
+    0.75 * extensions.transmission.transmission_factor.clamp(0.0, 1.0) * (1.0 - metallic.clamp(0.0, 1.0))
 }
 
 /// Gives a material whose base is the diffuse colour the nearest shading to specular-glossiness.

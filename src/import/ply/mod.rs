@@ -29,6 +29,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         bytes.strip_prefix("\u{feff}".as_bytes()).map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);
     let header = Header::read(context, &bytes)?;
     let Tables { positions, mut normals, colours, uvs, faces, strips, edges } = read_tables(context, &header, &bytes)?;
+    // The braces free the wide positions as soon as they are narrowed.
     let (origin, positions) = recentre(&{ positions });
     if normals.iter().all(|&normal| normal == Vec3::ZERO) {
         // Programs that have none still write the columns.

@@ -92,6 +92,24 @@ fn an_id_or_sid_may_have_slashes_in_it() {
 }
 
 #[test]
+fn a_path_tells_joints_with_one_sid_apart() {
+    let other_leg = r#"<node sid="left"><node sid="knee"><translate>0 0 9</translate></node></node>"#;
+    let legs = RIGGED
+        .replace(r#"<node id="lower""#, &format!(r#"{other_leg}<node id="leg" sid="right"><node id="lower""#))
+        .replace("1 0 0</translate></node></node>", "1 0 0</translate></node></node></node>");
+    let posed = |path: &str| {
+        let loaded = load(legs.replace("hip knee", &format!("hip {path}")));
+        assert_eq!(loaded.warnings, []);
+        triangles(&loaded.scene)
+    };
+    let wanted = triangles(&load(RIGGED).scene);
+    for path in ["leg/knee", "upper/right/knee", "figure/hip/right/knee", "./right/knee", "right/knee"] {
+        assert_eq!(posed(path), wanted, "{path}");
+    }
+    assert_ne!(posed("upper/left/knee"), wanted);
+}
+
+#[test]
 fn weights_may_list_the_joints_in_an_order_of_their_own() {
     let own = r#"<source id="own"><Name_array>knee hip</Name_array></source><joints>"#;
     let text = RIGGED.replace("<joints>", own).replace("#joints\" offset", "#own\" offset");

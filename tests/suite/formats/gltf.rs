@@ -2,10 +2,11 @@
 
 use super::gltf_file::{BYTE, FLOAT, Gltf, UNSIGNED_BYTE};
 use super::{Model, SQUARE, picture, png};
+use kawara::Material;
 use kawara::math::{DVec3, Lens, Span, Vec2, Vec3};
-use kawara::scene::{AlphaMode, Filter, LightKind, Topology, Wrap};
+use kawara::scene::{AlphaMode, Filter, LightKind, Opacity, Topology, Wrap};
 use kawara::shading::Shading;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 #[test]
@@ -201,9 +202,30 @@ fn material_factors_are_linear() {
 
     let unlit = with_material(json!({"emissiveFactor": [1, 1, 1], "extensions": {"KHR_materials_unlit": {}}}));
     assert!(matches!(unlit.material().shading, Shading::Unlit) && unlit.material().emissive == Vec3::ZERO);
-    let clear = json!({"KHR_materials_transmission": {"transmissionFactor": 1}});
-    let glass = with_material(json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": clear}));
-    assert_eq!((glass.material().alpha, glass.material().base.a), (AlphaMode::Blend, 0.25));
+}
+
+#[test]
+fn transmission_sees_through_what_the_alpha_mode_leaves() {
+    let glass = |mode: &str, metallic: f32, transmission: Value| {
+        let pbr =
+            json!({"baseColorFactor": [1, 1, 1, 0.5], "baseColorTexture": {"index": 0}, "metallicFactor": metallic});
+        let extensions = json!({"KHR_materials_transmission": transmission});
+        let material = json!({"alphaMode": mode, "pbrMetallicRoughness": pbr, "extensions": extensions});
+        let file = Gltf::textured(json!({"uri": "t.png"})).with("materials", json!([material]));
+        file.glb().beside("t.png", picture(image::ImageFormat::Png, 0)).clean().material().clone()
+    };
+    for (mode, metallic, wanted) in [
+        ("OPAQUE", 0.0, (AlphaMode::Blend, 0.25, Opacity::Solid)),
+        ("MASK", 0.0, (AlphaMode::Blend, 0.25, Opacity::Cutout)),
+        ("BLEND", 0.0, (AlphaMode::Blend, 0.125, Opacity::Cutout)),
+        ("OPAQUE", 1.0, (AlphaMode::Opaque, 0.5, Opacity::Cutout)),
+    ] {
+        let Material { alpha, base, base_map, .. } = glass(mode, metallic, json!({"transmissionFactor": 1}));
+        assert_eq!((alpha, base.a, base_map.unwrap().texture.opacity()), wanted, "{mode} {metallic}");
+    }
+    let patterned = glass("OPAQUE", 0.0, json!({"transmissionFactor": 1, "transmissionTexture": {"index": 0}}));
+    assert_eq!((patterned.alpha, patterned.base.a), (AlphaMode::Blend, 1.0));
+    assert_eq!(patterned.opacity_map.unwrap().texture.opacity(), Opacity::Translucent);
 }
 
 #[test]
