@@ -1,7 +1,7 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
-use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInto, SimdMask, Uints, Vec3s, transpose_quartets};
-use fearless_simd::{Bytes, SimdCombine, i32x4};
+use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdMask, Uints, Vec3s};
+
 use glam::Vec3;
 
 /// A number that can fill lanes.
@@ -139,59 +139,4 @@ impl<S: Simd> Vec3s<S> {
 #[inline(always)]
 pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
     (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
-}
-
-/// For lane `member` of each quartet of `index`: the 16 bytes that start at that item, in that quartet.
-///
-/// Plain loads are faster than the processors' gather instructions, and need no `unsafe`.
-#[inline(always)]
-pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
-    simd: S,
-    items: &[T],
-    index: &[u32; LANES],
-    member: usize,
-) -> Ints<S> {
-    let mut parts = [i32x4::splat(simd, 0); 4];
-    for (part, quartet) in parts.iter_mut().zip(index.as_chunks::<4>().0) {
-        *part = bytes_at::<T, [i32; 4]>(items, quartet[member]).simd_into(simd);
-    }
-    parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
-}
-
-/// The four floats that start at `items[index]`, for each lane's index.
-#[inline(always)]
-pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 4] {
-    let mut members = [Ints::splat(simd, 0); 4];
-    for (member, vector) in members.iter_mut().enumerate() {
-        *vector = quartets(simd, items, index, member);
-    }
-    let [x, y, z, w] = transpose_quartets(members);
-    [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]
-}
-
-/// Stores the two words that start at `items[index]`, for each lane's index in turn.
-#[inline(always)]
-pub(crate) fn fetch_pairs<T: bytemuck::Pod>(items: &[T], index: &[u32; LANES], pairs: &mut [Lanes<i32>; 2]) {
-    for (lanes, index) in pairs.iter_mut().zip(index.as_chunks::<{ LANES / 2 }>().0) {
-        for (pair, &index) in bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0).iter_mut().zip(index) {
-            *pair = bytes_at(items, index);
-        }
-    }
-}
-
-/// The two floats that start at `items[index]`, for each lane's index.
-#[inline(always)]
-pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 2] {
-    let mut fetched = Default::default();
-    fetch_pairs(items, index, &mut fetched);
-    let (first, second) = fetched[0].load(simd).deinterleave(fetched[1].load(simd));
-    [first.bitcast(), second.bitcast()]
-}
-
-/// The bytes that start at `items[index]`, at the price of one comparison.
-#[inline(always)]
-fn bytes_at<T: bytemuck::Pod, Bytes: bytemuck::Pod>(items: &[T], index: u32) -> Bytes {
-    let count = const { size_of::<Bytes>().div_ceil(size_of::<T>()) };
-    assert!(index as usize <= items.len().checked_sub(count).expect("a table holds one reading at least"));
-    bytemuck::pod_read_unaligned(&bytemuck::cast_slice(&items[index as usize..][..count])[..size_of::<Bytes>()])
 }

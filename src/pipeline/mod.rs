@@ -45,6 +45,7 @@ pub(crate) use settings::{Samples, Settings};
 
 use crate::lanes::Simd;
 use crate::scene::View;
+use fearless_simd::dispatch;
 use frame::Frame;
 use geometry::{Bins, Objects, depth_ranges};
 use lighting::Lighting;
@@ -66,7 +67,14 @@ fn draw_view<P: Output>(
     tally: &mut Tally,
 ) -> Result<(), RenderError> {
     if let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, tally)? {
-        threads::for_each_tile(&frame, buffers, target, tally);
+        threads::for_each_tile(&frame, buffers, target, tally, |worker, bins, tile, pixels| {
+            // With the number of samples a constant, the loops over them can unroll.
+            dispatch!(frame.screen.level, simd => match frame.screen.samples {
+                Samples::Four if P::PASS.has_colour() => draw_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels),
+                Samples::Eight if P::PASS.has_colour() => draw_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels),
+                _ => draw_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
+            });
+        });
         buffers.shadow_texels.extend(frame.lighting.shadows.into_iter().map(|map| map.texels));
     }
     Ok(())

@@ -6,10 +6,9 @@ use super::output::Output;
 use super::report::{Stage, Tally};
 use super::tiles::{MAX_TILE, Tile};
 use super::worker::Worker;
-use super::{Samples, draw_tile};
-use crate::lanes::Simd;
+
 use crate::math::Rect;
-use fearless_simd::dispatch;
+
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -29,7 +28,13 @@ pub(super) struct Target<'a, P> {
 }
 
 /// Each thread takes the next tile that nobody has, draws it in buffers of its own, and copies it to the target.
-pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, target: Target<P>, tally: &mut Tally) {
+pub(super) fn for_each_tile<P: Output>(
+    frame: &Frame,
+    buffers: &mut Buffers,
+    target: Target<P>,
+    tally: &mut Tally,
+    draw: impl Fn(&mut Worker, &Bins, &Tile, &mut [P]) + Sync,
+) {
     let (grid, bins) = (&frame.screen.tiles, &buffers.bins);
     let stride = target.rect.width as usize;
     // The part of a tile that is wanted, and where that part starts in the tile.
@@ -58,7 +63,7 @@ pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, tar
             let tile = grid.tile(number);
             if clusters > 0 {
                 pixels.resize(MAX_TILE << grid.shift[1], background);
-                dispatch!(frame.screen.level, simd => draw(simd, worker, frame, bins, &tile, &mut pixels));
+                draw(worker, bins, &tile, &mut pixels);
             }
             let mut band = bands[tile.row].lock().unwrap_or_else(PoisonError::into_inner);
             let (part, start) = wanted(&tile);
@@ -75,13 +80,4 @@ pub(super) fn for_each_tile<P: Output>(frame: &Frame, buffers: &mut Buffers, tar
         }
     });
     tally.lap_in_parallel(buffers.workers[..threads].iter().map(|worker| &worker.tally));
-}
-
-/// Makes the number of samples a constant, so that the loops over them unroll.
-fn draw<S: Simd, P: Output>(simd: S, worker: &mut Worker, frame: &Frame, bins: &Bins, tile: &Tile, pixels: &mut [P]) {
-    match frame.screen.samples {
-        Samples::Four if P::PASS.has_colour() => draw_tile::<S, 4, P>(simd, worker, frame, bins, tile, pixels),
-        Samples::Eight if P::PASS.has_colour() => draw_tile::<S, 8, P>(simd, worker, frame, bins, tile, pixels),
-        _ => draw_tile::<S, 1, P>(simd, worker, frame, bins, tile, pixels),
-    }
 }

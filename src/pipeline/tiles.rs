@@ -8,8 +8,9 @@
 //! ```
 
 use super::Samples;
-use crate::lanes::{Floats, Ints, LANES, Simd, SimdBase, SimdInto};
+use crate::lanes::{Floats, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInto, lookup};
 use crate::math::{DVec2, Rect, Vec2};
+use fearless_simd::Bytes;
 
 /// The pixels along a block's side.
 pub(super) const BLOCK: usize = 4;
@@ -57,6 +58,28 @@ pub(super) fn packed_pixels_of_block<S: Simd>(simd: S, block: usize) -> Ints<S> 
 
 #[repr(align(64))]
 struct Aligned<T>([[T; LANES]; BLOCK_STRIDE]);
+
+/// Some of a tile's blocks: for each row, a bit for each column. They are kept as floats, for [`lookup`].
+#[derive(Default)]
+pub(super) struct BlockSet([Lanes<f32>; BLOCK_STRIDE / LANES]);
+
+const _: () = assert!(BLOCK_STRIDE == u32::BITS as usize);
+
+impl BlockSet {
+    #[inline(always)]
+    pub fn set_row(&mut self, row: usize, columns: u32) {
+        self.0[row / LANES].0[row % LANES] = f32::from_bits(columns);
+    }
+
+    /// A bit for each of 16 blocks that is not in the set.
+    #[inline(always)]
+    pub fn lacks<S: Simd>(&self, blocks: Ints<S>) -> u16 {
+        let (row, column) = (blocks >> BLOCK_STRIDE.ilog2(), blocks & (BLOCK_STRIDE as i32 - 1));
+        let [upper, lower] = &self.0;
+        let in_row: Ints<S> = row.simd_lt(LANES as i32).select(lookup(upper, row), lookup(lower, row)).bitcast();
+        (in_row >> column & 1).simd_eq(0).bits()
+    }
+}
 
 /// Tiles over the pixels that one view draws.
 #[derive(Clone, Copy, Debug)]

@@ -3,12 +3,11 @@
 //! In: 16 triangles, set up. Out: one flat list of (triangle, block) pairs, so that the test of samples
 //! runs in one loop with no branch to mispredict.
 
-use super::HiddenBlocks;
 use super::setup::Setup;
 use crate::lanes::{
     Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits,
 };
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, MIDDLE};
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, BlockSet, MAX_BLOCKS, MIDDLE};
 
 /// A triangle's lane, and a block's number above it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -40,13 +39,7 @@ impl Default for Candidates {
 
 impl Candidates {
     /// If `in_order`, each triangle's blocks come before the next one's.
-    pub fn list<S: Simd>(
-        &mut self,
-        simd: S,
-        setup: &Setup,
-        in_order: bool,
-        hidden: Option<&HiddenBlocks>,
-    ) -> &[Candidate] {
+    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup, in_order: bool, hidden: Option<&BlockSet>) -> &[Candidate] {
         kernel!(simd, {
             let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
             let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
@@ -106,11 +99,11 @@ impl Candidates {
 
     /// Returns how many of the first `len` are left.
     #[inline(always)]
-    fn drop_hidden<S: Simd>(&mut self, simd: S, len: usize, hidden: &HiddenBlocks) -> usize {
+    fn drop_hidden<S: Simd>(&mut self, simd: S, len: usize, hidden: &BlockSet) -> usize {
         let mut kept = 0;
         for start in (0..len).step_by(LANES) {
             let pairs = Ints::from_slice(simd, &self.0[start..][..LANES]);
-            let spared = hidden.spares(pairs >> LANES.ilog2()) & u16::MAX >> (start + LANES).saturating_sub(len);
+            let spared = hidden.lacks(pairs >> LANES.ilog2()) & u16::MAX >> (start + LANES).saturating_sub(len);
             pack(pairs, spared, &mut self.0[kept..].as_chunks_mut().0[0]);
             kept += spared.count_ones() as usize;
         }

@@ -9,21 +9,23 @@
 mod blocks;
 mod clip;
 mod depth;
+mod job;
 mod occlusion;
+mod plane;
 mod project;
 mod setup;
 mod stamps;
 
 pub(super) use clip::Polygon;
-pub(super) use depth::{DepthBuffer, DepthPlane, OrderCheck, nearer};
-pub(super) use occlusion::{HiddenBlocks, Occlusion, Showing};
+pub(super) use depth::{DepthBuffer, OrderCheck, nearer};
+pub(super) use job::Job;
+pub(super) use occlusion::{Occlusion, Showing};
+pub(super) use plane::DepthPlane;
 pub(super) use project::{SUBPIXELS, to_clip_space, to_clip_space_untrimmed, to_screen};
 pub(super) use stamps::{Stamp, StampLog, Visit};
 
-use super::geometry::{Draw, Faces, Projector};
-use super::tiles::Tile;
 use crate::lanes::{LANES, Simd, set_bits};
-use crate::pipeline::{Break, Samples};
+use crate::pipeline::Break;
 use crate::scene::Batch;
 use blocks::Candidates;
 use clip::Piece;
@@ -37,16 +39,6 @@ pub(super) enum Passing<'a> {
     Log,
     /// They are logged for blending, and checked for order.
     Check(&'a mut OrderCheck),
-}
-
-/// One cluster's way to one tile.
-pub(super) struct Job<'a> {
-    pub draw: &'a Draw<'a>,
-    pub projector: Projector,
-    pub faces: Faces,
-    pub samples: Samples,
-    pub tile: &'a Tile,
-    pub hidden: Option<&'a HiddenBlocks>,
 }
 
 #[derive(Default)]

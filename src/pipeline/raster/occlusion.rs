@@ -3,30 +3,23 @@
 //! In: a cluster's rectangle, and how near it may come. Out: the blocks in which it cannot win a sample.
 
 use super::{DepthBuffer, StampLog};
-use crate::lanes::{Floats, FloatsExt, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, kernel, lookup};
+use crate::lanes::{Floats, FloatsExt, LANES, Lanes, MaskExt, Simd, SimdBase, kernel};
 use crate::pipeline::geometry::Entry;
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, Tile};
-use fearless_simd::Bytes;
-
-const _: () = assert!(BLOCK_STRIDE == 2 * LANES, "a row of blocks is two vectors, or the bits of a u32");
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, BlockSet, Tile};
 
 #[derive(Default)]
 pub(in crate::pipeline) struct Occlusion {
     /// By row of blocks: no sample of a block is farther.
-    farthest: [[Lanes<f32>; 2]; BLOCK_STRIDE],
+    farthest: [[Lanes<f32>; BLOCK_STRIDE / LANES]; BLOCK_STRIDE],
     /// How many of the log's stamps that takes in.
     stamps_seen: usize,
-    hidden: HiddenBlocks,
+    hidden: BlockSet,
 }
-
-/// For each row of blocks, a bit for each column.
-#[derive(Default)]
-pub(in crate::pipeline) struct HiddenBlocks([Lanes<u32>; 2]);
 
 /// How much of a cluster may show.
 pub(in crate::pipeline) enum Showing<'a> {
     Nothing,
-    AllBut(&'a HiddenBlocks),
+    AllBut(&'a BlockSet),
     All,
 }
 
@@ -63,7 +56,7 @@ impl Occlusion {
                 let [left, right] = &self.farthest[row];
                 let (left, right) = (left.load(simd).simd_gt(entry.nearness), right.load(simd).simd_gt(entry.nearness));
                 let hidden = (u32::from(left.bits()) | u32::from(right.bits()) << LANES) & columns;
-                self.hidden.0[row / LANES].0[row % LANES] = hidden;
+                self.hidden.set_row(row, hidden);
                 (in_any_row, in_every_row) = (in_any_row | hidden, in_every_row & hidden);
             }
             match in_any_row {
@@ -72,16 +65,5 @@ impl Occlusion {
                 _ => Showing::AllBut(&self.hidden),
             }
         })
-    }
-}
-
-impl HiddenBlocks {
-    /// A bit for each of 16 blocks' numbers that is not among them.
-    #[inline(always)]
-    pub(super) fn spares<S: Simd>(&self, blocks: Ints<S>) -> u16 {
-        let (row, column) = (blocks >> BLOCK_STRIDE.ilog2(), blocks & (BLOCK_STRIDE as i32 - 1));
-        let [upper, lower] = [Lanes(bytemuck::cast(self.0[0].0)), Lanes(bytemuck::cast(self.0[1].0))];
-        let in_row: Ints<S> = row.simd_lt(LANES as i32).select(lookup(&upper, row), lookup(&lower, row)).bitcast();
-        (in_row >> column & 1).simd_eq(0).bits()
     }
 }

@@ -6,7 +6,7 @@
 
 use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
-use super::{DepthPlane, Job, depth};
+use super::{DepthPlane, Job, plane};
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s,
     dot_of_halves, kernel, lane_numbers, mask_of,
@@ -237,7 +237,7 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
     setup.slope[1].store(slope[1]);
     let samples = scaled.job.samples;
     for (sample, rise) in setup.rise.iter_mut().enumerate().take(samples.positions().len()) {
-        rise.store(depth::rise(slope, samples.offset(sample)));
+        rise.store(plane::rise(slope, samples.offset(sample)));
     }
     setup.origin[0].store(x[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.origin[1].store(y[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
