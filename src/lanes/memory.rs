@@ -1,7 +1,6 @@
 //! Lanes at rest: storage that is the same for every instruction set.
 
 use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdMask, Uints, Vec3s};
-
 use glam::Vec3;
 
 /// A number that can fill lanes.

@@ -17,9 +17,16 @@ impl Worker {
         self.depth.clear::<S, 1>(simd, tile);
         for entry in self.queue.opaque() {
             let job = frame.job(entry, tile);
-            for batch in entry.batches().map(|number| job.draw.batch(number, &self.queue.sprites)) {
+            for batch in entry.batches().map(|number| job.draw.batch(number, &self.queue.handfuls)) {
                 self.drawn.clear();
-                self.rasterizer.batch::<S, 1>(simd, &job, batch, &mut self.depth, Passing::Log, &mut self.drawn);
+                self.rasterizer.batch::<S, 1>(
+                    simd,
+                    &job,
+                    batch.positions(),
+                    &mut self.depth,
+                    Passing::Log,
+                    &mut self.drawn,
+                );
                 let stamps = self.drawn.stamps();
                 triangles += stamps.iter().fold(0u16, |lanes, stamp| lanes | 1 << stamp.lane()).count_ones();
                 for stamp in stamps {

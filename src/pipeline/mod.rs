@@ -4,9 +4,10 @@
 //! for each tile of the screen. The rest runs tile by tile, on all threads, with everything in cache.
 //! `draw_view`, `prepare_frame` and `draw_tile` in this module's source are the list of stages.
 //!
-//! Some words: a *draw* is one mesh in one place. A *batch* is 16 of its triangles, a *cluster* up to 8 batches that
-//! lie together, and a *group* 16 clusters. A *block* is 4x4 pixels. A *stamp* is one triangle's samples in one block,
-//! and a *visit* is one batch's stamps. A *strip* is up to 256 fragments. *Nearness* is stored depth: greater is nearer.
+//! Some words: a *draw* is one mesh in one place, or one node's particles. A *batch* is 16 of its triangles, a *cluster*
+//! up to 8 batches that lie together, and a *group* 16 clusters. A *block* is 4x4 pixels. A *stamp* is one triangle's
+//! samples in one block, and a *visit* is one batch's stamps. A *strip* is up to 256 fragments. *Nearness* is stored
+//! depth: greater is nearer.
 //!
 //! Unless a [`Break`] spoils alpha order, no pixel depends on the order of drawing, and none ever on the tiles or
 //! the threads: ties in depth are settled by each triangle's number, and blending follows depth at each sample.
@@ -19,7 +20,6 @@ mod fragment;
 mod frame;
 mod geometry;
 mod lighting;
-
 mod merge;
 mod output;
 mod raster;
@@ -123,7 +123,7 @@ fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
     pixels: &mut [P],
 ) {
     // 4. Sort: opaque clusters near to far; alpha objects and particles far to near.
-    worker.queue.sort(bins, tile, &frame.draws, &frame.screen);
+    worker.queue.sort(bins, tile, &frame.screen);
     if P::PASS.has_colour() && frame.screen.settings.look.counts_triangles() {
         worker.paint_counts(simd, frame, tile);
         return P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);

@@ -164,7 +164,7 @@ impl Output for Option<Hit> {
         // One draw at a time, so that each strip belongs to one.
         for visits in visible.visits.chunk_by(|a, b| a.draw == b.draw) {
             let draw = &frame.draws[visits[0].draw as usize];
-            let work = Work { frame, tile, visits, stamps: visible.stamps(), sprites: &[], wanted: Wanted::Geometry };
+            let work = Work { frame, tile, visits, stamps: visible.stamps(), handfuls: &[], wanted: Wanted::Geometry };
             packer.for_each_strip(simd, work, &mut |strip| {
                 let fragments = strip.fragments;
                 for i in 0..fragments.len {

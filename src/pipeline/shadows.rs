@@ -12,7 +12,6 @@ use crate::lanes::{
 use crate::math::{Axes, Bounds, DVec2, DVec3, Lens, Rect, Span, Transform, rigid_inverse};
 use crate::scene::{Camera, View};
 use crate::shading::{Shading, Source};
-
 use glam::Affine3;
 
 pub(super) struct ShadowMap {

@@ -6,9 +6,7 @@ use super::output::Output;
 use super::report::{Stage, Tally};
 use super::tiles::{MAX_TILE, Tile};
 use super::worker::Worker;
-
 use crate::math::Rect;
-
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};

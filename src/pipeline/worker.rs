@@ -3,11 +3,10 @@
 use super::fragment::{Packed, Packer, Shaded, Wanted, Work, colour_by_look};
 use super::frame::Frame;
 use super::geometry::{Coverage, Entry, Queue};
-use super::screen::Pass;
-
 use super::merge::{Canvas, Layers, encode_one, encode_strip};
 use super::raster::{DepthBuffer, Job, Occlusion, OrderCheck, Passing, Rasterizer, Showing, StampLog};
 use super::report::Tally;
+use super::screen::Pass;
 use super::tiles::Tile;
 use crate::lanes::{MaskExt, Simd, SimdBase, kernel, prefetch, unpack};
 
@@ -46,7 +45,7 @@ impl Worker {
         part: fn(&Queue) -> &[Entry],
     ) {
         let Self { queue, rasterizer, depth, occlusion, order, drawn, packer, shaded, tally, .. } = self;
-        let (entries, sprites) = (part(queue), &queue.sprites[..]);
+        let (entries, handfuls) = (part(queue), &queue.handfuls[..]);
         drawn.clear();
         for (index, entry) in entries.iter().enumerate() {
             entries.get(index + 4).inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
@@ -65,12 +64,12 @@ impl Worker {
                     Coverage::Tested(_) => Passing::Log,
                     Coverage::Blended => Passing::Check(order),
                 };
-                let (start, triangles) = (drawn.len, job.draw.batch(batch, sprites));
-                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles, depth, passing, drawn);
+                let (start, triangles) = (drawn.len, job.draw.batch(batch, handfuls));
+                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles.positions(), depth, passing, drawn);
                 drawn.close_visit(entry.draw, batch as u32, lanes, start);
                 if let (Coverage::Tested(cutoff), true) = (job.draw.coverage, drawn.len > start) {
                     let visits = &drawn.visits[drawn.visits.len() - 1..];
-                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), sprites, wanted: Wanted::Opacity };
+                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), handfuls, wanted: Wanted::Opacity };
                     packer.for_each_strip(simd, work, &mut |strip| {
                         shaded.find_opacity(simd, &strip);
                         alpha_test::<S, SAMPLES>(simd, &strip, shaded, cutoff, drawn, depth);
@@ -90,7 +89,8 @@ impl Worker {
             let blocks = depth.blocks::<SAMPLES>();
             for visit in &drawn.visits {
                 let draw = &frame.draws[visit.draw as usize];
-                let numbers = &draw.batch(visit.batch as usize, &queue.sprites).numbers;
+                let batch = draw.batch(visit.batch as usize, &queue.handfuls);
+                let numbers = &batch.positions().numbers;
                 let (start, stamps) = (visible.len, &drawn.stamps()[visit.stamps()]);
                 let lanes = visible.extend(
                     stamps.len(),
@@ -127,7 +127,7 @@ impl Worker {
         }
         let wanted = if frame.screen.settings.look.shows_materials() { Wanted::Colour } else { Wanted::Inspection };
         let work =
-            Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), sprites: &queue.sprites, wanted };
+            Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), handfuls: &queue.handfuls, wanted };
         packer.for_each_strip(simd, work, &mut |strip| {
             match wanted {
                 Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
@@ -159,7 +159,7 @@ impl Worker {
             tile,
             visits: &drawn.visits,
             stamps: drawn.stamps(),
-            sprites: &queue.sprites,
+            handfuls: &queue.handfuls,
             wanted: Wanted::Colour,
         };
         packer.for_each_strip(simd, work, &mut |strip| {

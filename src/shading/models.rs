@@ -82,14 +82,14 @@ impl Shader for MetallicRoughness {
         let head_on = surface.base * metallic + (1.0 - metallic) * DIELECTRIC_REFLECTANCE;
         for light in lights {
             let n_l = n.dot(light.to_light);
-            if (n_l * light.strength).simd_le(0.0).all_true() {
+            let lit = (n_l * light.strength).simd_gt(0.0);
+            if !lit.any_true() {
                 continue;
             }
             // h = (l + v) / |l + v| is never needed itself: only |l + v|² and n·(l + v) are.
             let halfway = light.to_light + v;
             let length2 = halfway.dot(halfway);
             let n_halfway = (n_l + n_v).at_least(0.0);
-            let n_l = n_l.at_least(0.0);
 
             // `microfacets` is π·D·V. D's divisor is the square of `spread / length2`, and V's is the two maskings.
             let spread = (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
@@ -102,8 +102,10 @@ impl Shader for MetallicRoughness {
             let received = n_l * (light.strength * FRAC_1_PI);
             let glancing = received * fresnel;
             let entering = received - glancing;
-            sum += light.colour * diffuse * entering;
-            sum += light.colour * (head_on * entering + glancing) * microfacets;
+            let with_light =
+                sum + light.colour * diffuse * entering + light.colour * (head_on * entering + glancing) * microfacets;
+            // Each lane gets what it would if it were alone, even from a light that is not finite.
+            sum = Vec3s::select(lit, with_light, sum);
         }
         sum
     }

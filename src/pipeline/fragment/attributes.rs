@@ -5,40 +5,18 @@
 use super::recipe::{Channel, Recipe};
 use crate::lanes::{Floats, LANES, Select, Simd, SimdBase, Vec3s, fours, pairs, prefetch, prefetch_item};
 use crate::math::Vec2;
-use crate::pipeline::geometry::{Draw, SpriteBatch};
-use crate::scene::{Batch, Mesh, Vertices};
+use crate::pipeline::geometry::{SpriteBatch, Triangles};
+use crate::scene::Vertices;
 
 /// One value at each corner of 16 triangles.
 pub(super) type AtCorners<S> = [Floats<S>; 3];
 
-#[derive(Clone, Copy)]
-pub(super) struct Attributes<'a> {
-    pub batch: &'a Batch,
-    source: Source<'a>,
-}
-
-#[derive(Clone, Copy)]
-enum Source<'a> {
-    Mesh(&'a Mesh, &'a Vertices),
-    /// With the columns and rows of their sheet.
-    Sprites(&'a SpriteBatch, [u32; 2]),
-}
-
-impl<'a> Attributes<'a> {
-    #[inline(always)]
-    pub fn of(draw: &'a Draw, batch: usize, sprites: &'a [SpriteBatch]) -> Self {
-        let source = match &draw.sprites {
-            Some(all) => Source::Sprites(&sprites[batch], all.sheet),
-            None => Source::Mesh(draw.mesh, &draw.clusters.vertices[batch]),
-        };
-        Self { batch: draw.batch(batch, sprites), source }
-    }
-
+impl Triangles<'_> {
     /// Asks for what a later visit will need. A few of its vertices bring most of the others into the cache.
     #[inline]
-    pub fn fetch_ahead<S: Simd>(self, simd: S, recipe: &Recipe) {
-        let Source::Mesh(mesh, Vertices([first, _, third])) = self.source else { return };
-        prefetch(simd, self.batch);
+    pub(super) fn fetch_ahead<S: Simd>(&self, simd: S, recipe: &Recipe) {
+        let Self::Mesh(_, mesh, Vertices([first, _, third])) = self else { return };
+        prefetch(simd, self.positions());
         let (normals, uvs) = (mesh.normals(), mesh.uv_sets().first().filter(|_| !recipe.channels().is_empty()));
         for lane in (0..LANES).step_by(2) {
             for vertex in [first[lane], third[lane + 1]] {
@@ -50,16 +28,16 @@ impl<'a> Attributes<'a> {
 
     /// Whether each triangle has one colour all over.
     #[inline(always)]
-    pub fn has_flat_colours(self) -> bool {
-        matches!(self.source, Source::Sprites(..))
+    pub(super) fn has_flat_colours(&self) -> bool {
+        matches!(self, Self::Sprites(..))
     }
 
     /// By corner and channel.
     #[inline(always)]
-    pub fn colours<S: Simd>(self, simd: S) -> [[Floats<S>; 4]; 3] {
-        match self.source {
-            Source::Mesh(mesh, vertices) => fetch(simd, mesh.colours(), vertices),
-            Source::Sprites(SpriteBatch { colour: [r, g, b, a], .. }, _) => {
+    pub(super) fn colours<S: Simd>(&self, simd: S) -> [[Floats<S>; 4]; 3] {
+        match self {
+            Self::Mesh(_, mesh, vertices) => fetch(simd, mesh.colours(), vertices),
+            Self::Sprites(SpriteBatch { colour: [r, g, b, a], .. }, _) => {
                 [[r.load(simd), g.load(simd), b.load(simd), a.load(simd)]; 3]
             }
         }
@@ -67,18 +45,18 @@ impl<'a> Attributes<'a> {
 
     /// One channel's texture coordinates, by axis.
     #[inline(always)]
-    pub fn uvs<S: Simd>(self, simd: S, channel: &Channel, recipe: &Recipe) -> [AtCorners<S>; 2] {
+    pub(super) fn uvs<S: Simd>(&self, simd: S, channel: &Channel, recipe: &Recipe) -> [AtCorners<S>; 2] {
         let [mut u, mut v] = [[Floats::splat(simd, 0.0); 3]; 2];
-        match self.source {
-            Source::Mesh(mesh, vertices) => {
+        match self {
+            Self::Mesh(_, mesh, vertices) => {
                 if let Some(set) = mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
                     for corner in 0..3 {
                         [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
                     }
                 }
             }
-            Source::Sprites(sprites, sheet) if channel.uv_set == 0 => [u, v] = sprite_uvs(simd, sprites, sheet, recipe),
-            Source::Sprites(..) => {}
+            Self::Sprites(sprites, sheet) if channel.uv_set == 0 => [u, v] = sprite_uvs(simd, sprites, *sheet, recipe),
+            Self::Sprites(..) => {}
         }
         if channel.transform != Channel::PLAIN.transform {
             let [per_u, per_v, offset] = channel.transform;
@@ -91,8 +69,8 @@ impl<'a> Attributes<'a> {
 
     /// The mesh's own or, without those, the faces'.
     #[inline(always)]
-    pub fn normals<S: Simd>(self, simd: S) -> [Vec3s<S>; 3] {
-        if let Source::Mesh(mesh, vertices) = self.source
+    pub(super) fn normals<S: Simd>(&self, simd: S) -> [Vec3s<S>; 3] {
+        if let Self::Mesh(_, mesh, vertices) = self
             && let Some(normals) = mesh.padded_normals()
         {
             return xyz(fetch(simd, normals, vertices));
@@ -103,8 +81,8 @@ impl<'a> Attributes<'a> {
 
     /// With their hands: the mesh's own or, without those, the direction in which u grows while v stays the same.
     #[inline(always)]
-    pub fn tangents<S: Simd>(self, simd: S, [u, v]: &[AtCorners<S>; 2]) -> ([Vec3s<S>; 3], AtCorners<S>) {
-        if let Source::Mesh(mesh, vertices) = self.source
+    pub(super) fn tangents<S: Simd>(&self, simd: S, [u, v]: &[AtCorners<S>; 2]) -> ([Vec3s<S>; 3], AtCorners<S>) {
+        if let Self::Mesh(_, mesh, vertices) = self
             && !mesh.tangents().is_empty()
         {
             let tangents @ [a, b, c] = fetch(simd, mesh.tangents(), vertices);
@@ -118,9 +96,9 @@ impl<'a> Attributes<'a> {
 
     /// From the first corner to the second and to the third.
     #[inline(always)]
-    fn edges<S: Simd>(self, simd: S) -> [Vec3s<S>; 2] {
-        let first = self.batch.corner(simd, 0);
-        [self.batch.corner(simd, 1) - first, self.batch.corner(simd, 2) - first]
+    fn edges<S: Simd>(&self, simd: S) -> [Vec3s<S>; 2] {
+        let first = self.positions().corner(simd, 0);
+        [self.positions().corner(simd, 1) - first, self.positions().corner(simd, 2) - first]
     }
 }
 

@@ -85,7 +85,7 @@ impl Footprints {
                 }
             }
             self.vectors = len.div_ceil(LANES);
-            // The leftovers after the last fragment read the smallest level, which is sure to be at hand.
+            // The leftovers after the last fragment ask for the smallest level, so as not to want one that is left out.
             self.located.detail.store(len, Ints::splat(simd, i32::MAX));
             // The usual sampler gets a copy of the loop with no branch on it.
             match sampler {
@@ -153,10 +153,11 @@ impl Footprints {
 fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Ints<S> {
     let width = mipmaps.full_size().x;
     let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_most(f32::MAX);
-    // A float's bits, read as a number, are nearly its logarithm. A parabola takes out most of the rest.
-    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (23 - 16);
-    let height = Ints::splat(simd, (0.3466 * 65536.0) as i32);
-    let parabola = share_of_halves(share_of_halves(height, rough), !rough);
+    // A float's bits are its exponent and then its fraction f: nearly its logarithm, here with 16 bits after the point.
+    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (f32::MANTISSA_DIGITS - 1 - 16);
+    // log2(1 + f) is about f + 0.3466 f (1 - f). In the low half, `rough` is f and `!rough` is 1 - f.
+    let bulge = Ints::splat(simd, (0.3466 * 65536.0) as i32);
+    let parabola = share_of_halves(share_of_halves(bulge, rough), !rough);
     // Halving takes the square root.
     (rough + parabola) >> (16 - FRACTION_BITS + 1)
 }
@@ -221,7 +222,8 @@ impl<S: Simd> Texels<'_, S> {
         footprint.index.store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
         let lower = share_of_halves(weight, y);
         let rows = (weight - lower) | lower << 16;
-        let right = share_of_halves(rows, shuffle_quartets(x, [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13]));
+        const LOW_HALF_TWICE: [u8; 16] = [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13];
+        let right = share_of_halves(rows, shuffle_quartets(x, LOW_HALF_TWICE));
         footprint.weights[0].store(rows - right);
         footprint.weights[1].store(right);
     }

@@ -13,7 +13,6 @@ use crate::lanes::{
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
-
 use std::ops::Range;
 
 /// A triangle with more stamps than this counts as large.

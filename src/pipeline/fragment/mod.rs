@@ -27,11 +27,10 @@ pub(super) use recipe::{Recipe, Wanted};
 pub(super) use surface::Shaded;
 
 use super::frame::Frame;
-use super::geometry::SpriteBatch;
+use super::geometry::Handful;
 use super::raster::{Stamp, Visit};
 use super::tiles::Tile;
 use crate::lanes::{Simd, prefetch};
-use attributes::Attributes;
 use std::ops::Range;
 use varyings::{Placed, Varyings};
 
@@ -62,14 +61,14 @@ pub(super) struct Work<'a> {
     pub tile: &'a Tile,
     pub visits: &'a [Visit],
     pub stamps: &'a [Stamp],
-    pub sprites: &'a [SpriteBatch],
+    pub handfuls: &'a [Handful],
     pub wanted: Wanted,
 }
 
 impl Packer {
     /// Packs and interpolates all the fragments of `work`, and gives them to `consume` a strip at a time.
     pub fn for_each_strip<S: Simd>(&mut self, simd: S, work: Work, consume: &mut dyn FnMut(Packed)) {
-        let Work { frame, tile, visits, stamps, sprites, wanted } = work;
+        let Work { frame, tile, visits, stamps, handfuls, wanted } = work;
         let Self { varyings, fragments } = self;
         let draw_of = |visit: &Visit| &frame.draws[visit.draw as usize];
         for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
@@ -78,13 +77,13 @@ impl Packer {
             let mut later = run.iter().skip(4);
             for visits in run.chunk_by(|a, b| a.draw == b.draw) {
                 let draw = draw_of(&visits[0]);
-                let (placed, attributes) = (Placed::new(draw, recipe, &frame.screen), |visit: &Visit| {
-                    Attributes::of(draw, visit.batch as usize, sprites)
-                });
+                let placed = Placed::new(draw, recipe, &frame.screen);
                 for (index, visit) in visits.iter().enumerate() {
                     later.next().inspect(|later| prefetch(simd, draw_of(later)));
-                    visits.get(index + 2).inspect(|later| attributes(later).fetch_ahead(simd, recipe));
-                    varyings.set_up(simd, &placed, attributes(visit), visit.lanes, recipe);
+                    if let Some(later) = visits.get(index + 2).filter(|_| draw.sprites.is_none()) {
+                        draw.batch(later.batch as usize, handfuls).fetch_ahead(simd, recipe);
+                    }
+                    varyings.set_up(simd, &placed, &draw.batch(visit.batch as usize, handfuls), visit.lanes, recipe);
                     let mut rest = visit.stamps();
                     while !rest.is_empty() {
                         rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);

@@ -2,7 +2,7 @@
 //!
 //! In: a strip of interpolated fragments. Out: their colours in linear light.
 
-use super::texture::TextureUnit;
+use super::texture::{ALPHA, RED, TextureUnit};
 use super::{Fragments, Packed, Recipe};
 use crate::colour::{Colour, srgb_from_linear};
 use crate::lanes::{Floats, FloatsExt, Select, Simd, SimdBase, Strip, Vec3s, kernel, vector_starts};
@@ -38,7 +38,7 @@ impl Shaded {
     /// Finds only the opacity, in `base[3]`.
     pub fn find_opacity<S: Simd>(&mut self, simd: S, strip: &Packed) {
         kernel!(simd, {
-            self.find_base::<S, 3>(simd, strip.fragments, strip.recipe);
+            self.find_base::<S, ALPHA>(simd, strip.fragments, strip.recipe);
         });
     }
 
@@ -55,7 +55,7 @@ impl Shaded {
     /// Samples the maps and, for a lit material, starts `colour` with the ambient light.
     pub fn prepare<S: Simd>(&mut self, simd: S, strip: &Packed, frame: &Frame) {
         kernel!(simd, {
-            self.find_base::<S, 0>(simd, strip.fragments, strip.recipe);
+            self.find_base::<S, RED>(simd, strip.fragments, strip.recipe);
             if frame.screen.ignores_linear_light() {
                 self.base[..3]
                     .iter_mut()
@@ -92,7 +92,7 @@ impl Shaded {
             let emissive = if recipe.emits { material.emissive } else { Vec3::ZERO };
             let emissive_map = recipe.emissive.filter(|_| emissive != Vec3::ZERO);
             if let Some(map) = emissive_map {
-                self.texture_unit.sample::<S, 0>(
+                self.texture_unit.sample::<S, RED>(
                     simd,
                     map,
                     fragments,
@@ -145,7 +145,7 @@ impl Shaded {
             }
         }
         if let Some(map) = recipe.opacity {
-            self.texture_unit.sample::<S, 3>(simd, map, fragments, WHITE, &mut self.texels);
+            self.texture_unit.sample::<S, ALPHA>(simd, map, fragments, WHITE, &mut self.texels);
             multiply(simd, &mut self.base[3], &self.texels[3], fragments.len);
         }
     }
@@ -168,18 +168,18 @@ impl Shaded {
         }
 
         if let Some(map) = recipe.normal {
-            self.texture_unit.sample::<S, 0>(simd, map, fragments, WHITE, &mut self.texels);
+            self.texture_unit.sample::<S, RED>(simd, map, fragments, WHITE, &mut self.texels);
             self.bend_normals(simd, fragments, material.normal_scale);
         }
         if let Some(map) = recipe.finish {
-            self.texture_unit.sample::<S, 0>(simd, map, fragments, WHITE, &mut self.finish);
+            self.texture_unit.sample::<S, RED>(simd, map, fragments, WHITE, &mut self.finish);
         }
         let occlusion = match (recipe.occlusion, recipe.finish) {
             (None, _) => None,
             // glTF models often keep occlusion, roughness and metal in one image.
             (Some(occlusion), Some(finish)) if occlusion.reads_like(finish) => Some(&self.finish[0]),
             (Some(map), _) => {
-                self.texture_unit.sample::<S, 0>(simd, map, fragments, WHITE, &mut self.texels);
+                self.texture_unit.sample::<S, RED>(simd, map, fragments, WHITE, &mut self.texels);
                 Some(&self.texels[0])
             }
         };

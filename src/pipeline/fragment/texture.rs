@@ -15,6 +15,10 @@ use crate::scene::{Mipmaps, TEXEL_ONE, Texel};
 const PER_SUM: f32 = 1.0 / (WHOLE_WEIGHT * TEXEL_ONE as i32) as f32;
 const _: () = assert!((WHOLE_WEIGHT * TEXEL_ONE as i32) as f32 * PER_SUM == 1.0, "solid stays solid");
 
+/// The channels that are wanted start at one of these.
+pub(super) const RED: usize = 0;
+pub(super) const ALPHA: usize = 3;
+
 /// A texture with more texels than this has them asked for ahead of time.
 const FITS_IN_CACHE: usize = 1 << 17;
 
@@ -28,7 +32,7 @@ pub(super) struct TextureUnit {
 }
 
 impl TextureUnit {
-    /// Sets `colour` to the map's colour times `factor`. With `FIRST` at 3, only alpha is wanted.
+    /// Sets `colour` to the map's colour times `factor`. The channels before `FIRST` are not wanted.
     #[inline(always)]
     pub fn sample<S: Simd, const FIRST: usize>(
         &mut self,
@@ -43,7 +47,7 @@ impl TextureUnit {
         if mipmaps.first_level > 0 {
             self.footprints.gather(simd, mipmaps, sampler, fragments.len, &mut self.gathered);
         }
-        if FIRST == 3 && self.gathered[0].is_empty() {
+        if FIRST == ALPHA && self.gathered[0].is_empty() {
             self.filter_alpha(simd, mipmaps, fragments.len, factor[3], &mut colour[3]);
         } else {
             self.filter(simd, mipmaps, fragments.len, factor, colour);

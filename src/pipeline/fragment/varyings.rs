@@ -2,11 +2,11 @@
 //!
 //! In: a batch, and the attributes at its corners. Out: a plane for each attribute, in view space.
 
-use super::attributes::{AtCorners, Attributes};
+use super::attributes::AtCorners;
 use super::recipe::{MOST_CHANNELS, Recipe};
 use super::weights::{Plane, Weights};
 use crate::lanes::{Floats, Lanes, Simd, SimdBase, Vec3s, kernel};
-use crate::pipeline::geometry::{Draw, Projector};
+use crate::pipeline::geometry::{Draw, Projector, Triangles};
 use crate::pipeline::raster::to_clip_space_untrimmed;
 use crate::pipeline::screen::Screen;
 use crate::scene::Topology;
@@ -74,10 +74,10 @@ pub(super) struct Varyings {
 
 impl Varyings {
     /// Only the triangles in `lanes` show.
-    pub fn set_up<S: Simd>(&mut self, simd: S, placed: &Placed, attributes: Attributes, lanes: u16, recipe: &Recipe) {
+    pub fn set_up<S: Simd>(&mut self, simd: S, placed: &Placed, batch: &Triangles, lanes: u16, recipe: &Recipe) {
         kernel!(simd, {
             let Placed { draw, projector, normal_matrix } = placed;
-            let clip = to_clip_space_untrimmed(simd, attributes.batch, projector);
+            let clip = to_clip_space_untrimmed(simd, batch.positions(), projector);
             let clockwise = self.weights.set_up(clip, projector, lanes);
             let weights = &self.weights;
             if recipe.needs_depth {
@@ -86,7 +86,7 @@ impl Varyings {
 
             let mut of_normal_map = None;
             for (index, (channel, [u, v])) in recipe.channels().iter().zip(&mut self.uvs).enumerate() {
-                let uvs = attributes.uvs(simd, channel, recipe);
+                let uvs = batch.uvs(simd, channel, recipe);
                 u.set(uvs[0], weights);
                 v.set(uvs[1], weights);
                 if recipe.normal.is_some_and(|map| map.channel == index) {
@@ -95,8 +95,8 @@ impl Varyings {
             }
 
             if recipe.needs_colours {
-                self.flat_colour = attributes.has_flat_colours();
-                let [a, b, c] = attributes.colours(simd);
+                self.flat_colour = batch.has_flat_colours();
+                let [a, b, c] = batch.colours(simd);
                 for (channel, [first, to_second, to_third]) in self.colour.iter_mut().enumerate() {
                     first.store(a[channel]);
                     to_second.store(b[channel] - a[channel]);
@@ -111,10 +111,10 @@ impl Varyings {
                 _ => Floats::splat(simd, 1.0),
             };
             if recipe.needs_normals {
-                self.normal.set(attributes.normals(simd), normal_matrix, side, weights);
+                self.normal.set(batch.normals(simd), normal_matrix, side, weights);
             }
             if let Some(uvs) = &of_normal_map {
-                let (tangents, [a, b, c]) = attributes.tangents(simd, uvs);
+                let (tangents, [a, b, c]) = batch.tangents(simd, uvs);
                 let hand = if draw.mirrored { -side } else { side };
                 self.tangent.set(tangents, &draw.unit_scale_matrix(), side, weights);
                 self.hand.set([a * hand, b * hand, c * hand], weights);

@@ -68,9 +68,10 @@ impl Weights {
         let sum = Vec3s { x: even.select(zero, weights[0].x), y: even.select(zero, weights[0].y), z: weights[0].z };
         self.affine = lanes & !even.bits() == 0;
 
-        // Only their ratios matter. This keeps their sum positive on the triangle, and under about 1 all over the screen.
+        // Only their ratios matter. This keeps their sum positive on the triangle, and within 1 for a screen's width.
+        const SCREEN: f32 = 1024.0;
         let clockwise = winding.simd_lt(0.0).select(-one, one);
-        let scale = clockwise / ((sum.x.abs() + sum.y.abs()) * 1024.0 + sum.z.abs());
+        let scale = clockwise / ((sum.x.abs() + sum.y.abs()) * SCREEN + sum.z.abs());
         (sum * scale).store_lanes(&mut self.sum);
         (weights[1] * scale).store_lanes(&mut self.others[0]);
         (weights[2] * scale).store_lanes(&mut self.others[1]);

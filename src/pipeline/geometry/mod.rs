@@ -10,7 +10,7 @@ mod sprites;
 
 pub(super) use bins::{Bins, Entry};
 pub(super) use objects::Objects;
-pub(super) use place::{Coverage, Draw, Faces, depth_ranges, place};
+pub(super) use place::{Coverage, Draw, Faces, Triangles, depth_ranges, place};
 pub(super) use projector::Projector;
 pub(super) use queue::{Queue, sortable};
-pub(super) use sprites::SpriteBatch;
+pub(super) use sprites::{Handful, SpriteBatch};

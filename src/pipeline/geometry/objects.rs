@@ -6,7 +6,7 @@ use crate::lanes::LANES;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
 use crate::pipeline::report::{Stage, Tally};
-use crate::scene::{Levels, Light, Material, Node, NodeId, Part, Particles, Scene};
+use crate::scene::{AlphaMode, Levels, Light, Material, Node, NodeId, Part, Particles, Scene, Texture};
 use rayon::prelude::*;
 
 pub(in crate::pipeline) struct Objects<'a> {
@@ -153,22 +153,68 @@ impl<'a> Objects<'a> {
 
 /// Builds each mesh's clusters and each texture's mipmaps, once however often they are used.
 fn prepare(scene: &Scene, pixels: usize) {
-    /// Working out one pixel's fine texels as they are wanted costs about as much as storing this many.
-    const TEXELS_PER_PIXEL: u64 = 12;
     let parts = || scene.nodes().flat_map(|(_, node)| &node.parts);
     let of_particles = scene.nodes().filter_map(|(_, node)| Some(&*node.particles.as_ref()?.material));
     let materials = parts().map(|part| &*part.material).chain(of_particles);
-    let maps = materials.flat_map(|material| material.maps().map(|map| (&*map.texture, material.alpha_hides(map))));
-    let mut textures: Vec<_> = maps.filter(|&(texture, alpha_hides)| !texture.is_prepared(alpha_hides)).collect();
-    textures.sort_unstable_by_key(|&(texture, alpha_hides)| (std::ptr::from_ref(texture), alpha_hides));
-    textures.dedup_by_key(|(texture, alpha_hides)| (std::ptr::from_ref(*texture), *alpha_hides));
-    let texels: u64 = textures.iter().map(|(texture, _)| texture.size().map(u64::from).iter().product::<u64>()).sum();
-    let levels = if texels > pixels as u64 * TEXELS_PER_PIXEL { Levels::Coarse } else { Levels::All };
+    let textures = levels_to_build(materials, pixels);
     let mut meshes: Vec<_> = parts().map(|part| &*part.mesh).filter(|mesh| !mesh.has_clusters()).collect();
     meshes.sort_unstable_by_key(|&mesh| std::ptr::from_ref(mesh));
     meshes.dedup_by_key(|mesh| std::ptr::from_ref(*mesh));
     rayon::join(
         || meshes.par_iter().for_each(|mesh| _ = mesh.clusters()),
-        || textures.par_iter().for_each(|&(texture, alpha_hides)| _ = texture.prepare(alpha_hides, levels)),
+        || textures.par_iter().for_each(|&(texture, alpha_hides, levels)| _ = texture.prepare(alpha_hides, levels)),
     );
+}
+
+/// The textures that are not ready, with whether their alpha hides, and the levels that each is to get.
+///
+/// All levels go to those that are cheapest to build for how much they may be read, until building has cost what
+/// working out every pixel's fine texels would.
+fn levels_to_build<'a>(
+    materials: impl Iterator<Item = &'a Material>,
+    pixels: usize,
+) -> Vec<(&'a Texture, bool, Levels)> {
+    const TEXELS_PER_PIXEL: u64 = 12;
+    /// A guess at how many layers of leaves or smoke lie over a pixel.
+    const LAYERS: u64 = 16;
+    let mut wanted = Vec::new();
+    for material in materials {
+        for map in material.maps().filter(|map| !map.texture.is_prepared(material.alpha_hides(map))) {
+            let texels: u64 = map.texture.size().map(u64::from).iter().product();
+            let cost = if material.alpha == AlphaMode::Opaque { texels } else { texels / LAYERS };
+            wanted.push((&*map.texture, material.alpha_hides(map), cost));
+        }
+    }
+    wanted.sort_unstable_by_key(|&(texture, alpha_hides, cost)| (std::ptr::from_ref(texture), alpha_hides, cost));
+    wanted.dedup_by_key(|(texture, alpha_hides, _)| (std::ptr::from_ref(*texture), *alpha_hides));
+    wanted.sort_unstable_by_key(|&(.., cost)| cost);
+    let mut spent = 0;
+    let with_levels = |(texture, alpha_hides, cost)| {
+        spent += cost;
+        (texture, alpha_hides, if spent > pixels as u64 * TEXELS_PER_PIXEL { Levels::Coarse } else { Levels::All })
+    };
+    wanted.into_iter().map(with_levels).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Encoding, Map};
+
+    #[test]
+    fn a_large_texture_does_not_cost_a_small_or_much_read_one_its_levels() {
+        let material = |side, alpha| {
+            let base_map = Some(Map::new(Texture::new(image::RgbImage::new(side, side), Encoding::Srgb)));
+            Material { base_map, alpha, ..Material::default() }
+        };
+        let materials =
+            [material(1024, AlphaMode::Opaque), material(300, AlphaMode::Opaque), material(700, AlphaMode::Blend)];
+        let levels = |pixels| {
+            let chosen = levels_to_build(materials.iter(), pixels).into_iter();
+            Vec::from_iter(chosen.map(|(texture, _, levels)| (texture.size()[0], levels == Levels::All)))
+        };
+        assert_eq!(levels(48 * 48), [(700, false), (300, false), (1024, false)]);
+        assert_eq!(levels(128 * 128), [(700, true), (300, true), (1024, false)]);
+        assert_eq!(levels(512 * 512), [(700, true), (300, true), (1024, true)]);
+    }
 }

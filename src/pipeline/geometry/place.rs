@@ -5,12 +5,12 @@
 //! model and a camera that are both far from the origin lose nothing; vertices then need only `f32`.
 
 use super::objects::{Numbered, Objects};
-use super::sprites::{SpriteBatch, Sprites, UNIT_SQUARE};
+use super::sprites::{Handful, SpriteBatch, Sprites, UNIT_SQUARE};
 use crate::lanes::LANES;
 use crate::math::cofactors;
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
-use crate::scene::{AlphaMode, Batch, Clusters, Material, Mesh, NodeId, Part, Particles, Topology};
+use crate::scene::{AlphaMode, Batch, Clusters, Material, Mesh, NodeId, Part, Particles, Topology, Vertices};
 use crate::shading::Shading;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
@@ -31,6 +31,24 @@ pub(in crate::pipeline) struct Draw<'a> {
     pub part: u32,
     pub first_id: u32,
     pub first_group: u32,
+}
+
+/// A batch, and where the attributes of its corners are.
+#[expect(clippy::large_enum_variant, reason = "it lives for one batch, on the stack")]
+pub(in crate::pipeline) enum Triangles<'a> {
+    Mesh(&'a Batch, &'a Mesh, &'a Vertices),
+    /// With the columns and rows of their sheet.
+    Sprites(SpriteBatch, [u32; 2]),
+}
+
+impl Triangles<'_> {
+    #[inline(always)]
+    pub fn positions(&self) -> &Batch {
+        match self {
+            Self::Mesh(batch, ..) => batch,
+            Self::Sprites(sprites, _) => &sprites.triangles,
+        }
+    }
 }
 
 /// Which sides of triangles are drawn.
@@ -142,10 +160,13 @@ impl Draw<'_> {
         self.sprites.as_ref().map_or(self.clusters.groups.len(), |sprites| sprites.squares.len().div_ceil(LANES))
     }
 
-    /// One of its batches. Those of particles are among the tile's `sprites`.
-    #[inline]
-    pub fn batch<'b>(&'b self, number: usize, sprites: &'b [SpriteBatch]) -> &'b Batch {
-        if self.sprites.is_some() { &sprites[number].triangles } else { &self.clusters.batches[number] }
+    /// One of its batches. Those of particles are among the tile's `handfuls`.
+    #[inline(always)]
+    pub fn batch(&self, number: usize, handfuls: &[Handful]) -> Triangles<'_> {
+        match &self.sprites {
+            Some(sprites) => Triangles::Sprites(SpriteBatch::of(sprites, &handfuls[number]), sprites.sheet),
+            None => Triangles::Mesh(&self.clusters.batches[number], self.mesh, &self.clusters.vertices[number]),
+        }
     }
 
     /// The least and the greatest view-space z of its box, with room for rounding.

@@ -1,7 +1,7 @@
 //! Particles as triangles.
 //!
 //! In: sprites in their node's space. Out: squares in view space, where facing the camera takes no turn at all.
-//! They are binned one by one. Once a tile has sorted them, it makes a batch of each eight that follow one another.
+//! They are binned one by one. Once a tile has sorted them, up to eight of one node that follow one another make a batch.
 
 use crate::colour::Colour;
 use crate::lanes::{LANES, Lanes};
@@ -85,7 +85,26 @@ impl Sprites {
     }
 }
 
-/// Up to eight sprites, each in two lanes.
+/// The numbers of the sprites that share a batch. The batch itself is large, so it is made each time that it is wanted.
+#[derive(Clone, Copy, Default)]
+pub(in crate::pipeline) struct Handful {
+    numbers: [u32; Self::MOST],
+    len: usize,
+}
+
+impl Handful {
+    pub const MOST: usize = LANES / 2;
+
+    pub fn of(numbers: impl IntoIterator<Item = u32>) -> Self {
+        let mut handful = Self::default();
+        for (place, number) in handful.numbers.iter_mut().zip(numbers) {
+            (*place, handful.len) = (number, handful.len + 1);
+        }
+        handful
+    }
+}
+
+/// A handful of sprites, each in two lanes.
 pub(in crate::pipeline) struct SpriteBatch {
     /// In view space.
     pub triangles: Batch,
@@ -95,8 +114,6 @@ pub(in crate::pipeline) struct SpriteBatch {
 }
 
 impl SpriteBatch {
-    pub const MOST: usize = LANES / 2;
-
     /// The corners' coordinates within their frame, by axis and corner.
     pub const UVS: [[Lanes<f32>; 3]; 2] = {
         let (mut uvs, mut at) = ([[Lanes::splat(0.0); 3]; 2], 0);
@@ -109,9 +126,9 @@ impl SpriteBatch {
         uvs
     };
 
-    pub fn of(sprites: &Sprites, numbers: impl Iterator<Item = u32>) -> Self {
+    pub fn of(sprites: &Sprites, handful: &Handful) -> Self {
         let mut batch = Self { triangles: Batch::EMPTY, colour: Default::default(), cell: Default::default() };
-        for (place, number) in (0..Self::MOST).zip(numbers) {
+        for (place, &number) in handful.numbers.iter().take(handful.len).enumerate() {
             let (square, [columns, rows]) = (&sprites.squares[number as usize], sprites.sheet);
             let corners = CORNERS.map(|corner| square.point(corner));
             for (half, triangle) in TRIANGLES.into_iter().enumerate() {

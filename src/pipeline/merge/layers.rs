@@ -9,7 +9,6 @@ use super::canvas::{Canvas, Rgbas, StoredRgbas};
 use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of};
 use crate::pipeline::geometry::sortable;
 use crate::pipeline::raster::{StampLog, nearer};
-
 use crate::pipeline::tiles::MAX_BLOCKS;
 use std::ops::Range;
 
@@ -114,7 +113,8 @@ impl Layers {
     }
 }
 
-/// One step of an insertion sort. It gives up on a layer that is far from its place, since many would take n² steps.
+/// One step of an insertion sort. It gives up, and returns false, on a layer that is far from its place: many such
+/// would take n² steps.
 #[inline(always)]
 fn sink_last<S: Simd>(simd: S, layers: &mut [Layer]) -> bool {
     const MOST_STEPS: usize = 64;
@@ -150,7 +150,7 @@ fn sort_far_to_near<S: Simd>(simd: S, layers: &mut [Layer]) {
     }
 }
 
-/// Returns whether any lane was not.
+/// Returns whether any lane was out of order.
 #[inline(always)]
 fn put_in_order<S: Simd>(simd: S, far: &mut Layer, near: &mut Layer) -> bool {
     let ids = (far.id.load(simd), near.id.load(simd));

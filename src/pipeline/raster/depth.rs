@@ -9,7 +9,6 @@ use super::{DepthPlane, Stamp, StampLog};
 use crate::lanes::{
     Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
 };
-
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile};
 use fearless_simd::Bytes;
 
@@ -39,7 +38,8 @@ impl Nearest {
     }
 
     /// The same test, writing the winners. It takes the greater nearness and, of those that have it, the least id:
-    /// a masked store would stall the next triangle, which is often in the same block.
+    /// a masked store would stall the next triangle, which is often in the same block. Samples that another piece of
+    /// the same clipped triangle has won count as passing too, which does no harm.
     #[inline(always)]
     fn test_and_write<S: Simd>(&mut self, nearness: Floats<S>, id: u32) -> Mask<S> {
         let simd = nearness.simd;
@@ -51,9 +51,10 @@ impl Nearest {
         winner.simd_eq(id)
     }
 
-    /// Whether no new fragment lies behind the last at its sample. They become the last; `outside` is -1 where there is none.
+    /// Makes the new fragments the last at their samples, and returns whether none lies behind the one before it.
+    /// `outside` is -1 where there is none.
     #[inline(always)]
-    fn is_followed_by<S: Simd>(&mut self, nearness: Floats<S>, id: u32, outside: Ints<S>) -> bool {
+    fn record_in_order<S: Simd>(&mut self, nearness: Floats<S>, id: u32, outside: Ints<S>) -> bool {
         let (simd, outside) = (nearness.simd, outside.cast_unsigned());
         let (last, id) = ((self.nearness.load(simd), self.id.load(simd)), Uints::splat(simd, id));
         self.nearness.store(nearness.at_least(last.0));
@@ -182,7 +183,7 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                         nearest.test(nearness, plane.id)
                     };
                     passed[sample] = won.bits();
-                    if CHECK_ORDER && !last[block][sample].is_followed_by(nearness, plane.id, outside) {
+                    if CHECK_ORDER && !last[block][sample].record_in_order(nearness, plane.id, outside) {
                         out_of_order[block] = true;
                     }
                 }

@@ -3,7 +3,7 @@
 use super::{PointSource, PointTrace, Snapped, SnappedTriangle, TriangleRef, TriangleTrace};
 use crate::lanes::{LANES, SimdMask, Vec3s};
 use crate::math::{ClipPoint, DVec3, Transform, Vec3};
-use crate::pipeline::geometry::{Draw, Objects, Projector, SpriteBatch, depth_ranges, place};
+use crate::pipeline::geometry::{Draw, Handful, Objects, Projector, depth_ranges, place};
 use crate::pipeline::raster::{Polygon, SUBPIXELS, to_clip_space, to_screen};
 use crate::pipeline::report::Tally;
 use crate::pipeline::screen::{Pass, Screen};
@@ -98,7 +98,7 @@ pub(super) fn triangle_ref(draw: &Draw, triangle: u32) -> TriangleRef {
 fn batch_with(draw: &Draw, number: u32) -> Option<(Batch, usize)> {
     if let Some(sprites) = &draw.sprites {
         let sprite = Some(number / 2).filter(|&sprite| (sprite as usize) < sprites.squares.len())?;
-        return Some((SpriteBatch::of(sprites, [sprite].into_iter()).triangles, number as usize % 2));
+        return Some((*draw.batch(0, &[Handful::of([sprite])]).positions(), number as usize % 2));
     }
     draw.clusters
         .batches

@@ -6,7 +6,7 @@ use crate::lanes::{Lanes, Simd, Strip, Vec3s};
 use crate::math::{Rect, Vec3};
 use crate::pipeline::fragment::{Packed, Shaded, Wanted, Work, mip_level};
 use crate::pipeline::frame::Frame;
-use crate::pipeline::geometry::{Coverage, Faces, Objects, Projector, SpriteBatch};
+use crate::pipeline::geometry::{Coverage, Faces, Handful, Objects, Projector};
 use crate::pipeline::merge::{Rgbas, encode_one};
 use crate::pipeline::raster::{DepthPlane, Job, Passing, SUBPIXELS, Stamp, Visit};
 use crate::pipeline::report::Tally;
@@ -88,12 +88,10 @@ struct Found {
 }
 
 impl Found {
-    /// Its batch's number, and the batches of sprites: a particle gets one to itself.
-    fn alone(&self, frame: &Frame) -> (usize, Vec<SpriteBatch>) {
-        match &frame.draws[self.draw as usize].sprites {
-            Some(sprites) => (0, vec![SpriteBatch::of(sprites, [self.batch].into_iter())]),
-            None => (self.batch as usize, Vec::new()),
-        }
+    /// Its batch's number, and the tile's handfuls: a particle gets one to itself.
+    fn alone(&self, frame: &Frame) -> (usize, [Handful; 1]) {
+        let is_sprite = frame.draws[self.draw as usize].sprites.is_some();
+        (if is_sprite { 0 } else { self.batch as usize }, [Handful::of([self.batch])])
     }
 }
 
@@ -171,7 +169,7 @@ impl Tracer<'_> {
         found: Found,
         faces: Faces,
     ) {
-        let (draw, (batch, sprites)) = (&frame.draws[found.draw as usize], found.alone(frame));
+        let (draw, (batch, handfuls)) = (&frame.draws[found.draw as usize], found.alone(frame));
         let job = Job {
             draw,
             projector: Projector::new(draw, &frame.screen),
@@ -181,8 +179,15 @@ impl Tracer<'_> {
             hidden: None,
         };
         probe.drawn.clear();
-        let batch = draw.batch(batch, &sprites);
-        probe.rasterizer.batch::<S, SAMPLES>(simd, &job, batch, &mut probe.depth, Passing::Log, &mut probe.drawn);
+        let batch = draw.batch(batch, &handfuls);
+        probe.rasterizer.batch::<S, SAMPLES>(
+            simd,
+            &job,
+            batch.positions(),
+            &mut probe.depth,
+            Passing::Log,
+            &mut probe.drawn,
+        );
     }
 
     fn cover<S: Simd, const SAMPLES: usize>(
@@ -215,10 +220,10 @@ impl Tracer<'_> {
         let kept = self.cover::<S, SAMPLES>(simd, probe, self.real, found, draw.faces);
         let unculled = self.cover::<S, SAMPLES>(simd, probe, self.real, found, Faces::BOTH);
         let unclipped = self.cover::<S, SAMPLES>(simd, probe, self.open, found, Faces::BOTH);
-        let (number, sprites) = &found.alone(self.real);
-        let batch = draw.batch(*number, sprites);
+        let (number, handfuls) = &found.alone(self.real);
+        let batch = draw.batch(*number, handfuls);
         let screen = if unculled.iter().any(Option::is_some) { &self.real.screen } else { &self.open.screen };
-        let shape = Shape::of(batch, found.lane, draw, screen);
+        let shape = Shape::of(batch.positions(), found.lane, draw, screen);
         let covers_any = |piece: &&super::SnappedTriangle| (0..SAMPLES).any(|sample| piece.covers(position(sample)));
         let snapped = *shape.pieces.iter().find(covers_any).or(shape.pieces.first())?;
 
@@ -249,7 +254,7 @@ impl Tracer<'_> {
         };
         let stamps = &[Stamp { block: 0, pixels: 1, tag: found.lane as u32 }];
         let visits = &[Visit { draw: found.draw, batch: *number as u32, lanes: 1 << found.lane, stamps: 0..1 }];
-        let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, sprites, wanted };
+        let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, handfuls, wanted };
         probe.packer.for_each_strip(simd, work(Wanted::Inspection), &mut |strip| {
             let [second, third] = strip.fragments.barycentrics.each_ref().map(|share| share.0[0]);
             fragment.barycentrics = [1.0 - second - third, second, third];

@@ -59,3 +59,18 @@ fn a_viewport_holds_the_picture_of_its_own_size() {
     image::imageops::replace(&mut expected, &alone, 33, 5);
     assert!(picture == expected);
 }
+
+#[test]
+fn a_pixel_alone_is_the_same_even_under_an_infinite_light() {
+    let ball = kawara::scene::Shape::Sphere { radius: 1.0, segments: 16 }.mesh();
+    let paint = Material::new(Shading::MetallicRoughness { metallic: 0.0, roughness: 0.5 }, Colour::WHITE);
+    let light = kawara::scene::Light::directional([1.0, 0.0, 0.0], f32::INFINITY);
+    let scene = scene_of([Node::mesh(ball, paint), Node::light(light)]);
+    let (mut renderer, settings) = (Renderer::new(), Settings { ambient: 0.2, ..settings(30, 30, Samples::One) });
+    let whole = renderer.render(&scene, &facing_square(), &settings).unwrap();
+    for x in 0..30 {
+        let region = Some(Rect { x, y: 15, width: 1, height: 1 });
+        let alone = renderer.render(&scene, &facing_square(), &Settings { region, ..settings }).unwrap();
+        assert_eq!(alone[(0, 0)], whole[(x, 15)], "column {x}");
+    }
+}

@@ -135,7 +135,7 @@ fn a_thumbnail_reads_the_same_texels_as_a_large_picture() {
     // So aslant that the square reads every level from the finest to the third.
     let camera = Camera::look_at([0.98, -1.02, -0.03], [0.8, -0.9, 0.0], Axes::default());
     for ([width, height], sampler) in
-        [[512, 256], [301, 258], [258, 299]].into_iter().flat_map(|size| samplers.map(|sampler| (size, sampler)))
+        [[1024, 512], [701, 658], [658, 699]].into_iter().flat_map(|size| samplers.map(|sampler| (size, sampler)))
     {
         // Dark where it is clear, so that it has to be premultiplied.
         let image = RgbaImage::from_fn(width, height, |_, _| {
