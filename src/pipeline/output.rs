@@ -5,7 +5,7 @@ use super::fragment::{Wanted, Work};
 use super::frame::Frame;
 use super::merge::{Rgbas, encode_one, encode_srgb};
 use super::screen::{Pass, Screen, premultiplied};
-use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
+use super::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile, put_block};
 use super::worker::Worker;
 use crate::colour::{Colour, linear_from_srgb};
 use crate::lanes::{LANES, Lanes, Simd, kernel};
@@ -36,14 +36,6 @@ pub(super) trait Output: Copy + Send + Sync {
 #[inline(always)]
 fn start_of(block: usize) -> usize {
     (block / BLOCK_STRIDE * MAX_TILE + block % BLOCK_STRIDE) * BLOCK
-}
-
-#[inline(always)]
-fn put_block<P: Copy>(pixels: &mut [P], block: usize, lanes: &[P; LANES]) {
-    let pixels = &mut pixels[start_of(block)..][..(BLOCK - 1) * MAX_TILE + BLOCK];
-    for (y, row) in lanes.as_chunks::<BLOCK>().0.iter().enumerate() {
-        pixels[y * MAX_TILE..][..BLOCK].copy_from_slice(row);
-    }
 }
 
 #[inline(always)]
@@ -91,8 +83,10 @@ impl Output for [u8; 4] {
             for row in tile.block_rows() {
                 for block in row {
                     match resolved::<S, SAMPLES>(simd, worker, frame, block) {
-                        Some(colour) => put_block(pixels, block, &bytemuck::cast(*encode_srgb(colour))),
-                        None => put_block(pixels, block, &background),
+                        Some(colour) => {
+                            put_block(&mut pixels[start_of(block)..], &bytemuck::cast(*encode_srgb(colour)))
+                        }
+                        None => put_block(&mut pixels[start_of(block)..], &background),
                     }
                 }
             }
@@ -121,7 +115,7 @@ impl Output for [f32; 4] {
                 if let Some(Rgbas([r, g, b, a])) = resolved::<S, SAMPLES>(simd, worker, frame, block) {
                     lanes = std::array::from_fn(|lane| [r[lane], g[lane], b[lane], a[lane]]);
                 }
-                put_block(pixels, block, &lanes);
+                put_block(&mut pixels[start_of(block)..], &lanes);
             }
         });
     }
@@ -137,7 +131,7 @@ impl Output for f32 {
 
     fn read_out<S: Simd, const SAMPLES: usize>(_: S, worker: &mut Worker, _: &Frame, tile: &Tile, pixels: &mut [Self]) {
         for block in tile.block_rows().flatten() {
-            put_block(pixels, block, &worker.depth.blocks::<SAMPLES>()[block][0].nearness.0);
+            put_block(&mut pixels[start_of(block)..], &worker.depth.blocks::<SAMPLES>()[block][0].nearness.0);
         }
     }
 }

@@ -59,6 +59,15 @@ pub(super) fn packed_pixels_of_block<S: Simd>(simd: S, block: usize) -> Ints<S> 
 #[repr(align(64))]
 struct Aligned<T>([[T; LANES]; BLOCK_STRIDE]);
 
+/// Writes a block at the start of `pixels`, whose rows are [`MAX_TILE`] apart.
+#[inline(always)]
+pub(super) fn put_block<P: Copy>(pixels: &mut [P], lanes: &[P; LANES]) {
+    let pixels = &mut pixels[..(BLOCK - 1) * MAX_TILE + BLOCK];
+    for (y, row) in lanes.as_chunks::<BLOCK>().0.iter().enumerate() {
+        pixels[y * MAX_TILE..][..BLOCK].copy_from_slice(row);
+    }
+}
+
 /// Some of a tile's blocks: for each row, a bit for each column. They are kept as floats, for [`lookup`].
 #[derive(Default)]
 pub(super) struct BlockSet([Lanes<f32>; BLOCK_STRIDE / LANES]);

@@ -174,7 +174,7 @@ fn levels_to_build<'a>(
     materials: impl Iterator<Item = &'a Material>,
     pixels: usize,
 ) -> Vec<(&'a Texture, bool, Levels)> {
-    const TEXELS_PER_PIXEL: u64 = 12;
+    const TEXELS_PER_PIXEL: u64 = 6;
     /// A guess at how many layers of leaves or smoke lie over a pixel.
     const LAYERS: u64 = 16;
     let mut wanted = Vec::new();
@@ -214,7 +214,7 @@ mod tests {
             Vec::from_iter(chosen.map(|(texture, _, levels)| (texture.size()[0], levels == Levels::All)))
         };
         assert_eq!(levels(48 * 48), [(700, false), (300, false), (1024, false)]);
-        assert_eq!(levels(128 * 128), [(700, true), (300, true), (1024, false)]);
+        assert_eq!(levels(160 * 160), [(700, true), (300, true), (1024, false)]);
         assert_eq!(levels(512 * 512), [(700, true), (300, true), (1024, true)]);
     }
 }

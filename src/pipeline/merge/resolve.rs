@@ -2,9 +2,11 @@
 
 use super::Rgbas;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdMask, Strip, Vec3s, kernel, vector_starts,
+    Floats, FloatsExt, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdFloat, SimdMask, Strip, Vec3s, kernel,
+    lane_numbers, vector_starts,
 };
 use crate::pipeline::fragment::Fragments;
+use crate::pipeline::tiles::{MAX_TILE, put_block};
 use fearless_simd::{Level, dispatch};
 
 const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
@@ -23,8 +25,16 @@ pub(in crate::pipeline) fn encode_strip<S: Simd>(
             codes.store(at, srgb_codes([x.at_most(1.0), y.at_most(1.0), z.at_most(1.0)]) | 255 << 24);
             places.store(at, fragments.places(simd, at));
         }
-        for (&place, code) in places.0[..fragments.len].iter().zip(&codes.0) {
-            pixels[place as u32 as usize] = code.to_le_bytes();
+        let in_block = (lane_numbers(simd) >> 2) * MAX_TILE as i32 + (lane_numbers(simd) & 3);
+        for at in vector_starts(fragments.len) {
+            let (count, first) = ((fragments.len - at).min(LANES), places.0[at]);
+            if count == LANES && places.load(simd, at).simd_eq(in_block + first).all_true() {
+                put_block(&mut pixels[first as usize..], &bytemuck::cast(*codes.window(at)));
+            } else {
+                for (&place, code) in places.window(at)[..count].iter().zip(codes.window(at)) {
+                    pixels[place as usize] = code.to_le_bytes();
+                }
+            }
         }
     });
 }
