@@ -228,6 +228,16 @@ def smoke(g: Gltf, rng: Rng) -> None:
         g.camera((step * 0.5 - 0.7, 0.3 * step, 14), (step * 0.5 - 0.7, 0.3 * step, 0))
 
 
+def textures(g: Gltf, rng: Rng) -> None:
+    """Eight noisy 2048x2048 PNG textures on a few triangles: for cold starts, where decoding counts."""
+    texels = marble(rng, 2048)
+    for index in range(8):
+        material = g.material((1, 1, 1, 1), np.roll(texels, 37 * index, 0))
+        g.place(g.mesh(torus(48, 24), material), (index % 3 * 3 - 3, 0, index // 3 * 3 - 3))
+    g.sun()
+    g.orbit(rng, 7, 6)
+
+
 def generate(build: Callable[[Gltf, Rng], None], seed: int, path: Path) -> None:
     gltf = Gltf()
     build(gltf, np.random.default_rng(seed))
