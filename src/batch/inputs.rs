@@ -1,7 +1,7 @@
 //! Finding the models, and giving each a name of its own.
 
 use super::BatchError;
-use crate::import;
+use crate::import::is_model;
 use crate::output::text_of;
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -64,8 +64,6 @@ pub fn find_inputs(paths: &[PathBuf]) -> Result<Vec<Input>, BatchError> {
 }
 
 fn models_under(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_model =
-        |path: &Path| import::extensions().any(|it| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(it)));
     let is_shown =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_shown).filter_map(move |entry| {

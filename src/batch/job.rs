@@ -1,7 +1,7 @@
 //! The work on one model: finding what is done already, and putting new files in place.
 
 use super::record::{Entry, Record, Stamped};
-use super::{Batch, Failure, Input, Shard};
+use super::{Failure, Input, Shard};
 use crate::digest::Digest;
 use crate::import::{FolderResolver, Loaded, Loader, Resolver};
 use crate::output::OutputError;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 /// What all the jobs of a run share.
 pub(super) struct Run<'a> {
-    pub batch: &'a Batch,
+    pub folder: &'a Path,
     pub loader: Loader,
     pub record: Record,
     pub recipe: Digest,
@@ -140,7 +140,7 @@ impl<'a> Job<'a> {
 
     /// Believes a line of the record only if its inputs and its outputs still have the contents that it gives.
     fn find_finished(&mut self) -> Result<(), Failure> {
-        let (folder, path) = (&self.run.batch.folder, text(&self.input.path));
+        let (folder, path) = (self.run.folder, text(&self.input.path));
         let mut checked: Option<(Vec<Stamped>, bool)> = None;
         for entry in self.run.record.earlier(&self.entry.name) {
             let Some(model) = entry.inputs.first().filter(|_| entry.error.is_none()) else { continue };
@@ -188,7 +188,7 @@ impl<'a> Job<'a> {
         for (written, end) in files.added {
             let mut name = self.input.name.clone();
             name.as_mut_os_string().push(end);
-            let path = self.run.batch.folder.join(&name);
+            let path = self.run.folder.join(&name);
             if path.canonicalize().is_ok_and(|path| entry.inputs.iter().any(|input| input.file == text(&path))) {
                 return Err(
                     format!("{} is one of the model's own files; draw into another folder", path.display()).into()

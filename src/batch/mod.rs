@@ -12,11 +12,13 @@
 //! # Ok::<(), kawara::batch::BatchError>(())
 //! ```
 
+mod error;
 mod inputs;
 mod job;
 mod record;
 mod shard;
 
+pub use error::{BatchError, Failure};
 pub use inputs::{Input, find_inputs, read_list};
 pub use job::{Files, Job};
 pub use shard::{ParseShardError, Shard};
@@ -28,35 +30,10 @@ use crate::pipeline::Renderer;
 use job::Run;
 use record::{Entry, Record};
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// Why one model has no picture.
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
-
-/// Why a whole batch could not go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its fields are")]
-pub enum BatchError {
-    #[error("cannot read {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: io::Error },
-    #[error(transparent)]
-    Write(#[from] OutputError),
-    #[error("another run is drawing into {}; wait for it, or give each run its own shard", .0.display())]
-    Busy(PathBuf),
-    #[error("{} is not the record of a batch, and would be lost; move it, or draw into another folder", .0.display())]
-    NotARecord(PathBuf),
-}
-
-impl BatchError {
-    fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::Read { path: path.into(), cause }
-    }
-}
 
 /// How and where to draw many models.
 #[derive(Clone, Debug)]
@@ -144,7 +121,7 @@ impl Batch {
         let recipe = Digest::of(format!("{SOFTWARE} {import:?} {}", self.recipe));
         let [_, frames] = self.split(inputs);
         let (loader, record) = (import::Loader::new(self.import.clone()), Record::open(&self.folder, self.shard)?);
-        let run = Run { batch: self, loader, record, recipe, scratch, frames };
+        let run = Run { folder: &self.folder, loader, record, recipe, scratch, frames };
         // A model that was under way when a run died may be what killed it, so it goes last, and alone.
         let (suspects, others): (Vec<_>, Vec<_>) =
             self.share(inputs).into_iter().partition(|it| run.marker(it).exists());

@@ -10,12 +10,14 @@
 //! # Ok::<(), kawara::compare::CompareError>(())
 //! ```
 
+mod error;
 mod file;
 mod objects;
 mod pair;
 mod perceptual;
 mod tolerance;
 
+pub use error::CompareError;
 pub(crate) use file::MOST_PIXELS;
 pub use file::PictureFile;
 pub use objects::ChangedObject;
@@ -26,27 +28,7 @@ use crate::pipeline::Picture;
 use pair::{Pair, Side};
 use rayon::prelude::*;
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::OnceLock;
-
-/// Why two pictures could not be compared pixel by pixel.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its fields are")]
-pub enum CompareError {
-    #[error("the sizes differ: {}x{} before, {}x{} after", before.0, before.1, after.0, after.1)]
-    Sizes { before: (u32, u32), after: (u32, u32) },
-    #[error("the mask is {}x{}, but the pictures are {}x{}", mask.0, mask.1, pictures.0, pictures.1)]
-    MaskSize { mask: (u32, u32), pictures: (u32, u32) },
-    #[error("the mask hides every pixel; paint white the ones to compare")]
-    AllMasked,
-    #[error("cannot read the picture {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: image::ImageError },
-    #[error("{} is an animation; compare its frames as still pictures, which `render --frames` writes", .0.display())]
-    Animated(PathBuf),
-    #[error("{} has {pixels} pixels, past the limit of {allowed}; `diff` takes --limit pixels=VALUE", path.display())]
-    TooLarge { path: PathBuf, pixels: u64, allowed: u64 },
-}
 
 /// Two pictures of one size, held against a [`Tolerance`]. It shows as one line of figures, which has the
 /// slow [`flip`](Self::flip) only if the tolerance asks for it, or with `{:#}`.

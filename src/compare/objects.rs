@@ -1,7 +1,7 @@
 //! Which objects lie under the pixels that changed.
 
 use super::{CompareError, Comparison};
-use crate::output::{DataImage, Values, object_names};
+use crate::output::{DataImage, Values};
 use crate::scene::Scene;
 use std::collections::BTreeMap;
 
@@ -39,7 +39,7 @@ impl Comparison<'_> {
                     }
                 }
             }
-            for (index, (name, count)) in object_names(scene).into_iter().zip(counts).enumerate() {
+            for (index, (name, count)) in scene.inherited_names().into_iter().zip(counts).enumerate() {
                 if count > 0 {
                     let name = if name.is_empty() { format!("node {index}") } else { name.into() };
                     by_name.entry(name).or_default()[side] += count;

@@ -127,12 +127,6 @@ pub(super) fn typable(scene: &Scene, node: NodeId) -> String {
     if is_plain && !handle.starts_with('-') { handle } else { format!("@{}", node.index()) }
 }
 
-/// The node's name, or that of the nearest one above it: exporters often name only the group that holds a mesh.
-pub(super) fn inherited_name(scene: &Scene, node: NodeId) -> &str {
-    let mut lineage = std::iter::successors(Some(node), |&id| scene.parent(id)).filter_map(|id| scene.node(id));
-    lineage.find(|node| !node.name.is_empty()).map_or("", |node| &node.name)
-}
-
 /// A name that is short and on one line, with control characters spelt out.
 pub(super) fn tame(name: &str) -> String {
     let spelt = |letter: char| if "\"'\\".contains(letter) { letter.into() } else { letter.escape_debug().to_string() };
@@ -141,7 +135,7 @@ pub(super) fn tame(name: &str) -> String {
 }
 
 fn handle(scene: &Scene, node: NodeId) -> (String, String) {
-    let (name, number) = (inherited_name(scene, node), node.index().to_string());
+    let (name, number) = (scene.inherited_name(node), node.index().to_string());
     if !name.is_empty() && !name.starts_with('@') && tame(name) == name && named(scene, name) == Some(node) {
         return (name.into(), String::new());
     }

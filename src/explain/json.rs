@@ -1,9 +1,8 @@
 //! The traces as JSON. Users' scripts rely on these keys, so they are spelt out here and not derived.
 
-use super::address::{inherited_name, triangle_name};
-use super::point::{ClipTest, coordinates, landing, projection_rows};
+use super::address::triangle_name;
+use super::findings::{ClipTest, coordinates, fate, landing, projection_rows};
 use super::sheet::rows_of;
-use super::triangle::fate;
 use crate::pipeline::trace::{
     Fate, FragmentTrace, PixelTrace, PointTrace, SnappedTriangle, TriangleRef, TriangleTrace,
 };
@@ -120,7 +119,7 @@ fn snapped(triangle: &SnappedTriangle) -> Value {
 
 fn named(scene: &Scene, triangle: TriangleRef, mut object: Value) -> Value {
     object["label"] = triangle_name(scene, triangle).into();
-    object["name"] = inherited_name(scene, triangle.node).into();
+    object["name"] = scene.inherited_name(triangle.node).into();
     object["node"] = triangle.node.index().into();
     object["part"] = triangle.part.into();
     object["triangle"] = triangle.triangle.into();

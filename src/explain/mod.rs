@@ -21,6 +21,7 @@
 mod address;
 mod dark;
 mod figures;
+mod findings;
 mod glance;
 mod json;
 mod lesson;

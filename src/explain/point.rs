@@ -1,17 +1,16 @@
 //! One point's way from model space to the sub-pixel grid, a section for each step.
 
 use super::address::{Element, triangle_name};
+use super::findings::{ClipTest, SUBPIXELS, coordinates, fate, landing, projection_rows};
 use super::sheet::{Section, number, row, rows_of, tuple};
-use super::{Address, ExplainError, Explainer, Explanation, NO_VIEW, json, triangle};
-use crate::math::{ClipPoint, DVec2, DVec3, Projection};
+use super::{Address, ExplainError, Explainer, Explanation, NO_VIEW, json};
+use crate::math::{DVec3, Projection};
 use crate::pipeline::Renderer;
 use crate::pipeline::trace::{PointSource, PointTrace, TriangleRef};
 use crate::scene::{Scene, Topology};
 
 /// So many of a vertex's triangles are traced with it.
 const MOST_TRIANGLES: usize = 12;
-/// Steps of the sub-pixel grid in a pixel.
-pub(super) const SUBPIXELS: f64 = 256.0;
 
 impl Explainer<'_> {
     /// Follows a vertex through every space, and says what becomes of its triangles.
@@ -28,7 +27,7 @@ impl Explainer<'_> {
             for &user in users.iter().take(MOST_TRIANGLES) {
                 triangles.extend(renderer.trace_triangle(scene, view, self.settings, user)?);
             }
-            let rows = triangles.iter().map(|trace| row![triangle_name(scene, trace.triangle), triangle::fate(trace)]);
+            let rows = triangles.iter().map(|trace| row![triangle_name(scene, trace.triangle), fate(trace)]);
             let more = users.len().saturating_sub(MOST_TRIANGLES);
             let ending = outcome(&point).table(&["triangle", "what becomes of it"], rows);
             let ending = ending.say_if(more > 0, format!("{more} more triangles share this vertex."));
@@ -89,53 +88,9 @@ pub(super) fn to_view(point: &PointTrace) -> Section {
         .say_if(point.view.z < 0.0, "The eye looks along +z, and z is negative: the point is behind the camera.")
 }
 
-/// [`Projection::clip_from_view`] as a 4x4 matrix, by rows.
-pub(super) fn projection_rows(&Projection { perspective, scale, centre, .. }: &Projection) -> Vec<Vec<f64>> {
-    let [from_z, from_one] = if perspective { [1.0, 0.0] } else { [0.0, 1.0] };
-    vec![
-        vec![scale.x, 0.0, centre.x * from_z, centre.x * from_one],
-        vec![0.0, scale.y, centre.y * from_z, centre.y * from_one],
-        vec![0.0, 0.0, 1.0, 0.0],
-        vec![0.0, 0.0, from_z, from_one],
-    ]
-}
-
-pub(super) fn coordinates(ClipPoint { x, y, z, w }: ClipPoint) -> [f64; 4] {
-    [x, y, z, w]
-}
-
 pub(super) fn to_clip(point: &PointTrace) -> Section {
     let matrix = projection_rows(&point.projection);
     Section::new("View to clip").product(["clip", "view"], matrix, point.view.into(), &coordinates(point.clip))
-}
-
-/// One of the frustum's planes. The point is inside it if `low <= high`.
-pub(super) struct ClipTest {
-    pub plane: &'static str,
-    rule: &'static str,
-    low: f64,
-    high: f64,
-}
-
-impl ClipTest {
-    pub fn all(point: &PointTrace) -> [Self; 6] {
-        let (ClipPoint { x, y, z, w }, Projection { near, far, .. }) = (point.clip, point.projection);
-        // The pipeline compares in `f32`.
-        let [near, far] = [near, far].map(|depth| f64::from(depth as f32));
-        [
-            ("near", "near <= z", near, z),
-            ("far", "z <= far", z, far),
-            ("left", "-w <= x", -w, x),
-            ("right", "x <= w", x, w),
-            ("bottom", "-w <= y", -w, y),
-            ("top", "y <= w", y, w),
-        ]
-        .map(|(plane, rule, low, high)| Self { plane, rule, low, high })
-    }
-
-    pub fn passes(&self) -> bool {
-        self.low <= self.high
-    }
 }
 
 fn clip_tests(point: &PointTrace) -> Section {
@@ -176,13 +131,6 @@ pub(super) fn to_screen(point: &PointTrace) -> Vec<Section> {
 
 fn is(value: f64) -> String {
     format!("= {}", number(value))
-}
-
-/// The pixel that the point lands in, if it is inside the frustum.
-pub(super) fn landing(point: &PointTrace) -> Option<[u32; 2]> {
-    let last = DVec2::new(point.viewport.right().into(), point.viewport.bottom().into()) - 1.0;
-    let screen = point.screen.filter(|_| ClipTest::all(point).iter().all(ClipTest::passes))?.min(last);
-    Some([screen.x as u32, screen.y as u32])
 }
 
 fn outcome(point: &PointTrace) -> Section {

@@ -1,6 +1,6 @@
 //! The first question: what does the camera see, and what became of each object that it does not?
 
-use super::address::{inherited_name, object_name, typable};
+use super::address::{object_name, typable};
 use super::dark::uses_studio;
 use super::glance::{Glance, reduced};
 use super::sheet::{Section, number, row, tuple};
@@ -123,7 +123,7 @@ impl Survey {
         let object = |object: &Object| {
             json!({
                 "node": object.node.index(),
-                "name": inherited_name(scene, object.node),
+                "name": scene.inherited_name(object.node),
                 "view_z": [object.bounds.min.z, object.bounds.max.z],
                 "share": object.share,
                 "fate": object.fate(),

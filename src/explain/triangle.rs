@@ -1,7 +1,7 @@
 //! One triangle's way to the rasterizer: its corners, clipping, facing and edge functions.
 
 use super::address::triangle_name;
-use super::point::{ClipTest, SUBPIXELS, coordinates};
+use super::findings::{ClipTest, SUBPIXELS, coordinates, fate};
 use super::sheet::{Cell, Section, number, row, tuple};
 use super::{Address, ExplainError, Explainer, Explanation, json};
 use crate::pipeline::Renderer;
@@ -127,25 +127,4 @@ pub(super) fn facing(trace: &TriangleTrace) -> Section {
     Section::new("Facing")
         .say_if(double_area != 0, format!("On screen its corners run {way}, round {area} square pixels."))
         .say(format!("It is {}.", fate(trace)))
-}
-
-/// What becomes of a triangle, in words that can follow "it is".
-pub(super) fn fate(trace: &TriangleTrace) -> &'static str {
-    let tests = trace.corners.each_ref().map(ClipTest::all);
-    let all_fail = |plane: usize| tests.iter().all(|tests| !tests[plane].passes());
-    let [a, b, c] = trace.corners.map(|corner| corner.world);
-    match (trace.culled, trace.front_facing) {
-        _ if a == b && b == c && trace.vertices[0] != trace.vertices[2] => "dropped: its corners are all one point",
-        _ if trace.corners.iter().all(|corner| corner.clip.z <= 0.0) => "dropped: all of it is behind the camera",
-        _ if all_fail(0) => "dropped: all of it is nearer than the near plane",
-        _ if all_fail(1) => "dropped: all of it is beyond the far plane",
-        _ if (2..6).any(all_fail) || trace.pieces.is_empty() => "dropped: all of it is outside the view",
-        _ if trace.pieces.iter().all(|piece| piece.double_area() == 0) => "dropped: it has no area on screen",
-        (true, false) => "culled as a back face: swapping two corners would reverse its winding",
-        (true, true) => "culled as a front face",
-        (false, true) if trace.was_clipped => "clipped, and rasterized as a front face",
-        (false, false) if trace.was_clipped => "clipped, and rasterized as a back face",
-        (false, true) => "rasterized as a front face",
-        (false, false) => "rasterized as a back face",
-    }
 }

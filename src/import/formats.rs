@@ -41,6 +41,11 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|&(extension, _)| extension)
 }
 
+/// Whether the name ends in one of the [`extensions`], in any letter case. A scene file counts as a model.
+pub fn is_model(path: impl AsRef<Path>) -> bool {
+    Format::of(path.as_ref()).is_ok()
+}
+
 /// Runs a reader, and then the check that every model gets.
 pub(super) fn read_model(reader: Reader, context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     let loaded = reader(context, bytes)?;

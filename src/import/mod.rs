@@ -32,7 +32,7 @@ mod stl;
 mod textures;
 mod words;
 
-pub use formats::extensions;
+pub use formats::{extensions, is_model};
 pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
 pub use loaded::{Loaded, Unresolved};
 pub use loader::{Loader, load, load_bytes};

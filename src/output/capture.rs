@@ -3,13 +3,12 @@
 use super::arrays::{Channels, write_exr};
 use super::png_stream::write_png;
 use super::provenance::Notes;
-use super::{Data, DataImage, Format, OutputError, Provenance, encode, write_whole};
+use super::{Data, DataImage, Format, OutputError, Provenance, Shown, encode, write_whole};
 use crate::bulk::Bulk;
 use crate::math::Rect;
 use crate::pipeline::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
-use rayon::prelude::*;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -46,31 +45,6 @@ pub struct Capture<'a> {
     pub settings: &'a Settings,
     /// What else the files record.
     pub provenance: &'a Provenance,
-}
-
-/// What showed in a frame: enough to tell whether to ask why it is empty or dark. `|=` joins two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shown {
-    /// Whether any surface left a mark.
-    pub surface: bool,
-    /// Whether any pixel is black, and not clear.
-    pub black: bool,
-}
-
-impl Shown {
-    fn of<T: Copy + Default + PartialEq + Sync>(stats: &FrameStats, pixels: &[[T; 4]]) -> Self {
-        let zero = T::default();
-        let is_black = |&[r, g, b, a]: &[T; 4]| (r == zero) & (g == zero) & (b == zero) & (a != zero);
-        let has_black = |pixels: &[[T; 4]]| pixels.iter().fold(false, |found, pixel| found | is_black(pixel));
-        Self { surface: !stats.empty, black: pixels.par_chunks(1 << 16).any(has_black) }
-    }
-}
-
-impl std::ops::BitOrAssign for Shown {
-    fn bitor_assign(&mut self, other: Self) {
-        (self.surface, self.black) = (self.surface || other.surface, self.black || other.black);
-    }
 }
 
 impl Capture<'_> {
@@ -129,7 +103,8 @@ impl Capture<'_> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let mut images = wanted.iter().map(|&data| DataImage::empty(data, self)).collect::<Result<Vec<_>, _>>()?;
+        let empty = |&data| DataImage::empty(data, self.settings.drawn(), self.notes());
+        let mut images = wanted.iter().map(empty).collect::<Result<Vec<_>, _>>()?;
         let (mut hits, mut done) = (Vec::new(), 0);
         let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads() + HITS_FOR_EACH_NODE * self.scene.nodes().len();
         for band in self.bands([least.min(MOST_HITS), MOST_HITS]) {

@@ -3,7 +3,7 @@
 use super::arrays::{Channels, write_exr, write_npy};
 use super::png_stream::write_png;
 use super::provenance::Notes;
-use super::{Capture, DataFormat, OutputError, Shown, pixels_of, write_whole};
+use super::{DataFormat, OutputError, Shown, pixels_of, write_whole};
 use crate::bulk::Bulk;
 use crate::math::{Bounds, DVec3, Rect, Vec3};
 use crate::pipeline::{Hit, Picture, RenderError};
@@ -52,7 +52,7 @@ pub enum Values<'a> {
     TriangleIds(&'a [i32]),
 }
 
-/// One kind of data for a whole frame, from [`Capture::data`].
+/// One kind of data for a whole frame, from [`Capture::data`](super::Capture::data).
 #[derive(Clone)]
 pub struct DataImage {
     data: Data,
@@ -70,12 +70,12 @@ impl std::fmt::Debug for DataImage {
 }
 
 impl DataImage {
-    pub(super) fn empty(data: Data, capture: &Capture) -> Result<Self, RenderError> {
-        let drawn @ Rect { width, height, .. } = capture.settings.drawn();
+    pub(super) fn empty(data: Data, drawn: Rect, notes: Notes) -> Result<Self, RenderError> {
+        let Rect { width, height, .. } = drawn;
         let length = drawn.area().saturating_mul(data.bytes_per_pixel()).div_ceil(size_of::<u64>());
         // Asking costs nothing, since the memory is not touched.
         Vec::<u64>::new().try_reserve_exact(length).or(Err(RenderError::OutOfMemory { width, height }))?;
-        Ok(Self { data, size: [width, height], words: Bulk::zeroed(length), is_empty: true, notes: capture.notes() })
+        Ok(Self { data, size: [width, height], words: Bulk::zeroed(length), is_empty: true, notes })
     }
 
     /// Takes the values of the pixels from `first` on.

@@ -1,8 +1,6 @@
 //! The kinds of file for pictures and for data.
 
-use super::OutputError;
 use crate::colour::Colour;
-use std::path::Path;
 
 /// A kind of picture file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +20,7 @@ pub enum Format {
     Exr,
 }
 
-const EXTENSIONS: &[(&str, Format)] = &[
+pub(super) const EXTENSIONS: &[(&str, Format)] = &[
     ("png", Format::Png),
     ("jpg", Format::Jpeg),
     ("jpeg", Format::Jpeg),
@@ -33,14 +31,6 @@ const EXTENSIONS: &[(&str, Format)] = &[
 ];
 
 impl Format {
-    /// The format that a file's extension names, in any letter case.
-    ///
-    /// # Errors
-    /// If it names none.
-    pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        named_by(path.as_ref(), EXTENSIONS).ok_or_else(|| OutputError::UnknownFormat(path.as_ref().into()))
-    }
-
     /// Whether one file holds many frames.
     pub fn is_animated(self) -> bool {
         matches!(self, Self::Gif | Self::Apng)
@@ -69,20 +59,4 @@ pub enum DataFormat {
     Exr,
     /// A picture, only for looking at.
     Png,
-}
-
-impl DataFormat {
-    /// The format that a file's extension names, in any letter case.
-    ///
-    /// # Errors
-    /// If it names none.
-    pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        let format = named_by(path.as_ref(), &[("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)]);
-        format.ok_or_else(|| OutputError::UnknownDataFormat(path.as_ref().into()))
-    }
-}
-
-fn named_by<T: Copy>(path: &Path, extensions: &[(&str, T)]) -> Option<T> {
-    let extension = path.extension()?;
-    extensions.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|&(_, format)| format)
 }

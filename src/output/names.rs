@@ -21,7 +21,7 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
     }
     write_whole(path, |file| {
         write!(file, "{{\"version\": 1, \"nodes\": [")?;
-        for ((id, node), name) in scene.nodes().zip(object_names(scene)) {
+        for ((id, node), name) in scene.nodes().zip(scene.inherited_names()) {
             let ([r, g, b], parent) = (id_colour(id.index() as u32), scene.parent(id).map(|parent| parent.index()));
             let primitives = node.parts.iter().map(|part| part.mesh.primitive_count()).sum();
             let row = Row { id: id.index(), name, parent, colour: format!("#{r:02x}{g:02x}{b:02x}"), primitives };
@@ -30,14 +30,4 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
         }
         writeln!(file, "\n]}}")
     })
-}
-
-/// Each node's name or, if it has none, that of its nearest named ancestor.
-pub(crate) fn object_names(scene: &Scene) -> Vec<&str> {
-    let mut names: Vec<&str> = Vec::with_capacity(scene.nodes().len());
-    for (id, node) in scene.nodes() {
-        let inherited = scene.parent(id).filter(|_| node.name.is_empty()).map(|parent| names[parent.index()]);
-        names.push(inherited.unwrap_or(&node.name));
-    }
-    names
 }

@@ -4,7 +4,7 @@ use super::arrays::{Channels, write_exr};
 use super::gif_frame::{gif_encoder, gif_error, gif_frame};
 use super::jpeg::write_jpeg;
 use super::png_stream::write_png;
-use super::{Format, OutputError, write_whole};
+use super::{Format, OutputError, pixels_of, write_whole};
 use crate::overlay::srgb::SRGB;
 use crate::pipeline::Picture;
 use image::codecs::webp::WebPEncoder;
@@ -45,9 +45,4 @@ pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Resu
             gif.into_inner().map(drop).map_err(gif_error)
         }
     }
-}
-
-/// A picture's buffer may be longer than its pixels.
-pub(super) fn pixels_of(picture: &Picture) -> &[[u8; 4]] {
-    &picture.as_chunks().0[..picture.pixels().len()]
 }

@@ -109,6 +109,29 @@ impl Scene {
         *self.parents.get(id.index())?
     }
 
+    /// The node's name or, if it has none, that of its nearest named ancestor: exporters often name only the group
+    /// that holds a mesh. It is empty if there is neither.
+    pub fn inherited_name(&self, id: NodeId) -> &str {
+        self.nearest_name(id, &[])
+    }
+
+    /// [`inherited_name`](Self::inherited_name) for every node, indexed by [`NodeId::index`].
+    #[cfg(feature = "output")]
+    pub(crate) fn inherited_names(&self) -> Vec<&str> {
+        let mut names = Vec::with_capacity(self.nodes.len());
+        for (id, _) in self.nodes() {
+            names.push(self.nearest_name(id, &names));
+        }
+        names
+    }
+
+    /// `known` has the answers for the first nodes, which spare the climb past them.
+    fn nearest_name<'a>(&'a self, id: NodeId, known: &[&'a str]) -> &'a str {
+        let own = |id| self.node(id).map(|node| node.name.as_str()).filter(|name| !name.is_empty());
+        let mut lineage = std::iter::successors(Some(id), |&id| self.parent(id));
+        lineage.find_map(|id| known.get(id.index()).copied().or_else(|| own(id))).unwrap_or_default()
+    }
+
     /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
     /// It is the identity for an id that this scene lacks.
     pub fn world_from_node(&self, id: NodeId) -> Transform {

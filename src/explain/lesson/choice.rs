@@ -2,8 +2,9 @@
 
 use crate::explain::address::Element;
 use crate::explain::figures::{is_translucent, keeping};
+use crate::explain::findings::landing;
 use crate::explain::glance::Glance;
-use crate::explain::point::{landing, triangles_at};
+use crate::explain::point::triangles_at;
 use crate::explain::{Address, ExplainError, Explainer, NO_VIEW};
 use crate::math::DVec2;
 use crate::pipeline::Renderer;

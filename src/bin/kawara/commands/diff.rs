@@ -56,9 +56,8 @@ pub struct Diff {
     draw: DrawOptions,
 }
 
-fn is_model(path: &Path) -> bool {
-    let has_extension = |known| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(known));
-    path == LoadOptions::SHOWCASE || import::extensions().any(has_extension)
+fn needs_drawing(path: &Path) -> bool {
+    path == LoadOptions::SHOWCASE || import::is_model(path)
 }
 
 impl Diff {
@@ -78,7 +77,7 @@ impl Diff {
             max_flip: self.max_flip,
             mask: self.mask.as_deref().map(read).transpose()?.map(Into::into),
         };
-        let picture = |path: &Path| (!is_model(path)).then(|| read(path)).transpose();
+        let picture = |path: &Path| (!needs_drawing(path)).then(|| read(path)).transpose();
         let (before, after) = rayon::join(|| picture(&self.before), || picture(&self.after));
         let (before, after) = (before?, after?);
         if let (Some(file), None) = (before.as_ref().or(after.as_ref()), self.draw.picture.region) {
@@ -127,7 +126,7 @@ impl Diff {
     /// The sides that are models. The first one's camera serves both; if it is automatic, it holds both.
     fn stages(&self) -> Result<Vec<Stage>> {
         let (mut stages, mut options) = (Vec::<Stage>::new(), self.draw.clone());
-        for path in [&self.before, &self.after].into_iter().filter(|path| is_model(path)) {
+        for path in [&self.before, &self.after].into_iter().filter(|path| needs_drawing(path)) {
             let mut stage = Stage::open(path, &options)?;
             self.output.as_ref().map(|output| check_not_read(&stage.files, output)).transpose()?;
             if let Some(first) = stages.first_mut() {

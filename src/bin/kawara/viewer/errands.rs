@@ -156,10 +156,7 @@ fn depth_of_subject(stage: &Stage) -> Result<Option<f64>> {
 
 fn describe(hit: &Hit, stage: &Stage) -> Vec<String> {
     let scene = &stage.scene;
-    // Exporters often leave a mesh's own node without a name, and name the group that holds it.
-    let mut lineage =
-        std::iter::successors(Some(hit.node), |&node| scene.parent(node)).filter_map(|node| scene.node(node));
-    let name = lineage.find(|node| !node.name.is_empty()).map_or("(unnamed)", |node| &node.name);
+    let name = Some(scene.inherited_name(hit.node)).filter(|name| !name.is_empty()).unwrap_or("(unnamed)");
     let mut lines = vec![format!("{name} (node {})", hit.node.index())];
     if let Some(part) = scene.node(hit.node).and_then(|node| node.parts.get(hit.part as usize)) {
         let primitive = match part.mesh.topology() {

@@ -1,0 +1,31 @@
+//! What can stop a file from being written.
+
+use super::Format;
+use crate::pipeline::RenderError;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a file was not written. Whatever was at its path before is still there.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum OutputError {
+    #[error("cannot tell a format from the name {}; end it in {}", .0.display(), Format::extensions())]
+    UnknownFormat(PathBuf),
+    #[error("cannot tell a format for data from the name {}; end it in .npy, .exr or .png", .0.display())]
+    UnknownDataFormat(PathBuf),
+    #[error(transparent)]
+    Render(#[from] RenderError),
+    #[error("{} cannot hold an animation; end its name in .gif or .apng", .0.display())]
+    NotAnimated(PathBuf),
+    #[error("an animation cannot have {frames} frames at {frames_per_second} a second; make both more than 0")]
+    Timing { frames: u32, frames_per_second: f64 },
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+}
+
+impl OutputError {
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| cause.downcast().map_or_else(|cause| Self::Write { path: path.into(), cause }, Self::Render)
+    }
+}
