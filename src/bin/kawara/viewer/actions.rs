@@ -3,6 +3,7 @@
 use super::Viewer;
 use super::errands::print;
 use super::navigation::Mode;
+use super::watch::Watcher;
 use crate::options::{LoadOptions, value_name};
 use crate::stage::Aim;
 use kawara::math::UpAxis;
@@ -147,7 +148,7 @@ impl Viewer {
     }
 
     pub(super) fn reload(&mut self) {
-        self.watcher.iter().for_each(super::Watcher::reload);
+        self.watcher.iter().for_each(Watcher::reload);
         self.hud.tell(if self.watcher.is_some() { "reloading" } else { "the showcase is built in" });
     }
 

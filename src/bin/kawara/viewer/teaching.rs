@@ -1,22 +1,16 @@
-//! The keys and panels that show how the picture is made.
+//! The keys and clicks that show how the picture is made.
 
 use super::Viewer;
-use super::hud::{at, panel};
-use super::painter::Painting;
 use crate::options::value_name;
 use crate::stage::Stage;
 use anyhow::Result;
 use clap::ValueEnum;
+use kawara::Renderer;
 use kawara::explain::Explainer;
 use kawara::math::{DVec2, DVec3};
 use kawara::pipeline::{Break, Breaks, Look};
-use kawara::scene::{Overlay, View};
-use kawara::{Picture, Renderer};
+use kawara::scene::View;
 
-/// The magnifier shows this many pixels on each side of the pointer's.
-const REACH: u32 = 9;
-/// The side of one magnified pixel, with its share of the grid.
-const ZOOM: u32 = 12;
 /// The most lines of a pixel's history that go in its label.
 const LABEL_LINES: usize = 10;
 
@@ -82,23 +76,4 @@ pub fn history(stage: &Stage, pointer: DVec2) -> Result<Option<History>> {
     let in_brief = fates.chain([format!("rgba {}; the rest is in the terminal", explanation.json["rgba"])]).collect();
     let point = view.camera.ray_through(pointer.floor() + 0.5, view.viewport).at(depth);
     Ok(Some(History { point, in_brief, in_full }))
-}
-
-/// The pixels round the pointer, enlarged, with the middle one outlined and named.
-pub fn magnifier(painting: &Painting, [x, y]: [u32; 2]) -> [Overlay; 2] {
-    const GRID: [u8; 4] = [16, 18, 23, 255];
-    const OUTLINE: [u8; 4] = [255, 204, 0, 255];
-    let (picture, side) = (&painting.picture, (2 * REACH + 1) * ZOOM + 1);
-    let enlarged = Picture::from_fn(side, side, |across, down| {
-        let in_middle = [across, down].iter().all(|at| (REACH * ZOOM..=(REACH + 1) * ZOOM).contains(at));
-        let source = (x + across / ZOOM).checked_sub(REACH).zip((y + down / ZOOM).checked_sub(REACH));
-        match source.and_then(|(x, y)| picture.get_pixel_checked(x, y)) {
-            Some(&pixel) if across % ZOOM != 0 && down % ZOOM != 0 => pixel,
-            _ => if in_middle { OUTLINE } else { GRID }.into(),
-        }
-    });
-    let [r, g, b, _] = picture.get_pixel_checked(x, y).map_or(GRID, |pixel| pixel.0);
-    let mut caption = at([0.0, 0.0], panel([format!("{x},{y}  rgb {r} {g} {b}")], painting.shot.settings.picture()));
-    caption.place = caption.place.moved([0.0, f64::from(side)]);
-    [at([0.0, 0.0], enlarged), caption]
 }

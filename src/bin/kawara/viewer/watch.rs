@@ -1,8 +1,7 @@
 //! Loads the input again, on a thread of its own, whenever one of its files changes.
 
-use super::Event;
 use crate::options::LoadOptions;
-use kawara::import::ImportError;
+use kawara::import::{ImportError, Loaded};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -20,13 +19,13 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Watches the `files` that `input` was loaded from, in a load that began at `began`.
+    /// Watches the `files` that `input` was loaded from, in a load that began at `began`. Each new load goes to `deliver`.
     pub fn start(
         input: PathBuf,
         options: LoadOptions,
         mut files: Vec<PathBuf>,
         began: SystemTime,
-        events: Sender<Event>,
+        deliver: impl Fn(Result<Loaded, ImportError>) + Send + 'static,
     ) -> io::Result<Self> {
         let (orders, ordered) = mpsc::channel();
         let watch = move || {
@@ -47,7 +46,7 @@ impl Watcher {
                         Err(error) => files.extend(file_at_fault(error).filter(|file| !files.contains(file))),
                     }
                     as_loaded = stamps_as_loaded(&files, began);
-                    events.send(Event::Loaded(loaded.map(Box::new))).ok();
+                    deliver(loaded);
                 }
                 last_seen = seen;
             }

@@ -12,6 +12,24 @@ use std::time::{Duration, Instant};
 const CLICK_SLACK: f64 = 3.0;
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
+/// Why there can be no window.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot open a window: {0}")]
+pub struct NoWindow(String);
+
+impl From<minifb::Error> for NoWindow {
+    /// minifb tries Wayland first and tells only why X11 then failed, in text that may hold a debug dump.
+    fn from(error: minifb::Error) -> Self {
+        let minifb::Error::WindowCreate(cause) = error else { return Self(error.to_string()) };
+        Self(match cause.split(':').next() {
+            Some("failed to load Xlib") => "Wayland is not available, and libX11 is missing or broken".into(),
+            Some("failed to load XCursor") => "Wayland is not available, and libXcursor is missing or broken".into(),
+            Some("XOpenDisplay failed") => "no X11 or Wayland display can be reached".into(),
+            _ => cause,
+        })
+    }
+}
+
 /// A key as a command: by the character that it types, which suits every layout, or else by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stroke {
@@ -64,7 +82,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(title: &str, [width, height]: [u32; 2]) -> Result<Self, minifb::Error> {
+    pub fn open(title: &str, [width, height]: [u32; 2]) -> Result<Self, NoWindow> {
         // Frames come at the window's size. On X11 and Wayland minifb stretches pixel by pixel even so, which takes
         // twice as long as copying.
         let scale_mode =
