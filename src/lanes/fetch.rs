@@ -1,7 +1,8 @@
 //! Reading from a table, at an index for each lane.
 
+use super::shuffles::joined;
 use super::{Floats, Ints, LANES, Lanes, Simd, SimdBase, SimdInto, transpose_quartets};
-use fearless_simd::{Bytes, SimdCombine, i32x4};
+use fearless_simd::{Bytes, i32x4};
 
 /// For lane `member` of each quartet of `index`: the 16 bytes that start at that item, in that quartet.
 ///
@@ -17,7 +18,7 @@ pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
     for (part, quartet) in parts.iter_mut().zip(index.as_chunks::<4>().0) {
         *part = bytes_at::<T, [i32; 4]>(items, quartet[member]).simd_into(simd);
     }
-    parts[0].combine(parts[1]).combine(parts[2].combine(parts[3]))
+    joined(parts)
 }
 
 /// The four floats that start at `items[index]`, for each lane's index.

@@ -29,7 +29,7 @@ pub(crate) use functions::{
 };
 pub(crate) use memory::{Lanes, STRIP, Strip, vector_starts};
 pub(crate) use shuffles::{
-    lookup, pack, repeat_in_quartets, shuffle_quartets, shuffles_are_cheap, transpose_quartets, unpack, zip_quartets,
+    lookup, pack, repeat_in_quartets, shuffles_are_cheap, transpose_quartets, unpack, zip_quartets,
 };
 pub(crate) use types::Uints;
 pub use types::{Floats, Ints, LANES, Mask};

@@ -4,7 +4,7 @@
 //! only where all 16 lanes share a register.
 
 use super::{Floats, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdInto, SimdMask, mask_of};
-use fearless_simd::{Bytes, mask8x64, u8x64};
+use fearless_simd::{Bytes, SimdCombine, SimdSplit, i16x8, i32x4, i64x2, mask8x64, u8x16, u8x64};
 
 /// Whether all 16 lanes are in one register.
 #[inline(always)]
@@ -13,7 +13,6 @@ pub(crate) fn shuffles_are_cheap<S: Simd>(_: S) -> bool {
 }
 
 /// For each set of eight bits: the lane that each packed value comes from, and each lane's place among the packed.
-#[cfg(target_arch = "x86_64")]
 static PACKINGS: [[[u8; 8]; 256]; 2] = {
     let (mut sources, mut places, mut at) = ([[0; 8]; 256], [[0; 8]; 256], 0usize);
     while at < 256 * 8 {
@@ -29,33 +28,44 @@ static PACKINGS: [[[u8; 8]; 256]; 2] = {
 #[inline(always)]
 pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANES]) {
     let simd = values.simd;
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = simd.level().as_avx2().filter(|_| !shuffles_are_cheap(simd)) {
-        let (halves, bits): ([[f32; 8]; 2], _) = (bytemuck::cast(*values), lanes.to_le_bytes());
-        for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
-            let moved = super::x86::permute_8(avx2, halves[half], PACKINGS[0][usize::from(bits[half])]);
-            packed[at..][..8].copy_from_slice(&bytemuck::cast::<_, [i32; 8]>(moved));
-        }
-        return;
+    if shuffles_are_cheap(simd) {
+        return values.compress(mask_of(simd, lanes)).store_slice(packed);
+    } else if quartets_are_apart(simd) && lanes == u16::MAX {
+        return values.store_slice(packed);
     }
-    let whole = !shuffles_are_cheap(simd) && lanes == u16::MAX;
-    if whole { values } else { values.compress(mask_of(simd, lanes)) }.store_slice(packed);
+    let (halves, bits): ([[f32; 8]; 2], _) = (bytemuck::cast(*values), lanes.to_le_bytes());
+    for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
+        let moved = lookup_8(simd, &halves[half], &PACKINGS[0][usize::from(bits[half])]);
+        packed[at..][..8].copy_from_slice(&bytemuck::cast::<_, [i32; 8]>(moved));
+    }
 }
 
 /// Undoes [`pack`]. The lanes whose bits are clear get leftovers.
 #[inline(always)]
 pub(crate) fn unpack<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Floats<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = simd.level().as_avx2().filter(|_| !shuffles_are_cheap(simd)) {
-        let (mut halves, bits) = ([[0.0; 8]; 2], lanes.to_le_bytes());
-        for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
-            let values = packed[at..].as_chunks().0[0];
-            halves[half] = super::x86::permute_8(avx2, values, PACKINGS[1][usize::from(bits[half])]);
-        }
-        return Floats::from_slice(simd, halves.as_flattened());
+    if shuffles_are_cheap(simd) {
+        return Floats::from_slice(simd, packed).expand(mask_of(simd, lanes));
+    } else if quartets_are_apart(simd) && lanes == u16::MAX {
+        return Floats::from_slice(simd, packed);
     }
-    let values = Floats::from_slice(simd, packed);
-    if !shuffles_are_cheap(simd) && lanes == u16::MAX { values } else { values.expand(mask_of(simd, lanes)) }
+    let (mut halves, bits) = ([[0.0; 8]; 2], lanes.to_le_bytes());
+    for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
+        halves[half] = lookup_8(simd, &packed[at..].as_chunks().0[0], &PACKINGS[1][usize::from(bits[half])]);
+    }
+    Floats::from_slice(simd, halves.as_flattened())
+}
+
+#[inline(always)]
+fn lookup_8<S: Simd>(simd: S, table: &[f32; 8], index: &[u8; 8]) -> [f32; 8] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return super::x86::permute_8(avx2, *table, *index);
+    }
+    let (mut found, _) = ([0.0; 8], simd);
+    for (found, &index) in found.iter_mut().zip(index) {
+        *found = table[usize::from(index) % 8];
+    }
+    found
 }
 
 /// `table[index % 16]` in each lane.
@@ -64,7 +74,6 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
     let simd = index.simd;
     #[cfg(target_arch = "x86_64")]
     {
-        use fearless_simd::{SimdCombine, SimdSplit};
         if let Some(avx512) = simd.level().as_avx512() {
             return super::x86::permute_16(avx512, *table.load(avx512), *index).simd_into(simd);
         }
@@ -86,22 +95,58 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
     found.simd_into(simd)
 }
 
+/// Whether each quartet has a register to itself. SSE2, which is one such case, cannot shuffle bytes.
+#[inline(always)]
+fn quartets_are_apart<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == 4
+}
+
+#[inline(always)]
+fn split<S: Simd>(values: Ints<S>) -> [i32x4<S>; 4] {
+    let (low, high) = values.split();
+    let ((a, b), (c, d)) = (low.split(), high.split());
+    [a, b, c, d]
+}
+
+#[inline(always)]
+pub(super) fn joined<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> Ints<S> {
+    a.combine(b).combine(c.combine(d))
+}
+
 /// Fills each quartet with copies of its lane `member`.
 #[inline(always)]
 pub(crate) fn repeat_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> Ints<S> {
+    if quartets_are_apart(values.simd) {
+        let mut quartets = split(values);
+        for quartet in &mut quartets {
+            *quartet = i32x4::splat(values.simd, quartet[member]);
+        }
+        return joined(quartets);
+    }
     const BYTES: [[u8; 4]; 4] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15]];
     shuffle_quartets(values, bytemuck::cast([BYTES[member]; 4]))
 }
 
 /// Gives each quartet its own bytes, in this order.
 #[inline(always)]
-pub(crate) fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
+fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
     values.swizzle_dyn_within_blocks(u8x64::from_slice(values.simd, [bytes; 4].as_flattened()))
 }
 
 /// Takes `WIDTH` bytes from `a` and from `b` in turn: first from the low half of each quartet, then from the high.
 #[inline(always)]
 pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) -> [Ints<S>; 2] {
+    if quartets_are_apart(a.simd) {
+        let (mut low, mut high) = (split(a), split(b));
+        for (a, b) in low.iter_mut().zip(&mut high) {
+            [*a, *b] = match WIDTH {
+                2 => zip::<S, i16x8<S>>(*a, *b),
+                4 => zip::<S, i32x4<S>>(*a, *b),
+                _ => zip::<S, i64x2<S>>(*a, *b),
+            };
+        }
+        return [joined(low), joined(high)];
+    }
     let (low, high, from_a) = const {
         let (mut low, mut high, mut from_a, mut byte) = ([0; 16], [0; 16], 0u64, 0);
         while byte < 16 {
@@ -119,6 +164,12 @@ pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) 
         *zipped = from_a.select(a, b).bitcast();
     }
     zipped
+}
+
+#[inline(always)]
+fn zip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>>(a: i32x4<S>, b: i32x4<S>) -> [i32x4<S>; 2] {
+    let (low, high) = a.bitcast::<V>().interleave(b.bitcast::<V>());
+    [low.bitcast(), high.bitcast()]
 }
 
 /// Turns each square of four quartets round: lane `j` of vector `i`'s quartet goes to lane `i` of vector `j`'s.

@@ -8,7 +8,7 @@ use super::interpolate::Coordinates;
 use super::recipe::MapUse;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    kernel, lookup, share_of_halves, shuffle_quartets, vector_starts,
+    kernel, lookup, share_of_halves, vector_starts,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, Texel, Texture, Wrap};
 use fearless_simd::Bytes;
@@ -222,8 +222,7 @@ impl<S: Simd> Texels<'_, S> {
         footprint.index.store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
         let lower = share_of_halves(weight, y);
         let rows = (weight - lower) | lower << 16;
-        const LOW_HALF_TWICE: [u8; 16] = [0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13];
-        let right = share_of_halves(rows, shuffle_quartets(x, LOW_HALF_TWICE));
+        let right = share_of_halves(rows, (x & (TEXEL - 1)) | x << 16);
         footprint.weights[0].store(rows - right);
         footprint.weights[1].store(right);
     }
