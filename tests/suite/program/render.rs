@@ -133,7 +133,7 @@ fn mistakes_are_named_and_leave_nothing() {
         ("--target 1,1,1", "--eye"),
         ("--fov 180", "between 0 and 180"),
         ("--near 2 --far 1", "--near must be less"),
-        ("--camera top", "0 \"front\", 1 \"side\""),
+        ("--camera top", "camera 0 \"front\", camera 1 \"side\""),
         ("--camera 2", "no camera \"2\""),
         ("--animation run", "run"),
         ("--background reddish", "CSS colour"),

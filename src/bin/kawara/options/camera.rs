@@ -113,8 +113,10 @@ impl CameraOptions {
             bail!("the file has no camera; leave out --camera, or place one with --eye and --target");
         }
         const LISTED: usize = 20;
-        let known =
-            cameras.iter().take(LISTED).enumerate().map(|(index, (_, node))| format!("{index} {:?}", node.name));
+        let known = cameras.iter().take(LISTED).enumerate().map(|(index, (_, node))| match node.name.as_str() {
+            "" => format!("camera {index}"),
+            name => format!("camera {index} {name:?}"),
+        });
         let more = if cameras.len() > LISTED { ", and more that `kawara info` lists" } else { "" };
         bail!("there is no camera {wanted:?}; the file has {}{more}", known.collect::<Vec<_>>().join(", "))
     }
