@@ -8,7 +8,7 @@
 //! ```
 
 use super::Samples;
-use crate::lanes::{Floats, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInto, lookup};
+use crate::lanes::{Floats, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInto, lane_numbers, lookup};
 use crate::math::{DVec2, Rect, Vec2};
 use fearless_simd::Bytes;
 
@@ -21,6 +21,12 @@ pub(super) const BLOCK_STRIDE: usize = MAX_TILE / BLOCK;
 pub(super) const MAX_BLOCKS: usize = BLOCK_STRIDE * BLOCK_STRIDE;
 /// Pixels in a tile are counted from the centre of this column and row, which halves the largest distance.
 pub(super) const MIDDLE: i32 = MAX_TILE as i32 / 2;
+
+/// Each lane's column and row, as in the figure above.
+#[inline(always)]
+pub(super) fn lanes_in_square<S: Simd>(simd: S) -> [Ints<S>; 2] {
+    [lane_numbers(simd) & (BLOCK as i32 - 1), lane_numbers(simd) >> BLOCK.ilog2()]
+}
 
 /// For each column or row of blocks, the columns or rows of its pixels, from the tile's [`MIDDLE`].
 macro_rules! pixel_table {

@@ -7,12 +7,12 @@ use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use super::varyings::{Direction, Varying, Varyings};
 use super::weights::{Plane, Weights};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel,
-    lane_numbers, lookup, pack, shuffles_are_cheap,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel, lookup,
+    pack, shuffles_are_cheap,
 };
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile};
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_TILE, MIDDLE, Tile, lanes_in_square};
 use std::ops::Range;
 
 /// A triangle with more stamps than this counts as large.
@@ -30,6 +30,36 @@ pub(in crate::pipeline) struct Coordinates {
 impl Coordinates {
     pub fn at(&self, fragment: usize) -> Vec2 {
         Vec2::from_array(self.uv.each_ref().map(|axis| axis.0[fragment]))
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(
+        &mut self,
+        points: Points<S, impl Source>,
+        uv: &[Varying; 2],
+        channel: &Channel,
+        sum: &Plane,
+        at: usize,
+    ) {
+        let ([u, u_x, u_y], [v, v_x, v_y]) =
+            (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
+        self.step_squared.store(at, longest_step([u_x, u_y], [v_x, v_y], channel, points.per_sum));
+        self.uv[0].store(at, points.read(&uv[0].first) + u);
+        self.uv[1].store(at, points.read(&uv[1].first) + v);
+    }
+
+    /// The same values in fewer steps, for triangles without perspective: each has one [`even_step`] all over.
+    #[inline(always)]
+    fn store_affine<S: Simd>(
+        &mut self,
+        points: Points<S, impl Source>,
+        uv: &[Varying; 2],
+        step_squared: &Lanes<f32>,
+        at: usize,
+    ) {
+        self.step_squared.store(at, points.read(step_squared));
+        self.uv[0].store(at, points.value(&uv[0]));
+        self.uv[1].store(at, points.value(&uv[1]));
     }
 }
 
@@ -83,7 +113,8 @@ impl Fragments {
             let alone = !shuffles_are_cheap(simd)
                 && stamps.get(LARGE).is_some_and(|stamp| stamp.lane() == lane)
                 && stamps[1].lane() == lane;
-            let in_block = (lane_numbers(simd) & 3) << 8 | (lane_numbers(simd) >> 2) << 16;
+            let [columns, rows] = lanes_in_square(simd);
+            let in_block = columns << 8 | rows << 16;
             for stamp in stamps {
                 let count = stamp.pixels.count_ones() as usize;
                 if end + count > STRIP || alone && stamp.lane() != lane {
@@ -161,30 +192,16 @@ impl Fragments {
         }
         for (index, (channel, uv)) in recipe.channels().iter().zip(&varyings.uvs).enumerate() {
             if varyings.weights.affine {
-                let mut step_squared = Lanes::default();
-                let (u, v) = (&uv[0].plane, &uv[1].plane);
-                step_squared.store(longest_step(
-                    [u[0].load(simd), u[1].load(simd)],
-                    [v[0].load(simd), v[1].load(simd)],
-                    channel,
-                    per_even_sum.load(simd),
-                ));
+                let step_squared = even_step(simd, uv, channel, &per_even_sum);
                 for at in vectors.clone() {
-                    let (points, coordinates) = (self.points(simd, from, at), &mut self.channels[index]);
-                    coordinates.step_squared.store(at, points.read(&step_squared));
-                    coordinates.uv[0].store(at, points.value(&uv[0]));
-                    coordinates.uv[1].store(at, points.value(&uv[1]));
+                    let points = self.points(simd, from, at);
+                    self.channels[index].store_affine(points, uv, &step_squared, at);
                 }
-                continue;
-            }
-            for at in vectors.clone() {
-                let (points, sum) = (self.points(simd, from, at), &varyings.weights.sum);
-                let ([u, u_x, u_y], [v, v_x, v_y]) =
-                    (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
-                let coordinates = &mut self.channels[index];
-                coordinates.step_squared.store(at, longest_step([u_x, u_y], [v_x, v_y], channel, points.per_sum));
-                coordinates.uv[0].store(at, points.read(&uv[0].first) + u);
-                coordinates.uv[1].store(at, points.read(&uv[1].first) + v);
+            } else {
+                for at in vectors.clone() {
+                    let points = self.points(simd, from, at);
+                    self.channels[index].store(points, uv, channel, &varyings.weights.sum, at);
+                }
             }
         }
         for at in vectors_if(recipe.needs_normals) {
@@ -250,6 +267,15 @@ impl Fragments {
 fn longest_step<S: Simd>(u: [Floats<S>; 2], v: [Floats<S>; 2], channel: &Channel, per_sum: Floats<S>) -> Floats<S> {
     let v = [v[0] * channel.aspect, v[1] * channel.aspect];
     (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]) * (per_sum * per_sum)
+}
+
+/// The same for 16 whole triangles whose sum of weights does not vary.
+#[inline(always)]
+fn even_step<S: Simd>(simd: S, [u, v]: &[Varying; 2], channel: &Channel, per_sum: &Lanes<f32>) -> Lanes<f32> {
+    let [u, v] = [[u.plane[0].load(simd), u.plane[1].load(simd)], [v.plane[0].load(simd), v.plane[1].load(simd)]];
+    let mut step_squared = Lanes::default();
+    step_squared.store(longest_step(u, v, channel, per_sum.load(simd)));
+    step_squared
 }
 
 /// How fragments get at the values of their triangles.

@@ -57,8 +57,11 @@ impl Layers {
 
     /// Sorts and blends all that is held, and lets go of it.
     pub fn blend<S: Simd, const SAMPLES: usize>(&mut self, simd: S, log: &StampLog, canvas: &mut Canvas) {
+        if self.colours.is_empty() {
+            return;
+        }
         kernel!(simd, {
-            for block in 0..if self.colours.is_empty() { 0 } else { MAX_BLOCKS } {
+            for block in 0..MAX_BLOCKS {
                 if self.held[block].is_empty() {
                     continue;
                 }

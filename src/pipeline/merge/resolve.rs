@@ -3,10 +3,10 @@
 use super::Rgbas;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdFloat, SimdMask, Strip, Vec3s, kernel,
-    lane_numbers, vector_starts,
+    vector_starts,
 };
 use crate::pipeline::fragment::Fragments;
-use crate::pipeline::tiles::{MAX_TILE, put_block};
+use crate::pipeline::tiles::{MAX_TILE, lanes_in_square, put_block};
 use fearless_simd::{Level, dispatch};
 
 const _: () = assert!(cfg!(target_endian = "little"), "red is the lowest byte, and must come first");
@@ -25,7 +25,8 @@ pub(in crate::pipeline) fn encode_strip<S: Simd>(
             codes.store(at, srgb_codes([x.at_most(1.0), y.at_most(1.0), z.at_most(1.0)]) | 255 << 24);
             places.store(at, fragments.places(simd, at));
         }
-        let in_block = (lane_numbers(simd) >> 2) * MAX_TILE as i32 + (lane_numbers(simd) & 3);
+        let [column, row] = lanes_in_square(simd);
+        let in_block = row * MAX_TILE as i32 + column;
         for at in vector_starts(fragments.len) {
             let (count, first) = ((fragments.len - at).min(LANES), places.0[at]);
             if count == LANES && places.load(simd, at).simd_eq(in_block + first).all_true() {

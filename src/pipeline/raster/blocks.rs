@@ -7,7 +7,7 @@ use super::setup::Setup;
 use crate::lanes::{
     Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits,
 };
-use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, BlockSet, MAX_BLOCKS, MIDDLE};
+use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, BlockSet, MAX_BLOCKS, MIDDLE, lanes_in_square};
 
 /// A triangle's lane, and a block's number above it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -71,7 +71,7 @@ impl Candidates {
             }
 
             // A large one takes 4x4 blocks at a time, a block to a lane.
-            let spread = [lane_numbers(simd) & 3, lane_numbers(simd) >> 2];
+            let spread = lanes_in_square(simd);
             for lane in set_bits(setup.live & !small.bits()) {
                 for (edge, lanes) in edges.iter_mut().enumerate() {
                     let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];

@@ -159,3 +159,16 @@ fn translucent_sprites_at_one_depth_are_blended_first_on_top() {
     let settings = Settings { background: Colour::BLACK, ..settings(9, 9, Samples::Four) };
     assert!(linear(&scene, &facing_square(), &settings).iter().all(|pixel| (pixel[0] - expected).abs() < 1e-6));
 }
+
+#[test]
+fn triangles_keep_their_order_across_thousands_of_nodes() {
+    // Nodes are listed in shares, on all threads. Each of these squares ties with all the others in depth.
+    let (mesh, half_blue) = (std::sync::Arc::new(square(0.0)), Colour::linear(0.0, 0.0, 1.0).with_alpha(0.5));
+    let node = |index: usize| match index {
+        4000 => Node::mesh(mesh.clone(), unlit(half_blue)),
+        4200.. => Node::mesh(mesh.clone(), unlit(Colour::linear(f32::from(index == 4200), 0.0, 0.0))),
+        _ => Node::default(),
+    };
+    let pixels = linear(&scene_of((0..9000).map(node)), &facing_square(), &settings(4, 4, Samples::One));
+    assert!(pixels.iter().all(|&pixel| pixel == [0.5, 0.0, 0.5, 1.0]), "{pixels:?}");
+}
