@@ -16,12 +16,33 @@ const SIZE: [u32; 2] = [640, 400];
 fn main() -> Result<()> {
     let renderer = &mut Renderer::new();
     let (scene, camera, settings) = open("yard")?;
-    let explainer =
-        Explainer { scene: &scene, views: &[View { camera, viewport: settings.picture() }], settings: &settings };
-    let lessons = [("sail:0", &["world", "view", "ndc", "screen", "samples", "depth"][..]), ("path:0", &["clip"])];
+    let explainer = Explainer {
+        scene: &scene,
+        views: &[View {
+            camera,
+            viewport: settings.picture(),
+        }],
+        settings: &settings,
+    };
+    let lessons = [
+        (
+            "sail:0",
+            &["world", "view", "ndc", "screen", "samples", "depth"][..],
+        ),
+        ("path:0", &["clip"]),
+    ];
     for (triangle, names) in lessons {
-        let subject = Subject { triangle: Some(triangle.parse()?), pixel: Some([260, 235]), vertex: None };
-        for step in explainer.lesson(renderer, &subject, SIZE)?.steps.iter().filter(|step| names.contains(&step.name)) {
+        let subject = Subject {
+            triangle: Some(triangle.parse()?),
+            pixel: Some([260, 235]),
+            vertex: None,
+        };
+        for step in explainer
+            .lesson(renderer, &subject, SIZE)?
+            .steps
+            .iter()
+            .filter(|step| names.contains(&step.name))
+        {
             save(step.name, &step.picture)?;
         }
     }
@@ -30,27 +51,70 @@ fn main() -> Result<()> {
     save("turns", &renderer.render(&scene, &camera, &settings)?)?;
     save(
         "perspective",
-        &whole_and_broken(renderer, "tiles", Break::PerspectiveCorrection, "no perspective correction")?,
+        &whole_and_broken(
+            renderer,
+            "tiles",
+            Break::PerspectiveCorrection,
+            "no perspective correction",
+        )?,
     )?;
-    save("light", &whole_and_broken(renderer, "yard", Break::LinearLight, "not in linear light")?)?;
-    save("order", &whole_and_broken(renderer, "panes", Break::PerPixelAlphaOrder, "sorted by object only")?)
+    save(
+        "light",
+        &whole_and_broken(renderer, "yard", Break::LinearLight, "not in linear light")?,
+    )?;
+    save(
+        "order",
+        &whole_and_broken(
+            renderer,
+            "panes",
+            Break::PerPixelAlphaOrder,
+            "sorted by object only",
+        )?,
+    )
 }
 
 fn open(name: &str) -> Result<(Scene, Camera, Settings)> {
-    let loaded = import::load(Path::new(ROOT).join(format!("scenes/course/{name}.toml")), &Default::default())?;
-    let camera = loaded.camera.and_then(|node| loaded.scene.camera(node)).ok_or("the scene has no camera")?;
+    let loaded = import::load(
+        Path::new(ROOT).join(format!("scenes/course/{name}.toml")),
+        &Default::default(),
+    )?;
+    let camera = loaded
+        .camera
+        .and_then(|node| loaded.scene.camera(node))
+        .ok_or("the scene has no camera")?;
     Ok((loaded.scene, camera, loaded.settings.unwrap_or_default()))
 }
 
 /// The scene as it should be, and beside it with one thing switched off.
-fn whole_and_broken(renderer: &mut Renderer, name: &str, part: Break, caption: &str) -> Result<Picture> {
+fn whole_and_broken(
+    renderer: &mut Renderer,
+    name: &str,
+    part: Break,
+    caption: &str,
+) -> Result<Picture> {
     let (mut scene, camera, settings) = open(name)?;
     let (width, height, gap) = (352, 220, 8);
     let mut pair = Picture::new(2 * width + gap, height);
-    for (left, broken, caption) in [(0, Breaks::default(), "correct"), (width + gap, part.into(), caption)] {
-        let caption = Text { size: 14.0, background: "#10141d".parse()?, ..Text::new(caption) };
+    for (left, broken, caption) in [
+        (0, Breaks::default(), "correct"),
+        (width + gap, part.into(), caption),
+    ] {
+        let caption = Text {
+            size: 14.0,
+            background: "#10141d".parse()?,
+            ..Text::new(caption)
+        };
         scene.overlays = vec![Overlay::new(Place::picture([0.0, 0.0]), caption)];
-        let picture = renderer.render(&scene, &camera, &Settings { width, height, broken, ..settings })?;
+        let picture = renderer.render(
+            &scene,
+            &camera,
+            &Settings {
+                width,
+                height,
+                broken,
+                ..settings
+            },
+        )?;
         image::imageops::replace(&mut pair, &picture, left.into(), 0);
     }
     Ok(pair)
@@ -60,7 +124,10 @@ fn whole_and_broken(renderer: &mut Renderer, name: &str, part: Break, caption: &
 fn save(name: &str, picture: &Picture) -> Result<()> {
     let path = Path::new(ROOT).join(format!("docs/course/figures/{name}.png"));
     Ok(output::write_whole(path, |file| {
-        let encoder = PngEncoder::new_with_quality(file, CompressionType::Best, FilterType::NoFilter);
-        picture.write_with_encoder(encoder).map_err(std::io::Error::other)
+        let encoder =
+            PngEncoder::new_with_quality(file, CompressionType::Best, FilterType::NoFilter);
+        picture
+            .write_with_encoder(encoder)
+            .map_err(std::io::Error::other)
     })?)
 }

@@ -13,34 +13,77 @@ use std::time::Instant;
 const FIELD: f64 = 5.0;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let shiny = Shading::MetallicRoughness { metallic: 0.2, roughness: 0.35 };
+    let shiny = Shading::MetallicRoughness {
+        metallic: 0.2,
+        roughness: 0.35,
+    };
     let mut scene = Scene::new();
-    let lawn = Shape::Plane { size: DVec2::splat(2.0 * FIELD + 1.0) }.mesh();
-    scene.add(Node::mesh(lawn, Material::new(Shading::Lambert, "seagreen".parse()?)));
-    scene.add(Node::light(Light { shadows: true, ..Light::directional([1.0, -2.0, 0.6], 2.6) }));
+    let lawn = Shape::Plane {
+        size: DVec2::splat(2.0 * FIELD + 1.0),
+    }
+    .mesh();
+    scene.add(Node::mesh(
+        lawn,
+        Material::new(Shading::Lambert, "seagreen".parse()?),
+    ));
+    scene.add(Node::light(Light {
+        shadows: true,
+        ..Light::directional([1.0, -2.0, 0.6], 2.6)
+    }));
     scene.add(Node::light(Light::ambient(0.25)));
     let ball = scene.add(Node::mesh(
-        Shape::Sphere { radius: 0.4, segments: 32 }.mesh(),
+        Shape::Sphere {
+            radius: 0.4,
+            segments: 32,
+        }
+        .mesh(),
         Material::new(shiny.clone(), "tomato".parse()?),
     ));
 
     // All the coins share one mesh and one material.
-    let coin = Arc::new(Shape::Torus { radius: 0.25, tube_radius: 0.08, segments: 24 }.mesh());
+    let coin = Arc::new(
+        Shape::Torus {
+            radius: 0.25,
+            tube_radius: 0.08,
+            segments: 24,
+        }
+        .mesh(),
+    );
     let gold = Arc::new(Material::new(shiny, "gold".parse()?));
-    let somewhere = || DVec3::new((fastrand::f64() * 2.0 - 1.0) * FIELD, 0.4, (fastrand::f64() * 2.0 - 1.0) * FIELD);
-    let coins: Vec<_> = (0..6).map(|_| scene.add(Node::mesh(coin.clone(), gold.clone()).at(somewhere()))).collect();
+    let somewhere = || {
+        DVec3::new(
+            (fastrand::f64() * 2.0 - 1.0) * FIELD,
+            0.4,
+            (fastrand::f64() * 2.0 - 1.0) * FIELD,
+        )
+    };
+    let coins: Vec<_> = (0..6)
+        .map(|_| scene.add(Node::mesh(coin.clone(), gold.clone()).at(somewhere())))
+        .collect();
 
-    let settings = Settings { background: "skyblue".parse()?, ..Settings::new(960, 540) };
+    let settings = Settings {
+        background: "skyblue".parse()?,
+        ..Settings::new(960, 540)
+    };
     let (width, height) = (settings.width as usize, settings.height as usize);
     let mut window = Window::new("Coins", width, height, WindowOptions::default())?;
     window.set_target_fps(60);
-    let (mut renderer, mut pixels, mut shown) = (Renderer::new(), vec![[0; 4]; width * height], Vec::new());
-    let (mut position, mut velocity, mut score, mut last_frame) = (DVec3::Y * 0.4, DVec3::ZERO, 0, Instant::now());
+    let (mut renderer, mut pixels, mut shown) =
+        (Renderer::new(), vec![[0; 4]; width * height], Vec::new());
+    let (mut position, mut velocity, mut score, mut last_frame) =
+        (DVec3::Y * 0.4, DVec3::ZERO, 0, Instant::now());
 
     while window.is_open() && !window.is_key_down(Key::Escape) {
-        let seconds = std::mem::replace(&mut last_frame, Instant::now()).elapsed().as_secs_f64().min(0.1);
+        let seconds = std::mem::replace(&mut last_frame, Instant::now())
+            .elapsed()
+            .as_secs_f64()
+            .min(0.1);
         let held = |key| f64::from(u8::from(window.is_key_down(key)));
-        let push = DVec3::new(held(Key::Right) - held(Key::Left), 0.0, held(Key::Up) - held(Key::Down));
+        let push = DVec3::new(
+            held(Key::Right) - held(Key::Left),
+            0.0,
+            held(Key::Up) - held(Key::Down),
+        );
         velocity += (push * 14.0 - velocity * 2.0) * seconds;
         position = (position + velocity * seconds).clamp(DVec3::splat(-FIELD), DVec3::splat(FIELD));
 
@@ -52,12 +95,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 (transform.translation, score) = (somewhere(), score + 1);
             }
         }
-        scene.overlays = vec![Overlay::new(Place::pixel([16.0, 16.0]), Text::new(format!("Coins: {score}")))];
+        scene.overlays = vec![Overlay::new(
+            Place::pixel([16.0, 16.0]),
+            Text::new(format!("Coins: {score}")),
+        )];
 
         let camera = Camera::look_at(position + DVec3::new(0.0, 6.0, -8.0), position, scene.axes);
         renderer.render_into(&scene, &camera, &settings, &mut pixels)?;
         shown.clear();
-        shown.extend(pixels.iter().map(|&[r, g, b, _]| u32::from_be_bytes([0, r, g, b])));
+        shown.extend(
+            pixels
+                .iter()
+                .map(|&[r, g, b, _]| u32::from_be_bytes([0, r, g, b])),
+        );
         window.update_with_buffer(&shown, width, height)?;
     }
     Ok(())

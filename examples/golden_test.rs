@@ -9,7 +9,15 @@ use kawara::{Material, Node, Picture, RenderError, Renderer, Scene, Settings};
 /// Stands for the code under test: anything that makes geometry.
 fn washer() -> Result<Picture, RenderError> {
     let mut scene = Scene::new();
-    scene.add(Node::mesh(Shape::Torus { radius: 1.0, tube_radius: 0.3, segments: 48 }.mesh(), Material::default()));
+    scene.add(Node::mesh(
+        Shape::Torus {
+            radius: 1.0,
+            tube_radius: 0.3,
+            segments: 48,
+        }
+        .mesh(),
+        Material::default(),
+    ));
     Renderer::new().render(&scene, &scene.framed_camera(1.5), &Settings::new(144, 96))
 }
 

@@ -29,12 +29,26 @@ impl Shader for Toon {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scene = Scene::new();
-    let ring = Shape::Torus { radius: 1.0, tube_radius: 0.45, segments: 128 }.mesh();
+    let ring = Shape::Torus {
+        radius: 1.0,
+        tube_radius: 0.45,
+        segments: 128,
+    }
+    .mesh();
     let material = Material::new(Shading::custom(Toon { bands: 3.0 }), "tomato".parse()?);
     scene.add(Node::mesh(ring, material).with_transform(Transform::from_rotation_x(-0.5)));
     scene.add(Node::light(Light::directional([1.0, -2.0, 1.0], 4.0)));
 
-    let settings = Settings { background: "wheat".parse()?, ..Settings::new(800, 600) };
-    Renderer::new().render(&scene, &scene.framed_camera(settings.picture().aspect()), &settings)?.save("toon.png")?;
+    let settings = Settings {
+        background: "wheat".parse()?,
+        ..Settings::new(800, 600)
+    };
+    Renderer::new()
+        .render(
+            &scene,
+            &scene.framed_camera(settings.picture().aspect()),
+            &settings,
+        )?
+        .save("toon.png")?;
     Ok(())
 }

@@ -19,7 +19,9 @@ impl<T: Pod> Bulk<T> {
 
     pub fn try_zeroed(len: usize) -> Option<Self> {
         #[cfg(target_os = "linux")]
-        if let Some(bytes) = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes >= 2 << 20)
+        if let Some(bytes) = len
+            .checked_mul(size_of::<T>())
+            .filter(|&bytes| bytes >= 2 << 20)
             && let Ok(memory) = memmap2::MmapMut::map_anon(bytes)
         {
             // It is only advice: without it the memory is ordinary.

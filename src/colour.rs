@@ -31,7 +31,11 @@ impl Colour {
 
     /// A solid colour from sRGB values between 0 and 1, as colour pickers show them.
     pub fn srgb(r: f32, g: f32, b: f32) -> Self {
-        Self::linear(linear_from_srgb(r), linear_from_srgb(g), linear_from_srgb(b))
+        Self::linear(
+            linear_from_srgb(r),
+            linear_from_srgb(g),
+            linear_from_srgb(b),
+        )
     }
 
     /// A colour from 8-bit sRGB codes and alpha, as a picture's pixel holds them.
@@ -88,14 +92,18 @@ impl From<Vec3> for Colour {
 
 /// Text that is not a CSS colour.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} is not a colour; write a CSS colour such as \"#ff8800\", \"teal\" or \"rgb(255 136 0 / 50%)\"")]
+#[error(
+    "{0:?} is not a colour; write a CSS colour such as \"#ff8800\", \"teal\" or \"rgb(255 136 0 / 50%)\""
+)]
 pub struct ParseColourError(String);
 
 impl FromStr for Colour {
     type Err = ParseColourError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let css = csscolorparser::parse(text).map_err(|_| ParseColourError(text.into()))?.clamp();
+        let css = csscolorparser::parse(text)
+            .map_err(|_| ParseColourError(text.into()))?
+            .clamp();
         Ok(Self::srgb(css.r, css.g, css.b).with_alpha(css.a))
     }
 }
@@ -111,10 +119,18 @@ pub enum Encoding {
 
 /// The amount of light that an sRGB value stands for.
 pub(crate) fn linear_from_srgb(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
+    if value <= 0.04045 {
+        value / 12.92
+    } else {
+        libm::powf((value + 0.055) / 1.055, 2.4)
+    }
 }
 
 /// The sRGB value of an amount of light.
 pub(crate) fn srgb_from_linear(light: f32) -> f32 {
-    if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055 }
+    if light <= 0.003_130_8 {
+        light * 12.92
+    } else {
+        1.055 * libm::powf(light, 1.0 / 2.4) - 0.055
+    }
 }

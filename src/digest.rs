@@ -7,7 +7,9 @@ use std::path::Path;
 use twox_hash::XxHash3_128;
 
 /// The XXH128 hash of some bytes. It shows as `xxh128sum` prints it. It notices any accident, but not a forgery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[serde(into = "String", try_from = "String")]
 pub struct Digest(u128);
 
@@ -22,7 +24,10 @@ impl Digest {
     /// # Errors
     /// If it cannot be read.
     pub fn of_file(path: impl AsRef<Path>) -> io::Result<Self> {
-        let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), XxHash3_128::new());
+        let (mut file, mut hasher) = (
+            BufReader::with_capacity(1 << 16, File::open(path)?),
+            XxHash3_128::new(),
+        );
         while let bytes @ [_, ..] = file.fill_buf()? {
             let length = bytes.len();
             hasher.write(bytes);

@@ -73,7 +73,9 @@ pub use digest::Digest;
 pub use pipeline::error::RenderError;
 pub use pipeline::renderer::{Picture, Renderer};
 pub use pipeline::settings::{Samples, Settings};
-pub use scene::{camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node};
+pub use scene::{
+    camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node,
+};
 
 // The crates whose types or threads Kawara shares with its users, in the versions that it was built with.
 pub use {fearless_simd, glam, image, rayon};

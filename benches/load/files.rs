@@ -19,7 +19,9 @@ pub struct Vertex {
 impl Ring {
     /// A ring of about this many triangles.
     pub fn new(triangles: u32) -> Self {
-        Self { side: (triangles / 2).isqrt() + 1 }
+        Self {
+            side: (triangles / 2).isqrt() + 1,
+        }
     }
 
     pub fn vertex_count(self) -> u32 {
@@ -31,12 +33,18 @@ impl Ring {
     }
 
     pub fn vertex(self, index: u32) -> Vertex {
-        let uv = Vec2::new((index % self.side) as f32, (index / self.side) as f32) / self.side as f32;
-        let ((sin_u, cos_u), (sin_v, cos_v)) = (libm::sincosf(TAU * uv.x), libm::sincosf(TAU * uv.y));
+        let uv =
+            Vec2::new((index % self.side) as f32, (index / self.side) as f32) / self.side as f32;
+        let ((sin_u, cos_u), (sin_v, cos_v)) =
+            (libm::sincosf(TAU * uv.x), libm::sincosf(TAU * uv.y));
         let normal = Vec3::new(cos_v * sin_u, sin_v, cos_v * cos_u);
         // The ripples end in sharp valleys, so that there are creases to find.
         let tube = 4.0 + 0.5 * libm::sinf(9.0 * TAU * uv.x).abs();
-        Vertex { position: Vec3::new(sin_u, 0.0, cos_u) * 10.0 + normal * tube, normal, uv }
+        Vertex {
+            position: Vec3::new(sin_u, 0.0, cos_u) * 10.0 + normal * tube,
+            normal,
+            uv,
+        }
     }
 
     pub fn vertices(self) -> impl Iterator<Item = Vertex> {
@@ -45,8 +53,13 @@ impl Ring {
 
     pub fn triangles(self) -> impl Iterator<Item = [u32; 3]> {
         (0..self.vertex_count()).flat_map(move |cell| {
-            let at = |right, up| (cell / self.side + up) % self.side * self.side + (cell + right) % self.side;
-            [[at(0, 0), at(1, 0), at(1, 1)], [at(0, 0), at(1, 1), at(0, 1)]]
+            let at = |right, up| {
+                (cell / self.side + up) % self.side * self.side + (cell + right) % self.side
+            };
+            [
+                [at(0, 0), at(1, 0), at(1, 1)],
+                [at(0, 0), at(1, 1), at(0, 1)],
+            ]
         })
     }
 
@@ -61,7 +74,9 @@ impl Ring {
 
 fn numbers(out: &mut dyn Write, before: &str, numbers: &[f32], after: &str) -> Result<()> {
     write!(out, "{before}{:.6}", numbers[0])?;
-    numbers[1..].iter().try_for_each(|number| write!(out, " {number:.6}"))?;
+    numbers[1..]
+        .iter()
+        .try_for_each(|number| write!(out, " {number:.6}"))?;
     write!(out, "{after}")
 }
 
@@ -69,52 +84,100 @@ fn numbers(out: &mut dyn Write, before: &str, numbers: &[f32], after: &str) -> R
 pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
     let (vertices, triangles) = (ring.vertex_count() as usize, ring.triangle_count());
     write!(out, r#"<?xml version="1.0" encoding="utf-8"?>"#)?;
-    write!(out, r#"<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">"#)?;
-    write!(out, r#"<asset><up_axis>Y_UP</up_axis></asset><library_geometries><geometry id="ring"><mesh>"#)?;
-    for (which, (id, names)) in [("p", "XYZ"), ("n", "XYZ"), ("t", "ST")].into_iter().enumerate() {
+    write!(
+        out,
+        r#"<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">"#
+    )?;
+    write!(
+        out,
+        r#"<asset><up_axis>Y_UP</up_axis></asset><library_geometries><geometry id="ring"><mesh>"#
+    )?;
+    for (which, (id, names)) in [("p", "XYZ"), ("n", "XYZ"), ("t", "ST")]
+        .into_iter()
+        .enumerate()
+    {
         let width = names.len();
-        write!(out, r#"<source id="{id}"><float_array id="{id}-array" count="{}">"#, vertices * width)?;
+        write!(
+            out,
+            r#"<source id="{id}"><float_array id="{id}-array" count="{}">"#,
+            vertices * width
+        )?;
         for vertex in ring.vertices() {
             let value = [vertex.position, vertex.normal, vertex.uv.extend(0.0)][which].to_array();
             numbers(out, "", &value[..width], " ")?;
         }
         write!(out, "</float_array><technique_common>")?;
-        write!(out, r##"<accessor source="#{id}-array" count="{vertices}" stride="{width}">"##)?;
-        names.chars().try_for_each(|name| write!(out, r#"<param name="{name}" type="float"/>"#))?;
+        write!(
+            out,
+            r##"<accessor source="#{id}-array" count="{vertices}" stride="{width}">"##
+        )?;
+        names
+            .chars()
+            .try_for_each(|name| write!(out, r#"<param name="{name}" type="float"/>"#))?;
         writeln!(out, "</accessor></technique_common></source>")?;
     }
-    write!(out, r##"<vertices id="v"><input semantic="POSITION" source="#p"/></vertices>"##)?;
+    write!(
+        out,
+        r##"<vertices id="v"><input semantic="POSITION" source="#p"/></vertices>"##
+    )?;
     write!(out, r#"<triangles count="{triangles}">"#)?;
-    for (offset, (semantic, id)) in [("VERTEX", "v"), ("NORMAL", "n"), ("TEXCOORD", "t")].into_iter().enumerate() {
-        write!(out, r##"<input semantic="{semantic}" source="#{id}" offset="{offset}"/>"##)?;
+    for (offset, (semantic, id)) in [("VERTEX", "v"), ("NORMAL", "n"), ("TEXCOORD", "t")]
+        .into_iter()
+        .enumerate()
+    {
+        write!(
+            out,
+            r##"<input semantic="{semantic}" source="#{id}" offset="{offset}"/>"##
+        )?;
     }
     write!(out, "<p>")?;
-    ring.triangles().flatten().try_for_each(|index| write!(out, "{index} {index} {index} "))?;
-    write!(out, "</p></triangles></mesh></geometry></library_geometries><library_visual_scenes>")?;
-    write!(out, r##"<visual_scene id="s"><node><instance_geometry url="#ring"/></node></visual_scene>"##)?;
-    writeln!(out, r##"</library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"##)
+    ring.triangles()
+        .flatten()
+        .try_for_each(|index| write!(out, "{index} {index} {index} "))?;
+    write!(
+        out,
+        "</p></triangles></mesh></geometry></library_geometries><library_visual_scenes>"
+    )?;
+    write!(
+        out,
+        r##"<visual_scene id="s"><node><instance_geometry url="#ring"/></node></visual_scene>"##
+    )?;
+    writeln!(
+        out,
+        r##"</library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"##
+    )
 }
 
 /// As a modelling program writes it, with normals and texture coordinates.
 pub fn full_obj(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ring.vertices().try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
-    ring.vertices().try_for_each(|vertex| numbers(out, "vt ", &vertex.uv.to_array(), "\n"))?;
-    ring.vertices().try_for_each(|vertex| numbers(out, "vn ", &vertex.normal.to_array(), "\n"))?;
-    let mut faces = ring.triangles().map(|triangle| triangle.map(|index| index + 1));
+    ring.vertices()
+        .try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
+    ring.vertices()
+        .try_for_each(|vertex| numbers(out, "vt ", &vertex.uv.to_array(), "\n"))?;
+    ring.vertices()
+        .try_for_each(|vertex| numbers(out, "vn ", &vertex.normal.to_array(), "\n"))?;
+    let mut faces = ring
+        .triangles()
+        .map(|triangle| triangle.map(|index| index + 1));
     faces.try_for_each(|[a, b, c]| writeln!(out, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}"))
 }
 
 /// As a scanner writes it, with positions alone.
 pub fn bare_obj(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ring.vertices().try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
-    ring.triangles().try_for_each(|[a, b, c]| writeln!(out, "f {} {} {}", a + 1, b + 1, c + 1))
+    ring.vertices()
+        .try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
+    ring.triangles()
+        .try_for_each(|[a, b, c]| writeln!(out, "f {} {} {}", a + 1, b + 1, c + 1))
 }
 
 pub fn binary_stl(out: &mut dyn Write, ring: Ring) -> Result<()> {
     out.write_all(&[0; 80])?;
     out.write_all(&ring.triangle_count().to_le_bytes())?;
     ring.facets().try_for_each(|facet| {
-        facet.iter().flat_map(Vec3::to_array).try_for_each(|number| out.write_all(&number.to_le_bytes()))?;
+        facet
+            .iter()
+            .flat_map(Vec3::to_array)
+            .try_for_each(|number| out.write_all(&number.to_le_bytes()))?;
         out.write_all(&[0; 2])
     })
 }
@@ -123,27 +186,49 @@ pub fn text_stl(out: &mut dyn Write, ring: Ring) -> Result<()> {
     writeln!(out, "solid ring")?;
     for [normal, corners @ ..] in ring.facets() {
         numbers(out, "facet normal ", &normal.to_array(), "\nouter loop\n")?;
-        corners.iter().try_for_each(|corner| numbers(out, "vertex ", &corner.to_array(), "\n"))?;
+        corners
+            .iter()
+            .try_for_each(|corner| numbers(out, "vertex ", &corner.to_array(), "\n"))?;
         writeln!(out, "endloop\nendfacet")?;
     }
     writeln!(out, "endsolid ring")
 }
 
 fn ply_header(out: &mut dyn Write, ring: Ring, format: &str) -> Result<()> {
-    writeln!(out, "ply\nformat {format} 1.0\nelement vertex {}", ring.vertex_count())?;
+    writeln!(
+        out,
+        "ply\nformat {format} 1.0\nelement vertex {}",
+        ring.vertex_count()
+    )?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
-    writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
-    writeln!(out, "element face {}\nproperty list uchar int vertex_indices\nend_header", ring.triangle_count())
+    writeln!(
+        out,
+        "property uchar red\nproperty uchar green\nproperty uchar blue"
+    )?;
+    writeln!(
+        out,
+        "element face {}\nproperty list uchar int vertex_indices\nend_header",
+        ring.triangle_count()
+    )
 }
 
 fn colour(vertex: &Vertex) -> [u8; 3] {
-    vertex.normal.to_array().map(|part| (part * 127.0 + 128.0) as u8)
+    vertex
+        .normal
+        .to_array()
+        .map(|part| (part * 127.0 + 128.0) as u8)
 }
 
 pub fn binary_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
     ply_header(out, ring, "binary_little_endian")?;
     for vertex in ring.vertices() {
-        out.write_all(vertex.position.to_array().map(f32::to_le_bytes).as_flattened())?;
+        out.write_all(
+            vertex
+                .position
+                .to_array()
+                .map(f32::to_le_bytes)
+                .as_flattened(),
+        )?;
         out.write_all(&colour(&vertex))?;
     }
     ring.triangles().try_for_each(|triangle| {
@@ -156,7 +241,13 @@ pub fn text_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
     ply_header(out, ring, "ascii")?;
     for vertex in ring.vertices() {
         let [red, green, blue] = colour(&vertex);
-        numbers(out, "", &vertex.position.to_array(), &format!(" {red} {green} {blue}\n"))?;
+        numbers(
+            out,
+            "",
+            &vertex.position.to_array(),
+            &format!(" {red} {green} {blue}\n"),
+        )?;
     }
-    ring.triangles().try_for_each(|[a, b, c]| writeln!(out, "3 {a} {b} {c}"))
+    ring.triangles()
+        .try_for_each(|[a, b, c]| writeln!(out, "3 {a} {b} {c}"))
 }

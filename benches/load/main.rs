@@ -42,14 +42,23 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     {
         return load(path, triangles.parse()?);
     }
-    let (flags, filters): (Vec<_>, Vec<_>) = arguments.iter().partition(|argument| argument.starts_with("--"));
-    let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(*filter));
+    let (flags, filters): (Vec<_>, Vec<_>) = arguments
+        .iter()
+        .partition(|argument| argument.starts_with("--"));
+    let wanted =
+        |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(*filter));
     let raw = flags.iter().find(|flag| **flag == "--raw");
 
-    println!("{:<16}{:>6}{:>10}{:>8}{:>10}{:>8}{:>8}", "file", "MB", "kawara s", "MB", "assimp s", "MB", "faster");
+    println!(
+        "{:<16}{:>6}{:>10}{:>8}{:>10}{:>8}{:>8}",
+        "file", "MB", "kawara s", "MB", "assimp s", "MB", "faster"
+    );
     let mut all_met = true;
     for &(ending, writer, triangles) in FILES {
-        for (size, ring) in [("small", Ring::new(triangles / 10)), ("large", Ring::new(triangles))] {
+        for (size, ring) in [
+            ("small", Ring::new(triangles / 10)),
+            ("large", Ring::new(triangles)),
+        ] {
             let name = format!("{size}{ending}");
             if !wanted(&name) {
                 continue;
@@ -57,7 +66,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let path = written(&name, writer, ring)?;
             let megabytes = io::copy(&mut File::open(&path)?, &mut io::sink())? as f64 / 1e6;
             let triangles = ring.triangle_count().to_string();
-            let ours = measure(Command::new(std::env::current_exe()?).arg("--load").arg(&path).arg(triangles))?;
+            let ours = measure(
+                Command::new(std::env::current_exe()?)
+                    .arg("--load")
+                    .arg(&path)
+                    .arg(triangles),
+            )?;
             let theirs = measure(Command::new("assimp").arg("info").arg(&path).args(raw))?;
             let faster = theirs.seconds / ours.seconds;
             println!("{name:<16}{megabytes:>6.0}{ours}{theirs}{faster:>7.1}x");
@@ -67,14 +81,26 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     if wanted("posing") {
         posing::report();
     }
-    Ok(if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_met {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 /// The work of the child process.
 fn load(path: &str, triangles: usize) -> Result<ExitCode, Box<dyn Error>> {
     let scene = kawara::import::load(path, &kawara::import::Options::default())?.scene;
-    let meshes = || scene.nodes().flat_map(|(_, node)| &node.parts).map(|part| &part.mesh);
-    assert_eq!(meshes().map(|mesh| mesh.primitive_count()).sum::<usize>(), triangles);
+    let meshes = || {
+        scene
+            .nodes()
+            .flat_map(|(_, node)| &node.parts)
+            .map(|part| &part.mesh)
+    };
+    assert_eq!(
+        meshes().map(|mesh| mesh.primitive_count()).sum::<usize>(),
+        triangles
+    );
     assert!(meshes().all(|mesh| !mesh.normals().is_empty()));
     Ok(ExitCode::SUCCESS)
 }
@@ -107,9 +133,14 @@ impl std::fmt::Display for Cost {
 fn measure(command: &mut Command) -> Result<Cost, Box<dyn Error>> {
     let start = Instant::now();
     let child = command.stdout(Stdio::null()).spawn();
-    let used = child.map_err(|error| format!("{command:?} cannot be run: {error}"))?.wait4()?;
+    let used = child
+        .map_err(|error| format!("{command:?} cannot be run: {error}"))?
+        .wait4()?;
     if !used.status.success() {
         return Err(format!("{command:?} failed").into());
     }
-    Ok(Cost { seconds: start.elapsed().as_secs_f64(), megabytes: used.rusage.maxrss as f64 / 1e6 })
+    Ok(Cost {
+        seconds: start.elapsed().as_secs_f64(),
+        megabytes: used.rusage.maxrss as f64 / 1e6,
+    })
 }

@@ -3,7 +3,8 @@
 use crate::files::Ring;
 use kawara::math::Transform;
 use kawara::scene::{
-    Animation, Channel, Deformer, Influences, Interpolation, Joint, MeshData, MorphTarget, Rig, Target, Track,
+    Animation, Channel, Deformer, Influences, Interpolation, Joint, MeshData, MorphTarget, Rig,
+    Target, Track,
 };
 use kawara::{Material, Mesh, Node, NodeId, Scene};
 use std::sync::Arc;
@@ -17,8 +18,14 @@ pub fn report() {
     let line = |what: String, scene| println!("{what:<44}{:>10.3}", milliseconds(scene));
     for ring in [20_000, 200_000, 2_000_000].map(Ring::new) {
         let vertices = ring.vertex_count();
-        line(format!("{vertices} vertices, 4 of {JOINTS} joints each"), deformed(ring, true));
-        line(format!("{vertices} vertices, {TARGETS} morph targets"), deformed(ring, false));
+        line(
+            format!("{vertices} vertices, 4 of {JOINTS} joints each"),
+            deformed(ring, true),
+        );
+        line(
+            format!("{vertices} vertices, {TARGETS} morph targets"),
+            deformed(ring, false),
+        );
     }
     for nodes in [10_000, 100_000] {
         line(format!("{nodes} turning nodes"), turning(nodes).0);
@@ -44,30 +51,74 @@ fn track(values: Vec<f64>, interpolation: Interpolation) -> Track {
 fn turning(count: u32) -> (Scene, Vec<NodeId>) {
     let mut scene = Scene::new();
     let nodes: Vec<_> = (0..count).map(|_| scene.add(Node::default())).collect();
-    let turn = || track(vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.6, 0.0, 0.8], Interpolation::Slerp);
-    let channels = nodes.iter().map(|&node| Channel::new(node, Target::Rotation, turn()));
-    scene.animations.push(Animation::new("turn", channels.collect()));
+    let turn = || {
+        track(
+            vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.6, 0.0, 0.8],
+            Interpolation::Slerp,
+        )
+    };
+    let channels = nodes
+        .iter()
+        .map(|&node| Channel::new(node, Target::Rotation, turn()));
+    scene
+        .animations
+        .push(Animation::new("turn", channels.collect()));
     (scene, nodes)
 }
 
 fn deformed(ring: Ring, skinned: bool) -> Scene {
     let (mut scene, joints) = turning(JOINTS);
-    let (positions, normals): (Vec<_>, Vec<_>) = ring.vertices().map(|it| (it.position, it.normal)).unzip();
-    let target = MorphTarget { positions: normals.clone(), normals: positions.clone(), tangents: Vec::new() };
-    let data = MeshData { indices: ring.triangles().flatten().collect(), positions, normals, ..MeshData::default() };
+    let (positions, normals): (Vec<_>, Vec<_>) =
+        ring.vertices().map(|it| (it.position, it.normal)).unzip();
+    let target = MorphTarget {
+        positions: normals.clone(),
+        normals: positions.clone(),
+        tangents: Vec::new(),
+    };
+    let data = MeshData {
+        indices: ring.triangles().flatten().collect(),
+        positions,
+        normals,
+        ..MeshData::default()
+    };
     let rest = Arc::new(Mesh::new(data).expect("a sound mesh"));
     let mut influences = Influences::default();
-    (0..ring.vertex_count()).for_each(|vertex| influences.push([0, 1, 2, 3].map(|i| ((vertex / 9 + i) % JOINTS, 1.0))));
-    let (targets, influences) =
-        if skinned { (vec![], Some(Arc::new(influences))) } else { (vec![target; TARGETS], None) };
+    (0..ring.vertex_count())
+        .for_each(|vertex| influences.push([0, 1, 2, 3].map(|i| ((vertex / 9 + i) % JOINTS, 1.0))));
+    let (targets, influences) = if skinned {
+        (vec![], Some(Arc::new(influences)))
+    } else {
+        (vec![target; TARGETS], None)
+    };
     let rig = Rig {
         weights: vec![0.0; TARGETS],
-        joints: Arc::new(joints.into_iter().map(|node| Joint { node, joint_from_mesh: Transform::IDENTITY }).collect()),
-        deformers: vec![Deformer { part: 0, rest: rest.clone(), targets: Arc::new(targets), influences }],
+        joints: Arc::new(
+            joints
+                .into_iter()
+                .map(|node| Joint {
+                    node,
+                    joint_from_mesh: Transform::IDENTITY,
+                })
+                .collect(),
+        ),
+        deformers: vec![Deformer {
+            part: 0,
+            rest: rest.clone(),
+            targets: Arc::new(targets),
+            influences,
+        }],
         ..Rig::default()
     };
-    let node = scene.add(Node { rig: Some(Box::new(rig)), ..Node::mesh(rest, Material::default()) });
-    let weights = track([[0.0; TARGETS], [1.0; TARGETS]].concat(), Interpolation::Linear);
-    scene.animations[0].channels.push(Channel::new(node, Target::Weights { first: 0 }, weights));
+    let node = scene.add(Node {
+        rig: Some(Box::new(rig)),
+        ..Node::mesh(rest, Material::default())
+    });
+    let weights = track(
+        [[0.0; TARGETS], [1.0; TARGETS]].concat(),
+        Interpolation::Linear,
+    );
+    scene.animations[0]
+        .channels
+        .push(Channel::new(node, Target::Weights { first: 0 }, weights));
     scene
 }

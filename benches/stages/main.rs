@@ -23,12 +23,19 @@ struct Timing {
 }
 
 fn main() {
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let words: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let chosen = |name: &str, among: &[&str]| {
-        words.iter().any(|word| word == name) || !words.iter().any(|word| among.contains(&word.as_str()))
+        words.iter().any(|word| word == name)
+            || !words.iter().any(|word| among.contains(&word.as_str()))
     };
     let names = WORKLOADS.each_ref().map(|workload| workload.name);
-    let workloads: Vec<_> = WORKLOADS.iter().filter(|workload| chosen(workload.name, &names)).collect();
+    let workloads: Vec<_> = WORKLOADS
+        .iter()
+        .filter(|workload| chosen(workload.name, &names))
+        .collect();
     if chosen("levels", &["levels", "scaling"]) {
         levels(&workloads);
     }
@@ -54,37 +61,81 @@ fn levels(workloads: &[&Workload]) {
                     String::from_iter(stats.stages.iter().map(|(name, _)| format!("{name:>10}")))
                 );
             }
-            let stages = stats.stages.iter().map(|(_, time)| format!("{:>10.2}", time.as_secs_f64() * 1e3));
-            println!("{:<11}{:<9}{ms:>8.2}{}", workload.name, format!("{simd:?}"), String::from_iter(stages));
+            let stages = stats
+                .stages
+                .iter()
+                .map(|(_, time)| format!("{:>10.2}", time.as_secs_f64() * 1e3));
+            println!(
+                "{:<11}{:<9}{ms:>8.2}{}",
+                workload.name,
+                format!("{simd:?}"),
+                String::from_iter(stages)
+            );
         }
     }
 }
 
 fn scaling(workloads: &[&Workload]) {
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
+    let one_thread = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .expect("a thread");
     println!("\n{} threads", rayon::current_num_threads());
-    let heads = ["frame", "ten times", "1 sample", "8 samples", "speed-up", "serial %", "allocs"];
-    println!("{:<44}{}", "", String::from_iter(heads.map(|head| format!("{head:>10}"))));
+    let heads = [
+        "frame",
+        "ten times",
+        "1 sample",
+        "8 samples",
+        "speed-up",
+        "serial %",
+        "allocs",
+    ];
+    println!(
+        "{:<44}{}",
+        "",
+        String::from_iter(heads.map(|head| format!("{head:>10}")))
+    );
     for workload in workloads {
         let shot = workload.build(workload.amount);
-        let (usual, alone) = (time(&shot, &full_hd()), one_thread.install(|| time(&shot, &full_hd())));
+        let (usual, alone) = (
+            time(&shot, &full_hd()),
+            one_thread.install(|| time(&shot, &full_hd())),
+        );
         let serial = alone.stats.stages[0].1.as_secs_f64() * 1e5 / alone.ms;
-        let [one, eight] =
-            [Samples::One, Samples::Eight].map(|samples| time(&shot, &Settings { samples, ..full_hd() }).ms);
+        let [one, eight] = [Samples::One, Samples::Eight].map(|samples| {
+            time(
+                &shot,
+                &Settings {
+                    samples,
+                    ..full_hd()
+                },
+            )
+            .ms
+        });
         let tenfold = time(&workload.build(workload.amount * 10), &full_hd()).ms;
-        let figures =
-            [usual.ms, tenfold, one, eight, alone.ms / usual.ms, serial].map(|figure| format!("{figure:>10.2}"));
+        let figures = [usual.ms, tenfold, one, eight, alone.ms / usual.ms, serial]
+            .map(|figure| format!("{figure:>10.2}"));
         let what = format!("{} {}", workload.amount, workload.unit);
-        println!("{:<11}{what:<33}{}{:>10}", workload.name, String::from_iter(figures), usual.allocations);
+        println!(
+            "{:<11}{what:<33}{}{:>10}",
+            workload.name,
+            String::from_iter(figures),
+            usual.allocations
+        );
     }
 }
 
 fn time((scene, camera): &(Scene, Camera), settings: &Settings) -> Timing {
     let (mut renderer, mut pixels) = (Renderer::new(), vec![[0; 4]; settings.picture().area()]);
-    let views = [View { camera: *camera, viewport: settings.picture() }];
+    let views = [View {
+        camera: *camera,
+        viewport: settings.picture(),
+    }];
     let mut frame = || {
         let (start, allocator) = (Instant::now(), Region::new(ALLOCATOR));
-        let stats = renderer.render_into(scene, &views, settings, &mut pixels).expect("a frame");
+        let stats = renderer
+            .render_into(scene, &views, settings, &mut pixels)
+            .expect("a frame");
         let change = allocator.change();
         Timing {
             ms: start.elapsed().as_secs_f64() * 1e3,
@@ -94,6 +145,10 @@ fn time((scene, camera): &(Scene, Camera), settings: &Settings) -> Timing {
     };
     frame();
     let start = Instant::now();
-    let frames = (0..).take_while(|&count| count < 3 || start.elapsed() < Duration::from_millis(250)).map(|_| frame());
-    frames.min_by(|a, b| a.ms.total_cmp(&b.ms)).expect("three frames")
+    let frames = (0..)
+        .take_while(|&count| count < 3 || start.elapsed() < Duration::from_millis(250))
+        .map(|_| frame());
+    frames
+        .min_by(|a, b| a.ms.total_cmp(&b.ms))
+        .expect("three frames")
 }

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use kawara::lanes::{FloatsExt, Simd, Vec3s};
 use kawara::math::{Axes, DVec2, DVec3, Transform, Vec3};
-use kawara::scene::{AlphaMode, Encoding, Light, Map, MeshData, Particles, Shape, Sprite, Texture, Topology};
+use kawara::scene::{
+    AlphaMode, Encoding, Light, Map, MeshData, Particles, Shape, Sprite, Texture, Topology,
+};
 use kawara::shading::{Lights, Shader, Shading, Surface};
 use kawara::{Camera, Colour, Material, Mesh, Node, Scene};
 use std::sync::Arc;
@@ -22,7 +24,12 @@ const fn workload(
     unit: &'static str,
     fill: fn(&mut Scene, &mut Rng, u32),
 ) -> Workload {
-    Workload { name, unit, amount, fill }
+    Workload {
+        name,
+        unit,
+        amount,
+        fill,
+    }
 }
 
 pub const WORKLOADS: [Workload; 14] = [
@@ -30,19 +37,33 @@ pub const WORKLOADS: [Workload; 14] = [
     workload("instances", 5_000, "meshes of 1,024 triangles", instances),
     workload("nodes", 10_000, "boxes in a tree", nodes),
     workload("materials", 500, "textured materials", materials),
-    workload("lambert", 4, "point lights", |scene, random, amount| lamps(scene, random, amount, Shading::Lambert)),
+    workload("lambert", 4, "point lights", |scene, random, amount| {
+        lamps(scene, random, amount, Shading::Lambert)
+    }),
     workload("custom", 4, "point lights", |scene, random, amount| {
         lamps(scene, random, amount, Shading::custom(OwnLambert))
     }),
     workload("shadows", 500, "casters", shadows),
     workload("particles", 20_000, "sprites", particles),
-    workload("layers", 10, "parallel panes", |scene, random, amount| panes(scene, random, amount, 0.0)),
-    workload("crossing", 10, "panes that all cross", |scene, random, amount| panes(scene, random, amount, 1.2)),
-    workload("glass", 20, "overlapping balls", glass),
-    workload("slivers", 2_000, "long thin triangles", |scene, random, amount| {
-        scatter(scene, random, amount, Topology::Triangles, 4.0)
+    workload("layers", 10, "parallel panes", |scene, random, amount| {
+        panes(scene, random, amount, 0.0)
     }),
-    workload("lines", 50_000, "lines", |scene, random, amount| scatter(scene, random, amount, Topology::Lines, 0.1)),
+    workload(
+        "crossing",
+        10,
+        "panes that all cross",
+        |scene, random, amount| panes(scene, random, amount, 1.2),
+    ),
+    workload("glass", 20, "overlapping balls", glass),
+    workload(
+        "slivers",
+        2_000,
+        "long thin triangles",
+        |scene, random, amount| scatter(scene, random, amount, Topology::Triangles, 4.0),
+    ),
+    workload("lines", 50_000, "lines", |scene, random, amount| {
+        scatter(scene, random, amount, Topology::Lines, 0.1)
+    }),
     workload("points", 200_000, "points", |scene, random, amount| {
         scatter(scene, random, amount, Topology::Points, 0.0)
     }),
@@ -52,7 +73,10 @@ impl Workload {
     pub fn build(&self, amount: u32) -> (Scene, Camera) {
         let mut scene = Scene::new();
         (self.fill)(&mut scene, &mut Rng::with_seed(7), amount);
-        (scene, Camera::look_at([1.0, 4.0, -8.0], [0.0; 3], Axes::default()))
+        (
+            scene,
+            Camera::look_at([1.0, 4.0, -8.0], [0.0; 3], Axes::default()),
+        )
     }
 }
 
@@ -65,7 +89,13 @@ fn colour(random: &mut Rng) -> Colour {
 }
 
 fn paint(random: &mut Rng) -> Material {
-    Material::new(Shading::MetallicRoughness { metallic: 0.0, roughness: 0.4 }, colour(random))
+    Material::new(
+        Shading::MetallicRoughness {
+            metallic: 0.0,
+            roughness: 0.4,
+        },
+        colour(random),
+    )
 }
 
 fn speckles(random: &mut Rng, side: u32) -> Option<Map> {
@@ -74,34 +104,68 @@ fn speckles(random: &mut Rng, side: u32) -> Option<Map> {
 }
 
 fn ball(radius: f64) -> Arc<Mesh> {
-    Arc::new(Shape::Sphere { radius, segments: 32 }.mesh())
+    Arc::new(
+        Shape::Sphere {
+            radius,
+            segments: 32,
+        }
+        .mesh(),
+    )
 }
 
 fn floor() -> Mesh {
-    Shape::Plane { size: DVec2::splat(100.0) }.mesh()
+    Shape::Plane {
+        size: DVec2::splat(100.0),
+    }
+    .mesh()
 }
 
 fn mesh(scene: &mut Scene, random: &mut Rng, triangles: u32) {
     scene.add(Node::mesh(
-        Shape::Torus { radius: 3.0, tube_radius: 1.3, segments: triangles.isqrt() }.mesh(),
+        Shape::Torus {
+            radius: 3.0,
+            tube_radius: 1.3,
+            segments: triangles.isqrt(),
+        }
+        .mesh(),
         paint(random),
     ));
 }
 
 fn instances(scene: &mut Scene, random: &mut Rng, count: u32) {
-    let (mesh, material) =
-        (Arc::new(Shape::Torus { radius: 0.1, tube_radius: 0.04, segments: 32 }.mesh()), Arc::new(paint(random)));
+    let (mesh, material) = (
+        Arc::new(
+            Shape::Torus {
+                radius: 0.1,
+                tube_radius: 0.04,
+                segments: 32,
+            }
+            .mesh(),
+        ),
+        Arc::new(paint(random)),
+    );
     for _ in 0..count {
         scene.add(Node::mesh(mesh.clone(), material.clone()).at(place(random)));
     }
 }
 
 fn nodes(scene: &mut Scene, random: &mut Rng, count: u32) {
-    let (mesh, material) = (Arc::new(Shape::Box { size: DVec3::splat(0.04) }.mesh()), Arc::new(paint(random)));
+    let (mesh, material) = (
+        Arc::new(
+            Shape::Box {
+                size: DVec3::splat(0.04),
+            }
+            .mesh(),
+        ),
+        Arc::new(paint(random)),
+    );
     let mut ids = Vec::new();
     for index in 0..count as usize {
         let parent = (index / 10).checked_sub(1).map(|parent| ids[parent]);
-        ids.push(scene.add_under(parent, Node::mesh(mesh.clone(), material.clone()).at(place(random) * 0.4)));
+        ids.push(scene.add_under(
+            parent,
+            Node::mesh(mesh.clone(), material.clone()).at(place(random) * 0.4),
+        ));
     }
 }
 
@@ -109,7 +173,14 @@ fn materials(scene: &mut Scene, random: &mut Rng, count: u32) {
     let mesh = ball(0.2);
     for _ in 0..count {
         scene.add(
-            Node::mesh(mesh.clone(), Material { base_map: speckles(random, 32), ..paint(random) }).at(place(random)),
+            Node::mesh(
+                mesh.clone(),
+                Material {
+                    base_map: speckles(random, 32),
+                    ..paint(random)
+                },
+            )
+            .at(place(random)),
         );
     }
 }
@@ -122,7 +193,8 @@ impl Shader for OwnLambert {
     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
         let mut sum = surface.black();
         for light in lights {
-            sum += light.colour * (surface.normal.dot(light.to_light).at_least(0.0) * light.strength);
+            sum +=
+                light.colour * (surface.normal.dot(light.to_light).at_least(0.0) * light.strength);
         }
         sum * surface.base * std::f32::consts::FRAC_1_PI
     }
@@ -138,7 +210,10 @@ fn lamps(scene: &mut Scene, random: &mut Rng, count: u32, shading: Shading) {
 fn shadows(scene: &mut Scene, random: &mut Rng, count: u32) {
     instances(scene, random, count);
     scene.add(Node::mesh(floor(), paint(random)).at([0.0, -2.7, 0.0]));
-    scene.add(Node::light(Light { shadows: true, ..Light::directional([1.0, -2.0, 0.5], 3.0) }));
+    scene.add(Node::light(Light {
+        shadows: true,
+        ..Light::directional([1.0, -2.0, 0.5], 3.0)
+    }));
 }
 
 fn particles(scene: &mut Scene, random: &mut Rng, count: u32) {
@@ -147,18 +222,38 @@ fn particles(scene: &mut Scene, random: &mut Rng, count: u32) {
         alpha: AlphaMode::Blend,
         ..Material::new(Shading::Unlit, Colour::WHITE)
     };
-    let sprite =
-        |_| Sprite { position: place(random).as_vec3(), size: 0.05, turn: random.f32() * 6.0, ..Sprite::default() };
+    let sprite = |_| Sprite {
+        position: place(random).as_vec3(),
+        size: 0.05,
+        turn: random.f32() * 6.0,
+        ..Sprite::default()
+    };
     let sprites = Arc::new((0..count).map(sprite).collect());
-    scene.add(Node::particles(Particles { material: material.into(), sprites, ..Particles::default() }));
+    scene.add(Node::particles(Particles {
+        material: material.into(),
+        sprites,
+        ..Particles::default()
+    }));
 }
 
 fn panes(scene: &mut Scene, random: &mut Rng, count: u32, tilt: f64) {
-    let mesh = Arc::new(Shape::Plane { size: DVec2::splat(4.0) }.mesh());
+    let mesh = Arc::new(
+        Shape::Plane {
+            size: DVec2::splat(4.0),
+        }
+        .mesh(),
+    );
     for index in 0..count {
-        let material = Material { double_sided: true, ..Material::new(Shading::Unlit, colour(random).with_alpha(0.1)) };
+        let material = Material {
+            double_sided: true,
+            ..Material::new(Shading::Unlit, colour(random).with_alpha(0.1))
+        };
         let turned = Transform::from_rotation_z((random.f64() - 0.5) * tilt);
-        scene.add(Node::mesh(mesh.clone(), material).with_transform(turned).at([0.0, f64::from(index) * 0.002, 0.0]));
+        scene.add(
+            Node::mesh(mesh.clone(), material)
+                .with_transform(turned)
+                .at([0.0, f64::from(index) * 0.002, 0.0]),
+        );
     }
 }
 
@@ -178,12 +273,27 @@ fn glass(scene: &mut Scene, random: &mut Rng, count: u32) {
 fn scatter(scene: &mut Scene, random: &mut Rng, count: u32, topology: Topology, length: f32) {
     let mut positions = Vec::new();
     for _ in 0..count {
-        let (start, along) = (place(random).as_vec3(), place(random).as_vec3().normalize() * length);
-        positions.extend([start, start + along, start + Vec3::splat(0.005)].into_iter().take(topology.corners()));
+        let (start, along) = (
+            place(random).as_vec3(),
+            place(random).as_vec3().normalize() * length,
+        );
+        positions.extend(
+            [start, start + along, start + Vec3::splat(0.005)]
+                .into_iter()
+                .take(topology.corners()),
+        );
     }
-    let data = MeshData { topology, indices: (0..positions.len() as u32).collect(), positions, ..MeshData::default() };
+    let data = MeshData {
+        topology,
+        indices: (0..positions.len() as u32).collect(),
+        positions,
+        ..MeshData::default()
+    };
     scene.add(Node::mesh(
         Mesh::new(data).expect("one index for each vertex"),
-        Material { double_sided: true, ..paint(random) },
+        Material {
+            double_sided: true,
+            ..paint(random)
+        },
     ));
 }

@@ -16,16 +16,28 @@ pub struct Finish {
 
 /// A document whose scene is `turns` copies of the parts, evenly spaced round the y axis.
 pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
-    let each =
-        |write: &dyn Fn(&Finish, &Solid) -> String| parts.iter().map(|(finish, solid)| write(finish, solid)).collect();
+    let each = |write: &dyn Fn(&Finish, &Solid) -> String| {
+        parts
+            .iter()
+            .map(|(finish, solid)| write(finish, solid))
+            .collect()
+    };
     let images: String = each(&|Finish { name, image, .. }, _| {
-        image
-            .map_or(String::new(), |file| format!("<image id=\"{name}-image\"><init_from>{file}</init_from></image>\n"))
+        image.map_or(String::new(), |file| {
+            format!("<image id=\"{name}-image\"><init_from>{file}</init_from></image>\n")
+        })
     });
-    let images = if images.is_empty() { images } else { format!("<library_images>\n{images}</library_images>\n") };
-    let (effects, geometries): (String, String) = (each(&|finish, _| effect(finish)), each(&geometry));
+    let images = if images.is_empty() {
+        images
+    } else {
+        format!("<library_images>\n{images}</library_images>\n")
+    };
+    let (effects, geometries): (String, String) =
+        (each(&|finish, _| effect(finish)), each(&geometry));
     let materials: String = each(&|Finish { name, .. }, _| {
-        format!("<material id=\"{name}\" name=\"{name}\"><instance_effect url=\"#{name}-effect\"/></material>\n")
+        format!(
+            "<material id=\"{name}\" name=\"{name}\"><instance_effect url=\"#{name}-effect\"/></material>\n"
+        )
     });
     let nodes: String = each(&|Finish { name, .. }, _| {
         format!(
@@ -35,8 +47,12 @@ pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
              </instance_geometry></node>\n"
         )
     });
-    let copy =
-        |turn| format!("<node><rotate>0 1 0 {}</rotate><instance_node url=\"#side\"/></node>\n", 360 * turn / turns);
+    let copy = |turn| {
+        format!(
+            "<node><rotate>0 1 0 {}</rotate><instance_node url=\"#side\"/></node>\n",
+            360 * turn / turns
+        )
+    };
     let copies: String = (0..turns).map(copy).collect();
     format!(
         r##"<?xml version="1.0" encoding="utf-8"?>
@@ -59,7 +75,14 @@ pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
     )
 }
 
-fn effect(Finish { name, model, image, terms }: &Finish) -> String {
+fn effect(
+    Finish {
+        name,
+        model,
+        image,
+        terms,
+    }: &Finish,
+) -> String {
     let sampler = image.map_or(String::new(), |_| {
         format!(
             "<newparam sid=\"surface\"><surface type=\"2D\"><init_from>{name}-image</init_from></surface></newparam>\
@@ -81,20 +104,42 @@ fn effect(Finish { name, model, image, terms }: &Finish) -> String {
 fn geometry(finish: &Finish, solid: &Solid) -> String {
     type Attribute = fn(&Vertex) -> Vec<f64>;
     let (name, vertices) = (finish.name, solid.quads.as_flattened());
-    let is_painted = vertices.iter().any(|vertex| vertex.colour != glam::DVec3::ONE);
+    let is_painted = vertices
+        .iter()
+        .any(|vertex| vertex.colour != glam::DVec3::ONE);
     // Each with whether it is wanted, its parameters, and the steps to which it is rounded.
     let attributes: [(bool, &str, &str, f64, Attribute); 4] = [
-        (true, "POSITION", "XYZ", 1000.0, |vertex| vertex.position.to_array().into()),
-        (finish.model != "constant", "NORMAL", "XYZ", 50.0, |vertex| vertex.normal.to_array().into()),
-        (finish.image.is_some(), "TEXCOORD", "ST", 100.0, |vertex| vertex.uv.to_array().into()),
-        (is_painted, "COLOR", "RGB", 100.0, |vertex| vertex.colour.to_array().into()),
+        (true, "POSITION", "XYZ", 1000.0, |vertex| {
+            vertex.position.to_array().into()
+        }),
+        (
+            finish.model != "constant",
+            "NORMAL",
+            "XYZ",
+            50.0,
+            |vertex| vertex.normal.to_array().into(),
+        ),
+        (finish.image.is_some(), "TEXCOORD", "ST", 100.0, |vertex| {
+            vertex.uv.to_array().into()
+        }),
+        (is_painted, "COLOR", "RGB", 100.0, |vertex| {
+            vertex.colour.to_array().into()
+        }),
     ];
-    let (mut sources, mut inputs, mut indices) = (String::new(), String::new(), vec![String::new(); vertices.len()]);
-    for (offset, (_, semantic, parameters, steps, read)) in attributes.into_iter().filter(|it| it.0).enumerate() {
+    let (mut sources, mut inputs, mut indices) = (
+        String::new(),
+        String::new(),
+        vec![String::new(); vertices.len()],
+    );
+    for (offset, (_, semantic, parameters, steps, read)) in
+        attributes.into_iter().filter(|it| it.0).enumerate()
+    {
         let (mut numbers, mut array) = (BTreeMap::new(), String::new());
         for (vertex, indices) in vertices.iter().zip(&mut indices) {
-            let text: String =
-                read(vertex).iter().map(|it| format!("{} ", (it * steps).round() / steps + 0.0)).collect();
+            let text: String = read(vertex)
+                .iter()
+                .map(|it| format!("{} ", (it * steps).round() / steps + 0.0))
+                .collect();
             let next = numbers.len();
             let index = numbers.entry(text).or_insert_with_key(|text| {
                 array += text;
@@ -102,9 +147,15 @@ fn geometry(finish: &Finish, solid: &Solid) -> String {
             });
             *indices += &format!("{index} ");
         }
-        let (id, count, stride) = (format!("{name}-{semantic}"), numbers.len(), parameters.len());
-        let parameters: String =
-            parameters.chars().map(|it| format!("<param name=\"{it}\" type=\"float\"/>")).collect();
+        let (id, count, stride) = (
+            format!("{name}-{semantic}"),
+            numbers.len(),
+            parameters.len(),
+        );
+        let parameters: String = parameters
+            .chars()
+            .map(|it| format!("<param name=\"{it}\" type=\"float\"/>"))
+            .collect();
         sources += &format!(
             "<source id=\"{id}\"><float_array id=\"{id}-array\" count=\"{}\">{}</float_array>\n<technique_common>\
              <accessor source=\"#{id}-array\" count=\"{count}\" stride=\"{stride}\">{parameters}</accessor>\
@@ -113,8 +164,12 @@ fn geometry(finish: &Finish, solid: &Solid) -> String {
             array.trim_end()
         );
         inputs += &match semantic {
-            "POSITION" => format!("<input semantic=\"VERTEX\" source=\"#{name}-vertices\" offset=\"0\"/>"),
-            _ => format!("<input semantic=\"{semantic}\" source=\"#{id}\" offset=\"{offset}\" set=\"0\"/>"),
+            "POSITION" => {
+                format!("<input semantic=\"VERTEX\" source=\"#{name}-vertices\" offset=\"0\"/>")
+            }
+            _ => format!(
+                "<input semantic=\"{semantic}\" source=\"#{id}\" offset=\"{offset}\" set=\"0\"/>"
+            ),
         };
     }
     format!(

@@ -34,8 +34,17 @@ struct Roof {
 
 impl Roof {
     fn at(&self, x: f64, z: f64) -> DVec3 {
-        let (up, corner) = ((self.eaves_width - z) / (self.eaves_width - self.top_width), x.abs() / self.eaves_width);
-        DVec3::new(x, self.eaves_height + self.rise * up * (0.55 + 0.45 * up) + 0.5 * corner * corner * corner, z)
+        let (up, corner) = (
+            (self.eaves_width - z) / (self.eaves_width - self.top_width),
+            x.abs() / self.eaves_width,
+        );
+        DVec3::new(
+            x,
+            self.eaves_height
+                + self.rise * up * (0.55 + 0.45 * up)
+                + 0.5 * corner * corner * corner,
+            z,
+        )
     }
 
     /// The underside, which is flatter.
@@ -54,26 +63,90 @@ pub fn model() -> String {
     let mut side = Side::default();
     side.terrace();
     side.storey(1.95, 0.8, 3.05, 3);
-    side.roof(&Roof { top_width: 1.35, eaves_width: 3.55, eaves_height: 3.15, rise: 1.4, wall_width: 1.95 });
+    side.roof(&Roof {
+        top_width: 1.35,
+        eaves_width: 3.55,
+        eaves_height: 3.15,
+        rise: 1.4,
+        wall_width: 1.95,
+    });
     side.railing(1.75, 4.45, 0.42, 0.0);
-    side.timber.beam([-1.8, 4.4, 1.5], [1.8, 4.4, 1.5], 0.6, 0.1);
+    side.timber
+        .beam([-1.8, 4.4, 1.5], [1.8, 4.4, 1.5], 0.6, 0.1);
     side.storey(1.25, 4.45, 5.6, 2);
-    side.roof(&Roof { top_width: 0.12, eaves_width: 2.75, eaves_height: 5.7, rise: 2.1, wall_width: 1.25 });
+    side.roof(&Roof {
+        top_width: 0.12,
+        eaves_width: 2.75,
+        eaves_height: 5.7,
+        rise: 2.1,
+        wall_width: 1.25,
+    });
     side.finial(7.6);
 
-    let glaze = &[("diffuse", "TEXTURE"), ("specular", "0.55 0.57 0.62"), ("shininess", "30")];
-    let gilt =
-        &[("emission", "0.25 0.16 0.04"), ("diffuse", "0.9 0.68 0.3"), ("specular", "1 0.85 0.5"), ("shininess", "24")];
-    let finish = |name, model, image, terms| Finish { name, model, image, terms };
+    let glaze = &[
+        ("diffuse", "TEXTURE"),
+        ("specular", "0.55 0.57 0.62"),
+        ("shininess", "30"),
+    ];
+    let gilt = &[
+        ("emission", "0.25 0.16 0.04"),
+        ("diffuse", "0.9 0.68 0.3"),
+        ("specular", "1 0.85 0.5"),
+        ("shininess", "24"),
+    ];
+    let finish = |name, model, image, terms| Finish {
+        name,
+        model,
+        image,
+        terms,
+    };
     let parts = [
         (finish("tile", "blinn", Some("tile.png"), glaze), &side.tile),
-        (finish("timber", "lambert", Some("lacquer.png"), &[("diffuse", "TEXTURE")]), &side.timber),
-        (finish("boards", "lambert", None, &[("diffuse", "0.45 0.27 0.2")]), &side.boards),
-        (finish("plaster", "lambert", None, &[("diffuse", "0.9 0.85 0.76")]), &side.plaster),
-        (finish("paper", "constant", Some("shoji.png"), &[("emission", "TEXTURE")]), &side.paper),
-        (finish("stone", "lambert", Some("stone.png"), &[("diffuse", "TEXTURE")]), &side.stone),
+        (
+            finish(
+                "timber",
+                "lambert",
+                Some("lacquer.png"),
+                &[("diffuse", "TEXTURE")],
+            ),
+            &side.timber,
+        ),
+        (
+            finish("boards", "lambert", None, &[("diffuse", "0.45 0.27 0.2")]),
+            &side.boards,
+        ),
+        (
+            finish("plaster", "lambert", None, &[("diffuse", "0.9 0.85 0.76")]),
+            &side.plaster,
+        ),
+        (
+            finish(
+                "paper",
+                "constant",
+                Some("shoji.png"),
+                &[("emission", "TEXTURE")],
+            ),
+            &side.paper,
+        ),
+        (
+            finish(
+                "stone",
+                "lambert",
+                Some("stone.png"),
+                &[("diffuse", "TEXTURE")],
+            ),
+            &side.stone,
+        ),
         (finish("gold", "blinn", None, gilt), &side.gold),
-        (finish("lantern", "constant", Some("lantern.png"), &[("emission", "TEXTURE")]), &side.lantern),
+        (
+            finish(
+                "lantern",
+                "constant",
+                Some("lantern.png"),
+                &[("emission", "TEXTURE")],
+            ),
+            &side.lantern,
+        ),
     ];
     collada::document("pavilion", &parts, 4)
 }
@@ -83,54 +156,103 @@ impl Side {
         // The wall leans back, as a castle's does.
         self.stone.sheet([1, 1], |at| {
             let width = 3.15 - 0.2 * at.y;
-            (DVec3::new((2.0 * at.x - 1.0) * width, at.y * 0.68, width), at * DVec2::new(4.0, 0.5))
+            (
+                DVec3::new((2.0 * at.x - 1.0) * width, at.y * 0.68, width),
+                at * DVec2::new(4.0, 0.5),
+            )
         });
-        self.boards
-            .sheet([1, 1], |at| (DVec3::new(2.0 * at.x - 1.0, 0.0, 1.0) * 3.0 * (1.0 - at.y) + DVec3::Y * 0.8, at));
-        self.timber.beam([-3.08, 0.74, 3.0], [2.92, 0.74, 3.0], 0.16, 0.14);
+        self.boards.sheet([1, 1], |at| {
+            (
+                DVec3::new(2.0 * at.x - 1.0, 0.0, 1.0) * 3.0 * (1.0 - at.y) + DVec3::Y * 0.8,
+                at,
+            )
+        });
+        self.timber
+            .beam([-3.08, 0.74, 3.0], [2.92, 0.74, 3.0], 0.16, 0.14);
         self.railing(2.92, 0.8, 0.58, 0.75);
         for step in 0..3 {
             let (height, z) = (0.6 - 0.2 * f64::from(step), 3.15 + 0.28 * f64::from(step));
-            self.stone.beam([-0.72, height / 2.0, z], [0.72, height / 2.0, z], 0.28, height);
+            self.stone.beam(
+                [-0.72, height / 2.0, z],
+                [0.72, height / 2.0, z],
+                0.28,
+                height,
+            );
         }
     }
 
     /// A railing with an opening of `gap` each side of the middle.
     fn railing(&mut self, width: f64, floor: f64, height: f64, gap: f64) {
         for sign in [-1.0, 1.0] {
-            for (share, thickness, overhang) in [(1.0, 0.06, 0.2), (0.62, 0.04, 0.0), (0.2, 0.04, 0.0)] {
+            for (share, thickness, overhang) in
+                [(1.0, 0.06, 0.2), (0.62, 0.04, 0.0), (0.2, 0.04, 0.0)]
+            {
                 let y = floor + height * share;
-                self.timber.beam([sign * gap, y, width], [sign * (width + overhang), y, width], thickness, thickness);
+                self.timber.beam(
+                    [sign * gap, y, width],
+                    [sign * (width + overhang), y, width],
+                    thickness,
+                    thickness,
+                );
             }
             for post in 0..if sign > 0.0 { 4 } else { 3 } {
                 let x = sign * (gap + (width - gap) * f64::from(post) / 3.0);
-                self.timber.beam([x, floor, width], [x, floor + height, width], 0.07, 0.07);
+                self.timber
+                    .beam([x, floor, width], [x, floor + height, width], 0.07, 0.07);
             }
             if gap > 0.0 {
-                let knob = [[0.05, 0.0], [0.03, 0.06], [0.065, 0.11], [0.05, 0.17], [0.0, 0.23]];
-                self.gold.lathe([sign * gap, floor + height, width], 6, &knob);
+                let knob = [
+                    [0.05, 0.0],
+                    [0.03, 0.06],
+                    [0.065, 0.11],
+                    [0.05, 0.17],
+                    [0.0, 0.23],
+                ];
+                self.gold
+                    .lathe([sign * gap, floor + height, width], 6, &knob);
             }
         }
     }
 
     /// Pillars, with glowing paper screens between them and brackets above.
     fn storey(&mut self, width: f64, floor: f64, ceiling: f64, bays: u32) {
-        let (lintel, bay) = (ceiling - 0.17 * (ceiling - floor), 2.0 * width / f64::from(bays));
+        let (lintel, bay) = (
+            ceiling - 0.17 * (ceiling - floor),
+            2.0 * width / f64::from(bays),
+        );
         let mut wall = |solid: fn(&mut Self) -> &mut Solid, bottom: f64, top: f64, repeats| {
             let centre = DVec3::new(0.0, (bottom + top) / 2.0, width - 0.03);
-            solid(self).card(centre, DVec3::X * width, DVec3::Y * (top - bottom) / 2.0, DVec2::new(repeats, 1.0));
+            solid(self).card(
+                centre,
+                DVec3::X * width,
+                DVec3::Y * (top - bottom) / 2.0,
+                DVec2::new(repeats, 1.0),
+            );
         };
         wall(|side| &mut side.paper, floor, lintel, f64::from(bays));
         wall(|side| &mut side.plaster, lintel, ceiling + 0.45, 1.0);
         for y in [floor + 0.06, lintel, ceiling] {
-            self.timber.beam([-width - 0.2, y, width], [width + 0.2, y, width], 0.12, 0.12);
+            self.timber.beam(
+                [-width - 0.2, y, width],
+                [width + 0.2, y, width],
+                0.12,
+                0.12,
+            );
         }
         for x in (1..=bays).map(|pillar| bay * f64::from(pillar) - width) {
-            self.timber.tube([8, 1], |up| (DVec3::new(x, floor + up * (ceiling - floor), width), 0.11));
+            self.timber.tube([8, 1], |up| {
+                (DVec3::new(x, floor + up * (ceiling - floor), width), 0.11)
+            });
             for tier in [1.0, 2.0] {
                 let (y, reach) = (ceiling + 0.11 * tier, 0.17 * tier);
-                self.timber.beam([x - reach, y, width + 0.05], [x + reach, y, width + 0.05], 0.13, 0.09);
-                self.timber.beam([x, y, width], [x, y, width + reach], 0.11, 0.09);
+                self.timber.beam(
+                    [x - reach, y, width + 0.05],
+                    [x + reach, y, width + 0.05],
+                    0.13,
+                    0.09,
+                );
+                self.timber
+                    .beam([x, y, width], [x, y, width + reach], 0.11, 0.09);
             }
         }
     }
@@ -140,7 +262,10 @@ impl Side {
         self.tile.sheet([12, 6], |at| {
             let z = eaves + (roof.top_width - eaves) * at.y;
             let x = (2.0 * at.x - 1.0) * z;
-            (roof.at(x, z), DVec2::new(x / PITCH / 4.0, (eaves - z) / COURSE * 2.0 / 4.0))
+            (
+                roof.at(x, z),
+                DVec2::new(x / PITCH / 4.0, (eaves - z) / COURSE * 2.0 / 4.0),
+            )
         });
         for (row, x) in (0..).zip(roof.rows()) {
             self.round_tiles(roof, row, x);
@@ -148,22 +273,47 @@ impl Side {
         // The hip ridge, whose end curls up.
         let first = self.tile.quads.len();
         self.tile.tube([6, 10], |along| {
-            let (z, curl) = (roof.top_width + (eaves + 0.05 - roof.top_width) * along, (along - 0.8).max(0.0) * 5.0);
-            (roof.at(z, z) + DVec3::Y * (0.09 + 0.2 * curl * curl), 0.125 * (1.0 - curl * curl * curl))
+            let (z, curl) = (
+                roof.top_width + (eaves + 0.05 - roof.top_width) * along,
+                (along - 0.8).max(0.0) * 5.0,
+            );
+            (
+                roof.at(z, z) + DVec3::Y * (0.09 + 0.2 * curl * curl),
+                0.125 * (1.0 - curl * curl * curl),
+            )
         });
-        self.tile.quads[first..].as_flattened_mut().iter_mut().for_each(|it| it.uv *= DVec2::new(0.2, 3.0));
+        self.tile.quads[first..]
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|it| it.uv *= DVec2::new(0.2, 3.0));
 
         let across = |at: DVec2, width: f64| (2.0 * at.x - 1.0) * width;
-        self.tile.sheet([12, 1], |at| (roof.at(across(at, eaves), eaves) + down(0.06 * (1.0 - at.y)), at * 0.1));
-        self.timber.sheet([12, 1], |at| (roof.at(across(at, eaves), eaves) + down(0.13 - 0.07 * at.y), at));
+        self.tile.sheet([12, 1], |at| {
+            (
+                roof.at(across(at, eaves), eaves) + down(0.06 * (1.0 - at.y)),
+                at * 0.1,
+            )
+        });
+        self.timber.sheet([12, 1], |at| {
+            (
+                roof.at(across(at, eaves), eaves) + down(0.13 - 0.07 * at.y),
+                at,
+            )
+        });
         self.boards.sheet([12, 2], |at| {
             let z = roof.wall_width - 0.1 + (eaves - roof.wall_width + 0.1) * at.y;
             (roof.under(across(at, z), z), at)
         });
         for x in roof.rows().filter(|x| x.abs() < eaves - 0.25) {
-            let [root, tip] = [x.abs().max(roof.wall_width), eaves - 0.08].map(|z| roof.under(x, z) + down(0.04));
+            let [root, tip] =
+                [x.abs().max(roof.wall_width), eaves - 0.08].map(|z| roof.under(x, z) + down(0.04));
             self.timber.beam(root, tip, 0.075, 0.09);
-            self.gold.card(tip + DVec3::Z * 0.012, DVec3::X * 0.036, DVec3::Y * 0.042, DVec2::ONE);
+            self.gold.card(
+                tip + DVec3::Z * 0.012,
+                DVec3::X * 0.036,
+                DVec3::Y * 0.042,
+                DVec2::ONE,
+            );
         }
         let [root, tip] = [roof.wall_width, eaves - 0.06].map(|z| roof.under(z, z) + down(0.06));
         self.timber.beam(root, tip, 0.13, 0.15);
@@ -177,40 +327,88 @@ impl Side {
             let lower = roof.eaves_width + 0.02 - f64::from(course) * COURSE;
             let upper = (lower - COURSE).max(top);
             // The texture has sixteen tiles, each fired a little differently.
-            let patch = DVec2::new(((row * 3 + course * course) % 4).into(), ((row * row / 2 + course * 3) % 4).into());
+            let patch = DVec2::new(
+                ((row * 3 + course * course) % 4).into(),
+                ((row * row / 2 + course * 3) % 4).into(),
+            );
             self.tile.sheet([3, 1], |at| {
                 let arc = DVec2::from_angle(PI * (1.0 - at.x)) * (0.082 - 0.014 * at.y);
                 let centre = roof.at(x, lower + (upper - lower) * at.y);
-                (centre + DVec3::new(arc.x, arc.y * 1.25, 0.0), (patch + at * 0.9 + 0.05) / 4.0)
+                (
+                    centre + DVec3::new(arc.x, arc.y * 1.25, 0.0),
+                    (patch + at * 0.9 + 0.05) / 4.0,
+                )
             });
         }
         let end = roof.at(x, roof.eaves_width) + DVec3::new(0.0, 0.02, 0.025);
         self.tile.sheet([6, 1], |at| {
             let rim = DVec2::from_angle(2.0 * PI * at.x) * (1.0 - at.y);
-            (end + (rim * 0.085).extend(0.03 * at.y), DVec2::new(0.125, 0.04))
+            (
+                end + (rim * 0.085).extend(0.03 * at.y),
+                DVec2::new(0.125, 0.04),
+            )
         });
     }
 
     fn hanging_lantern(&mut self, hook: DVec3, size: f64) {
         let at = |depth: f64| hook - DVec3::Y * depth * size;
-        let shade = [[0.08, 0.0], [0.17, 0.07], [0.2, 0.18], [0.2, 0.3], [0.17, 0.41], [0.08, 0.48]];
-        self.lantern.lathe(at(0.78), 10, &shade.map(|point| point.map(|length| length * size)));
+        let shade = [
+            [0.08, 0.0],
+            [0.17, 0.07],
+            [0.2, 0.18],
+            [0.2, 0.3],
+            [0.17, 0.41],
+            [0.08, 0.48],
+        ];
+        self.lantern.lathe(
+            at(0.78),
+            10,
+            &shade.map(|point| point.map(|length| length * size)),
+        );
         self.boards.beam(at(0.3), hook, 0.015, 0.015);
         for rim in [0.82, 0.31] {
-            self.boards.lathe(at(rim), 8, &[[0.0, 0.0], [0.09 * size, 0.0], [0.09 * size, 0.05], [0.0, 0.05]]);
+            self.boards.lathe(
+                at(rim),
+                8,
+                &[
+                    [0.0, 0.0],
+                    [0.09 * size, 0.0],
+                    [0.09 * size, 0.05],
+                    [0.0, 0.05],
+                ],
+            );
         }
     }
 
     /// A quarter of the spire, which the four sides make whole.
     fn finial(&mut self, base: f64) {
         let rings = (0..5).flat_map(|ring| {
-            let (y, radius) = (0.55 + 0.13 * f64::from(ring), 0.17 - 0.017 * f64::from(ring));
+            let (y, radius) = (
+                0.55 + 0.13 * f64::from(ring),
+                0.17 - 0.017 * f64::from(ring),
+            );
             [[0.03, y], [radius, y + 0.03], [0.03, y + 0.06]]
         });
-        let foot = [[0.36, 0.0], [0.3, 0.22], [0.2, 0.24], [0.19, 0.34], [0.1, 0.44]];
+        let foot = [
+            [0.36, 0.0],
+            [0.3, 0.22],
+            [0.2, 0.24],
+            [0.19, 0.34],
+            [0.1, 0.44],
+        ];
         let jewel = [[0.025, 1.25], [0.085, 1.32], [0.07, 1.4], [0.0, 1.54]];
         let mut spire = Solid::default();
-        spire.lathe([0.0, base, 0.0], 12, &foot.into_iter().chain(rings).chain(jewel).collect::<Vec<_>>());
-        self.gold.quads.extend(spire.quads.chunks(12).flat_map(|ring| &ring[..3]));
+        spire.lathe(
+            [0.0, base, 0.0],
+            12,
+            &foot
+                .into_iter()
+                .chain(rings)
+                .chain(jewel)
+                .collect::<Vec<_>>(),
+        );
+        self.gold
+            .quads
+            .extend(spire.quads.chunks(12).flat_map(|ring| &ring[..3]));
     }
 }

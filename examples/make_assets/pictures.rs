@@ -10,7 +10,12 @@ pub fn all() -> Vec<(&'static str, DynamicImage)> {
         ("blossom.png", blossom()),
         ("glass.png", translucent([128, 128], glass)),
         ("island.png", island()),
-        ("lacquer.png", solid([64, 64], |at| srgb(0xd4452a) * (0.82 + 0.3 * layered_noise(1, at, [2, 16], 2)))),
+        (
+            "lacquer.png",
+            solid([64, 64], |at| {
+                srgb(0xd4452a) * (0.82 + 0.3 * layered_noise(1, at, [2, 16], 2))
+            }),
+        ),
         ("lantern.png", solid([4, 64], lantern)),
         ("moon.png", translucent([128, 128], moon)),
         ("petals.png", translucent([64, 64], petals)),
@@ -29,8 +34,11 @@ pub fn srgb(hex: u32) -> DVec3 {
 
 fn translucent([width, height]: [u32; 2], paint: impl Fn(DVec2) -> (DVec3, f64)) -> DynamicImage {
     let texel = |x: u32, y: u32| {
-        let (colour, alpha) = paint((DVec2::new(x.into(), y.into()) + 0.5) / DVec2::new(width.into(), height.into()));
-        [colour.x, colour.y, colour.z, alpha].map(|value| (value * 255.0).round() as u8).into()
+        let (colour, alpha) =
+            paint((DVec2::new(x.into(), y.into()) + 0.5) / DVec2::new(width.into(), height.into()));
+        [colour.x, colour.y, colour.z, alpha]
+            .map(|value| (value * 255.0).round() as u8)
+            .into()
     };
     RgbaImage::from_fn(width, height, texel).into()
 }
@@ -41,7 +49,9 @@ fn solid(size: [u32; 2], paint: impl Fn(DVec2) -> DVec3) -> DynamicImage {
 
 /// From 0 to 1, the same for all points of one whole-numbered cell.
 fn chance(seed: u64, cell: DVec2) -> f64 {
-    Rng::with_seed(seed << 40 ^ (cell.x as u64) << 20 ^ cell.y as u64).fork().f64()
+    Rng::with_seed(seed << 40 ^ (cell.x as u64) << 20 ^ cell.y as u64)
+        .fork()
+        .f64()
 }
 
 /// Value noise from 0 to 1 that tiles the unit square. Its coarsest layer has this many `cells`.
@@ -49,7 +59,12 @@ pub fn layered_noise(seed: u64, at: DVec2, cells: [u32; 2], layers: u32) -> f64 
     let layer = |layer: u32| {
         let cells = DVec2::from(cells.map(|count| f64::from(count << layer)));
         let (cell, within) = ((at * cells).floor(), (at * cells).fract_gl());
-        let corner = |x, y| chance(seed * 8 + u64::from(layer), (cell + DVec2::new(x, y)).rem_euclid(cells));
+        let corner = |x, y| {
+            chance(
+                seed * 8 + u64::from(layer),
+                (cell + DVec2::new(x, y)).rem_euclid(cells),
+            )
+        };
         let row = |y| mix(corner(0.0, y), corner(1.0, y), ease(0.0, 1.0, within.x));
         mix(row(0.0), row(1.0), ease(0.0, 1.0, within.y)) / f64::from(1 << layer)
     };
@@ -68,14 +83,20 @@ fn ease(from: f64, to: f64, value: f64) -> f64 {
 
 fn gradient(stops: &[(f64, u32)], at: f64) -> DVec3 {
     let next = |colour: DVec3, pair: &[(f64, u32)]| {
-        colour.lerp(srgb(pair[1].1), ((at - pair[0].0) / (pair[1].0 - pair[0].0)).clamp(0.0, 1.0))
+        colour.lerp(
+            srgb(pair[1].1),
+            ((at - pair[0].0) / (pair[1].0 - pair[0].0)).clamp(0.0, 1.0),
+        )
     };
     stops.windows(2).fold(srgb(stops[0].1), next)
 }
 
 /// From the zenith down to the horizon, all the way round.
 fn sky(at: DVec2) -> DVec3 {
-    let (elevation, afterglow) = (90.0 * (1.0 - at.y), 0.5 + 0.5 * libm::cos(TAU * (at.x - 0.08)));
+    let (elevation, afterglow) = (
+        90.0 * (1.0 - at.y),
+        0.5 + 0.5 * libm::cos(TAU * (at.x - 0.08)),
+    );
     let stops = [
         (0.0, 0xffc48a),
         (3.5, 0xf79d86),
@@ -85,8 +106,16 @@ fn sky(at: DVec2) -> DVec3 {
         (30.0, 0x161d48),
         (90.0, 0x0a0e2a),
     ];
-    let clear = |elevation: f64| gradient(&stops, elevation * (2.0 - afterglow * afterglow) + 3.0 * (1.0 - afterglow));
-    let blurred = (-2..=2).map(|step| clear(elevation + f64::from(step) * 0.8)).sum::<DVec3>() / 5.0;
+    let clear = |elevation: f64| {
+        gradient(
+            &stops,
+            elevation * (2.0 - afterglow * afterglow) + 3.0 * (1.0 - afterglow),
+        )
+    };
+    let blurred = (-2..=2)
+        .map(|step| clear(elevation + f64::from(step) * 0.8))
+        .sum::<DVec3>()
+        / 5.0;
     let cloud = ease(0.52, 0.8, layered_noise(3, at, [14, 44], 3)) * ease(26.0, 8.0, elevation);
     blurred.lerp(clear(elevation * 0.45), cloud * 0.7)
 }
@@ -94,65 +123,96 @@ fn sky(at: DVec2) -> DVec3 {
 /// Dark water that lets more or less of the reflection through, with the sky's light on each ripple.
 fn water(at: DVec2) -> (DVec3, f64) {
     let ripple = layered_noise(4, at, [5, 28], 3);
-    (srgb(0x0d1436).lerp(srgb(0x4a4888), ease(0.55, 0.85, ripple)), 0.5 + 0.42 * ease(0.3, 0.75, ripple))
+    (
+        srgb(0x0d1436).lerp(srgb(0x4a4888), ease(0.55, 0.85, ripple)),
+        0.5 + 0.42 * ease(0.3, 0.75, ripple),
+    )
 }
 
 /// Four tiles by four, each with a bright lip and a shadow where the next one laps over it.
 fn tile(at: DVec2) -> DVec3 {
     let (cell, within) = ((at * 4.0).floor(), (at * 4.0).fract());
-    let fired =
-        srgb(0x56647a).lerp(srgb(0x7d8999), chance(5, cell)) * (0.88 + 0.24 * layered_noise(6, at, [16, 16], 2));
+    let fired = srgb(0x56647a).lerp(srgb(0x7d8999), chance(5, cell))
+        * (0.88 + 0.24 * layered_noise(6, at, [16, 16], 2));
     fired * (0.4 + 0.6 * ease(0.0, 0.35, within.y) + 0.25 * ease(0.8, 0.95, within.y))
 }
 
 fn stone(at: DVec2) -> DVec3 {
-    let wobble = DVec2::new(layered_noise(7, at, [6, 6], 2), layered_noise(8, at, [6, 6], 2)) * 0.2 - 0.1;
+    let wobble = DVec2::new(
+        layered_noise(7, at, [6, 6], 2),
+        layered_noise(8, at, [6, 6], 2),
+    ) * 0.2
+        - 0.1;
     let row = at.y * 4.0 + wobble.y;
-    let course = DVec2::new(at.x * 3.0 + wobble.x + 0.5 * row.floor(), row).rem_euclid(DVec2::new(3.0, 4.0));
+    let course =
+        DVec2::new(at.x * 3.0 + wobble.x + 0.5 * row.floor(), row).rem_euclid(DVec2::new(3.0, 4.0));
     let from_joint = (0.5 - (course.fract() - 0.5).abs()).min_element();
     let block = srgb(0x77767c).lerp(srgb(0xa39d94), chance(9, course.floor()));
-    block * (0.8 + 0.4 * layered_noise(10, at, [16, 16], 2)) * (0.35 + 0.65 * ease(0.0, 0.09, from_joint))
+    block
+        * (0.8 + 0.4 * layered_noise(10, at, [16, 16], 2))
+        * (0.35 + 0.65 * ease(0.0, 0.09, from_joint))
 }
 
 /// Two sliding screens, lit from behind.
 fn shoji(at: DVec2) -> DVec3 {
     let lamp = ((at - DVec2::new(0.5, 0.55)) * DVec2::new(1.0, 1.25)).length();
     let paper = gradient(&[(0.0, 0xfff0c0), (0.35, 0xffd382), (0.8, 0xee9440)], lamp);
-    let from_bar = |at: f64, bars: f64, texels: f64| (0.5 - ((at * bars).fract() - 0.5).abs()) * texels / bars;
-    let lattice = ease(1.3, 0.3, from_bar(at.x, 6.0, 96.0).min(from_bar(at.y, 8.0, 128.0)));
+    let from_bar =
+        |at: f64, bars: f64, texels: f64| (0.5 - ((at * bars).fract() - 0.5).abs()) * texels / bars;
+    let lattice = ease(
+        1.3,
+        0.3,
+        from_bar(at.x, 6.0, 96.0).min(from_bar(at.y, 8.0, 128.0)),
+    );
     let frame = ease(2.6, 1.6, from_bar(at.x, 2.0, 96.0)).max(ease(0.87, 0.88, at.y));
     paper.lerp(srgb(0x54281a), frame.max(lattice * 0.8))
 }
 
 fn lantern(at: DVec2) -> DVec3 {
     let ribs = 0.95 + 0.05 * libm::cos(at.y * TAU * 8.0);
-    gradient(&[(0.0, 0xfff2c4), (0.22, 0xffbd62), (0.5, 0xe8502a)], (at.y - 0.5).abs()) * ribs
+    gradient(
+        &[(0.0, 0xfff2c4), (0.22, 0xffbd62), (0.5, 0xe8502a)],
+        (at.y - 0.5).abs(),
+    ) * ribs
 }
 
 /// For a ball whose pole points at the viewer: thick at its outline, and with the sky caught in its upper side.
 fn glass(at: DVec2) -> (DVec3, f64) {
     let outline = libm::sin(at.y * PI);
     let on_ball = DVec2::from_angle(at.x * TAU) * outline;
-    let arc = |towards: DVec2, width: f64| ease(width, 1.0, on_ball.normalize().dot(towards.normalize()));
+    let arc =
+        |towards: DVec2, width: f64| ease(width, 1.0, on_ball.normalize().dot(towards.normalize()));
     let band = ease(0.62, 0.7, outline) * ease(0.88, 0.8, outline) * ease(0.55, 0.5, at.y);
     let gleam = band * (arc(DVec2::new(1.0, 0.9), 0.78) + 0.3 * arc(DVec2::new(-1.0, -0.9), 0.5));
     let shine = 0.2 + 0.8 * gleam + 0.45 * ease(0.9, 1.0, outline);
-    (DVec3::splat(shine.min(1.0)), (0.42 + 0.4 * libm::pow(outline, 8.0) + 0.5 * gleam).min(1.0))
+    (
+        DVec3::splat(shine.min(1.0)),
+        (0.42 + 0.4 * libm::pow(outline, 8.0) + 0.5 * gleam).min(1.0),
+    )
 }
 
 fn moon(at: DVec2) -> (DVec3, f64) {
     let seas = ease(0.45, 0.7, layered_noise(12, at, [5, 5], 3));
-    (srgb(0xfff6dc).lerp(srgb(0xeedfd0), seas), ease(0.485, 0.47, (at - 0.5).length()))
+    (
+        srgb(0xfff6dc).lerp(srgb(0xeedfd0), seas),
+        ease(0.485, 0.47, (at - 0.5).length()),
+    )
 }
 
 /// The frame of a two-by-two sheet, and the point in it from -1 to 1.
 fn frame(at: DVec2) -> (f64, DVec2) {
-    ((at * 2.0).floor().dot(DVec2::new(1.0, 2.0)), (at * 2.0).fract() * 2.0 - 1.0)
+    (
+        (at * 2.0).floor().dot(DVec2::new(1.0, 2.0)),
+        (at * 2.0).fract() * 2.0 - 1.0,
+    )
 }
 
 fn smoke(at: DVec2) -> (DVec3, f64) {
     let billow = layered_noise(13, at, [8, 8], 3);
-    (DVec3::ONE, ease(0.95, 0.1, frame(at).1.length()) * ease(0.15, 0.85, billow))
+    (
+        DVec3::ONE,
+        ease(0.95, 0.1, frame(at).1.length()) * ease(0.15, 0.85, billow),
+    )
 }
 
 /// A notched petal, turning edge-on and back.
@@ -161,7 +221,10 @@ fn petals(at: DVec2) -> (DVec3, f64) {
     let width = [0.62, 0.42, 0.2, 0.45][number as usize] * (1.0 - 0.3 * point.y);
     let outline = DVec2::new(point.x / width, point.y / 0.85).length();
     let notch = ease(0.0, 0.12, point.y + 0.6 + 2.0 * point.x.abs());
-    (srgb(0xfff0f4).lerp(srgb(0xf7a8c4), ease(-0.6, 0.9, point.y)), ease(1.0, 0.85, outline) * notch)
+    (
+        srgb(0xfff0f4).lerp(srgb(0xf7a8c4), ease(-0.6, 0.9, point.y)),
+        ease(1.0, 0.85, outline) * notch,
+    )
 }
 
 /// A spray of five-petalled flowers. Every texel is solid or clear, so that it needs no blending.
@@ -174,11 +237,20 @@ fn blossom() -> DynamicImage {
     let flowers: Vec<_> = (0..80).map(&mut flower).collect();
     translucent([128, 128], |at| {
         let petal = |&(centre, radius, luck): &(DVec2, f64, f64)| {
-            let outline = radius * (0.85 + 0.15 * libm::cos(5.0 * (at - centre).to_angle() + luck * TAU));
+            let outline =
+                radius * (0.85 + 0.15 * libm::cos(5.0 * (at - centre).to_angle() + luck * TAU));
             let out = (at - centre).length() / outline;
-            (out < 1.0).then(|| srgb(0xe8789f).lerp(srgb(0xffc2d8).lerp(srgb(0xfff4f6), luck), ease(0.0, 0.5, out)))
+            (out < 1.0).then(|| {
+                srgb(0xe8789f).lerp(
+                    srgb(0xffc2d8).lerp(srgb(0xfff4f6), luck),
+                    ease(0.0, 0.5, out),
+                )
+            })
         };
-        flowers.iter().find_map(petal).map_or((srgb(0xffd6e4), 0.0), |colour| (colour, 1.0))
+        flowers
+            .iter()
+            .find_map(petal)
+            .map_or((srgb(0xffd6e4), 0.0), |colour| (colour, 1.0))
     })
 }
 
@@ -188,7 +260,8 @@ fn island() -> DynamicImage {
         let at = DVec2::new(x.into(), y.into()) / 96.0;
         let out = (at - 0.5).length() * 2.0;
         let cone = libm::exp(-3.0 * out) * 1.3 - 0.75 * ease(0.16, 0.0, out);
-        let rough = (0.8 + 0.3 * layered_noise(15, at, [9, 9], 3)) * cone + 0.22 * layered_noise(16, at, [5, 5], 3);
+        let rough = (0.8 + 0.3 * layered_noise(15, at, [9, 9], 3)) * cone
+            + 0.22 * layered_noise(16, at, [5, 5], 3);
         Luma([(rough * ease(1.0, 0.6, out) * 60_000.0) as u16])
     };
     ImageBuffer::from_fn(97, 97, height).into()

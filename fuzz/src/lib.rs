@@ -10,7 +10,10 @@ pub fn exercise(name: &str, bytes: &[u8]) {
     let files = MemoryResolver::default()
         .with(name, bytes)
         .with("maps/wall a.png", PICTURE)
-        .with("rigged.dae", include_bytes!("../../tests/suite/collada/files/rigged.dae"));
+        .with(
+            "rigged.dae",
+            include_bytes!("../../tests/suite/collada/files/rigged.dae"),
+        );
     // Low limits keep each run short, and put the checks themselves within the fuzzer's reach.
     let mut options = Options::default();
     options.limits = Limit::all().fold(options.limits, |limits, limit| match limit {

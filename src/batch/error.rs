@@ -24,6 +24,9 @@ pub enum BatchError {
 
 impl BatchError {
     pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::Read { path: path.into(), cause }
+        |cause| Self::Read {
+            path: path.into(),
+            cause,
+        }
     }
 }

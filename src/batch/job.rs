@@ -69,12 +69,16 @@ impl Files {
 
 impl std::fmt::Debug for Job<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Job").field("input", &self.input).finish_non_exhaustive()
+        formatter
+            .debug_struct("Job")
+            .field("input", &self.input)
+            .finish_non_exhaustive()
     }
 }
 
 fn text(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 impl Run<'_> {
@@ -89,8 +93,15 @@ impl<'a> Job<'a> {
     ///
     /// # Errors
     /// If it does not, or they cannot be moved into place.
-    pub fn still(&mut self, write: impl FnOnce(&mut Files) -> Result<(), Failure>) -> Result<(), Failure> {
-        if self.is_wanted(None) { self.produce(None, write) } else { Ok(()) }
+    pub fn still(
+        &mut self,
+        write: impl FnOnce(&mut Files) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        if self.is_wanted(None) {
+            self.produce(None, write)
+        } else {
+            Ok(())
+        }
     }
 
     /// The same for each of `count` frames that falls to this shard and is not there already.
@@ -111,31 +122,62 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn new(run: &'a Run, input: &'a Input) -> Self {
-        let entry = Entry { name: text(&input.name), recipe: Some(run.recipe), ..Entry::default() };
-        Self { run, input, entry, finished: BTreeMap::new(), drawn: false, warned: false }
+        let entry = Entry {
+            name: text(&input.name),
+            recipe: Some(run.recipe),
+            ..Entry::default()
+        };
+        Self {
+            run,
+            input,
+            entry,
+            finished: BTreeMap::new(),
+            drawn: false,
+            warned: false,
+        }
     }
 
     /// Loads the model, unless all its files are there already.
     pub(super) fn start(&mut self) -> Result<Option<Loaded>, Failure> {
         self.find_finished()?;
-        let all_there = self.finished.keys().next().is_some_and(|frame| match *frame {
-            None => true,
-            Some([_, count]) => (0..count).all(|frame| !self.is_wanted(Some([frame, count]))),
-        });
+        let all_there = self
+            .finished
+            .keys()
+            .next()
+            .is_some_and(|frame| match *frame {
+                None => true,
+                Some([_, count]) => (0..count).all(|frame| !self.is_wanted(Some([frame, count]))),
+            });
         if all_there {
             return Ok(None);
         }
         let loaded = self.run.loader.load(&self.input.path)?;
-        let stamped = |(file, &xxh128): (&PathBuf, _)| Stamped { file: text(file), xxh128 };
-        self.entry.inputs = loaded.files.iter().zip(&loaded.digests).map(stamped).collect();
-        self.entry.unresolved = loaded.unresolved.iter().map(|it| [it.reference.clone(), text(&it.from)]).collect();
+        let stamped = |(file, &xxh128): (&PathBuf, _)| Stamped {
+            file: text(file),
+            xxh128,
+        };
+        self.entry.inputs = loaded
+            .files
+            .iter()
+            .zip(&loaded.digests)
+            .map(stamped)
+            .collect();
+        self.entry.unresolved = loaded
+            .unresolved
+            .iter()
+            .map(|it| [it.reference.clone(), text(&it.from)])
+            .collect();
         self.entry.warnings = loaded.warnings.iter().map(ToString::to_string).collect();
-        self.finished.retain(|_, entry| entry.inputs == self.entry.inputs);
+        self.finished
+            .retain(|_, entry| entry.inputs == self.entry.inputs);
         Ok(Some(loaded))
     }
 
     fn is_wanted(&self, frame: Option<[u32; 2]>) -> bool {
-        self.run.frames.has(frame.map_or(0, |[frame, _]| frame as usize)) && !self.finished.contains_key(&frame)
+        self.run
+            .frames
+            .has(frame.map_or(0, |[frame, _]| frame as usize))
+            && !self.finished.contains_key(&frame)
     }
 
     /// Believes a line of the record only if its inputs and its outputs still have the contents that it gives.
@@ -143,18 +185,26 @@ impl<'a> Job<'a> {
         let (folder, path) = (self.run.folder, text(&self.input.path));
         let mut checked: Option<(Vec<Stamped>, bool)> = None;
         for entry in self.run.record.earlier(&self.entry.name) {
-            let Some(model) = entry.inputs.first().filter(|_| entry.error.is_none()) else { continue };
+            let Some(model) = entry.inputs.first().filter(|_| entry.error.is_none()) else {
+                continue;
+            };
             let outputs_intact = || entry.outputs.iter().all(|output| output.is_intact(folder));
             if model.file != path {
                 let is_other = |digest| digest != model.xxh128 && Path::new(&model.file).exists();
                 if Digest::of_file(&self.input.path).is_ok_and(is_other) && outputs_intact() {
                     let (name, other) = (&entry.name, &model.file);
-                    return Err(format!("{path}: the files named {name} show {other}; draw into another folder").into());
+                    return Err(format!(
+                        "{path}: the files named {name} show {other}; draw into another folder"
+                    )
+                    .into());
                 }
             } else if entry.recipe == self.entry.recipe && self.is_wanted(entry.frame) {
                 let known = checked.take().filter(|(inputs, _)| *inputs == entry.inputs);
                 let known =
-                    checked.insert(known.unwrap_or_else(|| (entry.inputs.clone(), self.reads_the_same(&entry))));
+                    checked
+                        .insert(known.unwrap_or_else(|| {
+                            (entry.inputs.clone(), self.reads_the_same(&entry))
+                        }));
                 if known.1 && outputs_intact() {
                     self.run.record.add(&entry)?;
                     self.finished.insert(entry.frame, entry);
@@ -166,13 +216,24 @@ impl<'a> Job<'a> {
 
     fn reads_the_same(&self, entry: &Entry) -> bool {
         let has_turned_up = |resolver: FolderResolver| {
-            let mut found =
-                entry.unresolved.iter().filter_map(|[reference, from]| resolver.find(reference, from.as_ref()).ok());
-            found.any(|found| entry.inputs.iter().all(|input| input.file != text(&found.path)))
+            let mut found = entry
+                .unresolved
+                .iter()
+                .filter_map(|[reference, from]| resolver.find(reference, from.as_ref()).ok());
+            found.any(|found| {
+                entry
+                    .inputs
+                    .iter()
+                    .all(|input| input.file != text(&found.path))
+            })
         };
         let resolver = || self.run.loader.resolver(&self.input.path);
-        entry.inputs.iter().all(|input| input.is_intact("".as_ref()))
-            && (entry.unresolved.is_empty() || resolver().is_ok_and(|resolver| !has_turned_up(resolver)))
+        entry
+            .inputs
+            .iter()
+            .all(|input| input.is_intact("".as_ref()))
+            && (entry.unresolved.is_empty()
+                || resolver().is_ok_and(|resolver| !has_turned_up(resolver)))
     }
 
     fn produce(
@@ -180,26 +241,46 @@ impl<'a> Job<'a> {
         frame: Option<[u32; 2]>,
         write: impl FnOnce(&mut Files) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let number = frame.map(|[frame, _]| format!("-{frame:04}")).unwrap_or_default();
-        let mut files = Files { scratch: self.run.marker(self.input), added: Vec::new(), number, warnings: Vec::new() };
+        let number = frame
+            .map(|[frame, _]| format!("-{frame:04}"))
+            .unwrap_or_default();
+        let mut files = Files {
+            scratch: self.run.marker(self.input),
+            added: Vec::new(),
+            number,
+            warnings: Vec::new(),
+        };
         write(&mut files)?;
-        let mut entry = Entry { frame, ..self.entry.clone() };
+        let mut entry = Entry {
+            frame,
+            ..self.entry.clone()
+        };
         entry.warnings.extend(files.warnings);
         for (written, end) in files.added {
             let mut name = self.input.name.clone();
             name.as_mut_os_string().push(end);
             let path = self.run.folder.join(&name);
-            if path.canonicalize().is_ok_and(|path| entry.inputs.iter().any(|input| input.file == text(&path))) {
-                return Err(
-                    format!("{} is one of the model's own files; draw into another folder", path.display()).into()
-                );
+            if path
+                .canonicalize()
+                .is_ok_and(|path| entry.inputs.iter().any(|input| input.file == text(&path)))
+            {
+                return Err(format!(
+                    "{} is one of the model's own files; draw into another folder",
+                    path.display()
+                )
+                .into());
             }
             let place = || {
                 let xxh128 = Digest::of_file(&written)?;
                 path.parent().map_or(Ok(()), fs::create_dir_all)?;
-                fs::rename(&written, &path).map(|()| Stamped { file: text(&name), xxh128 })
+                fs::rename(&written, &path).map(|()| Stamped {
+                    file: text(&name),
+                    xxh128,
+                })
             };
-            entry.outputs.push(place().map_err(OutputError::writing(&path))?);
+            entry
+                .outputs
+                .push(place().map_err(OutputError::writing(&path))?);
         }
         self.drawn = true;
         self.warned |= !entry.warnings.is_empty();

@@ -83,13 +83,24 @@ impl Batch {
     /// All of a batch, read with the default options.
     pub fn new(folder: impl Into<PathBuf>, recipe: impl Into<String>) -> Self {
         let (import, shard) = Default::default();
-        Self { folder: folder.into(), recipe: recipe.into(), import, shard, jobs: None }
+        Self {
+            folder: folder.into(),
+            recipe: recipe.into(),
+            import,
+            shard,
+            jobs: None,
+        }
     }
 
     /// Those of `inputs` that this shard works on.
     pub fn share<'a>(&self, inputs: &'a [Input]) -> Vec<&'a Input> {
         let [models, _] = self.split(inputs);
-        inputs.iter().enumerate().filter(|&(index, _)| models.has(index)).map(|(_, input)| input).collect()
+        inputs
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| models.has(index))
+            .map(|(_, input)| input)
+            .collect()
     }
 
     /// The share of the models, and of their frames.
@@ -117,17 +128,35 @@ impl Batch {
         Record::check(&self.folder, self.shard)?;
         let lock = self.lock(&scratch)?;
         // A limit changes no picture, so raising one draws only the models that had passed it.
-        let import = import::Options { limits: Default::default(), ..self.import.clone() };
+        let import = import::Options {
+            limits: Default::default(),
+            ..self.import.clone()
+        };
         let recipe = Digest::of(format!("{SOFTWARE} {import:?} {}", self.recipe));
         let [_, frames] = self.split(inputs);
-        let (loader, record) = (import::Loader::new(self.import.clone()), Record::open(&self.folder, self.shard)?);
-        let run = Run { folder: &self.folder, loader, record, recipe, scratch, frames };
+        let (loader, record) = (
+            import::Loader::new(self.import.clone()),
+            Record::open(&self.folder, self.shard)?,
+        );
+        let run = Run {
+            folder: &self.folder,
+            loader,
+            record,
+            recipe,
+            scratch,
+            frames,
+        };
         // A model that was under way when a run died may be what killed it, so it goes last, and alone.
-        let (suspects, others): (Vec<_>, Vec<_>) =
-            self.share(inputs).into_iter().partition(|it| run.marker(it).exists());
+        let (suspects, others): (Vec<_>, Vec<_>) = self
+            .share(inputs)
+            .into_iter()
+            .partition(|it| run.marker(it).exists());
 
         let mut summary = Summary::default();
-        for (inputs, jobs) in [(others, self.jobs.map_or(usize::MAX, NonZeroUsize::get)), (suspects, 1)] {
+        for (inputs, jobs) in [
+            (others, self.jobs.map_or(usize::MAX, NonZeroUsize::get)),
+            (suspects, 1),
+        ] {
             // One loop on each thread bounds the models in memory. A thread without a model helps the others.
             let next = AtomicUsize::new(0);
             let parts = rayon::broadcast(|thread| {
@@ -169,7 +198,10 @@ fn work(
 ) -> Result<Status, OutputError> {
     let (mut job, marker) = (Job::new(run, input), run.marker(input));
     File::create(&marker).map_err(OutputError::writing(&marker))?;
-    let attempt = || job.start()?.map_or(Ok(()), |loaded| draw(loaded, renderer, &mut job));
+    let attempt = || {
+        job.start()?
+            .map_or(Ok(()), |loaded| draw(loaded, renderer, &mut job))
+    };
     let result = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
         *renderer = Renderer::new();
         Err("drawing it panicked".into())
@@ -178,9 +210,13 @@ fn work(
     match result.map_err(|failure| failure.to_string()) {
         Ok(()) if job.drawn => Ok(Status::Drawn { warned: job.warned }),
         Ok(()) => Ok(Status::Kept),
-        Err(error) => {
-            run.record.add(&Entry { error: Some(error.clone()), ..job.entry }).map(|()| Status::Failed(error))
-        }
+        Err(error) => run
+            .record
+            .add(&Entry {
+                error: Some(error.clone()),
+                ..job.entry
+            })
+            .map(|()| Status::Failed(error)),
     }
 }
 

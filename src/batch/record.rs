@@ -58,7 +58,11 @@ pub(super) struct Record {
 impl Record {
     /// `batch`, or `batch-2-of-8`.
     pub fn stem(Shard { number, count }: Shard) -> String {
-        if count == 1 { "batch".into() } else { format!("batch-{number}-of-{count}") }
+        if count == 1 {
+            "batch".into()
+        } else {
+            format!("batch-{number}-of-{count}")
+        }
     }
 
     fn path(folder: &Path, shard: Shard) -> PathBuf {
@@ -68,10 +72,14 @@ impl Record {
     /// Other programs call their files `batch.jsonl` too. A line that is not JSON at all may be a killed run's.
     pub fn check(folder: &Path, shard: Shard) -> Result<(), BatchError> {
         let path = Self::path(folder, shard);
-        let Ok(file) = File::open(&path) else { return Ok(()) };
+        let Ok(file) = File::open(&path) else {
+            return Ok(());
+        };
         let mut lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
         match lines.find_map(|line| serde_json::from_slice::<serde_json::Value>(&line).ok()) {
-            Some(first) if first.get("recipe").and(first.get("outputs")).is_none() => Err(BatchError::NotARecord(path)),
+            Some(first) if first.get("recipe").and(first.get("outputs")).is_none() => {
+                Err(BatchError::NotARecord(path))
+            }
             _ => Ok(()),
         }
     }
@@ -80,10 +88,17 @@ impl Record {
         let path = Self::path(folder, shard);
         // The newline ends any line that a killed run left unfinished.
         let log = File::options().create(true).append(true).open(&path);
-        let log = log.and_then(|mut log| writeln!(log).map(|()| log)).map_err(OutputError::writing(&path))?;
+        let log = log
+            .and_then(|mut log| writeln!(log).map(|()| log))
+            .map_err(OutputError::writing(&path))?;
         let mut index = Vec::new();
         let earlier = Self::gather(folder, &mut index).map_err(BatchError::reading(folder))?;
-        Ok(Self { path, log: log.into(), earlier: BufReader::new(earlier).into(), index })
+        Ok(Self {
+            path,
+            log: log.into(),
+            earlier: BufReader::new(earlier).into(),
+            index,
+        })
     }
 
     /// Copies every shard's record into one nameless file, since the others may be at work, and may be thousands.
@@ -91,7 +106,10 @@ impl Record {
         let (mut copy, mut offset) = (io::BufWriter::new(tempfile::tempfile_in(folder)?), 0);
         for found in fs::read_dir(folder)? {
             let found = found?;
-            if found.file_name().to_str().is_some_and(|name| name.starts_with("batch") && name.ends_with(".jsonl"))
+            if found
+                .file_name()
+                .to_str()
+                .is_some_and(|name| name.starts_with("batch") && name.ends_with(".jsonl"))
                 && let Ok(file) = File::open(found.path())
             {
                 for_each_entry(BufReader::new(file), |entry, _, line| {
@@ -108,8 +126,9 @@ impl Record {
     /// What earlier runs recorded under `name`.
     pub fn earlier(&self, name: &str) -> Vec<Entry> {
         let key = Digest::of(name);
-        let lines =
-            self.index[self.index.partition_point(|line| line.0 < key)..].iter().take_while(|line| line.0 == key);
+        let lines = self.index[self.index.partition_point(|line| line.0 < key)..]
+            .iter()
+            .take_while(|line| line.0 == key);
         let read = |&(_, offset): &(Digest, u64)| {
             let mut file = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
             serde_json::from_slice(&line_at(&mut file, offset).ok()?).ok()
@@ -120,7 +139,8 @@ impl Record {
     pub fn add(&self, entry: &Entry) -> Result<(), OutputError> {
         let line = serde_json::to_string(entry).map_err(io::Error::other);
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
-        line.and_then(|line| log.write_all((line + "\n").as_bytes())).map_err(OutputError::writing(&self.path))
+        line.and_then(|line| log.write_all((line + "\n").as_bytes()))
+            .map_err(OutputError::writing(&self.path))
     }
 
     /// Keeps the last word on each piece of work, in order, so that the record does not depend on threads.
@@ -138,8 +158,10 @@ impl Record {
                 let drawn = model.iter().filter(|line| !line.3);
                 let count = |frame: Option<[u32; 2]>| frame.map(|[_, count]| count);
                 let current = drawn.clone().next_back().map(|line| count(line.2));
-                let latest: BTreeMap<_, _> =
-                    drawn.filter(|line| Some(count(line.2)) == current).map(|line| (line.2, line.1)).collect();
+                let latest: BTreeMap<_, _> = drawn
+                    .filter(|line| Some(count(line.2)) == current)
+                    .map(|line| (line.2, line.1))
+                    .collect();
                 let failure = model.last().filter(|line| line.3).map(|line| line.1);
                 latest
                     .into_values()
@@ -154,7 +176,9 @@ impl Record {
 
 fn line_at(file: &mut BufReader<File>, offset: u64) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
-    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_until(b'\n', &mut line)).map(|_| line)
+    file.seek(SeekFrom::Start(offset))
+        .and_then(|_| file.read_until(b'\n', &mut line))
+        .map(|_| line)
 }
 
 /// Calls `visit` with each whole line's entry, offset and bytes.

@@ -12,14 +12,19 @@ pub struct Shard {
 impl Default for Shard {
     /// Everything.
     fn default() -> Self {
-        Self { number: 1, count: 1 }
+        Self {
+            number: 1,
+            count: 1,
+        }
     }
 }
 
 impl Shard {
     /// Share `number` of `count`. `None` unless `number` is from 1 to `count`.
     pub fn new(number: u32, count: u32) -> Option<Self> {
-        (1..=count).contains(&number).then_some(Self { number, count })
+        (1..=count)
+            .contains(&number)
+            .then_some(Self { number, count })
     }
 
     /// Whether the item with this index, from 0, falls to this share.
@@ -37,7 +42,11 @@ impl FromStr for Shard {
     type Err = ParseShardError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = |(number, count): (&str, &str)| Self::new(number.trim().parse().ok()?, count.trim().parse().ok()?);
-        text.split_once('/').and_then(shard).ok_or_else(|| ParseShardError(text.into()))
+        let shard = |(number, count): (&str, &str)| {
+            Self::new(number.trim().parse().ok()?, count.trim().parse().ok()?)
+        };
+        text.split_once('/')
+            .and_then(shard)
+            .ok_or_else(|| ParseShardError(text.into()))
     }
 }

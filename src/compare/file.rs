@@ -35,26 +35,47 @@ impl PictureFile {
     /// If it is no still picture, or has more than `most_pixels`.
     pub fn read(path: impl AsRef<Path>, most_pixels: u64) -> Result<Self, CompareError> {
         let path = path.as_ref();
-        let unreadable = |cause| CompareError::Read { path: path.into(), cause };
+        let unreadable = |cause| CompareError::Read {
+            path: path.into(),
+            cause,
+        };
         let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
         let reader = reader.map_err(|error| unreadable(error.into()))?;
         let (format, decoder) = (reader.format(), reader.into_decoder().map_err(unreadable)?);
         let (width, height) = decoder.dimensions();
         let pixels = u64::from(width) * u64::from(height);
         if pixels > most_pixels {
-            return Err(CompareError::TooLarge { path: path.into(), pixels, allowed: most_pixels });
+            return Err(CompareError::TooLarge {
+                path: path.into(),
+                pixels,
+                allowed: most_pixels,
+            });
         }
         if is_animated(path, format).map_err(unreadable)? {
             return Err(CompareError::Animated(path.into()));
         }
         let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-        let Some(deep) = Deep::of(&image) else { return Ok(image.into_rgba8().into()) };
+        let Some(deep) = Deep::of(&image) else {
+            return Ok(image.into_rgba8().into());
+        };
         let mut picture = Picture::new(width, height);
         let rounded = |&pixel: &[f32; 4]| {
-            if deep.is_linear { SRGB.encode(pixel) } else { pixel.map(|share| (share * 255.0 + 0.5) as u8) }
+            if deep.is_linear {
+                SRGB.encode(pixel)
+            } else {
+                pixel.map(|share| (share * 255.0 + 0.5) as u8)
+            }
         };
-        picture.as_chunks_mut().0.par_iter_mut().zip(&deep.pixels).for_each(|(codes, pixel)| *codes = rounded(pixel));
-        Ok(Self { picture, deep: Some(deep) })
+        picture
+            .as_chunks_mut()
+            .0
+            .par_iter_mut()
+            .zip(&deep.pixels)
+            .for_each(|(codes, pixel)| *codes = rounded(pixel));
+        Ok(Self {
+            picture,
+            deep: Some(deep),
+        })
     }
 
     /// The picture, rounded to 8 bits.
@@ -65,7 +86,10 @@ impl PictureFile {
 
 impl From<Picture> for PictureFile {
     fn from(picture: Picture) -> Self {
-        Self { picture, deep: None }
+        Self {
+            picture,
+            deep: None,
+        }
     }
 }
 
@@ -85,10 +109,25 @@ impl Deep {
                 ref float => bytemuck::pod_read_unaligned(float),
             };
             let [r, g, b] = if channels < 3 { [0; 3] } else { [0, 1, 2] }.map(value);
-            [r, g, b, if channels % 2 == 0 { value(channels - 1) } else { 1.0 }]
+            [
+                r,
+                g,
+                b,
+                if channels % 2 == 0 {
+                    value(channels - 1)
+                } else {
+                    1.0
+                },
+            ]
         };
-        let pixels = image.as_bytes().par_chunks_exact(channels * size).map(pixel);
-        (size > 1).then(|| Self { pixels: pixels.collect(), is_linear: size == size_of::<f32>() })
+        let pixels = image
+            .as_bytes()
+            .par_chunks_exact(channels * size)
+            .map(pixel);
+        (size > 1).then(|| Self {
+            pixels: pixels.collect(),
+            is_linear: size == size_of::<f32>(),
+        })
     }
 }
 

@@ -71,7 +71,11 @@ impl Tally {
     fn of_row(pair: &Pair, y: u32) -> Self {
         let mut tally = Self::default();
         if let Some(has_alpha) = pair.alpha_of_same_rows(y) {
-            return Self { compared: pair.size().0.into(), has_alpha, ..tally };
+            return Self {
+                compared: pair.size().0.into(),
+                has_alpha,
+                ..tally
+            };
         }
         for (gap, x) in pair.gaps(y).zip(0..).filter_map(|(gap, x)| Some((gap?, x))) {
             tally.compared += 1;
@@ -93,7 +97,11 @@ impl<'a> Comparison<'a> {
     ///
     /// # Errors
     /// If their sizes differ, or the mask has another size or hides everything.
-    pub fn new(before: &'a Picture, after: &'a Picture, tolerance: &'a Tolerance) -> Result<Self, CompareError> {
+    pub fn new(
+        before: &'a Picture,
+        after: &'a Picture,
+        tolerance: &'a Tolerance,
+    ) -> Result<Self, CompareError> {
         Self::between(before.into(), after.into(), tolerance)
     }
 
@@ -109,30 +117,69 @@ impl<'a> Comparison<'a> {
         Self::between(before.into(), after.into(), tolerance)
     }
 
-    pub(crate) fn between(before: Side<'a>, after: Side<'a>, tolerance: &'a Tolerance) -> Result<Self, CompareError> {
+    pub(crate) fn between(
+        before: Side<'a>,
+        after: Side<'a>,
+        tolerance: &'a Tolerance,
+    ) -> Result<Self, CompareError> {
         let size = before.picture.dimensions();
         if after.picture.dimensions() != size {
-            return Err(CompareError::Sizes { before: size, after: after.picture.dimensions() });
+            return Err(CompareError::Sizes {
+                before: size,
+                after: after.picture.dimensions(),
+            });
         }
-        if let Some(mask) = tolerance.mask.as_ref().filter(|mask| mask.dimensions() != size) {
-            return Err(CompareError::MaskSize { mask: mask.dimensions(), pictures: size });
+        if let Some(mask) = tolerance
+            .mask
+            .as_ref()
+            .filter(|mask| mask.dimensions() != size)
+        {
+            return Err(CompareError::MaskSize {
+                mask: mask.dimensions(),
+                pictures: size,
+            });
         }
-        let pair = Pair { before, after, tolerance };
-        let rows: Vec<Tally> = (0..size.1).into_par_iter().with_min_len(16).map(|y| Tally::of_row(&pair, y)).collect();
+        let pair = Pair {
+            before,
+            after,
+            tolerance,
+        };
+        let rows: Vec<Tally> = (0..size.1)
+            .into_par_iter()
+            .with_min_len(16)
+            .map(|y| Tally::of_row(&pair, y))
+            .collect();
         let total = |figure: fn(&Tally) -> u64| rows.iter().map(figure).sum::<u64>();
-        let (compared, squares) = (total(|row| row.compared), rows.iter().fold(0.0, |sum, row| sum + row.squares));
+        let (compared, squares) = (
+            total(|row| row.compared),
+            rows.iter().fold(0.0, |sum, row| sum + row.squares),
+        );
         if compared == 0 && tolerance.mask.is_some() {
             return Err(CompareError::AllMasked);
         }
-        let samples = compared * if rows.iter().any(|row| row.has_alpha) { 4 } else { 3 };
-        let boxes = rows.iter().zip(0..).filter_map(|(row, y)| row.columns.map(|[first, last]| [first, y, last, y]));
-        let bounds = boxes.reduce(|above, row| [above[0].min(row[0]), above[1], above[2].max(row[2]), row[3]]);
+        let samples = compared
+            * if rows.iter().any(|row| row.has_alpha) {
+                4
+            } else {
+                3
+            };
+        let boxes = rows
+            .iter()
+            .zip(0..)
+            .filter_map(|(row, y)| row.columns.map(|[first, last]| [first, y, last, y]));
+        let bounds = boxes
+            .reduce(|above, row| [above[0].min(row[0]), above[1], above[2].max(row[2]), row[3]]);
         Ok(Self {
             compared,
             changed: total(|row| row.changed),
             beyond: total(|row| row.beyond),
             distance: rows.iter().map(|row| row.distance).max().unwrap_or(0),
-            bounds: bounds.map(|[x, y, last_x, last_y]| Rect { x, y, width: last_x - x + 1, height: last_y - y + 1 }),
+            bounds: bounds.map(|[x, y, last_x, last_y]| Rect {
+                x,
+                y,
+                width: last_x - x + 1,
+                height: last_y - y + 1,
+            }),
             psnr: 10.0 * libm::log10(255.0 * 255.0 * samples.max(1) as f64 / squares),
             pair,
             flip: OnceLock::new(),
@@ -141,8 +188,15 @@ impl<'a> Comparison<'a> {
 
     /// Whether the pictures are as alike as the tolerance asks.
     pub fn passes(&self) -> bool {
-        let Tolerance { max_distance, max_pixels, min_psnr, max_flip, mask: _ } = *self.pair.tolerance;
-        let only_scores = max_distance == 0 && max_pixels.is_none() && (min_psnr.is_some() || max_flip.is_some());
+        let Tolerance {
+            max_distance,
+            max_pixels,
+            min_psnr,
+            max_flip,
+            mask: _,
+        } = *self.pair.tolerance;
+        let only_scores =
+            max_distance == 0 && max_pixels.is_none() && (min_psnr.is_some() || max_flip.is_some());
         (only_scores || self.beyond <= max_pixels.map_or(0, |pixels| pixels.out_of(self.compared)))
             && min_psnr.is_none_or(|least| self.psnr >= least)
             && max_flip.is_none_or(|most| self.flip() <= most)
@@ -151,18 +205,33 @@ impl<'a> Comparison<'a> {
     /// The mean error by FLIP (Andersson and others, 2020): 0 if the eye sees no change, and at most 1.
     /// It is computed at the first call, from 8 bits.
     pub fn flip(&self) -> f64 {
-        let compute = || self.bounds.map_or(0.0, |bounds| perceptual::total(self.pair, bounds) / self.compared as f64);
+        let compute = || {
+            self.bounds.map_or(0.0, |bounds| {
+                perceptual::total(self.pair, bounds) / self.compared as f64
+            })
+        };
         crate::scene::build_once(&self.flip, compute).to_owned()
     }
 
     /// The later picture, faded, with changes in red, those within the tolerance's distance in amber, and
     /// what the mask hides in blue.
     pub fn picture(&self) -> Picture {
-        let Pair { after: after @ Side { picture: later, .. }, tolerance, .. } = self.pair;
+        let Pair {
+            after: after @ Side { picture: later, .. },
+            tolerance,
+            ..
+        } = self.pair;
         let mut picture = Picture::new(later.width(), later.height());
-        let rows = picture.as_chunks_mut().0.par_chunks_mut((later.width() as usize).max(1));
+        let rows = picture
+            .as_chunks_mut()
+            .0
+            .par_chunks_mut((later.width() as usize).max(1));
         rows.enumerate().with_min_len(16).for_each(|(y, shown)| {
-            for ((shown, gap), after) in shown.iter_mut().zip(self.pair.gaps(y as u32)).zip(after.row(y as u32)) {
+            for ((shown, gap), after) in shown
+                .iter_mut()
+                .zip(self.pair.gaps(y as u32))
+                .zip(after.row(y as u32))
+            {
                 let [r, g, b, a] = after.map(u32::from);
                 let faded = (255 - (255 - (r + 2 * g + b) / 4) * a / 1024) as u8;
                 *shown = match gap.map(|gap| gap.distance) {
@@ -179,14 +248,39 @@ impl<'a> Comparison<'a> {
 
 impl fmt::Display for Comparison<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { compared, changed, beyond, distance, psnr, .. } = *self;
-        let Some(Rect { x, y, width, height }) = self.bounds else { return f.write_str("no pixel differs") };
+        let Self {
+            compared,
+            changed,
+            beyond,
+            distance,
+            psnr,
+            ..
+        } = *self;
+        let Some(Rect {
+            x,
+            y,
+            width,
+            height,
+        }) = self.bounds
+        else {
+            return f.write_str("no pixel differs");
+        };
         let verb = if changed == 1 { "differs" } else { "differ" };
-        write!(f, "{changed} of {compared} pixels {verb}, by up to {distance}")?;
+        write!(
+            f,
+            "{changed} of {compared} pixels {verb}, by up to {distance}"
+        )?;
         if self.pair.tolerance.max_distance > 0 {
-            write!(f, " ({beyond} by more than {})", self.pair.tolerance.max_distance)?;
+            write!(
+                f,
+                " ({beyond} by more than {})",
+                self.pair.tolerance.max_distance
+            )?;
         }
-        write!(f, ", in the region {x},{y},{width},{height}; PSNR {psnr:.2} dB")?;
+        write!(
+            f,
+            ", in the region {x},{y},{width},{height}; PSNR {psnr:.2} dB"
+        )?;
         if f.alternate() || self.pair.tolerance.max_flip.is_some() {
             write!(f, ", FLIP {:.6}", self.flip())?;
         }

@@ -23,14 +23,22 @@ impl Comparison<'_> {
     ///
     /// # Errors
     /// If the ids have another size than the pictures.
-    pub fn objects(&self, sides: [(&Scene, &DataImage); 2]) -> Result<Vec<ChangedObject>, CompareError> {
+    pub fn objects(
+        &self,
+        sides: [(&Scene, &DataImage); 2],
+    ) -> Result<Vec<ChangedObject>, CompareError> {
         let size = self.pair.size();
         let mut by_name = BTreeMap::<String, [u64; 2]>::new();
         for (side, (scene, image)) in sides.into_iter().enumerate() {
             if image.size() != [size.0, size.1] {
-                return Err(CompareError::Sizes { before: size, after: image.size().into() });
+                return Err(CompareError::Sizes {
+                    before: size,
+                    after: image.size().into(),
+                });
             }
-            let (Values::Ids(ids), Some(bounds)) = (image.values(), self.bounds) else { continue };
+            let (Values::Ids(ids), Some(bounds)) = (image.values(), self.bounds) else {
+                continue;
+            };
             let mut counts = vec![0; scene.nodes().len()];
             for y in bounds.y..bounds.bottom() {
                 for (gap, &id) in self.pair.gaps(y).zip(&ids[y as usize * size.0 as usize..]) {
@@ -39,15 +47,27 @@ impl Comparison<'_> {
                     }
                 }
             }
-            for (index, (name, count)) in scene.inherited_names().into_iter().zip(counts).enumerate() {
+            for (index, (name, count)) in
+                scene.inherited_names().into_iter().zip(counts).enumerate()
+            {
                 if count > 0 {
-                    let name = if name.is_empty() { format!("node {index}") } else { name.into() };
+                    let name = if name.is_empty() {
+                        format!("node {index}")
+                    } else {
+                        name.into()
+                    };
                     by_name.entry(name).or_default()[side] += count;
                 }
             }
         }
-        let mut objects: Vec<_> =
-            by_name.into_iter().map(|(name, [before, after])| ChangedObject { name, before, after }).collect();
+        let mut objects: Vec<_> = by_name
+            .into_iter()
+            .map(|(name, [before, after])| ChangedObject {
+                name,
+                before,
+                after,
+            })
+            .collect();
         objects.sort_by_key(|object| std::cmp::Reverse(object.before + object.after));
         Ok(objects)
     }

@@ -49,7 +49,12 @@ impl FromStr for Pixels {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let pixels = match text.trim().strip_suffix('%') {
-            Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Self::Percent),
+            Some(share) => share
+                .trim()
+                .parse()
+                .ok()
+                .filter(|share| (0.0..=100.0).contains(share))
+                .map(Self::Percent),
             None => text.trim().parse().ok().map(Self::Count),
         };
         pixels.ok_or_else(|| ParsePixelsError(text.into()))

@@ -37,14 +37,21 @@ pub fn why_dark(
     let mut bare = scene.clone();
     bare.overlays.clear();
     let mut is_black = |look| {
-        let settings = Settings { look, background: Colour::BLACK, ..settings };
+        let settings = Settings {
+            look,
+            background: Colour::BLACK,
+            ..settings
+        };
         let picture = renderer.render(&bare, &view.camera, &settings)?;
         Ok::<_, RenderError>(picture.pixels().all(|pixel| pixel.0[..3] == [0; 3]))
     };
     if !is_black(Look::Lit)? || is_black(Look::Unlit)? {
         return Ok(None);
     }
-    let lights: Vec<_> = scene.nodes().filter_map(|(_, node)| node.light.as_deref()).collect();
+    let lights: Vec<_> = scene
+        .nodes()
+        .filter_map(|(_, node)| node.light.as_deref())
+        .collect();
     Ok(Some(if lights.is_empty() {
         DarkReason::NoLight
     } else if lights.iter().all(|light| light.colour.max_element() <= 0.0) {
@@ -77,13 +84,32 @@ pub fn is_burnt_out(
     let mut bare = scene.clone();
     bare.overlays.clear();
     let mut brightness = |lights| {
-        let picture =
-            renderer.render(&bare, &view.camera, &Settings { lights, background: Colour::BLACK, ..settings })?;
-        Ok::<Vec<u8>, RenderError>(picture.pixels().map(|pixel| pixel[0].max(pixel[1]).max(pixel[2])).collect())
+        let picture = renderer.render(
+            &bare,
+            &view.camera,
+            &Settings {
+                lights,
+                background: Colour::BLACK,
+                ..settings
+            },
+        )?;
+        Ok::<Vec<u8>, RenderError>(
+            picture
+                .pixels()
+                .map(|pixel| pixel[0].max(pixel[1]).max(pixel[2]))
+                .collect(),
+        )
     };
     // What is white in the studio too, such as a lamp or a sky, is so by its own colour.
-    let (own, studio) = (brightness(LightChoice::Scene)?, brightness(LightChoice::Studio)?);
-    let lit = || own.iter().zip(&studio).filter(|&(&own, &studio)| own > 0 && studio < u8::MAX);
+    let (own, studio) = (
+        brightness(LightChoice::Scene)?,
+        brightness(LightChoice::Studio)?,
+    );
+    let lit = || {
+        own.iter()
+            .zip(&studio)
+            .filter(|&(&own, &studio)| own > 0 && studio < u8::MAX)
+    };
     Ok(2 * lit().filter(|&(&own, _)| own == u8::MAX).count() > lit().count())
 }
 

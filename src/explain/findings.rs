@@ -7,7 +7,14 @@ use crate::pipeline::trace::{PointTrace, TriangleTrace};
 pub(super) const SUBPIXELS: f64 = 256.0;
 
 /// [`Projection::clip_from_view`] as a 4x4 matrix, by rows.
-pub(super) fn projection_rows(&Projection { perspective, scale, centre, .. }: &Projection) -> Vec<Vec<f64>> {
+pub(super) fn projection_rows(
+    &Projection {
+        perspective,
+        scale,
+        centre,
+        ..
+    }: &Projection,
+) -> Vec<Vec<f64>> {
     let [from_z, from_one] = if perspective { [1.0, 0.0] } else { [0.0, 1.0] };
     vec![
         vec![scale.x, 0.0, centre.x * from_z, centre.x * from_one],
@@ -31,7 +38,8 @@ pub(super) struct ClipTest {
 
 impl ClipTest {
     pub fn all(point: &PointTrace) -> [Self; 6] {
-        let (ClipPoint { x, y, z, w }, Projection { near, far, .. }) = (point.clip, point.projection);
+        let (ClipPoint { x, y, z, w }, Projection { near, far, .. }) =
+            (point.clip, point.projection);
         // The pipeline compares in `f32`.
         let [near, far] = [near, far].map(|depth| f64::from(depth as f32));
         [
@@ -42,7 +50,12 @@ impl ClipTest {
             ("bottom", "-w <= y", -w, y),
             ("top", "y <= w", y, w),
         ]
-        .map(|(plane, rule, low, high)| Self { plane, rule, low, high })
+        .map(|(plane, rule, low, high)| Self {
+            plane,
+            rule,
+            low,
+            high,
+        })
     }
 
     pub fn passes(&self) -> bool {
@@ -52,8 +65,14 @@ impl ClipTest {
 
 /// The pixel that the point lands in, if it is inside the frustum.
 pub(super) fn landing(point: &PointTrace) -> Option<[u32; 2]> {
-    let last = DVec2::new(point.viewport.right().into(), point.viewport.bottom().into()) - 1.0;
-    let screen = point.screen.filter(|_| ClipTest::all(point).iter().all(ClipTest::passes))?.min(last);
+    let last = DVec2::new(
+        point.viewport.right().into(),
+        point.viewport.bottom().into(),
+    ) - 1.0;
+    let screen = point
+        .screen
+        .filter(|_| ClipTest::all(point).iter().all(ClipTest::passes))?
+        .min(last);
     Some([screen.x as u32, screen.y as u32])
 }
 
@@ -63,12 +82,20 @@ pub(super) fn fate(trace: &TriangleTrace) -> &'static str {
     let all_fail = |plane: usize| tests.iter().all(|tests| !tests[plane].passes());
     let [a, b, c] = trace.corners.map(|corner| corner.world);
     match (trace.culled, trace.front_facing) {
-        _ if a == b && b == c && trace.vertices[0] != trace.vertices[2] => "dropped: its corners are all one point",
-        _ if trace.corners.iter().all(|corner| corner.clip.z <= 0.0) => "dropped: all of it is behind the camera",
+        _ if a == b && b == c && trace.vertices[0] != trace.vertices[2] => {
+            "dropped: its corners are all one point"
+        }
+        _ if trace.corners.iter().all(|corner| corner.clip.z <= 0.0) => {
+            "dropped: all of it is behind the camera"
+        }
         _ if all_fail(0) => "dropped: all of it is nearer than the near plane",
         _ if all_fail(1) => "dropped: all of it is beyond the far plane",
-        _ if (2..6).any(all_fail) || trace.pieces.is_empty() => "dropped: all of it is outside the view",
-        _ if trace.pieces.iter().all(|piece| piece.double_area() == 0) => "dropped: it has no area on screen",
+        _ if (2..6).any(all_fail) || trace.pieces.is_empty() => {
+            "dropped: all of it is outside the view"
+        }
+        _ if trace.pieces.iter().all(|piece| piece.double_area() == 0) => {
+            "dropped: it has no area on screen"
+        }
         (true, false) => "culled as a back face: swapping two corners would reverse its winding",
         (true, true) => "culled as a front face",
         (false, true) if trace.was_clipped => "clipped, and rasterized as a front face",

@@ -47,7 +47,10 @@ pub fn triangle(scene: &Scene, trace: &TriangleTrace) -> Value {
 
 pub fn pixel(scene: &Scene, trace: &PixelTrace) -> Value {
     let samples = trace.samples.iter().map(|sample| {
-        let blends = sample.blends.iter().map(|step| json!({"triangle": step.fragment, "result": step.result}));
+        let blends = sample
+            .blends
+            .iter()
+            .map(|step| json!({"triangle": step.fragment, "result": step.result}));
         json!({
             "subpixel": sample.subpixel,
             "winner": sample.winner,

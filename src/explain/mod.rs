@@ -70,9 +70,21 @@ pub enum ExplainError {
     #[error("there is no object {object:?}; the scene has {known}")]
     Object { object: String, known: String },
     #[error("{index} is out of range: {object} has {count} {kind}, counted from 0")]
-    Index { object: String, kind: &'static str, index: usize, count: usize },
-    #[error("pixel {x},{y} is outside the picture, whose {width}x{height} pixels are counted from 0")]
-    Pixel { x: u32, y: u32, width: u32, height: u32 },
+    Index {
+        object: String,
+        kind: &'static str,
+        index: usize,
+        count: usize,
+    },
+    #[error(
+        "pixel {x},{y} is outside the picture, whose {width}x{height} pixels are counted from 0"
+    )]
+    Pixel {
+        x: u32,
+        y: u32,
+        width: u32,
+        height: u32,
+    },
     #[error("there is nothing to follow: {0}")]
     Nothing(&'static str),
     #[error(transparent)]
@@ -89,9 +101,17 @@ impl Explainer<'_> {
     ) -> Result<Explanation, ExplainError> {
         self.settings.check()?;
         let (mut sections, mut answers) = (Vec::new(), Vec::new());
-        for (index, view) in self.views.iter().enumerate().filter(|(_, view)| self.draws(view)) {
+        for (index, view) in self
+            .views
+            .iter()
+            .enumerate()
+            .filter(|(_, view)| self.draws(view))
+        {
             let (own, mut json) = ask(view)?;
-            sections.extend((self.views.len() > 1).then(|| Section::new(format!("===== Viewport {index} ====="))));
+            sections.extend(
+                (self.views.len() > 1)
+                    .then(|| Section::new(format!("===== Viewport {index} ====="))),
+            );
             sections.extend(own);
             json["view_index"] = index.into();
             answers.push(json);
@@ -99,10 +119,15 @@ impl Explainer<'_> {
         let mut answers = answers.into_iter();
         let mut json = answers.next().ok_or(NO_VIEW)?;
         json["other_views"] = answers.collect();
-        Ok(Explanation { sheet: Sheet { sections }, json })
+        Ok(Explanation {
+            sheet: Sheet { sections },
+            json,
+        })
     }
 
     fn draws(&self, view: &View) -> bool {
-        view.viewport.intersection(self.settings.picture()).is_some()
+        view.viewport
+            .intersection(self.settings.picture())
+            .is_some()
     }
 }

@@ -41,7 +41,10 @@ pub fn assert_matches(picture: &Picture, golden: impl AsRef<Path>) {
 /// If the pictures differ by more than `tolerance`.
 #[track_caller]
 pub fn assert_matches_within(picture: &Picture, golden: impl AsRef<Path>, tolerance: &Tolerance) {
-    let (golden, page) = (golden.as_ref(), golden.as_ref().with_extension("failed.html"));
+    let (golden, page) = (
+        golden.as_ref(),
+        golden.as_ref().with_extension("failed.html"),
+    );
     let mut outcome = Outcome::of(golden.display().to_string(), picture, golden, tolerance);
     if std::env::var_os(UPDATE_VARIABLE).is_some_and(|value| value == "1") {
         outcome.approve(golden, |path| output::save(picture, path));
@@ -51,7 +54,11 @@ pub fn assert_matches_within(picture: &Picture, golden: impl AsRef<Path>, tolera
         return;
     }
     let failure = format!("{}: {}", outcome.name, outcome.message);
-    let written = output::write_whole(&page, |file| write_html(&outcome.name, std::slice::from_ref(&outcome), file));
-    let look = written.map(|()| format!("Look at {}. ", page.display())).unwrap_or_default();
+    let written = output::write_whole(&page, |file| {
+        write_html(&outcome.name, std::slice::from_ref(&outcome), file)
+    });
+    let look = written
+        .map(|()| format!("Look at {}. ", page.display()))
+        .unwrap_or_default();
     panic!("{failure}\n{look}To approve the new picture, run again with {UPDATE_VARIABLE}=1.");
 }

@@ -72,7 +72,10 @@ impl Suite {
         let path = path.as_ref();
         let text = text_of(path).map_err(|error| format!("cannot be read: {error}"));
         text.and_then(|text| Self::parse(&text, path.parent().unwrap_or(path)))
-            .map_err(|message| SuiteError { file: path.into(), message })
+            .map_err(|message| SuiteError {
+                file: path.into(),
+                message,
+            })
     }
 
     fn parse(text: &str, folder: &Path) -> Result<Self, String> {
@@ -80,14 +83,29 @@ impl Suite {
         let line_of = |offset| newlines.partition_point(|&at| at < offset) + 1;
         let placed = |error: toml::de::Error| {
             let line = line_of(error.span().unwrap_or_default().start);
-            format!("line {line}: {} in {:?}", error.message(), text.lines().nth(line - 1).unwrap_or_default())
+            format!(
+                "line {line}: {} in {:?}",
+                error.message(),
+                text.lines().nth(line - 1).unwrap_or_default()
+            )
         };
-        match text.parse::<Table>().map_err(placed)?.get("version").and_then(Value::as_integer) {
+        match text
+            .parse::<Table>()
+            .map_err(placed)?
+            .get("version")
+            .and_then(Value::as_integer)
+        {
             Some(1..=VERSION) => {}
             Some(newer @ 1..) => {
-                return Err(format!("its version is {newer}, and this release reads {VERSION}; update Kawara"));
+                return Err(format!(
+                    "its version is {newer}, and this release reads {VERSION}; update Kawara"
+                ));
             }
-            _ => return Err(format!("a suite starts with the line `version = {VERSION}`")),
+            _ => {
+                return Err(format!(
+                    "a suite starts with the line `version = {VERSION}`"
+                ));
+            }
         }
         let document: Document = toml::from_str(text).map_err(placed)?;
         let goldens = joined(folder, document.goldens.as_deref().unwrap_or("goldens"));
@@ -95,11 +113,21 @@ impl Suite {
         let (mut cases, mut lines_by_claim) = (Vec::new(), BTreeMap::new());
         for table in document.case {
             let line = line_of(table.span().start);
-            let keys = document.defaults.clone().into_iter().chain(table.into_inner());
-            let keys = keys.map(|(key, value)| (key.replace('-', "_"), value)).collect();
-            let case = Case::read(keys, line, folder, &goldens).map_err(|fault| format!("line {line}: {fault}"))?;
+            let keys = document
+                .defaults
+                .clone()
+                .into_iter()
+                .chain(table.into_inner());
+            let keys = keys
+                .map(|(key, value)| (key.replace('-', "_"), value))
+                .collect();
+            let case = Case::read(keys, line, folder, &goldens)
+                .map_err(|fault| format!("line {line}: {fault}"))?;
             // Many file systems take no notice of letter case.
-            for claim in [("name", case.name.clone()), ("golden", case.golden.to_string_lossy().to_lowercase())] {
+            for claim in [
+                ("name", case.name.clone()),
+                ("golden", case.golden.to_string_lossy().to_lowercase()),
+            ] {
                 if let Some(first) = lines_by_claim.insert(claim.clone(), line) {
                     let (what, which) = claim;
                     return Err(format!(
@@ -112,7 +140,10 @@ impl Suite {
         if cases.is_empty() {
             return Err("it has no [[case]]".into());
         }
-        Ok(Self { folder: folder.into(), cases })
+        Ok(Self {
+            folder: folder.into(),
+            cases,
+        })
     }
 }
 
@@ -127,25 +158,57 @@ impl Case {
     /// # Errors
     /// If its mask cannot be read.
     pub fn tolerance(&self) -> Result<Tolerance, CompareError> {
-        let mask = self.mask.as_ref().map(|mask| PictureFile::read(mask, MOST_PIXELS).map(Into::into)).transpose()?;
-        Ok(Tolerance { mask, ..self.limits.clone() })
+        let mask = self
+            .mask
+            .as_ref()
+            .map(|mask| PictureFile::read(mask, MOST_PIXELS).map(Into::into))
+            .transpose()?;
+        Ok(Tolerance {
+            mask,
+            ..self.limits.clone()
+        })
     }
 
-    fn read(mut keys: BTreeMap<String, Value>, line: usize, folder: &Path, goldens: &Path) -> Result<Self, String> {
+    fn read(
+        mut keys: BTreeMap<String, Value>,
+        line: usize,
+        folder: &Path,
+        goldens: &Path,
+    ) -> Result<Self, String> {
         // This is how a case takes back one of the defaults.
         keys.retain(|_, value| *value != Value::Boolean(false));
         let mut take = |key: &str| keys.remove(key).map(|value| word(key, &value)).transpose();
-        let input = joined(folder, &take("input")?.ok_or("a case needs an `input`: a model or a scene file")?);
-        let name = take("name")?.unwrap_or_else(|| input.file_stem().unwrap_or_default().to_string_lossy().into());
+        let input = joined(
+            folder,
+            &take("input")?.ok_or("a case needs an `input`: a model or a scene file")?,
+        );
+        let name = take("name")?.unwrap_or_else(|| {
+            input
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into()
+        });
         let golden = match take("golden")? {
             Some(golden) => joined(folder, &golden),
             None if name.split('/').all(is_file_name) => goldens.join(format!("{name}.png")),
-            None => return Err(format!("not every system can name a file {name:?}; give the case a `golden`")),
+            None => {
+                return Err(format!(
+                    "not every system can name a file {name:?}; give the case a `golden`"
+                ));
+            }
         };
         let mask = take("mask")?.map(|mask| joined(folder, &mask));
         let limits = Tolerance {
-            max_distance: parsed(take("max_distance")?, "`max_distance` is a whole number from 0 to 255")?.unwrap_or(0),
-            max_pixels: parsed(take("max_pixels")?, "`max_pixels` is a whole number, or a share such as \"0.5%\"")?,
+            max_distance: parsed(
+                take("max_distance")?,
+                "`max_distance` is a whole number from 0 to 255",
+            )?
+            .unwrap_or(0),
+            max_pixels: parsed(
+                take("max_pixels")?,
+                "`max_pixels` is a whole number, or a share such as \"0.5%\"",
+            )?,
             min_psnr: parsed(take("min_psnr")?, "`min_psnr` is a number of decibels")?,
             max_flip: parsed(take("max_flip")?, "`max_flip` is a number from 0 to 1")?,
             mask: None,
@@ -157,10 +220,18 @@ impl Case {
             match value {
                 Value::Boolean(_) => arguments.push(option),
                 Value::Array(items) if items.iter().all(Value::is_str) => {
-                    arguments.extend(items.iter().filter_map(Value::as_str).map(|item| format!("{option}={item}")));
+                    arguments.extend(
+                        items
+                            .iter()
+                            .filter_map(Value::as_str)
+                            .map(|item| format!("{option}={item}")),
+                    );
                 }
                 Value::Array(items) => {
-                    let numbers = items.iter().map(|item| word(key, item)).collect::<Result<Vec<_>, _>>()?;
+                    let numbers = items
+                        .iter()
+                        .map(|item| word(key, item))
+                        .collect::<Result<Vec<_>, _>>()?;
                     arguments.push(format!("{option}={}", numbers.join(",")));
                 }
                 Value::String(path) if PATH_KEYS.contains(&key.as_str()) => {
@@ -169,12 +240,21 @@ impl Case {
                 _ => arguments.push(format!("{option}={}", word(key, value)?)),
             }
         }
-        Ok(Self { name, line, input, golden, arguments, limits, mask })
+        Ok(Self {
+            name,
+            line,
+            input,
+            golden,
+            arguments,
+            limits,
+            mask,
+        })
     }
 }
 
 fn is_file_name(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.contains(|it: char| it.is_control() || r#"<>:"\|?*"#.contains(it))
+    !matches!(name, "" | "." | "..")
+        && !name.contains(|it: char| it.is_control() || r#"<>:"\|?*"#.contains(it))
 }
 
 fn word(key: &str, value: &Value) -> Result<String, String> {
@@ -182,10 +262,14 @@ fn word(key: &str, value: &Value) -> Result<String, String> {
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),
         Value::Float(number) => Ok(number.to_string()),
-        _ => Err(format!("`{key}` takes text or a number, not this {}", value.type_str())),
+        _ => Err(format!(
+            "`{key}` takes text or a number, not this {}",
+            value.type_str()
+        )),
     }
 }
 
 fn parsed<T: std::str::FromStr>(text: Option<String>, rule: &str) -> Result<Option<T>, String> {
-    text.map(|text| text.parse().map_err(|_| format!("{rule}, not {text:?}"))).transpose()
+    text.map(|text| text.parse().map_err(|_| format!("{rule}, not {text:?}")))
+        .transpose()
 }

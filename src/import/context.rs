@@ -53,7 +53,12 @@ impl Ledger {
 
     /// Tells `loaded` of the warnings, and of the files that were read or looked for.
     pub fn close(&self, loaded: &mut Loaded) {
-        let Entries { warnings, mut files, mut unresolved, .. } = std::mem::take(&mut *self.entries());
+        let Entries {
+            warnings,
+            mut files,
+            mut unresolved,
+            ..
+        } = std::mem::take(&mut *self.entries());
         let mut seen = HashSet::new();
         files.retain(|(file, _)| seen.insert(file.clone()));
         unresolved.sort();
@@ -76,8 +81,19 @@ pub(crate) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(file: &'a Path, resolver: &'a dyn Resolver, options: &'a Options, ledger: &'a Ledger) -> Self {
-        Self { file, resolver, options, ledger, in_archive: false }
+    pub fn new(
+        file: &'a Path,
+        resolver: &'a dyn Resolver,
+        options: &'a Options,
+        ledger: &'a Ledger,
+    ) -> Self {
+        Self {
+            file,
+            resolver,
+            options,
+            ledger,
+            in_archive: false,
+        }
     }
 
     /// The context of another file of the same load, such as an OBJ file's materials.
@@ -87,7 +103,11 @@ impl<'a> Context<'a> {
 
     /// The same context for the files in an archive, which are not listed among those read.
     pub fn inside_archive(self, resolver: &'a dyn Resolver) -> Self {
-        Self { resolver, in_archive: true, ..self }
+        Self {
+            resolver,
+            in_archive: true,
+            ..self
+        }
     }
 
     /// Reports a repair, unless this file has had the same message. Warnings keep the order of the calls.
@@ -97,24 +117,40 @@ impl<'a> Context<'a> {
             return;
         }
         let (file, message) = (self.file.to_owned(), message.to_string());
-        if warnings.iter().any(|said| said.message == message && said.file == file) {
+        if warnings
+            .iter()
+            .any(|said| said.message == message && said.file == file)
+        {
             return;
         }
         warnings.push(if warnings.len() < MAX_WARNINGS {
-            Warning { file, place: place.to_string(), message }
+            Warning {
+                file,
+                place: place.to_string(),
+                message,
+            }
         } else {
-            Warning { file, place: String::new(), message: "further repairs are not listed".into() }
+            Warning {
+                file,
+                place: String::new(),
+                message: "further repairs are not listed".into(),
+            }
         });
     }
 
     /// Turns an error into a warning that ends with `remedy`. A passed limit stays an error.
-    pub fn tolerate<T>(&self, result: Result<T, ImportError>, remedy: &str) -> Result<Option<T>, ImportError> {
+    pub fn tolerate<T>(
+        &self,
+        result: Result<T, ImportError>,
+        remedy: &str,
+    ) -> Result<Option<T>, ImportError> {
         match result {
             Ok(value) => Ok(Some(value)),
             Err(error @ ImportError::Limit { .. }) => Err(error),
             Err(error) => {
                 let (file, place, cause) = error.parts();
-                self.in_file(file).warn(place, format_args!("{cause}; {remedy}"));
+                self.in_file(file)
+                    .warn(place, format_args!("{cause}; {remedy}"));
                 Ok(None)
             }
         }
@@ -122,18 +158,32 @@ impl<'a> Context<'a> {
 
     /// The error for a defect that has no sensible reading.
     pub fn invalid(&self, place: impl Display, message: impl Display) -> ImportError {
-        ImportError::Invalid { file: self.file.into(), place: place.to_string(), message: message.to_string() }
+        ImportError::Invalid {
+            file: self.file.into(),
+            place: place.to_string(),
+            message: message.to_string(),
+        }
     }
 
     /// The error for a sound file that needs what Kawara does not do.
     pub fn unsupported(&self, place: impl Display, message: impl Display) -> ImportError {
-        ImportError::Unsupported { file: self.file.into(), place: place.to_string(), message: message.to_string() }
+        ImportError::Unsupported {
+            file: self.file.into(),
+            place: place.to_string(),
+            message: message.to_string(),
+        }
     }
 
     /// Holds one amount against a limit.
     pub fn check(&self, limit: Limit, amount: impl TryInto<u64>) -> Result<(), ImportError> {
-        let checked = self.options.limits.check(limit, amount.try_into().unwrap_or(u64::MAX));
-        checked.map_err(|source| ImportError::Limit { file: self.file.into(), source })
+        let checked = self
+            .options
+            .limits
+            .check(limit, amount.try_into().unwrap_or(u64::MAX));
+        checked.map_err(|source| ImportError::Limit {
+            file: self.file.into(),
+            source,
+        })
     }
 
     /// Adds to the load's running total for a limit, and checks that. Call it before taking the memory.
@@ -148,7 +198,10 @@ impl<'a> Context<'a> {
     pub fn find(&self, place: impl Display, reference: &str) -> Result<PathBuf, ImportError> {
         let found = self.resolver.find(reference, self.file);
         if !self.in_archive && found.as_ref().ok().is_none_or(|found| found.guessed) {
-            self.ledger.entries().unresolved.push(Unresolved { reference: reference.into(), from: self.file.into() });
+            self.ledger.entries().unresolved.push(Unresolved {
+                reference: reference.into(),
+                from: self.file.into(),
+            });
         }
         let found = found.map_err(|source| ImportError::Reference {
             file: self.file.into(),
@@ -158,17 +211,24 @@ impl<'a> Context<'a> {
         })?;
         if found.guessed {
             let path = found.path.display();
-            self.warn(place, format_args!("\"{reference}\" is not where the file says; \"{path}\" is used"));
+            self.warn(
+                place,
+                format_args!("\"{reference}\" is not where the file says; \"{path}\" is used"),
+            );
         }
         Ok(found.path)
     }
 
     /// The contents of a file that [`find`](Self::find) gave.
     pub fn read_path(&self, path: &Path) -> Result<Bulk<u8>, ImportError> {
-        let unreadable = |source| ImportError::Io { file: path.into(), source };
+        let unreadable = |source| ImportError::Io {
+            file: path.into(),
+            source,
+        };
         let (size, mut contents) = self.resolver.open(path).map_err(unreadable)?;
         self.in_file(path).check(Limit::FileSize, size)?;
-        let mut bytes = Bulk::try_zeroed(size as usize).ok_or_else(|| unreadable(ErrorKind::OutOfMemory.into()))?;
+        let mut bytes = Bulk::try_zeroed(size as usize)
+            .ok_or_else(|| unreadable(ErrorKind::OutOfMemory.into()))?;
         contents.read_exact(&mut bytes).map_err(unreadable)?;
         if !self.in_archive {
             self.ledger.note_file(path, &bytes);
@@ -178,13 +238,21 @@ impl<'a> Context<'a> {
 
     /// The contents of a file that this one names, or of a `data:` URI.
     pub fn read(&self, place: impl Display, reference: &str) -> Result<Bulk<u8>, ImportError> {
-        let Some(uri) = data_uri(reference) else { return self.read_path(&self.find(place, reference)?) };
-        let (kind, data) = uri.split_once(',').ok_or_else(|| self.invalid(&place, "a data URI has no comma"))?;
+        let Some(uri) = data_uri(reference) else {
+            return self.read_path(&self.find(place, reference)?);
+        };
+        let (kind, data) = uri
+            .split_once(',')
+            .ok_or_else(|| self.invalid(&place, "a data URI has no comma"))?;
         let data = Cow::from(percent_encoding::percent_decode_str(data));
         if !kind.trim_end().to_ascii_lowercase().ends_with("base64") {
             return Ok(Bulk::Ordinary(data.into_owned()));
         }
-        let digits: Vec<u8> = data.iter().copied().filter(|&byte| byte > b' ' && byte != b'=').collect();
+        let digits: Vec<u8> = data
+            .iter()
+            .copied()
+            .filter(|&byte| byte > b' ' && byte != b'=')
+            .collect();
         let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits);
         decoded
             .map(Bulk::Ordinary)

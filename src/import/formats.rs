@@ -29,9 +29,15 @@ const FORMATS: &[(&str, Format)] = &[
 impl Format {
     pub fn of(file: &Path) -> Result<Self, ImportError> {
         let extension = file.extension().unwrap_or_default();
-        match FORMATS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) {
+        match FORMATS
+            .iter()
+            .find(|(known, _)| extension.eq_ignore_ascii_case(known))
+        {
             Some(&(_, format)) => Ok(format),
-            None => Err(ImportError::UnknownFormat { file: file.into(), known: extensions().collect() }),
+            None => Err(ImportError::UnknownFormat {
+                file: file.into(),
+                known: extensions().collect(),
+            }),
         }
     }
 }
@@ -47,7 +53,11 @@ pub fn is_model(path: impl AsRef<Path>) -> bool {
 }
 
 /// Runs a reader, and then the check that every model gets.
-pub(super) fn read_model(reader: Reader, context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
+pub(super) fn read_model(
+    reader: Reader,
+    context: &Context,
+    bytes: &[u8],
+) -> Result<Loaded, ImportError> {
     let loaded = reader(context, bytes)?;
     textures::warn_of_missing_coordinates(context, &loaded.scene);
     Ok(loaded)

@@ -34,14 +34,44 @@ pub enum Limit {
 /// Each limit with its name, what it counts, and its default, in the order of the enum.
 const TABLE: &[(Limit, &str, &str, u64)] = &[
     (Limit::FileSize, "file-size", "bytes in one file", 1 << 30),
-    (Limit::UnpackedSize, "unpacked-size", "bytes unpacked", 1 << 30),
+    (
+        Limit::UnpackedSize,
+        "unpacked-size",
+        "bytes unpacked",
+        1 << 30,
+    ),
     (Limit::Nesting, "nesting", "levels of nesting", 1000),
-    (Limit::Elements, "elements", "XML tags and attributes", 16_000_000),
-    (Limit::Instances, "instances", "nodes and instances", 4_000_000),
-    (Limit::Triangles, "triangles", "triangles, lines and points", 50_000_000),
-    (Limit::DrawnTriangles, "drawn-triangles", "triangles to draw", 2_000_000_000),
+    (
+        Limit::Elements,
+        "elements",
+        "XML tags and attributes",
+        16_000_000,
+    ),
+    (
+        Limit::Instances,
+        "instances",
+        "nodes and instances",
+        4_000_000,
+    ),
+    (
+        Limit::Triangles,
+        "triangles",
+        "triangles, lines and points",
+        50_000_000,
+    ),
+    (
+        Limit::DrawnTriangles,
+        "drawn-triangles",
+        "triangles to draw",
+        2_000_000_000,
+    ),
     (Limit::Texels, "texels", "texels in one texture", 1 << 28),
-    (Limit::TotalTexels, "total-texels", "texels in all textures", 1 << 30),
+    (
+        Limit::TotalTexels,
+        "total-texels",
+        "texels in all textures",
+        1 << 30,
+    ),
     (Limit::Pixels, "pixels", "pixels in one picture", 1 << 28),
     (Limit::Particles, "particles", "live particles", 10_000_000),
 ];
@@ -100,14 +130,26 @@ impl Limits {
     /// If the amount is greater.
     pub fn check(&self, limit: Limit, amount: u64) -> Result<(), LimitError> {
         let allowed = self.get(limit);
-        if amount <= allowed { Ok(()) } else { Err(LimitError { limit, allowed, amount }) }
+        if amount <= allowed {
+            Ok(())
+        } else {
+            Err(LimitError {
+                limit,
+                allowed,
+                amount,
+            })
+        }
     }
 }
 
 impl FromIterator<LimitSetting> for Limits {
     /// The defaults, changed by each setting in turn.
     fn from_iter<I: IntoIterator<Item = LimitSetting>>(settings: I) -> Self {
-        settings.into_iter().fold(Self::default(), |limits, setting| limits.with(setting.limit, setting.value))
+        settings
+            .into_iter()
+            .fold(Self::default(), |limits, setting| {
+                limits.with(setting.limit, setting.value)
+            })
     }
 }
 
@@ -155,7 +197,10 @@ impl FromStr for LimitSetting {
                 .into_iter()
                 .find_map(|(suffix, scale)| Some((value.trim().strip_suffix(suffix)?, scale)))?;
             let value = digits.parse::<f64>().ok().filter(|value| *value >= 0.0)? * scale;
-            Some(Self { limit, value: value.round() as u64 })
+            Some(Self {
+                limit,
+                value: value.round() as u64,
+            })
         };
         parse().ok_or_else(|| ParseLimitError(text.into()))
     }

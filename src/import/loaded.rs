@@ -38,6 +38,9 @@ pub struct Unresolved {
 
 impl From<Scene> for Loaded {
     fn from(scene: Scene) -> Self {
-        Self { scene, ..Self::default() }
+        Self {
+            scene,
+            ..Self::default()
+        }
     }
 }

@@ -28,7 +28,10 @@ pub struct Loader {
 impl Loader {
     /// A loader that has listed no folder yet.
     pub fn new(options: Options) -> Self {
-        Self { options, listings: Arc::default() }
+        Self {
+            options,
+            listings: Arc::default(),
+        }
     }
 
     /// Reads a file, as [`load`] does.
@@ -37,7 +40,10 @@ impl Loader {
     /// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Loaded, ImportError> {
         let path = resolver::path_from_uri(path.as_ref());
-        std::fs::metadata(&path).map_err(|source| ImportError::Io { file: path.clone(), source })?;
+        std::fs::metadata(&path).map_err(|source| ImportError::Io {
+            file: path.clone(),
+            source,
+        })?;
         Format::of(&path)?;
         let (resolver, ledger) = (self.resolver(&path)?, Ledger::default());
         let context = Context::new(&path, &resolver, &self.options, &ledger);
@@ -50,12 +56,19 @@ impl Loader {
     /// # Errors
     /// If the model's folder, or the asset root, does not exist.
     pub fn resolver(&self, model: impl AsRef<Path>) -> Result<FolderResolver, ImportError> {
-        let (model, root, listings) = (model.as_ref(), self.options.asset_root.as_deref(), self.listings.clone());
+        let (model, root, listings) = (
+            model.as_ref(),
+            self.options.asset_root.as_deref(),
+            self.listings.clone(),
+        );
         let resolver = match root {
             Some(root) => FolderResolver::under(root, listings),
             None => FolderResolver::around(model, listings),
         };
-        resolver.map_err(|source| ImportError::Io { file: root.unwrap_or(model).into(), source })
+        resolver.map_err(|source| ImportError::Io {
+            file: root.unwrap_or(model).into(),
+            source,
+        })
     }
 }
 
@@ -86,8 +99,17 @@ fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
 
 /// What is the same for every format, once its reader is done.
 fn finish(context: &Context, ledger: &Ledger, mut loaded: Loaded) -> Result<Loaded, ImportError> {
-    let parts = loaded.scene.node_slice().iter().flat_map(|node| &node.parts);
-    context.check(Limit::DrawnTriangles, parts.map(|part| part.mesh.primitive_count() as u64).sum::<u64>())?;
+    let parts = loaded
+        .scene
+        .node_slice()
+        .iter()
+        .flat_map(|node| &node.parts);
+    context.check(
+        Limit::DrawnTriangles,
+        parts
+            .map(|part| part.mesh.primitive_count() as u64)
+            .sum::<u64>(),
+    )?;
     if let Some(up) = context.options.up_axis {
         loaded.scene.axes.up = up;
     }

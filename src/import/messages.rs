@@ -20,25 +20,52 @@ pub struct Warning {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", At(&self.file, &self.place), Printable(&self.message))
+        write!(
+            f,
+            "{}: {}",
+            At(&self.file, &self.place),
+            Printable(&self.message)
+        )
     }
 }
 
 /// Why a file could not be loaded. Each message is whole, and names the file.
 #[derive(Debug)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are those of a `Warning`, and the cause")]
+#[allow(
+    missing_docs,
+    reason = "the fields are those of a `Warning`, and the cause"
+)]
 pub enum ImportError {
     /// The file cannot be read.
-    Io { file: PathBuf, source: std::io::Error },
+    Io {
+        file: PathBuf,
+        source: std::io::Error,
+    },
     /// Its extension is none of the `known` ones.
-    UnknownFormat { file: PathBuf, known: Vec<&'static str> },
+    UnknownFormat {
+        file: PathBuf,
+        known: Vec<&'static str>,
+    },
     /// It has a defect with no sensible reading.
-    Invalid { file: PathBuf, place: String, message: String },
+    Invalid {
+        file: PathBuf,
+        place: String,
+        message: String,
+    },
     /// It is sound, but needs something that Kawara does not do.
-    Unsupported { file: PathBuf, place: String, message: String },
+    Unsupported {
+        file: PathBuf,
+        place: String,
+        message: String,
+    },
     /// It cannot do without another file, which is not to be had.
-    Reference { file: PathBuf, place: String, reference: String, source: ResolveError },
+    Reference {
+        file: PathBuf,
+        place: String,
+        reference: String,
+        source: ResolveError,
+    },
     /// It asks for too much.
     Limit { file: PathBuf, source: LimitError },
 }
@@ -48,13 +75,30 @@ impl ImportError {
     pub(super) fn parts(&self) -> (&Path, &str, String) {
         match self {
             Self::Io { file, source } => (file, "", format!("cannot be read: {source}")),
-            Self::UnknownFormat { file, known } => {
-                (file, "", format!("the format is not known; the name must end in one of .{}", known.join(", .")))
+            Self::UnknownFormat { file, known } => (
+                file,
+                "",
+                format!(
+                    "the format is not known; the name must end in one of .{}",
+                    known.join(", .")
+                ),
+            ),
+            Self::Invalid {
+                file,
+                place,
+                message,
             }
-            Self::Invalid { file, place, message } | Self::Unsupported { file, place, message } => {
-                (file, place, message.clone())
-            }
-            Self::Reference { file, place, reference, source } => (file, place, format!("\"{reference}\" {source}")),
+            | Self::Unsupported {
+                file,
+                place,
+                message,
+            } => (file, place, message.clone()),
+            Self::Reference {
+                file,
+                place,
+                reference,
+                source,
+            } => (file, place, format!("\"{reference}\" {source}")),
             Self::Limit { file, source } => (file, "", source.to_string()),
         }
     }
@@ -74,7 +118,12 @@ struct At<'a>(&'a Path, &'a str);
 impl fmt::Display for At<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let separator = if self.1.is_empty() { "" } else { ", " };
-        write!(f, "{}{separator}{}", Printable(&self.0.to_string_lossy()), Printable(self.1))
+        write!(
+            f,
+            "{}{separator}{}",
+            Printable(&self.0.to_string_lossy()),
+            Printable(self.1)
+        )
     }
 }
 

@@ -20,6 +20,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { asset_root: None, up_axis: None, limits: Limits::default(), crease_angle: 40f32.to_radians() }
+        Self {
+            asset_root: None,
+            up_axis: None,
+            limits: Limits::default(),
+            crease_angle: 40f32.to_radians(),
+        }
     }
 }

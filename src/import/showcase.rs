@@ -33,6 +33,14 @@ pub fn showcase(options: &Options) -> Result<Loaded, ImportError> {
         "tile.png",
         "water.png",
     ];
-    let loaded = load_bytes("showcase.toml", include_bytes!("../../scenes/showcase.toml"), &assets, options)?;
-    Ok(Loaded { files: Vec::new(), ..loaded })
+    let loaded = load_bytes(
+        "showcase.toml",
+        include_bytes!("../../scenes/showcase.toml"),
+        &assets,
+        options,
+    )?;
+    Ok(Loaded {
+        files: Vec::new(),
+        ..loaded
+    })
 }

@@ -27,7 +27,12 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     };
     let mesh = builder.build(context, "")?.mesh;
     let material = plain::material_for(&mesh);
-    Ok(plain::scene(context, UpAxis::Z, origin, [(String::new(), vec![Part::new(mesh, material)])]))
+    Ok(plain::scene(
+        context,
+        UpAxis::Z,
+        origin,
+        [(String::new(), vec![Part::new(mesh, material)])],
+    ))
 }
 
 fn stated_count(bytes: &[u8]) -> Option<usize> {
@@ -36,30 +41,47 @@ fn stated_count(bytes: &[u8]) -> Option<usize> {
 
 /// Many binary files also begin with "solid". But no text has the control bytes that binary numbers have.
 fn is_binary(bytes: &[u8]) -> bool {
-    let size_fits = stated_count(bytes).is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
+    let size_fits = stated_count(bytes)
+        .is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
     let has_controls = bytes.iter().take(HEADER + FACET).any(|&byte| byte < b'\t');
     // A name may still be padded with NULs.
     let start = bytes[..bytes.len().min(512)].to_ascii_lowercase();
-    let has_text_facet =
-        ["outer loop", "vertex"].iter().all(|word| memchr::memmem::find(&start, word.as_bytes()).is_some());
-    size_fits || (has_controls && !has_text_facet && encoding_rs::Encoding::for_bom(bytes).is_none())
+    let has_text_facet = ["outer loop", "vertex"]
+        .iter()
+        .all(|word| memchr::memmem::find(&start, word.as_bytes()).is_some());
+    size_fits
+        || (has_controls && !has_text_facet && encoding_rs::Encoding::for_bom(bytes).is_none())
 }
 
 fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, ImportError> {
-    let stated = stated_count(bytes).ok_or_else(|| context.invalid("", "the file is cut off in its header"))?;
+    let stated = stated_count(bytes)
+        .ok_or_else(|| context.invalid("", "the file is cut off in its header"))?;
     let (mut facets, spare) = bytes[HEADER..].as_chunks::<FACET>();
     let found = facets.len();
     let is_padding = |bytes: &[u8]| bytes.iter().all(|&byte| byte <= b' ');
     let has_more = stated < found && !is_padding(facets[stated..].as_flattened());
     if (spare.is_empty() && found > 0) || (has_more && is_padding(spare)) {
         if stated != found {
-            context.warn("", format_args!("the header counts {stated} facets, but there are {found}; those are drawn"));
+            context.warn(
+                "",
+                format_args!(
+                    "the header counts {stated} facets, but there are {found}; those are drawn"
+                ),
+            );
         }
     } else if stated > found {
-        return Err(context.invalid("", format_args!("the file is cut off after {found} of its {stated} facets")));
+        return Err(context.invalid(
+            "",
+            format_args!("the file is cut off after {found} of its {stated} facets"),
+        ));
     } else if stated > 0 {
         if has_more {
-            context.warn("", format_args!("more follows the {stated} facets that the header counts; it is not read"));
+            context.warn(
+                "",
+                format_args!(
+                    "more follows the {stated} facets that the header counts; it is not read"
+                ),
+            );
         }
         facets = &facets[..stated];
     }
@@ -67,11 +89,19 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
 
     let corner = |index: usize| {
         let numbers = facets[index / 3][12 + index % 3 * 12..].as_chunks().0;
-        Vec3::from_array(std::array::from_fn(|axis| f32::from_le_bytes(numbers[axis])))
+        Vec3::from_array(std::array::from_fn(|axis| {
+            f32::from_le_bytes(numbers[axis])
+        }))
     };
     let (positions, corners) = merge_equal(3 * facets.len(), corner);
     let colours = colours(&bytes[..HEADER - 4], facets);
-    Ok(MeshBuilder { positions: positions.into(), merged: true, corners, colours, ..MeshBuilder::default() })
+    Ok(MeshBuilder {
+        positions: positions.into(),
+        merged: true,
+        corners,
+        colours,
+        ..MeshBuilder::default()
+    })
 }
 
 /// The facets' colours, of five bits a channel, if they have any.
@@ -80,8 +110,10 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
 /// VisCAM and SolidView put blue lowest, and set the top bit for "a colour".
 fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [f32; 4]>> {
     const CODES: u32 = 1 << 15;
-    let default = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
-    let bits = |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
+    let default =
+        memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+    let bits =
+        |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
     // Most programs leave the two bytes at zero whatever the header says, and do not mean black.
     let blank = default.is_some() && facets.iter().all(|facet| bits(facet) == 0);
     // Others leave what their compiler fills unused memory with.
@@ -97,12 +129,24 @@ fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [
     if facets.iter().all(|facet| code(facet) == ABSENT) {
         return None;
     }
-    let shifts = if default.is_some() { [0, 5, 10] } else { [10, 5, 0] };
+    let shifts = if default.is_some() {
+        [0, 5, 10]
+    } else {
+        [10, 5, 0]
+    };
     let unpacked = (0..CODES).map(|code| shifts.map(|shift| (code >> shift & 31) * 255 / 31));
     let unpacked = unpacked.chain(default.map(|default| default.map(u32::from)));
-    let mut palette: Vec<_> = unpacked.map(|[r, g, b]| [r, g, b, 255].map(|value| value as f32)).collect();
+    let mut palette: Vec<_> = unpacked
+        .map(|[r, g, b]| [r, g, b, 255].map(|value| value as f32))
+        .collect();
     plain::linearise(&mut palette, 255.0);
-    Some(Attribute::indexed(palette, facets.iter().flat_map(|facet| [code(facet); 3]).collect::<Vec<_>>()))
+    Some(Attribute::indexed(
+        palette,
+        facets
+            .iter()
+            .flat_map(|facet| [code(facet); 3])
+            .collect::<Vec<_>>(),
+    ))
 }
 
 /// What one piece of a text file holds. A facet may begin in one piece and end in the next.
@@ -120,14 +164,32 @@ struct Piece {
 }
 
 fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>), ImportError> {
-    let pieces: Vec<_> = words::pieces(text).into_par_iter().map(|range| Piece::read(text, range)).collect();
+    let pieces: Vec<_> = words::pieces(text)
+        .into_par_iter()
+        .map(|range| Piece::read(text, range))
+        .collect();
     let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>();
-    let pieces = pieces.map_err(|(start, message)| context.invalid(LineAt(text, start), message))?;
-    let (end, count) = (LineAt(text, text.len()), pieces.iter().map(|piece| piece.positions.len()).sum::<usize>());
-    match (pieces.iter().rev().find_map(|it| it.in_solid), pieces.iter().rev().find_map(|it| it.in_facet)) {
+    let pieces =
+        pieces.map_err(|(start, message)| context.invalid(LineAt(text, start), message))?;
+    let (end, count) = (
+        LineAt(text, text.len()),
+        pieces
+            .iter()
+            .map(|piece| piece.positions.len())
+            .sum::<usize>(),
+    );
+    match (
+        pieces.iter().rev().find_map(|it| it.in_solid),
+        pieces.iter().rev().find_map(|it| it.in_facet),
+    ) {
         (_, Some(true)) => return Err(context.invalid(end, "the file is cut off within a facet")),
-        (None, None) => return Err(context.invalid("", "this is not an STL file: it has no solid and no facet")),
-        (Some(true), _) => context.warn(end, "there is no \"endsolid\", so the file may be cut off; the rest is drawn"),
+        (None, None) => {
+            return Err(context.invalid("", "this is not an STL file: it has no solid and no facet"));
+        }
+        (Some(true), _) => context.warn(
+            end,
+            "there is no \"endsolid\", so the file may be cut off; the rest is drawn",
+        ),
         _ => {}
     }
     context.check(Limit::Triangles, count / 3)?;
@@ -135,22 +197,39 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
         context.warn(LineAt(text, start), words::DECIMAL_COMMAS);
     }
 
-    let (mut positions, mut sizes, mut start) = (Vec::with_capacity(count), Vec::with_capacity(count / 3), 0);
+    let (mut positions, mut sizes, mut start) =
+        (Vec::with_capacity(count), Vec::with_capacity(count / 3), 0);
     for piece in pieces {
-        for end in piece.breaks.iter().map(|&within| positions.len() as u32 + within) {
+        for end in piece
+            .breaks
+            .iter()
+            .map(|&within| positions.len() as u32 + within)
+        {
             sizes.extend((end > start).then_some(end - start));
             start = end;
         }
         positions.extend(piece.positions);
     }
     if sizes.iter().any(|&size| size < 3) {
-        context.warn("", "some facets have fewer than three corners; they are left out");
+        context.warn(
+            "",
+            "some facets have fewer than three corners; they are left out",
+        );
     }
     let (origin, narrowed) = recentre(&positions);
     drop(positions);
     let (positions, corners) = merge_equal(narrowed.len(), |corner| narrowed[corner]);
     let faces = Faces::polygons(sizes);
-    Ok((origin, MeshBuilder { positions: positions.into(), merged: true, corners, faces, ..MeshBuilder::default() }))
+    Ok((
+        origin,
+        MeshBuilder {
+            positions: positions.into(),
+            merged: true,
+            corners,
+            faces,
+            ..MeshBuilder::default()
+        },
+    ))
 }
 
 impl Piece {
@@ -167,22 +246,31 @@ impl Piece {
                     }
                     _ if in_name => {}
                     b"vertex" => {
-                        piece.positions.push(line.three_numbers().map_err(|message| (line.start, message))?.into());
+                        piece.positions.push(
+                            line.three_numbers()
+                                .map_err(|message| (line.start, message))?
+                                .into(),
+                        );
                         piece.in_facet = Some(true);
                     }
                     b"endloop" | b"endfacet" => piece.note_break(false),
-                    word @ (b"solid" | b"endsolid") => (piece.in_solid, in_name) = (Some(word == b"solid"), true),
+                    word @ (b"solid" | b"endsolid") => {
+                        (piece.in_solid, in_name) = (Some(word == b"solid"), true)
+                    }
                     _ => {}
                 }
             }
-            piece.decimal_comma = piece.decimal_comma.or(line.had_decimal_comma.then_some(line.start));
+            piece.decimal_comma = piece
+                .decimal_comma
+                .or(line.had_decimal_comma.then_some(line.start));
         }
         Ok(piece)
     }
 
     fn note_break(&mut self, in_facet: bool) {
         let count = self.positions.len() as u32;
-        self.breaks.extend((self.breaks.last() != Some(&count)).then_some(count));
+        self.breaks
+            .extend((self.breaks.last() != Some(&count)).then_some(count));
         self.in_facet = Some(in_facet);
     }
 }

@@ -85,19 +85,32 @@ impl Index<TextureId> for Textures {
 pub(crate) const LEFT_OUT: &str = "the texture is left out";
 
 /// Other features of the crate bring decoders too, such as that of EXR, whose numbers are not sRGB.
-const FORMATS: [ImageFormat; 6] =
-    [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tga, ImageFormat::Bmp, ImageFormat::Gif, ImageFormat::WebP];
+const FORMATS: [ImageFormat; 6] = [
+    ImageFormat::Png,
+    ImageFormat::Jpeg,
+    ImageFormat::Tga,
+    ImageFormat::Bmp,
+    ImageFormat::Gif,
+    ImageFormat::WebP,
+];
 
 impl<'a> TextureLoader<'a> {
     /// The image in a file, or `data:` URI, that the context's file names. Only a limit makes this fail.
-    pub fn file(&mut self, context: &Context, place: impl Display, reference: &str) -> Result<ImageId, ImportError> {
+    pub fn file(
+        &mut self,
+        context: &Context,
+        place: impl Display,
+        reference: &str,
+    ) -> Result<ImageId, ImportError> {
         if data_uri(reference).is_some() {
             let Some(bytes) = context.tolerate(context.read(&place, reference), LEFT_OUT)? else {
                 return Ok(ImageId(None));
             };
             return self.embedded(context, place, "data URI", bytes);
         }
-        let Some(path) = context.tolerate(context.find(&place, reference), LEFT_OUT)? else { return Ok(ImageId(None)) };
+        let Some(path) = context.tolerate(context.find(&place, reference), LEFT_OUT)? else {
+            return Ok(ImageId(None));
+        };
         if let Some(&image) = self.by_path.get(&path) {
             return Ok(image);
         }
@@ -125,7 +138,9 @@ impl<'a> TextureLoader<'a> {
                 return Ok(ImageId(None));
             }
         };
-        context.in_file(Path::new(name)).check(Limit::Texels, image.texels)?;
+        context
+            .in_file(Path::new(name))
+            .check(Limit::Texels, image.texels)?;
         self.images.push(EncodedImage { origin, ..image });
         Ok(ImageId(Some(self.images.len() - 1)))
     }
@@ -144,11 +159,20 @@ impl<'a> TextureLoader<'a> {
         for image in self.requests.iter().filter_map(|&(id, _)| image(id)) {
             context.spend(Limit::TotalTexels, image.texels)?;
         }
-        let decode = |&(id, usage): &(ImageId, Usage)| image(id).map(|image| (image, image.decode(usage)));
-        let decoded: Vec<_> = self.requests.par_iter().with_max_len(1).map(decode).collect();
+        let decode =
+            |&(id, usage): &(ImageId, Usage)| image(id).map(|image| (image, image.decode(usage)));
+        let decoded: Vec<_> = self
+            .requests
+            .par_iter()
+            .with_max_len(1)
+            .map(decode)
+            .collect();
         let textures = decoded.into_iter().map(|decoded| {
             let (image, texture) = decoded?;
-            texture.inspect_err(|error| warn_undecodable(context, &image.origin, error)).ok().map(Arc::new)
+            texture
+                .inspect_err(|error| warn_undecodable(context, &image.origin, error))
+                .ok()
+                .map(Arc::new)
         });
         Ok(Textures(textures.collect()))
     }
@@ -160,9 +184,17 @@ pub(crate) struct Opacities(HashMap<usize, Opacity>);
 
 impl Opacities {
     /// The cheapest mode that shows all of a material's opacity, for formats that state none.
-    pub fn alpha_mode<'m>(&mut self, is_see_through: bool, maps: impl IntoIterator<Item = &'m Map>) -> AlphaMode {
-        let opacity =
-            |map: &Map| *self.0.entry(Arc::as_ptr(&map.texture).addr()).or_insert_with(|| map.texture.opacity());
+    pub fn alpha_mode<'m>(
+        &mut self,
+        is_see_through: bool,
+        maps: impl IntoIterator<Item = &'m Map>,
+    ) -> AlphaMode {
+        let opacity = |map: &Map| {
+            *self
+                .0
+                .entry(Arc::as_ptr(&map.texture).addr())
+                .or_insert_with(|| map.texture.opacity())
+        };
         let opacities: Vec<_> = maps.into_iter().map(opacity).collect();
         if is_see_through || opacities.contains(&Opacity::Translucent) {
             AlphaMode::Blend
@@ -177,18 +209,34 @@ impl Opacities {
 /// Names the first surface that has a map, but not the texture coordinates to lay it on.
 pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
     let lacks_them = |Part { mesh, material, .. }: &Part| {
-        mesh.topology() == Topology::Triangles && material.maps().any(|map| map.uv_set >= mesh.uv_sets().len())
+        mesh.topology() == Topology::Triangles
+            && material
+                .maps()
+                .any(|map| map.uv_set >= mesh.uv_sets().len())
     };
-    if let Some(node) = scene.node_slice().iter().find(|node| node.parts.iter().any(lacks_them)) {
+    if let Some(node) = scene
+        .node_slice()
+        .iter()
+        .find(|node| node.parts.iter().any(lacks_them))
+    {
         let message = "a mesh has a texture but no texture coordinates for it; the texture is drawn as one colour";
         context.warn(format_args!("node \"{:.80}\"", node.name), message);
     }
 }
 
 /// An image that is wanted for its own pixels, such as a terrain's heights. Nothing can stand in for it.
-pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -> Result<DynamicImage, ImportError> {
+pub(crate) fn picture(
+    context: &Context,
+    place: impl Display,
+    reference: &str,
+) -> Result<DynamicImage, ImportError> {
     let bytes = context.read(&place, reference)?;
-    let unsound = |error| context.invalid(&place, format_args!("\"{reference}\" is not a sound image ({error})"));
+    let unsound = |error| {
+        context.invalid(
+            &place,
+            format_args!("\"{reference}\" is not a sound image ({error})"),
+        )
+    };
     let image = EncodedImage::new(Box::new(bytes), reference).map_err(unsound)?;
     context.check(Limit::Texels, image.texels)?;
     context.spend(Limit::TotalTexels, image.texels)?;
@@ -199,12 +247,24 @@ pub(crate) fn picture(context: &Context, place: impl Display, reference: &str) -
 fn format_of(bytes: &[u8], name: &str) -> ImageFormat {
     // Other bytes read as TGA would give a made-up size, which could pass a limit and cost the model.
     let could_be_tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]);
-    let unsigned = if could_be_tga { Ok(ImageFormat::Tga) } else { ImageFormat::from_path(name) };
-    image::guess_format(bytes).or(unsigned).unwrap_or(ImageFormat::Png)
+    let unsigned = if could_be_tga {
+        Ok(ImageFormat::Tga)
+    } else {
+        ImageFormat::from_path(name)
+    };
+    image::guess_format(bytes)
+        .or(unsigned)
+        .unwrap_or(ImageFormat::Png)
 }
 
-fn warn_undecodable(context: &Context, (file, place, name): &(PathBuf, String, String), error: &image::ImageError) {
-    let message = format!("\"{name}\" is not a sound PNG, JPEG, TGA, BMP, GIF or WebP image ({error}); {LEFT_OUT}");
+fn warn_undecodable(
+    context: &Context,
+    (file, place, name): &(PathBuf, String, String),
+    error: &image::ImageError,
+) {
+    let message = format!(
+        "\"{name}\" is not a sound PNG, JPEG, TGA, BMP, GIF or WebP image ({error}); {LEFT_OUT}"
+    );
     context.in_file(file).warn(place, message);
 }
 
@@ -217,21 +277,31 @@ impl<'a> EncodedImage<'a> {
     fn new(bytes: Bytes<'a>, name: &str) -> image::ImageResult<Self> {
         let format = format_of(&bytes, name);
         if !FORMATS.contains(&format) {
-            return Err(image::ImageError::Unsupported(image::error::ImageFormatHint::Exact(format).into()));
+            return Err(image::ImageError::Unsupported(
+                image::error::ImageFormatHint::Exact(format).into(),
+            ));
         }
         let (width, height) = reader(&bytes, format).into_dimensions()?;
-        Ok(Self { origin: Default::default(), bytes, format, texels: u64::from(width) * u64::from(height) })
+        Ok(Self {
+            origin: Default::default(),
+            bytes,
+            format,
+            texels: u64::from(width) * u64::from(height),
+        })
     }
 
     fn pixels(&self) -> image::ImageResult<DynamicImage> {
         const WIDEST_TEXEL: u64 = 16;
         let mut limits = image::Limits::default();
-        limits.max_alloc = limits.max_alloc.map(|spare| spare + self.texels * WIDEST_TEXEL);
+        limits.max_alloc = limits
+            .max_alloc
+            .map(|spare| spare + self.texels * WIDEST_TEXEL);
         let mut reader = reader(&self.bytes, self.format);
         reader.limits(limits);
         let mut image = reader.decode()?;
         // Many programs that write these two formats leave the fourth byte at zero.
-        if let (ImageFormat::Tga | ImageFormat::Bmp, DynamicImage::ImageRgba8(texels)) = (self.format, &mut image)
+        if let (ImageFormat::Tga | ImageFormat::Bmp, DynamicImage::ImageRgba8(texels)) =
+            (self.format, &mut image)
             && texels.pixels().all(|texel| texel[3] == 0)
         {
             texels.pixels_mut().for_each(|texel| texel[3] = 255);
@@ -247,14 +317,18 @@ impl<'a> EncodedImage<'a> {
             Usage::Data => Texture::new(image, Encoding::Linear),
             Usage::Bump => Texture::new(normal_map(image.into_rgba8()), Encoding::Linear),
             Usage::Opacity(channel) => opacity_map(image, channel, |value| value),
-            Usage::Transparency { channel, amount } => {
-                opacity_map(image, channel, |value| 255 - (u16::from(value) * u16::from(amount) / 255) as u8)
-            }
+            Usage::Transparency { channel, amount } => opacity_map(image, channel, |value| {
+                255 - (u16::from(value) * u16::from(amount) / 255) as u8
+            }),
         })
     }
 }
 
-fn opacity_map(image: DynamicImage, channel: OpacityChannel, opacity: impl Fn(u8) -> u8) -> Texture {
+fn opacity_map(
+    image: DynamicImage,
+    channel: OpacityChannel,
+    opacity: impl Fn(u8) -> u8,
+) -> Texture {
     let mut image = image.into_rgba8();
     let use_alpha = channel == OpacityChannel::Either && image.pixels().any(|texel| texel[3] < 255);
     for texel in image.pixels_mut() {
@@ -276,7 +350,10 @@ fn normal_map(image: RgbaImage) -> RgbaImage {
         !is_grey(texel) && normal.z > 0.0 && (0.6..1.5).contains(&normal.length_squared())
     };
     // What no face uses is often left black.
-    let used = image.pixels().filter(|texel| texel.0[..3] != [0; 3]).count();
+    let used = image
+        .pixels()
+        .filter(|texel| texel.0[..3] != [0; 3])
+        .count();
     if image.pixels().filter(|texel| is_normal(texel.0)).count() * 2 > used {
         return image;
     }
@@ -285,9 +362,14 @@ fn normal_map(image: RgbaImage) -> RgbaImage {
     let (width, height) = image.dimensions();
     let level = |x: u32, y: u32| f32::from(image[(x % width, y % height)][1]) / 255.0 * RELIEF;
     RgbaImage::from_fn(width, height, |x, y| {
-        let normal =
-            Vec3::new(level(x + width - 1, y) - level(x + 1, y), level(x, y + 1) - level(x, y + height - 1), 2.0);
-        let [r, g, b] = (normal.normalize() * 127.5 + 128.0).to_array().map(|value| value as u8);
+        let normal = Vec3::new(
+            level(x + width - 1, y) - level(x + 1, y),
+            level(x, y + 1) - level(x, y + height - 1),
+            2.0,
+        );
+        let [r, g, b] = (normal.normalize() * 127.5 + 128.0)
+            .to_array()
+            .map(|value| value as u8);
         [r, g, b, 255].into()
     })
 }
@@ -299,9 +381,17 @@ mod tests {
     #[test]
     fn an_opacity_map_takes_the_channel_that_is_asked_for() {
         let image = RgbaImage::from_pixel(1, 1, [255, 0, 0, 0].into());
-        let channels = [OpacityChannel::Red, OpacityChannel::Brightness, OpacityChannel::Either];
-        let opacities = channels.map(|channel| opacity_map(image.clone().into(), channel, |value| value).opacity());
-        assert_eq!(opacities, [Opacity::Solid, Opacity::Translucent, Opacity::Cutout]);
+        let channels = [
+            OpacityChannel::Red,
+            OpacityChannel::Brightness,
+            OpacityChannel::Either,
+        ];
+        let opacities = channels
+            .map(|channel| opacity_map(image.clone().into(), channel, |value| value).opacity());
+        assert_eq!(
+            opacities,
+            [Opacity::Solid, Opacity::Translucent, Opacity::Cutout]
+        );
     }
 
     #[test]

@@ -23,15 +23,24 @@ pub(super) fn line_end(text: &[u8], start: usize) -> usize {
 /// Cuts a text between lines, into pieces for threads to read. The cuts do not depend on the threads.
 pub(super) fn pieces(text: &[u8]) -> Vec<Range<usize>> {
     const PIECE: usize = 1 << 20;
-    let from = |start: usize| (start < text.len()).then(|| start..line_end(text, text.len().min(start + PIECE)));
+    let from = |start: usize| {
+        (start < text.len()).then(|| start..line_end(text, text.len().min(start + PIECE)))
+    };
     std::iter::successors(from(0), |piece| from(piece.end)).collect()
 }
 
 /// The lines in a part of a text that are not blank or comments.
-pub(super) fn lines(text: &[u8], Range { mut start, end }: Range<usize>) -> impl Iterator<Item = Line<'_>> {
+pub(super) fn lines(
+    text: &[u8],
+    Range { mut start, end }: Range<usize>,
+) -> impl Iterator<Item = Line<'_>> {
     std::iter::from_fn(move || {
         while start < end {
-            let mut line = Line { rest: &text[start..line_end(text, start)], start, had_decimal_comma: false };
+            let mut line = Line {
+                rest: &text[start..line_end(text, start)],
+                start,
+                had_decimal_comma: false,
+            };
             start += line.rest.len() + 1;
             if !line.is_finished() {
                 return Some(line);
@@ -48,7 +57,9 @@ pub(super) struct LineAt<'a>(pub &'a [u8], pub usize);
 impl LineAt<'_> {
     pub fn number(self) -> usize {
         let Self(text, at) = self;
-        1 + memchr::memchr2_iter(b'\n', b'\r', &text[..at]).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+        1 + memchr::memchr2_iter(b'\n', b'\r', &text[..at])
+            .filter(|&at| !text[at..].starts_with(b"\r\n"))
+            .count()
     }
 }
 
@@ -68,7 +79,8 @@ pub(super) struct Line<'a> {
     pub had_decimal_comma: bool,
 }
 
-pub(super) const DECIMAL_COMMAS: &str = "numbers are written with decimal commas; they are read as points";
+pub(super) const DECIMAL_COMMAS: &str =
+    "numbers are written with decimal commas; they are read as points";
 
 pub(super) fn has_decimal_comma(word: &str) -> bool {
     word.trim_end_matches(',').contains(',')
@@ -76,9 +88,16 @@ pub(super) fn has_decimal_comma(word: &str) -> bool {
 
 /// A number as it is printed in other locales, by Microsoft's C library or by Fortran, or as it is typeset.
 pub(super) fn unusual_float(word: &str) -> Option<f64> {
-    let word = word.trim_end_matches(',').to_ascii_lowercase().replacen(',', ".", 1).replace('\u{2212}', "-");
+    let word = word
+        .trim_end_matches(',')
+        .to_ascii_lowercase()
+        .replacen(',', ".", 1)
+        .replace('\u{2212}', "-");
     let unsigned = word.trim_start_matches(['-', '+']);
-    if ["1.#", "nan("].iter().any(|start| unsigned.starts_with(start)) {
+    if ["1.#", "nan("]
+        .iter()
+        .any(|start| unsigned.starts_with(start))
+    {
         return Some(f64::NAN);
     }
     word.replace('d', "e").parse().ok()
@@ -90,7 +109,9 @@ const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 /// Whether a word ends where `rest` begins.
 #[inline]
 fn ends_word(rest: &[u8]) -> bool {
-    rest.first().is_none_or(|&byte| byte <= b' ' || byte == b'#') || rest.starts_with(NO_BREAK_SPACE)
+    rest.first()
+        .is_none_or(|&byte| byte <= b' ' || byte == b'#')
+        || rest.starts_with(NO_BREAK_SPACE)
 }
 
 impl<'a> Line<'a> {
@@ -100,7 +121,9 @@ impl<'a> Line<'a> {
         loop {
             match self.rest {
                 // Files that have been joined end to end have byte order marks within them.
-                [..=b' ', rest @ ..] | [0xc2, 0xa0, rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] => self.rest = rest,
+                [..=b' ', rest @ ..] | [0xc2, 0xa0, rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] => {
+                    self.rest = rest
+                }
                 rest => return matches!(rest, [] | [b'#', ..]),
             }
         }
@@ -111,7 +134,9 @@ impl<'a> Line<'a> {
         if self.is_finished() {
             return None;
         }
-        let length = (1..self.rest.len()).find(|&at| ends_word(&self.rest[at..])).unwrap_or(self.rest.len());
+        let length = (1..self.rest.len())
+            .find(|&at| ends_word(&self.rest[at..]))
+            .unwrap_or(self.rest.len());
         self.rest.split_off(..length)
     }
 
@@ -119,7 +144,10 @@ impl<'a> Line<'a> {
     #[inline]
     pub fn keyword<'b>(&mut self, buffer: &'b mut [u8; 24]) -> &'b [u8] {
         let word = self.word().unwrap_or_default();
-        buffer.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        buffer
+            .iter_mut()
+            .zip(word)
+            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
         &buffer[..word.len().min(buffer.len())]
     }
 
@@ -141,8 +169,14 @@ impl<'a> Line<'a> {
     #[cold]
     fn unusual_number(&mut self) -> Result<f64, String> {
         // This word may have a `#` in it, as in 1.#INF, or be followed at once by a comment.
-        let length = self.rest.iter().position(|&byte| byte <= b' ').unwrap_or(self.rest.len());
-        if let Some(number) = unusual_float(&String::from_utf8_lossy(&self.rest[..length])).filter(|it| it.is_nan()) {
+        let length = self
+            .rest
+            .iter()
+            .position(|&byte| byte <= b' ')
+            .unwrap_or(self.rest.len());
+        if let Some(number) =
+            unusual_float(&String::from_utf8_lossy(&self.rest[..length])).filter(|it| it.is_nan())
+        {
             self.rest = &self.rest[length..];
             return Ok(number);
         }

@@ -16,7 +16,11 @@ pub struct Flight {
 impl Flight {
     /// Takes over `camera` as it stands, in a world with these `axes`.
     pub fn new(camera: Camera, axes: Axes) -> Self {
-        Self { camera, attitude: attitude_of(&camera, axes), axes }
+        Self {
+            camera,
+            attitude: attitude_of(&camera, axes),
+            axes,
+        }
     }
 
     /// The camera now.

@@ -19,7 +19,11 @@ pub struct Orbit {
 impl Orbit {
     /// Takes over `camera` as it stands, in a world with these `axes`.
     pub fn new(camera: Camera, pivot: DVec3, axes: Axes) -> Self {
-        Self { pivot, camera, axes }
+        Self {
+            pivot,
+            camera,
+            axes,
+        }
     }
 
     /// The camera now.
@@ -54,7 +58,9 @@ impl Orbit {
         let (mut camera, pivot) = (self.camera, closer(self.pivot));
         let mut eye = closer(camera.eye());
         let mut extent = pivot.distance(eye);
-        if let Lens::Orthographic(Span::Vertical(metres) | Span::Horizontal(metres)) = &mut camera.lens {
+        if let Lens::Orthographic(Span::Vertical(metres) | Span::Horizontal(metres)) =
+            &mut camera.lens
+        {
             // Coming nearer would magnify nothing, and would cut into the scene.
             eye -= (eye - self.camera.eye()).project_onto(camera.world_from_view.z_axis);
             *metres /= factor;
@@ -72,11 +78,13 @@ impl Orbit {
         let (projection, depth) = (self.camera.projection(viewport), self.depth());
         let mut swapped = self;
         if projection.perspective {
-            swapped.camera.lens = Lens::Orthographic(Span::Vertical(2.0 * depth / projection.scale.y));
+            swapped.camera.lens =
+                Lens::Orthographic(Span::Vertical(2.0 * depth / projection.scale.y));
         } else {
             swapped.camera.lens = perspective;
             let new_depth = swapped.camera.projection(viewport).scale.y / projection.scale.y;
-            swapped.camera.world_from_view.translation += self.camera.world_from_view.z_axis * (depth - new_depth);
+            swapped.camera.world_from_view.translation +=
+                self.camera.world_from_view.z_axis * (depth - new_depth);
         }
         swapped
     }
@@ -84,7 +92,11 @@ impl Orbit {
     /// How far ahead of the camera the pivot is or, if it is not ahead, how far away.
     pub fn depth(&self) -> f64 {
         let pivot = self.camera.view_from_world().transform_point3(self.pivot);
-        if pivot.z > 0.0 { pivot.z } else { pivot.length() }
+        if pivot.z > 0.0 {
+            pivot.z
+        } else {
+            pivot.length()
+        }
     }
 
     fn point_under(&self, screen: DVec2, viewport: Rect) -> DVec3 {

@@ -27,8 +27,16 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// What a camera sees, or some views. Pass a clone of the scene, which copies no geometry, or an `Arc` of one that is still.
-    pub fn new(scene: impl Into<Arc<Scene>>, views: &(impl Views + ?Sized), settings: Settings) -> Self {
-        Self { scene: scene.into(), views: views.over(settings.picture()).into_owned(), settings }
+    pub fn new(
+        scene: impl Into<Arc<Scene>>,
+        views: &(impl Views + ?Sized),
+        settings: Settings,
+    ) -> Self {
+        Self {
+            scene: scene.into(),
+            views: views.over(settings.picture()).into_owned(),
+            settings,
+        }
     }
 }
 
@@ -87,10 +95,18 @@ impl RenderThread {
     pub fn new() -> io::Result<Self> {
         let mut renderer = Renderer::new();
         Self::from_fn(move |snapshot: Snapshot| {
-            let Snapshot { scene, views, settings } = &snapshot;
+            let Snapshot {
+                scene,
+                views,
+                settings,
+            } = &snapshot;
             let mut picture = blank_picture(settings)?;
             let stats = renderer.render_into(scene, views, settings, picture.as_chunks_mut().0)?;
-            Ok(Frame { picture, stats, snapshot })
+            Ok(Frame {
+                picture,
+                stats,
+                snapshot,
+            })
         })
     }
 }
@@ -101,18 +117,28 @@ impl<Request: Send + 'static, Answer: Send + 'static> RenderThread<Request, Answ
     /// # Errors
     /// If the system has no thread to give.
     pub fn from_fn(mut draw: impl FnMut(Request) -> Answer + Send + 'static) -> io::Result<Self> {
-        let boxes = Mutex::new(Boxes { request: None, answer: None, working: false, closed: false });
-        let shared = Arc::new(Shared { boxes, changed: Condvar::new() });
+        let boxes = Mutex::new(Boxes {
+            request: None,
+            answer: None,
+            working: false,
+            closed: false,
+        });
+        let shared = Arc::new(Shared {
+            boxes,
+            changed: Condvar::new(),
+        });
         let theirs = shared.clone();
-        thread::Builder::new().name("kawara render".into()).spawn(move || {
-            while let Some(request) = theirs.next_request() {
-                let answer = panic::catch_unwind(AssertUnwindSafe(|| draw(request)));
-                theirs.change(|boxes| {
-                    boxes.working = false;
-                    boxes.answer.replace(answer)
-                });
-            }
-        })?;
+        thread::Builder::new()
+            .name("kawara render".into())
+            .spawn(move || {
+                while let Some(request) = theirs.next_request() {
+                    let answer = panic::catch_unwind(AssertUnwindSafe(|| draw(request)));
+                    theirs.change(|boxes| {
+                        boxes.working = false;
+                        boxes.answer.replace(answer)
+                    });
+                }
+            })?;
         Ok(Self { shared })
     }
 
@@ -127,8 +153,14 @@ impl<Request: Send + 'static, Answer: Send + 'static> RenderThread<Request, Answ
     /// If the function given to [`from_fn`](Self::from_fn) did.
     pub fn take(&self, patience: Duration) -> Option<Answer> {
         let waited =
-            self.shared.changed.wait_timeout_while(self.shared.lock(), patience, |boxes| boxes.answer.is_none());
-        let answer = waited.unwrap_or_else(PoisonError::into_inner).0.answer.take()?;
+            self.shared
+                .changed
+                .wait_timeout_while(self.shared.lock(), patience, |boxes| boxes.answer.is_none());
+        let answer = waited
+            .unwrap_or_else(PoisonError::into_inner)
+            .0
+            .answer
+            .take()?;
         Some(answer.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     }
 
@@ -151,7 +183,9 @@ impl<Request, Answer> Shared<Request, Answer> {
     }
 
     fn next_request(&self) -> Option<Request> {
-        let waited = self.changed.wait_while(self.lock(), |boxes| boxes.request.is_none() && !boxes.closed);
+        let waited = self.changed.wait_while(self.lock(), |boxes| {
+            boxes.request.is_none() && !boxes.closed
+        });
         let mut boxes = waited.unwrap_or_else(PoisonError::into_inner);
         boxes.working = !boxes.closed;
         boxes.request.take().filter(|_| !boxes.closed)
@@ -166,6 +200,8 @@ impl<Request, Answer> Drop for RenderThread<Request, Answer> {
 
 impl<Request, Answer> fmt::Debug for RenderThread<Request, Answer> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("RenderThread").finish_non_exhaustive()
+        formatter
+            .debug_struct("RenderThread")
+            .finish_non_exhaustive()
     }
 }

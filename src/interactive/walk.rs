@@ -17,7 +17,12 @@ pub struct Walk {
 impl Walk {
     /// Takes over `camera`, levels it, and stands it on the terrain that is under or over it.
     pub fn new(camera: Camera, eye_height: f64, scene: &Scene) -> Self {
-        let mut walk = Self { eye_height, camera, attitude: level_attitude_of(&camera, scene.axes), axes: scene.axes };
+        let mut walk = Self {
+            eye_height,
+            camera,
+            attitude: level_attitude_of(&camera, scene.axes),
+            axes: scene.axes,
+        };
         walk.step(DVec3::ZERO, scene);
         walk
     }

@@ -23,7 +23,11 @@ pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
 
 /// The four floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
-pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 4] {
+pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(
+    simd: S,
+    items: &[T],
+    index: &[u32; LANES],
+) -> [Floats<S>; 4] {
     let mut members = [Ints::splat(simd, 0); 4];
     for (member, vector) in members.iter_mut().enumerate() {
         *vector = quartets(simd, items, index, member);
@@ -34,9 +38,16 @@ pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u3
 
 /// Stores the two words that start at `items[index]`, for each lane's index in turn.
 #[inline(always)]
-pub(crate) fn fetch_pairs<T: bytemuck::Pod>(items: &[T], index: &[u32; LANES], pairs: &mut [Lanes<i32>; 2]) {
+pub(crate) fn fetch_pairs<T: bytemuck::Pod>(
+    items: &[T],
+    index: &[u32; LANES],
+    pairs: &mut [Lanes<i32>; 2],
+) {
     for (lanes, index) in pairs.iter_mut().zip(index.as_chunks::<{ LANES / 2 }>().0) {
-        for (pair, &index) in bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0).iter_mut().zip(index) {
+        for (pair, &index) in bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0)
+            .iter_mut()
+            .zip(index)
+        {
             *pair = bytes_at(items, index);
         }
     }
@@ -44,7 +55,11 @@ pub(crate) fn fetch_pairs<T: bytemuck::Pod>(items: &[T], index: &[u32; LANES], p
 
 /// The two floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
-pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u32; LANES]) -> [Floats<S>; 2] {
+pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(
+    simd: S,
+    items: &[T],
+    index: &[u32; LANES],
+) -> [Floats<S>; 2] {
     let mut fetched = Default::default();
     fetch_pairs(items, index, &mut fetched);
     let (first, second) = fetched[0].load(simd).deinterleave(fetched[1].load(simd));
@@ -55,6 +70,14 @@ pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(simd: S, items: &[T], index: &[u3
 #[inline(always)]
 fn bytes_at<T: bytemuck::Pod, Bytes: bytemuck::Pod>(items: &[T], index: u32) -> Bytes {
     let count = const { size_of::<Bytes>().div_ceil(size_of::<T>()) };
-    assert!(index as usize <= items.len().checked_sub(count).expect("a table holds one reading at least"));
-    bytemuck::pod_read_unaligned(&bytemuck::cast_slice(&items[index as usize..][..count])[..size_of::<Bytes>()])
+    assert!(
+        index as usize
+            <= items
+                .len()
+                .checked_sub(count)
+                .expect("a table holds one reading at least")
+    );
+    bytemuck::pod_read_unaligned(
+        &bytemuck::cast_slice(&items[index as usize..][..count])[..size_of::<Bytes>()],
+    )
 }

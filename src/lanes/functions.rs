@@ -29,13 +29,21 @@ impl<S: Simd> FloatsExt<S> for Floats<S> {
     fn at_least(self, least: impl SimdInto<Self, S>) -> Self {
         let least = least.simd_into(self.simd);
         // That is just what x86's own instruction does; Arm's and WebAssembly's would pass the NaN on.
-        if cfg!(target_arch = "x86_64") { self.max(least) } else { self.simd_gt(least).select(self, least) }
+        if cfg!(target_arch = "x86_64") {
+            self.max(least)
+        } else {
+            self.simd_gt(least).select(self, least)
+        }
     }
 
     #[inline(always)]
     fn at_most(self, most: impl SimdInto<Self, S>) -> Self {
         let most = most.simd_into(self.simd);
-        if cfg!(target_arch = "x86_64") { self.min(most) } else { self.simd_lt(most).select(self, most) }
+        if cfg!(target_arch = "x86_64") {
+            self.min(most)
+        } else {
+            self.simd_lt(most).select(self, most)
+        }
     }
 
     #[inline(always)]
@@ -89,13 +97,17 @@ fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
 /// For the two 16-bit halves of each lane: `a.low * b.low + a.high * b.high`, signed.
 #[inline(always)]
 pub(crate) fn dot_of_halves<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
-    a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
+    a.bitcast::<i16x32<S>>()
+        .pairwise_dot_product(b.bitcast::<i16x32<S>>())
 }
 
 /// For each 16-bit half of each lane: `whole * fraction / 65536`, unsigned and rounded down.
 #[inline(always)]
 pub(crate) fn share_of_halves<S: Simd>(whole: Ints<S>, fraction: Ints<S>) -> Ints<S> {
-    let (mut halves, fraction) = (*whole.bitcast::<u16x32<S>>(), *fraction.bitcast::<u16x32<S>>());
+    let (mut halves, fraction) = (
+        *whole.bitcast::<u16x32<S>>(),
+        *fraction.bitcast::<u16x32<S>>(),
+    );
     // The compiler knows this loop for one instruction.
     for (half, fraction) in halves.iter_mut().zip(fraction) {
         *half = ((u32::from(*half) * u32::from(fraction)) >> 16) as u16;
@@ -129,7 +141,10 @@ impl<S: Simd> MaskExt for Mask<S> {
         }
         // Joining two bytes is less work than joining two registers.
         let (low, high) = self.to_vector().split();
-        u16::from_le_bytes([low.simd_lt(0).to_bitmask() as u8, high.simd_lt(0).to_bitmask() as u8])
+        u16::from_le_bytes([
+            low.simd_lt(0).to_bitmask() as u8,
+            high.simd_lt(0).to_bitmask() as u8,
+        ])
     }
 }
 
@@ -159,7 +174,14 @@ pub(crate) fn prefetch_item<S: Simd, T>(simd: S, items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         for offset in (0..size_of::<T>()).step_by(64) {
-            super::x86::prefetch(sse2, items.as_ptr().wrapping_add(index).cast::<i8>().wrapping_add(offset));
+            super::x86::prefetch(
+                sse2,
+                items
+                    .as_ptr()
+                    .wrapping_add(index)
+                    .cast::<i8>()
+                    .wrapping_add(offset),
+            );
         }
     }
     let _ = (simd, items, index);
@@ -186,8 +208,12 @@ mod tests {
         for exponent in [0.0, 0.5, 1.0, 7.3, 50.0, 2000.0] {
             for step in 1..=1000 {
                 let x = step as f32 / 1000.0;
-                let found = dispatch!(Level::new(), simd => Floats::splat(simd, x).power(exponent)[0]);
-                assert!((found - libm::powf(x, exponent)).abs() < 1e-5, "{x}^{exponent} = {found}");
+                let found =
+                    dispatch!(Level::new(), simd => Floats::splat(simd, x).power(exponent)[0]);
+                assert!(
+                    (found - libm::powf(x, exponent)).abs() < 1e-5,
+                    "{x}^{exponent} = {found}"
+                );
             }
         }
     }

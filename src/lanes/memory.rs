@@ -109,7 +109,11 @@ impl<T: Element> Strip<T> {
 impl<S: Simd> Vec3s<S> {
     #[inline(always)]
     pub(crate) fn from_lanes(simd: S, [x, y, z]: &[Lanes<f32>; 3]) -> Self {
-        Self { x: x.load(simd), y: y.load(simd), z: z.load(simd) }
+        Self {
+            x: x.load(simd),
+            y: y.load(simd),
+            z: z.load(simd),
+        }
     }
 
     #[inline(always)]
@@ -122,7 +126,11 @@ impl<S: Simd> Vec3s<S> {
     /// From the first three of `strips`.
     #[inline(always)]
     pub(crate) fn load(simd: S, strips: &[Strip], at: usize) -> Self {
-        Self { x: strips[0].load(simd, at), y: strips[1].load(simd, at), z: strips[2].load(simd, at) }
+        Self {
+            x: strips[0].load(simd, at),
+            y: strips[1].load(simd, at),
+            z: strips[2].load(simd, at),
+        }
     }
 
     /// To the first three of `strips`.

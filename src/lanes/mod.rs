@@ -25,7 +25,8 @@ pub use fearless_simd::prelude::*;
 pub(crate) use fetch::{fetch_pairs, fours, pairs, quartets};
 pub use functions::FloatsExt;
 pub(crate) use functions::{
-    MaskExt, dot_of_halves, lane_numbers, mask_of, prefetch, prefetch_item, set_bits, share_of_halves,
+    MaskExt, dot_of_halves, lane_numbers, mask_of, prefetch, prefetch_item, set_bits,
+    share_of_halves,
 };
 pub(crate) use memory::{Lanes, STRIP, Strip, vector_starts};
 pub(crate) use shuffles::{

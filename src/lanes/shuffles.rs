@@ -50,7 +50,11 @@ pub(crate) fn unpack<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Flo
     }
     let (mut halves, bits) = ([[0.0; 8]; 2], lanes.to_le_bytes());
     for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
-        halves[half] = lookup_8(simd, &packed[at..].as_chunks().0[0], &PACKINGS[1][usize::from(bits[half])]);
+        halves[half] = lookup_8(
+            simd,
+            &packed[at..].as_chunks().0[0],
+            &PACKINGS[1][usize::from(bits[half])],
+        );
     }
     Floats::from_slice(simd, halves.as_flattened())
 }
@@ -79,7 +83,8 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
         }
         if let Some(avx2) = simd.level().as_avx2() {
             let (low, high) = index.split();
-            let low: fearless_simd::f32x8<S> = super::x86::permute_8_of_16(avx2, table.0, *low).simd_into(simd);
+            let low: fearless_simd::f32x8<S> =
+                super::x86::permute_8_of_16(avx2, table.0, *low).simd_into(simd);
             return low.combine(super::x86::permute_8_of_16(avx2, table.0, *high));
         }
     }
@@ -160,7 +165,10 @@ pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) 
     // The compiler makes one instruction of two shuffles and a selection.
     let (from_a, mut zipped) = (mask8x64::from_bitmask(a.simd, from_a), [a, b]);
     for (zipped, bytes) in zipped.iter_mut().zip([low, high]) {
-        let (a, b): (u8x64<S>, u8x64<S>) = (shuffle_quartets(a, bytes).bitcast(), shuffle_quartets(b, bytes).bitcast());
+        let (a, b): (u8x64<S>, u8x64<S>) = (
+            shuffle_quartets(a, bytes).bitcast(),
+            shuffle_quartets(b, bytes).bitcast(),
+        );
         *zipped = from_a.select(a, b).bitcast();
     }
     zipped
@@ -175,9 +183,12 @@ fn zip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>>(a: i32x4<S>, b: i32x4<S>)
 /// Turns each square of four quartets round: lane `j` of vector `i`'s quartet goes to lane `i` of vector `j`'s.
 #[inline(always)]
 pub(crate) fn transpose_quartets<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> [Ints<S>; 4] {
-    let ([ab_low, ab_high], [cd_low, cd_high]) = (zip_quartets::<S, 4>(a, b), zip_quartets::<S, 4>(c, d));
-    let ([first, second], [third, fourth]) =
-        (zip_quartets::<S, 8>(ab_low, cd_low), zip_quartets::<S, 8>(ab_high, cd_high));
+    let ([ab_low, ab_high], [cd_low, cd_high]) =
+        (zip_quartets::<S, 4>(a, b), zip_quartets::<S, 4>(c, d));
+    let ([first, second], [third, fourth]) = (
+        zip_quartets::<S, 8>(ab_low, cd_low),
+        zip_quartets::<S, 8>(ab_high, cd_high),
+    );
     [first, second, third, fourth]
 }
 
@@ -200,8 +211,13 @@ mod tests {
         {
             let mut packed = [0; LANES];
             dispatch!(level, simd => pack(lane_numbers(simd), lanes, &mut packed));
-            assert!(set_bits(lanes).zip(packed).all(|(lane, packed)| lane as i32 == packed));
-            let unpacked = dispatch!(level, simd => *unpack(simd, &packed.map(|lane| lane as f32), lanes));
+            assert!(
+                set_bits(lanes)
+                    .zip(packed)
+                    .all(|(lane, packed)| lane as i32 == packed)
+            );
+            let unpacked =
+                dispatch!(level, simd => *unpack(simd, &packed.map(|lane| lane as f32), lanes));
             assert!(set_bits(lanes).all(|lane| unpacked[lane] == lane as f32));
         }
     }

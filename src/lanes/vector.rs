@@ -19,7 +19,11 @@ impl<S: Simd> Vec3s<S> {
     /// The same vector in every lane.
     #[inline(always)]
     pub fn splat(simd: S, vector: Vec3) -> Self {
-        Self { x: Floats::splat(simd, vector.x), y: Floats::splat(simd, vector.y), z: Floats::splat(simd, vector.z) }
+        Self {
+            x: Floats::splat(simd, vector.x),
+            y: Floats::splat(simd, vector.y),
+            z: Floats::splat(simd, vector.z),
+        }
     }
 
     /// The vector in one lane.
@@ -32,7 +36,11 @@ impl<S: Simd> Vec3s<S> {
     #[inline(always)]
     #[must_use]
     pub fn abs(self) -> Self {
-        Self { x: self.x.abs(), y: self.y.abs(), z: self.z.abs() }
+        Self {
+            x: self.x.abs(),
+            y: self.y.abs(),
+            z: self.z.abs(),
+        }
     }
 
     /// Each component between `least` and `most`; `least` if it is NaN.
@@ -144,6 +152,10 @@ impl<S: Simd> Neg for Vec3s<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self { x: -self.x, y: -self.y, z: -self.z }
+        Self {
+            x: -self.x,
+            y: -self.y,
+            z: -self.z,
+        }
     }
 }

@@ -22,13 +22,20 @@ fearless_simd::kernel!(
     pub(super) fn permute_8_of_16(_avx2: Avx2, table: [f32; 16], index: [i32; 8]) -> [f32; 8] {
         let ([low, high], index): ([__m256; 2], __m256i) = (cast(table), cast(index));
         let in_high = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(index));
-        cast(_mm256_blendv_ps(_mm256_permutevar8x32_ps(low, index), _mm256_permutevar8x32_ps(high, index), in_high))
+        cast(_mm256_blendv_ps(
+            _mm256_permutevar8x32_ps(low, index),
+            _mm256_permutevar8x32_ps(high, index),
+            in_high,
+        ))
     }
 );
 
 fearless_simd::kernel!(
     #[inline(always)]
     pub(super) fn permute_8(_avx2: Avx2, table: [f32; 8], index: [u8; 8]) -> [f32; 8] {
-        cast(_mm256_permutevar8x32_ps(cast(table), _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(cast(index)))))
+        cast(_mm256_permutevar8x32_ps(
+            cast(table),
+            _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(cast(index))),
+        ))
     }
 );

@@ -14,7 +14,10 @@ pub struct Bounds {
 
 impl Bounds {
     /// The box around nothing.
-    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: DVec3::INFINITY,
+        max: DVec3::NEG_INFINITY,
+    };
 
     /// Whether it holds no point at all. A flat box is not empty.
     pub fn is_empty(&self) -> bool {
@@ -24,7 +27,10 @@ impl Bounds {
     /// The box around both.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     /// The middle.
@@ -40,7 +46,9 @@ impl Bounds {
     /// All eight corners.
     pub fn corners(&self) -> [DVec3; 8] {
         let bit = |corner: usize, axis: usize| corner >> axis & 1 == 1;
-        std::array::from_fn(|i| DVec3::select([bit(i, 0), bit(i, 1), bit(i, 2)].into(), self.max, self.min))
+        std::array::from_fn(|i| {
+            DVec3::select([bit(i, 0), bit(i, 1), bit(i, 2)].into(), self.max, self.min)
+        })
     }
 
     /// The box around this one after `transform`; empty if that is not finite.
@@ -49,7 +57,10 @@ impl Bounds {
         let centre = transform.transform_point3(self.centre());
         let reach = transform.matrix3.abs() * (self.size() / 2.0);
         if centre.is_finite() && reach.is_finite() {
-            Self { min: centre - reach, max: centre + reach }
+            Self {
+                min: centre - reach,
+                max: centre + reach,
+            }
         } else {
             Self::EMPTY
         }
@@ -65,6 +76,11 @@ impl Default for Bounds {
 impl FromIterator<DVec3> for Bounds {
     fn from_iter<I: IntoIterator<Item = DVec3>>(points: I) -> Self {
         let finite = points.into_iter().filter(|point| point.is_finite());
-        finite.fold(Self::EMPTY, |bounds, point| bounds.union(Self { min: point, max: point }))
+        finite.fold(Self::EMPTY, |bounds, point| {
+            bounds.union(Self {
+                min: point,
+                max: point,
+            })
+        })
     }
 }

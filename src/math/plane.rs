@@ -15,7 +15,9 @@ pub struct Plane {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message is the description")]
 pub enum PlaneError {
-    #[error("the three points are collinear, so many planes pass through them; move one off the line")]
+    #[error(
+        "the three points are collinear, so many planes pass through them; move one off the line"
+    )]
     Collinear,
     #[error("a plane's normal cannot be zero")]
     ZeroNormal,
@@ -33,7 +35,10 @@ impl Plane {
             return Err(PlaneError::NotFinite);
         }
         let normal = direction_of(normal).ok_or(PlaneError::ZeroNormal)?;
-        Ok(Self { normal, offset: normal.dot(point) })
+        Ok(Self {
+            normal,
+            offset: normal.dot(point),
+        })
     }
 
     /// The plane through three points. Its normal follows `(b - a) x (c - a)`, as a triangle's does.
@@ -68,7 +73,10 @@ impl Plane {
     /// The same points, with front and back exchanged.
     #[must_use]
     pub fn flipped(&self) -> Self {
-        Self { normal: -self.normal, offset: -self.offset }
+        Self {
+            normal: -self.normal,
+            offset: -self.offset,
+        }
     }
 
     /// The distance to `point`: positive in front, negative behind.
@@ -85,7 +93,11 @@ impl Plane {
     /// A ray that lies in the plane meets it at its origin.
     pub fn meet_ray(&self, ray: &Ray) -> Option<f64> {
         let distance = self.signed_distance(ray.origin);
-        let t = if distance == 0.0 { 0.0 } else { -distance / self.normal.dot(ray.direction) };
+        let t = if distance == 0.0 {
+            0.0
+        } else {
+            -distance / self.normal.dot(ray.direction)
+        };
         (t >= 0.0 && t.is_finite()).then_some(t)
     }
 
@@ -93,7 +105,9 @@ impl Plane {
     pub fn meet_segment(&self, start: DVec3, end: DVec3) -> Option<DVec3> {
         let (from, to) = (self.signed_distance(start), self.signed_distance(end));
         let fraction = if from == 0.0 { 0.0 } else { from / (from - to) };
-        (0.0..=1.0).contains(&fraction).then(|| start.lerp(end, fraction))
+        (0.0..=1.0)
+            .contains(&fraction)
+            .then(|| start.lerp(end, fraction))
     }
 
     /// The same plane in another space. What was in front stays in front.
@@ -101,7 +115,10 @@ impl Plane {
     /// # Errors
     /// If the transform squashes the plane to a line, or is not finite.
     pub fn transformed(&self, transform: &Transform) -> Result<Self, PlaneError> {
-        Self::new(transform.transform_point3(self.offset * self.normal), normal_matrix(transform) * self.normal)
+        Self::new(
+            transform.transform_point3(self.offset * self.normal),
+            normal_matrix(transform) * self.normal,
+        )
     }
 }
 

@@ -82,12 +82,22 @@ impl Projection {
         let (scale, centre) = match lens {
             Lens::Perspective(span) => (scale(span, |angle| libm::tan(angle / 2.0)), DVec2::ZERO),
             Lens::Orthographic(span) => (scale(span, |metres| metres / 2.0), DVec2::ZERO),
-            Lens::Calibrated { focal, principal_point, image_size } => {
+            Lens::Calibrated {
+                focal,
+                principal_point,
+                image_size,
+            } => {
                 let centre = (principal_point + 0.5) / image_size * 2.0 - 1.0;
                 (focal / image_size * 2.0, DVec2::new(centre.x, -centre.y))
             }
         };
-        Self { perspective: !matches!(lens, Lens::Orthographic(_)), scale, centre, near, far }
+        Self {
+            perspective: !matches!(lens, Lens::Orthographic(_)),
+            scale,
+            centre,
+            near,
+            far,
+        }
     }
 
     /// Projects a point of view space.
@@ -101,16 +111,23 @@ impl Projection {
     /// and linear on screen.
     pub fn ndc_depth(&self, z: f64) -> f64 {
         let screen_linear = |z: f64| if self.perspective { 1.0 / z } else { z };
-        (screen_linear(z) - screen_linear(self.near)) / (screen_linear(self.far) - screen_linear(self.near))
+        (screen_linear(z) - screen_linear(self.near))
+            / (screen_linear(self.far) - screen_linear(self.near))
     }
 
     /// The view-space ray of all that lands on `ndc`. It starts at z = 0 and gains 1 in z per step.
     pub fn ray_through(&self, ndc: DVec2) -> Ray {
         let across = (ndc - self.centre) / self.scale;
         if self.perspective {
-            Ray { origin: DVec3::ZERO, direction: across.extend(1.0) }
+            Ray {
+                origin: DVec3::ZERO,
+                direction: across.extend(1.0),
+            }
         } else {
-            Ray { origin: across.extend(0.0), direction: DVec3::Z }
+            Ray {
+                origin: across.extend(0.0),
+                direction: DVec3::Z,
+            }
         }
     }
 }

@@ -21,6 +21,9 @@ impl Ray {
     /// The same ray in another space. Each `t` names the same point in both.
     #[must_use]
     pub fn transformed(&self, transform: &Transform) -> Self {
-        Self { origin: transform.transform_point3(self.origin), direction: transform.transform_vector3(self.direction) }
+        Self {
+            origin: transform.transform_point3(self.origin),
+            direction: transform.transform_vector3(self.direction),
+        }
     }
 }

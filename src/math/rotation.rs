@@ -32,14 +32,22 @@ pub struct HeadingPitchBank {
 impl EulerXyz {
     /// The angles as files and flags give them.
     pub fn from_degrees(x: f64, y: f64, z: f64) -> Self {
-        Self { x: x.to_radians(), y: y.to_radians(), z: z.to_radians() }
+        Self {
+            x: x.to_radians(),
+            y: y.to_radians(),
+            z: z.to_radians(),
+        }
     }
 }
 
 impl HeadingPitchBank {
     /// The angles as files and flags give them.
     pub fn from_degrees(heading: f64, pitch: f64, bank: f64) -> Self {
-        Self { heading: heading.to_radians(), pitch: pitch.to_radians(), bank: bank.to_radians() }
+        Self {
+            heading: heading.to_radians(),
+            pitch: pitch.to_radians(),
+            bank: bank.to_radians(),
+        }
     }
 }
 
@@ -50,8 +58,16 @@ impl From<EulerXyz> for DQuat {
 }
 
 impl From<HeadingPitchBank> for DQuat {
-    fn from(HeadingPitchBank { heading, pitch, bank }: HeadingPitchBank) -> Self {
-        DQuat::from_rotation_y(heading) * DQuat::from_rotation_x(-pitch) * DQuat::from_rotation_z(bank)
+    fn from(
+        HeadingPitchBank {
+            heading,
+            pitch,
+            bank,
+        }: HeadingPitchBank,
+    ) -> Self {
+        DQuat::from_rotation_y(heading)
+            * DQuat::from_rotation_x(-pitch)
+            * DQuat::from_rotation_z(bank)
     }
 }
 
@@ -60,7 +76,11 @@ impl From<DQuat> for EulerXyz {
         let rotation = rotation.normalize();
         let (x, y, _) = rotation.to_euler(EulerRot::XYZEx);
         let y_axis = rotation * DQuat::from_rotation_x(-x) * DVec3::Y;
-        Self { x, y, z: libm::atan2(-y_axis.x, y_axis.y) }
+        Self {
+            x,
+            y,
+            z: libm::atan2(-y_axis.x, y_axis.y),
+        }
     }
 }
 
@@ -69,7 +89,11 @@ impl From<DQuat> for HeadingPitchBank {
         let rotation = rotation.normalize();
         let (bank, nose_down, _) = rotation.to_euler(EulerRot::ZXYEx);
         let level_wing = rotation * DQuat::from_rotation_z(-bank) * DVec3::X;
-        Self { heading: libm::atan2(-level_wing.z, level_wing.x), pitch: -nose_down, bank }
+        Self {
+            heading: libm::atan2(-level_wing.z, level_wing.x),
+            pitch: -nose_down,
+            bank,
+        }
     }
 }
 

@@ -19,14 +19,28 @@ pub fn rigid_inverse(transform: &Transform) -> Transform {
 /// This is the inverse transpose without the division by the determinant, so it also serves a
 /// transform that squashes a model flat.
 pub fn normal_matrix(transform: &Transform) -> DMat3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
+    let DMat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    } = transform.matrix3;
     let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-    if x.dot(cofactors.x_axis) < 0.0 { -cofactors } else { cofactors }
+    if x.dot(cofactors.x_axis) < 0.0 {
+        -cofactors
+    } else {
+        cofactors
+    }
 }
 
 /// [`normal_matrix`] in `f32`, before its sign is settled: under a mirror, it turns normals inwards.
 #[inline(always)]
-pub(crate) fn cofactors(Mat3 { x_axis: x, y_axis: y, z_axis: z }: Mat3) -> Mat3 {
+pub(crate) fn cofactors(
+    Mat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    }: Mat3,
+) -> Mat3 {
     Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
 }
 
@@ -65,7 +79,10 @@ pub struct Axes {
 impl Axes {
     /// The axes of most model files.
     pub const fn right_handed(up: UpAxis) -> Self {
-        Self { handedness: Handedness::Right, up }
+        Self {
+            handedness: Handedness::Right,
+            up,
+        }
     }
 
     /// Its columns are this world's right, up and forward, for a viewer who stands in front of it.

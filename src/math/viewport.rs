@@ -18,7 +18,12 @@ pub struct Rect {
 impl Rect {
     /// A whole picture.
     pub const fn of_size(width: u32, height: u32) -> Self {
-        Self { x: 0, y: 0, width, height }
+        Self {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        }
     }
 
     /// The first column to the right of it.
@@ -59,8 +64,16 @@ impl Rect {
     /// The pixels that are in both, if any.
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        (x < right && y < bottom).then(|| Self { x, y, width: right - x, height: bottom - y })
+        let (right, bottom) = (
+            self.right().min(other.right()),
+            self.bottom().min(other.bottom()),
+        );
+        (x < right && y < bottom).then(|| Self {
+            x,
+            y,
+            width: right - x,
+            height: bottom - y,
+        })
     }
 
     /// The viewport transform: NDC's square stretched over this rectangle, with y turned to point down.

@@ -25,13 +25,19 @@ pub struct AnimationWriter {
 }
 
 enum Encoder {
-    Gif { gif: gif::Encoder<BufWriter<File>>, waiting: Vec<(Picture, u16)> },
+    Gif {
+        gif: gif::Encoder<BufWriter<File>>,
+        waiting: Vec<(Picture, u16)>,
+    },
     Apng(Png<BufWriter<File>>),
 }
 
 impl std::fmt::Debug for AnimationWriter {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("AnimationWriter").field("path", &self.path).finish_non_exhaustive()
+        formatter
+            .debug_struct("AnimationWriter")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }
 
@@ -52,20 +58,37 @@ impl AnimationWriter {
             return Err(OutputError::NotAnimated(path.into()));
         }
         if frames == 0 || !(f64::MIN_POSITIVE..=f64::MAX).contains(&frames_per_second) {
-            return Err(OutputError::Timing { frames, frames_per_second });
+            return Err(OutputError::Timing {
+                frames,
+                frames_per_second,
+            });
         }
         let spool = spool_for(path)?;
         let start = |file: File| {
             if format == Format::Gif {
                 let mut gif = gif_encoder(BufWriter::new(file), size)?;
                 gif.set_repeat(gif::Repeat::Infinite).map_err(gif_error)?;
-                Ok(Encoder::Gif { gif, waiting: Vec::new() })
+                Ok(Encoder::Gif {
+                    gif,
+                    waiting: Vec::new(),
+                })
             } else {
                 Png::start(BufWriter::new(file), size, Some(frames)).map(Encoder::Apng)
             }
         };
-        let encoder = spool.try_clone().and_then(start).map_err(OutputError::writing(path))?;
-        Ok(Self { path: path.into(), spool, encoder, size, frames, added: 0, frames_per_second })
+        let encoder = spool
+            .try_clone()
+            .and_then(start)
+            .map_err(OutputError::writing(path))?;
+        Ok(Self {
+            path: path.into(),
+            spool,
+            encoder,
+            size,
+            frames,
+            added: 0,
+            frames_per_second,
+        })
     }
 
     /// Records in an APNG how its first frame is made. A GIF records nothing.
@@ -73,8 +96,11 @@ impl AnimationWriter {
     /// # Errors
     /// If the disk is full.
     pub fn describe(&mut self, first: &Capture) -> Result<(), OutputError> {
-        let Encoder::Apng(png) = &mut self.encoder else { return Ok(()) };
-        png.annotate(&first.notes()).map_err(OutputError::writing(&self.path))
+        let Encoder::Apng(png) = &mut self.encoder else {
+            return Ok(());
+        };
+        png.annotate(&first.notes())
+            .map_err(OutputError::writing(&self.path))
     }
 
     /// Adds the next frame.
@@ -82,7 +108,8 @@ impl AnimationWriter {
     /// # Errors
     /// If it has another size or is one too many, or the disk is full.
     pub fn add(&mut self, picture: &Picture) -> Result<(), OutputError> {
-        self.encode(picture).map_err(OutputError::writing(&self.path))
+        self.encode(picture)
+            .map_err(OutputError::writing(&self.path))
     }
 
     /// Puts the file in place.
@@ -90,10 +117,19 @@ impl AnimationWriter {
     /// # Errors
     /// If frames are missing, or the file cannot be written.
     pub fn finish(self) -> Result<(), OutputError> {
-        let Self { path, mut spool, encoder, frames, added, .. } = self;
+        let Self {
+            path,
+            mut spool,
+            encoder,
+            frames,
+            added,
+            ..
+        } = self;
         write_whole(path, |file| {
             if added < frames {
-                return Err(io::Error::other(format!("only {added} of its {frames} frames were added")));
+                return Err(io::Error::other(format!(
+                    "only {added} of its {frames} frames were added"
+                )));
             }
             match encoder {
                 Encoder::Gif { gif, .. } => gif.into_inner().map_err(gif_error)?.flush()?,
@@ -107,12 +143,15 @@ impl AnimationWriter {
     fn encode(&mut self, picture: &Picture) -> io::Result<()> {
         let (frames, [width, height]) = (self.frames, self.size);
         if picture.dimensions() != (width, height) || self.added == frames {
-            return Err(io::Error::other(format!("it was to have {frames} frames of {width}x{height}")));
+            return Err(io::Error::other(format!(
+                "it was to have {frames} frames of {width}x{height}"
+            )));
         }
         // Each delay is a difference of rounded times, so that rounding does not add up.
         let (frame, rate) = (f64::from(self.added), self.frames_per_second);
         let ticks = |per_second: f64| {
-            (((frame + 1.0) * per_second / rate).round() - (frame * per_second / rate).round()) as u16
+            (((frame + 1.0) * per_second / rate).round() - (frame * per_second / rate).round())
+                as u16
         };
         self.added += 1;
         match &mut self.encoder {
@@ -120,7 +159,10 @@ impl AnimationWriter {
                 // Browsers show a delay of less than two hundredths of a second as ten.
                 waiting.push((picture.clone(), ticks(100.0).max(2)));
                 if self.added == frames || waiting.len() * picture.len() >= GIF_BATCH_BYTES {
-                    let timed = |(picture, delay)| gif::Frame { delay, ..gif_frame(&picture) };
+                    let timed = |(picture, delay)| gif::Frame {
+                        delay,
+                        ..gif_frame(&picture)
+                    };
                     for frame in waiting.par_drain(..).map(timed).collect::<Vec<_>>() {
                         gif.write_lzw_pre_encoded_frame(&frame).map_err(gif_error)?;
                     }

@@ -35,7 +35,11 @@ pub struct SavedView {
 impl SavedView {
     /// Keeps the cameras that drew `picture`.
     pub fn new(views: &[View], picture: Rect) -> Self {
-        Self { name: String::new(), size: Some([picture.width, picture.height]), views: views.into() }
+        Self {
+            name: String::new(),
+            size: Some([picture.width, picture.height]),
+            views: views.into(),
+        }
     }
 
     /// The size of the picture that it was made for, if the file gives one.
@@ -47,10 +51,26 @@ impl SavedView {
     pub fn views(&self, picture: Rect) -> Vec<View> {
         let size = DVec2::from(self.size.unwrap_or([1, 1]).map(f64::from));
         let share = |x: u32, y: u32| DVec2::new(x.into(), y.into()) / size;
-        let scaled = |Rect { x, y, width, height }| {
-            Viewport { camera: NodeId(0), corner: share(x, y), size: share(width, height) }.within(picture)
+        let scaled = |Rect {
+                          x,
+                          y,
+                          width,
+                          height,
+                      }| {
+            Viewport {
+                camera: NodeId(0),
+                corner: share(x, y),
+                size: share(width, height),
+            }
+            .within(picture)
         };
-        self.views.iter().map(|view| View { viewport: scaled(view.viewport), ..*view }).collect()
+        self.views
+            .iter()
+            .map(|view| View {
+                viewport: scaled(view.viewport),
+                ..*view
+            })
+            .collect()
     }
 
     /// Writes a file from which [`load`](Self::load) gets the very same cameras.
@@ -68,31 +88,49 @@ impl SavedView {
     pub fn load(path: impl AsRef<Path>, axes: Axes) -> Result<Vec<Self>, CameraFileError> {
         let text = text_of(path.as_ref()).map_err(|error| format!("cannot be read: {error}"));
         text.and_then(|text| parse(&text, axes))
-            .map_err(|message| CameraFileError { file: path.as_ref().into(), message })
+            .map_err(|message| CameraFileError {
+                file: path.as_ref().into(),
+                message,
+            })
     }
 
     /// One camera to a line.
     pub(super) fn to_json(all: &[Self]) -> String {
         let line = |saved: &Self| serde_json::to_string(&saved.entry()).unwrap_or_default();
         let lines: Vec<String> = all.iter().map(line).collect();
-        format!("{{\"version\": {VERSION}, \"cameras\": [\n{}\n]}}", lines.join(",\n"))
+        format!(
+            "{{\"version\": {VERSION}, \"cameras\": [\n{}\n]}}",
+            lines.join(",\n")
+        )
     }
 
     fn entry(&self) -> Entry {
         let [width, height] = self.size.unwrap_or([1, 1]);
-        let placed = |view: &View| Entry { corner: Some([view.viewport.x, view.viewport.y]), ..Entry::of(view) };
+        let placed = |view: &View| Entry {
+            corner: Some([view.viewport.x, view.viewport.y]),
+            ..Entry::of(view)
+        };
         let entry = match &self.views[..] {
             [view] if view.viewport == Rect::of_size(width, height) => Entry::of(view),
-            views => Entry { viewports: Some(views.iter().map(placed).collect()), ..Entry::default() },
+            views => Entry {
+                viewports: Some(views.iter().map(placed).collect()),
+                ..Entry::default()
+            },
         };
         // Without a size, a field of view has no focal length in pixels.
         let entry = match (self.size, self.views.first().map(|view| view.camera.lens)) {
-            (None, Some(Lens::Perspective(Span::Vertical(angle)))) => {
-                Entry { intrinsics: None, fov: Some(angle.to_degrees()), ..entry }
-            }
+            (None, Some(Lens::Perspective(Span::Vertical(angle)))) => Entry {
+                intrinsics: None,
+                fov: Some(angle.to_degrees()),
+                ..entry
+            },
             _ => entry,
         };
-        Entry { name: Some(self.name.clone()).filter(|name| !name.is_empty()), size: self.size, ..entry }
+        Entry {
+            name: Some(self.name.clone()).filter(|name| !name.is_empty()),
+            size: self.size,
+            ..entry
+        }
     }
 }
 
@@ -106,22 +144,40 @@ fn parse(text: &str, axes: Axes) -> Result<Vec<SavedView>, String> {
         cameras: Vec<Entry>,
     }
     let described = |error: serde_json::Error| {
-        if error.is_data() { error.to_string() } else { format!("this is not valid JSON: {error}") }
+        if error.is_data() {
+            error.to_string()
+        } else {
+            format!("this is not valid JSON: {error}")
+        }
     };
     let start = format!("a camera file starts {{\"version\": {VERSION}, \"cameras\": [");
     if !text.trim_start().starts_with('{') {
         return Err(start);
     }
-    match serde_json::from_str::<Head>(text).map_err(described)?.version.map(|version| version as u32) {
+    match serde_json::from_str::<Head>(text)
+        .map_err(described)?
+        .version
+        .map(|version| version as u32)
+    {
         None | Some(0) => return Err(start),
         Some(1..=VERSION) => {}
-        Some(newer) => return Err(format!("its version is {newer}, and this release reads {VERSION}; update Kawara")),
+        Some(newer) => {
+            return Err(format!(
+                "its version is {newer}, and this release reads {VERSION}; update Kawara"
+            ));
+        }
     }
-    let entries = serde_json::from_str::<Body>(text).map_err(described)?.cameras;
+    let entries = serde_json::from_str::<Body>(text)
+        .map_err(described)?
+        .cameras;
     if entries.is_empty() {
         return Err("it has no cameras".into());
     }
-    let read = |(index, entry): (usize, &Entry)| entry.saved(axes).map_err(|fault| format!("camera {index}: {fault}"));
+    let read = |(index, entry): (usize, &Entry)| {
+        entry
+            .saved(axes)
+            .map_err(|fault| format!("camera {index}: {fault}"))
+    };
     entries.iter().enumerate().map(read).collect()
 }
 
@@ -151,8 +207,14 @@ struct Entry {
 /// Two whole numbers, which a script may well write as 640.0.
 fn pixels<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<[u32; 2]>, D::Error> {
     match Option::<[f64; 2]>::deserialize(json)? {
-        Some(pair) if pair.iter().any(|&number| f64::from(number as u32) != number) => {
-            Err(serde::de::Error::custom("expected two whole numbers of pixels"))
+        Some(pair)
+            if pair
+                .iter()
+                .any(|&number| f64::from(number as u32) != number) =>
+        {
+            Err(serde::de::Error::custom(
+                "expected two whole numbers of pixels",
+            ))
         }
         pair => Ok(pair.map(|pair| pair.map(|number| number as u32))),
     }
@@ -201,9 +263,11 @@ impl ExactLens {
             Lens::Perspective(Span::Horizontal(angle)) => Self::HorizontalRadians(angle),
             Lens::Orthographic(Span::Horizontal(width)) => Self::HorizontalMetres(width),
             Lens::Orthographic(Span::Vertical(_)) => return None,
-            Lens::Calibrated { focal, principal_point: centre, image_size: size } => {
-                Self::Calibrated([focal.x, focal.y, centre.x, centre.y, size.x, size.y])
-            }
+            Lens::Calibrated {
+                focal,
+                principal_point: centre,
+                image_size: size,
+            } => Self::Calibrated([focal.x, focal.y, centre.x, centre.y, size.x, size.y]),
         })
     }
 
@@ -212,7 +276,9 @@ impl ExactLens {
             Self::VerticalRadians(angle) => Lens::Perspective(Span::Vertical(angle)),
             Self::HorizontalRadians(angle) => Lens::Perspective(Span::Horizontal(angle)),
             Self::HorizontalMetres(width) => Lens::Orthographic(Span::Horizontal(width)),
-            Self::Calibrated([fx, fy, cx, cy, width, height]) => Lens::calibrated([fx, fy, cx, cy], [width, height]),
+            Self::Calibrated([fx, fy, cx, cy, width, height]) => {
+                Lens::calibrated([fx, fy, cx, cy], [width, height])
+            }
         }
     }
 }
@@ -220,94 +286,184 @@ impl ExactLens {
 impl Entry {
     fn of(&View { camera, viewport }: &View) -> Self {
         let (rotation, translation) = camera.opencv_pose();
-        let matrix = |[fx, fy, cx, cy]: [f64; 4]| vec![vec![fx, 0.0, cx], vec![0.0, fy, cy], vec![0.0, 0.0, 1.0]];
+        let matrix = |[fx, fy, cx, cy]: [f64; 4]| {
+            vec![vec![fx, 0.0, cx], vec![0.0, fy, cy], vec![0.0, 0.0, 1.0]]
+        };
         Self {
             size: Some([viewport.width, viewport.height]),
-            intrinsics: camera.opencv_intrinsics(viewport).map(matrix).map(Numbers::Rows),
+            intrinsics: camera
+                .opencv_intrinsics(viewport)
+                .map(matrix)
+                .map(Numbers::Rows),
             ortho: match camera.lens {
                 Lens::Orthographic(Span::Vertical(height)) => Some(height),
                 Lens::Orthographic(Span::Horizontal(width)) => Some(width / viewport.aspect()),
                 _ => None,
             },
-            rotation: Some(Numbers::Rows(rotation.transpose().to_cols_array_2d().map(Vec::from).into())),
+            rotation: Some(Numbers::Rows(
+                rotation
+                    .transpose()
+                    .to_cols_array_2d()
+                    .map(Vec::from)
+                    .into(),
+            )),
             translation: Some(Numbers::List(translation.to_array().into())),
             near: camera.near,
             far: camera.far.filter(|far| far.is_finite()),
-            exact: Some(Exact { eye: camera.eye(), lens: ExactLens::of(camera.lens) }),
+            exact: Some(Exact {
+                eye: camera.eye(),
+                lens: ExactLens::of(camera.lens),
+            }),
             ..Self::default()
         }
     }
 
     fn saved(&self, axes: Axes) -> Result<SavedView, &'static str> {
         let views = match &self.viewports {
-            None if self.corner.is_some() => return Err("only one of the `viewports` has a `corner`"),
+            None if self.corner.is_some() => {
+                return Err("only one of the `viewports` has a `corner`");
+            }
             None => vec![self.view(axes)?],
-            Some(parts) if parts.is_empty() => return Err("a split screen needs one or more `viewports`"),
+            Some(parts) if parts.is_empty() => {
+                return Err("a split screen needs one or more `viewports`");
+            }
             Some(_) if self.size.is_some_and(|size| size.contains(&0)) => return Err(NO_SIZE),
             Some(parts) if self.size.is_none() || parts.iter().any(|part| part.size.is_none()) => {
                 return Err("a split screen and each of its `viewports` need a `size`");
             }
-            Some(parts) => parts.iter().map(|part| part.view(axes)).collect::<Result<_, _>>()?,
+            Some(parts) => parts
+                .iter()
+                .map(|part| part.view(axes))
+                .collect::<Result<_, _>>()?,
         };
-        Ok(SavedView { name: self.name.clone().unwrap_or_default(), size: self.size, views })
+        Ok(SavedView {
+            name: self.name.clone().unwrap_or_default(),
+            size: self.size,
+            views,
+        })
     }
 
     fn view(&self, axes: Axes) -> Result<View, &'static str> {
-        let ([x, y], [width, height]) = (self.corner.unwrap_or_default(), self.size.unwrap_or([1, 1]));
+        let ([x, y], [width, height]) =
+            (self.corner.unwrap_or_default(), self.size.unwrap_or([1, 1]));
         if width == 0 || height == 0 {
             return Err(NO_SIZE);
         }
-        let viewport = Rect { x, y, width, height };
+        let viewport = Rect {
+            x,
+            y,
+            width,
+            height,
+        };
         let (world_from_view, lens) = (self.pose(axes)?, self.lens(viewport)?);
-        Ok(View { camera: Camera { world_from_view, lens, near: self.near, far: self.far }, viewport })
+        Ok(View {
+            camera: Camera {
+                world_from_view,
+                lens,
+                near: self.near,
+                far: self.far,
+            },
+            viewport,
+        })
     }
 
     fn pose(&self, axes: Axes) -> Result<Transform, &'static str> {
-        let (rotation, translation) = match (self.eye, self.target, &self.rotation, &self.translation) {
-            (Some(eye), Some(target), None, None) if eye == target => return Err("`eye` is at `target`"),
+        let (rotation, translation) = match (
+            self.eye,
+            self.target,
+            &self.rotation,
+            &self.translation,
+        ) {
+            (Some(eye), Some(target), None, None) if eye == target => {
+                return Err("`eye` is at `target`");
+            }
             (Some(eye), Some(target), None, None) => {
                 return Ok(axes.look_at_with_up(eye, target, self.up.unwrap_or(axes.up())));
             }
             (None, None, Some(rotation), Some(translation)) if self.up.is_none() => {
                 (rotation.flat(), translation.flat())
             }
-            _ => return Err("give either `rotation` and `translation`, or `eye`, `target` and perhaps `up`"),
+            _ => {
+                return Err(
+                    "give either `rotation` and `translation`, or `eye`, `target` and perhaps `up`",
+                );
+            }
         };
         let rotation = match rotation.len() {
             3 => DMat3::from_quat(DQuat::from_scaled_axis(DVec3::from_slice(&rotation))),
             9 => DMat3::from_cols_slice(&rotation).transpose(),
-            _ => return Err("`rotation` is a 3x3 matrix, or the three numbers of a Rodrigues vector"),
+            _ => {
+                return Err(
+                    "`rotation` is a 3x3 matrix, or the three numbers of a Rodrigues vector",
+                );
+            }
         };
-        let translation = DVec3::from_array(translation.try_into().map_err(|_| "`translation` is three numbers")?);
+        let translation = DVec3::from_array(
+            translation
+                .try_into()
+                .map_err(|_| "`translation` is three numbers")?,
+        );
         let camera = Camera::from_opencv_pose(rotation, translation)
             .ok_or("`rotation` is no rotation: its rows must be of length 1 and at right angles")?;
-        let at = |eye| Camera { world_from_view: Transform { translation: eye, ..camera.world_from_view }, ..camera };
-        let exact = self.exact.map(|exact| at(exact.eye)).filter(|exact| exact.opencv_pose().1 == translation);
+        let at = |eye| Camera {
+            world_from_view: Transform {
+                translation: eye,
+                ..camera.world_from_view
+            },
+            ..camera
+        };
+        let exact = self
+            .exact
+            .map(|exact| at(exact.eye))
+            .filter(|exact| exact.opencv_pose().1 == translation);
         Ok(exact.unwrap_or(camera).world_from_view)
     }
 
     fn lens(&self, viewport: Rect) -> Result<Lens, &'static str> {
-        if self.distortion.iter().flat_map(Numbers::flat).any(|term| term != 0.0) {
-            return Err("lens distortion is not drawn; undistort the photographs, and give their new `intrinsics`");
+        if self
+            .distortion
+            .iter()
+            .flat_map(Numbers::flat)
+            .any(|term| term != 0.0)
+        {
+            return Err(
+                "lens distortion is not drawn; undistort the photographs, and give their new `intrinsics`",
+            );
         }
-        let lens = match (self.intrinsics.as_ref().map(Numbers::flat).as_deref(), self.fov, self.ortho) {
+        let lens = match (
+            self.intrinsics.as_ref().map(Numbers::flat).as_deref(),
+            self.fov,
+            self.ortho,
+        ) {
             (None, None, None) => Lens::default(),
             (None, Some(degrees), None) => Lens::Perspective(Span::Vertical(degrees.to_radians())),
             (None, None, Some(height)) => Lens::Orthographic(Span::Vertical(height)),
-            (Some(_), None, None) if self.size.is_none() => return Err("`intrinsics` need the image's `size`"),
+            (Some(_), None, None) if self.size.is_none() => {
+                return Err("`intrinsics` need the image's `size`");
+            }
             (Some(&[fx, fy, cx, cy] | &[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0]), None, None) => {
-                Lens::calibrated([fx, fy, cx, cy], [viewport.width, viewport.height].map(f64::from))
+                Lens::calibrated(
+                    [fx, fy, cx, cy],
+                    [viewport.width, viewport.height].map(f64::from),
+                )
             }
             (Some(_), None, None) => {
-                return Err("`intrinsics` are [fx, fy, cx, cy] or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with no skew");
+                return Err(
+                    "`intrinsics` are [fx, fy, cx, cy] or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with no skew",
+                );
             }
             _ => return Err("give only one of `intrinsics`, `fov` and `ortho`"),
         };
         let spelt = |lens| {
-            let entry = Self::of(&View { camera: Camera::default().with_lens(lens), viewport });
+            let entry = Self::of(&View {
+                camera: Camera::default().with_lens(lens),
+                viewport,
+            });
             (entry.intrinsics, entry.ortho)
         };
         let exact = self.exact.and_then(|exact| exact.lens).map(ExactLens::lens);
-        Ok(exact.filter(|&exact| spelt(exact) == spelt(lens)).unwrap_or(lens))
+        Ok(exact
+            .filter(|&exact| spelt(exact) == spelt(lens))
+            .unwrap_or(lens))
     }
 }

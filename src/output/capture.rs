@@ -55,7 +55,10 @@ impl Capture<'_> {
     pub fn picture(&self, renderer: &mut Renderer) -> Result<(Picture, Shown), RenderError> {
         let mut picture = blank_picture(self.settings)?;
         let pixels = picture.as_chunks_mut().0;
-        let shown = Shown::of(&renderer.render_into(self.scene, self.views, self.settings, pixels)?, pixels);
+        let shown = Shown::of(
+            &renderer.render_into(self.scene, self.views, self.settings, pixels)?,
+            pixels,
+        );
         Ok((picture, shown))
     }
 
@@ -63,9 +66,16 @@ impl Capture<'_> {
     ///
     /// # Errors
     /// If the extension names no [`Format`], the frame cannot be drawn, or the file cannot be written.
-    pub fn save(&self, renderer: &mut Renderer, path: impl AsRef<Path>) -> Result<Shown, OutputError> {
+    pub fn save(
+        &self,
+        renderer: &mut Renderer,
+        path: impl AsRef<Path>,
+    ) -> Result<Shown, OutputError> {
         let (format, mut shown) = (Format::of(&path)?, Shown::default());
-        write_whole(path, |file| self.write(renderer, format, file).map(|all| shown = all)).map(|()| shown)
+        write_whole(path, |file| {
+            self.write(renderer, format, file).map(|all| shown = all)
+        })
+        .map(|()| shown)
     }
 
     /// Like [`save`](Self::save), into any writer.
@@ -75,17 +85,38 @@ impl Capture<'_> {
     /// # Errors
     /// If `writer` fails, the picture is too large for the format, or the frame cannot be drawn; the last is
     /// a [`RenderError`] inside the error.
-    pub fn write(&self, renderer: &mut Renderer, format: Format, writer: impl Write) -> io::Result<Shown> {
-        let Self { scene, views, settings, .. } = *self;
+    pub fn write(
+        &self,
+        renderer: &mut Renderer,
+        format: Format,
+        writer: impl Write,
+    ) -> io::Result<Shown> {
+        let Self {
+            scene,
+            views,
+            settings,
+            ..
+        } = *self;
         settings.check().map_err(io::Error::other)?;
-        let (size, notes) = ([settings.drawn().width, settings.drawn().height], self.notes());
+        let (size, notes) = (
+            [settings.drawn().width, settings.drawn().height],
+            self.notes(),
+        );
         match format {
             Format::Png | Format::Apng => write_png(writer, size, &notes, |add| {
-                self.stream(COLOUR_BAND, |band, pixels| renderer.render_into(scene, views, band, pixels), add)
+                self.stream(
+                    COLOUR_BAND,
+                    |band, pixels| renderer.render_into(scene, views, band, pixels),
+                    add,
+                )
             }),
             Format::Exr => write_exr(writer, size, Channels::RGBA, &notes, |add| {
                 let add = &mut |pixels: &[[f32; 4]]| add(bytemuck::cast_slice(pixels));
-                self.stream(LINEAR_BAND, |band, pixels| renderer.render_linear(scene, views, band, pixels), add)
+                self.stream(
+                    LINEAR_BAND,
+                    |band, pixels| renderer.render_linear(scene, views, band, pixels),
+                    add,
+                )
             }),
             Format::Jpeg | Format::WebP | Format::Gif => {
                 let (picture, shown) = self.picture(renderer).map_err(io::Error::other)?;
@@ -98,7 +129,11 @@ impl Capture<'_> {
     ///
     /// # Errors
     /// If the frame cannot be drawn.
-    pub fn data(&self, renderer: &mut Renderer, wanted: &[Data]) -> Result<Vec<DataImage>, RenderError> {
+    pub fn data(
+        &self,
+        renderer: &mut Renderer,
+        wanted: &[Data],
+    ) -> Result<Vec<DataImage>, RenderError> {
         self.settings.check()?;
         if wanted.is_empty() {
             return Ok(Vec::new());
@@ -106,18 +141,22 @@ impl Capture<'_> {
         let empty = |&data| DataImage::empty(data, self.settings.drawn(), self.notes());
         let mut images = wanted.iter().map(empty).collect::<Result<Vec<_>, _>>()?;
         let (mut hits, mut done) = (Vec::new(), 0);
-        let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads() + HITS_FOR_EACH_NODE * self.scene.nodes().len();
+        let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads()
+            + HITS_FOR_EACH_NODE * self.scene.nodes().len();
         for band in self.bands([least.min(MOST_HITS), MOST_HITS]) {
             hits.resize(band.drawn().area(), None);
             renderer.render_hits(self.scene, self.views, &band, &mut hits)?;
-            images.iter_mut().for_each(|image| image.fill(done, &hits, self.scene));
+            images
+                .iter_mut()
+                .for_each(|image| image.fill(done, &hits, self.scene));
             done += hits.len();
         }
         Ok(images)
     }
 
     pub(super) fn notes(&self) -> Notes {
-        self.provenance.notes(self.settings, self.scene.time(), self.views)
+        self.provenance
+            .notes(self.settings, self.scene.time(), self.views)
     }
 
     /// Has `draw` fill one buffer with each band in turn, and hands that to `add`.
@@ -140,10 +179,20 @@ impl Capture<'_> {
     /// The settings for each band, from the top. A region is exactly its crop of the whole, so no seam shows.
     fn bands(&self, [least, most]: [usize; 2]) -> impl Iterator<Item = Settings> {
         let drawn = self.settings.drawn();
-        let rows = ((drawn.area() / BANDS).clamp(least, most) as u32 / drawn.width).next_multiple_of(64);
-        (drawn.y..drawn.bottom()).step_by(rows as usize).map(move |y| {
-            let region = Rect { y, height: rows.min(drawn.bottom() - y), ..drawn };
-            Settings { region: Some(region), ..*self.settings }
-        })
+        let rows =
+            ((drawn.area() / BANDS).clamp(least, most) as u32 / drawn.width).next_multiple_of(64);
+        (drawn.y..drawn.bottom())
+            .step_by(rows as usize)
+            .map(move |y| {
+                let region = Rect {
+                    y,
+                    height: rows.min(drawn.bottom() - y),
+                    ..drawn
+                };
+                Settings {
+                    region: Some(region),
+                    ..*self.settings
+                }
+            })
     }
 }

@@ -65,23 +65,46 @@ pub struct DataImage {
 
 impl std::fmt::Debug for DataImage {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("DataImage").field("data", &self.data).field("size", &self.size).finish_non_exhaustive()
+        formatter
+            .debug_struct("DataImage")
+            .field("data", &self.data)
+            .field("size", &self.size)
+            .finish_non_exhaustive()
     }
 }
 
 impl DataImage {
     pub(super) fn empty(data: Data, drawn: Rect, notes: Notes) -> Result<Self, RenderError> {
         let Rect { width, height, .. } = drawn;
-        let length = drawn.area().saturating_mul(data.bytes_per_pixel()).div_ceil(size_of::<u64>());
+        let length = drawn
+            .area()
+            .saturating_mul(data.bytes_per_pixel())
+            .div_ceil(size_of::<u64>());
         // Asking costs nothing, since the memory is not touched.
-        Vec::<u64>::new().try_reserve_exact(length).or(Err(RenderError::OutOfMemory { width, height }))?;
-        Ok(Self { data, size: [width, height], words: Bulk::zeroed(length), is_empty: true, notes })
+        Vec::<u64>::new()
+            .try_reserve_exact(length)
+            .or(Err(RenderError::OutOfMemory { width, height }))?;
+        Ok(Self {
+            data,
+            size: [width, height],
+            words: Bulk::zeroed(length),
+            is_empty: true,
+            notes,
+        })
     }
 
     /// Takes the values of the pixels from `first` on.
     pub(super) fn fill(&mut self, first: usize, hits: &[Option<Hit>], scene: &Scene) {
-        fn put<T: Pod + Send + Sync>(to: &mut [u8], hits: &[Option<Hit>], none: T, of: impl Fn(&Hit) -> T + Sync) {
-            let values = cast_slice_mut(to).par_iter_mut().zip(hits).with_min_len(4096);
+        fn put<T: Pod + Send + Sync>(
+            to: &mut [u8],
+            hits: &[Option<Hit>],
+            none: T,
+            of: impl Fn(&Hit) -> T + Sync,
+        ) {
+            let values = cast_slice_mut(to)
+                .par_iter_mut()
+                .zip(hits)
+                .with_min_len(4096);
             values.for_each(|(value, hit)| *value = hit.as_ref().map_or(none, &of));
         }
         self.is_empty = self.is_empty && hits.iter().all(Option::is_none);
@@ -104,7 +127,8 @@ impl DataImage {
     }
 
     fn bytes(&self) -> &[u8] {
-        &cast_slice(&self.words)[..self.size[0] as usize * self.size[1] as usize * self.data.bytes_per_pixel()]
+        &cast_slice(&self.words)
+            [..self.size[0] as usize * self.size[1] as usize * self.data.bytes_per_pixel()]
     }
 
     /// The width and height.
@@ -114,7 +138,10 @@ impl DataImage {
 
     /// Whether anything is hit.
     pub fn shown(&self) -> Shown {
-        Shown { surface: !self.is_empty, black: false }
+        Shown {
+            surface: !self.is_empty,
+            black: false,
+        }
     }
 
     /// The numbers.
@@ -150,45 +177,89 @@ impl DataImage {
             Data::Ids | Data::TriangleIds => ("i4", &[height, width][..], Channels::IDS),
         };
         match (format, self.values()) {
-            (DataFormat::Png, _) => write_png(writer, size, notes, |add| add(pixels_of(&self.picture()))),
+            (DataFormat::Png, _) => {
+                write_png(writer, size, notes, |add| add(pixels_of(&self.picture())))
+            }
             (DataFormat::Npy, _) => write_npy(writer, kind, shape, self.bytes()),
-            (DataFormat::Exr, Values::Positions(points)) => write_exr(writer, size, channels, notes, |add| {
-                // A cast does not promise which NaN it gives.
-                let narrowed = |point: &DVec3| if point.is_nan() { Vec3::NAN } else { point.as_vec3() };
-                let mut bands = points.chunks(width as usize * 256);
-                bands.try_for_each(|band| add(cast_slice(&band.par_iter().map(narrowed).collect::<Vec<_>>())))
+            (DataFormat::Exr, Values::Positions(points)) => {
+                write_exr(writer, size, channels, notes, |add| {
+                    // A cast does not promise which NaN it gives.
+                    let narrowed = |point: &DVec3| {
+                        if point.is_nan() {
+                            Vec3::NAN
+                        } else {
+                            point.as_vec3()
+                        }
+                    };
+                    let mut bands = points.chunks(width as usize * 256);
+                    bands.try_for_each(|band| {
+                        add(cast_slice(
+                            &band.par_iter().map(narrowed).collect::<Vec<_>>(),
+                        ))
+                    })
+                })
+            }
+            (DataFormat::Exr, _) => write_exr(writer, size, channels, notes, |add| {
+                add(cast_slice(self.bytes()))
             }),
-            (DataFormat::Exr, _) => write_exr(writer, size, channels, notes, |add| add(cast_slice(self.bytes()))),
         }
     }
 
     /// The data in colours, clear where nothing is hit. Depth runs from white at the nearest pixel to dark
     /// at the farthest, and positions through the box around those that are seen.
     pub fn picture(&self) -> Picture {
-        fn paint<T: Sync>(picture: &mut Picture, values: &[T], colour: impl Fn(&T) -> Option<[u8; 3]> + Sync) {
-            let pixels = picture.as_chunks_mut().0.par_iter_mut().zip(values).with_min_len(4096);
-            pixels.for_each(|(pixel, value)| *pixel = colour(value).map_or([0; 4], |[r, g, b]| [r, g, b, 255]));
+        fn paint<T: Sync>(
+            picture: &mut Picture,
+            values: &[T],
+            colour: impl Fn(&T) -> Option<[u8; 3]> + Sync,
+        ) {
+            let pixels = picture
+                .as_chunks_mut()
+                .0
+                .par_iter_mut()
+                .zip(values)
+                .with_min_len(4096);
+            pixels.for_each(|(pixel, value)| {
+                *pixel = colour(value).map_or([0; 4], |[r, g, b]| [r, g, b, 255])
+            });
         }
         let codes = |shares: Vec3| shares.to_array().map(|share| (share * 255.0 + 0.5) as u8);
         let mut picture = Picture::new(self.size[0], self.size[1]);
         match self.values() {
             Values::Depth(values) => {
                 let seen = values.iter().filter(|depth| depth.is_finite());
-                let (near, far) = seen.fold((f32::MAX, f32::MIN), |(near, far), &z| (near.min(z), far.max(z)));
-                let shade = |depth: f32| 1.0 - 0.85 * (depth - near) / (far - near).max(f32::MIN_POSITIVE);
-                paint(&mut picture, values, |&depth| depth.is_finite().then(|| codes(Vec3::splat(shade(depth)))));
+                let (near, far) = seen.fold((f32::MAX, f32::MIN), |(near, far), &z| {
+                    (near.min(z), far.max(z))
+                });
+                let shade =
+                    |depth: f32| 1.0 - 0.85 * (depth - near) / (far - near).max(f32::MIN_POSITIVE);
+                paint(&mut picture, values, |&depth| {
+                    depth.is_finite().then(|| codes(Vec3::splat(shade(depth))))
+                });
             }
             Values::Normals(values) => {
-                paint(&mut picture, values, |&normal| (normal != Vec3::ZERO).then(|| codes(normal * 0.5 + 0.5)));
+                paint(&mut picture, values, |&normal| {
+                    (normal != Vec3::ZERO).then(|| codes(normal * 0.5 + 0.5))
+                });
             }
             Values::Positions(values) => {
-                let bounds: Bounds = values.iter().copied().filter(|point| point.is_finite()).collect();
-                let size = bounds.size().max(DVec3::splat(bounds.size().max_element() * 1e-3 + f64::MIN_POSITIVE));
+                let bounds: Bounds = values
+                    .iter()
+                    .copied()
+                    .filter(|point| point.is_finite())
+                    .collect();
+                let size = bounds.size().max(DVec3::splat(
+                    bounds.size().max_element() * 1e-3 + f64::MIN_POSITIVE,
+                ));
                 let shares = |point: DVec3| ((point - bounds.centre()) / size + 0.5).as_vec3();
-                paint(&mut picture, values, |&point| point.is_finite().then(|| codes(shares(point))));
+                paint(&mut picture, values, |&point| {
+                    point.is_finite().then(|| codes(shares(point)))
+                });
             }
             Values::Ids(values) | Values::TriangleIds(values) => {
-                paint(&mut picture, values, |&id| (id >= 0).then(|| id_colour(id as u32)));
+                paint(&mut picture, values, |&id| {
+                    (id >= 0).then(|| id_colour(id as u32))
+                });
             }
         }
         picture

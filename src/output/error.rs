@@ -18,7 +18,9 @@ pub enum OutputError {
     Render(#[from] RenderError),
     #[error("{} cannot hold an animation; end its name in .gif or .apng", .0.display())]
     NotAnimated(PathBuf),
-    #[error("an animation cannot have {frames} frames at {frames_per_second} a second; make both more than 0")]
+    #[error(
+        "an animation cannot have {frames} frames at {frames_per_second} a second; make both more than 0"
+    )]
     Timing { frames: u32, frames_per_second: f64 },
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
@@ -26,6 +28,14 @@ pub enum OutputError {
 
 impl OutputError {
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| cause.downcast().map_or_else(|cause| Self::Write { path: path.into(), cause }, Self::Render)
+        |cause| {
+            cause.downcast().map_or_else(
+                |cause| Self::Write {
+                    path: path.into(),
+                    cause,
+                },
+                Self::Render,
+            )
+        }
     }
 }

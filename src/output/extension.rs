@@ -10,7 +10,8 @@ impl Format {
     /// # Errors
     /// If it names none.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        named_by(path.as_ref(), EXTENSIONS).ok_or_else(|| OutputError::UnknownFormat(path.as_ref().into()))
+        named_by(path.as_ref(), EXTENSIONS)
+            .ok_or_else(|| OutputError::UnknownFormat(path.as_ref().into()))
     }
 }
 
@@ -20,12 +21,18 @@ impl DataFormat {
     /// # Errors
     /// If it names none.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        let format = named_by(path.as_ref(), &[("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)]);
+        let format = named_by(
+            path.as_ref(),
+            &[("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)],
+        );
         format.ok_or_else(|| OutputError::UnknownDataFormat(path.as_ref().into()))
     }
 }
 
 fn named_by<T: Copy>(path: &Path, extensions: &[(&str, T)]) -> Option<T> {
     let extension = path.extension()?;
-    extensions.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|&(_, format)| format)
+    extensions
+        .iter()
+        .find(|(known, _)| extension.eq_ignore_ascii_case(known))
+        .map(|&(_, format)| format)
 }

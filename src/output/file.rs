@@ -30,7 +30,10 @@ pub fn write_whole(
                 // Some file systems have no permissions to set, and the picture matters more.
                 temporary.as_file().set_permissions(old.permissions()).ok();
             }
-            temporary.persist(&path).map(drop).map_err(|failure| failure.error)
+            temporary
+                .persist(&path)
+                .map(drop)
+                .map_err(|failure| failure.error)
         }
     };
     replace().map_err(OutputError::writing(path))
@@ -68,24 +71,33 @@ enum Destination {
 fn destination(path: &Path) -> io::Result<Destination> {
     let folder = folder_of(path);
     match fs::metadata(path) {
-        Ok(found) if found.is_dir() => Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder")),
+        Ok(found) if found.is_dir() => Err(io::Error::new(
+            io::ErrorKind::IsADirectory,
+            "it is a folder",
+        )),
         Ok(found) if !found.is_file() => Ok(Destination::Stream),
         Ok(_) => fs::canonicalize(path).map(Destination::File),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        Err(error) if !folder.is_dir() => {
-            Err(io::Error::new(error.kind(), format!("there is no folder {}", folder.display())))
-        }
-        Err(_) => {
-            fs::read_link(path).map_or(Ok(Destination::File(path.into())), |link| destination(&folder.join(link)))
-        }
+        Err(error) if !folder.is_dir() => Err(io::Error::new(
+            error.kind(),
+            format!("there is no folder {}", folder.display()),
+        )),
+        Err(_) => fs::read_link(path).map_or(Ok(Destination::File(path.into())), |link| {
+            destination(&folder.join(link))
+        }),
     }
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     // Opened like any other file, since `tempfile` would make it private.
-    tempfile::Builder::new().prefix(".kawara-").suffix(".part").make_in(folder_of(path), |name| File::create_new(name))
+    tempfile::Builder::new()
+        .prefix(".kawara-")
+        .suffix(".part")
+        .make_in(folder_of(path), |name| File::create_new(name))
 }

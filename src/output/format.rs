@@ -39,13 +39,19 @@ impl Format {
     /// The background to draw on for this format: `wanted`, laid over white if the format cannot hold soft edges.
     pub fn background(self, wanted: Colour) -> Colour {
         match self {
-            Self::Jpeg | Self::Gif if wanted.a < 1.0 => Colour::WHITE.rgb().lerp(wanted.rgb(), wanted.a).into(),
+            Self::Jpeg | Self::Gif if wanted.a < 1.0 => {
+                Colour::WHITE.rgb().lerp(wanted.rgb(), wanted.a).into()
+            }
             _ => wanted,
         }
     }
 
     pub(super) fn extensions() -> String {
-        EXTENSIONS.iter().map(|(extension, _)| format!(".{extension}")).collect::<Vec<_>>().join(", ")
+        EXTENSIONS
+            .iter()
+            .map(|(extension, _)| format!(".{extension}"))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 

@@ -22,9 +22,22 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
     write_whole(path, |file| {
         write!(file, "{{\"version\": 1, \"nodes\": [")?;
         for ((id, node), name) in scene.nodes().zip(scene.inherited_names()) {
-            let ([r, g, b], parent) = (id_colour(id.index() as u32), scene.parent(id).map(|parent| parent.index()));
-            let primitives = node.parts.iter().map(|part| part.mesh.primitive_count()).sum();
-            let row = Row { id: id.index(), name, parent, colour: format!("#{r:02x}{g:02x}{b:02x}"), primitives };
+            let ([r, g, b], parent) = (
+                id_colour(id.index() as u32),
+                scene.parent(id).map(|parent| parent.index()),
+            );
+            let primitives = node
+                .parts
+                .iter()
+                .map(|part| part.mesh.primitive_count())
+                .sum();
+            let row = Row {
+                id: id.index(),
+                name,
+                parent,
+                colour: format!("#{r:02x}{g:02x}{b:02x}"),
+                primitives,
+            };
             writeln!(file, "{}", if row.id == 0 { "" } else { "," })?;
             serde_json::to_writer(&mut *file, &row)?;
         }

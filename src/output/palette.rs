@@ -42,7 +42,11 @@ impl Group {
             }
         }
         let mean = sums.map(|sum| sum as f64 / pixels as f64);
-        Self { shades, mean, errors: [0, 1, 2].map(|it| squares[it] as f64 - sums[it] as f64 * mean[it]) }
+        Self {
+            shades,
+            mean,
+            errors: [0, 1, 2].map(|it| squares[it] as f64 - sums[it] as f64 * mean[it]),
+        }
     }
 
     fn error(&self) -> f64 {
@@ -51,9 +55,16 @@ impl Group {
 
     /// Those below and above the mean, in the channel that varies most.
     fn halves(self) -> [Self; 2] {
-        let channel = (0..3).max_by(|&a, &b| self.errors[a].total_cmp(&self.errors[b])).unwrap_or(0);
+        let channel = (0..3)
+            .max_by(|&a, &b| self.errors[a].total_cmp(&self.errors[b]))
+            .unwrap_or(0);
         let middle = self.mean[channel] as u8;
-        <[Vec<_>; 2]>::from(self.shades.into_iter().partition(|shade| shade.rgb[channel] <= middle)).map(Self::of)
+        <[Vec<_>; 2]>::from(
+            self.shades
+                .into_iter()
+                .partition(|shade| shade.rgb[channel] <= middle),
+        )
+        .map(Self::of)
     }
 }
 
@@ -70,26 +81,44 @@ impl Indexed {
                 runs.push((CLEAR, length));
                 continue;
             }
-            let number = *known.entry(u32::from_le_bytes([r, g, b, 0])).or_insert_with(|| {
-                shades.push(Shade { rgb: [r, g, b], pixels: 0, number: shades.len() as u32 });
-                shades.len() as u32 - 1
-            });
+            let number = *known
+                .entry(u32::from_le_bytes([r, g, b, 0]))
+                .or_insert_with(|| {
+                    shades.push(Shade {
+                        rgb: [r, g, b],
+                        pixels: 0,
+                        number: shades.len() as u32,
+                    });
+                    shades.len() as u32 - 1
+                });
             shades[number as usize].pixels += length;
             runs.push((number, length));
         }
 
         let (mut places, mut groups) = (vec![0; shades.len()], vec![Group::of(shades)]);
         while groups.len() < 256 - usize::from(has_clear) {
-            let divisible = groups.iter().enumerate().filter(|(_, group)| group.shades.len() > 1);
-            let Some((worst, _)) = divisible.max_by(|a, b| a.1.error().total_cmp(&b.1.error())) else { break };
+            let divisible = groups
+                .iter()
+                .enumerate()
+                .filter(|(_, group)| group.shades.len() > 1);
+            let Some((worst, _)) = divisible.max_by(|a, b| a.1.error().total_cmp(&b.1.error()))
+            else {
+                break;
+            };
             let halves = groups.swap_remove(worst).halves();
             groups.extend(halves);
         }
         for (group, place) in groups.iter().zip(0..=u8::MAX) {
-            group.shades.iter().for_each(|shade| places[shade.number as usize] = place);
+            group
+                .shades
+                .iter()
+                .for_each(|shade| places[shade.number as usize] = place);
         }
 
-        let mut palette: Vec<Rgb> = groups.iter().map(|group| group.mean.map(|code| (code + 0.5) as u8)).collect();
+        let mut palette: Vec<Rgb> = groups
+            .iter()
+            .map(|group| group.mean.map(|code| (code + 0.5) as u8))
+            .collect();
         let clear = has_clear.then_some(palette.len() as u8);
         palette.extend(clear.map(|_| [0; 3]));
         let mut indices = Vec::with_capacity(pixels.len());
@@ -97,6 +126,10 @@ impl Indexed {
             let place = places.get(number as usize).copied().or(clear).unwrap_or(0);
             indices.extend(std::iter::repeat_n(place, length as usize));
         }
-        Self { palette, indices, clear }
+        Self {
+            palette,
+            indices,
+            clear,
+        }
     }
 }

@@ -28,20 +28,27 @@ pub fn save(picture: &Picture, path: impl AsRef<Path>) -> Result<(), OutputError
 pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Result<()> {
     let (size @ [width, height], pixels) = (picture.dimensions().into(), pixels_of(picture));
     match format {
-        _ if pixels.is_empty() => Err(io::Error::other(format!("a picture cannot be {width}x{height}"))),
+        _ if pixels.is_empty() => Err(io::Error::other(format!(
+            "a picture cannot be {width}x{height}"
+        ))),
         Format::Png | Format::Apng => write_png(writer, size, &[], |add| add(pixels)),
         Format::Exr => {
             let light: Vec<_> = pixels.iter().map(|&pixel| SRGB.decode(pixel)).collect();
-            write_exr(writer, size, Channels::RGBA, &[], |add| add(bytemuck::cast_slice(&light)))
+            write_exr(writer, size, Channels::RGBA, &[], |add| {
+                add(bytemuck::cast_slice(&light))
+            })
         }
         Format::Jpeg => write_jpeg(writer, size, pixels),
-        Format::WebP => picture.write_with_encoder(WebPEncoder::new_lossless(writer)).map_err(|error| match error {
-            image::ImageError::IoError(error) => error,
-            error => io::Error::other(error),
-        }),
+        Format::WebP => picture
+            .write_with_encoder(WebPEncoder::new_lossless(writer))
+            .map_err(|error| match error {
+                image::ImageError::IoError(error) => error,
+                error => io::Error::other(error),
+            }),
         Format::Gif => {
             let mut gif = gif_encoder(writer, size)?;
-            gif.write_lzw_pre_encoded_frame(&gif_frame(picture)).map_err(gif_error)?;
+            gif.write_lzw_pre_encoded_frame(&gif_frame(picture))
+                .map_err(gif_error)?;
             gif.into_inner().map(drop).map_err(gif_error)
         }
     }

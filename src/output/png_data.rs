@@ -28,15 +28,28 @@ impl<Emit: FnMut(&[u8]) -> io::Result<()>> PngData<Emit> {
     /// Starts a picture whose `width` is not 0.
     pub fn new(width: u32, mut emit: Emit) -> io::Result<Self> {
         emit(&[0x78, 0x01])?;
-        Ok(Self { emit, above: vec![0; width as usize * 4], checksum: Adler([1, 0]) })
+        Ok(Self {
+            emit,
+            above: vec![0; width as usize * 4],
+            checksum: Adler([1, 0]),
+        })
     }
 
     /// Adds one or more whole rows.
     pub fn add(&mut self, rows: &[[u8; 4]]) -> io::Result<()> {
         let (bytes, row) = (rows.as_flattened(), self.above.len());
         let (stripe, first) = ((STRIPE_PIXELS * 4).next_multiple_of(row), &self.above[..]);
-        let above = |number: usize| if number == 0 { first } else { &bytes[number * stripe - row..][..row] };
-        let stripes = bytes.par_chunks(stripe).enumerate().map(|(number, rows)| Stripe::of(rows, above(number)));
+        let above = |number: usize| {
+            if number == 0 {
+                first
+            } else {
+                &bytes[number * stripe - row..][..row]
+            }
+        };
+        let stripes = bytes
+            .par_chunks(stripe)
+            .enumerate()
+            .map(|(number, rows)| Stripe::of(rows, above(number)));
         for stripe in stripes.collect::<io::Result<Vec<_>>>()? {
             self.checksum = self.checksum.then(stripe.checksum, stripe.length);
             (self.emit)(&stripe.blocks)?;
@@ -88,13 +101,23 @@ fn filter(row: &[u8], above: &[u8], filtered: &mut [u8]) {
     let guess = |left: u8, up: u8, corner: u8| {
         let (from_left, from_up) = (up.abs_diff(corner), left.abs_diff(corner));
         // With both on one side of the corner, the corner is the farthest. This keeps the sums in 8 bits.
-        let from_corner = if (left < corner) == (up < corner) { u8::MAX } else { from_left.abs_diff(from_up) };
+        let from_corner = if (left < corner) == (up < corner) {
+            u8::MAX
+        } else {
+            from_left.abs_diff(from_up)
+        };
         let up_or_corner = if from_up <= from_corner { up } else { corner };
-        if from_left <= from_up.min(from_corner) { left } else { up_or_corner }
+        if from_left <= from_up.min(from_corner) {
+            left
+        } else {
+            up_or_corner
+        }
     };
     (0..4).for_each(|at| filtered[at] = row[at].wrapping_sub(above[at]));
     let neighbours = row.iter().zip(&above[4..]).zip(above);
-    for ((filtered, byte), ((&left, &up), &corner)) in filtered[4..].iter_mut().zip(&row[4..]).zip(neighbours) {
+    for ((filtered, byte), ((&left, &up), &corner)) in
+        filtered[4..].iter_mut().zip(&row[4..]).zip(neighbours)
+    {
         *filtered = byte.wrapping_sub(guess(left, up, corner));
     }
 }
@@ -109,6 +132,12 @@ impl Adler {
         const MODULUS: u64 = 65521;
         let [[sum, sums], [next_sum, next_sums]] = [self, next].map(|it| it.0.map(u64::from));
         let carried = sum + MODULUS - 1;
-        Self([carried + next_sum, sums + next_sums + carried * length as u64].map(|it| (it % MODULUS) as u16))
+        Self(
+            [
+                carried + next_sum,
+                sums + next_sums + carried * length as u64,
+            ]
+            .map(|it| (it % MODULUS) as u16),
+        )
     }
 }

@@ -29,29 +29,55 @@ pub(super) struct Png<W: Write> {
 
 impl<W: Write> Png<W> {
     /// Writes the header, with this release's name in it. With a number of `frames`, it is a looping animation's.
-    pub fn start(writer: W, size @ [width, height]: [u32; 2], frames: Option<u32>) -> io::Result<Self> {
+    pub fn start(
+        writer: W,
+        size @ [width, height]: [u32; 2],
+        frames: Option<u32>,
+    ) -> io::Result<Self> {
         let mut encoder = png::Encoder::new(writer, width, height);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        frames.map_or(Ok(()), |frames| encoder.set_animated(frames, 0)).map_err(png_error)?;
-        encoder.add_text_chunk("Software".into(), SOFTWARE.into()).map_err(png_error)?;
-        Ok(Self { writer: encoder.write_header().map_err(png_error)?, size, sequence: 0 })
+        frames
+            .map_or(Ok(()), |frames| encoder.set_animated(frames, 0))
+            .map_err(png_error)?;
+        encoder
+            .add_text_chunk("Software".into(), SOFTWARE.into())
+            .map_err(png_error)?;
+        Ok(Self {
+            writer: encoder.write_header().map_err(png_error)?,
+            size,
+            sequence: 0,
+        })
     }
 
     pub fn annotate(&mut self, notes: &[(&str, String)]) -> io::Result<()> {
-        let mut chunks = notes.iter().map(|(keyword, text)| png::text_metadata::ITXtChunk::new(*keyword, text));
-        chunks.try_for_each(|chunk| self.writer.write_text_chunk(&chunk)).map_err(png_error)
+        let mut chunks = notes
+            .iter()
+            .map(|(keyword, text)| png::text_metadata::ITXtChunk::new(*keyword, text));
+        chunks
+            .try_for_each(|chunk| self.writer.write_text_chunk(&chunk))
+            .map_err(png_error)
     }
 
     /// Adds a frame that replaces the whole of the one before.
     pub fn add_frame(&mut self, pixels: &[[u8; 4]], milliseconds: u16) -> io::Result<()> {
         let (is_first, [width, height]) = (self.sequence == 0, self.size);
-        let (place, delay) = ([width, height, 0, 0].map(u32::to_be_bytes), [milliseconds, 1000].map(u16::to_be_bytes));
+        let (place, delay) = (
+            [width, height, 0, 0].map(u32::to_be_bytes),
+            [milliseconds, 1000].map(u16::to_be_bytes),
+        );
         let operations = [png::DisposeOp::None as u8, png::BlendOp::Source as u8];
-        self.numbered_chunk(chunk::fcTL, &[place.as_flattened(), delay.as_flattened(), &operations].concat())?;
+        self.numbered_chunk(
+            chunk::fcTL,
+            &[place.as_flattened(), delay.as_flattened(), &operations].concat(),
+        )?;
         // Programs that know no animation show the first frame.
         let mut data = PngData::new(width, |piece| {
-            if is_first { self.chunk(chunk::IDAT, piece) } else { self.numbered_chunk(chunk::fdAT, piece) }
+            if is_first {
+                self.chunk(chunk::IDAT, piece)
+            } else {
+                self.numbered_chunk(chunk::fdAT, piece)
+            }
         })?;
         data.add(pixels)?;
         data.finish()

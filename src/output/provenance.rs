@@ -54,15 +54,28 @@ impl Provenance {
             "time": time,
         });
         if broken != Default::default() {
-            recorded["break"] = Break::ALL.iter().filter(|&&part| broken.has(part)).map(|part| word(part)).collect();
+            recorded["break"] = Break::ALL
+                .iter()
+                .filter(|&&part| broken.has(part))
+                .map(|part| word(part))
+                .collect();
         }
-        self.choices.iter().for_each(|(name, value)| recorded[name] = json!(value));
+        self.choices
+            .iter()
+            .for_each(|(name, value)| recorded[name] = json!(value));
         // Another crate can switch serde_json from sorted keys to keys in the order given.
         recorded.sort_all_objects();
 
         let camera = SavedView::to_json(&[SavedView::new(views, settings.picture())]);
         let inputs: Vec<String> = self.inputs.iter().map(Digest::to_string).collect();
-        let notes = [("Settings", recorded.to_string()), ("Camera", camera), ("Input XXH128", inputs.join(" "))];
-        notes.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+        let notes = [
+            ("Settings", recorded.to_string()),
+            ("Camera", camera),
+            ("Input XXH128", inputs.join(" ")),
+        ];
+        notes
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .collect()
     }
 }

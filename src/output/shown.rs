@@ -14,11 +14,22 @@ pub struct Shown {
 }
 
 impl Shown {
-    pub(super) fn of<T: Copy + Default + PartialEq + Sync>(stats: &FrameStats, pixels: &[[T; 4]]) -> Self {
+    pub(super) fn of<T: Copy + Default + PartialEq + Sync>(
+        stats: &FrameStats,
+        pixels: &[[T; 4]],
+    ) -> Self {
         let zero = T::default();
-        let is_black = |&[r, g, b, a]: &[T; 4]| (r == zero) & (g == zero) & (b == zero) & (a != zero);
-        let has_black = |pixels: &[[T; 4]]| pixels.iter().fold(false, |found, pixel| found | is_black(pixel));
-        Self { surface: !stats.empty, black: pixels.par_chunks(1 << 16).any(has_black) }
+        let is_black =
+            |&[r, g, b, a]: &[T; 4]| (r == zero) & (g == zero) & (b == zero) & (a != zero);
+        let has_black = |pixels: &[[T; 4]]| {
+            pixels
+                .iter()
+                .fold(false, |found, pixel| found | is_black(pixel))
+        };
+        Self {
+            surface: !stats.empty,
+            black: pixels.par_chunks(1 << 16).any(has_black),
+        }
     }
 }
 

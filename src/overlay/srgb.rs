@@ -16,11 +16,18 @@ pub(crate) struct Tables {
 }
 
 pub(crate) static SRGB: LazyLock<Tables> = LazyLock::new(|| {
-    let mut upper_edge: [f32; 256] = std::array::from_fn(|code| linear_from_srgb((code as f32 + 0.5) / 255.0));
+    let mut upper_edge: [f32; 256] =
+        std::array::from_fn(|code| linear_from_srgb((code as f32 + 0.5) / 255.0));
     upper_edge[255] = f32::NAN;
-    let code_at = |bucket| upper_edge.partition_point(|&edge| edge <= (bucket as f32 - 0.5) / BUCKETS as f32) as u8;
+    let code_at = |bucket| {
+        upper_edge.partition_point(|&edge| edge <= (bucket as f32 - 0.5) / BUCKETS as f32) as u8
+    };
     let light = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
-    Tables { light, upper_edge, code_at_bucket: std::array::from_fn(code_at) }
+    Tables {
+        light,
+        upper_edge,
+        code_at_bucket: std::array::from_fn(code_at),
+    }
 });
 
 impl Tables {
@@ -39,7 +46,12 @@ impl Tables {
             let code = self.code_at_bucket[nearest_bucket(light)];
             code + u8::from(light >= self.upper_edge[usize::from(code)])
         };
-        [channel(r), channel(g), channel(b), (alpha * 255.0 + 0.5) as u8]
+        [
+            channel(r),
+            channel(g),
+            channel(b),
+            (alpha * 255.0 + 0.5) as u8,
+        ]
     }
 }
 

@@ -34,8 +34,16 @@ pub(super) struct Masks(BTreeMap<(usize, u32, GlyphId, u8), Option<Arc<Mask>>>);
 
 impl<'a> Layout<'a> {
     pub(super) fn new(text: &'a Text) -> Self {
-        let (font, em) = (&text.font.0, if text.size > 0.0 { text.size.min(Text::MAX_SIZE) } else { 0.0 });
-        let font = font.as_scaled(em * font.height_unscaled() / font.units_per_em().unwrap_or(1000.0));
+        let (font, em) = (
+            &text.font.0,
+            if text.size > 0.0 {
+                text.size.min(Text::MAX_SIZE)
+            } else {
+                0.0
+            },
+        );
+        let font =
+            font.as_scaled(em * font.height_unscaled() / font.units_per_em().unwrap_or(1000.0));
         let padding = f64::from(text.padding.max(0.0)).round();
         let line_height = (1.25 * f64::from(em)).round();
         let baseline = ((line_height + f64::from(font.ascent() + font.descent())) / 2.0).round();
@@ -46,53 +54,102 @@ impl<'a> Layout<'a> {
             let mut rest = paragraph;
             loop {
                 let (line, width, next) = set_line(&font, rest, limit);
-                pens.extend(line.into_iter().map(|(glyph, x)| (glyph, DVec2::new(x, extent.y + baseline) + padding)));
-                (extent, rest) = (DVec2::new(extent.x.max(width), extent.y + line_height), next);
+                pens.extend(
+                    line.into_iter()
+                        .map(|(glyph, x)| (glyph, DVec2::new(x, extent.y + baseline) + padding)),
+                );
+                (extent, rest) = (
+                    DVec2::new(extent.x.max(width), extent.y + line_height),
+                    next,
+                );
                 if rest.is_empty() {
                     break;
                 }
             }
         }
-        let size = if extent.y > 0.0 { extent.ceil() + 2.0 * padding } else { DVec2::ZERO };
-        Self { size, font, reach: REACH * f64::from(em), pens }
+        let size = if extent.y > 0.0 {
+            extent.ceil() + 2.0 * padding
+        } else {
+            DVec2::ZERO
+        };
+        Self {
+            size,
+            font,
+            reach: REACH * f64::from(em),
+            pens,
+        }
     }
 
     /// The letters that may show between `min` and `max`, each with its mask's top left pixel.
-    pub(super) fn masks(&self, min: DVec2, max: DVec2, made: &mut Masks) -> impl Iterator<Item = (DVec2, Arc<Mask>)> {
-        let (font, size) = (self.font.font.font_data().as_ptr().addr(), self.font.scale.y.to_bits());
-        let near = move |pen: DVec2| pen.cmpge(min - self.reach - 1.0).all() && pen.cmple(max + self.reach + 1.0).all();
-        self.pens.iter().filter(move |(_, pen)| near(*pen)).filter_map(move |&(glyph, pen)| {
-            let phase = (pen.x.fract() * PHASES) as u8;
-            let mask = made.0.entry((font, size, glyph, phase)).or_insert_with(|| self.mask(glyph, phase)).clone()?;
-            Some((pen.floor() + mask.from_pen, mask))
-        })
+    pub(super) fn masks(
+        &self,
+        min: DVec2,
+        max: DVec2,
+        made: &mut Masks,
+    ) -> impl Iterator<Item = (DVec2, Arc<Mask>)> {
+        let (font, size) = (
+            self.font.font.font_data().as_ptr().addr(),
+            self.font.scale.y.to_bits(),
+        );
+        let near = move |pen: DVec2| {
+            pen.cmpge(min - self.reach - 1.0).all() && pen.cmple(max + self.reach + 1.0).all()
+        };
+        self.pens
+            .iter()
+            .filter(move |(_, pen)| near(*pen))
+            .filter_map(move |&(glyph, pen)| {
+                let phase = (pen.x.fract() * PHASES) as u8;
+                let mask = made
+                    .0
+                    .entry((font, size, glyph, phase))
+                    .or_insert_with(|| self.mask(glyph, phase))
+                    .clone()?;
+                Some((pen.floor() + mask.from_pen, mask))
+            })
     }
 
     fn mask(&self, glyph: GlyphId, phase: u8) -> Option<Arc<Mask>> {
         let pen = point(f32::from(phase) / PHASES as f32, 0.0);
-        let outline = self.font.outline_glyph(glyph.with_scale_and_position(self.font.scale, pen))?;
+        let outline = self
+            .font
+            .outline_glyph(glyph.with_scale_and_position(self.font.scale, pen))?;
         let bounds = outline.px_bounds();
-        let [min, max] = [bounds.min, bounds.max].map(|corner| DVec2::new(corner.x.into(), corner.y.into()));
+        let [min, max] =
+            [bounds.min, bounds.max].map(|corner| DVec2::new(corner.x.into(), corner.y.into()));
         if !(min.cmplt(max).all() && min.abs().max(max.abs()).max_element() <= self.reach) {
             return None;
         }
         let width = bounds.width() as usize;
         let mut coverage = vec![0.0; width * bounds.height() as usize];
         // Whole 255ths, so that the rasterizer's running sum leaves no dust beside the letter.
-        outline
-            .draw(|x, y, share| coverage[y as usize * width + x as usize] = (share.min(1.0) * 255.0).round() / 255.0);
-        Some(Arc::new(Mask { from_pen: min, width, coverage }))
+        outline.draw(|x, y, share| {
+            coverage[y as usize * width + x as usize] = (share.min(1.0) * 255.0).round() / 255.0
+        });
+        Some(Arc::new(Mask {
+            from_pen: min,
+            width,
+            coverage,
+        }))
     }
 }
 
 /// As much of `text` as fits in `limit` pixels: each letter's place, the line's width, and what is left over.
-fn set_line<'t>(font: &PxScaleFont<&FontArc>, text: &'t str, limit: f64) -> (Vec<(GlyphId, f64)>, f64, &'t str) {
+fn set_line<'t>(
+    font: &PxScaleFont<&FontArc>,
+    text: &'t str,
+    limit: f64,
+) -> (Vec<(GlyphId, f64)>, f64, &'t str) {
     let (mut line, mut x) = (Vec::<(GlyphId, f64)>::new(), 0.0);
     let mut last_space = None;
-    for (at, letter) in text.char_indices().filter(|&(_, letter)| letter == '\t' || !letter.is_control()) {
+    for (at, letter) in text
+        .char_indices()
+        .filter(|&(_, letter)| letter == '\t' || !letter.is_control())
+    {
         let is_space = letter == ' ' || letter == '\t';
         let glyph = font.glyph_id(if is_space { ' ' } else { letter });
-        let start = x + line.last().map_or(0.0, |&(before, _)| f64::from(font.kern(before, glyph)));
+        let start = x + line
+            .last()
+            .map_or(0.0, |&(before, _)| f64::from(font.kern(before, glyph)));
         let advance = f64::from(font.h_advance(glyph));
         if is_space {
             last_space = Some((line.len(), x, at + 1));
@@ -103,7 +160,11 @@ fn set_line<'t>(font: &PxScaleFont<&FontArc>, text: &'t str, limit: f64) -> (Vec
         }
         line.push((glyph, start));
         let tab = 4.0 * advance;
-        x = if letter == '\t' && tab > 0.0 { ((start / tab + 0.01).floor() + 1.0) * tab } else { start + advance };
+        x = if letter == '\t' && tab > 0.0 {
+            ((start / tab + 0.01).floor() + 1.0) * tab
+        } else {
+            start + advance
+        };
     }
     (line, x, "")
 }

@@ -62,7 +62,10 @@ impl Breaks {
 
     /// What is switched off.
     pub fn iter(self) -> impl Iterator<Item = Break> {
-        Break::ALL.iter().copied().filter(move |&part| self.has(part))
+        Break::ALL
+            .iter()
+            .copied()
+            .filter(move |&part| self.has(part))
     }
 
     #[inline(always)]
@@ -73,7 +76,11 @@ impl Breaks {
 
 impl FromIterator<Break> for Breaks {
     fn from_iter<I: IntoIterator<Item = Break>>(parts: I) -> Self {
-        Self(parts.into_iter().fold(0, |bits, part| bits | 1 << part as u16))
+        Self(
+            parts
+                .into_iter()
+                .fold(0, |bits, part| bits | 1 << part as u16),
+        )
     }
 }
 

@@ -10,13 +10,18 @@ use crate::scene::Camera;
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum RenderError {
     /// A picture has no pixels, or it or a viewport has a side over [`Settings::MAX_SIDE`].
-    #[error("a picture or viewport of {width}x{height} is past the limit: sides run from 1 to {}", Settings::MAX_SIDE)]
+    #[error(
+        "a picture or viewport of {width}x{height} is past the limit: sides run from 1 to {}",
+        Settings::MAX_SIDE
+    )]
     Size { width: u32, height: u32 },
     /// [`Settings::region`] is not a part of the picture.
     #[error("the region {},{},{},{} is empty or reaches outside the picture", .0.x, .0.y, .0.width, .0.height)]
     Region(Rect),
     /// The caller's buffer is not as large as [`Settings::drawn`].
-    #[error("the buffer holds {found} pixels, but {needed} are drawn; give it `settings.drawn().area()`")]
+    #[error(
+        "the buffer holds {found} pixels, but {needed} are drawn; give it `settings.drawn().area()`"
+    )]
     BufferLength { found: usize, needed: usize },
     /// The system refused the memory for a new picture.
     #[error("there is no memory for a picture of {width}x{height}; draw it one region at a time")]
@@ -92,7 +97,9 @@ pub(super) fn check_camera(camera: &Camera, projection: &Projection) -> Result<(
         {
             CameraError::FieldOfView
         }
-        _ if !(projection.scale.as_vec2().is_finite() && projection.scale.min_element() > 0.0) => CameraError::LensSize,
+        _ if !(projection.scale.as_vec2().is_finite() && projection.scale.min_element() > 0.0) => {
+            CameraError::LensSize
+        }
         _ if !projection.centre.is_finite() => CameraError::PrincipalPoint,
         _ if projection.perspective && projection.near < 0.0 => CameraError::NearBehindEye,
         _ if projection.near < projection.far => return Ok(()),

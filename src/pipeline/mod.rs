@@ -67,15 +67,23 @@ fn draw_view<P: Output>(
     tally: &mut Tally,
 ) -> Result<(), RenderError> {
     if let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, tally)? {
-        threads::for_each_tile(&frame, buffers, target, tally, |worker, bins, tile, pixels| {
-            // With the number of samples a constant, the loops over them can unroll.
-            dispatch!(frame.screen.level, simd => match frame.screen.samples {
-                Samples::Four if P::PASS.has_colour() => draw_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels),
-                Samples::Eight if P::PASS.has_colour() => draw_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels),
-                _ => draw_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
-            });
-        });
-        buffers.shadow_texels.extend(frame.lighting.shadows.into_iter().map(|map| map.texels));
+        threads::for_each_tile(
+            &frame,
+            buffers,
+            target,
+            tally,
+            |worker, bins, tile, pixels| {
+                // With the number of samples a constant, the loops over them can unroll.
+                dispatch!(frame.screen.level, simd => match frame.screen.samples {
+                    Samples::Four if P::PASS.has_colour() => draw_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels),
+                    Samples::Eight if P::PASS.has_colour() => draw_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels),
+                    _ => draw_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
+                });
+            },
+        );
+        buffers
+            .shadow_texels
+            .extend(frame.lighting.shadows.into_iter().map(|map| map.texels));
     }
     Ok(())
 }
@@ -89,7 +97,9 @@ fn prepare_frame<'a>(
     buffers: &mut Buffers,
     tally: &mut Tally,
 ) -> Result<Option<Frame<'a>>, RenderError> {
-    let Some(mut screen) = Screen::new(view, settings, pass)? else { return Ok(None) };
+    let Some(mut screen) = Screen::new(view, settings, pass)? else {
+        return Ok(None);
+    };
 
     // 1. Model to view space: one 4x3 matrix for each object, and a square for each particle.
     let draws = geometry::place(objects, &screen);
@@ -99,7 +109,12 @@ fn prepare_frame<'a>(
     // 2. Lights to view space. A shadow map is another view, drawn by this same function.
     let mut lighting = Lighting::new(objects, &screen);
     for &lamp in &lighting.casters {
-        if let Some(mut map) = ShadowMap::aimed(lighting.lamps[lamp].source, lighting.casters.len(), &draws, &screen) {
+        if let Some(mut map) = ShadowMap::aimed(
+            lighting.lamps[lamp].source,
+            lighting.casters.len(),
+            &draws,
+            &screen,
+        ) {
             draw_shadow_map(&mut map, objects, settings, buffers)?;
             lighting.lamps[lamp].shadow = Some(lighting.shadows.len());
             lighting.shadows.push(map);
@@ -110,7 +125,11 @@ fn prepare_frame<'a>(
     // 3. Drop the clusters that are out of view or face away, and list the rest by tile.
     buffers.bins.fill(&draws, &screen);
     tally.lap(Stage::Cull);
-    Ok(Some(Frame { screen, draws, lighting }))
+    Ok(Some(Frame {
+        screen,
+        draws,
+        lighting,
+    }))
 }
 
 /// The stages that see one tile. They run on all threads at once.
@@ -136,7 +155,9 @@ fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
     if P::PASS.has_colour() {
         // 6. Interpolate, texture and light what is left: each visible pixel once.
         // With nothing to resolve or to blend, that is the pixel's last colour, and is encoded at once.
-        let is_last = SAMPLES == 1 && worker.queue.blended().is_empty() && !frame.screen.ignores_linear_light();
+        let is_last = SAMPLES == 1
+            && worker.queue.blended().is_empty()
+            && !frame.screen.ignores_linear_light();
         let encoded = P::as_srgb(pixels).filter(|_| is_last);
         let is_done = encoded.is_some();
         worker.shade_visible::<S, SAMPLES>(simd, frame, tile, encoded);
@@ -161,8 +182,22 @@ fn draw_shadow_map(
     buffers: &mut Buffers,
 ) -> Result<(), RenderError> {
     let rect = map.view.viewport;
-    let settings = Settings { cull: Cull::None, simd: settings.simd, ..Settings::new(rect.width, rect.height) };
+    let settings = Settings {
+        cull: Cull::None,
+        simd: settings.simd,
+        ..Settings::new(rect.width, rect.height)
+    };
     map.texels = buffers.shadow_texels.pop().unwrap_or_default();
     map.texels.resize(rect.area(), 0.0);
-    draw_view(objects, &map.view, &settings, buffers, Target { pixels: &mut map.texels, rect }, &mut Tally::default())
+    draw_view(
+        objects,
+        &map.view,
+        &settings,
+        buffers,
+        Target {
+            pixels: &mut map.texels,
+            rect,
+        },
+        &mut Tally::default(),
+    )
 }

@@ -39,7 +39,12 @@ fn start_of(block: usize) -> usize {
 }
 
 #[inline(always)]
-fn resolved<S: Simd, const SAMPLES: usize>(simd: S, worker: &Worker, frame: &Frame, block: usize) -> Option<Rgbas<S>> {
+fn resolved<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    worker: &Worker,
+    frame: &Frame,
+    block: usize,
+) -> Option<Rgbas<S>> {
     #[cold]
     fn take_as_srgb([r, g, b, a]: &mut [Lanes<f32>; 4]) {
         for channel in [r, g, b] {
@@ -79,13 +84,15 @@ impl Output for [u8; 4] {
         pixels: &mut [Self],
     ) {
         kernel!(simd, {
-            let background = [Self::background(simd.level(), frame.screen.settings.background); LANES];
+            let background =
+                [Self::background(simd.level(), frame.screen.settings.background); LANES];
             for row in tile.block_rows() {
                 for block in row {
                     match resolved::<S, SAMPLES>(simd, worker, frame, block) {
-                        Some(colour) => {
-                            put_block(&mut pixels[start_of(block)..], &bytemuck::cast(*encode_srgb(colour)))
-                        }
+                        Some(colour) => put_block(
+                            &mut pixels[start_of(block)..],
+                            &bytemuck::cast(*encode_srgb(colour)),
+                        ),
                         None => put_block(&mut pixels[start_of(block)..], &background),
                     }
                 }
@@ -112,7 +119,9 @@ impl Output for [f32; 4] {
         kernel!(simd, {
             for block in tile.block_rows().flatten() {
                 let mut lanes = [premultiplied(frame.screen.settings.background); LANES];
-                if let Some(Rgbas([r, g, b, a])) = resolved::<S, SAMPLES>(simd, worker, frame, block) {
+                if let Some(Rgbas([r, g, b, a])) =
+                    resolved::<S, SAMPLES>(simd, worker, frame, block)
+                {
                     lanes = std::array::from_fn(|lane| [r[lane], g[lane], b[lane], a[lane]]);
                 }
                 put_block(&mut pixels[start_of(block)..], &lanes);
@@ -129,9 +138,18 @@ impl Output for f32 {
         f32::NEG_INFINITY
     }
 
-    fn read_out<S: Simd, const SAMPLES: usize>(_: S, worker: &mut Worker, _: &Frame, tile: &Tile, pixels: &mut [Self]) {
+    fn read_out<S: Simd, const SAMPLES: usize>(
+        _: S,
+        worker: &mut Worker,
+        _: &Frame,
+        tile: &Tile,
+        pixels: &mut [Self],
+    ) {
         for block in tile.block_rows().flatten() {
-            put_block(&mut pixels[start_of(block)..], &worker.depth.blocks::<SAMPLES>()[block][0].nearness.0);
+            put_block(
+                &mut pixels[start_of(block)..],
+                &worker.depth.blocks::<SAMPLES>()[block][0].nearness.0,
+            );
         }
     }
 }
@@ -152,22 +170,47 @@ impl Output for Option<Hit> {
     ) {
         pixels.fill(None);
         worker.collect_visible::<S, SAMPLES>(simd, frame);
-        let Worker { packer, visible, depth, .. } = worker;
-        let Screen { projection, camera, viewport, .. } = &frame.screen;
+        let Worker {
+            packer,
+            visible,
+            depth,
+            ..
+        } = worker;
+        let Screen {
+            projection,
+            camera,
+            viewport,
+            ..
+        } = &frame.screen;
         let normal_to_world = camera.world_from_view.matrix3.as_mat3();
         // One draw at a time, so that each strip belongs to one.
         for visits in visible.visits.chunk_by(|a, b| a.draw == b.draw) {
             let draw = &frame.draws[visits[0].draw as usize];
-            let work = Work { frame, tile, visits, stamps: visible.stamps(), handfuls: &[], wanted: Wanted::Geometry };
+            let work = Work {
+                frame,
+                tile,
+                visits,
+                stamps: visible.stamps(),
+                handfuls: &[],
+                wanted: Wanted::Geometry,
+            };
             packer.for_each_strip(simd, work, &mut |strip| {
                 let fragments = strip.fragments;
                 for i in 0..fragments.len {
                     let [x, y] = fragments.pixel(i);
-                    let (block, lane) = (y / BLOCK * BLOCK_STRIDE + x / BLOCK, y % BLOCK * BLOCK + x % BLOCK);
+                    let (block, lane) = (
+                        y / BLOCK * BLOCK_STRIDE + x / BLOCK,
+                        y % BLOCK * BLOCK + x % BLOCK,
+                    );
                     let triangle = depth.blocks::<SAMPLES>()[block][0].id.0[lane] - draw.first_id;
-                    let screen = tile.middle.as_dvec2() + DVec2::new(x as f64, y as f64) - f64::from(MIDDLE);
-                    let (ray, z) = (projection.ray_through(screen / viewport.pixels_per_ndc()), fragments.depth.0[i]);
-                    let normal = normal_to_world * Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i]));
+                    let screen =
+                        tile.middle.as_dvec2() + DVec2::new(x as f64, y as f64) - f64::from(MIDDLE);
+                    let (ray, z) = (
+                        projection.ray_through(screen / viewport.pixels_per_ndc()),
+                        fragments.depth.0[i],
+                    );
+                    let normal = normal_to_world
+                        * Vec3::from_array(fragments.normal.each_ref().map(|axis| axis.0[i]));
                     pixels[y * MAX_TILE + x] = Some(Hit {
                         node: draw.node,
                         part: draw.part,

@@ -100,27 +100,58 @@ impl Renderer {
     ) -> Result<Option<Hit>, RenderError> {
         let ([x, y], mut hit) = (pixel, [None]);
         if settings.picture().contains(x, y) {
-            let region = Some(Rect { x, y, width: 1, height: 1 });
-            self.render_hits(scene, views, &Settings { region, ..*settings }, &mut hit)?;
+            let region = Some(Rect {
+                x,
+                y,
+                width: 1,
+                height: 1,
+            });
+            self.render_hits(
+                scene,
+                views,
+                &Settings {
+                    region,
+                    ..*settings
+                },
+                &mut hit,
+            )?;
         }
         Ok(hit[0])
     }
 
     // These three are not generic, so that the kernels are compiled here, and not again in each crate that draws.
 
-    fn draw_srgb(&mut self, scene: &Scene, views: &[View], settings: &Settings, pixels: &mut [[u8; 4]]) -> Drawn {
+    fn draw_srgb(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        pixels: &mut [[u8; 4]],
+    ) -> Drawn {
         self.draw(scene, views, settings, pixels, |pixels| {
             overlay::draw(scene, views, settings.picture(), settings.drawn(), pixels);
         })
     }
 
-    fn draw_linear(&mut self, scene: &Scene, views: &[View], settings: &Settings, pixels: &mut [[f32; 4]]) -> Drawn {
+    fn draw_linear(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        pixels: &mut [[f32; 4]],
+    ) -> Drawn {
         self.draw(scene, views, settings, pixels, |pixels| {
             overlay::draw_linear(scene, views, settings.picture(), settings.drawn(), pixels);
         })
     }
 
-    fn draw_hits(&mut self, scene: &Scene, views: &[View], settings: &Settings, hits: &mut [Option<Hit>]) -> Drawn {
+    fn draw_hits(
+        &mut self,
+        scene: &Scene,
+        views: &[View],
+        settings: &Settings,
+        hits: &mut [Option<Hit>],
+    ) -> Drawn {
         self.draw(scene, views, settings, hits, |_| {})
     }
 
@@ -135,18 +166,33 @@ impl Renderer {
         settings.check()?;
         let rect = settings.drawn();
         if pixels.len() != rect.area() {
-            return Err(RenderError::BufferLength { found: pixels.len(), needed: rect.area() });
+            return Err(RenderError::BufferLength {
+                found: pixels.len(),
+                needed: rect.area(),
+            });
         }
         // Moving to the pool once spares each parallel stage the wait for a sleeping caller.
         rayon::scope(|_| {
             let mut tally = Tally::start();
             let objects = Objects::of(scene, rect.area(), &mut tally)?;
-            if !views.iter().any(|view| view.viewport.intersection(rect) == Some(rect)) {
+            if !views
+                .iter()
+                .any(|view| view.viewport.intersection(rect) == Some(rect))
+            {
                 let background = P::background(settings.level()?, settings.background);
-                pixels.par_chunks_mut(1 << 16).for_each(|pixels| pixels.fill(background));
+                pixels
+                    .par_chunks_mut(1 << 16)
+                    .for_each(|pixels| pixels.fill(background));
             }
             for view in views {
-                draw_view(&objects, view, settings, &mut self.buffers, Target { pixels, rect }, &mut tally)?;
+                draw_view(
+                    &objects,
+                    view,
+                    settings,
+                    &mut self.buffers,
+                    Target { pixels, rect },
+                    &mut tally,
+                )?;
             }
             draw_overlays(pixels);
             tally.lap(Stage::Overlay);
@@ -165,10 +211,29 @@ impl Renderer {
         let rows = ((1 << 22) / drawn.width).min(drawn.height);
         let mut pixels = vec![[0u8; 4]; (drawn.width * rows) as usize];
         for y in (drawn.y..drawn.bottom()).step_by(rows as usize) {
-            let rect = Rect { y, height: rows.min(drawn.bottom() - y), ..drawn };
-            let (settings, target) =
-                (Settings { region: Some(rect), ..*settings }, Target { pixels: &mut pixels, rect });
-            draw_view(objects, view, &settings, &mut self.buffers, target, &mut tally)?;
+            let rect = Rect {
+                y,
+                height: rows.min(drawn.bottom() - y),
+                ..drawn
+            };
+            let (settings, target) = (
+                Settings {
+                    region: Some(rect),
+                    ..*settings
+                },
+                Target {
+                    pixels: &mut pixels,
+                    rect,
+                },
+            );
+            draw_view(
+                objects,
+                view,
+                &settings,
+                &mut self.buffers,
+                target,
+                &mut tally,
+            )?;
         }
         Ok(tally)
     }
@@ -179,7 +244,9 @@ pub(crate) fn blank_picture(settings: &Settings) -> Result<Picture, RenderError>
     settings.check()?;
     let drawn @ Rect { width, height, .. } = settings.drawn();
     let bytes = bytemuck::try_zeroed_vec(drawn.area().saturating_mul(4)).ok();
-    bytes.and_then(|bytes| Picture::from_raw(width, height, bytes)).ok_or(RenderError::OutOfMemory { width, height })
+    bytes
+        .and_then(|bytes| Picture::from_raw(width, height, bytes))
+        .ok_or(RenderError::OutOfMemory { width, height })
 }
 
 impl std::fmt::Debug for Renderer {

@@ -21,11 +21,15 @@ pub struct FrameStats {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message is the description")]
 pub enum EmptyReason {
-    #[error("no view has a pixel among those that are drawn; give a camera, or a viewport inside the picture")]
+    #[error(
+        "no view has a pixel among those that are drawn; give a camera, or a viewport inside the picture"
+    )]
     NoView,
     #[error("the scene has no geometry")]
     NoGeometry,
-    #[error("every object has zero size, or coordinates that are not finite; look for a scale of 0")]
+    #[error(
+        "every object has zero size, or coordinates that are not finite; look for a scale of 0"
+    )]
     Degenerate,
     #[error("everything is behind the camera; turn the camera round")]
     BehindCamera,
@@ -80,8 +84,17 @@ pub(super) enum Stage {
     Overlay,
 }
 
-const STAGE_NAMES: [&str; 9] =
-    ["serial", "place", "shadows", "cull", "rasterize", "shade", "blend", "resolve", "overlay"];
+const STAGE_NAMES: [&str; 9] = [
+    "serial",
+    "place",
+    "shadows",
+    "cull",
+    "rasterize",
+    "shade",
+    "blend",
+    "resolve",
+    "overlay",
+];
 
 /// What one thread has seen of a frame.
 #[derive(Default)]
@@ -96,7 +109,10 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn start() -> Self {
-        Self { lap_start: (!cfg!(target_family = "wasm")).then(Instant::now), ..Self::default() }
+        Self {
+            lap_start: (!cfg!(target_family = "wasm")).then(Instant::now),
+            ..Self::default()
+        }
     }
 
     /// Counts the time since the last lap towards `stage`.
@@ -106,7 +122,9 @@ impl Tally {
     }
 
     fn next_lap(&mut self) -> Duration {
-        let Some(start) = &mut self.lap_start else { return Duration::ZERO };
+        let Some(start) = &mut self.lap_start else {
+            return Duration::ZERO;
+        };
         let lap = start.elapsed();
         *start += lap;
         lap
@@ -115,14 +133,24 @@ impl Tally {
     /// Shares the time since the last lap among the stages, as `threads` spent theirs.
     pub fn lap_in_parallel<'a>(&mut self, threads: impl Iterator<Item = &'a Self> + Clone) {
         let busy: Duration = threads.clone().flat_map(|thread| thread.times).sum();
-        let share = self.next_lap().div_duration_f64(busy.max(Duration::from_nanos(1)));
+        let share = self
+            .next_lap()
+            .div_duration_f64(busy.max(Duration::from_nanos(1)));
         for thread in threads {
-            self.times.iter_mut().zip(thread.times).for_each(|(time, spent)| *time += spent.mul_f64(share));
-            (self.covered, self.marked) = (self.covered || thread.covered, self.marked || thread.marked);
+            self.times
+                .iter_mut()
+                .zip(thread.times)
+                .for_each(|(time, spent)| *time += spent.mul_f64(share));
+            (self.covered, self.marked) =
+                (self.covered || thread.covered, self.marked || thread.marked);
         }
     }
 
     pub fn stats(&self, triangles: u64) -> FrameStats {
-        FrameStats { stages: STAGE_NAMES.into_iter().zip(self.times).collect(), triangles, empty: !self.marked }
+        FrameStats {
+            stages: STAGE_NAMES.into_iter().zip(self.times).collect(),
+            triangles,
+            empty: !self.marked,
+        }
     }
 }

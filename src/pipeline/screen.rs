@@ -47,16 +47,28 @@ pub(super) struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     /// `None` if the view has no pixel among those that are drawn.
-    pub fn new(view: &View, settings: &'a Settings, pass: Pass) -> Result<Option<Self>, RenderError> {
+    pub fn new(
+        view: &View,
+        settings: &'a Settings,
+        pass: Pass,
+    ) -> Result<Option<Self>, RenderError> {
         let View { camera, viewport } = *view;
         if viewport.width.max(viewport.height) > Settings::MAX_SIDE {
-            return Err(RenderError::Size { width: viewport.width, height: viewport.height });
+            return Err(RenderError::Size {
+                width: viewport.width,
+                height: viewport.height,
+            });
         }
-        let Some(area) = viewport.intersection(settings.drawn()) else { return Ok(None) };
+        let Some(area) = viewport.intersection(settings.drawn()) else {
+            return Ok(None);
+        };
         let projection = camera.projection(viewport);
         check_camera(&camera, &projection)?;
-        let samples =
-            if pass.has_colour() && !settings.look.counts_triangles() { settings.samples } else { Samples::One };
+        let samples = if pass.has_colour() && !settings.look.counts_triangles() {
+            settings.samples
+        } else {
+            Samples::One
+        };
         Ok(Some(Self {
             settings,
             pass,
@@ -79,8 +91,13 @@ impl<'a> Screen<'a> {
     /// What a tile starts from: the background with premultiplied alpha.
     pub fn background(&self) -> [f32; 4] {
         let colour = self.settings.background;
-        let in_srgb = || Colour::from(colour.rgb().map(crate::colour::srgb_from_linear)).with_alpha(colour.a);
-        premultiplied(if self.ignores_linear_light() { in_srgb() } else { colour })
+        let in_srgb =
+            || Colour::from(colour.rgb().map(crate::colour::srgb_from_linear)).with_alpha(colour.a);
+        premultiplied(if self.ignores_linear_light() {
+            in_srgb()
+        } else {
+            colour
+        })
     }
 
     #[inline]
@@ -99,13 +116,23 @@ impl<'a> Screen<'a> {
             [_, most] => Some([0.0, most * 1.01]),
         };
         let union = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-        if self.camera.near.is_none_or(|near| perspective && near == 0.0)
+        if self
+            .camera
+            .near
+            .is_none_or(|near| perspective && near == 0.0)
             || self.camera.far.is_none()
             || self.settings.look == Look::Depth
         {
             let ranges = depth_ranges.filter_map(range);
-            let [near, far] = ranges.reduce_with(union).unwrap_or([0.1, 100.0]).map(f64::from);
-            self.projection.near = self.camera.near.filter(|&near| !perspective || near > 0.0).unwrap_or(near);
+            let [near, far] = ranges
+                .reduce_with(union)
+                .unwrap_or([0.1, 100.0])
+                .map(f64::from);
+            self.projection.near = self
+                .camera
+                .near
+                .filter(|&near| !perspective || near > 0.0)
+                .unwrap_or(near);
             self.projection.far = self.camera.far.unwrap_or(far);
             self.deepest = far as f32;
         }
@@ -116,7 +143,13 @@ impl<'a> Screen<'a> {
 }
 
 pub(super) fn premultiplied(colour: Colour) -> [f32; 4] {
-    let [r, g, b, a] = colour.to_array().map(|value| if value > 0.0 { value.min(f32::MAX) } else { 0.0 });
+    let [r, g, b, a] = colour.to_array().map(|value| {
+        if value > 0.0 {
+            value.min(f32::MAX)
+        } else {
+            0.0
+        }
+    });
     let a = a.min(1.0);
     [r * a, g * a, b * a, a]
 }

@@ -103,7 +103,16 @@ impl Samples {
         match self {
             Self::One => &[[0, 0]],
             Self::Four => &[[-2, -6], [6, -2], [-6, 2], [2, 6]],
-            Self::Eight => &[[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]],
+            Self::Eight => &[
+                [1, -3],
+                [-1, 3],
+                [5, 1],
+                [-3, -5],
+                [-5, 5],
+                [-7, -1],
+                [3, 7],
+                [7, -7],
+            ],
         }
     }
 
@@ -219,7 +228,9 @@ pub enum SimdLevel {
 impl SimdLevel {
     /// The named levels that this processor can run, widest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Avx512, Self::Avx2, Self::Sse4, Self::Baseline].into_iter().filter(|level| level.detect().is_some())
+        [Self::Avx512, Self::Avx2, Self::Sse4, Self::Baseline]
+            .into_iter()
+            .filter(|level| level.detect().is_some())
     }
 
     pub(super) fn detect(self) -> Option<fearless_simd::Level> {

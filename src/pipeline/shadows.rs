@@ -6,8 +6,8 @@
 use super::geometry::{Draw, Faces};
 use super::screen::Screen;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, fours, kernel,
-    vector_starts,
+    Floats, FloatsExt, Ints, Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s,
+    fours, kernel, vector_starts,
 };
 use crate::math::{Axes, Bounds, DVec2, DVec3, Lens, Rect, Span, Transform, rigid_inverse};
 use crate::scene::{Camera, View};
@@ -33,19 +33,33 @@ impl ShadowMap {
         /// For all of a view's maps together.
         const MOST_TEXELS: usize = 1 << 26;
         const WIDEST_CONE: f64 = 170f64.to_radians();
-        let side = screen.viewport.width.max(screen.viewport.height).clamp(1024, 4096).next_multiple_of(128);
+        let side = screen
+            .viewport
+            .width
+            .max(screen.viewport.height)
+            .clamp(1024, 4096)
+            .next_multiple_of(128);
         let side = side.min((MOST_TEXELS / lamps).isqrt().max(16) as u32);
         let (view_from_light, lens, width) = match source {
             Source::Distant { to_light } => {
                 let (view_from_light, width) = fit_to_casters(-to_light.as_dvec3(), draws, screen)?;
                 // A margin keeps the filter inside the map.
                 let width = width * 1.02;
-                (view_from_light, Lens::Orthographic(Span::Vertical(width)), width)
+                (
+                    view_from_light,
+                    Lens::Orthographic(Span::Vertical(width)),
+                    width,
+                )
             }
             Source::Near { position, cone, .. } => {
                 let angle = (2.04 * libm::acos(cone?.outer_cosine.into())).clamp(1e-3, WIDEST_CONE);
-                let view_from_light = Axes::default().look_at(position.as_dvec3(), (position + cone?.axis).as_dvec3());
-                (view_from_light, Lens::Perspective(Span::Vertical(angle)), 2.0 * libm::tan(angle / 2.0))
+                let view_from_light = Axes::default()
+                    .look_at(position.as_dvec3(), (position + cone?.axis).as_dvec3());
+                (
+                    view_from_light,
+                    Lens::Perspective(Span::Vertical(angle)),
+                    2.0 * libm::tan(angle / 2.0),
+                )
             }
         };
         let world_from_view = screen.camera.world_from_view * view_from_light;
@@ -53,7 +67,12 @@ impl ShadowMap {
             texels: Vec::new(),
             side,
             view: View {
-                camera: Camera { world_from_view, lens, near: None, far: None },
+                camera: Camera {
+                    world_from_view,
+                    lens,
+                    near: None,
+                    far: None,
+                },
                 viewport: Rect::of_size(side, side),
             },
             light_from_view: rigid_inverse(&view_from_light).as_affine3(),
@@ -82,29 +101,46 @@ impl ShadowMap {
                     true => (normal.dot(point.normalize()), point.z * self.texel_width),
                     false => (normal.z, one * self.texel_width),
                 };
-                let point = point + normal * (texel_width * (0.6 + 2.6 * (1.0 - cosine * cosine).at_least(0.0).sqrt()));
+                let point = point
+                    + normal
+                        * (texel_width
+                            * (0.6 + 2.6 * (1.0 - cosine * cosine).at_least(0.0).sqrt()));
                 let per_w = if self.perspective { 1.0 / point.z } else { one };
                 let nearness = if self.perspective { per_w } else { -point.z };
 
                 let x = point.x * per_w * (1.0 / self.texel_width) + (half_side - 1.5);
                 let y = point.y * per_w * (-1.0 / self.texel_width) + (half_side - 1.5);
-                let (left, top) =
-                    (x.floor().at_least(0.0).at_most(last_start), y.floor().at_least(0.0).at_most(last_start));
+                let (left, top) = (
+                    x.floor().at_least(0.0).at_most(last_start),
+                    y.floor().at_least(0.0).at_most(last_start),
+                );
                 let (across, down) = (x - left, y - top);
-                let in_map = (across - 0.5).abs().at_least((down - 0.5).abs()).simd_le(0.5) & per_w.simd_gt(0.0);
+                let in_map = (across - 0.5)
+                    .abs()
+                    .at_least((down - 0.5).abs())
+                    .simd_le(0.5)
+                    & per_w.simd_gt(0.0);
 
                 let mut index = Lanes::default();
-                index.store((top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>()).cast_unsigned());
+                index.store(
+                    (top.to_int::<Ints<S>>() * self.side as i32 + left.to_int::<Ints<S>>())
+                        .cast_unsigned(),
+                );
                 let mut hidden = zero;
                 for (row, row_weight) in [1.0 - down, one, one, down].into_iter().enumerate() {
                     let texels = fours(simd, &self.texels[row * self.side as usize..], &index.0);
                     let mut in_row = zero;
-                    for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across]) {
+                    for (texel, weight) in texels.into_iter().zip([1.0 - across, one, one, across])
+                    {
                         in_row += texel.simd_gt(nearness).select(weight, zero);
                     }
                     hidden += in_row * row_weight;
                 }
-                strength.store(at, strength.load(simd, at) * in_map.select((1.0 - hidden / 9.0).at_least(0.0), one));
+                strength.store(
+                    at,
+                    strength.load(simd, at)
+                        * in_map.select((1.0 - hidden / 9.0).at_least(0.0), one),
+                );
             }
         });
     }
@@ -115,29 +151,61 @@ fn fit_to_casters(direction: DVec3, draws: &[Draw], screen: &Screen) -> Option<(
     let mut view_from_light = Axes::default().look_at(DVec3::ZERO, direction);
     let light_from_view = rigid_inverse(&view_from_light);
     let casts = |draw: &&Draw| {
-        draw.sprites.is_none() && draw.faces != Faces::NONE && !matches!(draw.material.shading, Shading::ShadowCatcher)
+        draw.sprites.is_none()
+            && draw.faces != Faces::NONE
+            && !matches!(draw.material.shading, Shading::ShadowCatcher)
     };
-    let bounds_of =
-        |draw: &Draw| draw.mesh.bounds().transformed(&(light_from_view * draw.view_from_model.as_daffine3()));
-    let casters: Vec<_> = draws.iter().filter(casts).map(|draw| (bounds_of(draw), draw.mesh.bounds().size())).collect();
+    let bounds_of = |draw: &Draw| {
+        draw.mesh
+            .bounds()
+            .transformed(&(light_from_view * draw.view_from_model.as_daffine3()))
+    };
+    let casters: Vec<_> = draws
+        .iter()
+        .filter(casts)
+        .map(|draw| (bounds_of(draw), draw.mesh.bounds().size()))
+        .collect();
 
     // A flat thing cannot shade itself, so the map need not cover the largest one, which is often a wide ground.
-    let flat = casters.iter().enumerate().filter(|(_, (_, size))| size.min_element() == 0.0);
-    let ground =
-        flat.max_by(|(_, (a, _)), (_, (b, _))| a.size().length().total_cmp(&b.size().length())).map(|(index, _)| index);
-    let catches = draws.iter().any(|draw| matches!(draw.material.shading, Shading::ShadowCatcher));
-    let covered = casters.iter().enumerate().filter(|&(index, _)| catches || Some(index) != ground);
+    let flat = casters
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, size))| size.min_element() == 0.0);
+    let ground = flat
+        .max_by(|(_, (a, _)), (_, (b, _))| a.size().length().total_cmp(&b.size().length()))
+        .map(|(index, _)| index);
+    let catches = draws
+        .iter()
+        .any(|draw| matches!(draw.material.shading, Shading::ShadowCatcher));
+    let covered = casters
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| catches || Some(index) != ground);
     let covered = covered.fold(Bounds::EMPTY, |all, (_, (bounds, _))| all.union(*bounds));
-    let nearest = casters.iter().fold(covered.min.z, |nearest, (bounds, _)| nearest.min(bounds.min.z));
+    let nearest = casters.iter().fold(covered.min.z, |nearest, (bounds, _)| {
+        nearest.min(bounds.min.z)
+    });
 
     let projection = &screen.projection;
-    let deepest = draws.iter().map(|draw| f64::from(draw.depth_range()[1])).fold(projection.near, f64::max);
-    let rays = [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]].map(|ndc| projection.ray_through(DVec2::from(ndc)));
-    let corners = rays.iter().flat_map(|ray| [ray.at(projection.near), ray.at(deepest.min(projection.far))]);
-    let in_view: Bounds = corners.map(|corner| light_from_view.transform_point3(corner)).collect();
+    let deepest = draws
+        .iter()
+        .map(|draw| f64::from(draw.depth_range()[1]))
+        .fold(projection.near, f64::max);
+    let rays = [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]]
+        .map(|ndc| projection.ray_through(DVec2::from(ndc)));
+    let corners = rays
+        .iter()
+        .flat_map(|ray| [ray.at(projection.near), ray.at(deepest.min(projection.far))]);
+    let in_view: Bounds = corners
+        .map(|corner| light_from_view.transform_point3(corner))
+        .collect();
 
-    let (min, max) = (covered.min.max(in_view.min).truncate(), covered.max.min(in_view.max).truncate());
+    let (min, max) = (
+        covered.min.max(in_view.min).truncate(),
+        covered.max.min(in_view.max).truncate(),
+    );
     let width = (max - min).max_element();
-    view_from_light.translation = view_from_light.transform_vector3(min.midpoint(max).extend(nearest - 0.01 * width));
+    view_from_light.translation =
+        view_from_light.transform_vector3(min.midpoint(max).extend(nearest - 0.01 * width));
     min.cmplt(max).all().then_some((view_from_light, width))
 }

@@ -8,7 +8,9 @@
 //! ```
 
 use super::Samples;
-use crate::lanes::{Floats, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInto, lane_numbers, lookup};
+use crate::lanes::{
+    Floats, Ints, LANES, Lanes, MaskExt, Select, Simd, SimdBase, SimdInto, lane_numbers, lookup,
+};
 use crate::math::{DVec2, Rect, Vec2};
 use fearless_simd::Bytes;
 
@@ -25,7 +27,10 @@ pub(super) const MIDDLE: i32 = MAX_TILE as i32 / 2;
 /// Each lane's column and row, as in the figure above.
 #[inline(always)]
 pub(super) fn lanes_in_square<S: Simd>(simd: S) -> [Ints<S>; 2] {
-    [lane_numbers(simd) & (BLOCK as i32 - 1), lane_numbers(simd) >> BLOCK.ilog2()]
+    [
+        lane_numbers(simd) & (BLOCK as i32 - 1),
+        lane_numbers(simd) >> BLOCK.ilog2(),
+    ]
 }
 
 /// For each column or row of blocks, the columns or rows of its pixels, from the tile's [`MIDDLE`].
@@ -50,7 +55,10 @@ pub(super) fn pixels_of_block<S: Simd>(simd: S, block: usize) -> [Floats<S>; 2] 
     static COLUMNS: [[f32; BLOCK]; BLOCK_STRIDE] = pixel_table!(|column| column as f32; BLOCK, 1);
     static ROWS: Aligned<f32> = Aligned(pixel_table!(|row| row as f32; LANES, BLOCK));
     let columns = Floats::block_splat(COLUMNS[block % BLOCK_STRIDE].simd_into(simd));
-    [columns, ROWS.0[block / BLOCK_STRIDE % BLOCK_STRIDE].simd_into(simd)]
+    [
+        columns,
+        ROWS.0[block / BLOCK_STRIDE % BLOCK_STRIDE].simd_into(simd),
+    ]
 }
 
 /// The same as whole numbers: the column in the low half of each lane, and the row in the high half.
@@ -89,9 +97,15 @@ impl BlockSet {
     /// A bit for each of 16 blocks that is not in the set.
     #[inline(always)]
     pub fn lacks<S: Simd>(&self, blocks: Ints<S>) -> u16 {
-        let (row, column) = (blocks >> BLOCK_STRIDE.ilog2(), blocks & (BLOCK_STRIDE as i32 - 1));
+        let (row, column) = (
+            blocks >> BLOCK_STRIDE.ilog2(),
+            blocks & (BLOCK_STRIDE as i32 - 1),
+        );
         let [upper, lower] = &self.0;
-        let in_row: Ints<S> = row.simd_lt(LANES as i32).select(lookup(upper, row), lookup(lower, row)).bitcast();
+        let in_row: Ints<S> = row
+            .simd_lt(LANES as i32)
+            .select(lookup(upper, row), lookup(lower, row))
+            .bitcast();
         (in_row >> column & 1).simd_eq(0).bits()
     }
 }
@@ -119,21 +133,51 @@ impl TileGrid {
             Samples::Eight => 2,
         };
         let enough = |grid: &Self| grid.len() >= 6 * rayon::current_num_threads();
-        SHIFTS[largest..].iter().copied().map(grid).find(enough).unwrap_or(grid(SHIFTS[3]))
+        SHIFTS[largest..]
+            .iter()
+            .copied()
+            .map(grid)
+            .find(enough)
+            .unwrap_or(grid(SHIFTS[3]))
     }
 
     /// Tiles of 64x64 from the viewport's corner, which may reach past `area`: for a picture that shows its tiles.
     pub fn fixed(area: Rect, viewport: Rect) -> Self {
-        let (x, y) = (area.x - (area.x - viewport.x) % 64, area.y - (area.y - viewport.y) % 64);
-        let (width, height) = ((area.right() - x).next_multiple_of(64), (area.bottom() - y).next_multiple_of(64));
-        Self::with_shift(Rect { x, y, width, height }.intersection(viewport).unwrap_or(area), viewport, [6, 6])
+        let (x, y) = (
+            area.x - (area.x - viewport.x) % 64,
+            area.y - (area.y - viewport.y) % 64,
+        );
+        let (width, height) = (
+            (area.right() - x).next_multiple_of(64),
+            (area.bottom() - y).next_multiple_of(64),
+        );
+        Self::with_shift(
+            Rect {
+                x,
+                y,
+                width,
+                height,
+            }
+            .intersection(viewport)
+            .unwrap_or(area),
+            viewport,
+            [6, 6],
+        )
     }
 
     fn with_shift(area: Rect, viewport: Rect, shift: [u32; 2]) -> Self {
         let corner = (DVec2::new(area.x.into(), area.y.into()) - viewport.centre()).as_vec2();
-        let (columns, rows) =
-            (area.width.div_ceil(1 << shift[0]) as usize, area.height.div_ceil(1 << shift[1]) as usize);
-        Self { area, corner, shift, columns, rows }
+        let (columns, rows) = (
+            area.width.div_ceil(1 << shift[0]) as usize,
+            area.height.div_ceil(1 << shift[1]) as usize,
+        );
+        Self {
+            area,
+            corner,
+            shift,
+            columns,
+            rows,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -147,11 +191,26 @@ impl TileGrid {
 
     pub fn tile(&self, number: usize) -> Tile {
         let (column, row) = (number / self.rows, number % self.rows);
-        let (x, y) = ((column as u32) << self.shift[0], (row as u32) << self.shift[1]);
-        let (width, height) =
-            ((self.area.width - x).min(1 << self.shift[0]), (self.area.height - y).min(1 << self.shift[1]));
+        let (x, y) = (
+            (column as u32) << self.shift[0],
+            (row as u32) << self.shift[1],
+        );
+        let (width, height) = (
+            (self.area.width - x).min(1 << self.shift[0]),
+            (self.area.height - y).min(1 << self.shift[1]),
+        );
         let middle = self.corner + Vec2::new(x as f32, y as f32) + (MIDDLE as f32 + 0.5);
-        Tile { number, row, pixels: Rect { x, y, width, height }, middle }
+        Tile {
+            number,
+            row,
+            pixels: Rect {
+                x,
+                y,
+                width,
+                height,
+            },
+            middle,
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use super::fragment::{Packed, Packer, Shaded, Wanted, Work, colour_by_look};
 use super::frame::Frame;
 use super::geometry::{Coverage, Entry, Queue};
 use super::merge::{Canvas, Layers, encode_one, encode_strip};
-use super::raster::{DepthBuffer, Job, Occlusion, OrderCheck, Passing, Rasterizer, Showing, StampLog};
+use super::raster::{
+    DepthBuffer, Job, Occlusion, OrderCheck, Passing, Rasterizer, Showing, StampLog,
+};
 use super::report::Tally;
 use super::screen::Pass;
 use super::tiles::Tile;
@@ -30,7 +32,12 @@ pub(super) struct Worker {
 
 impl Worker {
     /// Fills the depth buffer with the opaque clusters of the queue.
-    pub fn find_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+    pub fn find_visible<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        tile: &Tile,
+    ) {
         self.depth.clear::<S, SAMPLES>(simd, tile);
         self.occlusion.clear(tile);
         self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::opaque);
@@ -44,17 +51,33 @@ impl Worker {
         tile: &Tile,
         part: fn(&Queue) -> &[Entry],
     ) {
-        let Self { queue, rasterizer, depth, occlusion, order, drawn, packer, shaded, tally, .. } = self;
+        let Self {
+            queue,
+            rasterizer,
+            depth,
+            occlusion,
+            order,
+            drawn,
+            packer,
+            shaded,
+            tally,
+            ..
+        } = self;
         let (entries, handfuls) = (part(queue), &queue.handfuls[..]);
         drawn.clear();
         for (index, entry) in entries.iter().enumerate() {
-            entries.get(index + 4).inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
+            entries
+                .get(index + 4)
+                .inspect(|later| prefetch(simd, &frame.draws[later.draw as usize]));
             if !entry.blended {
                 occlusion.catch_up::<S, SAMPLES>(simd, depth, drawn);
             }
             let job = match occlusion.showing(simd, entry, tile) {
                 Showing::Nothing => continue,
-                Showing::AllBut(hidden) => Job { hidden: Some(hidden), ..frame.job(entry, tile) },
+                Showing::AllBut(hidden) => Job {
+                    hidden: Some(hidden),
+                    ..frame.job(entry, tile)
+                },
                 Showing::All => frame.job(entry, tile),
             };
             for batch in entry.batches() {
@@ -65,11 +88,25 @@ impl Worker {
                     Coverage::Blended => Passing::Check(order),
                 };
                 let (start, triangles) = (drawn.len, job.draw.batch(batch, handfuls));
-                let lanes = rasterizer.batch::<S, SAMPLES>(simd, &job, triangles.positions(), depth, passing, drawn);
+                let lanes = rasterizer.batch::<S, SAMPLES>(
+                    simd,
+                    &job,
+                    triangles.positions(),
+                    depth,
+                    passing,
+                    drawn,
+                );
                 drawn.close_visit(entry.draw, batch as u32, lanes, start);
                 if let (Coverage::Tested(cutoff), true) = (job.draw.coverage, drawn.len > start) {
                     let visits = &drawn.visits[drawn.visits.len() - 1..];
-                    let work = Work { frame, tile, visits, stamps: drawn.stamps(), handfuls, wanted: Wanted::Opacity };
+                    let work = Work {
+                        frame,
+                        tile,
+                        visits,
+                        stamps: drawn.stamps(),
+                        handfuls,
+                        wanted: Wanted::Opacity,
+                    };
                     packer.for_each_strip(simd, work, &mut |strip| {
                         shaded.find_opacity(simd, &strip);
                         alpha_test::<S, SAMPLES>(simd, &strip, shaded, cutoff, drawn, depth);
@@ -83,9 +120,17 @@ impl Worker {
     /// Fills `visible` with the samples that each triangle has kept, grouped by material.
     pub fn collect_visible<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame) {
         kernel!(simd, {
-            let Self { queue, drawn, visible, depth, .. } = self;
+            let Self {
+                queue,
+                drawn,
+                visible,
+                depth,
+                ..
+            } = self;
             visible.clear();
-            drawn.visits.sort_unstable_by_key(|visit| std::ptr::from_ref(frame.draws[visit.draw as usize].material));
+            drawn.visits.sort_unstable_by_key(|visit| {
+                std::ptr::from_ref(frame.draws[visit.draw as usize].material)
+            });
             let blocks = depth.blocks::<SAMPLES>();
             for visit in &drawn.visits {
                 let draw = &frame.draws[visit.draw as usize];
@@ -105,7 +150,10 @@ impl Worker {
                     |index| stamps[index],
                 );
                 visible.close_visit(visit.draw, visit.batch, lanes, start);
-                draw.clusters.vertices.get(visit.batch as usize).inspect(|vertices| prefetch(simd, *vertices));
+                draw.clusters
+                    .vertices
+                    .get(visit.batch as usize)
+                    .inspect(|vertices| prefetch(simd, *vertices));
             }
             self.tally.marked |= self.visible.len > 0;
         });
@@ -120,14 +168,31 @@ impl Worker {
         mut pixels: Option<&mut [[u8; 4]]>,
     ) {
         self.collect_visible::<S, SAMPLES>(simd, frame);
-        let Self { queue, visible, packer, shaded, canvas, .. } = self;
+        let Self {
+            queue,
+            visible,
+            packer,
+            shaded,
+            canvas,
+            ..
+        } = self;
         match &mut pixels {
             Some(pixels) => pixels.fill(encode_one(simd.level(), frame.screen.background())),
             None => canvas.clear::<SAMPLES>(tile, frame.screen.background()),
         }
-        let wanted = if frame.screen.settings.look.shows_materials() { Wanted::Colour } else { Wanted::Inspection };
-        let work =
-            Work { frame, tile, visits: &visible.visits, stamps: visible.stamps(), handfuls: &queue.handfuls, wanted };
+        let wanted = if frame.screen.settings.look.shows_materials() {
+            Wanted::Colour
+        } else {
+            Wanted::Inspection
+        };
+        let work = Work {
+            frame,
+            tile,
+            visits: &visible.visits,
+            stamps: visible.stamps(),
+            handfuls: &queue.handfuls,
+            wanted,
+        };
         packer.for_each_strip(simd, work, &mut |strip| {
             match wanted {
                 Wanted::Colour => shaded.find_colour(simd, &strip, frame, ceiling(frame)),
@@ -135,21 +200,43 @@ impl Worker {
             }
             match &mut pixels {
                 Some(pixels) => encode_strip(simd, strip.fragments, &shaded.colour, pixels),
-                None => canvas.paint_strip::<S, SAMPLES, false>(simd, visible, strip.stamps, &shaded.colour, &[]),
+                None => canvas.paint_strip::<S, SAMPLES, false>(
+                    simd,
+                    visible,
+                    strip.stamps,
+                    &shaded.colour,
+                    &[],
+                ),
             }
         });
     }
 
     /// Blends the translucent clusters of the queue. All are rasterized first, to learn where their order is wrong.
-    pub fn blend_translucent<S: Simd, const SAMPLES: usize>(&mut self, simd: S, frame: &Frame, tile: &Tile) {
+    pub fn blend_translucent<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        tile: &Tile,
+    ) {
         if self.queue.blended().is_empty() {
             return;
         }
-        self.occlusion.catch_up::<S, SAMPLES>(simd, &self.depth, &self.drawn);
+        self.occlusion
+            .catch_up::<S, SAMPLES>(simd, &self.depth, &self.drawn);
         self.order.clear::<S, SAMPLES>(simd, tile);
         self.rasterize::<S, SAMPLES>(simd, frame, tile, Queue::blended);
 
-        let Self { queue, order, drawn, packer, shaded, canvas, layers, tally, .. } = self;
+        let Self {
+            queue,
+            order,
+            drawn,
+            packer,
+            shaded,
+            canvas,
+            layers,
+            tally,
+            ..
+        } = self;
         if frame.screen.settings.broken.spoils_alpha_order() {
             order.out_of_order.fill(false);
         }
@@ -164,8 +251,17 @@ impl Worker {
         };
         packer.for_each_strip(simd, work, &mut |strip| {
             shaded.find_colour(simd, &strip, frame, ceiling(frame));
-            tally.marked = tally.marked || shaded.base[3].0[..strip.fragments.len].iter().any(|&opacity| opacity > 0.0);
-            canvas.paint_strip::<S, SAMPLES, true>(simd, drawn, strip.stamps.clone(), &shaded.colour, postponed);
+            tally.marked = tally.marked
+                || shaded.base[3].0[..strip.fragments.len]
+                    .iter()
+                    .any(|&opacity| opacity > 0.0);
+            canvas.paint_strip::<S, SAMPLES, true>(
+                simd,
+                drawn,
+                strip.stamps.clone(),
+                &shaded.colour,
+                postponed,
+            );
             if any_postponed {
                 layers.hold(simd, drawn, strip.stamps, &shaded.colour, postponed);
             }
@@ -188,7 +284,11 @@ fn fetch_ahead<S: Simd>(simd: S, frame: &Frame, batch: usize, entry: &Entry, nex
 }
 
 fn ceiling(frame: &Frame) -> f32 {
-    if let Pass::Colour { ceiling } = frame.screen.pass { ceiling } else { 1.0 }
+    if let Pass::Colour { ceiling } = frame.screen.pass {
+        ceiling
+    } else {
+        1.0
+    }
 }
 
 /// Writes to the depth buffer the fragments of a strip whose opacity reaches `cutoff`.

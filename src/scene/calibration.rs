@@ -25,7 +25,9 @@ impl Camera {
     ///
     /// A matrix that was rounded for print is taken to the nearest rotation. `None` if there is none near.
     pub fn from_opencv_pose(mut rotation: DMat3, translation: DVec3) -> Option<Self> {
-        let is_within = |matrix: DMat3, error| (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, error);
+        let is_within = |matrix: DMat3, error| {
+            (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, error)
+        };
         if !is_within(rotation, 0.02) {
             return None;
         }
@@ -34,8 +36,12 @@ impl Camera {
             rotation = (rotation + rotation.inverse().transpose()) * 0.5;
         }
         let back = rotation.transpose();
-        let world_from_view = Transform::from_mat3_translation(back * FLIP_Y, -(back * translation));
-        Some(Self { world_from_view, ..Self::default() })
+        let world_from_view =
+            Transform::from_mat3_translation(back * FLIP_Y, -(back * translation));
+        Some(Self {
+            world_from_view,
+            ..Self::default()
+        })
     }
 
     /// OpenCV's rotation and translation. In a left-handed world the matrix includes a mirror.
@@ -49,10 +55,20 @@ impl Camera {
         let (size, projection) = (viewport.size(), self.projection(viewport));
         let (focal, centre) = match self.lens {
             Lens::Orthographic(_) => return None,
-            Lens::Calibrated { focal, principal_point, image_size } if image_size == size => (focal, principal_point),
+            Lens::Calibrated {
+                focal,
+                principal_point,
+                image_size,
+            } if image_size == size => (focal, principal_point),
             _ => (
                 projection.scale * size / 2.0,
-                Rect { x: 0, y: 0, ..viewport }.screen_from_ndc(projection.centre) - 0.5,
+                Rect {
+                    x: 0,
+                    y: 0,
+                    ..viewport
+                }
+                .screen_from_ndc(projection.centre)
+                    - 0.5,
             ),
         };
         Some([focal.x, focal.y, centre.x, centre.y])

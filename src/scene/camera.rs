@@ -21,7 +21,10 @@ pub struct Camera {
 impl Camera {
     /// A camera with the default lens at `eye`, looking at `target` in a world with these `axes`.
     pub fn look_at(eye: impl Into<DVec3>, target: impl Into<DVec3>, axes: Axes) -> Self {
-        Self { world_from_view: axes.look_at(eye.into(), target.into()), ..Self::default() }
+        Self {
+            world_from_view: axes.look_at(eye.into(), target.into()),
+            ..Self::default()
+        }
     }
 
     /// The same camera with another lens.
@@ -45,26 +48,45 @@ impl Camera {
     pub fn moved_by(&self, transform: &Transform) -> Self {
         let moved = *transform * self.world_from_view;
         let forward = moved.z_axis.normalize_or(DVec3::Z);
-        let up = moved.y_axis.reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
+        let up = moved
+            .y_axis
+            .reject_from_normalized(forward)
+            .normalize_or(forward.any_orthonormal_vector());
         let right = up.cross(forward);
-        let right = if right.dot(moved.x_axis) < 0.0 { -right } else { right };
-        Self { world_from_view: Transform::from_cols(right, up, forward, moved.translation), ..*self }
+        let right = if right.dot(moved.x_axis) < 0.0 {
+            -right
+        } else {
+            right
+        };
+        Self {
+            world_from_view: Transform::from_cols(right, up, forward, moved.translation),
+            ..*self
+        }
     }
 
     /// The projection for `viewport`. Depths that are left to be fitted are 0 and infinity here.
     pub fn projection(&self, viewport: Rect) -> Projection {
-        Projection::new(self.lens, viewport.aspect(), self.near.unwrap_or(0.0), self.far.unwrap_or(f64::INFINITY))
+        Projection::new(
+            self.lens,
+            viewport.aspect(),
+            self.near.unwrap_or(0.0),
+            self.far.unwrap_or(f64::INFINITY),
+        )
     }
 
     /// Where a point of the world lands on the screen, in pixels; `None` if it is behind the camera.
     pub fn screen_from_world(&self, point: DVec3, viewport: Rect) -> Option<DVec2> {
-        let clip = self.projection(viewport).clip_from_view(self.view_from_world().transform_point3(point));
+        let clip = self
+            .projection(viewport)
+            .clip_from_view(self.view_from_world().transform_point3(point));
         (clip.z > 0.0).then(|| viewport.screen_from_ndc(clip.ndc()))
     }
 
     /// The world-space ray of all that lands on a point of the screen. `ray.at(z)` is at view depth `z`.
     pub fn ray_through(&self, screen: DVec2, viewport: Rect) -> Ray {
-        self.projection(viewport).ray_through(viewport.ndc_from_screen(screen)).transformed(&self.world_from_view)
+        self.projection(viewport)
+            .ray_through(viewport.ndc_from_screen(screen))
+            .transformed(&self.world_from_view)
     }
 }
 
@@ -85,7 +107,11 @@ pub trait Views {
 
 impl Views for Camera {
     fn over(&self, picture: Rect) -> Cow<'_, [View]> {
-        vec![View { camera: *self, viewport: picture }].into()
+        vec![View {
+            camera: *self,
+            viewport: picture,
+        }]
+        .into()
     }
 }
 
@@ -128,9 +154,18 @@ impl Viewport {
     /// Its pixels, cut to the picture. Viewports that touch share no pixel and leave no gap.
     pub fn within(&self, picture: Rect) -> Rect {
         let pixels = picture.size();
-        let [start, end] = [self.corner, self.corner + self.size].map(|corner| (corner * pixels).round());
+        let [start, end] =
+            [self.corner, self.corner + self.size].map(|corner| (corner * pixels).round());
         let [start, end] = [start, end].map(|corner| corner.max(DVec2::ZERO).min(pixels));
-        let (x, y) = (picture.x.saturating_add(start.x as u32), picture.y.saturating_add(start.y as u32));
-        Rect { x, y, width: (end.x - start.x) as u32, height: (end.y - start.y) as u32 }
+        let (x, y) = (
+            picture.x.saturating_add(start.x as u32),
+            picture.y.saturating_add(start.y as u32),
+        );
+        Rect {
+            x,
+            y,
+            width: (end.x - start.x) as u32,
+            height: (end.y - start.y) as u32,
+        }
     }
 }

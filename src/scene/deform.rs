@@ -61,10 +61,16 @@ impl Influences {
     /// Weights are scaled to add up to 1. A vertex that has none follows the joint of the first that has.
     pub fn push(&mut self, weighted_joints: impl IntoIterator<Item = (u32, f32)>) {
         let start = self.pairs.len();
-        self.pairs.extend(weighted_joints.into_iter().filter(|(_, weight)| weight.is_normal()));
+        self.pairs.extend(
+            weighted_joints
+                .into_iter()
+                .filter(|(_, weight)| weight.is_normal()),
+        );
         let total: f32 = self.pairs[start..].iter().map(|(_, weight)| weight).sum();
         if total.is_normal() {
-            self.pairs[start..].iter_mut().for_each(|(_, weight)| *weight /= total);
+            self.pairs[start..]
+                .iter_mut()
+                .for_each(|(_, weight)| *weight /= total);
         } else {
             self.pairs.truncate(start);
         }
@@ -73,7 +79,9 @@ impl Influences {
 
     /// The joints' numbers and weights for one vertex.
     pub fn of(&self, vertex: usize) -> &[(u32, f32)] {
-        let Some(&end) = self.ends.get(vertex) else { return &[] };
+        let Some(&end) = self.ends.get(vertex) else {
+            return &[];
+        };
         &self.pairs[vertex.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
@@ -92,7 +100,9 @@ impl<Vertex: IntoIterator<Item = (u32, f32)>> FromIterator<Vertex> for Influence
     /// [`push`](Self::push)es each vertex in turn.
     fn from_iter<I: IntoIterator<Item = Vertex>>(vertices: I) -> Self {
         let mut influences = Self::default();
-        vertices.into_iter().for_each(|vertex| influences.push(vertex));
+        vertices
+            .into_iter()
+            .for_each(|vertex| influences.push(vertex));
         influences
     }
 }
@@ -108,7 +118,10 @@ struct Batch<'a> {
 impl Deformer {
     /// `palette` holds `node_from_mesh` for each joint.
     pub(super) fn apply(&self, weights: &[f64], palette: &[Affine3]) -> Arc<Mesh> {
-        let weighted = self.targets.iter().zip(weights.iter().map(|&weight| weight as f32));
+        let weighted = self
+            .targets
+            .iter()
+            .zip(weights.iter().map(|&weight| weight as f32));
         let targets: Vec<_> = weighted.filter(|&(_, weight)| weight != 0.0).collect();
         let influences = self.influences.as_ref().filter(|_| !palette.is_empty());
         if targets.is_empty() && influences.is_none() {
@@ -116,22 +129,37 @@ impl Deformer {
         }
         let rest = &self.rest;
         // Zeroed memory costs nothing until a task touches it.
-        let (mut positions, mut normals, mut tangents) =
-            (zeroed_vec(rest.positions().len()), zeroed_vec(rest.normals().len()), zeroed_vec(rest.tangents().len()));
-        let (mut normal_runs, mut tangent_runs) = (normals.chunks_mut(BATCH), tangents.chunks_mut(BATCH));
-        let batches = positions.chunks_mut(BATCH).enumerate().map(|(number, positions)| Batch {
-            first: number * BATCH,
-            positions,
-            normals: normal_runs.next().unwrap_or_default(),
-            tangents: tangent_runs.next().unwrap_or_default(),
-        });
-        batches.collect::<Vec<_>>().into_par_iter().for_each(|mut batch| {
-            batch.copy_from(rest);
-            targets.iter().for_each(|&(target, weight)| batch.morph(target, weight));
-            influences.into_iter().for_each(|influences| batch.skin(influences, palette));
-            batch.normalise();
-        });
-        rest.deformed(positions, normals, tangents).map_or_else(|_| rest.clone(), Arc::new)
+        let (mut positions, mut normals, mut tangents) = (
+            zeroed_vec(rest.positions().len()),
+            zeroed_vec(rest.normals().len()),
+            zeroed_vec(rest.tangents().len()),
+        );
+        let (mut normal_runs, mut tangent_runs) =
+            (normals.chunks_mut(BATCH), tangents.chunks_mut(BATCH));
+        let batches = positions
+            .chunks_mut(BATCH)
+            .enumerate()
+            .map(|(number, positions)| Batch {
+                first: number * BATCH,
+                positions,
+                normals: normal_runs.next().unwrap_or_default(),
+                tangents: tangent_runs.next().unwrap_or_default(),
+            });
+        batches
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .for_each(|mut batch| {
+                batch.copy_from(rest);
+                targets
+                    .iter()
+                    .for_each(|&(target, weight)| batch.morph(target, weight));
+                influences
+                    .into_iter()
+                    .for_each(|influences| batch.skin(influences, palette));
+                batch.normalise();
+            });
+        rest.deformed(positions, normals, tangents)
+            .map_or_else(|_| rest.clone(), Arc::new)
     }
 }
 
@@ -147,17 +175,38 @@ impl Batch<'_> {
 
     fn morph(&mut self, target: &MorphTarget, weight: f32) {
         let [positions, normals, tangents] = [&target.positions, &target.normals, &target.tangents]
-            .map(|offsets| offsets.get(self.first..).unwrap_or_default().iter().map(|&offset| offset * weight));
-        self.positions.iter_mut().zip(positions).for_each(|(position, offset)| *position += offset);
-        self.normals.iter_mut().zip(normals).for_each(|(normal, offset)| *normal += offset);
-        self.tangents.iter_mut().zip(tangents).for_each(|(tangent, offset)| turn(tangent, |along| along + offset));
+            .map(|offsets| {
+                offsets
+                    .get(self.first..)
+                    .unwrap_or_default()
+                    .iter()
+                    .map(|&offset| offset * weight)
+            });
+        self.positions
+            .iter_mut()
+            .zip(positions)
+            .for_each(|(position, offset)| *position += offset);
+        self.normals
+            .iter_mut()
+            .zip(normals)
+            .for_each(|(normal, offset)| *normal += offset);
+        self.tangents
+            .iter_mut()
+            .zip(tangents)
+            .for_each(|(tangent, offset)| turn(tangent, |along| along + offset));
     }
 
     fn skin(&mut self, influences: &Influences, palette: &[Affine3]) {
-        let fallback = palette.get(influences.first_joint()).unwrap_or(&Affine3::IDENTITY);
+        let fallback = palette
+            .get(influences.first_joint())
+            .unwrap_or(&Affine3::IDENTITY);
         for (index, position) in self.positions.iter_mut().enumerate() {
             let pairs = influences.of(self.first + index);
-            let mut mean = if pairs.is_empty() { *fallback } else { Affine3::ZERO };
+            let mut mean = if pairs.is_empty() {
+                *fallback
+            } else {
+                Affine3::ZERO
+            };
             for &(joint, weight) in pairs {
                 let joint = palette.get(joint as usize).unwrap_or(fallback);
                 mean.matrix3 += joint.matrix3 * weight;
@@ -175,8 +224,12 @@ impl Batch<'_> {
     }
 
     fn normalise(&mut self) {
-        self.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
-        self.tangents.iter_mut().for_each(|tangent| turn(tangent, Vec3::normalize_or_zero));
+        self.normals
+            .iter_mut()
+            .for_each(|normal| *normal = normal.normalize_or_zero());
+        self.tangents
+            .iter_mut()
+            .for_each(|tangent| turn(tangent, Vec3::normalize_or_zero));
     }
 }
 

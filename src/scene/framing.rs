@@ -13,7 +13,9 @@
 use super::outline::{Facet, survey, thinned};
 use super::{AlphaMode, Camera, Material, Mesh, MeshData, Node, Scene};
 use crate::colour::Colour;
-use crate::math::{Axes, Bounds, DMat3, DQuat, DVec2, DVec3, HeadingPitchBank, Lens, Projection, Span, Transform};
+use crate::math::{
+    Axes, Bounds, DMat3, DQuat, DVec2, DVec3, HeadingPitchBank, Lens, Projection, Span, Transform,
+};
 use crate::shading::Shading;
 
 /// How much of the picture's width or height a framed scene fills.
@@ -57,7 +59,11 @@ impl Framing {
     /// transparent objects, triangles without area, unused vertices and stray specks.
     pub fn of(scene: &Scene) -> Self {
         let (outline, facets) = survey(scene);
-        Self { axes: scene.axes, outline, facets }
+        Self {
+            axes: scene.axes,
+            outline,
+            facets,
+        }
     }
 
     /// Makes room for another pose of the same scene, so that an animation stays in frame.
@@ -72,7 +78,14 @@ impl Framing {
     /// The box around the geometry, or a box of two metres at the origin if there is none.
     pub fn bounds(&self) -> Bounds {
         let bounds: Bounds = self.outline.iter().copied().collect();
-        if bounds.is_empty() { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } } else { bounds }
+        if bounds.is_empty() {
+            Bounds {
+                min: DVec3::NEG_ONE,
+                max: DVec3::ONE,
+            }
+        } else {
+            bounds
+        }
     }
 
     /// A camera that is turned, but not yet placed, for a three-quarters view.
@@ -82,15 +95,23 @@ impl Framing {
     #[must_use]
     pub fn best_side(&self, lens: Lens) -> Camera {
         let upright = self.axes.world_from_upright();
-        let attitudes =
-            PITCHES.map(|pitch| HEADINGS.map(|heading| HeadingPitchBank::from_degrees(heading, pitch, 0.0)));
+        let attitudes = PITCHES.map(|pitch| {
+            HEADINGS.map(|heading| HeadingPitchBank::from_degrees(heading, pitch, 0.0))
+        });
         let sides: Vec<(DMat3, f64)> = (attitudes.as_flattened().iter())
             .map(|&attitude| upright * DMat3::from_quat(attitude.into()))
             .map(|side| (side, self.area_seen(side)))
             .collect();
         let most = sides.iter().map(|&(_, seen)| seen).fold(0.0, f64::max);
-        let (side, _) = sides.iter().find(|&&(_, seen)| seen >= most / 2.0).unwrap_or(&sides[0]);
-        Camera { world_from_view: Transform::from_mat3(*side), lens, ..Camera::default() }
+        let (side, _) = sides
+            .iter()
+            .find(|&&(_, seen)| seen >= most / 2.0)
+            .unwrap_or(&sides[0]);
+        Camera {
+            world_from_view: Transform::from_mat3(*side),
+            lens,
+            ..Camera::default()
+        }
     }
 
     /// Moves `camera`, without turning it, until the scene fills its picture.
@@ -118,52 +139,100 @@ impl Framing {
         let (size, up) = (bounds.size().length(), upright.y_axis);
         // The gap keeps a flat underside from fighting with the ground.
         let middle = bounds.centre() - up * (bounds.size().dot(up) / 2.0 + size * 1e-3);
-        let corner = |(right, forward)| (upright * DVec3::new(right, 0.0, forward) * 3.0 * size).as_vec3();
+        let corner =
+            |(right, forward)| (upright * DVec3::new(right, 0.0, forward) * 3.0 * size).as_vec3();
         let square = MeshData {
-            positions: [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(corner).into(),
-            indices: if upright.determinant() > 0.0 { vec![0, 1, 2, 0, 2, 3] } else { vec![0, 2, 1, 0, 3, 2] },
+            positions: [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)]
+                .map(corner)
+                .into(),
+            indices: if upright.determinant() > 0.0 {
+                vec![0, 1, 2, 0, 2, 3]
+            } else {
+                vec![0, 2, 1, 0, 3, 2]
+            },
             normals: vec![up.as_vec3(); 4],
             ..MeshData::default()
         };
         let shadow = Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.45));
-        let material = Material { name: "ground".into(), alpha: AlphaMode::Blend, ..shadow };
-        Node::mesh(Mesh::new(square).expect("the square is well formed"), material).named("ground").at(middle)
+        let material = Material {
+            name: "ground".into(),
+            alpha: AlphaMode::Blend,
+            ..shadow
+        };
+        Node::mesh(
+            Mesh::new(square).expect("the square is well formed"),
+            material,
+        )
+        .named("ground")
+        .at(middle)
     }
 
     /// Lines and points have no surface, so the rectangle round them stands in for it.
     fn area_seen(&self, world_from_view: DMat3) -> f64 {
         if self.facets.is_empty() {
-            let seen: Bounds = self.outline.iter().map(|&point| world_from_view.transpose() * point).collect();
+            let seen: Bounds = self
+                .outline
+                .iter()
+                .map(|&point| world_from_view.transpose() * point)
+                .collect();
             return seen.size().truncate().element_product();
         }
-        self.facets.iter().map(|facet| facet.area_seen(world_from_view.z_axis)).sum()
+        self.facets
+            .iter()
+            .map(|facet| facet.area_seen(world_from_view.z_axis))
+            .sum()
     }
 
     fn fit_turning(&self, camera: Camera, aspect: f64, angles: u32) -> Camera {
         let bounds = self.bounds();
-        let radius = if bounds.size() == DVec3::ZERO { 1.0 } else { bounds.size().length() / 2.0 };
+        let radius = if bounds.size() == DVec3::ZERO {
+            1.0
+        } else {
+            bounds.size().length() / 2.0
+        };
         let corners = bounds.corners();
-        let outline = if self.outline.is_empty() { &corners[..] } else { &self.outline };
+        let outline = if self.outline.is_empty() {
+            &corners[..]
+        } else {
+            &self.outline
+        };
         let world_from_view = camera.world_from_view.matrix3;
         let turns: Vec<DMat3> = (0..angles)
-            .map(|angle| world_from_view.transpose() * turn(self.axes, f64::from(angle) / f64::from(angles)))
+            .map(|angle| {
+                world_from_view.transpose() * turn(self.axes, f64::from(angle) / f64::from(angles))
+            })
             .collect();
         // The scene as the camera would have it if it stood in the scene's middle.
-        let points =
-            || turns.iter().flat_map(|&turn| outline.iter().map(move |&point| turn * (point - bounds.centre())));
+        let points = || {
+            turns.iter().flat_map(|&turn| {
+                outline
+                    .iter()
+                    .map(move |&point| turn * (point - bounds.centre()))
+            })
+        };
         let seen: Bounds = points().collect();
 
         let projection = Projection::new(camera.lens, aspect, 0.0, 1.0);
         let (eye, lens) = if projection.perspective {
-            (perspective_eye(points, FILL / projection.scale, seen.min.z - radius / 20.0), camera.lens)
+            (
+                perspective_eye(points, FILL / projection.scale, seen.min.z - radius / 20.0),
+                camera.lens,
+            )
         } else {
             let height = seen.size().y.max(seen.size().x / aspect) / FILL;
-            let lens = Lens::Orthographic(Span::Vertical(if height > 0.0 { height } else { radius }));
+            let lens =
+                Lens::Orthographic(Span::Vertical(if height > 0.0 { height } else { radius }));
             (seen.centre().with_z(seen.min.z - radius), lens)
         };
-        let world_from_view =
-            Transform::from_mat3_translation(world_from_view, bounds.centre() + world_from_view * eye);
-        Camera { world_from_view, lens, ..camera }
+        let world_from_view = Transform::from_mat3_translation(
+            world_from_view,
+            bounds.centre() + world_from_view * eye,
+        );
+        Camera {
+            world_from_view,
+            lens,
+            ..camera
+        }
     }
 }
 
@@ -173,7 +242,8 @@ impl Camera {
     pub fn circled(&self, centre: DVec3, axes: Axes, turns: f64) -> Self {
         let turn = turn(axes, turns);
         Self {
-            world_from_view: Transform::from_mat3_translation(turn, centre - turn * centre) * self.world_from_view,
+            world_from_view: Transform::from_mat3_translation(turn, centre - turn * centre)
+                * self.world_from_view,
             ..*self
         }
     }
@@ -182,17 +252,29 @@ impl Camera {
 /// A share of a whole turn about the up axis, the same way round in either kind of world.
 fn turn(axes: Axes, turns: f64) -> DMat3 {
     let upright = axes.world_from_upright();
-    upright * DMat3::from_quat(DQuat::from_rotation_y(turns * std::f64::consts::TAU)) * upright.transpose()
+    upright
+        * DMat3::from_quat(DQuat::from_rotation_y(turns * std::f64::consts::TAU))
+        * upright.transpose()
 }
 
 /// The nearest eye, with z no greater than `max_z`, that has all points within `slope` of its axis, and centred.
-fn perspective_eye<I: Iterator<Item = DVec3>>(points: impl Fn() -> I, slope: DVec2, max_z: f64) -> DVec3 {
+fn perspective_eye<I: Iterator<Item = DVec3>>(
+    points: impl Fn() -> I,
+    slope: DVec2,
+    max_z: f64,
+) -> DVec3 {
     // At depth `z`, the eyes that see everything have x and y from `least` to `most`.
     let room = |slope: DVec2, z: f64| {
-        points().fold((DVec2::NEG_INFINITY, DVec2::INFINITY), |(least, most), point| {
-            let reach = slope * (point.z - z);
-            (least.max(point.truncate() - reach), most.min(point.truncate() + reach))
-        })
+        points().fold(
+            (DVec2::NEG_INFINITY, DVec2::INFINITY),
+            |(least, most), point| {
+                let reach = slope * (point.z - z);
+                (
+                    least.max(point.truncate() - reach),
+                    most.min(point.truncate() + reach),
+                )
+            },
+        )
     };
     let (least, most) = room(slope, 0.0);
     let z = ((most - least) / (2.0 * slope)).min_element().min(max_z);
@@ -203,7 +285,10 @@ fn perspective_eye<I: Iterator<Item = DVec3>>(points: impl Fn() -> I, slope: DVe
         let between = (too_narrow + enough) / 2.0;
         let (least, most) = room(between, z);
         let fits = least.cmple(most);
-        (too_narrow, enough) = (DVec2::select(fits, too_narrow, between), DVec2::select(fits, between, enough));
+        (too_narrow, enough) = (
+            DVec2::select(fits, too_narrow, between),
+            DVec2::select(fits, between, enough),
+        );
     }
     let (least, most) = room(enough, z);
     ((least + most) / 2.0).extend(z)

@@ -36,7 +36,11 @@ impl Scene {
 
     /// Adds a child of `parent`. With no parent, or one that is not in this scene, the node is a root.
     pub fn add_under(&mut self, parent: impl Into<Option<NodeId>>, node: Node) -> NodeId {
-        self.parents.push(parent.into().filter(|parent| parent.index() < self.nodes.len()));
+        self.parents.push(
+            parent
+                .into()
+                .filter(|parent| parent.index() < self.nodes.len()),
+        );
         self.nodes.push(node);
         NodeId(self.nodes.len() as u32 - 1)
     }
@@ -46,15 +50,34 @@ impl Scene {
     /// Returns the new node that holds it, whose transform stands it upright in this scene's axes. The
     /// model's nodes follow that one in their own order. Its viewports and overlays are left out.
     pub fn insert(&mut self, parent: impl Into<Option<NodeId>>, mut model: Scene) -> NodeId {
-        let root = self.add_under(parent, Node::default().with_transform(self.axes.world_from_model(model.axes)));
+        let root = self.add_under(
+            parent,
+            Node::default().with_transform(self.axes.world_from_model(model.axes)),
+        );
         let renumbered = |id: NodeId| NodeId(id.0.saturating_add(root.0 + 1));
-        for rig in model.nodes.iter_mut().filter_map(|node| node.rig.as_mut()).filter(|rig| !rig.joints.is_empty()) {
-            Arc::make_mut(&mut rig.joints).iter_mut().for_each(|joint| joint.node = renumbered(joint.node));
+        for rig in model
+            .nodes
+            .iter_mut()
+            .filter_map(|node| node.rig.as_mut())
+            .filter(|rig| !rig.joints.is_empty())
+        {
+            Arc::make_mut(&mut rig.joints)
+                .iter_mut()
+                .for_each(|joint| joint.node = renumbered(joint.node));
         }
-        for channel in model.animations.iter_mut().flat_map(|animation| &mut animation.channels) {
+        for channel in model
+            .animations
+            .iter_mut()
+            .flat_map(|animation| &mut animation.channels)
+        {
             channel.node = renumbered(channel.node);
         }
-        self.parents.extend(model.parents.iter().map(|parent| Some(parent.map_or(root, renumbered))));
+        self.parents.extend(
+            model
+                .parents
+                .iter()
+                .map(|parent| Some(parent.map_or(root, renumbered))),
+        );
         self.nodes.append(&mut model.nodes);
         self.animations.append(&mut model.animations);
         root
@@ -64,13 +87,21 @@ impl Scene {
     /// Each is left as [`Node::default`], under the same parent, and no animation moves it any more.
     pub fn clear_branch(&mut self, id: NodeId) {
         let mut cleared = vec![false; self.nodes.len()];
-        for (index, (node, parent)) in self.nodes.iter_mut().zip(&self.parents).enumerate().skip(id.index()) {
+        for (index, (node, parent)) in self
+            .nodes
+            .iter_mut()
+            .zip(&self.parents)
+            .enumerate()
+            .skip(id.index())
+        {
             if index == id.index() || parent.is_some_and(|parent| cleared[parent.index()]) {
                 (*node, cleared[index]) = (Node::default(), true);
             }
         }
         for animation in &mut self.animations {
-            animation.channels.retain(|channel| cleared.get(channel.node.index()) != Some(&true));
+            animation
+                .channels
+                .retain(|channel| cleared.get(channel.node.index()) != Some(&true));
         }
     }
 
@@ -85,13 +116,21 @@ impl Scene {
     }
 
     /// All nodes, in scene order.
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator + Clone {
-        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    pub fn nodes(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator + Clone {
+        self.nodes
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (NodeId(index as u32), node))
     }
 
     /// All nodes, in scene order, to change them.
     pub fn nodes_mut(&mut self) -> impl ExactSizeIterator<Item = (NodeId, &mut Node)> {
-        self.nodes.iter_mut().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+        self.nodes
+            .iter_mut()
+            .enumerate()
+            .map(|(index, node)| (NodeId(index as u32), node))
     }
 
     /// All nodes, indexed by [`NodeId::index`].
@@ -101,7 +140,9 @@ impl Scene {
 
     /// The first node with this name.
     pub fn find(&self, name: &str) -> Option<NodeId> {
-        self.nodes().find(|(_, node)| node.name == name).map(|(id, _)| id)
+        self.nodes()
+            .find(|(_, node)| node.name == name)
+            .map(|(id, _)| id)
     }
 
     /// The node's parent, unless it is a root.
@@ -127,24 +168,38 @@ impl Scene {
 
     /// `known` has the answers for the first nodes, which spare the climb past them.
     fn nearest_name<'a>(&'a self, id: NodeId, known: &[&'a str]) -> &'a str {
-        let own = |id| self.node(id).map(|node| node.name.as_str()).filter(|name| !name.is_empty());
+        let own = |id| {
+            self.node(id)
+                .map(|node| node.name.as_str())
+                .filter(|name| !name.is_empty())
+        };
         let mut lineage = std::iter::successors(Some(id), |&id| self.parent(id));
-        lineage.find_map(|id| known.get(id.index()).copied().or_else(|| own(id))).unwrap_or_default()
+        lineage
+            .find_map(|id| known.get(id.index()).copied().or_else(|| own(id)))
+            .unwrap_or_default()
     }
 
     /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
     /// It is the identity for an id that this scene lacks.
     pub fn world_from_node(&self, id: NodeId) -> Transform {
         let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
-        let transforms = lineage.iter().rev().filter_map(|&id| self.node(id)).map(|node| node.transform);
-        transforms.reduce(|world_from_parent, transform| world_from_parent * transform).unwrap_or_default()
+        let transforms = lineage
+            .iter()
+            .rev()
+            .filter_map(|&id| self.node(id))
+            .map(|node| node.transform);
+        transforms
+            .reduce(|world_from_parent, transform| world_from_parent * transform)
+            .unwrap_or_default()
     }
 
     /// `world_from_node` for every node, indexed by [`NodeId::index`].
     pub fn world_transforms(&self) -> Vec<Transform> {
         let mut transforms: Vec<Transform> = Vec::with_capacity(self.nodes.len());
         for (node, parent) in self.nodes.iter().zip(&self.parents) {
-            transforms.push(parent.map_or(node.transform, |parent| transforms[parent.index()] * node.transform));
+            transforms.push(parent.map_or(node.transform, |parent| {
+                transforms[parent.index()] * node.transform
+            }));
         }
         transforms
     }
@@ -155,9 +210,15 @@ impl Scene {
         let of_node = |(node, world_from_node): (&Node, Transform)| {
             let meshes = node.parts.iter().map(|part| part.mesh.bounds());
             let local = meshes.chain(node.particles.iter().map(|particles| particles.bounds()));
-            local.fold(Bounds::EMPTY, Bounds::union).transformed(&world_from_node)
+            local
+                .fold(Bounds::EMPTY, Bounds::union)
+                .transformed(&world_from_node)
         };
-        self.nodes.iter().zip(self.world_transforms()).map(of_node).fold(Bounds::EMPTY, Bounds::union)
+        self.nodes
+            .iter()
+            .zip(self.world_transforms())
+            .map(of_node)
+            .fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// The camera that a node holds, posed in the world.
@@ -168,13 +229,17 @@ impl Scene {
 
     /// The scene's cameras in scene order, posed in the world.
     pub fn cameras(&self) -> impl Iterator<Item = (NodeId, Camera)> {
-        self.nodes().filter_map(|(id, _)| Some((id, self.camera(id)?)))
+        self.nodes()
+            .filter_map(|(id, _)| Some((id, self.camera(id)?)))
     }
 
     /// The scene's [`viewports`](Self::viewports) laid over a picture. Those without a camera are left out.
     pub fn views(&self, picture: Rect) -> Vec<View> {
         let view = |viewport: &Viewport| {
-            Some(View { camera: self.camera(viewport.camera)?, viewport: viewport.within(picture) })
+            Some(View {
+                camera: self.camera(viewport.camera)?,
+                viewport: viewport.within(picture),
+            })
         };
         self.viewports.iter().filter_map(view).collect()
     }

@@ -19,19 +19,42 @@ impl Scene {
     /// The nearest terrain straight below a point of the world or, if there is none, straight above it.
     pub fn ground_under(&self, point: impl Into<DVec3>) -> Option<Ground> {
         let point = point.into();
-        let terrains = self.nodes().filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
-        let placed: Vec<_> = terrains.map(|(id, terrain)| (id, terrain, self.world_from_node(id))).collect();
-        [-self.axes.up(), self.axes.up()].into_iter().find_map(|direction| {
-            let ray = Ray { origin: point, direction };
-            let meet = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
-                let determinant = world_from_node.matrix3.determinant();
-                let local = determinant.is_normal().then(|| ray.transformed(&world_from_node.inverse()))?;
-                let t = terrain.meet_ray(&local)?;
-                let normal =
-                    (normal_matrix(&world_from_node) * terrain.normal_near(local.at(t))).normalize_or(self.axes.up());
-                Some((t, Ground { node, position: ray.at(t), normal }))
-            };
-            placed.iter().filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, ground)| ground)
-        })
+        let terrains = self
+            .nodes()
+            .filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
+        let placed: Vec<_> = terrains
+            .map(|(id, terrain)| (id, terrain, self.world_from_node(id)))
+            .collect();
+        [-self.axes.up(), self.axes.up()]
+            .into_iter()
+            .find_map(|direction| {
+                let ray = Ray {
+                    origin: point,
+                    direction,
+                };
+                let meet = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
+                    let determinant = world_from_node.matrix3.determinant();
+                    let local = determinant
+                        .is_normal()
+                        .then(|| ray.transformed(&world_from_node.inverse()))?;
+                    let t = terrain.meet_ray(&local)?;
+                    let normal = (normal_matrix(&world_from_node)
+                        * terrain.normal_near(local.at(t)))
+                    .normalize_or(self.axes.up());
+                    Some((
+                        t,
+                        Ground {
+                            node,
+                            position: ray.at(t),
+                            normal,
+                        },
+                    ))
+                };
+                placed
+                    .iter()
+                    .filter_map(meet)
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map(|(_, ground)| ground)
+            })
     }
 }

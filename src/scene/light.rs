@@ -49,7 +49,11 @@ pub enum LightKind {
 impl Light {
     /// A light of any kind, without shadows.
     pub fn new(kind: LightKind, colour: Vec3) -> Self {
-        Self { kind, colour, shadows: false }
+        Self {
+            kind,
+            colour,
+            shadows: false,
+        }
     }
 
     /// White light from everywhere.
@@ -59,19 +63,35 @@ impl Light {
 
     /// A white sun whose rays travel along `direction`.
     pub fn directional(direction: impl Into<DVec3>, intensity: f32) -> Self {
-        Self::new(LightKind::Directional { direction: direction.into() }, Vec3::splat(intensity))
+        Self::new(
+            LightKind::Directional {
+                direction: direction.into(),
+            },
+            Vec3::splat(intensity),
+        )
     }
 
     /// A white bulb that weakens with the square of the distance.
     pub fn point(intensity: f32) -> Self {
-        Self::new(LightKind::Point { falloff: Falloff::default() }, Vec3::splat(intensity))
+        Self::new(
+            LightKind::Point {
+                falloff: Falloff::default(),
+            },
+            Vec3::splat(intensity),
+        )
     }
 
     /// Such a bulb in a shade, shining along `direction`. It ends `angle` radians from that, and fades over the
     /// last fifth.
     pub fn spot(direction: impl Into<DVec3>, angle: f32, intensity: f32) -> Self {
         let (direction, falloff) = (direction.into(), Falloff::default());
-        let cone = LightKind::Spot { direction, falloff, inner_angle: 0.8 * angle, outer_angle: angle, exponent: 0.0 };
+        let cone = LightKind::Spot {
+            direction,
+            falloff,
+            inner_angle: 0.8 * angle,
+            outer_angle: angle,
+            exponent: 0.0,
+        };
         Self::new(cone, Vec3::splat(intensity))
     }
 }

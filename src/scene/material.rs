@@ -80,19 +80,49 @@ impl Default for Material {
 impl Material {
     /// A plain material, blended if `base` is not solid.
     pub fn new(shading: Shading, base: Colour) -> Self {
-        let alpha = if base.a < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
-        Self { shading, base, alpha, ..Self::default() }
+        let alpha = if base.a < 1.0 {
+            AlphaMode::Blend
+        } else {
+            AlphaMode::Opaque
+        };
+        Self {
+            shading,
+            base,
+            alpha,
+            ..Self::default()
+        }
     }
 
     /// Whether the alpha of `map`, which is one of its maps, hides that map's own colours.
     pub(crate) fn alpha_hides(&self, map: &Map) -> bool {
-        self.alpha != AlphaMode::Opaque && self.base_map.as_ref().is_some_and(|base| std::ptr::eq(base, map))
+        self.alpha != AlphaMode::Opaque
+            && self
+                .base_map
+                .as_ref()
+                .is_some_and(|base| std::ptr::eq(base, map))
     }
 
     /// The maps that it has.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
-        let Self { base_map, opacity_map, emissive_map, finish_map, normal_map, occlusion_map, .. } = self;
-        [base_map, opacity_map, emissive_map, finish_map, normal_map, occlusion_map].into_iter().flatten()
+        let Self {
+            base_map,
+            opacity_map,
+            emissive_map,
+            finish_map,
+            normal_map,
+            occlusion_map,
+            ..
+        } = self;
+        [
+            base_map,
+            opacity_map,
+            emissive_map,
+            finish_map,
+            normal_map,
+            occlusion_map,
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -137,7 +167,12 @@ impl Map {
 
     /// A trilinear, repeating map on the first set of texture coordinates.
     pub fn new(texture: impl Into<Arc<Texture>>) -> Self {
-        Self { texture: texture.into(), sampler: Sampler::default(), uv_set: 0, uv_transform: Self::UV_IDENTITY }
+        Self {
+            texture: texture.into(),
+            sampler: Sampler::default(),
+            uv_set: 0,
+            uv_transform: Self::UV_IDENTITY,
+        }
     }
 }
 
@@ -156,9 +191,16 @@ pub struct Sampler {
 
 impl Sampler {
     /// The nearest texel of the full-size image.
-    pub const NEAREST: Self = Self { magnify: Filter::Nearest, minify: Filter::Nearest, ..Self::BILINEAR };
+    pub const NEAREST: Self = Self {
+        magnify: Filter::Nearest,
+        minify: Filter::Nearest,
+        ..Self::BILINEAR
+    };
     /// A mix of four texels of the full-size image.
-    pub const BILINEAR: Self = Self { mipmaps: None, ..Self::TRILINEAR };
+    pub const BILINEAR: Self = Self {
+        mipmaps: None,
+        ..Self::TRILINEAR
+    };
     /// A mix of four texels from each of two mip levels.
     pub const TRILINEAR: Self = Self {
         wrap: [Wrap::Repeat; 2],

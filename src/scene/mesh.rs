@@ -33,8 +33,14 @@ pub enum MeshError {
     IndexOutOfRange { index: u32, vertices: usize },
     #[error("{indices} indices do not divide into primitives of {corners}; check the topology")]
     PartialPrimitive { indices: usize, corners: usize },
-    #[error("there are {found} {attribute} for {vertices} vertices; give one for each vertex, or none")]
-    AttributeLength { attribute: &'static str, found: usize, vertices: usize },
+    #[error(
+        "there are {found} {attribute} for {vertices} vertices; give one for each vertex, or none"
+    )]
+    AttributeLength {
+        attribute: &'static str,
+        found: usize,
+        vertices: usize,
+    },
 }
 
 /// Checked geometry that cannot change. [`Shape`](super::Shape) makes the simple ones.
@@ -78,18 +84,46 @@ impl Mesh {
     /// # Errors
     /// If an index is out of range, or the arrays' lengths do not fit together.
     pub fn new(data: MeshData) -> Result<Self, MeshError> {
-        let MeshData { topology, indices, positions, normals, tangents, uv_sets, colours } = data;
+        let MeshData {
+            topology,
+            indices,
+            positions,
+            normals,
+            tangents,
+            uv_sets,
+            colours,
+        } = data;
         if indices.len() % topology.corners() != 0 {
-            return Err(MeshError::PartialPrimitive { indices: indices.len(), corners: topology.corners() });
+            return Err(MeshError::PartialPrimitive {
+                indices: indices.len(),
+                corners: topology.corners(),
+            });
         }
-        if let Some(index) = indices.iter().copied().max().filter(|&index| index as usize >= positions.len()) {
-            return Err(MeshError::IndexOutOfRange { index, vertices: positions.len() });
+        if let Some(index) = indices
+            .iter()
+            .copied()
+            .max()
+            .filter(|&index| index as usize >= positions.len())
+        {
+            return Err(MeshError::IndexOutOfRange {
+                index,
+                vertices: positions.len(),
+            });
         }
         let normals = Padded::new(normals);
         let primitives = Primitives::new(topology, Arc::new(indices), positions);
         let (uv_sets, colours) = (Arc::new(uv_sets), Arc::new(colours));
         let (partition, clusters) = Default::default();
-        Self { primitives, normals, tangents, uv_sets, colours, partition, clusters }.checked()
+        Self {
+            primitives,
+            normals,
+            tangents,
+            uv_sets,
+            colours,
+            partition,
+            clusters,
+        }
+        .checked()
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -104,23 +138,48 @@ impl Mesh {
     ) -> Result<Self, MeshError> {
         if positions.len() != self.positions().len() {
             let (found, vertices) = (positions.len(), self.positions().len());
-            return Err(MeshError::AttributeLength { attribute: "positions", found, vertices });
+            return Err(MeshError::AttributeLength {
+                attribute: "positions",
+                found,
+                vertices,
+            });
         }
         let normals = Padded::new(normals);
-        let primitives = Primitives::new(self.topology(), self.primitives.indices.clone(), positions);
+        let primitives =
+            Primitives::new(self.topology(), self.primitives.indices.clone(), positions);
         let (uv_sets, colours) = (self.uv_sets.clone(), self.colours.clone());
         // Neighbours stay neighbours, so every pose keeps this mesh's grouping of triangles.
         let (partition, clusters) = (self.partition().clone().into(), OnceLock::new());
-        Self { primitives, normals, tangents, uv_sets, colours, partition, clusters }.checked()
+        Self {
+            primitives,
+            normals,
+            tangents,
+            uv_sets,
+            colours,
+            partition,
+            clusters,
+        }
+        .checked()
     }
 
     fn checked(self) -> Result<Self, MeshError> {
         let vertices = self.positions().len();
-        let lengths =
-            [("normals", self.normals().len()), ("tangents", self.tangents.len()), ("colours", self.colours.len())];
-        let mut lengths = lengths.into_iter().chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())));
+        let lengths = [
+            ("normals", self.normals().len()),
+            ("tangents", self.tangents.len()),
+            ("colours", self.colours.len()),
+        ];
+        let mut lengths = lengths.into_iter().chain(
+            self.uv_sets
+                .iter()
+                .map(|set| ("texture coordinates", set.len())),
+        );
         match lengths.find(|&(_, found)| found != 0 && found != vertices) {
-            Some((attribute, found)) => Err(MeshError::AttributeLength { attribute, found, vertices }),
+            Some((attribute, found)) => Err(MeshError::AttributeLength {
+                attribute,
+                found,
+                vertices,
+            }),
             None => Ok(self),
         }
     }
@@ -187,12 +246,16 @@ impl Mesh {
     }
 
     fn partition(&self) -> &Arc<Partition> {
-        build_once(&self.partition, || Arc::new(Partition::of(&self.primitives)))
+        build_once(&self.partition, || {
+            Arc::new(Partition::of(&self.primitives))
+        })
     }
 
     /// The triangles as the pipeline reads them, built at the first call.
     pub(crate) fn clusters(&self) -> &Clusters {
-        build_once(&self.clusters, || Clusters::of(&self.primitives, self.partition()))
+        build_once(&self.clusters, || {
+            Clusters::of(&self.primitives, self.partition())
+        })
     }
 
     pub(crate) fn has_clusters(&self) -> bool {

@@ -55,30 +55,63 @@ impl Mipmaps {
     pub(super) fn of(decoder: Decoder, levels: Levels) -> Self {
         let [width, height] = decoder.size(0);
         let last_level = width.max(height).ilog2() as usize;
-        let first_level = if levels == Levels::Coarse { last_level.min(2) } else { 0 };
-        let first = Place { x: 0, y: 0, size: decoder.size(first_level) };
+        let first_level = if levels == Levels::Coarse {
+            last_level.min(2)
+        } else {
+            0
+        };
+        let first = Place {
+            x: 0,
+            y: 0,
+            size: decoder.size(first_level),
+        };
         let (mut places, mut x) = (vec![first], 0);
         for size in (first_level + 1..=last_level).map(|level| decoder.size(level)) {
-            places.push(Place { x, y: first.size[1] + 2, size });
+            places.push(Place {
+                x,
+                y: first.size[1] + 2,
+                size,
+            });
             x += size[0] + 2;
         }
         let stride = x.max(first.size[0] + 2);
-        let rows = places.iter().map(|place| place.y + place.size[1] + 2).max().unwrap_or(0);
+        let rows = places
+            .iter()
+            .map(|place| place.y + place.size[1] + 2)
+            .max()
+            .unwrap_or(0);
         let mut texels = Bulk::zeroed(stride * rows);
 
         let (top, bottom) = texels.split_at_mut(stride * (first.size[1] + 2));
-        fill(first, top, stride, |y, row| decoder.row(first_level, y, row));
+        fill(first, top, stride, |y, row| {
+            decoder.row(first_level, y, row)
+        });
         let mut above = Vec::new();
         for (index, pair) in places.windows(2).enumerate() {
-            let (from @ Place { size: [width, height], .. }, to) = (pair[0], pair[1]);
+            let (
+                from @ Place {
+                    size: [width, height],
+                    ..
+                },
+                to,
+            ) = (pair[0], pair[1]);
             if index > 0 {
                 // The smaller levels share their rows, so the source is set apart while they are written.
                 above.clear();
-                bottom.chunks(stride).take(height + 2).for_each(|row| above.extend(&row[from.x..][..width + 2]));
+                bottom
+                    .chunks(stride)
+                    .take(height + 2)
+                    .for_each(|row| above.extend(&row[from.x..][..width + 2]));
             }
-            let (source, source_stride) = if index == 0 { (&*top, stride) } else { (&above[..], width + 2) };
+            let (source, source_stride) = if index == 0 {
+                (&*top, stride)
+            } else {
+                (&above[..], width + 2)
+            };
             let source_row = |y: usize| &source[(y + 1) * source_stride + 1..][..width];
-            fill(to, bottom, stride, |y, row| shrink_row(from.size, y, source_row, row));
+            fill(to, bottom, stride, |y, row| {
+                shrink_row(from.size, y, source_row, row)
+            });
         }
 
         let levels: [usize; LANES] = std::array::from_fn(|level| level.min(last_level));
@@ -111,7 +144,11 @@ impl Mipmaps {
     /// For each texel, its alpha and that of the texel below. The alpha test then reads four texels with one load.
     #[inline]
     pub fn alpha_columns(&self) -> &[[u16; 2]] {
-        let columns = self.texels.iter().zip(&self.texels[self.stride..]).map(|(upper, lower)| [upper[3], lower[3]]);
+        let columns = self
+            .texels
+            .iter()
+            .zip(&self.texels[self.stride..])
+            .map(|(upper, lower)| [upper[3], lower[3]]);
         self.alpha_columns.get_or_init(|| columns.collect())
     }
 
@@ -119,14 +156,18 @@ impl Mipmaps {
     pub fn square(&self, level: usize, corner: [usize; 2]) -> [[Texel; 2]; 2] {
         if level >= self.first_level {
             let index = self.start.0[level] as usize + corner[1] * self.stride + corner[0];
-            return [index, index + self.stride].map(|index| [self.texels[index], self.texels[index + 1]]);
+            return [index, index + self.stride]
+                .map(|index| [self.texels[index], self.texels[index + 1]]);
         }
         if !self.has_missed() {
             self.missed.store(true, Ordering::Relaxed);
         }
         let [columns, rows] = [0, 1].map(|axis| {
             let (at, side) = (corner[axis], self.decoder.size(level)[axis]);
-            [at.checked_sub(1).unwrap_or(side - 1), if at < side { at } else { 0 }]
+            [
+                at.checked_sub(1).unwrap_or(side - 1),
+                if at < side { at } else { 0 },
+            ]
         });
         rows.map(|y| columns.map(|x| self.decoder.texel(level, [x, y])))
     }
@@ -138,14 +179,29 @@ impl Mipmaps {
 }
 
 /// Writes each row of a level in parallel, then its border. `rows` starts at the level's top border.
-fn fill(place: Place, rows: &mut [Texel], stride: usize, write_row: impl Fn(usize, &mut [Texel]) + Sync) {
-    let Place { x, size: [width, height], .. } = place;
-    let inside = rows[stride..].par_chunks_mut(stride).take(height).with_min_len((1 << 14) / width + 1);
+fn fill(
+    place: Place,
+    rows: &mut [Texel],
+    stride: usize,
+    write_row: impl Fn(usize, &mut [Texel]) + Sync,
+) {
+    let Place {
+        x,
+        size: [width, height],
+        ..
+    } = place;
+    let inside = rows[stride..]
+        .par_chunks_mut(stride)
+        .take(height)
+        .with_min_len((1 << 14) / width + 1);
     inside.enumerate().for_each(|(y, row)| {
         write_row(y, &mut row[x + 1..][..width]);
         (row[x], row[x + width + 1]) = (row[x + width], row[x + 1]);
     });
     for (from, to) in [(height, 0), (1, height + 1)] {
-        rows.copy_within(from * stride + x..from * stride + x + width + 2, to * stride + x);
+        rows.copy_within(
+            from * stride + x..from * stride + x + width + 2,
+            to * stride + x,
+        );
     }
 }

@@ -45,7 +45,9 @@ mod skeleton;
 
 pub use crate::colour::Encoding;
 pub use crate::shading::lights::Falloff;
-pub use animation::{Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError};
+pub use animation::{
+    Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError,
+};
 pub use camera::{View, Viewport, Views};
 pub use deform::{Deformer, Influences, Joint, MorphTarget};
 pub use emitter::{Birthplace, Emitter, FrameOrder};
@@ -64,7 +66,9 @@ pub use terrain::{Noise, Terrain, TerrainError};
 pub use texture::{Opacity, Texture};
 
 // Users find these at the crate's root.
-pub(crate) use {camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node};
+pub(crate) use {
+    camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node,
+};
 
 pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
 pub(crate) use mipmaps::{Levels, Mipmaps};

@@ -13,21 +13,30 @@ pub struct Part {
     pub material: Arc<Material>,
     /// Where a file numbers the mesh's primitives in an order of its own: for each run of them, the first
     /// one's index in the mesh and its number in the file.
-    #[cfg_attr(not(feature = "output"), allow(dead_code, reason = "only triangle ids need it"))]
+    #[cfg_attr(
+        not(feature = "output"),
+        allow(dead_code, reason = "only triangle ids need it")
+    )]
     pub(crate) runs: Option<Arc<[[u32; 2]]>>,
 }
 
 impl Part {
     /// Pairs a mesh with a material. Pass `Arc`s to share either with other parts.
     pub fn new(mesh: impl Into<Arc<Mesh>>, material: impl Into<Arc<Material>>) -> Self {
-        Self { mesh: mesh.into(), material: material.into(), runs: None }
+        Self {
+            mesh: mesh.into(),
+            material: material.into(),
+            runs: None,
+        }
     }
 
     /// The number that the file gives to one of the mesh's primitives, if it has an order of its own.
     #[cfg(feature = "output")]
     pub(crate) fn listed_number(&self, primitive: u32) -> Option<u32> {
         let runs = self.runs.as_ref()?;
-        let [first, number] = runs[runs.partition_point(|run| run[0] <= primitive).checked_sub(1)?];
+        let [first, number] = runs[runs
+            .partition_point(|run| run[0] <= primitive)
+            .checked_sub(1)?];
         Some(number + (primitive - first))
     }
 }
@@ -69,19 +78,31 @@ pub struct Node {
 impl Node {
     /// A node that draws one mesh.
     pub fn mesh(mesh: impl Into<Arc<Mesh>>, material: impl Into<Arc<Material>>) -> Self {
-        Self { parts: vec![Part::new(mesh, material)], ..Self::default() }
+        Self {
+            parts: vec![Part::new(mesh, material)],
+            ..Self::default()
+        }
     }
 
     /// A node that draws sprites.
     pub fn particles(particles: Particles) -> Self {
-        Self { particles: Some(Box::new(particles)), ..Self::default() }
+        Self {
+            particles: Some(Box::new(particles)),
+            ..Self::default()
+        }
     }
 
     /// A node whose sprites come from an emitter, as they stand at time 0.
     /// For a sprite sheet, set [`Particles::sheet`] before the next [`set_time`](super::Scene::set_time).
     pub fn emitter(emitter: impl Into<Arc<Emitter>>, material: impl Into<Arc<Material>>) -> Self {
-        let drawn = Self::particles(Particles { material: material.into(), ..Particles::default() });
-        let mut node = Self { emitter: Some(emitter.into()), ..drawn };
+        let drawn = Self::particles(Particles {
+            material: material.into(),
+            ..Particles::default()
+        });
+        let mut node = Self {
+            emitter: Some(emitter.into()),
+            ..drawn
+        };
         node.emit(0.0);
         node
     }
@@ -90,23 +111,35 @@ impl Node {
     pub fn terrain(terrain: impl Into<Arc<Terrain>>, material: impl Into<Arc<Material>>) -> Self {
         let terrain = terrain.into();
         let drawn = Self::mesh(terrain.mesh(), material);
-        Self { terrain: Some(terrain), ..drawn }
+        Self {
+            terrain: Some(terrain),
+            ..drawn
+        }
     }
 
     /// A node that holds a camera.
     pub fn camera(camera: Camera) -> Self {
-        Self { camera: Some(Box::new(camera)), ..Self::default() }
+        Self {
+            camera: Some(Box::new(camera)),
+            ..Self::default()
+        }
     }
 
     /// A node that holds a light.
     pub fn light(light: Light) -> Self {
-        Self { light: Some(Box::new(light)), ..Self::default() }
+        Self {
+            light: Some(Box::new(light)),
+            ..Self::default()
+        }
     }
 
     /// The same node with a name.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// The same node with another transform.
@@ -137,7 +170,10 @@ impl Node {
         let mut counts = [0u32; 3];
         let first = |part: &Part| {
             let count = &mut counts[part.mesh.topology() as usize];
-            std::mem::replace(count, count.wrapping_add(part.mesh.primitive_count() as u32))
+            std::mem::replace(
+                count,
+                count.wrapping_add(part.mesh.primitive_count() as u32),
+            )
         };
         self.parts.iter().map(first).collect()
     }

@@ -29,7 +29,11 @@ impl Facet {
     /// The area that a camera looking along `forward` sees of it.
     pub fn area_seen(&self, forward: DVec3) -> f64 {
         let facing = -self.area.dot(forward);
-        if self.double_sided { facing.abs() } else { facing.max(0.0) }
+        if self.double_sided {
+            facing.abs()
+        } else {
+            facing.max(0.0)
+        }
     }
 }
 
@@ -44,30 +48,60 @@ pub(super) fn survey(scene: &Scene) -> (Vec<DVec3>, Vec<Facet>) {
 
     // Addresses only find an outline again; they decide no order that reaches the result.
     let address = |part: &Part| Arc::as_ptr(&part.mesh).addr();
-    let meshes: BTreeMap<usize, &Mesh> = parts.iter().map(|(part, _)| (address(part), &*part.mesh)).collect();
+    let meshes: BTreeMap<usize, &Mesh> = parts
+        .iter()
+        .map(|(part, _)| (address(part), &*part.mesh))
+        .collect();
     let outlines: BTreeMap<usize, (Vec<DVec3>, Bounds, [DVec3; 8])> = (meshes.into_par_iter())
         .map(|(address, mesh)| {
-            let outline = thinned(points_of(mesh, &vertices_used(mesh, |corners| has_extent(mesh, corners))));
+            let outline = thinned(points_of(
+                mesh,
+                &vertices_used(mesh, |corners| has_extent(mesh, corners)),
+            ));
             let bounds: Bounds = outline.iter().copied().collect();
             (address, (outline, bounds, bounds.corners()))
         })
         .collect();
 
-    let size = |part, transform| outlines[&address(part)].1.transformed(transform).size().max_element();
-    let mut objects: Vec<_> = parts.into_iter().map(|(part, at)| (part, at, size(part, at).max(0.0))).collect();
+    let size = |part, transform| {
+        outlines[&address(part)]
+            .1
+            .transformed(transform)
+            .size()
+            .max_element()
+    };
+    let mut objects: Vec<_> = parts
+        .into_iter()
+        .map(|(part, at)| (part, at, size(part, at).max(0.0)))
+        .collect();
     objects.sort_by(|a, b| b.2.total_cmp(&a.2));
     drop_specks(&mut objects);
 
     let sprites: Vec<_> = sprite_boxes(scene, &transforms).collect();
-    let mut shapes: Vec<(&[DVec3], &Transform)> = sprites.iter().map(|(corners, at)| (&corners[..], *at)).collect();
+    let mut shapes: Vec<(&[DVec3], &Transform)> = sprites
+        .iter()
+        .map(|(corners, at)| (&corners[..], *at))
+        .collect();
     let mut spent = 0;
     for &(part, transform, _) in &objects {
         let (outline, _, corners) = &outlines[&address(part)];
         spent += outline.len();
-        shapes.push((if spent <= POINT_BUDGET { outline } else { corners }, transform));
+        shapes.push((
+            if spent <= POINT_BUDGET {
+                outline
+            } else {
+                corners
+            },
+            transform,
+        ));
     }
-    let points = shapes.iter().flat_map(|&(points, at)| points.iter().map(move |&point| at.transform_point3(point)));
-    let facets = objects.iter().take(FACET_SAMPLES).flat_map(|&(part, transform, _)| facets_of(part, transform));
+    let points = shapes
+        .iter()
+        .flat_map(|&(points, at)| points.iter().map(move |&point| at.transform_point3(point)));
+    let facets = objects
+        .iter()
+        .take(FACET_SAMPLES)
+        .flat_map(|&(part, transform, _)| facets_of(part, transform));
     (thinned(points), facets.collect())
 }
 
@@ -78,24 +112,38 @@ impl Scene {
     /// objects scaled to nothing do not count.
     pub fn tight_bounds(&self) -> Bounds {
         fn around(points: impl Iterator<Item = DVec3>, transform: &Transform) -> Bounds {
-            points.map(|point| transform.transform_point3(point)).filter(|point| point.is_finite()).collect()
+            points
+                .map(|point| transform.transform_point3(point))
+                .filter(|point| point.is_finite())
+                .collect()
         }
         let transforms = self.world_transforms();
-        let sprites = sprite_boxes(self, &transforms).map(|(corners, at)| around(corners.into_iter(), at));
-        let meshes = (parts_of(self, &transforms).collect::<Vec<_>>().into_par_iter())
-            .map(|(Part { mesh, .. }, at)| around(points_of(mesh, &vertices_used(mesh, |_| true)), at))
-            .collect::<Vec<_>>();
+        let sprites =
+            sprite_boxes(self, &transforms).map(|(corners, at)| around(corners.into_iter(), at));
+        let meshes = (parts_of(self, &transforms)
+            .collect::<Vec<_>>()
+            .into_par_iter())
+        .map(|(Part { mesh, .. }, at)| around(points_of(mesh, &vertices_used(mesh, |_| true)), at))
+        .collect::<Vec<_>>();
         sprites.chain(meshes).fold(Bounds::EMPTY, Bounds::union)
     }
 }
 
-fn parts_of<'a>(scene: &'a Scene, transforms: &'a [Transform]) -> impl Iterator<Item = (&'a Part, &'a Transform)> {
+fn parts_of<'a>(
+    scene: &'a Scene,
+    transforms: &'a [Transform],
+) -> impl Iterator<Item = (&'a Part, &'a Transform)> {
     (scene.node_slice().iter().zip(transforms))
         .flat_map(|(node, transform)| node.parts.iter().map(move |part| (part, transform)))
         .filter(|(part, _)| !matches!(part.material.shading, Shading::ShadowCatcher))
         .filter(|(part, transform)| {
             // Scaling to nothing is how files hide an object.
-            let size = part.mesh.bounds().transformed(transform).size().max_element();
+            let size = part
+                .mesh
+                .bounds()
+                .transformed(transform)
+                .size()
+                .max_element();
             size > 0.0 || size == 0.0 && part.mesh.topology() == Topology::Points
         })
 }
@@ -104,8 +152,9 @@ fn sprite_boxes<'a>(
     scene: &'a Scene,
     transforms: &'a [Transform],
 ) -> impl Iterator<Item = ([DVec3; 8], &'a Transform)> {
-    (scene.node_slice().iter().zip(transforms))
-        .filter_map(|(node, transform)| Some((node.particles.as_ref()?.bounds().corners(), transform)))
+    (scene.node_slice().iter().zip(transforms)).filter_map(|(node, transform)| {
+        Some((node.particles.as_ref()?.bounds().corners(), transform))
+    })
 }
 
 fn is_clear(material: &Material) -> bool {
@@ -119,7 +168,9 @@ fn is_clear(material: &Material) -> bool {
 /// Takes from objects, sorted largest first, those that would fill about a pixel even if laid end to end.
 /// A swarm of small things therefore stays, and so do points, which show at any size.
 fn drop_specks(objects: &mut Vec<(&Part, &Transform, f64)>) {
-    let mut allowance = objects.first().map_or(0.0, |&(.., largest)| largest * SPECK);
+    let mut allowance = objects
+        .first()
+        .map_or(0.0, |&(.., largest)| largest * SPECK);
     objects.reverse();
     objects.retain(|&(part, _, size)| {
         part.mesh.topology() == Topology::Points || {
@@ -143,14 +194,24 @@ fn has_extent(mesh: &Mesh, corners: &[u32]) -> bool {
 /// For each vertex, whether a primitive that `counts` uses it.
 fn vertices_used(mesh: &Mesh, counts: impl Fn(&[u32]) -> bool) -> Vec<bool> {
     let mut used = vec![false; mesh.positions().len()];
-    for corners in mesh.indices().chunks_exact(mesh.topology().corners()).filter(|corners| counts(corners)) {
-        corners.iter().for_each(|&index| used[index as usize] = true);
+    for corners in mesh
+        .indices()
+        .chunks_exact(mesh.topology().corners())
+        .filter(|corners| counts(corners))
+    {
+        corners
+            .iter()
+            .for_each(|&index| used[index as usize] = true);
     }
     used
 }
 
 fn points_of<'a>(mesh: &'a Mesh, used: &'a [bool]) -> impl Iterator<Item = DVec3> + Clone + 'a {
-    mesh.positions().iter().zip(used).filter(|(_, used)| **used).map(|(position, _)| position.as_dvec3())
+    mesh.positions()
+        .iter()
+        .zip(used)
+        .filter(|(_, used)| **used)
+        .map(|(position, _)| position.as_dvec3())
 }
 
 /// The finite points, without most of those that lie inside the others.
@@ -174,22 +235,40 @@ pub(super) fn thinned(points: impl Iterator<Item = DVec3> + Clone) -> Vec<DVec3>
             *most = point;
         }
     });
-    columns.into_iter().flatten().filter(|point| point.is_finite()).collect()
+    columns
+        .into_iter()
+        .flatten()
+        .filter(|point| point.is_finite())
+        .collect()
 }
 
 /// Some of a part's triangles, each standing for its share of the rest.
 fn facets_of<'a>(part: &'a Part, transform: &Transform) -> impl Iterator<Item = Facet> + 'a {
     let mesh = &part.mesh;
-    let triangles: &[[u32; 3]] =
-        if mesh.topology() == Topology::Triangles { mesh.indices().as_chunks().0 } else { &[] };
+    let triangles: &[[u32; 3]] = if mesh.topology() == Topology::Triangles {
+        mesh.indices().as_chunks().0
+    } else {
+        &[]
+    };
     let samples = triangles.len().min(FACET_SAMPLES);
-    let world_from_area = normal_matrix(transform) * (0.5 * triangles.len() as f64 / samples as f64);
+    let world_from_area =
+        normal_matrix(transform) * (0.5 * triangles.len() as f64 / samples as f64);
     let facet = move |sample: usize| {
         // Steps of the golden ratio do not fall in with a pattern in the triangles' order.
-        let scattered = ((sample as f64 * 0.618_033_988_749_895).fract() * triangles.len() as f64) as usize;
-        let triangle = triangles[if samples == triangles.len() { sample } else { scattered }];
+        let scattered =
+            ((sample as f64 * 0.618_033_988_749_895).fract() * triangles.len() as f64) as usize;
+        let triangle = triangles[if samples == triangles.len() {
+            sample
+        } else {
+            scattered
+        }];
         let [a, b, c] = triangle.map(|index| mesh.positions()[index as usize].as_dvec3());
-        Facet { area: world_from_area * (b - a).cross(c - a), double_sided: part.material.double_sided }
+        Facet {
+            area: world_from_area * (b - a).cross(c - a),
+            double_sided: part.material.double_sided,
+        }
     };
-    (0..samples).map(facet).filter(|facet| facet.area.is_finite())
+    (0..samples)
+        .map(facet)
+        .filter(|facet| facet.area.is_finite())
 }

@@ -36,7 +36,11 @@ impl Overlay {
             Anchor::Picture(fractions) => fractions,
             Anchor::Point { .. } => DVec2::new(0.5, 1.0),
         };
-        Self { place, align, figure: figure.into() }
+        Self {
+            place,
+            align,
+            figure: figure.into(),
+        }
     }
 }
 
@@ -57,7 +61,10 @@ impl Place {
 
     /// Fractions of the picture's width and height: (1, 0) is its top right corner.
     pub fn picture(fractions: impl Into<DVec2>) -> Self {
-        Self { anchor: Anchor::Picture(fractions.into()), offset: DVec2::ZERO }
+        Self {
+            anchor: Anchor::Picture(fractions.into()),
+            offset: DVec2::ZERO,
+        }
     }
 
     /// Wherever a point of the world is seen.
@@ -67,13 +74,22 @@ impl Place {
 
     /// Wherever a point of a node's space is seen, so that it follows the node.
     pub fn on_node(node: impl Into<Option<NodeId>>, point: impl Into<DVec3>) -> Self {
-        Self { anchor: Anchor::Point { node: node.into(), point: point.into() }, offset: DVec2::ZERO }
+        Self {
+            anchor: Anchor::Point {
+                node: node.into(),
+                point: point.into(),
+            },
+            offset: DVec2::ZERO,
+        }
     }
 
     /// The place that is so many pixels to the right and down.
     #[must_use]
     pub fn moved(self, pixels: impl Into<DVec2>) -> Self {
-        Self { offset: self.offset + pixels.into(), ..self }
+        Self {
+            offset: self.offset + pixels.into(),
+            ..self
+        }
     }
 }
 
@@ -133,7 +149,11 @@ impl From<Text> for Figure {
 
 impl From<RgbaImage> for Figure {
     fn from(image: RgbaImage) -> Self {
-        Self::Image { image: Arc::new(image), size: None, tint: Colour::WHITE }
+        Self::Image {
+            image: Arc::new(image),
+            size: None,
+            tint: Colour::WHITE,
+        }
     }
 }
 
@@ -163,7 +183,15 @@ impl Text {
     /// White monospaced text of 16 pixels, on a clear panel with 4 pixels of padding.
     pub fn new(text: impl Into<String>) -> Self {
         let (colour, background) = (Colour::WHITE, Colour::TRANSPARENT);
-        Self { text: text.into(), font: Font::mono(), size: 16.0, colour, background, padding: 4.0, wrap: None }
+        Self {
+            text: text.into(),
+            font: Font::mono(),
+            size: 16.0,
+            colour,
+            background,
+            padding: 4.0,
+            wrap: None,
+        }
     }
 }
 
@@ -180,13 +208,15 @@ pub struct FontError;
 impl Font {
     /// Hack, which is built in. All its letters have one width, so columns line up.
     pub fn mono() -> Self {
-        static MONO: LazyLock<Font> = LazyLock::new(|| Font::built_in(epaint_default_fonts::HACK_REGULAR));
+        static MONO: LazyLock<Font> =
+            LazyLock::new(|| Font::built_in(epaint_default_fonts::HACK_REGULAR));
         MONO.clone()
     }
 
     /// Ubuntu Light, which is built in.
     pub fn sans() -> Self {
-        static SANS: LazyLock<Font> = LazyLock::new(|| Font::built_in(epaint_default_fonts::UBUNTU_LIGHT));
+        static SANS: LazyLock<Font> =
+            LazyLock::new(|| Font::built_in(epaint_default_fonts::UBUNTU_LIGHT));
         SANS.clone()
     }
 
@@ -195,7 +225,9 @@ impl Font {
     /// # Errors
     /// If the bytes are not such a file.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, FontError> {
-        FontArc::try_from_vec(bytes).map(Self).map_err(|_| FontError)
+        FontArc::try_from_vec(bytes)
+            .map(Self)
+            .map_err(|_| FontError)
     }
 
     fn built_in(bytes: &'static [u8]) -> Self {

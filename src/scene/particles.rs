@@ -21,8 +21,16 @@ pub struct Particles {
 impl Default for Particles {
     /// No sprites, in an unlit, blended material.
     fn default() -> Self {
-        let material = Material { shading: Shading::Unlit, alpha: AlphaMode::Blend, ..Material::default() };
-        Self { material: Arc::new(material), sheet: [1, 1], sprites: Arc::default() }
+        let material = Material {
+            shading: Shading::Unlit,
+            alpha: AlphaMode::Blend,
+            ..Material::default()
+        };
+        Self {
+            material: Arc::new(material),
+            sheet: [1, 1],
+            sprites: Arc::default(),
+        }
     }
 }
 
@@ -54,6 +62,12 @@ pub struct Sprite {
 
 impl Default for Sprite {
     fn default() -> Self {
-        Self { position: Vec3::ZERO, size: 1.0, turn: 0.0, colour: Colour::WHITE, frame: 0 }
+        Self {
+            position: Vec3::ZERO,
+            size: 1.0,
+            turn: 0.0,
+            colour: Colour::WHITE,
+            frame: 0,
+        }
     }
 }

@@ -19,11 +19,22 @@ pub struct UnknownAnimationError {
 
 fn choices(names: &[String]) -> String {
     const SHOWN: usize = 30;
-    let listed: Vec<_> = names.iter().take(SHOWN).enumerate().map(|(i, name)| format!("{i} {name:?}")).collect();
+    let listed: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .enumerate()
+        .map(|(i, name)| format!("{i} {name:?}"))
+        .collect();
     match names.len() {
         0 => "the scene has none".into(),
-        1..=SHOWN => format!("give the number or name of one of these: {}", listed.join(", ")),
-        count => format!("give the number or name of one of the {count}: {}, ...", listed.join(", ")),
+        1..=SHOWN => format!(
+            "give the number or name of one of these: {}",
+            listed.join(", ")
+        ),
+        count => format!(
+            "give the number or name of one of the {count}: {}, ...",
+            listed.join(", ")
+        ),
     }
 }
 
@@ -37,18 +48,25 @@ struct Pose {
 impl Pose {
     /// Sets a node's transform by its channels, each at its own time, and returns its morph weights.
     fn apply(&mut self, node: &mut Node, channels: &[(&Channel, f64)]) -> Vec<f64> {
-        if channels.iter().any(|(channel, _)| !matches!(channel.target, Target::Weights { .. })) {
+        if channels
+            .iter()
+            .any(|(channel, _)| !matches!(channel.target, Target::Weights { .. }))
+        {
             // When a node is first moved, its transform is kept as its rest pose.
             let rig = node.rig.get_or_insert_default();
             if rig.operations.is_empty() {
                 rig.operations = Operation::split(&node.transform).into();
             }
         }
-        let Some(rig) = &node.rig else { return Vec::new() };
+        let Some(rig) = &node.rig else {
+            return Vec::new();
+        };
         self.operations.clone_from(&rig.operations);
         self.weights.clone_from(&rig.weights);
         for (channel, time) in channels {
-            channel.track.sample(*time, self.numbers(channel.target).unwrap_or_default());
+            channel
+                .track
+                .sample(*time, self.numbers(channel.target).unwrap_or_default());
         }
         if !self.operations.is_empty() {
             node.transform = Operation::compose(&self.operations);
@@ -59,9 +77,18 @@ impl Pose {
     fn numbers(&mut self, target: Target) -> Option<&mut [f64]> {
         let mut operations = self.operations.iter_mut();
         let (operation, first) = match target {
-            Target::Translation => (operations.find(|step| matches!(step, Operation::Translate(_))), 0),
-            Target::Rotation => (operations.find(|step| matches!(step, Operation::Quaternion(_))), 0),
-            Target::Scale => (operations.find(|step| matches!(step, Operation::Scale(_))), 0),
+            Target::Translation => (
+                operations.find(|step| matches!(step, Operation::Translate(_))),
+                0,
+            ),
+            Target::Rotation => (
+                operations.find(|step| matches!(step, Operation::Quaternion(_))),
+                0,
+            ),
+            Target::Scale => (
+                operations.find(|step| matches!(step, Operation::Scale(_))),
+                0,
+            ),
             Target::Operation { index, first } => (operations.nth(index), first),
             Target::Weights { first } => return self.weights.get_mut(first..),
         };
@@ -84,7 +111,10 @@ impl Scene {
         channels.sort_by_key(|(channel, _)| channel.node);
         // Node `n` has the channels from `starts[n]` up to `starts[n + 1]`.
         let mut starts = vec![0; self.nodes.len() + 1];
-        for (channel, _) in channels.iter().filter(|(channel, _)| channel.node.index() < self.nodes.len()) {
+        for (channel, _) in channels
+            .iter()
+            .filter(|(channel, _)| channel.node.index() < self.nodes.len())
+        {
             starts[channel.node.index() + 1] += 1;
         }
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
@@ -94,7 +124,11 @@ impl Scene {
             node.emit(seconds);
             weights
         };
-        let nodes = self.nodes.par_iter_mut().enumerate().with_min_len(NODES_IN_A_TASK);
+        let nodes = self
+            .nodes
+            .par_iter_mut()
+            .enumerate()
+            .with_min_len(NODES_IN_A_TASK);
         let weights: Vec<Vec<f64>> = nodes.map_init(Pose::default, pose).collect();
         self.deform(&weights);
     }
@@ -107,7 +141,9 @@ impl Scene {
     /// The time by which every playing animation has played once, in seconds. 0 if none is playing.
     pub fn duration(&self) -> f64 {
         let playing = self.animations.iter().filter(|animation| animation.playing);
-        playing.map(|animation| animation.delay.max(0.0) + animation.duration()).fold(0.0, f64::max)
+        playing
+            .map(|animation| animation.delay.max(0.0) + animation.duration())
+            .fold(0.0, f64::max)
     }
 
     /// Plays only the animation with this name, or else this number counted from 0, and poses the scene again.
@@ -115,11 +151,24 @@ impl Scene {
     /// # Errors
     /// If there is no such animation. The scene is then unchanged.
     pub fn select_animation(&mut self, name_or_number: &str) -> Result<(), UnknownAnimationError> {
-        let named = self.animations.iter().any(|animation| animation.name == name_or_number);
-        let number = name_or_number.parse().ok().filter(|&number: &usize| !named && number < self.animations.len());
+        let named = self
+            .animations
+            .iter()
+            .any(|animation| animation.name == name_or_number);
+        let number = name_or_number
+            .parse()
+            .ok()
+            .filter(|&number: &usize| !named && number < self.animations.len());
         if !named && number.is_none() {
-            let known = self.animations.iter().map(|animation| animation.name.clone()).collect();
-            return Err(UnknownAnimationError { wanted: name_or_number.into(), known });
+            let known = self
+                .animations
+                .iter()
+                .map(|animation| animation.name.clone())
+                .collect();
+            return Err(UnknownAnimationError {
+                wanted: name_or_number.into(),
+                known,
+            });
         }
         for (index, animation) in self.animations.iter_mut().enumerate() {
             animation.playing = animation.name == name_or_number || number == Some(index);
@@ -136,7 +185,12 @@ impl Scene {
         let mut taken = std::collections::BTreeSet::new();
         for animation in &mut self.animations {
             let channels = animation.channels.iter();
-            let moved = channels.map(|channel| (channel.node, matches!(channel.target, Target::Weights { .. })));
+            let moved = channels.map(|channel| {
+                (
+                    channel.node,
+                    matches!(channel.target, Target::Weights { .. }),
+                )
+            });
             animation.playing = !moved.clone().any(|thing| taken.contains(&thing));
             taken.extend(moved);
         }

@@ -29,7 +29,11 @@ impl Topology {
 
     /// How many triangles draw one primitive.
     pub(crate) const fn triangles(self) -> usize {
-        if matches!(self, Self::Triangles) { 1 } else { 2 }
+        if matches!(self, Self::Triangles) {
+            1
+        } else {
+            2
+        }
     }
 }
 
@@ -45,7 +49,12 @@ pub(super) struct Primitives {
 
 impl Primitives {
     pub fn new(topology: Topology, indices: Arc<Vec<u32>>, positions: Vec<Vec3>) -> Self {
-        Self { topology, indices, bounds: bounds_of(&positions), positions }
+        Self {
+            topology,
+            indices,
+            bounds: bounds_of(&positions),
+            positions,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -69,8 +78,16 @@ impl Primitives {
 fn bounds_of(positions: &[Vec3]) -> Bounds {
     let of_chunk = |chunk: &[Vec3]| {
         let finite = chunk.iter().filter(|position| position.is_finite());
-        let (min, max) = finite.fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(min, max), &p| (min.min(p), max.max(p)));
-        Bounds { min: min.as_dvec3(), max: max.as_dvec3() }
+        let (min, max) = finite.fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(min, max), &p| {
+            (min.min(p), max.max(p))
+        });
+        Bounds {
+            min: min.as_dvec3(),
+            max: max.as_dvec3(),
+        }
     };
-    positions.par_chunks(1 << 14).map(of_chunk).reduce(Bounds::default, Bounds::union)
+    positions
+        .par_chunks(1 << 14)
+        .map(of_chunk)
+        .reduce(Bounds::default, Bounds::union)
 }

@@ -20,5 +20,9 @@ fn steps_around<T: Copy>(steps: &[T], at: f32) -> Option<(T, T, f32)> {
     let last = steps.len().checked_sub(1)?;
     let along = at.clamp(0.0, 1.0) * last as f32;
     let index = (along as usize).min(last);
-    Some((steps[index], steps[(index + 1).min(last)], along - index as f32))
+    Some((
+        steps[index],
+        steps[(index + 1).min(last)],
+        along - index as f32,
+    ))
 }

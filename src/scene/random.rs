@@ -47,11 +47,15 @@ impl Dice {
 pub(super) fn gradient_noise(seed: u64, point: DVec2) -> f64 {
     let cell = point.floor();
     let within = point - cell;
-    let [near_left, near_right, far_left, far_right] = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| {
-        let lattice = cell + corner;
-        let mut dice = Dice::new(seed, (lattice.x as i64 as u64) << 32 ^ lattice.y as i64 as u64);
-        DVec2::new(dice.signed(), dice.signed()).dot(within - corner)
-    });
+    let [near_left, near_right, far_left, far_right] =
+        [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| {
+            let lattice = cell + corner;
+            let mut dice = Dice::new(
+                seed,
+                (lattice.x as i64 as u64) << 32 ^ lattice.y as i64 as u64,
+            );
+            DVec2::new(dice.signed(), dice.signed()).dot(within - corner)
+        });
     let ease = within * within * within * (within * (within * 6.0 - 15.0) + 10.0);
     let near = near_left + (near_right - near_left) * ease.x;
     let far = far_left + (far_right - far_left) * ease.x;

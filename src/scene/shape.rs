@@ -21,11 +21,23 @@ pub enum Shape {
     /// A ball, with its texture laid out like a map of the world.
     Sphere { radius: f64, segments: u32 },
     /// A rod with closed ends.
-    Cylinder { radius: f64, height: f64, segments: u32 },
+    Cylinder {
+        radius: f64,
+        height: f64,
+        segments: u32,
+    },
     /// A cone with a closed base and its tip up.
-    Cone { radius: f64, height: f64, segments: u32 },
+    Cone {
+        radius: f64,
+        height: f64,
+        segments: u32,
+    },
     /// A ring lying flat. `radius` reaches the middle of the tube.
-    Torus { radius: f64, tube_radius: f64, segments: u32 },
+    Torus {
+        radius: f64,
+        tube_radius: f64,
+        segments: u32,
+    },
     /// A line of `[radius, y]` points spun round the y axis, as on a potter's wheel. Where the line
     /// climbs, the surface faces outwards. Give a point twice to make a sharp edge.
     Lathe { profile: Vec<DVec2>, segments: u32 },
@@ -37,17 +49,29 @@ impl Shape {
 
     /// Its triangles, with normals and texture coordinates.
     pub fn mesh(&self) -> Mesh {
-        let mut data = MeshData { uv_sets: vec![Vec::new()], ..MeshData::default() };
+        let mut data = MeshData {
+            uv_sets: vec![Vec::new()],
+            ..MeshData::default()
+        };
         let segments = self.segments();
         let line = |from: [f64; 2], to: [f64; 2]| smooth(&[from.into(), to.into()]);
         match *self {
             Self::Box { size } => {
-                let sides = [DVec3::NEG_Z, DVec3::X, DVec3::Z, DVec3::NEG_X].map(|normal| (normal, DVec3::Y));
-                for (normal, up) in sides.into_iter().chain([(DVec3::Y, DVec3::Z), (DVec3::NEG_Y, DVec3::NEG_Z)]) {
+                let sides = [DVec3::NEG_Z, DVec3::X, DVec3::Z, DVec3::NEG_X]
+                    .map(|normal| (normal, DVec3::Y));
+                for (normal, up) in sides
+                    .into_iter()
+                    .chain([(DVec3::Y, DVec3::Z), (DVec3::NEG_Y, DVec3::NEG_Z)])
+                {
                     add_face(&mut data, normal, up, size);
                 }
             }
-            Self::Plane { size } => add_face(&mut data, DVec3::Y, DVec3::Z, DVec3::new(size.x, 0.0, size.y)),
+            Self::Plane { size } => add_face(
+                &mut data,
+                DVec3::Y,
+                DVec3::Z,
+                DVec3::new(size.x, 0.0, size.y),
+            ),
             Self::Disc { radius, .. } => add_disc(&mut data, radius, 0.0, 1.0, segments),
             Self::Sphere { radius, .. } => {
                 let mut meridian = arc(DVec2::ZERO, radius, -PI / 2.0, PI, segments.div_ceil(2));
@@ -57,15 +81,27 @@ impl Shape {
                 spin(&mut data, &meridian, segments);
             }
             Self::Cylinder { radius, height, .. } => {
-                spin(&mut data, &line([radius, -height / 2.0], [radius, height / 2.0]), segments);
+                spin(
+                    &mut data,
+                    &line([radius, -height / 2.0], [radius, height / 2.0]),
+                    segments,
+                );
                 add_disc(&mut data, radius, height / 2.0, 1.0, segments);
                 add_disc(&mut data, radius, -height / 2.0, -1.0, segments);
             }
             Self::Cone { radius, height, .. } => {
-                spin(&mut data, &line([radius, -height / 2.0], [0.0, height / 2.0]), segments);
+                spin(
+                    &mut data,
+                    &line([radius, -height / 2.0], [0.0, height / 2.0]),
+                    segments,
+                );
                 add_disc(&mut data, radius, -height / 2.0, -1.0, segments);
             }
-            Self::Torus { radius, tube_radius, .. } => {
+            Self::Torus {
+                radius,
+                tube_radius,
+                ..
+            } => {
                 let sides = segments.div_ceil(2).max(3);
                 let mut tube = arc(DVec2::new(radius, 0.0), tube_radius, -PI, TAU, sides);
                 tube[sides as usize] = tube[0];
@@ -109,34 +145,59 @@ struct Ring {
 }
 
 fn arc(centre: DVec2, radius: f64, start: f64, sweep: f64, steps: u32) -> Vec<Ring> {
-    let normals = (0..=steps).map(|step| DVec2::from_angle(start + sweep * f64::from(step) / f64::from(steps)));
-    normals.map(|normal| Ring { point: centre + radius * normal, normal }).collect()
+    let normals = (0..=steps)
+        .map(|step| DVec2::from_angle(start + sweep * f64::from(step) / f64::from(steps)));
+    normals
+        .map(|normal| Ring {
+            point: centre + radius * normal,
+            normal,
+        })
+        .collect()
 }
 
 /// Gives each point the mean normal of the lines on either side. A repeated point has only one such line.
 fn smooth(profile: &[DVec2]) -> Vec<Ring> {
     let ring = |(index, &point): (usize, &DVec2)| {
-        let (before, after) = (profile[index.saturating_sub(1)], *profile.get(index + 1).unwrap_or(&point));
+        let (before, after) = (
+            profile[index.saturating_sub(1)],
+            *profile.get(index + 1).unwrap_or(&point),
+        );
         let along = (point - before).normalize_or_zero() + (after - point).normalize_or_zero();
-        Ring { point, normal: -along.normalize_or(DVec2::Y).perp() }
+        Ring {
+            point,
+            normal: -along.normalize_or(DVec2::Y).perp(),
+        }
     };
     profile.iter().enumerate().map(ring).collect()
 }
 
 /// Sweeps a profile round the y axis. The seam is at the back (+z), and both its sides have the same positions.
 fn spin(data: &mut MeshData, profile: &[Ring], segments: u32) {
-    let outward = |side: u32| DVec2::from_angle(TAU * f64::from(side % segments) / f64::from(segments)).perp();
+    let outward = |side: u32| {
+        DVec2::from_angle(TAU * f64::from(side % segments) / f64::from(segments)).perp()
+    };
     let outwards: Vec<DVec2> = (0..=segments).map(outward).collect();
-    let length: f64 = profile.windows(2).map(|pair| pair[0].point.distance(pair[1].point)).sum();
+    let length: f64 = profile
+        .windows(2)
+        .map(|pair| pair[0].point.distance(pair[1].point))
+        .sum();
     let mut travelled = 0.0;
     for (index, ring) in profile.iter().enumerate() {
-        let (below, first) = (profile[index.saturating_sub(1)].point, data.positions.len() as u32);
+        let (below, first) = (
+            profile[index.saturating_sub(1)].point,
+            data.positions.len() as u32,
+        );
         travelled += below.distance(ring.point);
         for (side, outward) in (0..).zip(&outwards) {
-            let spun = |flat: DVec2| DVec3::new(flat.x * outward.x, flat.y, flat.x * outward.y).as_vec3();
+            let spun =
+                |flat: DVec2| DVec3::new(flat.x * outward.x, flat.y, flat.x * outward.y).as_vec3();
             data.positions.push(spun(ring.point));
             data.normals.push(spun(ring.normal));
-            let v = if length > 0.0 { 1.0 - travelled / length } else { 0.0 };
+            let v = if length > 0.0 {
+                1.0 - travelled / length
+            } else {
+                0.0
+            };
             data.uv_sets[0].push(DVec2::new(f64::from(side) / f64::from(segments), v).as_vec2());
         }
         if below == ring.point || index == 0 {
@@ -156,8 +217,20 @@ fn spin(data: &mut MeshData, profile: &[Ring], segments: u32) {
 
 /// A disc at height `y` that faces up (`facing` 1) or down (-1), with the texture lying flat on it.
 fn add_disc(data: &mut MeshData, radius: f64, y: f64, facing: f64, segments: u32) {
-    let (rim, centre, first) = (DVec2::new(radius, y), DVec2::new(0.0, y), data.positions.len());
-    spin(data, &smooth(&if facing > 0.0 { [rim, centre] } else { [centre, rim] }), segments);
+    let (rim, centre, first) = (
+        DVec2::new(radius, y),
+        DVec2::new(0.0, y),
+        data.positions.len(),
+    );
+    spin(
+        data,
+        &smooth(&if facing > 0.0 {
+            [rim, centre]
+        } else {
+            [centre, rim]
+        }),
+        segments,
+    );
     for (uv, position) in data.uv_sets[0].iter_mut().zip(&data.positions).skip(first) {
         *uv = Vec2::new(position.x, -facing as f32 * position.z) / (2.0 * radius as f32) + 0.5;
     }
@@ -167,9 +240,11 @@ fn add_disc(data: &mut MeshData, radius: f64, y: f64, facing: f64, segments: u32
 fn add_face(data: &mut MeshData, normal: DVec3, up: DVec3, size: DVec3) {
     let (right, first) = (normal.cross(up), data.positions.len() as u32);
     for uv in [DVec2::ZERO, DVec2::X, DVec2::ONE, DVec2::Y] {
-        data.positions.push(((normal / 2.0 + right * (uv.x - 0.5) - up * (uv.y - 0.5)) * size).as_vec3());
+        data.positions
+            .push(((normal / 2.0 + right * (uv.x - 0.5) - up * (uv.y - 0.5)) * size).as_vec3());
         data.normals.push(normal.as_vec3());
         data.uv_sets[0].push(uv.as_vec2());
     }
-    data.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
+    data.indices
+        .extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
 }

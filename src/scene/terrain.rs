@@ -47,7 +47,14 @@ pub struct Noise {
 
 impl Default for Noise {
     fn default() -> Self {
-        Self { seed: 0, hills: 3.0, octaves: 5, roughness: 0.45, ridges: 0.0, coast: 0.0 }
+        Self {
+            seed: 0,
+            hills: 3.0,
+            octaves: 5,
+            roughness: 0.45,
+            ridges: 0.0,
+            coast: 0.0,
+        }
     }
 }
 
@@ -56,7 +63,10 @@ impl Default for Noise {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum TerrainError {
-    #[error("a grid of {columns}x{rows} heights is past the limit: sides run from 2 to {}", Terrain::MAX_SIDE)]
+    #[error(
+        "a grid of {columns}x{rows} heights is past the limit: sides run from 2 to {}",
+        Terrain::MAX_SIDE
+    )]
     Grid { columns: u32, rows: u32 },
     #[error("a terrain's width and depth must be above 0, and its heights finite")]
     Size,
@@ -76,16 +86,29 @@ impl Terrain {
         size: DVec3,
         height: impl Fn(u32, u32) -> f64 + Sync,
     ) -> Result<Self, TerrainError> {
-        if ![columns, rows].iter().all(|side| (2..=Self::MAX_SIDE).contains(side)) {
+        if ![columns, rows]
+            .iter()
+            .all(|side| (2..=Self::MAX_SIDE).contains(side))
+        {
             return Err(TerrainError::Grid { columns, rows });
         }
         let in_metres = |index| (height(index % columns, index / columns) * size.y) as f32;
         let heights: Vec<f32> = (0..columns * rows).into_par_iter().map(in_metres).collect();
-        if !(size.is_finite() && size.x > 0.0 && size.z > 0.0 && heights.iter().all(|height| height.is_finite())) {
+        if !(size.is_finite()
+            && size.x > 0.0
+            && size.z > 0.0
+            && heights.iter().all(|height| height.is_finite()))
+        {
             return Err(TerrainError::Size);
         }
         let (height_range, extent) = (range_of(&heights), DVec2::new(size.x, size.z));
-        Ok(Self { columns: columns as usize, rows: rows as usize, extent, heights, height_range })
+        Ok(Self {
+            columns: columns as usize,
+            rows: rows as usize,
+            extent,
+            heights,
+            height_range,
+        })
     }
 
     /// One height for each pixel: black is 0 and white is `size.y`. All 16 bits of a deep image count.
@@ -94,7 +117,8 @@ impl Terrain {
     /// As for [`from_fn`](Self::from_fn).
     pub fn from_image(image: &image::DynamicImage, size: DVec3) -> Result<Self, TerrainError> {
         let levels = image.to_rgb16();
-        let grey = |x, y| levels.get_pixel(x, y).0.map(f64::from).iter().sum::<f64>() / (3.0 * 65_535.0);
+        let grey =
+            |x, y| levels.get_pixel(x, y).0.map(f64::from).iter().sum::<f64>() / (3.0 * 65_535.0);
         Self::from_fn([levels.width(), levels.height()], size, grey)
     }
 
@@ -105,13 +129,24 @@ impl Terrain {
     pub fn from_noise(noise: &Noise, grid: [u32; 2], size: DVec3) -> Result<Self, TerrainError> {
         let cells = DVec2::from(grid.map(f64::from)) - 1.0;
         let step = noise.hills * DVec2::new(1.0, size.z / size.x) / cells;
-        let raw = Self::from_fn(grid, size.with_y(1.0), |x, y| noise.at(DVec2::new(x.into(), y.into()) * step))?;
+        let raw = Self::from_fn(grid, size.with_y(1.0), |x, y| {
+            noise.at(DVec2::new(x.into(), y.into()) * step)
+        })?;
         let [lowest, highest] = raw.height_range;
-        let relief = if highest > lowest { highest - lowest } else { 1.0 };
+        let relief = if highest > lowest {
+            highest - lowest
+        } else {
+            1.0
+        };
         Self::from_fn(grid, size, |x, y| {
             let inland = 1.0 - (2.0 * DVec2::new(x.into(), y.into()) / cells - 1.0).abs();
-            let rise = if noise.coast > 0.0 { (inland / noise.coast).min(DVec2::ONE) } else { DVec2::ONE };
-            (raw.height(x as usize, y as usize) - lowest) / relief * (rise * (2.0 - rise)).element_product()
+            let rise = if noise.coast > 0.0 {
+                (inland / noise.coast).min(DVec2::ONE)
+            } else {
+                DVec2::ONE
+            };
+            (raw.height(x as usize, y as usize) - lowest) / relief
+                * (rise * (2.0 - rise)).element_product()
         })
     }
 
@@ -127,7 +162,8 @@ impl Terrain {
 
     /// The normal of the triangle that is drawn over `x, z`; `None` past the edge.
     pub fn normal_at(&self, x: f64, z: f64) -> Option<DVec3> {
-        self.grid_point(x, z).map(|point| self.normal(self.surface(point).1))
+        self.grid_point(x, z)
+            .map(|point| self.normal(self.surface(point).1))
     }
 
     /// The least `t` at which `ray` meets the ground, from above or from below.
@@ -140,7 +176,12 @@ impl Terrain {
         for (start, step, least, most) in [
             (start.x, step.x, 0.0, self.cells().x),
             (start.y, step.y, 0.0, self.cells().y),
-            (ray.origin.y, ray.direction.y, lowest - margin, highest + margin),
+            (
+                ray.origin.y,
+                ray.direction.y,
+                lowest - margin,
+                highest + margin,
+            ),
         ] {
             if step.is_normal() {
                 let [one, other] = [least, most].map(|side| (side - start) / step);
@@ -155,8 +196,13 @@ impl Terrain {
         // The gap between ray and ground is linear in t, except where the ray passes over a triangle's edge.
         let mut bends = vec![enter, leave];
         let most_edges = (self.columns + self.rows) as f64;
-        for (start, step) in [(start.x, step.x), (start.y, step.y), (start.x - start.y, step.x - step.y)] {
-            let [from, to] = [enter, leave].map(|t| (start + t * step).clamp(-most_edges, most_edges));
+        for (start, step) in [
+            (start.x, step.x),
+            (start.y, step.y),
+            (start.x - start.y, step.x - step.y),
+        ] {
+            let [from, to] =
+                [enter, leave].map(|t| (start + t * step).clamp(-most_edges, most_edges));
             let edges = from.min(to).floor() as i32 + 1..from.max(to).ceil() as i32;
             bends.extend(edges.map(|edge| (f64::from(edge) - start) / step));
         }
@@ -165,7 +211,9 @@ impl Terrain {
         bends.windows(2).find_map(|pair| {
             let (from, to) = (gap(pair[0]), gap(pair[1]));
             let fraction = if from == 0.0 { 0.0 } else { from / (from - to) };
-            (0.0..=1.0).contains(&fraction).then(|| pair[0] + fraction * (pair[1] - pair[0]))
+            (0.0..=1.0)
+                .contains(&fraction)
+                .then(|| pair[0] + fraction * (pair[1] - pair[0]))
         })
     }
 
@@ -178,7 +226,9 @@ impl Terrain {
     pub fn painted_mesh(&self, paint: impl Fn(Vec3, Vec3) -> Colour + Sync) -> Mesh {
         let mut data = self.mesh_data();
         let vertices = data.positions.par_iter().zip(&data.normals);
-        data.colours = vertices.map(|(&position, &normal)| paint(position, normal).to_array()).collect();
+        data.colours = vertices
+            .map(|(&position, &normal)| paint(position, normal).to_array())
+            .collect();
         Mesh::new(data).expect("a grid's indices are in range")
     }
 
@@ -188,8 +238,13 @@ impl Terrain {
     }
 
     fn mesh_data(&self) -> MeshData {
-        let points = || (0..self.heights.len()).into_par_iter().map(|i| (i % self.columns, i / self.columns));
-        let uv = |(column, row): (usize, usize)| DVec2::new(column as f64, row as f64) / self.cells();
+        let points = || {
+            (0..self.heights.len())
+                .into_par_iter()
+                .map(|i| (i % self.columns, i / self.columns))
+        };
+        let uv =
+            |(column, row): (usize, usize)| DVec2::new(column as f64, row as f64) / self.cells();
         let position = |(column, row)| {
             let across = (uv((column, row)) - 0.5) * self.extent;
             DVec3::new(across.x, self.height(column, row), -across.y).as_vec3()
@@ -198,16 +253,24 @@ impl Terrain {
             let (left, right) = (column.saturating_sub(1), (column + 1).min(self.columns - 1));
             let (far, near) = (row.saturating_sub(1), (row + 1).min(self.rows - 1));
             let rise_x = (self.height(right, row) - self.height(left, row)) / (right - left) as f64;
-            let rise_y = (self.height(column, near) - self.height(column, far)) / (near - far) as f64;
+            let rise_y =
+                (self.height(column, near) - self.height(column, far)) / (near - far) as f64;
             self.normal(DVec2::new(rise_x, rise_y)).as_vec3()
         };
         let columns = self.columns as u32;
-        let corners = (0..self.rows as u32 - 1).flat_map(|row| (0..columns - 1).map(move |x| row * columns + x));
+        let corners = (0..self.rows as u32 - 1)
+            .flat_map(|row| (0..columns - 1).map(move |x| row * columns + x));
         MeshData {
-            indices: corners.flat_map(|a| [a, a + 1, a + columns + 1, a, a + columns + 1, a + columns]).collect(),
+            indices: corners
+                .flat_map(|a| [a, a + 1, a + columns + 1, a, a + columns + 1, a + columns])
+                .collect(),
             positions: points().map(position).collect(),
             normals: points().map(normal).collect(),
-            uv_sets: vec![points().map(|point| uv(point).as_vec2()).collect::<Vec<Vec2>>()],
+            uv_sets: vec![
+                points()
+                    .map(|point| uv(point).as_vec2())
+                    .collect::<Vec<Vec2>>(),
+            ],
             ..MeshData::default()
         }
     }
@@ -229,15 +292,27 @@ impl Terrain {
     }
 
     fn grid_point(&self, x: f64, z: f64) -> Option<DVec2> {
-        DVec2::new(x, z).abs().cmple(self.extent / 2.0).all().then(|| self.grid_from_model(x, z))
+        DVec2::new(x, z)
+            .abs()
+            .cmple(self.extent / 2.0)
+            .all()
+            .then(|| self.grid_from_model(x, z))
     }
 
     /// The height at a point of the grid, and how much it rises with each column and each row.
     fn surface(&self, point: DVec2) -> (f64, DVec2) {
-        let (column, row) = ((point.x as usize).min(self.columns - 2), (point.y as usize).min(self.rows - 2));
+        let (column, row) = (
+            (point.x as usize).min(self.columns - 2),
+            (point.y as usize).min(self.rows - 2),
+        );
         let within = point - DVec2::new(column as f64, row as f64);
-        let [a, b, c, d] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.height(column + x, row + y));
-        let rise = if within.x >= within.y { DVec2::new(b - a, d - b) } else { DVec2::new(d - c, c - a) };
+        let [a, b, c, d] =
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.height(column + x, row + y));
+        let rise = if within.x >= within.y {
+            DVec2::new(b - a, d - b)
+        } else {
+            DVec2::new(d - c, c - a)
+        };
         (a + rise.dot(within), rise)
     }
 
@@ -248,7 +323,10 @@ impl Terrain {
 }
 
 fn range_of(heights: &[f32]) -> [f64; 2] {
-    let extremes = [heights.iter().min_by(|a, b| a.total_cmp(b)), heights.iter().max_by(|a, b| a.total_cmp(b))];
+    let extremes = [
+        heights.iter().min_by(|a, b| a.total_cmp(b)),
+        heights.iter().max_by(|a, b| a.total_cmp(b)),
+    ];
     extremes.map(|height| height.copied().unwrap_or_default().into())
 }
 
@@ -258,7 +336,10 @@ impl Noise {
         for octave in 0..self.octaves.min(16) {
             // Each layer is turned and moved, so that their lattices do not line up.
             point = DVec2::new(0.8, 0.6).rotate(point) + 0.37;
-            let round = gradient_noise(self.seed.wrapping_mul(16).wrapping_add(octave.into()), point);
+            let round = gradient_noise(
+                self.seed.wrapping_mul(16).wrapping_add(octave.into()),
+                point,
+            );
             sum += weight * (round + self.ridges * (-2.0 * round.abs() - round));
             (point, weight) = (point * 2.0, weight * self.roughness);
         }

@@ -36,12 +36,23 @@ impl Decoder {
             image = Arc::new(halved(&image, encoding));
         }
         let table = |curve: fn(f32) -> f32| -> [u16; 256] {
-            std::array::from_fn(|code| (curve(code as f32 / 255.0) * f32::from(TEXEL_ONE)).round() as u16)
+            std::array::from_fn(|code| {
+                (curve(code as f32 / 255.0) * f32::from(TEXEL_ONE)).round() as u16
+            })
         };
         let alpha = table(|value| value);
-        let colour = if encoding == Encoding::Srgb { table(linear_from_srgb) } else { alpha };
+        let colour = if encoding == Encoding::Srgb {
+            table(linear_from_srgb)
+        } else {
+            alpha
+        };
         let premultiplied = alpha_hides && image.as_rgba8().is_some_and(would_fringe);
-        Self { image, colour, alpha, premultiplied }
+        Self {
+            image,
+            colour,
+            alpha,
+            premultiplied,
+        }
     }
 
     #[inline]
@@ -51,12 +62,25 @@ impl Decoder {
 
     /// Works one row of a level out from the image.
     pub fn row(&self, level: usize, y: usize, row: &mut [Texel]) {
-        let Some(finer) = level.checked_sub(1) else { return self.decode(y * row.len(), row) };
+        let Some(finer) = level.checked_sub(1) else {
+            return self.decode(y * row.len(), row);
+        };
         let [width, height] = self.size(finer);
-        let count = if height.is_multiple_of(2) { 2 } else { height.min(3) };
+        let count = if height.is_multiple_of(2) {
+            2
+        } else {
+            height.min(3)
+        };
         let mut rows = vec![[0; 4]; count * width];
-        rows.chunks_mut(width).zip(2 * y..).for_each(|(row, y)| self.row(finer, y, row));
-        shrink_row([width, height], y, |at| &rows[(at - 2 * y) * width..][..width], row);
+        rows.chunks_mut(width)
+            .zip(2 * y..)
+            .for_each(|(row, y)| self.row(finer, y, row));
+        shrink_row(
+            [width, height],
+            y,
+            |at| &rows[(at - 2 * y) * width..][..width],
+            row,
+        );
     }
 
     /// Works one texel of level 0 or 1 out from the image.
@@ -68,19 +92,34 @@ impl Decoder {
             self.decode(y * size[0] + x, &mut texel);
             texel[0]
         };
-        if level == 0 { finest(x, y) } else { shrunk(size, [x, y], finest) }
+        if level == 0 {
+            finest(x, y)
+        } else {
+            shrunk(size, [x, y], finest)
+        }
     }
 
     #[inline(always)]
     fn decode(&self, start: usize, texels: &mut [Texel]) {
         let Self { colour, alpha, .. } = self;
-        let texel =
-            |[r, g, b, a]: [u8; 4]| [colour[r as usize], colour[g as usize], colour[b as usize], alpha[a as usize]];
+        let texel = |[r, g, b, a]: [u8; 4]| {
+            [
+                colour[r as usize],
+                colour[g as usize],
+                colour[b as usize],
+                alpha[a as usize],
+            ]
+        };
         if let Some(rgba) = self.image.as_rgba8() {
-            texels.iter_mut().zip(&rgba.as_chunks().0[start..]).for_each(|(out, &rgba)| *out = texel(rgba));
+            texels
+                .iter_mut()
+                .zip(&rgba.as_chunks().0[start..])
+                .for_each(|(out, &rgba)| *out = texel(rgba));
             for texel in texels.iter_mut().filter(|_| self.premultiplied) {
                 let (alpha, one) = (u32::from(texel[3]), u32::from(TEXEL_ONE));
-                texel[..3].iter_mut().for_each(|value| *value = ((u32::from(*value) * alpha + one / 2) / one) as u16);
+                texel[..3].iter_mut().for_each(|value| {
+                    *value = ((u32::from(*value) * alpha + one / 2) / one) as u16
+                });
             }
         } else if let Some(rgb) = self.image.as_rgb8() {
             texels
@@ -92,10 +131,18 @@ impl Decoder {
 }
 
 /// Row `y` of the level after one of `size`.
-pub(super) fn shrink_row<'a>(size: Size, y: usize, finer_row: impl Fn(usize) -> &'a [Texel], row: &mut [Texel]) {
+pub(super) fn shrink_row<'a>(
+    size: Size,
+    y: usize,
+    finer_row: impl Fn(usize) -> &'a [Texel],
+    row: &mut [Texel],
+) {
     if is_even(size) {
         let pairs = |y| finer_row(y).as_chunks::<2>().0;
-        for (texel, (&[a, b], &[c, d])) in row.iter_mut().zip(pairs(2 * y).iter().zip(pairs(2 * y + 1))) {
+        for (texel, (&[a, b], &[c, d])) in row
+            .iter_mut()
+            .zip(pairs(2 * y).iter().zip(pairs(2 * y + 1)))
+        {
             *texel = mean([a, b, c, d]);
         }
     } else {
@@ -144,7 +191,11 @@ fn footprint(length: usize, at: usize) -> [(usize, f32); 3] {
     match length {
         1 => [(0, 1.0), (0, 0.0), (0, 0.0)],
         _ if length.is_multiple_of(2) => [(first, 0.5), (first + 1, 0.5), (first, 0.0)],
-        _ => [(first, share(half - at)), (first + 1, share(half)), (first + 2, share(at + 1))],
+        _ => [
+            (first, share(half - at)),
+            (first + 1, share(half)),
+            (first + 2, share(at + 1)),
+        ],
     }
 }
 
@@ -154,20 +205,35 @@ fn footprint(length: usize, at: usize) -> [(usize, f32); 3] {
 /// it stands, as OpenGL would, which also saves a division for each fragment.
 fn would_fringe(image: &RgbaImage) -> bool {
     const UNLIKE: f64 = 48.0;
-    let split = |texel: &[u8; 4]| (DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()), f64::from(texel[3]));
+    let split = |texel: &[u8; 4]| {
+        (
+            DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()),
+            f64::from(texel[3]),
+        )
+    };
     // Weighted sums, and the sums of their weights: of what shows, what is hidden, and the steps at edges.
     let mut sums = [(DVec3::ZERO, 0.0); 3];
     let rows = image.as_chunks::<4>().0.chunks(image.width() as usize);
     for row in rows.step_by(image.height() as usize / 256 + 1) {
-        for ((colour, alpha), (next, next_alpha)) in row.iter().map(split).zip(row.iter().cycle().skip(1).map(split)) {
-            let terms = [(colour, alpha), (colour, 255.0 - alpha), ((next - colour).abs(), (next_alpha - alpha).abs())];
+        for ((colour, alpha), (next, next_alpha)) in row
+            .iter()
+            .map(split)
+            .zip(row.iter().cycle().skip(1).map(split))
+        {
+            let terms = [
+                (colour, alpha),
+                (colour, 255.0 - alpha),
+                ((next - colour).abs(), (next_alpha - alpha).abs()),
+            ];
             for (sum, (value, weight)) in sums.iter_mut().zip(terms) {
                 *sum = (sum.0 + value * weight, sum.1 + weight);
             }
         }
     }
     let [shown, hidden, step] = sums.map(|(sum, weight)| sum / weight);
-    [(shown - hidden).abs(), step].iter().any(|difference| difference.cmpgt(DVec3::splat(UNLIKE)).any())
+    [(shown - hidden).abs(), step]
+        .iter()
+        .any(|difference| difference.cmpgt(DVec3::splat(UNLIKE)).any())
 }
 
 /// An image that is too large, at half its size. Colours are averaged in linear light.
@@ -175,14 +241,24 @@ fn halved(image: &DynamicImage, encoding: Encoding) -> DynamicImage {
     let light: [f32; 256] = std::array::from_fn(|code| linear_from_srgb(code as f32 / 255.0));
     let mut half = RgbaImage::new(image.width().div_ceil(2), image.height().div_ceil(2));
     let width = half.width() as usize;
-    half.as_chunks_mut().0.par_iter_mut().enumerate().for_each(|(index, texel): (_, &mut [u8; 4])| {
-        let (x, y) = (2 * (index % width) as u32, 2 * (index / width) as u32);
-        let covered = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)]
-            .map(|(x, y)| image.get_pixel(x.min(image.width() - 1), y.min(image.height() - 1)));
-        *texel = std::array::from_fn(|channel| match covered.map(|texel| usize::from(texel[channel])) {
-            codes if channel == 3 || encoding == Encoding::Linear => ((codes.iter().sum::<usize>() + 2) / 4) as u8,
-            codes => (srgb_from_linear(codes.iter().map(|&code| light[code]).sum::<f32>() / 4.0) * 255.0 + 0.5) as u8,
-        });
-    });
+    half.as_chunks_mut().0.par_iter_mut().enumerate().for_each(
+        |(index, texel): (_, &mut [u8; 4])| {
+            let (x, y) = (2 * (index % width) as u32, 2 * (index / width) as u32);
+            let covered = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)]
+                .map(|(x, y)| image.get_pixel(x.min(image.width() - 1), y.min(image.height() - 1)));
+            *texel = std::array::from_fn(|channel| {
+                match covered.map(|texel| usize::from(texel[channel])) {
+                    codes if channel == 3 || encoding == Encoding::Linear => {
+                        ((codes.iter().sum::<usize>() + 2) / 4) as u8
+                    }
+                    codes => {
+                        (srgb_from_linear(codes.iter().map(|&code| light[code]).sum::<f32>() / 4.0)
+                            * 255.0
+                            + 0.5) as u8
+                    }
+                }
+            });
+        },
+    );
     half.into()
 }

@@ -34,7 +34,11 @@ impl Texture {
             image if image.color().has_alpha() => image.into_rgba8().into(),
             image => image.into_rgb8().into(),
         };
-        Self { image: Arc::new(image), encoding, mipmaps: Default::default() }
+        Self {
+            image: Arc::new(image),
+            encoding,
+            mipmaps: Default::default(),
+        }
     }
 
     /// Width and height, in texels.
@@ -44,7 +48,13 @@ impl Texture {
 
     /// What its alpha channel holds. This reads every texel.
     pub fn opacity(&self) -> Opacity {
-        let alphas = || self.image.as_rgba8().into_iter().flat_map(|image| image.pixels()).map(|texel| texel[3]);
+        let alphas = || {
+            self.image
+                .as_rgba8()
+                .into_iter()
+                .flat_map(|image| image.pixels())
+                .map(|texel| texel[3])
+        };
         if alphas().all(|alpha| alpha == 255) {
             Opacity::Solid
         } else if alphas().all(|alpha| alpha == 0 || alpha == 255) {
@@ -57,7 +67,9 @@ impl Texture {
     /// The texels as the pipeline reads them. `alpha_hides` if alpha is used as opacity.
     pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
         let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];
-        all.get().or(coarse.get()).unwrap_or_else(|| self.prepare(alpha_hides, Levels::All))
+        all.get()
+            .or(coarse.get())
+            .unwrap_or_else(|| self.prepare(alpha_hides, Levels::All))
     }
 
     /// Whether it has all its levels, or the coarse ones have been enough so far.
@@ -76,7 +88,12 @@ impl Texture {
         } else {
             (coarse, levels)
         };
-        build_once(cell, || Mipmaps::of(Decoder::new(&self.image, self.encoding, alpha_hides), levels))
+        build_once(cell, || {
+            Mipmaps::of(
+                Decoder::new(&self.image, self.encoding, alpha_hides),
+                levels,
+            )
+        })
     }
 
     fn can_hide(&self, alpha_hides: bool) -> bool {
@@ -86,6 +103,10 @@ impl Texture {
 
 impl std::fmt::Debug for Texture {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Texture").field("size", &self.size()).field("encoding", &self.encoding).finish()
+        formatter
+            .debug_struct("Texture")
+            .field("size", &self.size())
+            .field("encoding", &self.encoding)
+            .finish()
     }
 }

@@ -1,6 +1,8 @@
 //! The light that arrives at a surface.
 
-use crate::lanes::{Floats, FloatsExt, Simd, SimdBase, SimdFloat, Strip, Vec3s, kernel, vector_starts};
+use crate::lanes::{
+    Floats, FloatsExt, Simd, SimdBase, SimdFloat, Strip, Vec3s, kernel, vector_starts,
+};
 use glam::Vec3;
 
 /// At distance d a light is divided by `constant + linear * d + quadratic * d²`. The default is physical.
@@ -18,7 +20,12 @@ pub struct Falloff {
 
 impl Default for Falloff {
     fn default() -> Self {
-        Self { constant: 0.0, linear: 0.0, quadratic: 1.0, range: None }
+        Self {
+            constant: 0.0,
+            linear: 0.0,
+            quadratic: 1.0,
+            range: None,
+        }
     }
 }
 
@@ -33,8 +40,14 @@ pub(crate) struct Lamp {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
-    Distant { to_light: Vec3 },
-    Near { position: Vec3, falloff: Falloff, cone: Option<Cone> },
+    Distant {
+        to_light: Vec3,
+    },
+    Near {
+        position: Vec3,
+        falloff: Falloff,
+        cone: Option<Cone>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +98,11 @@ pub struct Lights<'a, S: Simd> {
 impl<'a, S: Simd> Lights<'a, S> {
     #[inline(always)]
     pub(crate) fn new(simd: S, illumination: Illumination<'a>, at: usize) -> Self {
-        Self { simd, illumination, at }
+        Self {
+            simd,
+            illumination,
+            at,
+        }
     }
 
     /// What a mirror would show in `direction`: the studio's soft walls. A scene's own lights have no such thing.
@@ -104,12 +121,23 @@ impl<S: Simd> Iterator for Lights<'_, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Incident<S>> {
-        let (simd, at, arrival) = (self.simd, self.at, self.illumination.arrivals.split_off_first()?);
+        let (simd, at, arrival) = (
+            self.simd,
+            self.at,
+            self.illumination.arrivals.split_off_first()?,
+        );
         let (to_light, strength) = match arrival.uniform {
             Some(to_light) => (Vec3s::splat(simd, to_light), Floats::splat(simd, 1.0)),
-            None => (Vec3s::load(simd, &arrival.to_light, at), arrival.strength.load(simd, at)),
+            None => (
+                Vec3s::load(simd, &arrival.to_light, at),
+                arrival.strength.load(simd, at),
+            ),
         };
-        Some(Incident { to_light, colour: Vec3s::splat(simd, arrival.colour), strength })
+        Some(Incident {
+            to_light,
+            colour: Vec3s::splat(simd, arrival.colour),
+            strength,
+        })
     }
 }
 
@@ -119,25 +147,36 @@ impl Lamp {
         kernel!(simd, {
             (arrival.colour, arrival.uniform) = (self.colour, None);
             match self.source {
-                Source::Distant { to_light } if self.shadow.is_none() => arrival.uniform = Some(to_light),
+                Source::Distant { to_light } if self.shadow.is_none() => {
+                    arrival.uniform = Some(to_light)
+                }
                 Source::Distant { to_light } => {
                     for at in vector_starts(len) {
                         Vec3s::splat(simd, to_light).store(&mut arrival.to_light, at);
                         arrival.strength.store(at, Floats::splat(simd, 1.0));
                     }
                 }
-                Source::Near { position, falloff, cone } => {
+                Source::Near {
+                    position,
+                    falloff,
+                    cone,
+                } => {
                     for at in vector_starts(len) {
                         let offset = Vec3s::splat(simd, position) - Vec3s::load(simd, surface, at);
                         let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
                         let per_distance = 1.0 / distance_squared.sqrt();
                         (offset * per_distance).store(&mut arrival.to_light, at);
-                        arrival.strength.store(at, falloff.strength(distance_squared, per_distance));
+                        arrival
+                            .strength
+                            .store(at, falloff.strength(distance_squared, per_distance));
                     }
                     let Some(cone) = cone else { return };
                     for at in vector_starts(len) {
-                        let cosine = Vec3s::load(simd, &arrival.to_light, at).dot(Vec3s::splat(simd, -cone.axis));
-                        arrival.strength.store(at, arrival.strength.load(simd, at) * cone.strength(cosine));
+                        let cosine = Vec3s::load(simd, &arrival.to_light, at)
+                            .dot(Vec3s::splat(simd, -cone.axis));
+                        arrival
+                            .strength
+                            .store(at, arrival.strength.load(simd, at) * cone.strength(cosine));
                     }
                 }
             }
@@ -153,7 +192,9 @@ impl Falloff {
         } else {
             1.0 / (self.constant + distance_squared * (self.linear * per_distance + self.quadratic))
         };
-        let Some(range) = self.range else { return strength };
+        let Some(range) = self.range else {
+            return strength;
+        };
         let reach = distance_squared * (1.0 / (range * range));
         strength * (1.0 - reach * reach).at_least(0.0)
     }
@@ -163,9 +204,14 @@ impl Cone {
     /// The soft edge of KHR_lights_punctual, times COLLADA's power of the cosine.
     #[inline(always)]
     fn strength<S: Simd>(&self, cosine: Floats<S>) -> Floats<S> {
-        let inside =
-            ((cosine - self.outer_cosine) * (1.0 / (self.inner_cosine - self.outer_cosine).max(1e-3))).saturated();
-        let focus = if self.exponent > 0.0 { cosine.power(self.exponent) } else { Floats::splat(cosine.simd, 1.0) };
+        let inside = ((cosine - self.outer_cosine)
+            * (1.0 / (self.inner_cosine - self.outer_cosine).max(1e-3)))
+        .saturated();
+        let focus = if self.exponent > 0.0 {
+            cosine.power(self.exponent)
+        } else {
+            Floats::splat(cosine.simd, 1.0)
+        };
         inside * inside * focus
     }
 }

@@ -70,18 +70,52 @@ impl Shading {
         light: Illumination,
         colour: &mut [Strip; 4],
     ) {
-        let glossy = |highlight, specular, shininess| Glossy { highlight, specular, shininess };
+        let glossy = |highlight, specular, shininess| Glossy {
+            highlight,
+            specular,
+            shininess,
+        };
         match *self {
             Self::Unlit | Self::ShadowCatcher => {}
             Self::Lambert => shade_strip(simd, &Lambert, surfaces, light, colour),
-            Self::Phong { specular, shininess } => {
-                shade_strip(simd, &glossy(Highlight::Phong, specular, shininess), surfaces, light, colour);
+            Self::Phong {
+                specular,
+                shininess,
+            } => {
+                shade_strip(
+                    simd,
+                    &glossy(Highlight::Phong, specular, shininess),
+                    surfaces,
+                    light,
+                    colour,
+                );
             }
-            Self::Blinn { specular, shininess } => {
-                shade_strip(simd, &glossy(Highlight::Blinn, specular, shininess), surfaces, light, colour);
+            Self::Blinn {
+                specular,
+                shininess,
+            } => {
+                shade_strip(
+                    simd,
+                    &glossy(Highlight::Blinn, specular, shininess),
+                    surfaces,
+                    light,
+                    colour,
+                );
             }
-            Self::MetallicRoughness { metallic, roughness } => {
-                shade_strip(simd, &MetallicRoughness { metallic, roughness }, surfaces, light, colour);
+            Self::MetallicRoughness {
+                metallic,
+                roughness,
+            } => {
+                shade_strip(
+                    simd,
+                    &MetallicRoughness {
+                        metallic,
+                        roughness,
+                    },
+                    surfaces,
+                    light,
+                    colour,
+                );
             }
             Self::Custom(ref shader) => shader.shade(simd.level(), surfaces, light, colour),
         }

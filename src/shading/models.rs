@@ -12,7 +12,8 @@ impl Shader for Lambert {
     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
         let mut received = surface.black();
         for light in lights {
-            received += light.colour * (surface.normal.dot(light.to_light).at_least(0.0) * light.strength);
+            received +=
+                light.colour * (surface.normal.dot(light.to_light).at_least(0.0) * light.strength);
         }
         surface.base * received * FRAC_1_PI
     }
@@ -45,8 +46,10 @@ impl Shader for Glossy {
                     Highlight::Blinn => n.dot((l + v).normalize()),
                 };
                 let highlight = alignment.saturated().power(self.shininess);
-                specular +=
-                    light.colour * n_l.simd_gt(0.0).select(highlight * light.strength, Floats::splat(n_l.simd, 0.0));
+                specular += light.colour
+                    * n_l
+                        .simd_gt(0.0)
+                        .select(highlight * light.strength, Floats::splat(n_l.simd, 0.0));
             }
         }
         (surface.base * diffuse + surface.finish * self.specular * specular) * FRAC_1_PI
@@ -92,7 +95,8 @@ impl Shader for MetallicRoughness {
             let n_halfway = (n_l + n_v).at_least(0.0);
 
             // `microfacets` is π·D·V. D's divisor is the square of `spread / length2`, and V's is the two maskings.
-            let spread = (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
+            let spread =
+                (length2 - n_halfway * n_halfway).at_least(0.0) + n_halfway * n_halfway * alpha2;
             let divisor = spread * spread * from_eye * masking(n_l, alpha2);
             let microfacets = alpha2 * length2 * length2 / divisor.at_least(f32::MIN_POSITIVE);
 
@@ -102,8 +106,9 @@ impl Shader for MetallicRoughness {
             let received = n_l * (light.strength * FRAC_1_PI);
             let glancing = received * fresnel;
             let entering = received - glancing;
-            let with_light =
-                sum + light.colour * diffuse * entering + light.colour * (head_on * entering + glancing) * microfacets;
+            let with_light = sum
+                + light.colour * diffuse * entering
+                + light.colour * (head_on * entering + glancing) * microfacets;
             // Each lane gets what it would if it were alone, even from a light that is not finite.
             sum = Vec3s::select(lit, with_light, sum);
         }

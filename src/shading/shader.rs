@@ -111,13 +111,25 @@ pub struct CustomShader {
 
 impl CustomShader {
     pub(super) fn new<M: Shader>(shader: M) -> Self {
-        let shade = move |level: Level, strips: &SurfaceStrips, light: Illumination, colour: &mut [Strip; 4]| {
+        let shade = move |level: Level,
+                          strips: &SurfaceStrips,
+                          light: Illumination,
+                          colour: &mut [Strip; 4]| {
             dispatch!(level, simd => shade_strip(simd, &shader, strips, light, colour));
         };
-        Self { name: std::any::type_name::<M>(), shade: Arc::new(shade) }
+        Self {
+            name: std::any::type_name::<M>(),
+            shade: Arc::new(shade),
+        }
     }
 
-    pub(super) fn shade(&self, level: Level, strips: &SurfaceStrips, light: Illumination, colour: &mut [Strip; 4]) {
+    pub(super) fn shade(
+        &self,
+        level: Level,
+        strips: &SurfaceStrips,
+        light: Illumination,
+        colour: &mut [Strip; 4],
+    ) {
         (self.shade)(level, strips, light, colour);
     }
 }

@@ -1,13 +1,17 @@
 //! Automatic cameras: everything is in view, it fills the picture, and it is seen from a side that shows it.
 
-use kawara::math::{Axes, Bounds, DQuat, DVec3, Handedness, Lens, Rect, Span, Transform, UpAxis, Vec3};
+use kawara::math::{
+    Axes, Bounds, DQuat, DVec3, Handedness, Lens, Rect, Span, Transform, UpAxis, Vec3,
+};
 use kawara::scene::{AlphaMode, Framing, MeshData, Shape, Topology};
 use kawara::{Camera, Colour, Material, Mesh, Node, Scene};
 use std::sync::Arc;
 
 pub fn all_axes() -> impl Iterator<Item = Axes> {
     let of_hand = |handedness| [UpAxis::X, UpAxis::Y, UpAxis::Z].map(|up| Axes { handedness, up });
-    [Handedness::Left, Handedness::Right].into_iter().flat_map(of_hand)
+    [Handedness::Left, Handedness::Right]
+        .into_iter()
+        .flat_map(of_hand)
 }
 
 fn scene_of(axes: Axes, nodes: impl IntoIterator<Item = Node>) -> Scene {
@@ -21,15 +25,22 @@ fn scene_of(axes: Axes, nodes: impl IntoIterator<Item = Node>) -> Scene {
 
 fn node_of(topology: Topology, positions: Vec<Vec3>, indices: Vec<u32>) -> Node {
     Node::mesh(
-        Mesh::new(MeshData { topology, positions, indices, ..MeshData::default() }).unwrap(),
+        Mesh::new(MeshData {
+            topology,
+            positions,
+            indices,
+            ..MeshData::default()
+        })
+        .unwrap(),
         Material::default(),
     )
 }
 
 fn cloud(rng: &mut fastrand::Rng, count: u32) -> Node {
     let stretch = Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 10.0 + 0.05;
-    let positions =
-        (0..count).map(|_| (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5).normalize() * stretch).collect();
+    let positions = (0..count)
+        .map(|_| (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5).normalize() * stretch)
+        .collect();
     let turn = DQuat::from_xyzw(rng.f64(), rng.f64(), rng.f64(), rng.f64()).normalize();
     let far_away = DVec3::new(rng.f64(), rng.f64(), rng.f64()) * 1e6;
     node_of(Topology::Points, positions, (0..count).collect())
@@ -43,7 +54,9 @@ fn on_screen(scene: &Scene, camera: &Camera, viewport: Rect) -> Bounds {
         for mesh in node.parts.iter().map(|part| &part.mesh) {
             for &index in mesh.indices() {
                 let point = transform.transform_point3(mesh.positions()[index as usize].as_dvec3());
-                let pixel = camera.screen_from_world(point, viewport).expect("it is in front of the camera");
+                let pixel = camera
+                    .screen_from_world(point, viewport)
+                    .expect("it is in front of the camera");
                 seen.push(viewport.ndc_from_screen(pixel).extend(0.0));
             }
         }
@@ -58,13 +71,32 @@ fn reach(seen: Bounds) -> f64 {
 #[test]
 fn any_shape_is_whole_centred_and_fills_the_picture() {
     let mut rng = fastrand::Rng::with_seed(1);
-    for (axes, count) in all_axes().flat_map(|axes| [5, 30, 300, 300, 30_000].map(|count| (axes, count))) {
+    for (axes, count) in
+        all_axes().flat_map(|axes| [5, 30, 300, 300, 30_000].map(|count| (axes, count)))
+    {
         let scene = scene_of(axes, [cloud(&mut rng, count)]);
-        let (viewport, framing) = (Rect::of_size(rng.u32(100..900), rng.u32(100..900)), Framing::of(&scene));
-        for lens in [Framing::LENS, Lens::Perspective(Span::Horizontal(1.2)), Lens::Orthographic(Span::Vertical(1.0))] {
-            let seen = on_screen(&scene, &framing.fit(framing.best_side(lens), viewport.aspect()), viewport);
-            assert!((0.85..0.95).contains(&reach(seen)), "{axes:?} {lens:?} {count}: {seen:?}");
-            assert!(seen.centre().abs().max_element() < 0.04, "{axes:?} {lens:?} {count}: {seen:?}");
+        let (viewport, framing) = (
+            Rect::of_size(rng.u32(100..900), rng.u32(100..900)),
+            Framing::of(&scene),
+        );
+        for lens in [
+            Framing::LENS,
+            Lens::Perspective(Span::Horizontal(1.2)),
+            Lens::Orthographic(Span::Vertical(1.0)),
+        ] {
+            let seen = on_screen(
+                &scene,
+                &framing.fit(framing.best_side(lens), viewport.aspect()),
+                viewport,
+            );
+            assert!(
+                (0.85..0.95).contains(&reach(seen)),
+                "{axes:?} {lens:?} {count}: {seen:?}"
+            );
+            assert!(
+                seen.centre().abs().max_element() < 0.04,
+                "{axes:?} {lens:?} {count}: {seen:?}"
+            );
         }
     }
 }
@@ -72,11 +104,22 @@ fn any_shape_is_whole_centred_and_fills_the_picture() {
 #[test]
 fn a_solid_is_seen_from_the_front_right_and_above_and_is_not_mirrored() {
     for axes in all_axes() {
-        let scene = scene_of(axes, [Node::mesh(Shape::Box { size: DVec3::ONE }.mesh(), Material::default())]);
+        let scene = scene_of(
+            axes,
+            [Node::mesh(
+                Shape::Box { size: DVec3::ONE }.mesh(),
+                Material::default(),
+            )],
+        );
         let (camera, upright) = (scene.framed_camera(1.0), axes.world_from_upright());
         let eye = upright.transpose() * camera.eye();
-        assert!(eye.x > 0.0 && eye.y > 0.0 && eye.z < -eye.x, "{axes:?}: {eye}");
-        assert!((camera.world_from_view.matrix3.determinant() - upright.determinant()).abs() < 1e-9);
+        assert!(
+            eye.x > 0.0 && eye.y > 0.0 && eye.z < -eye.x,
+            "{axes:?}: {eye}"
+        );
+        assert!(
+            (camera.world_from_view.matrix3.determinant() - upright.determinant()).abs() < 1e-9
+        );
     }
 }
 
@@ -84,13 +127,24 @@ fn a_solid_is_seen_from_the_front_right_and_above_and_is_not_mirrored() {
 fn a_one_sided_triangle_is_seen_from_its_front_whichever_way_it_faces() {
     let mut rng = fastrand::Rng::with_seed(2);
     let along_axes = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-    let random = std::iter::repeat_with(|| (DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5).normalize());
+    let random =
+        std::iter::repeat_with(|| (DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5).normalize());
     for front in along_axes.chain(random.take(40)) {
         let (u, v) = front.any_orthonormal_pair();
-        let triangle = node_of(Topology::Triangles, vec![Vec3::ZERO, u.as_vec3(), v.as_vec3()], vec![0, 1, 2]);
+        let triangle = node_of(
+            Topology::Triangles,
+            vec![Vec3::ZERO, u.as_vec3(), v.as_vec3()],
+            vec![0, 1, 2],
+        );
         for axes in all_axes() {
-            let forward = scene_of(axes, [triangle.clone()]).framed_camera(1.0).world_from_view.z_axis;
-            assert!(forward.dot(u.cross(v)) < -0.38, "{axes:?}: looks along {forward} at a face towards {front}");
+            let forward = scene_of(axes, [triangle.clone()])
+                .framed_camera(1.0)
+                .world_from_view
+                .z_axis;
+            assert!(
+                forward.dot(u.cross(v)) < -0.38,
+                "{axes:?}: looks along {forward} at a face towards {front}"
+            );
         }
     }
 }
@@ -98,25 +152,58 @@ fn a_one_sided_triangle_is_seen_from_its_front_whichever_way_it_faces() {
 #[test]
 fn what_is_not_drawn_takes_no_room() {
     let triangle = vec![Vec3::ZERO, Vec3::Y, Vec3::X];
-    let plain = scene_of(Axes::default(), [node_of(Topology::Triangles, triangle.clone(), vec![0, 1, 2])]);
+    let plain = scene_of(
+        Axes::default(),
+        [node_of(
+            Topology::Triangles,
+            triangle.clone(),
+            vec![0, 1, 2],
+        )],
+    );
     let with_strays = [triangle, vec![Vec3::splat(1e9), Vec3::NAN]].concat();
-    let mut cluttered = scene_of(Axes::default(), [node_of(Topology::Triangles, with_strays, vec![0, 1, 2])]);
-    cluttered
-        .add(plain.nodes().next().unwrap().1.clone().with_transform(Transform::from_scale(DVec3::ZERO)).at([500.0; 3]));
+    let mut cluttered = scene_of(
+        Axes::default(),
+        [node_of(Topology::Triangles, with_strays, vec![0, 1, 2])],
+    );
+    cluttered.add(
+        plain
+            .nodes()
+            .next()
+            .unwrap()
+            .1
+            .clone()
+            .with_transform(Transform::from_scale(DVec3::ZERO))
+            .at([500.0; 3]),
+    );
     cluttered.add(Framing::of(&plain).ground());
     assert_eq!(cluttered.framed_camera(1.5), plain.framed_camera(1.5));
 }
 
 #[test]
 fn nothing_and_a_single_point_still_get_a_sound_camera() {
-    let point = scene_of(Axes::default(), [node_of(Topology::Points, vec![Vec3::splat(3.0)], vec![0])]);
+    let point = scene_of(
+        Axes::default(),
+        [node_of(Topology::Points, vec![Vec3::splat(3.0)], vec![0])],
+    );
     assert!(Scene::new().framed_camera(1.0).world_from_view.is_finite());
-    assert!(reach(on_screen(&point, &point.framed_camera(1.0), Rect::of_size(9, 9))) < 1e-6);
+    assert!(
+        reach(on_screen(
+            &point,
+            &point.framed_camera(1.0),
+            Rect::of_size(9, 9)
+        )) < 1e-6
+    );
 }
 
 #[test]
 fn a_crowd_past_the_budget_of_points_is_whole_too() {
-    let ball = Arc::new(Shape::Sphere { radius: 0.4, segments: 24 }.mesh());
+    let ball = Arc::new(
+        Shape::Sphere {
+            radius: 0.4,
+            segments: 24,
+        }
+        .mesh(),
+    );
     let place = |index: u32| [index % 20, index / 20 % 20, index / 400].map(f64::from);
     let scene = scene_of(
         Axes::default(),
@@ -136,7 +223,11 @@ fn a_turntable_and_every_included_pose_stay_in_frame() {
         framing.include(&poses[1]);
         let camera = framing.fit_turntable(framing.best_side(Framing::LENS), viewport.aspect());
         let turned = (0..100).map(|step| framing.turned(camera, f64::from(step) / 100.0));
-        let reaches = turned.flat_map(|camera| poses.each_ref().map(|pose| reach(on_screen(pose, &camera, viewport))));
+        let reaches = turned.flat_map(|camera| {
+            poses
+                .each_ref()
+                .map(|pose| reach(on_screen(pose, &camera, viewport)))
+        });
         let most = reaches.fold(0.0, f64::max);
         assert!((0.85..0.95).contains(&most), "{axes:?}: {most}");
     }
@@ -145,37 +236,88 @@ fn a_turntable_and_every_included_pose_stay_in_frame() {
 #[test]
 fn the_ground_faces_up_from_just_under_the_scene() {
     for axes in all_axes() {
-        let scene = scene_of(axes, [Node::mesh(Shape::Box { size: DVec3::splat(2.0) }.mesh(), Material::default())]);
+        let scene = scene_of(
+            axes,
+            [Node::mesh(
+                Shape::Box {
+                    size: DVec3::splat(2.0),
+                }
+                .mesh(),
+                Material::default(),
+            )],
+        );
         let ground = Framing::of(&scene).ground();
         assert!((-1.01..-1.0).contains(&ground.transform.translation.dot(axes.up())));
         let mesh = &ground.parts[0].mesh;
         for triangle in mesh.indices().as_chunks::<3>().0 {
             let [a, b, c] = triangle.map(|index| mesh.positions()[index as usize].as_dvec3());
-            assert!((b - a).cross(c - a).normalize().abs_diff_eq(axes.up(), 1e-6), "{axes:?}");
+            assert!(
+                (b - a)
+                    .cross(c - a)
+                    .normalize()
+                    .abs_diff_eq(axes.up(), 1e-6),
+                "{axes:?}"
+            );
         }
     }
 }
 
 #[test]
 fn what_cannot_be_seen_takes_no_room() {
-    let triangle = || node_of(Topology::Triangles, vec![Vec3::ZERO, Vec3::Y, Vec3::X], vec![0, 1, 2]);
+    let triangle = || {
+        node_of(
+            Topology::Triangles,
+            vec![Vec3::ZERO, Vec3::Y, Vec3::X],
+            vec![0, 1, 2],
+        )
+    };
     let camera_for = |nodes: Vec<Node>| scene_of(Axes::default(), nodes).framed_camera(1.0);
     let plain = camera_for(vec![triangle()]);
     let faint = |alpha, opacity| {
-        let material = Material { alpha, base: Colour::WHITE.with_alpha(opacity), ..Material::default() };
+        let material = Material {
+            alpha,
+            base: Colour::WHITE.with_alpha(opacity),
+            ..Material::default()
+        };
         Node::mesh(triangle().parts[0].mesh.clone(), material)
     };
-    let speck = node_of(Topology::Lines, vec![Vec3::ZERO, Vec3::X * 1e-4], vec![0, 1]);
-    let sliver = node_of(Topology::Triangles, vec![Vec3::ZERO, Vec3::X, Vec3::X * 2.0], vec![0, 1, 2]);
-    for unseen in [speck.clone(), sliver, faint(AlphaMode::Blend, 0.0), faint(AlphaMode::Mask(0.5), 0.4)] {
+    let speck = node_of(
+        Topology::Lines,
+        vec![Vec3::ZERO, Vec3::X * 1e-4],
+        vec![0, 1],
+    );
+    let sliver = node_of(
+        Topology::Triangles,
+        vec![Vec3::ZERO, Vec3::X, Vec3::X * 2.0],
+        vec![0, 1, 2],
+    );
+    for unseen in [
+        speck.clone(),
+        sliver,
+        faint(AlphaMode::Blend, 0.0),
+        faint(AlphaMode::Mask(0.5), 0.4),
+    ] {
         assert_eq!(camera_for(vec![triangle(), unseen.at([50.0; 3])]), plain);
     }
 
     let point = node_of(Topology::Points, vec![Vec3::ZERO], vec![0]);
-    for seen in [vec![point], vec![faint(AlphaMode::Blend, 0.1)], vec![faint(AlphaMode::Opaque, 0.0)], vec![speck; 99]]
-    {
-        let nodes = seen.into_iter().map(|node| node.at([50.0; 3])).chain([triangle()]);
-        assert!(Framing::of(&scene_of(Axes::default(), nodes)).bounds().max.z > 49.0);
+    for seen in [
+        vec![point],
+        vec![faint(AlphaMode::Blend, 0.1)],
+        vec![faint(AlphaMode::Opaque, 0.0)],
+        vec![speck; 99],
+    ] {
+        let nodes = seen
+            .into_iter()
+            .map(|node| node.at([50.0; 3]))
+            .chain([triangle()]);
+        assert!(
+            Framing::of(&scene_of(Axes::default(), nodes))
+                .bounds()
+                .max
+                .z
+                > 49.0
+        );
     }
     assert_eq!(camera_for(vec![faint(AlphaMode::Blend, 0.0)]), plain);
 }
@@ -185,7 +327,11 @@ fn tight_bounds_touch_the_farthest_vertices() {
     let node = cloud(&mut fastrand::Rng::with_seed(5), 60_000);
     let scene = scene_of(Axes::default(), [node.clone()]);
     let transform = scene.world_transforms()[0];
-    let points = node.parts[0].mesh.positions().iter().map(|point| transform.transform_point3(point.as_dvec3()));
+    let points = node.parts[0]
+        .mesh
+        .positions()
+        .iter()
+        .map(|point| transform.transform_point3(point.as_dvec3()));
     assert_eq!(scene.tight_bounds(), points.collect());
     assert!(Scene::new().tight_bounds().is_empty());
 }

@@ -15,19 +15,42 @@ fn folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
 }
 
-fn draw(Loaded { scene, settings, camera, .. }: &Loaded, simd: SimdLevel, threads: usize) -> Picture {
-    let settings = Settings { width: 320, height: 180, simd, ..settings.unwrap() };
+fn draw(
+    Loaded {
+        scene,
+        settings,
+        camera,
+        ..
+    }: &Loaded,
+    simd: SimdLevel,
+    threads: usize,
+) -> Picture {
+    let settings = Settings {
+        width: 320,
+        height: 180,
+        simd,
+        ..settings.unwrap()
+    };
     let (mut scene, viewport) = (scene.clone(), settings.picture());
     let mut picture = Picture::new(settings.width, settings.height);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-        scene.set_time(TIME);
-        let mut views = scene.views(viewport);
-        if views.is_empty() {
-            let camera = camera.and_then(|id| scene.camera(id));
-            views.push(View { camera: camera.unwrap_or_else(|| scene.framed_camera(viewport.aspect())), viewport });
-        }
-        Renderer::new().render_into(&scene, &views, &settings, picture.as_chunks_mut().0).unwrap();
-    });
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .unwrap()
+        .install(|| {
+            scene.set_time(TIME);
+            let mut views = scene.views(viewport);
+            if views.is_empty() {
+                let camera = camera.and_then(|id| scene.camera(id));
+                views.push(View {
+                    camera: camera.unwrap_or_else(|| scene.framed_camera(viewport.aspect())),
+                    viewport,
+                });
+            }
+            Renderer::new()
+                .render_into(&scene, &views, &settings, picture.as_chunks_mut().0)
+                .unwrap();
+        });
     picture
 }
 
@@ -39,29 +62,46 @@ fn load(file: &Path) -> Loaded {
 
 #[test]
 fn each_scene_matches_its_golden_at_every_simd_level_and_thread_count() {
-    let files = std::fs::read_dir(folder("scenes")).unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|extension| extension == "toml")).collect();
+    let files = std::fs::read_dir(folder("scenes"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let files: Vec<_> = files
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|extension| extension == "toml")
+        })
+        .collect();
     assert!(files.len() >= 4);
     let mut differing = Vec::new();
     for file in files {
-        let (loaded, name) = (load(&file), Path::new(file.file_name().unwrap()).with_extension("png"));
+        let (loaded, name) = (
+            load(&file),
+            Path::new(file.file_name().unwrap()).with_extension("png"),
+        );
         let golden = folder("tests/goldens").join(&name);
         let picture = draw(&loaded, SimdLevel::Auto, 1);
         kawara::golden::assert_matches(&picture, golden);
         let levels = SimdLevel::available().map(|level| (level, 2));
         for (simd, threads) in levels.chain([(SimdLevel::Auto, 7)]) {
             if draw(&loaded, simd, threads) != picture {
-                differing.push(format!("{} at {simd:?} on {threads} threads", name.display()));
+                differing.push(format!(
+                    "{} at {simd:?} on {threads} threads",
+                    name.display()
+                ));
             }
         }
     }
-    assert!(differing.is_empty(), "these differ from their goldens: {differing:#?}");
+    assert!(
+        differing.is_empty(),
+        "these differ from their goldens: {differing:#?}"
+    );
 }
 
 #[test]
 fn the_built_in_showcase_is_the_one_on_disk() {
     let built_in = import::showcase(&Options::default()).unwrap();
     assert_eq!(built_in.warnings, []);
-    let [built_in, on_disk] = [built_in, load(&folder("scenes/showcase.toml"))].map(|it| draw(&it, SimdLevel::Auto, 2));
+    let [built_in, on_disk] =
+        [built_in, load(&folder("scenes/showcase.toml"))].map(|it| draw(&it, SimdLevel::Auto, 2));
     assert!(built_in == on_disk);
 }

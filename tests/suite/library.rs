@@ -5,21 +5,34 @@ use kawara::lanes::{Simd, Vec3s};
 use kawara::math::{DVec3, PlaneError, Rect, Transform};
 use kawara::pipeline::{CameraError, EmptyReason, LightChoice};
 use kawara::scene::{
-    Animation, Channel, FontError, Framing, Interpolation, Light, MeshError, Shape, Target, TerrainError, Track,
-    TrackError, UnknownAnimationError, View,
+    Animation, Channel, FontError, Framing, Interpolation, Light, MeshError, Shape, Target,
+    TerrainError, Track, TrackError, UnknownAnimationError, View,
 };
 use kawara::shading::{Lights, Shader, Shading, Surface};
-use kawara::{Camera, Colour, Material, Node, NodeId, ParseColourError, RenderError, Renderer, Scene, Settings};
+use kawara::{
+    Camera, Colour, Material, Node, NodeId, ParseColourError, RenderError, Renderer, Scene,
+    Settings,
+};
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 fn ball() -> Node {
-    Node::mesh(Shape::Sphere { radius: 1.0, segments: 24 }.mesh(), Material::default())
+    Node::mesh(
+        Shape::Sphere {
+            radius: 1.0,
+            segments: 24,
+        }
+        .mesh(),
+        Material::default(),
+    )
 }
 
 fn scene_with(node: Node) -> (Scene, NodeId, Camera) {
     let mut scene = Scene::new();
-    let (id, camera) = (scene.add(node), Camera::look_at([0.0, 1.0, -6.0], [0.0; 3], scene.axes));
+    let (id, camera) = (
+        scene.add(node),
+        Camera::look_at([0.0, 1.0, -6.0], [0.0; 3], scene.axes),
+    );
     (scene, id, camera)
 }
 
@@ -27,7 +40,18 @@ fn scene_with(node: Node) -> (Scene, NodeId, Camera) {
 const _: () = {
     const fn shareable<T: Send + Sync + std::fmt::Debug + 'static>() {}
     const fn error<T: std::error::Error + Send + Sync + 'static>() {}
-    shareable::<(Scene, Renderer, Settings, Framing, RenderThread, Snapshot, Frame, Orbit, Walk, Flight)>();
+    shareable::<(
+        Scene,
+        Renderer,
+        Settings,
+        Framing,
+        RenderThread,
+        Snapshot,
+        Frame,
+        Orbit,
+        Walk,
+        Flight,
+    )>();
     error::<RenderError>();
     error::<ParseColourError>();
     error::<PlaneError>();
@@ -46,10 +70,18 @@ const _: () = {
 fn a_camera_is_one_view_of_the_whole_picture_in_any_buffer() {
     let (scene, _, camera) = scene_with(ball());
     let (settings, mut renderer) = (Settings::new(40, 30), Renderer::new());
-    let (picture, view) = (renderer.render(&scene, &camera, &settings), View { camera, viewport: settings.picture() });
+    let (picture, view) = (
+        renderer.render(&scene, &camera, &settings),
+        View {
+            camera,
+            viewport: settings.picture(),
+        },
+    );
     assert!(picture == renderer.render(&scene, &view, &settings));
     let mut bytes = vec![7; 40 * 30 * 4];
-    let stats = renderer.render_into(&scene, &vec![view], &settings, bytes.as_chunks_mut().0).unwrap();
+    let stats = renderer
+        .render_into(&scene, &vec![view], &settings, bytes.as_chunks_mut().0)
+        .unwrap();
     assert!(!stats.empty && bytes == picture.unwrap().into_raw());
 }
 
@@ -62,8 +94,16 @@ fn a_moved_node_draws_as_if_built_there_and_keeps_its_mesh() {
     for x in [0.0, 0.5, -1.0] {
         scene.node_mut(id).unwrap().transform.translation.x = x;
         let moved = renderer.render(&scene, &camera, &settings).unwrap();
-        assert!(moved == Renderer::new().render(&scene_with(ball().at([x, 0.0, 0.0])).0, &camera, &settings).unwrap());
-        assert!(pictures.insert(moved.into_raw()) && Arc::ptr_eq(&mesh, &scene.node(id).unwrap().parts[0].mesh));
+        assert!(
+            moved
+                == Renderer::new()
+                    .render(&scene_with(ball().at([x, 0.0, 0.0])).0, &camera, &settings)
+                    .unwrap()
+        );
+        assert!(
+            pictures.insert(moved.into_raw())
+                && Arc::ptr_eq(&mesh, &scene.node(id).unwrap().parts[0].mesh)
+        );
     }
 }
 
@@ -88,7 +128,10 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
     impl Shader for Witness {
         #[inline(always)]
         fn shade<S: Simd>(&self, surface: &Surface<S>, _: Lights<S>) -> Vec3s<S> {
-            self.0.lock().unwrap().insert(std::thread::current().name().map(Into::into));
+            self.0
+                .lock()
+                .unwrap()
+                .insert(std::thread::current().name().map(Into::into));
             let mut colour = surface.base / 2.0;
             colour *= 3.0;
             colour -= surface.base;
@@ -97,12 +140,22 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
         }
     }
     let (names, mut node) = (Arc::default(), ball());
-    node.parts[0].material = Material::new(Shading::custom(Witness(Arc::clone(&names))), Colour::WHITE).into();
+    node.parts[0].material =
+        Material::new(Shading::custom(Witness(Arc::clone(&names))), Colour::WHITE).into();
     let (scene, _, camera) = scene_with(node);
-    let pool = kawara::rayon::ThreadPoolBuilder::new().num_threads(3).thread_name(|_| "mine".into()).build().unwrap();
+    let pool = kawara::rayon::ThreadPoolBuilder::new()
+        .num_threads(3)
+        .thread_name(|_| "mine".into())
+        .build()
+        .unwrap();
     // The studio would add its ambient light.
-    let settings = Settings { lights: LightChoice::Scene, ..Settings::new(400, 300) };
-    let picture = pool.install(|| Renderer::new().render(&scene, &camera, &settings)).unwrap();
+    let settings = Settings {
+        lights: LightChoice::Scene,
+        ..Settings::new(400, 300)
+    };
+    let picture = pool
+        .install(|| Renderer::new().render(&scene, &camera, &settings))
+        .unwrap();
     assert_eq!(picture[(200, 150)].0, [255, 255, 0, 255]);
     assert_eq!(*names.lock().unwrap(), [Some("mine".into())].into());
 }
@@ -110,14 +163,21 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
 #[test]
 fn a_cleared_branch_leaves_the_picture_and_can_be_filled_again() {
     let (mut scene, kept, camera) = scene_with(ball().at([-2.0, 0.0, 0.0]));
-    let draw = |scene: &Scene| Renderer::new().render(scene, &camera, &Settings::new(40, 30)).unwrap();
+    let draw = |scene: &Scene| {
+        Renderer::new()
+            .render(scene, &camera, &Settings::new(40, 30))
+            .unwrap()
+    };
     let alone = draw(&scene);
     let branch = scene.add(ball());
     let bystander = scene.add_under(kept, Node::default().named("bystander"));
     let twig = scene.add_under(branch, Node::default());
     scene.add_under(twig, ball().at([2.0, 0.0, 0.0]));
     let lift = Track::new(vec![0.0], vec![0.0, 9.0, 0.0], Interpolation::Step).unwrap();
-    scene.animations.push(Animation::new("lift", vec![Channel::new(branch, Target::Translation, lift)]));
+    scene.animations.push(Animation::new(
+        "lift",
+        vec![Channel::new(branch, Target::Translation, lift)],
+    ));
 
     scene.clear_branch(branch);
     assert!(draw(&scene) == alone);
@@ -132,8 +192,14 @@ fn a_camera_with_a_scale_is_refused_and_can_be_mended() {
     let ((scene, _, camera), settings) = (scene_with(ball()), Settings::new(8, 8));
     let world_from_view = camera.world_from_view * Transform::from_scale(DVec3::splat(2.0));
     let draw = |camera: Camera| Renderer::new().render(&scene, &camera, &settings);
-    let scaled = Camera { world_from_view, ..camera };
-    assert_eq!(draw(scaled), Err(RenderError::Camera(CameraError::NotRigid)));
+    let scaled = Camera {
+        world_from_view,
+        ..camera
+    };
+    assert_eq!(
+        draw(scaled),
+        Err(RenderError::Camera(CameraError::NotRigid))
+    );
     assert!(draw(scaled.moved_by(&Transform::IDENTITY)) == draw(camera));
 }
 
@@ -141,9 +207,14 @@ fn a_camera_with_a_scale_is_refused_and_can_be_mended() {
 fn a_picture_is_empty_only_if_all_its_views_are() {
     let ((scene, _, camera), settings) = (scene_with(ball()), Settings::new(16, 8));
     let why = |views: &[View]| Renderer::new().why_empty(&scene, views, &settings).unwrap();
-    let away =
-        View { camera: Camera::look_at([0.0, 0.0, 6.0], [0.0, 0.0, 7.0], scene.axes), viewport: Rect::of_size(8, 8) };
-    let at = |x| View { camera, viewport: Rect { x, ..away.viewport } };
+    let away = View {
+        camera: Camera::look_at([0.0, 0.0, 6.0], [0.0, 0.0, 7.0], scene.axes),
+        viewport: Rect::of_size(8, 8),
+    };
+    let at = |x| View {
+        camera,
+        viewport: Rect { x, ..away.viewport },
+    };
     assert_eq!(why(&[away, at(8)]), None);
     assert_eq!(why(&[at(16), away]), Some(EmptyReason::BehindCamera));
     assert_eq!([why(&[]), why(&[at(16)])], [Some(EmptyReason::NoView); 2]);
@@ -152,12 +223,25 @@ fn a_picture_is_empty_only_if_all_its_views_are() {
 #[test]
 fn a_spot_light_ends_at_its_angle() {
     let mut scene = Scene::new();
-    scene.add(Node::mesh(Shape::Plane { size: [9.0; 2].into() }.mesh(), Material::default()));
-    scene.add(Node::light(Light::spot([0.0, -1.0, 0.0], 45f32.to_radians(), 9.0)).at([0.0, 1.0, 0.0]));
-    let (camera, settings) = (Camera::look_at([0.0, 4.0, 0.0], [0.0; 3], scene.axes), Settings::new(64, 64));
+    scene.add(Node::mesh(
+        Shape::Plane {
+            size: [9.0; 2].into(),
+        }
+        .mesh(),
+        Material::default(),
+    ));
+    scene.add(
+        Node::light(Light::spot([0.0, -1.0, 0.0], 45f32.to_radians(), 9.0)).at([0.0, 1.0, 0.0]),
+    );
+    let (camera, settings) = (
+        Camera::look_at([0.0, 4.0, 0.0], [0.0; 3], scene.axes),
+        Settings::new(64, 64),
+    );
     let picture = Renderer::new().render(&scene, &camera, &settings).unwrap();
     let is_lit = |x| {
-        let pixel = camera.screen_from_world(DVec3::X * x, settings.picture()).unwrap();
+        let pixel = camera
+            .screen_from_world(DVec3::X * x, settings.picture())
+            .unwrap();
         picture[(pixel.x as u32, pixel.y as u32)][0] > 0
     };
     assert_eq!([0.0, 0.9, 1.1].map(is_lit), [true, true, false]);

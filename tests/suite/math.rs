@@ -4,7 +4,12 @@ use kawara::Camera;
 use kawara::math::*;
 
 fn rows(table: &str) -> Vec<Vec<f64>> {
-    let row = |line: &str| line.split(',').filter(|cell| !cell.is_empty()).map(|cell| cell.parse().unwrap()).collect();
+    let row = |line: &str| {
+        line.split(',')
+            .filter(|cell| !cell.is_empty())
+            .map(|cell| cell.parse().unwrap())
+            .collect()
+    };
     let rows: Vec<_> = table.lines().skip(1).map(row).collect();
     assert!(rows.len() > 20);
     rows
@@ -12,13 +17,20 @@ fn rows(table: &str) -> Vec<Vec<f64>> {
 
 fn assert_same_turn(found: impl Into<DQuat>, expected: DMat3, tolerance: f64) {
     let found = DMat3::from_quat(found.into());
-    assert!(found.abs_diff_eq(expected, tolerance), "{found} is not {expected}");
+    assert!(
+        found.abs_diff_eq(expected, tolerance),
+        "{found} is not {expected}"
+    );
 }
 
 #[test]
 fn euler_angles_agree_with_irrlicht() {
     for row in rows(include_str!("../data/irrlicht/euler.csv")) {
-        assert_same_turn(EulerXyz::from_degrees(row[0], row[1], row[2]), DMat3::from_cols_slice(&row[3..]), 2e-6);
+        assert_same_turn(
+            EulerXyz::from_degrees(row[0], row[1], row[2]),
+            DMat3::from_cols_slice(&row[3..]),
+            2e-6,
+        );
     }
 }
 
@@ -39,14 +51,27 @@ fn projection_agrees_with_irrlicht_and_rays_lead_back() {
         let [eye, target, point] = [0, 3, 11].map(|at| DVec3::from_slice(&row[at..]));
         let lens = Lens::Perspective(Span::Vertical(row[6].to_radians()));
         let camera = Camera::look_at(eye, target, Axes::default()).with_lens(lens);
-        let viewport = Rect { x: row[7] as u32, y: row[8] as u32, width: row[9] as u32, height: row[10] as u32 };
+        let viewport = Rect {
+            x: row[7] as u32,
+            y: row[8] as u32,
+            width: row[9] as u32,
+            height: row[10] as u32,
+        };
         let depth = camera.view_from_world().transform_point3(point).z;
         assert!((depth - row[14]).abs() < 1e-4, "{row:?}");
         let screen = camera.screen_from_world(point, viewport);
         assert_eq!(screen.is_some(), row.len() > 15, "{row:?}");
         if let Some(screen) = screen {
-            assert!(screen.abs_diff_eq(DVec2::from_slice(&row[15..]), 0.01), "{screen} for {row:?}");
-            assert!(camera.ray_through(screen, viewport).at(depth).abs_diff_eq(point, 1e-9));
+            assert!(
+                screen.abs_diff_eq(DVec2::from_slice(&row[15..]), 0.01),
+                "{screen} for {row:?}"
+            );
+            assert!(
+                camera
+                    .ray_through(screen, viewport)
+                    .at(depth)
+                    .abs_diff_eq(point, 1e-9)
+            );
         }
     }
 }
@@ -56,15 +81,33 @@ fn rotations_convert_both_ways_at_and_near_gimbal_lock() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..500 {
         let [first, any, last] = [(); 3].map(|()| random.f64() * 360.0 - 180.0);
-        for middle in [any, 90.0, -90.0, 90.0 - 1e-3, 90.0 - 1e-6, -90.0 + 1e-9, 90.0 + 1e-12] {
-            let (euler, attitude) =
-                (EulerXyz::from_degrees(first, middle, last), HeadingPitchBank::from_degrees(first, middle, last));
+        for middle in [
+            any,
+            90.0,
+            -90.0,
+            90.0 - 1e-3,
+            90.0 - 1e-6,
+            -90.0 + 1e-9,
+            90.0 + 1e-12,
+        ] {
+            let (euler, attitude) = (
+                EulerXyz::from_degrees(first, middle, last),
+                HeadingPitchBank::from_degrees(first, middle, last),
+            );
             for turn in [DQuat::from(euler), DQuat::from(attitude)] {
                 assert_same_turn(EulerXyz::from(turn), DMat3::from_quat(turn), 1e-12);
                 assert_same_turn(HeadingPitchBank::from(turn), DMat3::from_quat(turn), 1e-12);
             }
-            assert_same_turn(HeadingPitchBank::from(euler), DMat3::from_quat(euler.into()), 1e-12);
-            assert_same_turn(EulerXyz::from(attitude), DMat3::from_quat(attitude.into()), 1e-12);
+            assert_same_turn(
+                HeadingPitchBank::from(euler),
+                DMat3::from_quat(euler.into()),
+                1e-12,
+            );
+            assert_same_turn(
+                EulerXyz::from(attitude),
+                DMat3::from_quat(attitude.into()),
+                1e-12,
+            );
         }
     }
 }
@@ -79,7 +122,10 @@ fn look_at_is_rigid_and_unmirrored_in_every_world_even_along_the_up_axis() {
                 assert!((rigid_inverse(&pose) * pose).abs_diff_eq(Transform::IDENTITY, 1e-12));
                 assert!(pose.z_axis.abs_diff_eq(target.normalize(), 1e-12));
                 assert!(pose.y_axis.dot(axes.up()) >= 0.0);
-                assert_eq!(pose.matrix3.determinant() < 0.0, handedness == Handedness::Right);
+                assert_eq!(
+                    pose.matrix3.determinant() < 0.0,
+                    handedness == Handedness::Right
+                );
             }
         }
     }

@@ -9,8 +9,10 @@ use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 pub fn names_in(folder: &Path) -> Vec<String> {
-    let mut names: Vec<_> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().display().to_string()).collect();
+    let mut names: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().display().to_string())
+        .collect();
     names.sort();
     names
 }
@@ -19,33 +21,68 @@ pub fn names_in(folder: &Path) -> Vec<String> {
 pub fn frames_of(path: &Path) -> Vec<(Picture, f64)> {
     let bytes = Cursor::new(fs::read(path).unwrap());
     let frames = if path.extension().unwrap() == "gif" {
-        image::codecs::gif::GifDecoder::new(bytes).unwrap().into_frames()
+        image::codecs::gif::GifDecoder::new(bytes)
+            .unwrap()
+            .into_frames()
     } else {
-        image::codecs::png::PngDecoder::new(bytes).unwrap().apng().unwrap().into_frames()
+        image::codecs::png::PngDecoder::new(bytes)
+            .unwrap()
+            .apng()
+            .unwrap()
+            .into_frames()
     };
-    let timed =
-        |frame: image::Frame| (frame.buffer().clone(), std::time::Duration::from(frame.delay()).as_secs_f64() * 1e3);
+    let timed = |frame: image::Frame| {
+        (
+            frame.buffer().clone(),
+            std::time::Duration::from(frame.delay()).as_secs_f64() * 1e3,
+        )
+    };
     frames.map(|frame| timed(frame.unwrap())).collect()
 }
 
 /// A solid bar on a clear ground.
 fn bar(column: u32) -> Picture {
-    Picture::from_fn(12, 5, |x, y| if x == column { [200, 40 * y as u8, 9, 255] } else { [0; 4] }.into())
+    Picture::from_fn(12, 5, |x, y| {
+        if x == column {
+            [200, 40 * y as u8, 9, 255]
+        } else {
+            [0; 4]
+        }
+        .into()
+    })
 }
 
 #[test]
 fn lossless_formats_keep_every_byte() {
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
     let noise = Picture::from_fn(37, 19, |_, _| rng.u32(..).to_le_bytes().into());
-    for (name, picture) in [("a.png", &noise), ("b.PNG", &noise), ("c.webp", &noise), ("d.gif", &bar(3))] {
+    for (name, picture) in [
+        ("a.png", &noise),
+        ("b.PNG", &noise),
+        ("c.webp", &noise),
+        ("d.gif", &bar(3)),
+    ] {
         output::save(picture, folder.path().join(name)).unwrap();
-        assert_eq!(image::open(folder.path().join(name)).unwrap().to_rgba8(), *picture, "{name}");
+        assert_eq!(
+            image::open(folder.path().join(name)).unwrap().to_rgba8(),
+            *picture,
+            "{name}"
+        );
     }
-    assert!(matches!(output::save(&noise, folder.path().join("e.tiff")), Err(OutputError::UnknownFormat(_))));
+    assert!(matches!(
+        output::save(&noise, folder.path().join("e.tiff")),
+        Err(OutputError::UnknownFormat(_))
+    ));
     for name in ["f.png", "f.jpg", "f.webp", "f.gif"] {
-        assert!(output::save(&Picture::new(0, 0), folder.path().join(name)).is_err(), "{name}");
+        assert!(
+            output::save(&Picture::new(0, 0), folder.path().join(name)).is_err(),
+            "{name}"
+        );
     }
-    assert_eq!(names_in(folder.path()), ["a.png", "b.PNG", "c.webp", "d.gif"]);
+    assert_eq!(
+        names_in(folder.path()),
+        ["a.png", "b.PNG", "c.webp", "d.gif"]
+    );
 }
 
 #[test]
@@ -53,16 +90,27 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("kept.png");
     fs::write(&path, "old").unwrap();
-    let failure =
-        output::write_whole(&path, |file| file.write_all(&[7; 100_000]).and(Err(io::Error::other("disk full"))));
-    assert!(failure.unwrap_err().to_string().ends_with("kept.png: disk full"));
+    let failure = output::write_whole(&path, |file| {
+        file.write_all(&[7; 100_000])
+            .and(Err(io::Error::other("disk full")))
+    });
+    assert!(
+        failure
+            .unwrap_err()
+            .to_string()
+            .ends_with("kept.png: disk full")
+    );
 
-    let mut unfinished = AnimationWriter::new(folder.path().join("film.gif"), [12, 5], 2, 25.0).unwrap();
+    let mut unfinished =
+        AnimationWriter::new(folder.path().join("film.gif"), [12, 5], 2, 25.0).unwrap();
     unfinished.add(&bar(0)).unwrap();
     assert!(unfinished.add(&Picture::new(3, 3)).is_err());
     assert_eq!(names_in(folder.path()), ["kept.png"]);
     assert!(unfinished.finish().is_err());
-    assert_eq!((names_in(folder.path()).len(), fs::read(&path).unwrap()), (1, b"old".into()));
+    assert_eq!(
+        (names_in(folder.path()).len(), fs::read(&path).unwrap()),
+        (1, b"old".into())
+    );
 }
 
 #[cfg(unix)]
@@ -85,7 +133,13 @@ fn permissions_are_ordinary_and_links_and_devices_survive() {
     }
     assert_eq!(mode("new.png"), 0o600);
 
-    assert!(std::process::Command::new("mkfifo").arg(at("pipe.png")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(at("pipe.png"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let reader = std::thread::spawn({
         let pipe = at("pipe.png");
         || fs::read(pipe).unwrap()
@@ -104,8 +158,15 @@ fn animations_keep_their_frames_and_their_length() {
         (0..12).for_each(|column| writer.add(&bar(column)).unwrap());
         writer.finish().unwrap();
         let (pictures, delays): (Vec<_>, Vec<f64>) = frames_of(&path).into_iter().unzip();
-        assert_eq!(pictures, (0..12).map(bar).collect::<Vec<_>>(), "{name}: no frame shows through the next");
-        assert!((delays.iter().sum::<f64>() - 400.0).abs() < 0.1, "{name}: {delays:?}");
+        assert_eq!(
+            pictures,
+            (0..12).map(bar).collect::<Vec<_>>(),
+            "{name}: no frame shows through the next"
+        );
+        assert!(
+            (delays.iter().sum::<f64>() - 400.0).abs() < 0.1,
+            "{name}: {delays:?}"
+        );
     }
 }
 
@@ -122,23 +183,45 @@ fn mottled(width: u32, height: u32, rng: &mut fastrand::Rng) -> Picture {
 }
 
 fn encoded(picture: &Picture, format: Format, threads: usize) -> Vec<u8> {
-    let (pool, mut bytes) = (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), Vec::new());
-    pool.install(|| output::encode(picture, format, &mut bytes)).unwrap();
+    let (pool, mut bytes) = (
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap(),
+        Vec::new(),
+    );
+    pool.install(|| output::encode(picture, format, &mut bytes))
+        .unwrap();
     bytes
 }
 
 #[test]
 fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
     let mut rng = fastrand::Rng::with_seed(2);
-    for (width, height) in [(1, 1), (1, 70_000), (40_000, 3), (256, 128), (256, 129), (700, 1500)] {
+    for (width, height) in [
+        (1, 1),
+        (1, 70_000),
+        (40_000, 3),
+        (256, 128),
+        (256, 129),
+        (700, 1500),
+    ] {
         let picture = mottled(width, height, &mut rng);
         let file = encoded(&picture, Format::Png, 1);
         let mut options = png::DecodeOptions::default();
         options.set_ignore_adler32(false);
-        let mut reader = png::Decoder::new_with_options(Cursor::new(&file), options).read_info().unwrap();
+        let mut reader = png::Decoder::new_with_options(Cursor::new(&file), options)
+            .read_info()
+            .unwrap();
         let mut decoded = vec![0; picture.len()];
-        reader.next_frame(&mut decoded).and_then(|_| reader.finish()).unwrap();
-        assert!(decoded == *picture && file == encoded(&picture, Format::Png, 3), "{width}x{height}");
+        reader
+            .next_frame(&mut decoded)
+            .and_then(|_| reader.finish())
+            .unwrap();
+        assert!(
+            decoded == *picture && file == encoded(&picture, Format::Png, 3),
+            "{width}x{height}"
+        );
     }
 }
 
@@ -149,18 +232,28 @@ fn a_jpeg_of_many_stripes_shows_what_one_in_a_piece_does() {
         let mut picture = mottled(width, height, &mut rng);
         picture.pixels_mut().for_each(|pixel| pixel[3] = 255);
         let mut whole = Vec::new();
-        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut whole, 92).encode_image(&picture).unwrap();
-        let [striped, whole] = [encoded(&picture, Format::Jpeg, 3), whole].map(|it| image::load_from_memory(&it));
+        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut whole, 92)
+            .encode_image(&picture)
+            .unwrap();
+        let [striped, whole] =
+            [encoded(&picture, Format::Jpeg, 3), whole].map(|it| image::load_from_memory(&it));
         assert!(striped.unwrap() == whole.unwrap(), "{width}x{height}");
     }
 }
 
 #[test]
 fn a_jpeg_is_laid_over_white_in_linear_light() {
-    for (pixel, grey) in [([0, 0, 0, 0], 255), ([0, 0, 0, 128], 187), ([0, 0, 0, 255], 0)] {
+    for (pixel, grey) in [
+        ([0, 0, 0, 0], 255),
+        ([0, 0, 0, 128], 187),
+        ([0, 0, 0, 255], 0),
+    ] {
         let file = encoded(&Picture::from_pixel(8, 8, pixel.into()), Format::Jpeg, 1);
         let shown = image::load_from_memory(&file).unwrap().into_rgb8()[(4, 4)];
-        assert!(shown.0.iter().all(|code| code.abs_diff(grey) <= 1), "{pixel:?} shows as {shown:?}");
+        assert!(
+            shown.0.iter().all(|code| code.abs_diff(grey) <= 1),
+            "{pixel:?} shows as {shown:?}"
+        );
     }
 }
 
@@ -171,10 +264,22 @@ fn a_gif_keeps_its_background_and_stays_close_to_the_rest() {
         (100, 0) => [9, 9, 9, 127].into(),
         _ => [x as u8, y as u8, 0, 255].into(),
     });
-    let shown = image::load_from_memory(&encoded(&picture, Format::Gif, 1)).unwrap().into_rgba8();
+    let shown = image::load_from_memory(&encoded(&picture, Format::Gif, 1))
+        .unwrap()
+        .into_rgba8();
     for ((x, y, drawn), shown) in picture.enumerate_pixels().zip(shown.pixels()) {
-        let distance = drawn.0.iter().zip(shown.0).map(|(a, b)| a.abs_diff(b)).max().unwrap();
-        let is_right = if (x, y) == (100, 0) { shown[3] == 0 } else { distance <= if x < 100 { 0 } else { 12 } };
+        let distance = drawn
+            .0
+            .iter()
+            .zip(shown.0)
+            .map(|(a, b)| a.abs_diff(b))
+            .max()
+            .unwrap();
+        let is_right = if (x, y) == (100, 0) {
+            shown[3] == 0
+        } else {
+            distance <= if x < 100 { 0 } else { 12 }
+        };
         assert!(is_right, "{drawn:?} at {x},{y} shows as {shown:?}");
     }
 }
@@ -186,19 +291,38 @@ fn no_picture_or_timing_causes_a_panic() {
     for extension in ["png", "jpg", "webp", "gif", "apng", "exr"] {
         let path = folder.path().join("a").with_extension(extension);
         for (width, height) in [(0, 0), (0, 3), (3, 0)] {
-            assert!(output::save(&Picture::new(width, height), &path).is_err(), "{extension}");
+            assert!(
+                output::save(&Picture::new(width, height), &path).is_err(),
+                "{extension}"
+            );
         }
         let holds_any_size = ["png", "apng", "exr"].contains(&extension);
         for (width, height) in [(70_000, 1), (1, 70_000)] {
-            assert_eq!(output::save(&Picture::new(width, height), &path).is_ok(), holds_any_size, "{extension}");
+            assert_eq!(
+                output::save(&Picture::new(width, height), &path).is_ok(),
+                holds_any_size,
+                "{extension}"
+            );
         }
         output::save(&roomy, &path).unwrap();
-        assert_eq!(PictureFile::read(&path, 6).unwrap().picture(), &Picture::from_pixel(2, 3, [255; 4].into()));
+        assert_eq!(
+            PictureFile::read(&path, 6).unwrap().picture(),
+            &Picture::from_pixel(2, 3, [255; 4].into())
+        );
     }
     for name in ["b.gif", "b.apng"] {
-        let start = |size, frames, rate| AnimationWriter::new(folder.path().join(name), size, frames, rate);
-        for (size, frames, rate) in [([0, 3], 1, 1.0), ([2, 3], 0, 1.0), ([2, 3], 1, 0.0), ([2, 3], 1, f64::NAN)] {
-            assert!(start(size, frames, rate).is_err(), "{name} {size:?} {frames} {rate}");
+        let start =
+            |size, frames, rate| AnimationWriter::new(folder.path().join(name), size, frames, rate);
+        for (size, frames, rate) in [
+            ([0, 3], 1, 1.0),
+            ([2, 3], 0, 1.0),
+            ([2, 3], 1, 0.0),
+            ([2, 3], 1, f64::NAN),
+        ] {
+            assert!(
+                start(size, frames, rate).is_err(),
+                "{name} {size:?} {frames} {rate}"
+            );
         }
         let mut writer = start([2, 3], 1, 1e-300).unwrap();
         writer.add(&roomy).and_then(|()| writer.finish()).unwrap();

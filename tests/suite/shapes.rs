@@ -8,28 +8,83 @@ use std::f64::consts::PI;
 
 /// Each closed shape, with its volume.
 fn solids(segments: u32) -> [(Shape, f64); 6] {
-    let drum = [[0.0, 0.0], [1.0, 0.0], [1.0, 0.0], [1.0, 2.0], [1.0, 2.0], [0.0, 2.0]].map(DVec2::from).into();
+    let drum = [
+        [0.0, 0.0],
+        [1.0, 0.0],
+        [1.0, 0.0],
+        [1.0, 2.0],
+        [1.0, 2.0],
+        [0.0, 2.0],
+    ]
+    .map(DVec2::from)
+    .into();
     [
-        (Shape::Box { size: DVec3::new(1.0, 2.0, 3.0) }, 6.0),
-        (Shape::Sphere { radius: 2.0, segments }, 32.0 * PI / 3.0),
-        (Shape::Cylinder { radius: 2.0, height: 3.0, segments }, 12.0 * PI),
-        (Shape::Cone { radius: 2.0, height: 3.0, segments }, 4.0 * PI),
-        (Shape::Torus { radius: 2.0, tube_radius: 0.5, segments }, PI * PI),
-        (Shape::Lathe { profile: drum, segments }, 2.0 * PI),
+        (
+            Shape::Box {
+                size: DVec3::new(1.0, 2.0, 3.0),
+            },
+            6.0,
+        ),
+        (
+            Shape::Sphere {
+                radius: 2.0,
+                segments,
+            },
+            32.0 * PI / 3.0,
+        ),
+        (
+            Shape::Cylinder {
+                radius: 2.0,
+                height: 3.0,
+                segments,
+            },
+            12.0 * PI,
+        ),
+        (
+            Shape::Cone {
+                radius: 2.0,
+                height: 3.0,
+                segments,
+            },
+            4.0 * PI,
+        ),
+        (
+            Shape::Torus {
+                radius: 2.0,
+                tube_radius: 0.5,
+                segments,
+            },
+            PI * PI,
+        ),
+        (
+            Shape::Lathe {
+                profile: drum,
+                segments,
+            },
+            2.0 * PI,
+        ),
     ]
 }
 
 fn triangles(mesh: &Mesh) -> impl Iterator<Item = [usize; 3]> {
-    mesh.indices().as_chunks().0.iter().map(|corners: &[u32; 3]| corners.map(|index| index as usize))
+    mesh.indices()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|corners: &[u32; 3]| corners.map(|index| index as usize))
 }
 
 #[test]
 fn solids_face_outwards_and_have_their_volumes() {
     for (shape, expected) in solids(128) {
         let mesh = shape.mesh();
-        let corners = triangles(&mesh).map(|corners| corners.map(|index| mesh.positions()[index].as_dvec3()));
+        let corners =
+            triangles(&mesh).map(|corners| corners.map(|index| mesh.positions()[index].as_dvec3()));
         let volume: f64 = corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
-        assert!((volume / expected - 1.0).abs() < 0.005, "{shape:?} holds {volume}");
+        assert!(
+            (volume / expected - 1.0).abs() < 0.005,
+            "{shape:?} holds {volume}"
+        );
         assert!(mesh.primitive_count() as u64 <= shape.most_triangles());
     }
 }
@@ -50,13 +105,26 @@ fn solids_have_no_cracks() {
 
 #[test]
 fn normals_agree_with_the_winding_and_textures_are_not_mirrored() {
-    let sheets = [Shape::Plane { size: DVec2::new(1.0, 2.0) }, Shape::Disc { radius: 1.0, segments: 32 }];
+    let sheets = [
+        Shape::Plane {
+            size: DVec2::new(1.0, 2.0),
+        },
+        Shape::Disc {
+            radius: 1.0,
+            segments: 32,
+        },
+    ];
     for shape in solids(32).map(|(shape, _)| shape).into_iter().chain(sheets) {
         let mesh = shape.mesh();
         for corners in triangles(&mesh) {
             let [a, b, c] = corners.map(|index| mesh.positions()[index]);
             let front = (b - a).cross(c - a).normalize();
-            assert!(corners.iter().all(|&index| mesh.normals()[index].dot(front) > 0.95), "{shape:?}");
+            assert!(
+                corners
+                    .iter()
+                    .all(|&index| mesh.normals()[index].dot(front) > 0.95),
+                "{shape:?}"
+            );
             // Clockwise from the front, and so clockwise in an image whose y points down.
             let [a, b, c] = corners.map(|index| mesh.uv_sets()[0][index]);
             assert!((b - a).perp_dot(c - a) > 0.0, "{shape:?}");

@@ -43,7 +43,9 @@ fn frame_count(text: &str) -> Result<FrameCount, String> {
     match text.parse() {
         Ok(count @ 1..=MOST_FRAMES_ASKED) => Ok(FrameCount::Exactly(count)),
         _ if text.eq_ignore_ascii_case("all") => Ok(FrameCount::All),
-        _ => Err(format!("write a number of frames from 1 up to the limit of {MOST_FRAMES_ASKED}, or \"all\"")),
+        _ => Err(format!(
+            "write a number of frames from 1 up to the limit of {MOST_FRAMES_ASKED}, or \"all\""
+        )),
     }
 }
 
@@ -67,7 +69,12 @@ impl FilmOptions {
 
     /// Plans the frames and keeps them all in the stage's frame; `None` if one still picture is wanted.
     /// An `animated` format gets all of an animation without being asked.
-    pub fn plan(&self, stage: &mut Stage, options: &DrawOptions, animated: bool) -> Result<Option<Film>> {
+    pub fn plan(
+        &self,
+        stage: &mut Stage,
+        options: &DrawOptions,
+        animated: bool,
+    ) -> Result<Option<Film>> {
         let duration = stage.scene.duration();
         if !(self.asks() || animated && stage.moves) {
             return Ok(None);
@@ -81,10 +88,15 @@ impl FilmOptions {
             false => duration,
         };
         let (frames, frames_per_second) = match (self.frames, self.fps) {
-            (Some(FrameCount::Exactly(frames)), None) if seconds > 0.0 => (frames, f64::from(frames) / seconds),
+            (Some(FrameCount::Exactly(frames)), None) if seconds > 0.0 => {
+                (frames, f64::from(frames) / seconds)
+            }
             (Some(FrameCount::Exactly(frames)), fps) => (frames, fps.unwrap_or(DEFAULT_FRAME_RATE)),
             (_, fps) => {
-                ensure!(seconds > 0.0, "nothing in the scene moves; use --turntable to go round it");
+                ensure!(
+                    seconds > 0.0,
+                    "nothing in the scene moves; use --turntable to go round it"
+                );
                 let fps = fps.unwrap_or(DEFAULT_FRAME_RATE);
                 let frames = (seconds * fps).round().max(1.0);
                 ensure!(
@@ -95,16 +107,32 @@ impl FilmOptions {
             }
         };
         if seconds == 0.0 && frames > 1 {
-            crate::terminal::warn("nothing in the scene moves, so all frames are alike; --turntable goes round it");
+            crate::terminal::warn(
+                "nothing in the scene moves, so all frames are alike; --turntable goes round it",
+            );
         }
 
-        let period = if self.turntable && duration > 0.0 { duration } else { f64::INFINITY };
-        let mut film = Film { frames, frames_per_second, start, period, pivot: None };
+        let period = if self.turntable && duration > 0.0 {
+            duration
+        } else {
+            f64::INFINITY
+        };
+        let mut film = Film {
+            frames,
+            frames_per_second,
+            start,
+            period,
+            pivot: None,
+        };
         if self.turntable || options.picture.ground || matches!(stage.aim, Aim::Framed(_)) {
-            let sampled = (0..frames).step_by(frames.div_ceil(POSES_FRAMED) as usize).chain([frames - 1]);
+            let sampled = (0..frames)
+                .step_by(frames.div_ceil(POSES_FRAMED) as usize)
+                .chain([frames - 1]);
             let framing = stage.framing_over(sampled.map(|frame| film.time(frame)));
             stage.arrange(&framing, self.turntable);
-            film.pivot = self.turntable.then(|| stage.target().unwrap_or(framing.bounds().centre()));
+            film.pivot = self
+                .turntable
+                .then(|| stage.target().unwrap_or(framing.bounds().centre()));
         }
         Ok(Some(film))
     }
@@ -117,7 +145,11 @@ impl Film {
         let mut views = stage.views();
         if let Some(pivot) = self.pivot {
             for view in &mut views {
-                view.camera = view.camera.circled(pivot, stage.scene.axes, f64::from(frame) / f64::from(self.frames));
+                view.camera = view.camera.circled(
+                    pivot,
+                    stage.scene.axes,
+                    f64::from(frame) / f64::from(self.frames),
+                );
             }
         }
         views

@@ -88,7 +88,10 @@ fn parse() -> Cli {
             && Path::new(word).is_file()
         {
             let word = terminal::quoted(word);
-            let tips = [format!("kawara view {word}"), format!("kawara render {word} -o picture.png")];
+            let tips = [
+                format!("kawara view {word}"),
+                format!("kawara render {word} -o picture.png"),
+            ];
             error.insert(
                 ContextKind::Suggested,
                 ContextValue::StyledStrs(tips.map(|tip| terminal::printable(tip).into()).into()),

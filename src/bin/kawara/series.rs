@@ -41,16 +41,27 @@ impl SeriesOptions {
     }
 
     /// `None` if one still picture is wanted. An `animated` format gets all of an animation without being asked.
-    pub fn plan(&self, stage: &mut Stage, options: &DrawOptions, animated: bool) -> Result<Option<Series>> {
+    pub fn plan(
+        &self,
+        stage: &mut Stage,
+        options: &DrawOptions,
+        animated: bool,
+    ) -> Result<Option<Series>> {
         if self.views.is_none() {
             return Ok(self.film.plan(stage, options, animated)?.map(Series::Film));
         }
         if let Some(file) = self.file() {
             stage.files.push(file.into());
-            return Ok(Some(Series::Saved(SavedView::load(file, stage.scene.axes)?)));
+            return Ok(Some(Series::Saved(SavedView::load(
+                file,
+                stage.scene.axes,
+            )?)));
         }
         let cameras: Vec<_> = stage.scene.cameras().map(|(node, _)| node).collect();
-        ensure!(!cameras.is_empty(), "the file has no camera; give --views a file of them");
+        ensure!(
+            !cameras.is_empty(),
+            "the file has no camera; give --views a file of them"
+        );
         if options.picture.lights.is_none() && !stage.has_own_settings {
             stage.settings.lights = LightChoice::Auto;
         }
@@ -68,7 +79,11 @@ impl Series {
     }
 
     pub fn frames_per_second(&self) -> f64 {
-        if let Self::Film(film) = self { film.frames_per_second } else { DEFAULT_FRAME_RATE }
+        if let Self::Film(film) = self {
+            film.frames_per_second
+        } else {
+            DEFAULT_FRAME_RATE
+        }
     }
 
     /// Sets the stage for one picture, and returns its cameras.
@@ -85,13 +100,18 @@ impl Series {
     fn cameras(&self, stage: &Stage, options: &DrawOptions) -> Result<Vec<SavedView>> {
         let mut stage = stage.clone();
         let camera = |number| {
-            let mut camera = SavedView::new(&self.pose(&mut stage, options, number)?, stage.settings.picture());
+            let mut camera = SavedView::new(
+                &self.pose(&mut stage, options, number)?,
+                stage.settings.picture(),
+            );
             camera.name = match self {
                 Self::Film(_) => String::new(),
                 Self::Saved(saved) => saved[number as usize].name.clone(),
-                Self::Cameras(nodes) => {
-                    stage.scene.node(nodes[number as usize]).map(|node| node.name.clone()).unwrap_or_default()
-                }
+                Self::Cameras(nodes) => stage
+                    .scene
+                    .node(nodes[number as usize])
+                    .map(|node| node.name.clone())
+                    .unwrap_or_default(),
             };
             Ok(camera)
         };
@@ -100,7 +120,20 @@ impl Series {
 }
 
 /// Writes the cameras of the series, or else of the stage as it stands.
-pub fn save_cameras(stage: &Stage, options: &DrawOptions, series: Option<&Series>, path: &Path) -> Result<()> {
-    let still = || Ok(vec![SavedView::new(&stage.views(), stage.settings.picture())]);
-    Ok(SavedView::save(&series.map_or_else(still, |series| series.cameras(stage, options))?, path)?)
+pub fn save_cameras(
+    stage: &Stage,
+    options: &DrawOptions,
+    series: Option<&Series>,
+    path: &Path,
+) -> Result<()> {
+    let still = || {
+        Ok(vec![SavedView::new(
+            &stage.views(),
+            stage.settings.picture(),
+        )])
+    };
+    Ok(SavedView::save(
+        &series.map_or_else(still, |series| series.cameras(stage, options))?,
+        path,
+    )?)
 }

@@ -57,11 +57,25 @@ impl Stage {
 
     /// Applies the options to what was loaded.
     pub fn new(loaded: Loaded, options: &DrawOptions) -> Result<Self> {
-        let Loaded { mut scene, mut files, digests, settings, camera: own_camera, .. } = loaded;
+        let Loaded {
+            mut scene,
+            mut files,
+            digests,
+            settings,
+            camera: own_camera,
+            ..
+        } = loaded;
         let has_own_settings = settings.is_some();
         let is_own_camera = options.camera.camera.is_some() && options.camera.camera_file.is_none();
-        let lights = if is_own_camera { LightChoice::Auto } else { LightChoice::Studio };
-        let settings = options.settings(settings.unwrap_or(Settings { lights, ..Settings::default() }))?;
+        let lights = if is_own_camera {
+            LightChoice::Auto
+        } else {
+            LightChoice::Studio
+        };
+        let settings = options.settings(settings.unwrap_or(Settings {
+            lights,
+            ..Settings::default()
+        }))?;
         if let Some(animation) = &options.pose.animation {
             scene.select_animation(animation)?;
         }
@@ -85,9 +99,15 @@ impl Stage {
             own_camera.map_or(Aim::Framed(Camera::default()), Aim::Node)
         };
 
-        let ground = options.picture.ground.then(|| scene.add(kawara::Node::default()));
+        let ground = options
+            .picture
+            .ground
+            .then(|| scene.add(kawara::Node::default()));
         let moves = scene.duration() > 0.0 || scene.nodes().any(|(_, node)| node.emitter.is_some());
-        let provenance = Provenance { inputs: digests, choices: options.other_choices() };
+        let provenance = Provenance {
+            inputs: digests,
+            choices: options.other_choices(),
+        };
         let usual_size = [settings.width, settings.height];
         let mut stage = Self {
             scene,
@@ -102,7 +122,9 @@ impl Stage {
             saved: None,
             usual_size,
         };
-        saved.map(|saved| stage.look_through(&saved, options)).transpose()?;
+        saved
+            .map(|saved| stage.look_through(&saved, options))
+            .transpose()?;
         stage.aim_at(stage.aim);
         if ground.is_some() || matches!(aim, Aim::Framed(_)) {
             stage.arrange(&Framing::of(&stage.scene), false);
@@ -114,15 +136,28 @@ impl Stage {
     pub fn aim_at(&mut self, aim: Aim) {
         self.aim = aim;
         if aim != Aim::Viewports && !self.scene.viewports.is_empty() {
-            self.scene.overlays.retain(|overlay| !matches!(overlay.place.anchor, Anchor::Picture(_)));
+            self.scene
+                .overlays
+                .retain(|overlay| !matches!(overlay.place.anchor, Anchor::Picture(_)));
         }
     }
 
     /// Takes a saved camera, and its picture's size unless the options give one.
     pub fn look_through(&mut self, saved: &SavedView, options: &DrawOptions) -> Result<()> {
-        let [width, height] = options.picture.size.or(saved.size()).unwrap_or(self.usual_size);
-        self.settings = Settings { width, height, ..self.settings };
-        options.load.limits().check(Limit::Pixels, self.settings.drawn().area() as u64)?;
+        let [width, height] = options
+            .picture
+            .size
+            .or(saved.size())
+            .unwrap_or(self.usual_size);
+        self.settings = Settings {
+            width,
+            height,
+            ..self.settings
+        };
+        options
+            .load
+            .limits()
+            .check(Limit::Pixels, self.settings.drawn().area() as u64)?;
         self.aim = match saved.views(self.settings.picture())[..] {
             [view] if view.viewport == self.settings.picture() => {
                 Aim::Placed(self.camera_options.adjusted(view.camera))
@@ -151,7 +186,11 @@ impl Stage {
         if let Aim::Framed(camera) = &mut self.aim {
             let side = framing.best_side(self.camera_options.lens().unwrap_or(Framing::LENS));
             let aspect = self.settings.picture().aspect();
-            *camera = if turntable { framing.fit_turntable(side, aspect) } else { framing.fit(side, aspect) };
+            *camera = if turntable {
+                framing.fit_turntable(side, aspect)
+            } else {
+                framing.fit(side, aspect)
+            };
         }
         if let Some(ground) = self.ground.and_then(|ground| self.scene.node_mut(ground)) {
             *ground = framing.ground();
@@ -169,10 +208,24 @@ impl Stage {
         let views = match self.aim {
             Aim::Placed(camera) => return vec![View { camera, viewport }],
             Aim::Framed(camera) => vec![View { camera, viewport }],
-            Aim::Node(node) => self.scene.camera(node).map(|camera| View { camera, viewport }).into_iter().collect(),
-            Aim::Viewports => self.saved.as_ref().map_or_else(|| self.scene.views(viewport), |it| it.views(viewport)),
+            Aim::Node(node) => self
+                .scene
+                .camera(node)
+                .map(|camera| View { camera, viewport })
+                .into_iter()
+                .collect(),
+            Aim::Viewports => self
+                .saved
+                .as_ref()
+                .map_or_else(|| self.scene.views(viewport), |it| it.views(viewport)),
         };
-        views.into_iter().map(|view| View { camera: self.camera_options.adjusted(view.camera), ..view }).collect()
+        views
+            .into_iter()
+            .map(|view| View {
+                camera: self.camera_options.adjusted(view.camera),
+                ..view
+            })
+            .collect()
     }
 
     /// One frame, from scene and cameras to finished pixels.
@@ -182,50 +235,87 @@ impl Stage {
         views: &[View],
         picture: &mut Picture,
     ) -> Result<FrameStats, RenderError> {
-        renderer.render_into(&self.scene, views, &self.settings, picture.as_chunks_mut().0)
+        renderer.render_into(
+            &self.scene,
+            views,
+            &self.settings,
+            picture.as_chunks_mut().0,
+        )
     }
 
     /// Draws a new picture, and warns of its faults.
     pub fn picture(&self, renderer: &mut Renderer, views: &[View]) -> Result<Picture> {
         let (picture, shown) = self.capture(views).picture(renderer)?;
-        self.warn_of_faults(renderer, views, shown).map(|()| picture)
+        self.warn_of_faults(renderer, views, shown)
+            .map(|()| picture)
     }
 
     /// One frame, for writing to files.
     pub fn capture<'a>(&'a self, views: &'a [View]) -> Capture<'a> {
-        Capture { scene: &self.scene, views, settings: &self.settings, provenance: &self.provenance }
+        Capture {
+            scene: &self.scene,
+            views,
+            settings: &self.settings,
+            provenance: &self.provenance,
+        }
     }
 
     /// Why a frame came out empty, black or burnt out, if it did. Most need no second look.
-    pub fn faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<Vec<String>> {
+    pub fn faults(
+        &self,
+        renderer: &mut Renderer,
+        views: &[View],
+        shown: Shown,
+    ) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         for (index, view) in views.iter().enumerate() {
             if !shown.surface
                 && let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)?
             {
-                faults.push(format!("{} is empty: {reason}{}", place(views, index), remedy(reason)));
+                faults.push(format!(
+                    "{} is empty: {reason}{}",
+                    place(views, index),
+                    remedy(reason)
+                ));
             }
             if shown.black
-                && let Some(reason) = explain::why_dark(renderer, &self.scene, view, &self.settings)?
+                && let Some(reason) =
+                    explain::why_dark(renderer, &self.scene, view, &self.settings)?
             {
-                faults.push(format!("all in {} is black: {reason} (--lights studio)", place(views, index)));
+                faults.push(format!(
+                    "all in {} is black: {reason} (--lights studio)",
+                    place(views, index)
+                ));
             }
-            if shown.surface && explain::is_burnt_out(renderer, &self.scene, view, &self.settings)? {
+            if shown.surface && explain::is_burnt_out(renderer, &self.scene, view, &self.settings)?
+            {
                 let place = place(views, index);
-                faults.push(format!("{place} is burnt out: the file's lights are too strong (--lights studio)"));
+                faults.push(format!(
+                    "{place} is burnt out: the file's lights are too strong (--lights studio)"
+                ));
             }
         }
         Ok(faults)
     }
 
     /// Tells the user of those faults.
-    pub fn warn_of_faults(&self, renderer: &mut Renderer, views: &[View], shown: Shown) -> Result<()> {
-        self.faults(renderer, views, shown).map(|faults| faults.iter().for_each(terminal::warn))
+    pub fn warn_of_faults(
+        &self,
+        renderer: &mut Renderer,
+        views: &[View],
+        shown: Shown,
+    ) -> Result<()> {
+        self.faults(renderer, views, shown)
+            .map(|faults| faults.iter().for_each(terminal::warn))
     }
 }
 
 fn place(views: &[View], index: usize) -> String {
-    if views.len() == 1 { "the picture".into() } else { format!("viewport {index}") }
+    if views.len() == 1 {
+        "the picture".into()
+    } else {
+        format!("viewport {index}")
+    }
 }
 
 /// The option that helps, where the library's advice has one.

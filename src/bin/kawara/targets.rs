@@ -13,15 +13,31 @@ use std::path::{Path, PathBuf};
 /// Gives the stage a background that `format` can hold.
 pub fn suit_background(stage: &mut Stage, options: &DrawOptions, format: Format) {
     // A GIF can be clear where nothing is drawn, but its edges are then jagged, so that must be asked for.
-    if format != Format::Gif || options.picture.background.is_none_or(|colour| colour.a > 0.0) {
+    if format != Format::Gif
+        || options
+            .picture
+            .background
+            .is_none_or(|colour| colour.a > 0.0)
+    {
         stage.settings.background = format.background(stage.settings.background);
     }
 }
 
 /// Writes each kind of data to its file.
-pub fn save_data(capture: &Capture, renderer: &mut Renderer, files: &[(Data, PathBuf)]) -> Result<Shown> {
-    let images = capture.data(renderer, &files.iter().map(|&(data, _)| data).collect::<Vec<_>>())?;
-    let saved: Vec<_> = images.par_iter().zip(files).map(|(image, (_, path))| image.save(path)).collect();
+pub fn save_data(
+    capture: &Capture,
+    renderer: &mut Renderer,
+    files: &[(Data, PathBuf)],
+) -> Result<Shown> {
+    let images = capture.data(
+        renderer,
+        &files.iter().map(|&(data, _)| data).collect::<Vec<_>>(),
+    )?;
+    let saved: Vec<_> = images
+        .par_iter()
+        .zip(files)
+        .map(|(image, (_, path))| image.save(path))
+        .collect();
     saved.into_iter().collect::<Result<(), _>>()?;
     Ok(images.first().map(DataImage::shown).unwrap_or_default())
 }
@@ -37,12 +53,19 @@ pub fn save_animation(
 ) -> Result<Shown> {
     let first = series.pose(stage, options, 0)?;
     let (drawn, mut shown) = (stage.settings.drawn(), Shown::default());
-    let mut animation =
-        AnimationWriter::new(path, [drawn.width, drawn.height], series.count(), series.frames_per_second())?;
+    let mut animation = AnimationWriter::new(
+        path,
+        [drawn.width, drawn.height],
+        series.count(),
+        series.frames_per_second(),
+    )?;
     animation.describe(&stage.capture(&first))?;
     for frame in 0..series.count() {
         let views = series.pose(stage, options, frame)?;
-        ensure!(stage.settings.drawn() == drawn, "the frames differ in size; give one --size");
+        ensure!(
+            stage.settings.drawn() == drawn,
+            "the frames differ in size; give one --size"
+        );
         let (picture, shown_here) = stage.capture(&views).picture(renderer)?;
         shown |= shown_here;
         animation.add(&picture)?;
@@ -62,9 +85,17 @@ pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
 
 /// `render duck.dae -o duck.png` must not destroy a texture called duck.png.
 pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
-    let Ok(written) = path.canonicalize() else { return Ok(()) };
-    let is_read = files.iter().any(|file| file.canonicalize().is_ok_and(|read| read == written));
-    ensure!(!is_read, "{} is one of the files that the input is made of; choose another name", path.display());
+    let Ok(written) = path.canonicalize() else {
+        return Ok(());
+    };
+    let is_read = files
+        .iter()
+        .any(|file| file.canonicalize().is_ok_and(|read| read == written));
+    ensure!(
+        !is_read,
+        "{} is one of the files that the input is made of; choose another name",
+        path.display()
+    );
     Ok(())
 }
 

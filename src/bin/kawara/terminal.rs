@@ -11,18 +11,21 @@ fn is_unsafe(character: char) -> bool {
 }
 
 fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
-    text.chars().fold(String::with_capacity(text.len()), |mut safe, character| {
-        match is_unsafe(character).then(|| escape(character)).flatten() {
-            Some(escape) => safe.push_str(&escape),
-            None => safe.push(character),
-        }
-        safe
-    })
+    text.chars()
+        .fold(String::with_capacity(text.len()), |mut safe, character| {
+            match is_unsafe(character).then(|| escape(character)).flatten() {
+                Some(escape) => safe.push_str(&escape),
+                None => safe.push(character),
+            }
+            safe
+        })
 }
 
 /// The text on one line, with control characters spelled out.
 pub fn printable(text: impl Display) -> String {
-    escaped(&text.to_string(), |character| Some(character.escape_default().to_string()))
+    escaped(&text.to_string(), |character| {
+        Some(character.escape_default().to_string())
+    })
 }
 
 /// One word of a command for a POSIX shell.
@@ -30,34 +33,55 @@ pub fn quoted(word: &str) -> String {
     if word.bytes().all(|byte| b"0123456789.,-".contains(&byte)) && !word.is_empty() {
         return word.into();
     }
-    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| "''".into(), Into::into)
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .quote(word)
+        .map_or_else(|_| "''".into(), Into::into)
 }
 
 /// Prints results to standard output, one to a line.
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    lines
+        .into_iter()
+        .try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     out.flush()
 }
 
 /// Prints one JSON value on one line of standard output.
 fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     // JSON itself lets some control characters stand in a string.
-    let json = escaped(&serde_json::to_string(value)?, |character| Some(format!("\\u{:04x}", u32::from(character))));
+    let json = escaped(&serde_json::to_string(value)?, |character| {
+        Some(format!("\\u{:04x}", u32::from(character)))
+    });
     print_lines([json])
 }
 
 /// Prints `value` as JSON, or else the `lines`.
-pub fn print<Lines>(as_json: bool, value: &impl serde::Serialize, lines: impl FnOnce() -> Lines) -> io::Result<()>
+pub fn print<Lines>(
+    as_json: bool,
+    value: &impl serde::Serialize,
+    lines: impl FnOnce() -> Lines,
+) -> io::Result<()>
 where
     Lines: IntoIterator<Item: Display>,
 {
-    if as_json { print_json(value) } else { print_lines(lines()) }
+    if as_json {
+        print_json(value)
+    } else {
+        print_lines(lines())
+    }
 }
 
 /// For results whose exit status matters even if nobody reads them to the end.
 pub fn ignoring_closed_pipe(printed: io::Result<()>) -> io::Result<()> {
-    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    printed.or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Tells the user something on standard error. If that is closed there is nobody to tell.
@@ -73,15 +97,21 @@ pub fn warn(text: impl Display) {
 /// Reports what stopped a command. Further lines are indented, so that a name cannot pose as a new message.
 pub fn report(error: &anyhow::Error) {
     for (number, line) in format!("{error:#}").lines().enumerate() {
-        note(format_args!("{}{line}", if number == 0 { "error: " } else { "  " }));
+        note(format_args!(
+            "{}{line}",
+            if number == 0 { "error: " } else { "  " }
+        ));
     }
 }
 
 /// A bar on standard error, hidden unless that is a terminal.
 pub fn progress_bar(steps: u64, unit: &str) -> ProgressBar {
     let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left");
-    let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(steps).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+    let style =
+        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(steps)
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 /// "1 camera", "12,000 triangles".
@@ -99,7 +129,10 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// A number to five significant digits or a thousandth, whichever is finer, without trailing zeros.
 pub fn short(number: f64) -> String {
     let decimals = (4.0 - libm::log10(number.abs()).floor()).clamp(3.0, 12.0) as usize;
-    match format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.') {
+    match format!("{number:.decimals$}")
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+    {
         "-0" => "0".into(),
         digits => digits.into(),
     }
@@ -113,5 +146,9 @@ pub fn short_point(point: kawara::math::DVec3) -> String {
 /// A colour as `--background` takes it.
 pub fn hex(colour: kawara::Colour) -> String {
     let rgba = u32::from_be_bytes(colour.to_srgb8());
-    if colour.a < 1.0 { format!("#{rgba:08x}") } else { format!("#{:06x}", rgba >> 8) }
+    if colour.a < 1.0 {
+        format!("#{rgba:08x}")
+    } else {
+        format!("#{:06x}", rgba >> 8)
+    }
 }

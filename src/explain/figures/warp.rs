@@ -21,7 +21,10 @@ struct Corner {
 
 /// A point of view space in the cube. Depth runs from 0 to 2 here, so that the sides are equal.
 pub fn in_cube(projection: &Projection, view: DVec3) -> DVec3 {
-    projection.clip_from_view(view).ndc().extend(2.0 * projection.ndc_depth(view.z))
+    projection
+        .clip_from_view(view)
+        .ndc()
+        .extend(2.0 * projection.ndc_depth(view.z))
 }
 
 /// The scene in the cube, and whether that is all of it.
@@ -31,12 +34,21 @@ pub fn warped(scene: &Scene, view_from_world: Transform, projection: &Projection
         let view_from_model = view_from_world * world_from_model;
         for part in &node.parts {
             let bounds = part.mesh.bounds().transformed(&view_from_model);
-            if bounds.corners().iter().fold(!0, |all, &corner| all & outside(projection, corner)) == 0 {
+            if bounds
+                .corners()
+                .iter()
+                .fold(!0, |all, &corner| all & outside(projection, corner))
+                == 0
+            {
                 parts.push((bounds.min.z, part, view_from_model));
             }
         }
         if let Some(particles) = &node.particles {
-            cube.add(Node::particles(warped_particles(particles, &view_from_model, projection)));
+            cube.add(Node::particles(warped_particles(
+                particles,
+                &view_from_model,
+                projection,
+            )));
         }
     }
     parts.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -55,8 +67,17 @@ pub fn warped(scene: &Scene, view_from_world: Transform, projection: &Projection
 
 /// The part of a polygon of view space that is inside the frustum.
 pub fn within(projection: &Projection, polygon: &[DVec3]) -> Vec<DVec3> {
-    let polygon = polygon.iter().map(|&view| Corner { view, shares: Vec3::ZERO }).collect();
-    cut_to_frustum(projection, polygon).iter().map(|corner| corner.view).collect()
+    let polygon = polygon
+        .iter()
+        .map(|&view| Corner {
+            view,
+            shares: Vec3::ZERO,
+        })
+        .collect();
+    cut_to_frustum(projection, polygon)
+        .iter()
+        .map(|corner| corner.view)
+        .collect()
 }
 
 /// How far inside each of the frustum's six planes a point is.
@@ -74,11 +95,15 @@ fn margins(projection: &Projection, view: DVec3) -> [f64; 6] {
 
 /// A bit for each plane that the point is outside.
 fn outside(projection: &Projection, view: DVec3) -> u8 {
-    margins(projection, view).iter().fold(0, |bits, &margin| bits << 1 | u8::from(margin < 0.0 || margin.is_nan()))
+    margins(projection, view).iter().fold(0, |bits, &margin| {
+        bits << 1 | u8::from(margin < 0.0 || margin.is_nan())
+    })
 }
 
 fn cut_to_frustum(projection: &Projection, polygon: Vec<Corner>) -> Vec<Corner> {
-    (0..6).fold(polygon, |polygon, plane| cut(&polygon, |view| margins(projection, view)[plane]))
+    (0..6).fold(polygon, |polygon, plane| {
+        cut(&polygon, |view| margins(projection, view)[plane])
+    })
 }
 
 fn cut(polygon: &[Corner], margin: impl Fn(DVec3) -> f64) -> Vec<Corner> {
@@ -88,7 +113,10 @@ fn cut(polygon: &[Corner], margin: impl Fn(DVec3) -> f64) -> Vec<Corner> {
         kept.extend((start >= 0.0).then_some(*from));
         if start * end < 0.0 {
             let t = start / (start - end);
-            kept.push(Corner { view: from.view.lerp(to.view, t), shares: from.shares.lerp(to.shares, t as f32) });
+            kept.push(Corner {
+                view: from.view.lerp(to.view, t),
+                shares: from.shares.lerp(to.shares, t as f32),
+            });
         }
     }
     kept
@@ -99,7 +127,9 @@ fn sliced(projection: &Projection, mut polygon: Vec<Corner>) -> Vec<Vec<Corner>>
     let mut slices = Vec::new();
     if projection.perspective {
         let ratio = libm::pow(projection.far / projection.near, 1.0 / f64::from(SLICES));
-        for depth in std::iter::successors(Some(projection.near), |depth| Some(depth * ratio)).take(SLICES as usize) {
+        for depth in std::iter::successors(Some(projection.near), |depth| Some(depth * ratio))
+            .take(SLICES as usize)
+        {
             if polygon.iter().any(|corner| corner.view.z < depth) {
                 slices.push(cut(&polygon, |view| depth - view.z));
                 polygon = cut(&polygon, |view| view.z - depth);
@@ -112,8 +142,15 @@ fn sliced(projection: &Projection, mut polygon: Vec<Corner>) -> Vec<Vec<Corner>>
 
 /// Normals stay as they are in view space, so that things are lit like the shapes that they were.
 fn warped_mesh(mesh: &Mesh, view_from_model: &Transform, projection: &Projection) -> MeshData {
-    let views: Vec<DVec3> = mesh.positions().iter().map(|&at| view_from_model.transform_point3(at.into())).collect();
-    let outsides: Vec<u8> = views.iter().map(|&view| outside(projection, view)).collect();
+    let views: Vec<DVec3> = mesh
+        .positions()
+        .iter()
+        .map(|&at| view_from_model.transform_point3(at.into()))
+        .collect();
+    let outsides: Vec<u8> = views
+        .iter()
+        .map(|&view| outside(projection, view))
+        .collect();
     let position = |view| in_cube(projection, view).as_vec3();
     let normals = normal_matrix(view_from_model);
     let mut data = MeshData {
@@ -133,13 +170,23 @@ fn warped_mesh(mesh: &Mesh, view_from_model: &Transform, projection: &Projection
         ..MeshData::default()
     };
     for primitive in mesh.indices().chunks_exact(mesh.topology().corners()) {
-        let vertices: [usize; 3] = std::array::from_fn(|corner| primitive[corner % primitive.len()] as usize);
-        let ([a, b, c], depths) = (vertices.map(|at| outsides[at]), DVec3::from(vertices.map(|at| views[at].z)));
+        let vertices: [usize; 3] =
+            std::array::from_fn(|corner| primitive[corner % primitive.len()] as usize);
+        let ([a, b, c], depths) = (
+            vertices.map(|at| outsides[at]),
+            DVec3::from(vertices.map(|at| views[at].z)),
+        );
         if a | b | c == 0 && depths.max_element() < 1.15 * depths.min_element() {
             data.indices.extend(primitive);
         } else if a & b & c == 0 {
-            let corners = vertices.iter().zip(Vec3::AXES).map(|(&at, shares)| Corner { view: views[at], shares });
-            for slice in sliced(projection, cut_to_frustum(projection, corners.take(primitive.len()).collect())) {
+            let corners = vertices.iter().zip(Vec3::AXES).map(|(&at, shares)| Corner {
+                view: views[at],
+                shares,
+            });
+            for slice in sliced(
+                projection,
+                cut_to_frustum(projection, corners.take(primitive.len()).collect()),
+            ) {
                 let first = data.positions.len() as u32;
                 for corner in &slice {
                     data.positions.push(position(corner.view));
@@ -147,8 +194,12 @@ fn warped_mesh(mesh: &Mesh, view_from_model: &Transform, projection: &Projection
                 }
                 let end = data.positions.len() as u32;
                 match data.topology {
-                    Topology::Triangles => data.indices.extend((first + 2..end).flat_map(|at| [first, at - 1, at])),
-                    Topology::Lines => data.indices.extend((first + 1..end).flat_map(|at| [at - 1, at])),
+                    Topology::Triangles => data
+                        .indices
+                        .extend((first + 2..end).flat_map(|at| [first, at - 1, at])),
+                    Topology::Lines => data
+                        .indices
+                        .extend((first + 1..end).flat_map(|at| [at - 1, at])),
                     Topology::Points => data.indices.extend(first..end),
                 }
             }
@@ -166,17 +217,24 @@ fn add_attributes(data: &mut MeshData, vertices: [usize; 3], shares: Vec3) {
         a * shares.x + b * shares.y + c * shares.z
     }
     if !data.normals.is_empty() {
-        data.normals.push(mix(vertices.map(|at| data.normals[at]), shares));
+        data.normals
+            .push(mix(vertices.map(|at| data.normals[at]), shares));
     }
     if !data.colours.is_empty() {
-        data.colours.push(std::array::from_fn(|channel| mix(vertices.map(|at| data.colours[at][channel]), shares)));
+        data.colours.push(std::array::from_fn(|channel| {
+            mix(vertices.map(|at| data.colours[at][channel]), shares)
+        }));
     }
     for uvs in data.uv_sets.iter_mut().filter(|uvs| !uvs.is_empty()) {
         uvs.push(mix::<Vec2>(vertices.map(|at| uvs[at]), shares));
     }
 }
 
-fn warped_particles(particles: &Particles, view_from_node: &Transform, projection: &Projection) -> Particles {
+fn warped_particles(
+    particles: &Particles,
+    view_from_node: &Transform,
+    projection: &Projection,
+) -> Particles {
     let scale = view_from_node.matrix3.y_axis.length() * projection.scale.min_element();
     let warp = |sprite: &Sprite| {
         let view = view_from_node.transform_point3(sprite.position.into());
@@ -187,5 +245,8 @@ fn warped_particles(particles: &Particles, view_from_node: &Transform, projectio
             ..*sprite
         })
     };
-    Particles { sprites: Arc::new(particles.sprites.iter().filter_map(warp).collect()), ..particles.clone() }
+    Particles {
+        sprites: Arc::new(particles.sprites.iter().filter_map(warp).collect()),
+        ..particles.clone()
+    }
 }

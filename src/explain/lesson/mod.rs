@@ -52,9 +52,30 @@ pub struct Step {
 }
 
 impl Topic {
-    fn step(self, picture: Picture, caption: impl Into<String>, sections: impl IntoIterator<Item = Section>) -> Step {
-        let (Self { name, title, idea, source }, sections) = (self, sections.into_iter().collect());
-        Step { name, title, idea, source, picture, caption: caption.into(), numbers: Sheet { sections } }
+    fn step(
+        self,
+        picture: Picture,
+        caption: impl Into<String>,
+        sections: impl IntoIterator<Item = Section>,
+    ) -> Step {
+        let (
+            Self {
+                name,
+                title,
+                idea,
+                source,
+            },
+            sections,
+        ) = (self, sections.into_iter().collect());
+        Step {
+            name,
+            title,
+            idea,
+            source,
+            picture,
+            caption: caption.into(),
+            numbers: Sheet { sections },
+        }
     }
 }
 
@@ -63,14 +84,25 @@ impl Explainer<'_> {
     ///
     /// # Errors
     /// If the scene has no such triangle or pixel, or none at all, or if the frame cannot be drawn.
-    pub fn lesson(&self, renderer: &mut Renderer, subject: &Subject, size: [u32; 2]) -> Result<Lesson, ExplainError> {
+    pub fn lesson(
+        &self,
+        renderer: &mut Renderer,
+        subject: &Subject,
+        size: [u32; 2],
+    ) -> Result<Lesson, ExplainError> {
         self.settings.check()?;
         Settings::new(size[0], size[1]).check()?;
         let choice = Choice::of(self, renderer, subject)?;
         let mut steps = self.steps_in_space(renderer, &choice, size)?;
         steps.extend(self.steps_on_screen(renderer, &choice, size)?);
-        let (name, [x, y]) = (triangle_name(self.scene, choice.triangle.triangle), choice.pixel.pixel);
-        Ok(Lesson { subject: format!("following triangle {name} and pixel {x},{y}"), steps })
+        let (name, [x, y]) = (
+            triangle_name(self.scene, choice.triangle.triangle),
+            choice.pixel.pixel,
+        );
+        Ok(Lesson {
+            subject: format!("following triangle {name} and pixel {x},{y}"),
+            steps,
+        })
     }
 
     fn steps_in_space(
@@ -79,12 +111,20 @@ impl Explainer<'_> {
         choice: &Choice,
         size: [u32; 2],
     ) -> Result<Vec<Step>, ExplainError> {
-        let Choice { view, glance, triangle: trace, corner, .. } = choice;
+        let Choice {
+            view,
+            glance,
+            triangle: trace,
+            corner,
+            ..
+        } = choice;
         let (point, projection) = (&trace.corners[*corner], trace.corners[0].projection);
-        let depth = depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view));
+        let depth =
+            depth_to_draw(choice).unwrap_or_else(|| depth_of_interest(glance, self.scene, view));
         let frustum = Frustum::around(view.camera.world_from_view, projection, depth);
         let unprojected = |clip: &ClipPoint| {
-            ((DVec2::new(clip.x, clip.y) - projection.centre * clip.w) / projection.scale).extend(clip.z)
+            ((DVec2::new(clip.x, clip.y) - projection.centre * clip.w) / projection.scale)
+                .extend(clip.z)
         };
         let spaces = Spaces {
             scene: self.scene,
@@ -98,13 +138,16 @@ impl Explainer<'_> {
             size,
         };
         let table = |spaces: &[(&str, Space)]| corners(Section::new("The triangle"), trace, spaces);
-        let worked =
-            |section: Section| Section { title: format!("{}, for {}", section.title, CORNERS[*corner]), ..section };
+        let worked = |section: Section| Section {
+            title: format!("{}, for {}", section.title, CORNERS[*corner]),
+            ..section
+        };
 
         let object = object_name(self.scene, trace.triangle.node);
         let [a, b, c] = trace.vertices;
-        let model =
-            table(&[("model", Space::Model)]).say(format!("Its corners are vertices {a}, {b} and {c} of the mesh."));
+        let model = table(&[("model", Space::Model)]).say(format!(
+            "Its corners are vertices {a}, {b} and {c} of the mesh."
+        ));
         let ends = match frustum.true_ends {
             [true, true] => String::new(),
             _ => format!(
@@ -113,16 +156,29 @@ impl Explainer<'_> {
                 number(frustum.projection.far)
             ),
         };
-        let cube = Projection { near: nearest_to_draw(choice, &frustum), ..frustum.projection };
+        let cube = Projection {
+            near: nearest_to_draw(choice, &frustum),
+            ..frustum.projection
+        };
         let (cube_picture, is_whole) = spaces.cube(renderer, &cube)?;
-        let mut cube_caption = "All that is in the frustum, divided. Far things have shrunk.".to_owned();
+        let mut cube_caption =
+            "All that is in the frustum, divided. Far things have shrunk.".to_owned();
         if (cube.near, cube.far) != (projection.near, projection.far) {
-            cube_caption +=
-                &format!(" To spread them out, this cube runs from z = {} to {}.", number(cube.near), number(cube.far));
+            cube_caption += &format!(
+                " To spread them out, this cube runs from z = {} to {}.",
+                number(cube.near),
+                number(cube.far)
+            );
         }
-        cube_caption += if is_whole { "" } else { " The farthest objects are left out." };
+        cube_caption += if is_whole {
+            ""
+        } else {
+            " The farthest objects are left out."
+        };
         let clipped = match (trace.was_clipped, trace.polygon.len()) {
-            (false, _) => "From above. This triangle needs no clipping; --shading clipped shows those that do.",
+            (false, _) => {
+                "From above. This triangle needs no clipping; --shading clipped shows those that do."
+            }
             (true, 0) => "From above. All of the triangle is cut away.",
             (true, _) => "From above. The red outline is cut down to the yellow polygon.",
         };
@@ -135,12 +191,18 @@ impl Explainer<'_> {
             topics::WORLD.step(
                 spaces.world(renderer)?,
                 format!("The scene, with the camera's frustum in blue.{ends}"),
-                [worked(point::to_world(point)), table(&[("model", Space::Model), ("world", Space::World)])],
+                [
+                    worked(point::to_world(point)),
+                    table(&[("model", Space::Model), ("world", Space::World)]),
+                ],
             ),
             topics::VIEW.step(
                 spaces.view(renderer)?,
                 "The same scene, with the eye at the origin and z along the line of sight.",
-                [worked(point::to_view(point)), table(&[("world", Space::World), ("view", Space::View)])],
+                [
+                    worked(point::to_view(point)),
+                    table(&[("world", Space::World), ("view", Space::View)]),
+                ],
             ),
             topics::CLIP.step(
                 spaces.clipping(renderer)?,
@@ -165,30 +227,60 @@ impl Explainer<'_> {
         choice: &Choice,
         size: [u32; 2],
     ) -> Result<Vec<Step>, ExplainError> {
-        let Choice { view, triangle: trace, corner, pixel, .. } = choice;
-        let screen = Screen { explainer: *self, view: *view, triangle: trace, pixel: pixel.pixel, size };
-        let history = History { scene: self.scene, settings: self.settings, trace: pixel };
+        let Choice {
+            view,
+            triangle: trace,
+            corner,
+            pixel,
+            ..
+        } = choice;
+        let screen = Screen {
+            explainer: *self,
+            view: *view,
+            triangle: trace,
+            pixel: pixel.pixel,
+            size,
+        };
+        let history = History {
+            scene: self.scene,
+            settings: self.settings,
+            trace: pixel,
+        };
         let ([x, y], on_edge) = (pixel.pixel, screen.on_edge());
 
         let empty = renderer
             .why_empty(self.scene, view, self.settings)?
             .map(|reason| format!("The picture is empty: {reason}."));
-        let dark =
-            why_dark(renderer, self.scene, view, self.settings)?.map(|reason| format!("All is black: {reason}."));
-        let size = format!("The picture, {} by {} pixels.", view.viewport.width, view.viewport.height);
+        let dark = why_dark(renderer, self.scene, view, self.settings)?
+            .map(|reason| format!("All is black: {reason}."));
+        let size = format!(
+            "The picture, {} by {} pixels.",
+            view.viewport.width, view.viewport.height
+        );
         let mut placed = point::to_screen(&trace.corners[*corner]);
-        placed.iter_mut().for_each(|section| section.title += &format!(", for {}", CORNERS[*corner]));
+        placed
+            .iter_mut()
+            .for_each(|section| section.title += &format!(", for {}", CORNERS[*corner]));
         placed.extend([
-            corners(Section::new("The triangle"), trace, &[("screen", Space::Screen)]),
+            corners(
+                Section::new("The triangle"),
+                trace,
+                &[("screen", Space::Screen)],
+            ),
             triangle::facing(trace),
         ]);
 
-        let own = pixel.fragments.iter().position(|fragment| fragment.triangle == trace.triangle);
+        let own = pixel
+            .fragments
+            .iter()
+            .position(|fragment| fragment.triangle == trace.triangle);
         let shading = match own.or_else(|| pixel.fragments.iter().position(shows)) {
             Some(index) => {
                 let fragment = &pixel.fragments[index];
-                let attributes =
-                    history.attributes(Section::new(format!("{} at {x},{y}", history.name(index))), fragment);
+                let attributes = history.attributes(
+                    Section::new(format!("{} at {x},{y}", history.name(index))),
+                    fragment,
+                );
                 vec![attributes, history.light(Section::new("Light"), fragment)]
             }
             None => vec![Section::new(format!("Pixel {x},{y}")).say("No triangle is shaded here.")],
@@ -239,39 +331,86 @@ impl Explainer<'_> {
         choice: &Choice,
         pixel @ [x, y]: [u32; 2],
     ) -> Result<Vec<Section>, ExplainError> {
-        let samples = Explainer { views: &[choice.view], ..*self }.trace_pixel(renderer, pixel)?.samples;
+        let samples = Explainer {
+            views: &[choice.view],
+            ..*self
+        }
+        .trace_pixel(renderer, pixel)?
+        .samples;
         let pieces = choice.triangle.pieces.iter().rev();
-        let Some(piece) = pieces.max_by_key(|piece| samples.iter().filter(|at| piece.covers(at.subpixel)).count())
-        else {
+        let Some(piece) = pieces.max_by_key(|piece| {
+            samples
+                .iter()
+                .filter(|at| piece.covers(at.subpixel))
+                .count()
+        }) else {
             return Ok(vec![triangle::facing(&choice.triangle)]);
         };
         let rows = samples.iter().map(|sample| {
-            let [bc, ca, ab] = piece.edges().map(|edge| edge.at(sample.subpixel).to_string());
-            row![triangle::pair(sample.subpixel), bc, ca, ab, if piece.covers(sample.subpixel) { "in" } else { "out" }]
+            let [bc, ca, ab] = piece
+                .edges()
+                .map(|edge| edge.at(sample.subpixel).to_string());
+            row![
+                triangle::pair(sample.subpixel),
+                bc,
+                ca,
+                ab,
+                if piece.covers(sample.subpixel) {
+                    "in"
+                } else {
+                    "out"
+                }
+            ]
         });
-        let title =
-            if choice.triangle.was_clipped { "Edge functions of the piece that is here" } else { "Edge functions" };
+        let title = if choice.triangle.was_clipped {
+            "Edge functions of the piece that is here"
+        } else {
+            "Edge functions"
+        };
         let values = Section::new(format!("The samples of {x},{y}"))
             .table(&["(x, y)", EDGES[0], EDGES[1], EDGES[2], ""], rows)
-            .say_if(choice.triangle.culled, "The triangle is culled, so the pipeline never gets this far with it.");
+            .say_if(
+                choice.triangle.culled,
+                "The triangle is culled, so the pipeline never gets this far with it.",
+            );
         Ok(vec![triangle::edges(Section::new(title), piece), values])
     }
 }
 
 /// The depth of the triangle where the pixel shows it, so that the frustum is drawn to suit it.
 fn depth_to_draw(choice: &Choice) -> Option<f64> {
-    let own = choice.pixel.fragments.iter().find(|fragment| fragment.triangle == choice.triangle.triangle);
-    own.map(|fragment| f64::from(fragment.depth)).filter(|&depth| depth > 0.0)
+    let own = choice
+        .pixel
+        .fragments
+        .iter()
+        .find(|fragment| fragment.triangle == choice.triangle.triangle);
+    own.map(|fragment| f64::from(fragment.depth))
+        .filter(|&depth| depth > 0.0)
 }
 
 /// A near plane that was fitted may be a millimetre from the eye, which would press everything against the back of the cube.
 fn nearest_to_draw(choice: &Choice, frustum: &Frustum) -> f64 {
     let Projection { near, far, .. } = frustum.projection;
-    let nearest = choice.glance.hits().map(|(_, hit)| f64::from(hit.depth)).fold(far / 2.0, f64::min);
-    if frustum.true_ends[0] && near > nearest / 5.0 { near } else { (0.8 * nearest).max(far / 1e3) }
+    let nearest = choice
+        .glance
+        .hits()
+        .map(|(_, hit)| f64::from(hit.depth))
+        .fold(far / 2.0, f64::min);
+    if frustum.true_ends[0] && near > nearest / 5.0 {
+        near
+    } else {
+        (0.8 * nearest).max(far / 1e3)
+    }
 }
 
-fn depth_formula(&Projection { perspective, near, far, .. }: &Projection) -> String {
+fn depth_formula(
+    &Projection {
+        perspective,
+        near,
+        far,
+        ..
+    }: &Projection,
+) -> String {
     let [near, far] = [near, far].map(number);
     let formula = match perspective {
         true => format!("(1/{near} - 1/z) / (1/{near} - 1/{far})"),
@@ -287,18 +426,31 @@ fn tiles(trace: &TriangleTrace, [x, y]: [u32; 2]) -> Section {
     let range = |axis: usize| {
         let corners = trace.pieces.iter().flat_map(|piece| piece.corners);
         let places = corners.map(|at| at.subpixel[axis].div_euclid(256) - i64::from(corner[axis]));
-        let (first, last) = (places.clone().min()?.max(0), places.max()?.min(i64::from(pixels[axis]) - 1));
-        (first <= last).then(|| format!("{} to {}", first / i64::from(TILE), last / i64::from(TILE)))
+        let (first, last) = (
+            places.clone().min()?.max(0),
+            places.max()?.min(i64::from(pixels[axis]) - 1),
+        );
+        (first <= last)
+            .then(|| format!("{} to {}", first / i64::from(TILE), last / i64::from(TILE)))
     };
-    let reached =
-        range(0).zip(range(1)).map_or("none".into(), |(columns, rows)| format!("columns {columns}, rows {rows}"));
-    let of_pixel = format!("column {}, row {}", (x - viewport.x) / TILE, (y - viewport.y) / TILE);
+    let reached = range(0)
+        .zip(range(1))
+        .map_or("none".into(), |(columns, rows)| {
+            format!("columns {columns}, rows {rows}")
+        });
+    let of_pixel = format!(
+        "column {}, row {}",
+        (x - viewport.x) / TILE,
+        (y - viewport.y) / TILE
+    );
     let facts = [
-        row!["tiles", format!("{columns} by {rows}, of {TILE}x{TILE} pixels")],
+        row![
+            "tiles",
+            format!("{columns} by {rows}, of {TILE}x{TILE} pixels")
+        ],
         row!["the triangle's box", reached],
         row![format!("pixel {x},{y}"), of_pixel],
     ];
-    let note =
-        "A real frame's tiles are 32 to 128 pixels wide, to suit the samples and threads. No pixel depends on that.";
+    let note = "A real frame's tiles are 32 to 128 pixels wide, to suit the samples and threads. No pixel depends on that.";
     Section::new("Binning").table(&[], facts).say(note)
 }

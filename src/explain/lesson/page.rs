@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use std::io::{self, Write};
 
 /// Nothing may be fetched.
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const POLICY: &str =
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 impl Lesson {
     /// Writes the page, with `title` at its top.
@@ -19,7 +20,11 @@ impl Lesson {
         let (title, subject) = (text(title), text(&self.subject));
         let link = |step: &Step| format!("<a href=\"#{0}\">{0}</a>", step.name);
         let links: String = self.steps.iter().map(link).collect();
-        let steps = self.steps.par_iter().map(step).collect::<io::Result<String>>()?;
+        let steps = self
+            .steps
+            .par_iter()
+            .map(step)
+            .collect::<io::Result<String>>()?;
         let (style, script) = (include_str!("page.css"), include_str!("page.js"));
         write!(
             out,
@@ -74,14 +79,29 @@ fn block(block: &Block) -> String {
     match block {
         Block::Sentence(sentence) => element("p", &text(sentence)),
         Block::Table { header, rows } => {
-            let header: String = header.iter().map(|name| element("th", &text(name))).collect();
-            let rows = rows.iter().map(|row| element("tr", &row.iter().map(cell).collect::<String>()));
-            element("table", &(element("tr", &header) + &rows.collect::<String>()))
+            let header: String = header
+                .iter()
+                .map(|name| element("th", &text(name)))
+                .collect();
+            let rows = rows
+                .iter()
+                .map(|row| element("tr", &row.iter().map(cell).collect::<String>()));
+            element(
+                "table",
+                &(element("tr", &header) + &rows.collect::<String>()),
+            )
         }
         Block::Product(terms) => {
             let [matrix, input, output] = terms.each_ref().map(|(name, matrix)| {
-                let row = |row: &Vec<f64>| row.iter().map(|&value| element("td", &number(value))).collect::<String>();
-                let rows: String = matrix.iter().map(|numbers| element("tr", &row(numbers))).collect();
+                let row = |row: &Vec<f64>| {
+                    row.iter()
+                        .map(|&value| element("td", &number(value)))
+                        .collect::<String>()
+                };
+                let rows: String = matrix
+                    .iter()
+                    .map(|numbers| element("tr", &row(numbers)))
+                    .collect();
                 element("table", &(element("caption", &text(name)) + &rows))
             });
             format!("<div class=\"product\">{matrix}<b>&times;</b>{input}<b>=</b>{output}</div>")
@@ -90,7 +110,12 @@ fn block(block: &Block) -> String {
 }
 
 fn cell(cell: &Cell) -> String {
-    let swatch = cell.swatch.map(|rgba| format!("<i style=\"--colour:#{:08x}\"></i>", u32::from_be_bytes(rgba)));
+    let swatch = cell.swatch.map(|rgba| {
+        format!(
+            "<i style=\"--colour:#{:08x}\"></i>",
+            u32::from_be_bytes(rgba)
+        )
+    });
     element("td", &(swatch.unwrap_or_default() + &text(&cell.text)))
 }
 

@@ -11,9 +11,15 @@ use zip::ZipArchive;
 
 /// Reads the archive's root document. Nothing is written to disk, and only what is used is unpacked.
 pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
-    let broken = |error| context.invalid("", format_args!("this is not a sound zip archive ({error})"));
+    let broken = |error| {
+        context.invalid(
+            "",
+            format_args!("this is not a sound zip archive ({error})"),
+        )
+    };
     let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
-    let (mut names, mut entries, mut models) = (MemoryResolver::default(), HashMap::new(), Vec::new());
+    let (mut names, mut entries, mut models) =
+        (MemoryResolver::default(), HashMap::new(), Vec::new());
     for index in 0..zip.len() {
         let entry = zip.by_index_raw(index).map_err(broken)?;
         let name = entry.name().map_err(broken)?.replace('\\', "/");
@@ -21,28 +27,58 @@ pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded>
             continue;
         }
         context.spend(Limit::UnpackedSize, entry.size())?;
-        let path: PathBuf = name.split('/').filter(|step| !matches!(*step, "" | "." | "..")).collect();
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dae")) {
+        let path: PathBuf = name
+            .split('/')
+            .filter(|step| !matches!(*step, "" | "." | ".."))
+            .collect();
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("dae"))
+        {
             models.push(path.clone());
         }
         names = names.with(&path, Vec::new());
         entries.insert(path, index);
     }
-    let archive = Archive { file: context.file, zip, names, entries };
+    let archive = Archive {
+        file: context.file,
+        zip,
+        names,
+        entries,
+    };
     let inside = context.inside_archive(&archive);
 
-    let named = archive.find("manifest.xml", context.file).ok().map(|manifest| {
-        let context = inside.in_file(&manifest.path);
-        let bytes = context.read_path(&manifest.path)?;
-        context.check(Limit::Elements, bytes.len())?;
-        let manifest = text(&bytes);
-        let manifest = roxmltree::Document::parse(manifest.trim()).map_err(|error| context.invalid("", error))?;
-        let root = manifest.descendants().find(|node| node.has_tag_name("dae_root")).and_then(|root| root.text());
-        context.find("", root.unwrap_or_default().split('#').next().unwrap_or_default())
-    });
-    let named = named.map(|path| context.tolerate(path, "the archive's first .dae file is read")).transpose()?;
-    let topmost = models.into_iter().min_by_key(|path| path.components().count());
-    let model = named.flatten().or(topmost.map(|path| context.file.join(path)));
+    let named = archive
+        .find("manifest.xml", context.file)
+        .ok()
+        .map(|manifest| {
+            let context = inside.in_file(&manifest.path);
+            let bytes = context.read_path(&manifest.path)?;
+            context.check(Limit::Elements, bytes.len())?;
+            let manifest = text(&bytes);
+            let manifest = roxmltree::Document::parse(manifest.trim())
+                .map_err(|error| context.invalid("", error))?;
+            let root = manifest
+                .descendants()
+                .find(|node| node.has_tag_name("dae_root"))
+                .and_then(|root| root.text());
+            context.find(
+                "",
+                root.unwrap_or_default()
+                    .split('#')
+                    .next()
+                    .unwrap_or_default(),
+            )
+        });
+    let named = named
+        .map(|path| context.tolerate(path, "the archive's first .dae file is read"))
+        .transpose()?;
+    let topmost = models
+        .into_iter()
+        .min_by_key(|path| path.components().count());
+    let model = named
+        .flatten()
+        .or(topmost.map(|path| context.file.join(path)));
     let model = model.ok_or_else(|| context.invalid("", "the archive holds no .dae file"))?;
     dae::read(&inside.in_file(&model), &inside.read_path(&model)?)
 }
@@ -58,12 +94,20 @@ struct Archive<'a> {
 
 impl Resolver for Archive<'_> {
     fn find(&self, reference: &str, from: &Path) -> std::result::Result<Found, ResolveError> {
-        let found = self.names.find(reference, from.strip_prefix(self.file).unwrap_or(from))?;
-        Ok(Found { path: self.file.join(found.path), ..found })
+        let found = self
+            .names
+            .find(reference, from.strip_prefix(self.file).unwrap_or(from))?;
+        Ok(Found {
+            path: self.file.join(found.path),
+            ..found
+        })
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {
-        let index = path.strip_prefix(self.file).ok().and_then(|path| self.entries.get(path));
+        let index = path
+            .strip_prefix(self.file)
+            .ok()
+            .and_then(|path| self.entries.get(path));
         let mut zip = self.zip.clone();
         let entry = zip.by_index(*index.ok_or(io::ErrorKind::NotFound)?)?;
         // The stated size is what was held against the limit. Reading on to the end tests the checksum.

@@ -48,17 +48,36 @@ pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result
     let mut result = Effect::default();
     result.material.name = material.label().into();
     let instance = material.child("instance_effect").unwrap_or(material);
-    let Some(effect) = instance.follow("url", &["effect"], "its material is drawn as white") else { return Ok(result) };
+    let Some(effect) = instance.follow("url", &["effect"], "its material is drawn as white") else {
+        return Ok(result);
+    };
     effect.charge_for_reading()?;
-    let is_shader = |element: &Element| matches!(element.tag(), "constant" | "lambert" | "phong" | "blinn");
-    let techniques = effect.children_named("profile_COMMON").flat_map(|profile| profile.children_named("technique"));
+    let is_shader =
+        |element: &Element| matches!(element.tag(), "constant" | "lambert" | "phong" | "blinn");
+    let techniques = effect
+        .children_named("profile_COMMON")
+        .flat_map(|profile| profile.children_named("technique"));
     let Some(shader) = techniques.flat_map(Element::children).find(is_shader) else {
-        effect.warn(format_args!("effect \"{}\" has no common-profile shader; it is drawn as white", effect.label()));
+        effect.warn(format_args!(
+            "effect \"{}\" has no common-profile shader; it is drawn as white",
+            effect.label()
+        ));
         return Ok(result);
     };
     let technique = shader.parent().unwrap_or(effect);
-    let parameters = Parameters::new([effect, technique.parent().unwrap_or(effect), technique, instance]);
-    Reader { shader, parameters, images, result: &mut result }.read(effect)?;
+    let parameters = Parameters::new([
+        effect,
+        technique.parent().unwrap_or(effect),
+        technique,
+        instance,
+    ]);
+    Reader {
+        shader,
+        parameters,
+        images,
+        result: &mut result,
+    }
+    .read(effect)?;
     Ok(result)
 }
 
@@ -72,14 +91,25 @@ struct Reader<'r, 'a> {
 impl<'a> Reader<'_, 'a> {
     fn read(&mut self, effect: Element<'a>) -> Result<()> {
         let is_constant = self.shader.tag() == "constant";
-        let has = |channel| self.shader.child(channel).is_some_and(|it| it.children().next().is_some());
+        let has = |channel| {
+            self.shader
+                .child(channel)
+                .is_some_and(|it| it.children().next().is_some())
+        };
         // A constant shader's one colour is its emission, but SketchUp gives a line's as <transparent>.
         let base_channel = match ["diffuse", "emission", "transparent"] {
-            choices if is_constant => choices.into_iter().find(|channel| has(channel)).unwrap_or("emission"),
+            choices if is_constant => choices
+                .into_iter()
+                .find(|channel| has(channel))
+                .unwrap_or("emission"),
             _ => "diffuse",
         };
         let base = self.mapping(base_channel)?;
-        let base_colour = if base.is_some() { Some(Vec3::ONE) } else { self.colour(base_channel) };
+        let base_colour = if base.is_some() {
+            Some(Vec3::ONE)
+        } else {
+            self.colour(base_channel)
+        };
         if base_channel != "emission" {
             self.result.material.emissive = self.colour_or_map("emission", Slot::Emissive)?;
         }
@@ -88,14 +118,29 @@ impl<'a> Reader<'_, 'a> {
 
         let material = &mut self.result.material;
         let shows_otherwise = material.emissive != Vec3::ZERO
-            || material.ambient.is_some_and(|ambient| ambient != Vec3::ZERO)
-            || matches!(material.shading, Shading::Phong { .. } | Shading::Blinn { .. });
-        material.base = base_colour.unwrap_or(if shows_otherwise { Vec3::ZERO } else { Vec3::ONE }).into();
-        material.double_sided = effect.descendants().any(|it| it.tag() == "double_sided" && it.is_true());
+            || material
+                .ambient
+                .is_some_and(|ambient| ambient != Vec3::ZERO)
+            || matches!(
+                material.shading,
+                Shading::Phong { .. } | Shading::Blinn { .. }
+            );
+        material.base = base_colour
+            .unwrap_or(if shows_otherwise {
+                Vec3::ZERO
+            } else {
+                Vec3::ONE
+            })
+            .into();
+        material.double_sided = effect
+            .descendants()
+            .any(|it| it.tag() == "double_sided" && it.is_true());
         self.result.lacks_base = base_colour.is_none();
         self.transparency(base)?;
 
-        let bump = effect.descendants().find(|it| it.tag() == "bump" && it.child("texture").is_some());
+        let bump = effect
+            .descendants()
+            .find(|it| it.tag() == "bump" && it.child("texture").is_some());
         if let Some(mapping) = self.parameters.mapping(bump, self.images)? {
             let amount = bump.and_then(|bump| bump.descendant("amount")?.float());
             self.result.material.normal_scale = amount.unwrap_or(1.0) as f32;
@@ -110,22 +155,35 @@ impl<'a> Reader<'_, 'a> {
             "lambert" => return Ok(Shading::Lambert),
             model => model == "blinn",
         };
-        let shininess = self.parameters.float(self.shader.child("shininess")).unwrap_or(20.0);
+        let shininess = self
+            .parameters
+            .float(self.shader.child("shininess"))
+            .unwrap_or(20.0);
         // An exponent of 0 would spread the highlight over everything; exporters write it for "none".
-        let specular = if shininess > 0.0 { self.colour_or_map("specular", Slot::Specular)? } else { Vec3::ZERO };
+        let specular = if shininess > 0.0 {
+            self.colour_or_map("specular", Slot::Specular)?
+        } else {
+            Vec3::ZERO
+        };
         Ok(match specular {
             Vec3::ZERO => Shading::Lambert,
             // Blinn's shininess may be a fraction of the greatest exponent, OpenGL's 128.
-            _ if is_blinn => {
-                Shading::Blinn { specular, shininess: shininess * if shininess <= 1.0 { 128.0 } else { 1.0 } }
-            }
-            _ => Shading::Phong { specular, shininess },
+            _ if is_blinn => Shading::Blinn {
+                specular,
+                shininess: shininess * if shininess <= 1.0 { 128.0 } else { 1.0 },
+            },
+            _ => Shading::Phong {
+                specular,
+                shininess,
+            },
         })
     }
 
     /// Sets the opacity, and adds the maps that may carry it.
     fn transparency(&mut self, base: Option<Mapping<'a>>) -> Result<()> {
-        let own = self.mapping("transparent")?.filter(|own| own.image != ImageId::default());
+        let own = self
+            .mapping("transparent")?
+            .filter(|own| own.image != ImageId::default());
         let image = match (own, base) {
             (None, _) => Image::None,
             (Some(own), Some(base)) if own.image == base.image => Image::SameAsBase,
@@ -144,29 +202,47 @@ impl<'a> Reader<'_, 'a> {
         if let Some(base) = base {
             let is_see_through = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
             let hide_alpha = is_see_through && transparency.map != OpacityMap::BaseAlpha;
-            self.add_map(Slot::Base, base, if hide_alpha { Usage::SolidColour } else { Usage::Colour });
+            self.add_map(
+                Slot::Base,
+                base,
+                if hide_alpha {
+                    Usage::SolidColour
+                } else {
+                    Usage::Colour
+                },
+            );
         }
         Ok(())
     }
 
     /// In linear light.
     fn colour(&self, channel: &str) -> Option<Vec3> {
-        let [r, g, b, _] = self.parameters.colour(self.shader.child(channel))?.map(|value| value.min(1.0));
+        let [r, g, b, _] = self
+            .parameters
+            .colour(self.shader.child(channel))?
+            .map(|value| value.min(1.0));
         Some(Colour::srgb(r, g, b).rgb())
     }
 
     /// A channel's colour; or white, if it has a texture.
     fn colour_or_map(&mut self, channel: &str, slot: Slot) -> Result<Vec3> {
-        let Some(mapping) = self.mapping(channel)? else { return Ok(self.colour(channel).unwrap_or_default()) };
+        let Some(mapping) = self.mapping(channel)? else {
+            return Ok(self.colour(channel).unwrap_or_default());
+        };
         self.add_map(slot, mapping, Usage::Colour);
         Ok(Vec3::ONE)
     }
 
     fn mapping(&mut self, channel: &str) -> Result<Option<Mapping<'a>>> {
-        self.parameters.mapping(self.shader.child(channel), self.images)
+        self.parameters
+            .mapping(self.shader.child(channel), self.images)
     }
 
     fn add_map(&mut self, slot: Slot, mapping: Mapping<'a>, usage: Usage) {
-        self.result.maps.push((slot, self.images.loader.request(mapping.image, usage), mapping));
+        self.result.maps.push((
+            slot,
+            self.images.loader.request(mapping.image, usage),
+            mapping,
+        ));
     }
 }

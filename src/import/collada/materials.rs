@@ -33,14 +33,30 @@ pub(super) type Bindings<'a> = HashMap<&'a str, Binding>;
 
 impl<'a> Effects<'a> {
     pub fn new() -> Self {
-        Self { effects: vec![Effect::default()], by_material: HashMap::new(), images: Images::default() }
+        Self {
+            effects: vec![Effect::default()],
+            by_material: HashMap::new(),
+            images: Images::default(),
+        }
     }
 
     /// Reads what an instance binds to the symbols of a geometry's primitives.
-    pub fn bind(&mut self, instance: Element<'a>, primitives: &[Element<'a>]) -> Result<Bindings<'a>> {
-        let listed = instance.children_named("bind_material").flat_map(Element::descendants);
-        let listed: Vec<_> = listed.filter(|element| element.tag() == "instance_material").collect();
-        let by_symbol: HashMap<_, _> = listed.iter().rev().map(|&it| (it.attribute("symbol"), it)).collect();
+    pub fn bind(
+        &mut self,
+        instance: Element<'a>,
+        primitives: &[Element<'a>],
+    ) -> Result<Bindings<'a>> {
+        let listed = instance
+            .children_named("bind_material")
+            .flat_map(Element::descendants);
+        let listed: Vec<_> = listed
+            .filter(|element| element.tag() == "instance_material")
+            .collect();
+        let by_symbol: HashMap<_, _> = listed
+            .iter()
+            .rev()
+            .map(|&it| (it.attribute("symbol"), it))
+            .collect();
         let mut bindings = Bindings::new();
         for &primitive in primitives {
             let symbol = primitive.attribute("material");
@@ -48,14 +64,23 @@ impl<'a> Effects<'a> {
                 continue;
             }
             let bound = by_symbol.get(&symbol);
-            let by_id = symbol.filter(|_| bound.is_none()).and_then(|id| primitive.lookup(id, &["material"]));
+            let by_id = symbol
+                .filter(|_| bound.is_none())
+                .and_then(|id| primitive.lookup(id, &["material"]));
             let binding = match (bound, by_id, listed.as_slice()) {
                 (Some(&bound), ..) => self.binding(bound)?,
-                (None, Some(material), _) => Binding { effect: self.effect(material)?, sets: Vec::new() },
-                (None, None, &[only]) if symbol.is_none() || primitives.len() == 1 => self.binding(only)?,
+                (None, Some(material), _) => Binding {
+                    effect: self.effect(material)?,
+                    sets: Vec::new(),
+                },
+                (None, None, &[only]) if symbol.is_none() || primitives.len() == 1 => {
+                    self.binding(only)?
+                }
                 (None, None, _) => {
                     if let Some(symbol) = symbol {
-                        instance.warn(format_args!("no material is bound to \"{symbol}\"; it is drawn as white"));
+                        instance.warn(format_args!(
+                            "no material is bound to \"{symbol}\"; it is drawn as white"
+                        ));
                     }
                     Binding::default()
                 }
@@ -72,11 +97,17 @@ impl<'a> Effects<'a> {
         let effect = self.effect(material)?;
         let set = |texcoord| {
             let mut inputs = bound.children_named("bind_vertex_input");
-            inputs.find(|input| input.attribute("semantic") == Some(texcoord))?.count_attribute("input_set")
+            inputs
+                .find(|input| input.attribute("semantic") == Some(texcoord))?
+                .count_attribute("input_set")
         };
         Ok(Binding {
             effect,
-            sets: self.effects[effect].maps.iter().map(|(.., mapping)| set(mapping.texcoord)).collect(),
+            sets: self.effects[effect]
+                .maps
+                .iter()
+                .map(|(.., mapping)| set(mapping.texcoord))
+                .collect(),
         })
     }
 
@@ -90,14 +121,22 @@ impl<'a> Effects<'a> {
 
     /// If a binding has a normal map: the set of texture coordinates that it is bound to, if any.
     pub fn normal_map_set(&self, binding: &Binding) -> Option<Option<usize>> {
-        let map = self.effects[binding.effect].maps.iter().position(|&(slot, ..)| slot == Slot::Normal)?;
+        let map = self.effects[binding.effect]
+            .maps
+            .iter()
+            .position(|&(slot, ..)| slot == Slot::Normal)?;
         Some(binding.sets.get(map).copied().flatten())
     }
 
     /// Decodes the textures.
     pub fn finish(self, root: Element) -> Result<Materials<'a>> {
         let textures = self.images.loader.decode(&root.context())?;
-        Ok(Materials { effects: self.effects, textures, opacities: Opacities::default(), made: HashMap::new() })
+        Ok(Materials {
+            effects: self.effects,
+            textures,
+            opacities: Opacities::default(),
+            made: HashMap::new(),
+        })
     }
 }
 
@@ -120,9 +159,20 @@ struct Variant {
 }
 
 impl Materials<'_> {
-    pub fn get(&mut self, bindings: &Bindings, primitive: &Primitive, double_sided: bool) -> Arc<Material> {
+    pub fn get(
+        &mut self,
+        bindings: &Bindings,
+        primitive: &Primitive,
+        double_sided: bool,
+    ) -> Arc<Material> {
         let binding = &bindings[primitive.element.attribute("material").unwrap_or_default()];
-        let uv_set = |&set: &Option<usize>| primitive.uv_sets.iter().position(|&it| Some(it) == set).unwrap_or(0);
+        let uv_set = |&set: &Option<usize>| {
+            primitive
+                .uv_sets
+                .iter()
+                .position(|&it| Some(it) == set)
+                .unwrap_or(0)
+        };
         let variant = Variant {
             effect: binding.effect,
             uv_sets: binding.sets.iter().map(uv_set).collect(),
@@ -156,11 +206,19 @@ impl Materials<'_> {
                 continue;
             };
             let uv_set = variant.uv_sets.get(index).copied().unwrap_or(0);
-            *slot.of(&mut material) =
-                Some(Map { sampler: mapping.sampler, uv_set, uv_transform: mapping.uv_transform, ..Map::new(texture) });
+            *slot.of(&mut material) = Some(Map {
+                sampler: mapping.sampler,
+                uv_set,
+                uv_transform: mapping.uv_transform,
+                ..Map::new(texture)
+            });
         }
-        let map = effect.opacity_from.and_then(|slot| slot.of(&mut material).clone());
-        material.alpha = self.opacities.alpha_mode(material.base.a < 1.0 || variant.has_vertex_alpha, &map);
+        let map = effect
+            .opacity_from
+            .and_then(|slot| slot.of(&mut material).clone());
+        material.alpha = self
+            .opacities
+            .alpha_mode(material.base.a < 1.0 || variant.has_vertex_alpha, &map);
         material
     }
 }

@@ -12,14 +12,20 @@ const PIECE: usize = 128 << 10;
 impl Element<'_> {
     /// Its text as a list of numbers.
     pub fn floats(self) -> Result<Vec<f64>> {
-        list(self, |text| fast_float2::parse_partial(text).ok(), |word| unusual_float(self, word), "a number")
+        list(
+            self,
+            |text| fast_float2::parse_partial(text).ok(),
+            |word| unusual_float(self, word),
+            "a number",
+        )
     }
 
     /// Its text as a list of indices or counts. The -1 that exporters write for "none" becomes [`ABSENT`].
     pub fn indices(self) -> Result<Vec<u32>> {
         let unusual = |word: &str| match word.trim_end_matches(',').parse::<f64>().ok()? {
             -1.0 => Some(ABSENT),
-            index => ((0.0..f64::from(ABSENT)).contains(&index) && index.fract() == 0.0).then_some(index as u32),
+            index => ((0.0..f64::from(ABSENT)).contains(&index) && index.fract() == 0.0)
+                .then_some(index as u32),
         };
         list(self, leading_index, unusual, "an index or count in range")
     }
@@ -41,7 +47,8 @@ impl Element<'_> {
 
     /// The count or offset in an attribute, if there is one.
     pub fn count_attribute(self, name: &str) -> Option<usize> {
-        self.float_attribute(name).map(|count| count.min(f64::from(u32::MAX)) as usize)
+        self.float_attribute(name)
+            .map(|count| count.min(f64::from(u32::MAX)) as usize)
     }
 
     /// Whether its text is a yes.
@@ -52,13 +59,19 @@ impl Element<'_> {
 
     /// Its text as red, green, blue and alpha, still in sRGB. Anything else is warned of, and gives `None`.
     pub fn colour(self) -> Option<[f32; 4]> {
-        let numbers = self.floats().ok().filter(|numbers| numbers.iter().all(|number| number.is_finite()));
+        let numbers = self
+            .floats()
+            .ok()
+            .filter(|numbers| numbers.iter().all(|number| number.is_finite()));
         let colour = match numbers.as_deref() {
             Some(&[grey]) => [grey, grey, grey, 1.0],
             Some(&[r, g, b]) => [r, g, b, 1.0],
             Some(&[r, g, b, a, ..]) => [r, g, b, a],
             _ => {
-                self.warn(format_args!("\"{:.60}\" is not a colour; it is ignored", self.text()));
+                self.warn(format_args!(
+                    "\"{:.60}\" is not a colour; it is ignored",
+                    self.text()
+                ));
                 return None;
             }
         };
@@ -66,9 +79,15 @@ impl Element<'_> {
     }
 
     fn finite(self, word: &str, what: &str) -> Option<f64> {
-        let number = word.parse().ok().or_else(|| unusual_float(self, word)).filter(|number: &f64| number.is_finite());
+        let number = word
+            .parse()
+            .ok()
+            .or_else(|| unusual_float(self, word))
+            .filter(|number: &f64| number.is_finite());
         if number.is_none() {
-            self.warn(format_args!("{what} \"{word:.60}\" is not a number; it is ignored"));
+            self.warn(format_args!(
+                "{what} \"{word:.60}\" is not a number; it is ignored"
+            ));
         }
         number
     }
@@ -77,7 +96,12 @@ impl Element<'_> {
 /// The usual index at the start of `text`, and its length.
 fn leading_index(text: &[u8]) -> Option<(u32, usize)> {
     let (mut index, mut length) = (0, 0);
-    for digit in text.iter().take(9).map(|byte| byte.wrapping_sub(b'0')).take_while(|&digit| digit < 10) {
+    for digit in text
+        .iter()
+        .take(9)
+        .map(|byte| byte.wrapping_sub(b'0'))
+        .take_while(|&digit| digit < 10)
+    {
         (index, length) = (index * 10 + u32::from(digit), length + 1);
     }
     (length > 0).then_some((index, length))
@@ -113,8 +137,12 @@ fn list<T: Copy + Send + Sync>(
                 let run = &piece[at..word_end(piece, at)];
                 // Text pasted from a web page has other spaces than XML's.
                 for word in run.split_whitespace() {
-                    let wrong =
-                        || element.invalid(format_args!("\"{word:.60}\" in <{}> is not {expected}", element.tag()));
+                    let wrong = || {
+                        element.invalid(format_args!(
+                            "\"{word:.60}\" in <{}> is not {expected}",
+                            element.tag()
+                        ))
+                    };
                     numbers.push(unusual(word).ok_or_else(wrong)?);
                 }
                 at += run.len();
@@ -135,7 +163,11 @@ fn list<T: Copy + Send + Sync>(
     // A batch at a time, so that the pieces' lists stay in cache, and the whole is not held twice.
     let mut numbers = Vec::new();
     for batch in pieces.chunks(8 * rayon::current_num_threads()) {
-        for piece in batch.par_iter().map(|piece| parse(piece)).collect::<Vec<Result<_>>>() {
+        for piece in batch
+            .par_iter()
+            .map(|piece| parse(piece))
+            .collect::<Vec<Result<_>>>()
+        {
             numbers.extend_from_slice(&piece?);
         }
     }
@@ -143,5 +175,7 @@ fn list<T: Copy + Send + Sync>(
 }
 
 fn word_end(text: &str, from: usize) -> usize {
-    (from..text.len()).find(|&at| text.as_bytes()[at] <= b' ').unwrap_or(text.len())
+    (from..text.len())
+        .find(|&at| text.as_bytes()[at] <= b' ')
+        .unwrap_or(text.len())
 }

@@ -18,14 +18,18 @@ pub(super) fn operation(element: Element) -> Result<Option<Operation>> {
     };
     let (tag, numbers, mut operation) = (element.tag(), element.floats()?, at_rest);
     if numbers.is_empty() || numbers.iter().any(|number| !number.is_finite()) {
-        element.warn(format_args!("a <{tag}> is empty or not finite; it is ignored"));
+        element.warn(format_args!(
+            "a <{tag}> is empty or not finite; it is ignored"
+        ));
         return Ok(Some(at_rest));
     }
     let slots = operation.numbers_mut();
     let (found, needed) = (numbers.len(), slots.len());
     // A matrix's last row may be left out.
     if found != needed && (found, needed) != (12, 16) {
-        return Err(element.invalid(format_args!("<{tag}> has {found} numbers, but needs {needed}")));
+        return Err(element.invalid(format_args!(
+            "<{tag}> has {found} numbers, but needs {needed}"
+        )));
     }
     slots[..found].copy_from_slice(&numbers);
     match numbers.get(12..) {

@@ -55,10 +55,27 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(root: Element<'a>) -> Result<Self> {
         let convention = Convention::of(root);
-        let (templates, by_element, instances, primitives, by_geometry, unread) = Default::default();
-        let mut plan =
-            Self { root, axes: convention.axes(), templates, by_element, instances, primitives, by_geometry, unread };
-        let top = plan.helper(None, "", Convention { metres: 1.0, ..convention }.converting(convention));
+        let (templates, by_element, instances, primitives, by_geometry, unread) =
+            Default::default();
+        let mut plan = Self {
+            root,
+            axes: convention.axes(),
+            templates,
+            by_element,
+            instances,
+            primitives,
+            by_geometry,
+            unread,
+        };
+        let top = plan.helper(
+            None,
+            "",
+            Convention {
+                metres: 1.0,
+                ..convention
+            }
+            .converting(convention),
+        );
         plan.read_scene(top, convention)?;
         while let Some((template, convention)) = plan.unread.pop() {
             plan.read_node(template, convention)?;
@@ -69,12 +86,16 @@ impl<'a> Plan<'a> {
 
     fn read_scene(&mut self, top: usize, convention: Convention) -> Result<()> {
         let root = self.root;
-        let chosen = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
-        let chosen = chosen.and_then(|it| it.follow("url", &["visual_scene"], "the first one is drawn"));
+        let chosen = root
+            .child("scene")
+            .and_then(|scene| scene.child("instance_visual_scene"));
+        let chosen =
+            chosen.and_then(|it| it.follow("url", &["visual_scene"], "the first one is drawn"));
         let has_nodes = |scene: &Element| scene.child("node").is_some();
-        if let Some(scene) =
-            chosen.or_else(|| root.in_libraries("library_visual_scenes", "visual_scene").find(has_nodes))
-        {
+        if let Some(scene) = chosen.or_else(|| {
+            root.in_libraries("library_visual_scenes", "visual_scene")
+                .find(has_nodes)
+        }) {
             self.templates[top].name = scene.label();
             let of_scene = Convention::of(scene);
             let holder = self.converted(top, convention, of_scene);
@@ -89,17 +110,26 @@ impl<'a> Plan<'a> {
     }
 
     fn read_node(&mut self, template: usize, convention: Convention) -> Result<()> {
-        let Some(node) = self.templates[template].element else { return Ok(()) };
+        let Some(node) = self.templates[template].element else {
+            return Ok(());
+        };
         for child in node.children() {
             if let Some(operation) = operation(child)? {
                 self.templates[template].operations.push(operation);
-                self.templates[template].sids.push(child.attribute("sid").unwrap_or_default());
+                self.templates[template]
+                    .sids
+                    .push(child.attribute("sid").unwrap_or_default());
             }
         }
         self.read_contents(template, node, convention)
     }
 
-    fn read_contents(&mut self, template: usize, node: Element<'a>, convention: Convention) -> Result<()> {
+    fn read_contents(
+        &mut self,
+        template: usize,
+        node: Element<'a>,
+        convention: Convention,
+    ) -> Result<()> {
         const LEFT_OUT: &str = "it is left out";
         for child in node.children() {
             let tags: &[&str] = match child.tag() {
@@ -114,9 +144,13 @@ impl<'a> Plan<'a> {
                 "instance_light" => &["light"],
                 _ => continue,
             };
-            let Some(target) = child.follow("url", tags, LEFT_OUT) else { continue };
+            let Some(target) = child.follow("url", tags, LEFT_OUT) else {
+                continue;
+            };
             match target.tag() {
-                "node" | "visual_scene" => self.add_child(template, convention, target, Convention::of(target)),
+                "node" | "visual_scene" => {
+                    self.add_child(template, convention, target, Convention::of(target))
+                }
                 "camera" => {
                     target.charge_for_reading()?;
                     let holder = self.with_room(template, target, |it| it.camera.is_none());
@@ -133,11 +167,21 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn add_child(&mut self, parent: usize, of_parent: Convention, node: Element<'a>, of_node: Convention) {
+    fn add_child(
+        &mut self,
+        parent: usize,
+        of_parent: Convention,
+        node: Element<'a>,
+        of_node: Convention,
+    ) {
         let parent = self.converted(parent, of_parent, of_node);
         let child = *self.by_element.entry(node).or_insert_with(|| {
             self.unread.push((self.templates.len(), of_node));
-            self.templates.push(Template { element: Some(node), name: node.label(), ..Template::default() });
+            self.templates.push(Template {
+                element: Some(node),
+                name: node.label(),
+                ..Template::default()
+            });
             self.templates.len() - 1
         });
         self.templates[parent].children.push(child);
@@ -150,24 +194,40 @@ impl<'a> Plan<'a> {
         target: Element<'a>,
         of_node: Convention,
     ) -> Result<()> {
-        let Some(rigging) = Rigging::of(target)? else { return Ok(()) };
+        let Some(rigging) = Rigging::of(target)? else {
+            return Ok(());
+        };
         let primitives = *self.by_geometry.entry(rigging.geometry).or_insert_with(|| {
-            self.primitives.push(geometry::primitives_of(rigging.geometry).collect());
+            self.primitives
+                .push(geometry::primitives_of(rigging.geometry).collect());
             self.primitives.len() - 1
         });
         let holder = self.converted(node, of_node, Convention::of(rigging.geometry));
         self.templates[holder].instances.push(self.instances.len());
-        self.instances.push(Instance { element, rigging, primitives });
+        self.instances.push(Instance {
+            element,
+            rigging,
+            primitives,
+        });
         Ok(())
     }
 
     /// `parent`; or, if its child has other units or another up axis, a helper under it that converts.
     fn converted(&mut self, parent: usize, of_parent: Convention, of_child: Convention) -> usize {
-        if of_child == of_parent { parent } else { self.helper(Some(parent), "", of_parent.converting(of_child)) }
+        if of_child == of_parent {
+            parent
+        } else {
+            self.helper(Some(parent), "", of_parent.converting(of_child))
+        }
     }
 
     /// A scene's node holds one camera and one light; more go on helpers.
-    fn with_room(&mut self, node: usize, item: Element<'a>, has_room: impl Fn(&Template) -> bool) -> usize {
+    fn with_room(
+        &mut self,
+        node: usize,
+        item: Element<'a>,
+        has_room: impl Fn(&Template) -> bool,
+    ) -> usize {
         if node > 0 && has_room(&self.templates[node]) {
             node
         } else {
@@ -176,10 +236,18 @@ impl<'a> Plan<'a> {
     }
 
     fn helper(&mut self, parent: Option<usize>, name: &'a str, transform: Transform) -> usize {
-        let operations = Vec::from_iter((transform != Transform::IDENTITY).then(|| Operation::matrix(&transform)));
+        let operations = Vec::from_iter(
+            (transform != Transform::IDENTITY).then(|| Operation::matrix(&transform)),
+        );
         let helper = self.templates.len();
-        self.templates.push(Template { name, operations, ..Template::default() });
-        parent.into_iter().for_each(|parent| self.templates[parent].children.push(helper));
+        self.templates.push(Template {
+            name,
+            operations,
+            ..Template::default()
+        });
+        parent
+            .into_iter()
+            .for_each(|parent| self.templates[parent].children.push(helper));
         helper
     }
 
@@ -199,7 +267,9 @@ impl<'a> Plan<'a> {
                     (State::Counted { .. }, _) => {}
                     (State::Open, Some(node)) => {
                         let id = node.attribute("id").unwrap_or(node.label());
-                        return Err(node.invalid(format_args!("node \"{id}\" holds itself, through <instance_node>")));
+                        return Err(node.invalid(format_args!(
+                            "node \"{id}\" holds itself, through <instance_node>"
+                        )));
                     }
                     _ => {
                         states[child] = State::Open;
@@ -209,13 +279,19 @@ impl<'a> Plan<'a> {
                 continue;
             }
             let template = &self.templates[*index];
-            let parts =
-                template.instances.iter().map(|&it| self.primitives[self.instances[it].primitives].len().max(1));
+            let parts = template
+                .instances
+                .iter()
+                .map(|&it| self.primitives[self.instances[it].primitives].len().max(1));
             // Each place gets its own copy of the name and, if it moves, of the operations.
             let bulk = template.name.len() / 128 + template.operations.len() / 8;
             let (mut size, mut depth) = ((1 + bulk + parts.sum::<usize>()) as u64, 0);
             for &child in &template.children {
-                if let State::Counted { size: more, depth: below } = states[child] {
+                if let State::Counted {
+                    size: more,
+                    depth: below,
+                } = states[child]
+                {
                     (size, depth) = (size.saturating_add(more), depth.max(below + 1));
                 }
             }

@@ -24,17 +24,31 @@ impl<'a> Rigging<'a> {
             }
             seen.push(target);
             target.context().check(Limit::Nesting, seen.len())?;
-            let control = target.children().take(8).find(|it| matches!(it.tag(), "skin" | "morph")).unwrap_or(target);
-            let slot = if control.tag() == "skin" { &mut skin } else { &mut morph };
+            let control = target
+                .children()
+                .take(8)
+                .find(|it| matches!(it.tag(), "skin" | "morph"))
+                .unwrap_or(target);
+            let slot = if control.tag() == "skin" {
+                &mut skin
+            } else {
+                &mut morph
+            };
             if *slot.get_or_insert(control) != control {
                 control.warn("a mesh can have one skin and one morph; the others are ignored");
             }
-            let Some(source) = control.follow("source", &["geometry", "controller"], "it is left out") else {
+            let Some(source) =
+                control.follow("source", &["geometry", "controller"], "it is left out")
+            else {
                 return Ok(None);
             };
             target = source;
         }
-        Ok(Some(Self { geometry: target, skin, morph }))
+        Ok(Some(Self {
+            geometry: target,
+            skin,
+            morph,
+        }))
     }
 
     pub fn deforms(&self) -> bool {
@@ -43,13 +57,18 @@ impl<'a> Rigging<'a> {
 
     /// The geometry of each morph target, where it exists.
     pub fn morph_targets(&self) -> Result<Vec<Option<Element<'a>>>> {
-        let Some(source) = self.morph.and_then(|morph| morph_source(morph, "MORPH_TARGET")) else {
+        let Some(source) = self
+            .morph
+            .and_then(|morph| morph_source(morph, "MORPH_TARGET"))
+        else {
             return Ok(Vec::new());
         };
         let target = |id: &String| {
             let target = source.lookup(id, &["geometry"]);
             if target.is_none() {
-                source.warn(format_args!("there is no geometry \"{id}\"; that morph target is left out"));
+                source.warn(format_args!(
+                    "there is no geometry \"{id}\"; that morph target is left out"
+                ));
             }
             target
         };

@@ -36,7 +36,11 @@ impl<'a> Skeletons<'a> {
             index
         });
         let mut ends: Vec<usize> = (1..=scene.nodes().len()).collect();
-        for (node, parent) in scene.nodes().rev().filter_map(|(node, _)| Some((node, scene.parent(node)?))) {
+        for (node, parent) in scene
+            .nodes()
+            .rev()
+            .filter_map(|(node, _)| Some((node, scene.parent(node)?)))
+        {
             ends[parent.index()] = ends[parent.index()].max(ends[node.index()]);
         }
         Self { by_key, ends }
@@ -45,18 +49,34 @@ impl<'a> Skeletons<'a> {
     /// The nodes that an instance's `<skeleton>`s name.
     pub fn roots(&self, instance: Element, near: NodeId, scene: &Scene) -> Vec<NodeId> {
         let root = |skeleton: Element| {
-            let id = skeleton.lookup(&skeleton.text(), &["node"])?.attribute("id")?;
+            let id = skeleton
+                .lookup(&skeleton.text(), &["node"])?
+                .attribute("id")?;
             self.nearest(self.by_key[Self::ID].get(id)?, near, scene)
         };
         // Some exporters list every joint. Those past the first few are still found, as the nearest.
-        instance.children_named("skeleton").take(64).filter_map(root).collect()
+        instance
+            .children_named("skeleton")
+            .take(64)
+            .filter_map(root)
+            .collect()
     }
 
     /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
-    pub fn joint(&self, name: &str, roots: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
+    pub fn joint(
+        &self,
+        name: &str,
+        roots: &[NodeId],
+        near: NodeId,
+        scene: &Scene,
+    ) -> Option<NodeId> {
         let find = |indexes: &[Index], key: &str| {
             let mut candidates = indexes.iter().filter_map(|index| index.get(key));
-            let under_roots = |nodes: &Vec<NodeId>| roots.iter().find_map(|&root| first_in(nodes, self.run(root)));
+            let under_roots = |nodes: &Vec<NodeId>| {
+                roots
+                    .iter()
+                    .find_map(|&root| first_in(nodes, self.run(root)))
+            };
             let rooted = candidates.clone().find_map(under_roots);
             rooted.or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
         };
@@ -68,16 +88,24 @@ impl<'a> Skeletons<'a> {
             let start = find(&self.by_key[Self::ID..=Self::ID], id).or_else(|| anywhere(id));
             let start = start.or_else(|| anywhere(sids.next()?))?;
             sids.try_fold(start, |node, sid| {
-                first_in(self.by_key[Self::SID].get(sid)?, node.index() + 1..self.run(node).end)
+                first_in(
+                    self.by_key[Self::SID].get(sid)?,
+                    node.index() + 1..self.run(node).end,
+                )
             })
         };
-        anywhere(name).or_else(by_path).or_else(|| anywhere(name.rsplit_once('/')?.1))
+        anywhere(name)
+            .or_else(by_path)
+            .or_else(|| anywhere(name.rsplit_once('/')?.1))
     }
 
     /// The one that shares the deepest ancestor with `near`.
     fn nearest(&self, nodes: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        let mut lineage = std::iter::successors(Some(near), |&node| scene.parent(node)).filter(|_| nodes.len() > 1);
-        lineage.find_map(|ancestor| first_in(nodes, self.run(ancestor))).or(nodes.first().copied())
+        let mut lineage = std::iter::successors(Some(near), |&node| scene.parent(node))
+            .filter(|_| nodes.len() > 1);
+        lineage
+            .find_map(|ancestor| first_in(nodes, self.run(ancestor)))
+            .or(nodes.first().copied())
     }
 
     fn run(&self, node: NodeId) -> Range<usize> {
@@ -86,5 +114,8 @@ impl<'a> Skeletons<'a> {
 }
 
 fn first_in(nodes: &[NodeId], run: Range<usize>) -> Option<NodeId> {
-    nodes.get(nodes.partition_point(|node| node.index() < run.start)).copied().filter(|node| node.index() < run.end)
+    nodes
+        .get(nodes.partition_point(|node| node.index() < run.start))
+        .copied()
+        .filter(|node| node.index() < run.end)
 }

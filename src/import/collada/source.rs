@@ -4,7 +4,13 @@ use super::document::Element;
 use crate::import::messages::Result;
 
 /// The arrays that an accessor can read.
-pub(super) const ARRAYS: &[&str] = &["float_array", "int_array", "Name_array", "IDREF_array", "SIDREF_array"];
+pub(super) const ARRAYS: &[&str] = &[
+    "float_array",
+    "int_array",
+    "Name_array",
+    "IDREF_array",
+    "SIDREF_array",
+];
 
 /// No row that is read here is wider, so a wider one is only read this far.
 const WIDEST_ROW: usize = 4096;
@@ -37,20 +43,27 @@ impl Table<f64> {
     pub fn vectors<const N: usize>(&self, default: [f64; N]) -> impl Iterator<Item = [f64; N]> {
         (0..self.rows).map(move |row| {
             let row = &self.values[self.offset + row * self.stride..];
-            std::array::from_fn(|i| self.columns.get(i).map_or(default[i], |&column| row[column]))
+            std::array::from_fn(|i| {
+                self.columns
+                    .get(i)
+                    .map_or(default[i], |&column| row[column])
+            })
         })
     }
 }
 
 /// All the numbers of a source, if there is one.
 pub(super) fn numbers_of(source: Option<Element>) -> Result<Vec<f64>> {
-    source.map_or(Ok(Vec::new()), |source| Ok(Table::read(source, Rows::AsCounted, |array| array.floats())?.flat()))
+    source.map_or(Ok(Vec::new()), |source| {
+        Ok(Table::read(source, Rows::AsCounted, |array| array.floats())?.flat())
+    })
 }
 
 /// All the names of a source, if there is one.
 pub(super) fn names_of(source: Option<Element>) -> Result<Vec<String>> {
-    source
-        .map_or(Ok(Vec::new()), |source| Ok(Table::read(source, Rows::AsCounted, |array| Ok(names_in(array)))?.flat()))
+    source.map_or(Ok(Vec::new()), |source| {
+        Ok(Table::read(source, Rows::AsCounted, |array| Ok(names_in(array)))?.flat())
+    })
 }
 
 /// An array's words; but if they are more than it counts, those that together name a node are kept together.
@@ -61,8 +74,17 @@ fn names_in(array: Element) -> Vec<String> {
     if count.is_some_and(|count| count < words.len()) {
         let (mut names, mut rest) = (Vec::new(), words.as_slice());
         while !rest.is_empty() {
-            let is_name = |&length: &usize| array.lookup(&rest[..length].join(" "), &["node", "geometry"]).is_some();
-            let (name, after) = rest.split_at((2..=rest.len().min(MOST_WORDS)).rev().find(is_name).unwrap_or(1));
+            let is_name = |&length: &usize| {
+                array
+                    .lookup(&rest[..length].join(" "), &["node", "geometry"])
+                    .is_some()
+            };
+            let (name, after) = rest.split_at(
+                (2..=rest.len().min(MOST_WORDS))
+                    .rev()
+                    .find(is_name)
+                    .unwrap_or(1),
+            );
             names.push(name.join(" "));
             rest = after;
         }
@@ -74,48 +96,80 @@ fn names_in(array: Element) -> Vec<String> {
 }
 
 impl<T: Clone> Table<T> {
-    fn read(source: Element, wanted: Rows, parse: impl Fn(Element) -> Result<Vec<T>>) -> Result<Self> {
+    fn read(
+        source: Element,
+        wanted: Rows,
+        parse: impl Fn(Element) -> Result<Vec<T>>,
+    ) -> Result<Self> {
         source.charge_for_reading()?;
         let accessor = source.descendant("accessor");
-        let url = accessor.and_then(|accessor| accessor.attribute("source")).unwrap_or_default();
-        let own = source.children().find(|child| ARRAYS.contains(&child.tag()));
+        let url = accessor
+            .and_then(|accessor| accessor.attribute("source"))
+            .unwrap_or_default();
+        let own = source
+            .children()
+            .find(|child| ARRAYS.contains(&child.tag()));
         let own_by_id = own.filter(|own| own.attribute("id") == url.strip_prefix('#'));
         let array = own_by_id.or_else(|| source.lookup(url, ARRAYS)).or(own);
-        let array = array.ok_or_else(|| source.invalid(format_args!("there is no array \"{url}\"")))?;
+        let array =
+            array.ok_or_else(|| source.invalid(format_args!("there is no array \"{url}\"")))?;
         if Some(array) != own {
             array.charge_for_reading()?;
         }
         let values = parse(array)?;
-        if array.count_attribute("count").is_some_and(|count| count != values.len()) {
+        if array
+            .count_attribute("count")
+            .is_some_and(|count| count != values.len())
+        {
             array.warn("an array's count is not the number of its values; the values are trusted");
         }
 
         let attribute = |name| accessor.and_then(|accessor| accessor.count_attribute(name));
         let offset = attribute("offset").unwrap_or(0);
         let (mut columns, width) = accessor.map(columns).unwrap_or_default();
-        let stride = attribute("stride").filter(|&stride| stride > 0).unwrap_or(width.max(1));
+        let stride = attribute("stride")
+            .filter(|&stride| stride > 0)
+            .unwrap_or(width.max(1));
         // Parameters are often missing, or stand for a whole matrix or for all of a curve's tangents.
-        let is_packed = offset == 0 && columns.len() == width && values.len().is_multiple_of(stride);
+        let is_packed =
+            offset == 0 && columns.len() == width && values.len().is_multiple_of(stride);
         if columns.is_empty() || (is_packed && wanted == Rows::AsCounted) {
             columns = (0..stride.min(WIDEST_ROW)).collect();
         }
         columns.retain(|&column| column < stride);
         let reach = offset.saturating_add(columns.last().map_or(1, |last| last + 1));
-        let available = values.len().checked_sub(reach).map_or(0, |spare| spare / stride + 1);
+        let available = values
+            .len()
+            .checked_sub(reach)
+            .map_or(0, |spare| spare / stride + 1);
 
         let counted = attribute("count").unwrap_or(available);
         let is_whole_array = Some(array) == own && offset == 0;
-        let rows = if wanted == Rows::AllThereAre && is_whole_array { available } else { counted.min(available) };
+        let rows = if wanted == Rows::AllThereAre && is_whole_array {
+            available
+        } else {
+            counted.min(available)
+        };
         if rows != counted {
-            accessor.unwrap_or(source).warn("an accessor's count does not fit its array; the array is trusted");
+            accessor
+                .unwrap_or(source)
+                .warn("an accessor's count does not fit its array; the array is trusted");
         }
-        Ok(Self { values, offset, stride, columns, rows })
+        Ok(Self {
+            values,
+            offset,
+            stride,
+            columns,
+            rows,
+        })
     }
 
     /// All columns of all rows, row by row.
     fn flat(&self) -> Vec<T> {
         let row = |row: usize| {
-            self.columns.iter().map(move |column| self.values[self.offset + row * self.stride + column].clone())
+            self.columns
+                .iter()
+                .map(move |column| self.values[self.offset + row * self.stride + column].clone())
         };
         (0..self.rows).flat_map(row).collect()
     }
@@ -126,7 +180,11 @@ fn columns(accessor: Element) -> (Vec<usize>, usize) {
     let (mut columns, mut width) = (Vec::new(), 0);
     for parameter in accessor.children_named("param").take(WIDEST_ROW) {
         // As in "float", "float3" and "float4x4".
-        let sides = parameter.attribute("type").unwrap_or_default().bytes().filter(|byte| (b'2'..=b'4').contains(byte));
+        let sides = parameter
+            .attribute("type")
+            .unwrap_or_default()
+            .bytes()
+            .filter(|byte| (b'2'..=b'4').contains(byte));
         let size: usize = sides.take(2).map(|side| usize::from(side - b'0')).product();
         if parameter.attribute("name").is_some() {
             columns.extend(width..width + size);
@@ -138,12 +196,19 @@ fn columns(accessor: Element) -> (Vec<usize>, usize) {
 
 /// The `<input>` with this semantic directly inside an element.
 pub(super) fn input<'a>(parent: Element<'a>, semantic: &str) -> Option<Element<'a>> {
-    parent.children_named("input").find(|input| input.attribute("semantic") == Some(semantic))
+    parent
+        .children_named("input")
+        .find(|input| input.attribute("semantic") == Some(semantic))
 }
 
 /// The `<source>` that an `<input>` names. One that lies in `scope` comes first, since ids are not always unique.
 pub(super) fn source_of<'a>(input: Element<'a>, scope: Element<'a>) -> Option<Element<'a>> {
     let url = input.attribute("source")?;
-    let mut nearby = scope.children().take(64).filter(|child| child.tag() == "source");
-    nearby.find(|source| source.attribute("id") == url.strip_prefix('#')).or_else(|| input.lookup(url, &["source"]))
+    let mut nearby = scope
+        .children()
+        .take(64)
+        .filter(|child| child.tag() == "source");
+    nearby
+        .find(|source| source.attribute("id") == url.strip_prefix('#'))
+        .or_else(|| input.lookup(url, &["source"]))
 }

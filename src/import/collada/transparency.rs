@@ -35,39 +35,67 @@ pub(super) enum Image {
     Other,
 }
 
-pub(super) fn read<'a>(shader: Element<'a>, parameters: &Parameters<'a>, image: Image) -> Transparency {
+pub(super) fn read<'a>(
+    shader: Element<'a>,
+    parameters: &Parameters<'a>,
+    image: Image,
+) -> Transparency {
     let (transparent, exporter) = (shader.child("transparent"), Exporter::of(shader));
     let stated_mode = transparent.and_then(|transparent| transparent.attribute("opaque"));
     let mode = stated_mode.unwrap_or("A_ONE").to_ascii_uppercase();
     let (by_luminance, inverted) = (mode.starts_with("RGB"), mode.ends_with("ZERO"));
-    let stated_factor = parameters.float(shader.child("transparency")).map(|factor| factor.clamp(0.0, 1.0));
+    let stated_factor = parameters
+        .float(shader.child("transparency"))
+        .map(|factor| factor.clamp(0.0, 1.0));
 
-    let is_known_to_invert =
-        exporter.is("fbx collada") || exporter.version_of("sketchup").is_some_and(|version| version < (7, 1));
+    let is_known_to_invert = exporter.is("fbx collada")
+        || exporter
+            .version_of("sketchup")
+            .is_some_and(|version| version < (7, 1));
     let factor = match stated_factor {
         Some(factor) if is_known_to_invert && mode == "A_ONE" => {
-            shader.warn("this file's exporter writes <transparency> the wrong way round; it is inverted");
+            shader.warn(
+                "this file's exporter writes <transparency> the wrong way round; it is inverted",
+            );
             1.0 - factor
         }
         factor => factor.unwrap_or(1.0),
     };
 
-    let channel = if by_luminance { OpacityChannel::Brightness } else { OpacityChannel::Either };
+    let channel = if by_luminance {
+        OpacityChannel::Brightness
+    } else {
+        OpacityChannel::Either
+    };
     let (opacity, map) = match image {
         // Whatever the mode says, nobody means a picture's brightness to be its own opacity.
         Image::SameAsBase if inverted && by_luminance => (1.0, OpacityMap::BaseAlpha),
         Image::SameAsBase if !inverted && !by_luminance => (factor, OpacityMap::BaseAlpha),
-        Image::SameAsBase | Image::Other if inverted => {
-            (1.0, OpacityMap::Own(Usage::Transparency { channel, amount: (factor * 255.0).round() as u8 }))
-        }
+        Image::SameAsBase | Image::Other if inverted => (
+            1.0,
+            OpacityMap::Own(Usage::Transparency {
+                channel,
+                amount: (factor * 255.0).round() as u8,
+            }),
+        ),
         Image::SameAsBase | Image::Other => (factor, OpacityMap::Own(Usage::Opacity(channel))),
         Image::None => {
-            let [r, g, b, a] = parameters.colour(transparent).unwrap_or([if inverted { 0.0 } else { 1.0 }; 4]);
+            let [r, g, b, a] = parameters
+                .colour(transparent)
+                .unwrap_or([if inverted { 0.0 } else { 1.0 }; 4]);
             // The specification's weights, on the numbers as they are written.
-            let luminance = if r == g && g == b { r } else { 0.212_671 * r + 0.715_160 * g + 0.072_169 * b };
+            let luminance = if r == g && g == b {
+                r
+            } else {
+                0.212_671 * r + 0.715_160 * g + 0.072_169 * b
+            };
             let amount = (if by_luminance { luminance } else { a } * factor).min(1.0);
             // SketchUp shows a picture's alpha without being asked.
-            let map = if exporter.is("sketchup") { OpacityMap::BaseAlpha } else { OpacityMap::None };
+            let map = if exporter.is("sketchup") {
+                OpacityMap::BaseAlpha
+            } else {
+                OpacityMap::None
+            };
             (if inverted { 1.0 - amount } else { amount }, map)
         }
     };

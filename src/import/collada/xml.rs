@@ -9,9 +9,19 @@ use std::borrow::Cow;
 use typed_arena::Arena;
 
 /// Parses a file. Text that had to be converted or mended is kept in `texts`.
-pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bulk<u8>>) -> Result<Document<'a>> {
-    let keep = |text: String| str::from_utf8(texts.alloc(Bulk::Ordinary(text.into_bytes()))).unwrap_or_default();
-    let text = match xmldecl::parse(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes).0 {
+pub(super) fn parse<'a>(
+    context: &Context,
+    bytes: &'a [u8],
+    texts: &'a Arena<Bulk<u8>>,
+) -> Result<Document<'a>> {
+    let keep = |text: String| {
+        str::from_utf8(texts.alloc(Bulk::Ordinary(text.into_bytes()))).unwrap_or_default()
+    };
+    let text = match xmldecl::parse(bytes)
+        .unwrap_or(encoding_rs::UTF_8)
+        .decode(bytes)
+        .0
+    {
         Cow::Borrowed(text) => text,
         Cow::Owned(text) => keep(text),
     };
@@ -20,7 +30,10 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bul
     context.check(Limit::Elements, count(b'<') + count(b'='))?;
 
     // Entities are the way to make a small file huge, and no exporter declares any.
-    let options = || ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
+    let options = || ParsingOptions {
+        allow_dtd: !text.contains("<!ENTITY"),
+        ..ParsingOptions::default()
+    };
     let error = match Document::parse_with_options(text, options()) {
         Ok(document) => return Ok(document),
         Err(error) => error,
@@ -32,7 +45,9 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bul
     {
         context.warn(
             place,
-            format_args!("the XML is not sound ({error}); such slips are passed over or taken as plain text"),
+            format_args!(
+                "the XML is not sound ({error}); such slips are passed over or taken as plain text"
+            ),
         );
         return Ok(document);
     }
@@ -40,12 +55,21 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bul
         _ if text.is_empty() => context.invalid("", "the file is empty"),
         _ if !text.starts_with('<') => {
             let start: String = text.chars().take(40).collect();
-            context.invalid("", format_args!("this is not COLLADA, nor any XML: it starts with {start:?}"))
+            context.invalid(
+                "",
+                format_args!("this is not COLLADA, nor any XML: it starts with {start:?}"),
+            )
         }
-        Error::DtdDetected => context.unsupported("", "XML entity declarations are not read; write their values out"),
+        Error::DtdDetected => context.unsupported(
+            "",
+            "XML entity declarations are not read; write their values out",
+        ),
         _ if text.contains("<COLLADA") && !text.contains("</COLLADA") => {
             let place = format!("line {}", count(b'\n') + 1);
-            context.invalid(place, format_args!("the file is cut off before its closing </COLLADA> ({error})"))
+            context.invalid(
+                place,
+                format_args!("the file is cut off before its closing </COLLADA> ({error})"),
+            )
         }
         _ => context.invalid(place, format_args!("the XML is broken: {error}")),
     })
@@ -54,7 +78,10 @@ pub(super) fn parse<'a>(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bul
 /// Escapes what exporters copy from names and paths without escaping it, and drops what says nothing of the scene:
 /// comments, declarations, prefixes' meanings and all that follows the root. Lines keep their numbers.
 fn mend(text: &str) -> String {
-    let text = text.split_inclusive("</COLLADA>").next().unwrap_or_default();
+    let text = text
+        .split_inclusive("</COLLADA>")
+        .next()
+        .unwrap_or_default();
     let (needs_prefixes, mut dropped_until) = (text.contains(":COLLADA"), 0);
     let mut mended = String::with_capacity(text.len());
     let (mut in_tag, mut quote, mut verbatim_until) = (false, None, 0);
@@ -62,10 +89,14 @@ fn mend(text: &str) -> String {
         let rest = &text[at..];
         if at >= verbatim_until.max(dropped_until)
             && quote.is_none()
-            && let Some((_, end)) =
-                [("<!--", "-->"), ("<?", "?>")].into_iter().find(|(start, _)| rest.starts_with(start))
+            && let Some((_, end)) = [("<!--", "-->"), ("<?", "?>")]
+                .into_iter()
+                .find(|(start, _)| rest.starts_with(start))
         {
-            dropped_until = at + rest.find(end).map_or(rest.len(), |length| length + end.len());
+            dropped_until = at
+                + rest
+                    .find(end)
+                    .map_or(rest.len(), |length| length + end.len());
         }
         match character {
             _ if at < dropped_until && character != '\n' => continue,
@@ -86,7 +117,9 @@ fn mend(text: &str) -> String {
                 mended.push('_');
                 continue;
             }
-            '<' if rest.starts_with("<![CDATA[") => verbatim_until = at + rest.find("]]>").unwrap_or(rest.len()),
+            '<' if rest.starts_with("<![CDATA[") => {
+                verbatim_until = at + rest.find("]]>").unwrap_or(rest.len())
+            }
             '<' => in_tag = true,
             '>' if quote.is_none() => in_tag = false,
             '"' | '\'' if in_tag && quote.is_none() => quote = Some(character),
@@ -99,20 +132,31 @@ fn mend(text: &str) -> String {
 }
 
 fn starts_with_reference(text: &str) -> bool {
-    let named = ["&amp;", "&lt;", "&gt;", "&quot;", "&apos;"].iter().any(|name| text.starts_with(name));
+    let named = ["&amp;", "&lt;", "&gt;", "&quot;", "&apos;"]
+        .iter()
+        .any(|name| text.starts_with(name));
     let code = || {
         let rest = text.strip_prefix("&#")?;
-        let (digits, radix) = rest.strip_prefix('x').map_or((rest, 10), |digits| (digits, 16));
+        let (digits, radix) = rest
+            .strip_prefix('x')
+            .map_or((rest, 10), |digits| (digits, 16));
         let (digits, after) = digits.split_at(digits.find(|digit: char| !digit.is_digit(radix))?);
-        u32::from_str_radix(digits, radix).ok().filter(|_| after.starts_with(';'))
+        u32::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| after.starts_with(';'))
     };
-    named || matches!(code(), Some(0x9 | 0xa | 0xd | 0x20..0xd800 | 0xe000..0xfffe | 0x1_0000..0x11_0000))
+    named
+        || matches!(
+            code(),
+            Some(0x9 | 0xa | 0xd | 0x20..0xd800 | 0xe000..0xfffe | 0x1_0000..0x11_0000)
+        )
 }
 
 /// Whether a `<` is followed by what a tag could be.
 fn starts_with_tag(text: &str) -> bool {
     let name = &text[1..];
-    let after = name.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_-.:".contains(letter));
+    let after =
+        name.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_-.:".contains(letter));
     name.starts_with(['/', '!'])
         || (name.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
             && after.starts_with(['>', '/', ' ', '\t', '\n', '\r']))

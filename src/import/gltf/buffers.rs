@@ -21,12 +21,24 @@ pub(super) struct Buffers<'a> {
 
 impl<'a> Buffers<'a> {
     /// `binary` is a GLB file's own buffer, which is not copied.
-    pub fn read(context: &Context, document: &'a Document, binary: &'a [u8]) -> Result<Self, ImportError> {
+    pub fn read(
+        context: &Context,
+        document: &'a Document,
+        binary: &'a [u8],
+    ) -> Result<Self, ImportError> {
         const NONE: &[u8] = &[];
         let views = &document.buffer_views[..];
-        let used: BTreeSet<Whole> =
-            views.iter().map(|view| view.extensions.meshopt.as_ref().map_or(view.buffer, |it| it.buffer)).collect();
-        let (mut buffers, mut files, mut lost) = (Vec::<Bytes>::new(), HashSet::new(), BTreeMap::new());
+        let used: BTreeSet<Whole> = views
+            .iter()
+            .map(|view| {
+                view.extensions
+                    .meshopt
+                    .as_ref()
+                    .map_or(view.buffer, |it| it.buffer)
+            })
+            .collect();
+        let (mut buffers, mut files, mut lost) =
+            (Vec::<Bytes>::new(), HashSet::new(), BTreeMap::new());
         let is_packed = views.iter().any(|view| view.extensions.meshopt.is_some());
         for (index, buffer) in document.buffers.iter().enumerate() {
             let place = format_args!("buffers[{index}]");
@@ -45,28 +57,54 @@ impl<'a> Buffers<'a> {
                     };
                     let bytes = context.read_path(&path)?;
                     // A small file could name a large one again and again.
-                    context.spend(Limit::UnpackedSize, if files.insert(path) { 0 } else { bytes.len() })?;
+                    context.spend(
+                        Limit::UnpackedSize,
+                        if files.insert(path) { 0 } else { bytes.len() },
+                    )?;
                     Box::new(bytes)
                 }
             });
         }
 
-        for packed in views.iter().filter_map(|view| view.extensions.meshopt.as_ref()) {
-            context.spend(Limit::UnpackedSize, packed.count.0.saturating_mul(packed.byte_stride.0))?;
+        for packed in views
+            .iter()
+            .filter_map(|view| view.extensions.meshopt.as_ref())
+        {
+            context.spend(
+                Limit::UnpackedSize,
+                packed.count.0.saturating_mul(packed.byte_stride.0),
+            )?;
         }
         let unpack = |(index, view): (usize, &BufferView)| {
-            let Some(packed) = &view.extensions.meshopt else { return Ok(None) };
+            let Some(packed) = &view.extensions.meshopt else {
+                return Ok(None);
+            };
             let place = format_args!("bufferViews[{index}]");
             let buffer = entry(context, &buffers, "buffer", packed.buffer.0, place)?;
-            let unpacked = meshopt::unpack(packed, within(buffer, packed.byte_offset, packed.byte_length));
-            unpacked.map(Some).map_err(|message| context.invalid(place, message))
+            let unpacked = meshopt::unpack(
+                packed,
+                within(buffer, packed.byte_offset, packed.byte_length),
+            );
+            unpacked
+                .map(Some)
+                .map_err(|message| context.invalid(place, message))
         };
         let unpacked: Vec<_> = views.par_iter().enumerate().map(unpack).collect();
-        Ok(Self { views, unpacked: unpacked.into_iter().collect::<Result<_, _>>()?, buffers, lost })
+        Ok(Self {
+            views,
+            unpacked: unpacked.into_iter().collect::<Result<_, _>>()?,
+            buffers,
+            lost,
+        })
     }
 
     /// The bytes of a buffer view, as many as its buffer has.
-    pub fn view(&self, context: &Context, index: Whole, place: impl Display) -> Result<&[u8], ImportError> {
+    pub fn view(
+        &self,
+        context: &Context,
+        index: Whole,
+        place: impl Display,
+    ) -> Result<&[u8], ImportError> {
         let view = entry(context, self.views, "buffer view", index.0, place)?;
         if let Some(unpacked) = &self.unpacked[index.0] {
             return Ok(unpacked);
@@ -74,7 +112,13 @@ impl<'a> Buffers<'a> {
         if let Some(uri) = self.lost.get(&view.buffer.0) {
             context.find(format_args!("buffers[{}]", view.buffer.0), uri)?;
         }
-        let buffer = entry(context, &self.buffers, "buffer", view.buffer.0, format_args!("bufferViews[{}]", index.0))?;
+        let buffer = entry(
+            context,
+            &self.buffers,
+            "buffer",
+            view.buffer.0,
+            format_args!("bufferViews[{}]", index.0),
+        )?;
         Ok(within(buffer, view.byte_offset, view.byte_length))
     }
 }

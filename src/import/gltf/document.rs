@@ -16,7 +16,9 @@ macro_rules! objects {
     )*};
 }
 
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(member: D) -> Result<T, D::Error> {
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    member: D,
+) -> Result<T, D::Error> {
     Option::deserialize(member).map(Option::unwrap_or_default)
 }
 
@@ -30,7 +32,11 @@ impl TryFrom<f64> for Whole {
 
     fn try_from(number: f64) -> Result<Self, String> {
         let whole = number >= 0.0 && number.fract() == 0.0;
-        if whole { Ok(Self(number as usize)) } else { Err(format!("expected a whole number from 0 up, not {number}")) }
+        if whole {
+            Ok(Self(number as usize))
+        } else {
+            Err(format!("expected a whole number from 0 up, not {number}"))
+        }
     }
 }
 

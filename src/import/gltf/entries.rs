@@ -12,7 +12,12 @@ pub(super) fn entry<'a, T>(
     index: usize,
     place: impl Display,
 ) -> Result<&'a T, ImportError> {
-    let missing = || context.invalid(place, format_args!("there is no {kind} {index}: the file has {}", list.len()));
+    let missing = || {
+        context.invalid(
+            place,
+            format_args!("there is no {kind} {index}: the file has {}", list.len()),
+        )
+    };
     list.get(index).ok_or_else(missing)
 }
 
@@ -24,5 +29,8 @@ pub(super) fn optional_entry<'a, T>(
     index: usize,
     place: impl Display,
 ) -> Option<&'a T> {
-    context.tolerate(entry(context, list, kind, index, place), "it is left out").ok().flatten()
+    context
+        .tolerate(entry(context, list, kind, index, place), "it is left out")
+        .ok()
+        .flatten()
 }

@@ -6,8 +6,13 @@ use serde_json::Value;
 
 /// The JSON, with a warning for each kind of member that was mended; or `None` if it is not JSON.
 pub(super) fn mended(context: &Context, json: &str) -> Result<Option<String>, ImportError> {
-    context.check(Limit::Elements, memchr::memchr3_iter(b',', b'{', b'[', json.as_bytes()).count())?;
-    let Ok(mut tree) = serde_json::from_str(json) else { return Ok(None) };
+    context.check(
+        Limit::Elements,
+        memchr::memchr3_iter(b',', b'{', b'[', json.as_bytes()).count(),
+    )?;
+    let Ok(mut tree) = serde_json::from_str(json) else {
+        return Ok(None);
+    };
     mend(context, &mut tree, format_args!(""));
     Ok(Some(tree.to_string()))
 }
@@ -26,8 +31,13 @@ fn mend(context: &Context, value: &mut Value, place: std::fmt::Arguments) {
                 }
                 return true;
             };
-            let remedy = if meant.is_null() { "it is left out" } else { "it is converted" };
-            let message = format_args!("\"{name:.40}\" has a value that glTF does not allow; {remedy}");
+            let remedy = if meant.is_null() {
+                "it is left out"
+            } else {
+                "it is converted"
+            };
+            let message =
+                format_args!("\"{name:.40}\" has a value that glTF does not allow; {remedy}");
             context.warn(place.to_string().trim_start_matches('.'), message);
             *member = meant;
             !member.is_null()
@@ -52,19 +62,35 @@ fn meaning(name: &str, member: &Value) -> Option<Value> {
         "wrapS",
         "wrapT",
     ];
-    const ATTRIBUTES: &[&str] = &["COLOR_", "JOINTS_", "NORMAL", "TANGENT", "TEXCOORD_", "WEIGHTS_"];
-    let is_optional = || OPTIONAL_NUMBERS.contains(&name) || ATTRIBUTES.iter().any(|start| name.starts_with(start));
+    const ATTRIBUTES: &[&str] = &[
+        "COLOR_",
+        "JOINTS_",
+        "NORMAL",
+        "TANGENT",
+        "TEXCOORD_",
+        "WEIGHTS_",
+    ];
+    let is_optional = || {
+        OPTIONAL_NUMBERS.contains(&name) || ATTRIBUTES.iter().any(|start| name.starts_with(start))
+    };
     match (name, member) {
-        (_, Value::Number(number)) if number.as_f64() == Some(-1.0) && is_optional() => Some(Value::Null),
-        ("doubleSided" | "normalized", Value::Number(number)) => Some((number.as_f64() != Some(0.0)).into()),
+        (_, Value::Number(number)) if number.as_f64() == Some(-1.0) && is_optional() => {
+            Some(Value::Null)
+        }
+        ("doubleSided" | "normalized", Value::Number(number)) => {
+            Some((number.as_f64() != Some(0.0)).into())
+        }
         ("name", Value::Number(number)) => Some(number.to_string().into()),
-        ("color" | "emissiveFactor" | "specularFactor", Value::Array(numbers)) if numbers.len() == 4 => {
+        ("color" | "emissiveFactor" | "specularFactor", Value::Array(numbers))
+            if numbers.len() == 4 =>
+        {
             Some(numbers[..3].into())
         }
         // JavaScript writes null for a number that is not finite.
-        ("color" | "emissiveFactor" | "matrix" | "rotation" | "scale" | "translation", Value::Array(numbers)) => {
-            (numbers.is_empty() || numbers.contains(&Value::Null)).then_some(Value::Null)
-        }
+        (
+            "color" | "emissiveFactor" | "matrix" | "rotation" | "scale" | "translation",
+            Value::Array(numbers),
+        ) => (numbers.is_empty() || numbers.contains(&Value::Null)).then_some(Value::Null),
         _ => None,
     }
 }

@@ -6,7 +6,11 @@ use optimesh::{indexcodec, vertexcodec, vertexfilter};
 
 /// The contents of a buffer view that is compressed with meshopt. Its size has been held against the limits.
 pub(super) fn unpack(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, String> {
-    let (count, stride, filter) = (view.count.0, view.byte_stride.0, view.filter.as_deref().unwrap_or("NONE"));
+    let (count, stride, filter) = (
+        view.count.0,
+        view.byte_stride.0,
+        view.filter.as_deref().unwrap_or("NONE"),
+    );
     // Words, so that the filters can see them as any narrower type.
     let mut words = vec![0u32; (count * stride).div_ceil(4)];
     let bytes = &mut cast_slice_mut(&mut words)[..count * stride];
@@ -20,9 +24,17 @@ pub(super) fn unpack(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, String> {
         ("TRIANGLES", 4) if count % 3 == 0 => {
             indexcodec::decode_index_buffer::<u32>(cast_slice_mut(bytes), packed).is_ok()
         }
-        ("INDICES", 2) => indexcodec::decode_index_sequence::<u16>(cast_slice_mut(bytes), packed).is_ok(),
-        ("INDICES", 4) => indexcodec::decode_index_sequence::<u32>(cast_slice_mut(bytes), packed).is_ok(),
-        (mode, _) => return Err(format!("meshopt has no mode {mode:?} for {count} elements of {stride} bytes")),
+        ("INDICES", 2) => {
+            indexcodec::decode_index_sequence::<u16>(cast_slice_mut(bytes), packed).is_ok()
+        }
+        ("INDICES", 4) => {
+            indexcodec::decode_index_sequence::<u32>(cast_slice_mut(bytes), packed).is_ok()
+        }
+        (mode, _) => {
+            return Err(format!(
+                "meshopt has no mode {mode:?} for {count} elements of {stride} bytes"
+            ));
+        }
     };
     if !decoded {
         return Err("the meshopt data is damaged or cut off".into());
@@ -35,7 +47,11 @@ pub(super) fn unpack(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, String> {
         ("EXPONENTIAL", _) => vertexfilter::decode_filter_exp(&mut words),
         ("COLOR", 4) => vertexfilter::decode_filter_color8(cast_slice_mut(&mut words)),
         ("COLOR", 8) => vertexfilter::decode_filter_color16(cast_slice_mut(&mut words)),
-        _ => return Err(format!("meshopt has no filter {filter:?} for elements of {stride} bytes")),
+        _ => {
+            return Err(format!(
+                "meshopt has no filter {filter:?} for elements of {stride} bytes"
+            ));
+        }
     }
     Ok(cast_slice(&words)[..count * stride].to_vec())
 }

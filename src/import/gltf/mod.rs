@@ -48,19 +48,33 @@ const SUPPORTED: &[&str] = &[
 /// Reads either form, whatever the file's extension says.
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     plain::refuse_empty(context, bytes)?;
-    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(context, bytes)? } else { (bytes, &[][..]) };
+    let (json, binary) = if bytes.starts_with(b"glTF") {
+        split_glb(context, bytes)?
+    } else {
+        (bytes, &[][..])
+    };
     let json = context::text(json);
     let mut mended = None;
     let document = parse(context, json.trim_end_matches(['\0', ' ']), &mut mended)?;
-    let gltf = Gltf { context: *context, document: &document, buffers: Buffers::read(context, &document, binary)? };
+    let gltf = Gltf {
+        context: *context,
+        document: &document,
+        buffers: Buffers::read(context, &document, binary)?,
+    };
 
     let hierarchy = Hierarchy::new(&gltf)?;
     let used_meshes = hierarchy.used_meshes(&document);
     meshes::check_size(&gltf, &used_meshes)?;
     let (pending, textures) = materials::request(&gltf, &used_meshes)?;
-    let (textures, meshes) = rayon::join(|| textures.decode(context), || meshes::build(&gltf, &used_meshes));
+    let (textures, meshes) = rayon::join(
+        || textures.decode(context),
+        || meshes::build(&gltf, &used_meshes),
+    );
     let (materials, meshes) = (pending.finish(&textures?), meshes?);
-    meshes.iter().flatten().for_each(|primitive| primitive.warn_of_repairs(context));
+    meshes
+        .iter()
+        .flatten()
+        .for_each(|primitive| primitive.warn_of_repairs(context));
 
     let mut placed = nodes::place(&gltf, &hierarchy, &meshes, &materials)?;
     placed.scene.animations = animations::read(&gltf, &mut placed)?;
@@ -83,24 +97,39 @@ fn split_glb<'a>(context: &Context, bytes: &'a [u8]) -> Result<(&'a [u8], &'a [u
             _ => &mut None,
         };
         let chunk = bytes[at + 8..].get(..length).ok_or_else(|| {
-            let message = format!("the file is cut off: a chunk of {length} bytes has only {}", bytes.len() - at - 8);
+            let message = format!(
+                "the file is cut off: a chunk of {length} bytes has only {}",
+                bytes.len() - at - 8
+            );
             context.invalid(format_args!("byte {at}"), message)
         })?;
         wanted.get_or_insert(chunk);
         at += 8 + length;
     }
-    Ok((json.ok_or_else(|| context.invalid("", "the file is cut off before its JSON"))?, binary.unwrap_or_default()))
+    Ok((
+        json.ok_or_else(|| context.invalid("", "the file is cut off before its JSON"))?,
+        binary.unwrap_or_default(),
+    ))
 }
 
 /// JSON that had to be mended is kept in `mended`.
-fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -> Result<Document<'a>, ImportError> {
+fn parse<'a>(
+    context: &Context,
+    json: &'a str,
+    mended: &'a mut Option<String>,
+) -> Result<Document<'a>, ImportError> {
     let check_version = |asset: &Asset| {
-        let [version, least] = [&asset.version, &asset.min_version].map(|it| it.to_string().replace('"', ""));
+        let [version, least] =
+            [&asset.version, &asset.min_version].map(|it| it.to_string().replace('"', ""));
         if !matches!(version.split('.').next(), Some("2" | "null")) {
             return Err(wrong_version(context, version));
         }
         // A later 2.x can be read as 2.0, unless it says otherwise.
-        if least.parse().is_ok_and(|least: f64| least > 2.0) { Err(wrong_version(context, least)) } else { Ok(()) }
+        if least.parse().is_ok_and(|least: f64| least > 2.0) {
+            Err(wrong_version(context, least))
+        } else {
+            Ok(())
+        }
     };
     let mut document: Document = serde_json::from_str(json).or_else(|error| {
         // Version 1 has another shape altogether, and that is the better thing to say.
@@ -111,8 +140,15 @@ fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -
         {
             return Ok(document);
         }
-        let cause = if error.is_eof() { "the file is cut off" } else { "this is not sound glTF" };
-        let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let cause = if error.is_eof() {
+            "the file is cut off"
+        } else {
+            "this is not sound glTF"
+        };
+        let line = json
+            .lines()
+            .nth(error.line().saturating_sub(1))
+            .unwrap_or_default();
         let near = line[line.floor_char_boundary(error.column().saturating_sub(20))..].trim();
         Err(context.invalid("", format_args!("{cause}: {error}, near `{near:.40}`")))
     })?;
@@ -121,7 +157,11 @@ fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -
     document.extensions_required.sort();
     document.extensions_required.dedup();
     let required = document.extensions_required.iter().map(String::as_str);
-    match required.filter(|name| !SUPPORTED.contains(name)).collect::<Vec<_>>().join(", ") {
+    match required
+        .filter(|name| !SUPPORTED.contains(name))
+        .collect::<Vec<_>>()
+        .join(", ")
+    {
         names if names.is_empty() => Ok(document),
         names => Err(context.unsupported(
             "extensionsRequired",
@@ -131,5 +171,8 @@ fn parse<'a>(context: &Context, json: &'a str, mended: &'a mut Option<String>) -
 }
 
 fn wrong_version(context: &Context, version: impl Display) -> ImportError {
-    context.unsupported("", format_args!("this is glTF version {version}; only version 2.0 is read, so convert it"))
+    context.unsupported(
+        "",
+        format_args!("this is glTF version {version}; only version 2.0 is read, so convert it"),
+    )
 }

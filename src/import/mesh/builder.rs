@@ -19,12 +19,18 @@ pub(crate) struct Attribute<'a, T: Clone> {
 impl<'a, T: Clone> Attribute<'a, T> {
     /// One value for each position.
     pub fn per_position(values: impl Into<Cow<'a, [T]>>) -> Self {
-        Self { values: values.into(), indices: None }
+        Self {
+            values: values.into(),
+            indices: None,
+        }
     }
 
     /// Values with an index of their own at each corner.
     pub fn indexed(values: impl Into<Cow<'a, [T]>>, indices: impl Into<Cow<'a, [u32]>>) -> Self {
-        Self { values: values.into(), indices: Some(indices.into()) }
+        Self {
+            values: values.into(),
+            indices: Some(indices.into()),
+        }
     }
 }
 
@@ -98,18 +104,32 @@ impl MeshBuilder<'_> {
                     ));
                 }
                 // Adding one wraps `ABSENT` round to the least.
-                Some(indices) => indices.iter().map(|index| index.wrapping_add(1)).max().and_then(|n| n.checked_sub(1)),
+                Some(indices) => indices
+                    .iter()
+                    .map(|index| index.wrapping_add(1))
+                    .max()
+                    .and_then(|n| n.checked_sub(1)),
                 None => greatest,
             };
             match greatest.filter(|&index| index as usize >= values) {
-                Some(index) => Err(format!("{name} index {index} is out of range: there are {values} {name}s")),
+                Some(index) => Err(format!(
+                    "{name} index {index} is out of range: there are {values} {name}s"
+                )),
                 None => Ok(()),
             }
         };
         check("position", self.positions.len(), None)?;
-        self.normals.iter().try_for_each(|it| check("normal", it.values.len(), it.indices.as_deref()))?;
-        self.tangents.iter().try_for_each(|it| check("tangent", it.values.len(), it.indices.as_deref()))?;
-        self.colours.iter().try_for_each(|it| check("colour", it.values.len(), it.indices.as_deref()))?;
-        self.uv_sets.iter().try_for_each(|it| check("texture coordinate", it.values.len(), it.indices.as_deref()))
+        self.normals
+            .iter()
+            .try_for_each(|it| check("normal", it.values.len(), it.indices.as_deref()))?;
+        self.tangents
+            .iter()
+            .try_for_each(|it| check("tangent", it.values.len(), it.indices.as_deref()))?;
+        self.colours
+            .iter()
+            .try_for_each(|it| check("colour", it.values.len(), it.indices.as_deref()))?;
+        self.uv_sets
+            .iter()
+            .try_for_each(|it| check("texture coordinate", it.values.len(), it.indices.as_deref()))
     }
 }

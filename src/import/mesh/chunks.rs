@@ -11,12 +11,20 @@ pub(super) const GRAIN: usize = 1 << 14;
 
 /// `work` is given each chunk, after the index at which that starts.
 pub(crate) fn in_chunks<T: Send>(items: &mut [T], work: &(dyn Fn(usize, &mut [T]) + Sync)) {
-    items.par_chunks_mut(GRAIN).enumerate().for_each(|(number, chunk)| work(number * GRAIN, chunk));
+    items
+        .par_chunks_mut(GRAIN)
+        .enumerate()
+        .for_each(|(number, chunk)| work(number * GRAIN, chunk));
 }
 
 /// Sets each item from its index.
 pub(super) fn fill<T: Send>(items: &mut [T], item: impl Fn(usize) -> T + Sync) {
-    in_chunks(items, &|first, chunk| chunk.iter_mut().zip(first..).for_each(|(slot, index)| *slot = item(index)));
+    in_chunks(items, &|first, chunk| {
+        chunk
+            .iter_mut()
+            .zip(first..)
+            .for_each(|(slot, index)| *slot = item(index))
+    });
 }
 
 /// An array of vectors, each from its index.
@@ -30,7 +38,10 @@ pub(super) fn vectors(count: usize, vector: impl Fn(usize) -> Vec3 + Sync) -> Ve
 pub(super) fn all<T: Send>(items: &mut [T], test: impl Fn(&mut T) -> bool + Sync) -> bool {
     let holds = AtomicBool::new(true);
     in_chunks(items, &|_, chunk| {
-        _ = holds.fetch_and(chunk.iter_mut().fold(true, |all, item| all & test(item)), Relaxed)
+        _ = holds.fetch_and(
+            chunk.iter_mut().fold(true, |all, item| all & test(item)),
+            Relaxed,
+        )
     });
     holds.into_inner()
 }

@@ -26,7 +26,9 @@ pub(super) fn position_key(position: Vec3) -> Key {
 pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Vec<u32> {
     if count <= BLOCK {
         let mut seen = HashMap::with_capacity(count);
-        return (0..count).map(|item| *seen.entry(key(item)).or_insert(item as u32)).collect();
+        return (0..count)
+            .map(|item| *seen.entry(key(item)).or_insert(item as u32))
+            .collect();
     }
     let firsts: Vec<_> = vec![0; count].into_iter().map(AtomicU32::new).collect();
     let dealer = DefaultHashBuilder::default();
@@ -43,21 +45,27 @@ pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Ve
         shards
     };
     let empty_table = || HashMap::with_capacity(BLOCK);
-    let blocks: Vec<_> = firsts.par_chunks(BLOCK).enumerate().map_init(empty_table, search_block).collect();
+    let blocks: Vec<_> = firsts
+        .par_chunks(BLOCK)
+        .enumerate()
+        .map_init(empty_table, search_block)
+        .collect();
 
-    (0..SHARDS).into_par_iter().for_each_init(empty_table, |seen, shard| {
-        seen.clear();
-        for items in blocks.iter().map(|shards| &shards[shard]) {
-            // Fetched in a loop of their own, the keys' cache misses overlap.
-            let keys: Vec<Key> = items.iter().map(|&item| key(item as usize)).collect();
-            for (&item, key) in items.iter().zip(keys) {
-                let first = *seen.entry(key).or_insert(item);
-                if first != item {
-                    firsts[item as usize].store(first, Relaxed);
+    (0..SHARDS)
+        .into_par_iter()
+        .for_each_init(empty_table, |seen, shard| {
+            seen.clear();
+            for items in blocks.iter().map(|shards| &shards[shard]) {
+                // Fetched in a loop of their own, the keys' cache misses overlap.
+                let keys: Vec<Key> = items.iter().map(|&item| key(item as usize)).collect();
+                for (&item, key) in items.iter().zip(keys) {
+                    let first = *seen.entry(key).or_insert(item);
+                    if first != item {
+                        firsts[item as usize].store(first, Relaxed);
+                    }
                 }
             }
-        }
-    });
+        });
     // The first in a block now knows the first of all.
     let mut firsts: Vec<u32> = firsts.into_iter().map(AtomicU32::into_inner).collect();
     (0..count).for_each(|item| firsts[item] = firsts[firsts[item] as usize]);
@@ -65,14 +73,27 @@ pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Ve
 }
 
 /// The distinct ones of `count` positions, in order of first appearance, and the index among them of each.
-pub(crate) fn merge_equal(count: usize, position: impl Fn(usize) -> Vec3 + Sync) -> (Vec<Vec3>, Vec<u32>) {
-    let (mut indices, mut originals) = (first_equal(count, |item| position_key(position(item))), Vec::new());
+pub(crate) fn merge_equal(
+    count: usize,
+    position: impl Fn(usize) -> Vec3 + Sync,
+) -> (Vec<Vec3>, Vec<u32>) {
+    let (mut indices, mut originals) = (
+        first_equal(count, |item| position_key(position(item))),
+        Vec::new(),
+    );
     for item in 0..count {
         let first = indices[item] as usize;
-        indices[item] = if first == item { originals.len() as u32 } else { indices[first] };
+        indices[item] = if first == item {
+            originals.len() as u32
+        } else {
+            indices[first]
+        };
         originals.extend((first == item).then_some(item as u32));
     }
-    (vectors(originals.len(), |index| position(originals[index] as usize)), indices)
+    (
+        vectors(originals.len(), |index| position(originals[index] as usize)),
+        indices,
+    )
 }
 
 #[cfg(test)]
@@ -83,9 +104,15 @@ mod tests {
     fn repeats_are_found_within_blocks_and_across_them() {
         let mut random = fastrand::Rng::with_seed(1);
         for count in [0, 100, BLOCK + 1, 4 * BLOCK + 7] {
-            let keys: Vec<Key> = (0..count).map(|_| (random.u32(..40), random.u32(..40), random.u32(..20))).collect();
+            let keys: Vec<Key> = (0..count)
+                .map(|_| (random.u32(..40), random.u32(..40), random.u32(..20)))
+                .collect();
             let mut seen = std::collections::BTreeMap::new();
-            let wanted: Vec<u32> = keys.iter().zip(0..).map(|(key, item)| *seen.entry(key).or_insert(item)).collect();
+            let wanted: Vec<u32> = keys
+                .iter()
+                .zip(0..)
+                .map(|(key, item)| *seen.entry(key).or_insert(item))
+                .collect();
             assert!(first_equal(count, |item| keys[item]) == wanted, "{count}");
         }
     }

@@ -33,12 +33,17 @@ pub(crate) struct Polygons {
 impl Faces {
     /// Polygons without holes, from the number of corners in each.
     pub fn polygons(sizes: Vec<u32>) -> Self {
-        Self::Polygons(Polygons { sizes, holes: Vec::new() })
+        Self::Polygons(Polygons {
+            sizes,
+            holes: Vec::new(),
+        })
     }
 
     pub(super) fn topology(&self) -> Topology {
         match self {
-            Self::Triangles | Self::Polygons(_) | Self::Strips(_) | Self::Fans(_) => Topology::Triangles,
+            Self::Triangles | Self::Polygons(_) | Self::Strips(_) | Self::Fans(_) => {
+                Topology::Triangles
+            }
             Self::Lines | Self::LineStrips(_) | Self::LineLoops(_) => Topology::Lines,
             Self::Points => Topology::Points,
         }
@@ -58,14 +63,19 @@ impl Faces {
     /// About how many primitives there will be.
     pub(super) fn primitive_count(&self, corners: usize) -> usize {
         let each = self.topology().corners();
-        self.sizes().map_or(corners / each, |sizes| corners.saturating_sub(sizes.len() * (each - 1)))
+        self.sizes().map_or(corners / each, |sizes| {
+            corners.saturating_sub(sizes.len() * (each - 1))
+        })
     }
 
     pub(super) fn check(&self, corners: usize) -> Result<(), String> {
-        match self.sizes().map(|sizes| sizes.iter().copied().map(u64::from).sum::<u64>()) {
-            Some(needed) if needed > corners as u64 => {
-                Err(format!("the faces need {needed} corners, but there are only {corners}"))
-            }
+        match self
+            .sizes()
+            .map(|sizes| sizes.iter().copied().map(u64::from).sum::<u64>())
+        {
+            Some(needed) if needed > corners as u64 => Err(format!(
+                "the faces need {needed} corners, but there are only {corners}"
+            )),
             _ => Ok(()),
         }
     }
@@ -81,25 +91,37 @@ impl Faces {
         let Some(sizes) = self.sizes() else {
             let spare = corners.len() % each;
             return (spare > 0).then(|| {
-                repairs.push("the indices end part of the way through a face; that face is left out");
+                repairs
+                    .push("the indices end part of the way through a face; that face is left out");
                 (0..(corners.len() - spare) as u32).collect()
             });
         };
-        let only_triangles = sizes.len() * 3 == corners.len() && sizes.iter().all(|&size| size == 3);
+        let only_triangles =
+            sizes.len() * 3 == corners.len() && sizes.iter().all(|&size| size == 3);
         if only_triangles && matches!(self, Self::Polygons(polygons) if polygons.holes.is_empty()) {
             return None;
         }
         let mut order = Vec::with_capacity(self.primitive_count(corners.len()) * each);
-        let runs = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end));
+        let runs = sizes.iter().scan(0, |end, size| {
+            Some(std::mem::replace(end, *end + size)..*end)
+        });
         match self {
             Self::Polygons(polygons) => {
-                let mut cutter = Cutter { positions, corners, earcut: earcut::Earcut::new(), cut: Vec::new() };
+                let mut cutter = Cutter {
+                    positions,
+                    corners,
+                    earcut: earcut::Earcut::new(),
+                    cut: Vec::new(),
+                };
                 let mut holes = polygons.holes.iter().copied().peekable();
                 let mut rings = runs.zip(0..).peekable();
                 while let Some((outline, _)) = rings.next() {
                     let (mut end, mut hole_starts) = (outline.end, Vec::new());
-                    while let Some((hole, _)) = rings.next_if(|(_, ring)| holes.next_if_eq(ring).is_some()) {
-                        hole_starts.extend((!hole.is_empty()).then_some(hole.start - outline.start));
+                    while let Some((hole, _)) =
+                        rings.next_if(|(_, ring)| holes.next_if_eq(ring).is_some())
+                    {
+                        hole_starts
+                            .extend((!hole.is_empty()).then_some(hole.start - outline.start));
                         end = hole.end;
                     }
                     cutter.triangulate(outline, &hole_starts, end, &mut order);
@@ -140,7 +162,13 @@ struct Cutter<'a> {
 
 impl Cutter<'_> {
     /// The holes lie between the outline's end and `end`. Their starts count from the outline's.
-    fn triangulate(&mut self, outline: Range<u32>, hole_starts: &[u32], end: u32, order: &mut Vec<u32>) {
+    fn triangulate(
+        &mut self,
+        outline: Range<u32>,
+        hole_starts: &[u32],
+        end: u32,
+        order: &mut Vec<u32>,
+    ) {
         let start = outline.start;
         if outline.len() < 3 || (outline.len() == 3 && hole_starts.is_empty()) {
             return fan(outline, order);
@@ -152,14 +180,18 @@ impl Cutter<'_> {
         let normal: DVec3 = fan_areas().sum();
         // A fan is right whenever none of its triangles is turned over.
         let fan_serves = hole_starts.is_empty() && fan_areas().all(|area| area.dot(normal) >= 0.0);
-        let Some(normal) = normal.try_normalize().filter(|_| !fan_serves) else { return fan(outline, order) };
+        let Some(normal) = normal.try_normalize().filter(|_| !fan_serves) else {
+            return fan(outline, order);
+        };
         if !(start..end).all(|corner| point(corner).is_finite()) {
             return fan(outline, order);
         }
 
         let (across, up) = normal.any_orthonormal_pair();
-        let flat = |corner: u32| DVec2::new(point(corner).dot(across), point(corner).dot(up)).to_array();
-        self.earcut.earcut((start..end).map(flat), hole_starts, &mut self.cut);
+        let flat =
+            |corner: u32| DVec2::new(point(corner).dot(across), point(corner).dot(up)).to_array();
+        self.earcut
+            .earcut((start..end).map(flat), hole_starts, &mut self.cut);
         for triangle in self.cut.as_chunks::<3>().0 {
             let [a, b, c] = triangle.map(|corner| start + corner);
             let faces_front = (point(b) - point(a)).cross(point(c) - point(a)).dot(normal) >= 0.0;
@@ -167,6 +199,9 @@ impl Cutter<'_> {
         }
         // Corners in a line give no triangle. One of no area stands in, so that later ones keep their numbers.
         let expected = (end - start) as usize + 2 * hole_starts.len() - 2;
-        order.extend(std::iter::repeat_n(start, (3 * expected).saturating_sub(self.cut.len())));
+        order.extend(std::iter::repeat_n(
+            start,
+            (3 * expected).saturating_sub(self.cut.len()),
+        ));
     }
 }

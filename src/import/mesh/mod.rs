@@ -41,18 +41,33 @@ impl MeshBuilder<'_> {
     /// Makes the mesh, spends its triangles, and warns of repairs.
     pub fn build(self, context: &Context, place: impl Display) -> Result<Built, ImportError> {
         let built = self.build_quietly(context, &place)?;
-        built.repairs.iter().for_each(|repair| context.warn(&place, repair));
+        built
+            .repairs
+            .iter()
+            .for_each(|repair| context.warn(&place, repair));
         Ok(built)
     }
 
     /// Like [`build`](Self::build), but leaves the warnings to the caller, so it can run on many threads.
-    pub fn build_quietly(mut self, context: &Context, place: impl Display) -> Result<Built, ImportError> {
-        context.spend(Limit::Triangles, self.faces.primitive_count(self.corners.len()))?;
-        self.check_indices().map_err(|message| context.invalid(&place, message))?;
+    pub fn build_quietly(
+        mut self,
+        context: &Context,
+        place: impl Display,
+    ) -> Result<Built, ImportError> {
+        context.spend(
+            Limit::Triangles,
+            self.faces.primitive_count(self.corners.len()),
+        )?;
+        self.check_indices()
+            .map_err(|message| context.invalid(&place, message))?;
         let mut repairs = Vec::new();
         let flat = self.smoothing == Smoothing::Flat || context.options.crease_angle <= 0.0;
         let has_groups = matches!(self.smoothing, Smoothing::Groups(_));
-        let crease_angle = if has_groups && !flat { std::f32::consts::PI } else { context.options.crease_angle };
+        let crease_angle = if has_groups && !flat {
+            std::f32::consts::PI
+        } else {
+            context.options.crease_angle
+        };
         let tangents_for = self.tangents_for;
 
         let faces = std::mem::take(&mut self.faces);
@@ -64,10 +79,20 @@ impl MeshBuilder<'_> {
             repairs.push("some positions are not finite numbers; what uses them is not drawn");
         }
         for set in &mut data.uv_sets {
-            in_chunks(set, &|_, uvs| uvs.iter_mut().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO));
+            in_chunks(set, &|_, uvs| {
+                uvs.iter_mut()
+                    .filter(|uv| !uv.is_finite())
+                    .for_each(|uv| *uv = Vec2::ZERO)
+            });
         }
         in_chunks(data.colours.as_flattened_mut(), &|_, values| {
-            values.iter_mut().for_each(|value| *value = if value.is_finite() { value.clamp(0.0, 1.0) } else { 1.0 });
+            values.iter_mut().for_each(|value| {
+                *value = if value.is_finite() {
+                    value.clamp(0.0, 1.0)
+                } else {
+                    1.0
+                }
+            });
         });
         let all_sound = normals::normalise(&mut data.normals);
         if data.topology == Topology::Triangles {
@@ -84,6 +109,10 @@ impl MeshBuilder<'_> {
             data.normals = Vec::new();
         }
         let mesh = Mesh::new(vertices.data).map_err(|error| context.invalid(place, error))?;
-        Ok(Built { mesh, sources: vertices.sources, repairs })
+        Ok(Built {
+            mesh,
+            sources: vertices.sources,
+            repairs,
+        })
     }
 }

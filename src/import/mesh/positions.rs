@@ -9,14 +9,21 @@ use crate::scene::{Node, NodeId, Part, Scene};
 /// The origin is zero unless they lie far from it for their extent, as survey coordinates do.
 pub(crate) fn recentre(positions: &[DVec3]) -> (DVec3, Vec<Vec3>) {
     let origin = origin_for(positions, 16.0);
-    (origin, vectors(positions.len(), |index| (positions[index] - origin).as_vec3()))
+    (
+        origin,
+        vectors(positions.len(), |index| {
+            (positions[index] - origin).as_vec3()
+        }),
+    )
 }
 
 /// The same for positions that are `f32` already, and so gain nothing until they are much further out.
 pub(crate) fn recentre_narrow(positions: &mut [Vec3]) -> DVec3 {
     let origin = origin_for(positions, 1024.0);
     if origin != DVec3::ZERO {
-        positions.iter_mut().for_each(|position| *position -= origin.as_vec3());
+        positions
+            .iter_mut()
+            .for_each(|position| *position -= origin.as_vec3());
     }
     origin
 }
@@ -26,15 +33,36 @@ pub(crate) fn recentre_narrow(positions: &mut [Vec3]) -> DVec3 {
 /// Medians of a sample cost nothing, and a stray vertex does not move them.
 fn origin_for<T: Copy + Into<DVec3>>(positions: &[T], far: f64) -> DVec3 {
     const SAMPLE: usize = 64;
-    let sample = positions.iter().step_by(positions.len() / SAMPLE + 1).map(|&position| position.into());
-    let sample: Vec<DVec3> = sample.filter(|position: &DVec3| position.is_finite()).collect();
-    let Some(last) = sample.len().checked_sub(1) else { return DVec3::ZERO };
-    let ranked = |rank: usize, measure: &dyn Fn(&DVec3) -> f64| {
-        *sample.iter().map(measure).collect::<Vec<_>>().select_nth_unstable_by(rank, f64::total_cmp).1
+    let sample = positions
+        .iter()
+        .step_by(positions.len() / SAMPLE + 1)
+        .map(|&position| position.into());
+    let sample: Vec<DVec3> = sample
+        .filter(|position: &DVec3| position.is_finite())
+        .collect();
+    let Some(last) = sample.len().checked_sub(1) else {
+        return DVec3::ZERO;
     };
-    let middle = DVec3::from_array([0, 1, 2].map(|axis| ranked(last / 2, &|position| position[axis])));
-    let extent = ranked(last - sample.len() / 4, &|&position| (position - middle).abs().max_element());
-    middle.map(|along| if along.abs() > far * extent { along } else { 0.0 })
+    let ranked = |rank: usize, measure: &dyn Fn(&DVec3) -> f64| {
+        *sample
+            .iter()
+            .map(measure)
+            .collect::<Vec<_>>()
+            .select_nth_unstable_by(rank, f64::total_cmp)
+            .1
+    };
+    let middle =
+        DVec3::from_array([0, 1, 2].map(|axis| ranked(last / 2, &|position| position[axis])));
+    let extent = ranked(last - sample.len() / 4, &|&position| {
+        (position - middle).abs().max_element()
+    });
+    middle.map(|along| {
+        if along.abs() > far * extent {
+            along
+        } else {
+            0.0
+        }
+    })
 }
 
 /// Puts parts whose positions count from `origin` on a node; or, if that is not zero, on a new child of it.
@@ -47,7 +75,15 @@ pub(crate) fn place(scene: &mut Scene, node: NodeId, origin: DVec3, parts: Vec<P
         }
         holder => {
             let name = holder.map(|holder| holder.name.clone()).unwrap_or_default();
-            scene.add_under(node, Node { name, parts, ..Node::default() }.at(origin))
+            scene.add_under(
+                node,
+                Node {
+                    name,
+                    parts,
+                    ..Node::default()
+                }
+                .at(origin),
+            )
         }
     }
 }

@@ -8,13 +8,22 @@ use bevy_mikktspace::{Geometry, Ops, TangentSpace};
 pub(super) fn generate(vertices: &mut Vertices, set: usize) {
     let data = &vertices.data;
     let has_set = data.uv_sets.get(set).is_some_and(|uvs| !uvs.is_empty());
-    if !has_set || data.normals.is_empty() || data.positions.iter().any(|position| !position.is_finite()) {
+    if !has_set
+        || data.normals.is_empty()
+        || data.positions.iter().any(|position| !position.is_finite())
+    {
         return;
     }
-    let mut corners = Corners { data, set, tangents: vec![[1.0, 0.0, 0.0, 1.0]; data.indices.len()] };
+    let mut corners = Corners {
+        data,
+        set,
+        tangents: vec![[1.0, 0.0, 0.0, 1.0]; data.indices.len()],
+    };
     if bevy_mikktspace::generate_tangents::<_, Portable>(&mut corners).is_ok() {
         let mut splitter = Splitter::new(vec![[0.0; 4]; data.positions.len()]);
-        (0..).zip(corners.tangents).for_each(|(corner, tangent)| splitter.set(data, corner, tangent));
+        (0..)
+            .zip(corners.tangents)
+            .for_each(|(corner, tangent)| splitter.set(data, corner, tangent));
         vertices.data.tangents = splitter.finish(vertices);
     }
 }
@@ -68,7 +77,9 @@ impl Geometry<Portable> for Corners<'_> {
     }
 
     fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
-        if let Some(tangent) = space.map(|space| space.tangent_encoded()).filter(|it| it.iter().all(|x| x.is_finite()))
+        if let Some(tangent) = space
+            .map(|space| space.tangent_encoded())
+            .filter(|it| it.iter().all(|x| x.is_finite()))
         {
             self.tangents[face * 3 + corner] = tangent;
         }

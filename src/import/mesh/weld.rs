@@ -32,13 +32,17 @@ impl Variants {
 
     fn find(&self, owner: usize, matches: impl Fn(usize) -> bool) -> Option<u32> {
         let listed = |vertex: u32| Some(vertex).filter(|&vertex| vertex != NONE);
-        let list = std::iter::successors(listed(self.newest[owner]), |&vertex| listed(self.older[vertex as usize]));
-        list.take(Self::SEARCHED).find(|&vertex| matches(vertex as usize))
+        let list = std::iter::successors(listed(self.newest[owner]), |&vertex| {
+            listed(self.older[vertex as usize])
+        });
+        list.take(Self::SEARCHED)
+            .find(|&vertex| matches(vertex as usize))
     }
 
     fn add(&mut self, owner: usize) -> u32 {
         let vertex = self.older.len() as u32;
-        self.older.push(std::mem::replace(&mut self.newest[owner], vertex));
+        self.older
+            .push(std::mem::replace(&mut self.newest[owner], vertex));
         vertex
     }
 }
@@ -53,36 +57,78 @@ struct Stream<'a> {
 impl Stream<'_> {
     /// Values are compared, since many exporters number every corner's value apart.
     fn agrees(&self, corner: usize, other: usize) -> bool {
-        let value = |index: u32| self.bits.get(index as usize * self.width..(index as usize + 1) * self.width);
+        let value = |index: u32| {
+            self.bits
+                .get(index as usize * self.width..(index as usize + 1) * self.width)
+        };
         match (self.indices[corner], self.indices[other]) {
             (a, b) if a == b => true,
-            (a, b) => value(a).zip(value(b)).is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| a == b)),
+            (a, b) => value(a)
+                .zip(value(b))
+                .is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| a == b)),
         }
     }
 }
 
 impl<T: bytemuck::Pod> Attribute<'_, T> {
     fn stream(&self, corners: &[u32]) -> Option<Stream<'_>> {
-        let indices = self.indices.as_deref().filter(|&indices| indices != corners)?;
-        Some(Stream { bits: bytemuck::cast_slice(&self.values), width: size_of::<T>() / 4, indices })
+        let indices = self
+            .indices
+            .as_deref()
+            .filter(|&indices| indices != corners)?;
+        Some(Stream {
+            bits: bytemuck::cast_slice(&self.values),
+            width: size_of::<T>() / 4,
+            indices,
+        })
     }
 
     /// The value at each of some corners.
     fn gather(&self, corners: &[u32], at: &[u32], absent: T) -> Vec<T> {
         let indices = self.indices.as_deref().unwrap_or(corners);
-        at.iter().map(|&corner| self.values.get(indices[corner as usize] as usize).copied().unwrap_or(absent)).collect()
+        at.iter()
+            .map(|&corner| {
+                self.values
+                    .get(indices[corner as usize] as usize)
+                    .copied()
+                    .unwrap_or(absent)
+            })
+            .collect()
     }
 }
 
 /// Makes a vertex of each combination of values that the corners in `order` use. All indices are in range.
 pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u32>>) -> Vertices {
-    let MeshBuilder { positions, mut corners, normals, tangents, uv_sets, colours, smoothing, merged, .. } = builder;
-    let groups = if let Smoothing::Groups(groups) = &smoothing { Some(groups) } else { None };
+    let MeshBuilder {
+        positions,
+        mut corners,
+        normals,
+        tangents,
+        uv_sets,
+        colours,
+        smoothing,
+        merged,
+        ..
+    } = builder;
+    let groups = if let Smoothing::Groups(groups) = &smoothing {
+        Some(groups)
+    } else {
+        None
+    };
     let streams: Vec<Stream> = (normals.iter().map(|it| it.stream(&corners)))
         .chain(uv_sets.iter().map(|it| it.stream(&corners)))
-        .chain(tangents.iter().chain(&colours).map(|it| it.stream(&corners)))
+        .chain(
+            tangents
+                .iter()
+                .chain(&colours)
+                .map(|it| it.stream(&corners)),
+        )
         .flatten()
-        .chain(groups.map(|indices| Stream { bits: &[], width: 1, indices }))
+        .chain(groups.map(|indices| Stream {
+            bits: &[],
+            width: 1,
+            indices,
+        }))
         .collect();
 
     if streams.is_empty() && uses_every_position(&corners, order.as_deref(), positions.len()) {
@@ -96,7 +142,9 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
             values
         }
         if let Some(mut order) = order {
-            order.iter_mut().for_each(|corner| *corner = corners[*corner as usize]);
+            order
+                .iter_mut()
+                .for_each(|corner| *corner = corners[*corner as usize]);
             corners = order;
         }
         let data = MeshData {
@@ -117,12 +165,19 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
     }
 
     let (owners, owner_count) = dense(&corners, positions.len());
-    let mut variants = Variants { newest: vec![NONE; owner_count], older: Vec::new() };
+    let mut variants = Variants {
+        newest: vec![NONE; owner_count],
+        older: Vec::new(),
+    };
     let mut first_corners: Vec<u32> = Vec::new();
     let mut indices = order.unwrap_or_else(|| (0..corners.len() as u32).collect());
     for index in &mut indices {
         let (corner, owner) = (*index as usize, owners[*index as usize] as usize);
-        let matches = |vertex: usize| streams.iter().all(|it| it.agrees(corner, first_corners[vertex] as usize));
+        let matches = |vertex: usize| {
+            streams
+                .iter()
+                .all(|it| it.agrees(corner, first_corners[vertex] as usize))
+        };
         *index = variants.find(owner, matches).unwrap_or_else(|| {
             first_corners.push(corner as u32);
             variants.add(owner)
@@ -130,19 +185,43 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
     }
     drop((variants, owners));
 
-    let sources: Vec<u32> = first_corners.iter().map(|&corner| corners[corner as usize]).collect();
+    let sources: Vec<u32> = first_corners
+        .iter()
+        .map(|&corner| corners[corner as usize])
+        .collect();
     let data = MeshData {
         topology,
         indices,
-        positions: sources.iter().map(|&source| positions[source as usize]).collect(),
-        normals: normals.map_or(Vec::new(), |it| it.gather(&corners, &first_corners, Vec3::ZERO)),
-        tangents: tangents.map_or(Vec::new(), |it| it.gather(&corners, &first_corners, [1.0, 0.0, 0.0, 1.0])),
-        uv_sets: uv_sets.into_iter().map(|it| it.gather(&corners, &first_corners, Vec2::ZERO)).collect(),
-        colours: colours.map_or(Vec::new(), |it| it.gather(&corners, &first_corners, [1.0; 4])),
+        positions: sources
+            .iter()
+            .map(|&source| positions[source as usize])
+            .collect(),
+        normals: normals.map_or(Vec::new(), |it| {
+            it.gather(&corners, &first_corners, Vec3::ZERO)
+        }),
+        tangents: tangents.map_or(Vec::new(), |it| {
+            it.gather(&corners, &first_corners, [1.0, 0.0, 0.0, 1.0])
+        }),
+        uv_sets: uv_sets
+            .into_iter()
+            .map(|it| it.gather(&corners, &first_corners, Vec2::ZERO))
+            .collect(),
+        colours: colours.map_or(Vec::new(), |it| {
+            it.gather(&corners, &first_corners, [1.0; 4])
+        }),
     };
-    let groups =
-        groups.map_or(Vec::new(), |groups| first_corners.iter().map(|&corner| groups[corner as usize]).collect());
-    Vertices { data, sources, sources_are_distinct: merged, groups }
+    let groups = groups.map_or(Vec::new(), |groups| {
+        first_corners
+            .iter()
+            .map(|&corner| groups[corner as usize])
+            .collect()
+    });
+    Vertices {
+        data,
+        sources,
+        sources_are_distinct: merged,
+        groups,
+    }
 }
 
 /// A position that nothing uses would widen the mesh's bounds.
@@ -152,8 +231,12 @@ fn uses_every_position(corners: &[u32], order: Option<&[u32]>, positions: usize)
     }
     let mut used = vec![false; positions];
     match order {
-        Some(order) => order.iter().for_each(|&corner| used[corners[corner as usize] as usize] = true),
-        None => corners.iter().for_each(|&position| used[position as usize] = true),
+        Some(order) => order
+            .iter()
+            .for_each(|&corner| used[corners[corner as usize] as usize] = true),
+        None => corners
+            .iter()
+            .for_each(|&position| used[position as usize] = true),
     }
     !used.contains(&false)
 }
@@ -185,8 +268,16 @@ pub(super) struct Splitter<T> {
 impl<T: Copy + PartialEq> Splitter<T> {
     /// Starts from a value for each vertex. Of a vertex's corners, either none is then `set`, or all are.
     pub fn new(values: Vec<T>) -> Self {
-        let variants = Variants { newest: vec![NONE; values.len()], older: vec![NONE; values.len()] };
-        Self { variants, values, originals: Vec::new(), moved: Vec::new() }
+        let variants = Variants {
+            newest: vec![NONE; values.len()],
+            older: vec![NONE; values.len()],
+        };
+        Self {
+            variants,
+            values,
+            originals: Vec::new(),
+            moved: Vec::new(),
+        }
     }
 
     pub fn set(&mut self, data: &MeshData, corner: u32, value: T) {
@@ -196,12 +287,16 @@ impl<T: Copy + PartialEq> Splitter<T> {
             (self.variants.newest[owner], self.values[owner]) = (original, value);
             return;
         }
-        let vertex = self.variants.find(owner, |variant| self.values[variant] == value).unwrap_or_else(|| {
-            self.originals.push(original);
-            self.values.push(value);
-            self.variants.add(owner)
-        });
-        self.moved.extend((vertex != original).then_some((corner, vertex)));
+        let vertex = self
+            .variants
+            .find(owner, |variant| self.values[variant] == value)
+            .unwrap_or_else(|| {
+                self.originals.push(original);
+                self.values.push(value);
+                self.variants.add(owner)
+            });
+        self.moved
+            .extend((vertex != original).then_some((corner, vertex)));
     }
 
     /// Adds the copies to the mesh, and returns the new attribute.
@@ -209,17 +304,23 @@ impl<T: Copy + PartialEq> Splitter<T> {
         fn add_copies<T: Copy>(values: &mut Vec<T>, originals: &[u32]) {
             if !values.is_empty() {
                 values.reserve_exact(originals.len());
-                originals.iter().for_each(|&original| values.push(values[original as usize]));
+                originals
+                    .iter()
+                    .for_each(|&original| values.push(values[original as usize]));
             }
         }
         drop(self.variants);
-        self.moved.into_iter().for_each(|(corner, vertex)| data.indices[corner as usize] = vertex);
+        self.moved
+            .into_iter()
+            .for_each(|(corner, vertex)| data.indices[corner as usize] = vertex);
         add_copies(sources, &self.originals);
         add_copies(&mut data.positions, &self.originals);
         add_copies(&mut data.normals, &self.originals);
         add_copies(&mut data.tangents, &self.originals);
         add_copies(&mut data.colours, &self.originals);
-        data.uv_sets.iter_mut().for_each(|set| add_copies(set, &self.originals));
+        data.uv_sets
+            .iter_mut()
+            .for_each(|set| add_copies(set, &self.originals));
         self.values
     }
 }

@@ -4,7 +4,9 @@ use super::library::{self, Definition, MapStatement, Role, without_comment};
 use super::statements::Mention;
 use crate::colour::Colour;
 use crate::import::context::Context;
-use crate::import::textures::{ImageId, Opacities, OpacityChannel, TextureId, TextureLoader, Textures, Usage};
+use crate::import::textures::{
+    ImageId, Opacities, OpacityChannel, TextureId, TextureLoader, Textures, Usage,
+};
 use crate::import::words::LineAt;
 use crate::import::{ImportError, Limit, plain, resolver};
 use crate::math::{Vec2, Vec3};
@@ -30,9 +32,17 @@ pub(super) fn request<'a>(
     let (paths, all_found) = library_paths(context, text, libraries, used.peek().is_some())?;
     let (mut defined, mut in_any_case) = (HashMap::new(), HashMap::new());
     for path in &paths {
-        let Some(bytes) = context.tolerate(context.read_path(path), REMEDY)? else { continue };
-        context.spend(Limit::Instances, memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
-        for definition in library::read(&context.in_file(path), &bytes).into_iter().map(Arc::new) {
+        let Some(bytes) = context.tolerate(context.read_path(path), REMEDY)? else {
+            continue;
+        };
+        context.spend(
+            Limit::Instances,
+            memchr::memmem::find_iter(&bytes, b"newmtl").count(),
+        )?;
+        for definition in library::read(&context.in_file(path), &bytes)
+            .into_iter()
+            .map(Arc::new)
+        {
             let name = without_comment(&definition.name).to_vec();
             in_any_case.insert(name.to_ascii_lowercase(), definition.clone());
             defined.insert(name, definition);
@@ -42,11 +52,17 @@ pub(super) fn request<'a>(
     let (mut pending, mut loader) = (BTreeMap::new(), TextureLoader::default());
     for Mention { name, start } in used {
         let bare = without_comment(name);
-        let Some(definition) = defined.get(bare).or_else(|| in_any_case.get(&bare.to_ascii_lowercase())) else {
+        let Some(definition) = defined
+            .get(bare)
+            .or_else(|| in_any_case.get(&bare.to_ascii_lowercase()))
+        else {
             // Blender writes "(null)" or "None" for no material.
             if all_found && !matches!(name, b"(null)" | b"None") {
                 let name = String::from_utf8_lossy(name);
-                context.warn(LineAt(text, start), format_args!("the material \"{name}\" is not defined; {REMEDY}"));
+                context.warn(
+                    LineAt(text, start),
+                    format_args!("the material \"{name}\" is not defined; {REMEDY}"),
+                );
             }
             continue;
         };
@@ -56,7 +72,13 @@ pub(super) fn request<'a>(
                 let image = loader.file(&context.in_file(&map.library), place, &map.reference)?;
                 Ok((image, loader.request(image, usage(map.role))))
             });
-            pending.insert(name, (definition.clone(), textures.collect::<Result<_, ImportError>>()?));
+            pending.insert(
+                name,
+                (
+                    definition.clone(),
+                    textures.collect::<Result<_, ImportError>>()?,
+                ),
+            );
         }
     }
     Ok((Pending(pending), loader))
@@ -73,12 +95,22 @@ fn library_paths(
 ) -> Result<(Vec<PathBuf>, bool), ImportError> {
     let exists = |reference: &str| context.resolver.find(reference, context.file).is_ok();
     let (mut paths, mut all_found, mut seen) = (Vec::new(), true, HashSet::new());
-    for library in libraries.iter().filter(|library| !library.name.is_empty() && seen.insert(library.name)) {
+    for library in libraries
+        .iter()
+        .filter(|library| !library.name.is_empty() && seen.insert(library.name))
+    {
         // The line is a list of names, but is more often one name with spaces in it.
         let line = resolver::reference(without_comment(library.name));
         let is_list = !exists(&line) && line.split_whitespace().all(|name| name.contains('.'));
-        for reference in if is_list { line.split_whitespace().collect() } else { vec![&*line] } {
-            let found = context.tolerate(context.find(LineAt(text, library.start), reference), "it is left out")?;
+        for reference in if is_list {
+            line.split_whitespace().collect()
+        } else {
+            vec![&*line]
+        } {
+            let found = context.tolerate(
+                context.find(LineAt(text, library.start), reference),
+                "it is left out",
+            )?;
             all_found &= found.is_some();
             paths.extend(found);
         }
@@ -87,7 +119,10 @@ fn library_paths(
     let namesake = context.file.with_extension("mtl");
     let namesake = resolver::reference(namesake.file_name().unwrap_or_default().as_encoded_bytes());
     if needed && paths.is_empty() && exists(&namesake) {
-        context.warn("", format_args!("no material library is named and found; \"{namesake}\" is used"));
+        context.warn(
+            "",
+            format_args!("no material library is named and found; \"{namesake}\" is used"),
+        );
         (paths, all_found) = (vec![context.find("", &namesake)?], true);
     }
     let mut seen = HashSet::new();
@@ -105,7 +140,9 @@ fn usage(role: Role) -> Usage {
 
 impl<'a> Pending<'a> {
     pub fn has_normal_map(&self, name: &[u8]) -> bool {
-        self.0.get(name).is_some_and(|(definition, _)| definition.map(Role::Bump).is_some())
+        self.0
+            .get(name)
+            .is_some_and(|(definition, _)| definition.map(Role::Bump).is_some())
     }
 
     pub fn has_base_map(&self, name: &[u8]) -> bool {
@@ -124,11 +161,18 @@ impl<'a> Pending<'a> {
                 if role == Role::Opacity && image(role) == image(Role::Diffuse) {
                     return None;
                 }
-                Some(map(definition.map(role)?, textures[ids_for(&definition, &ids, role)?.1].clone()?))
+                Some(map(
+                    definition.map(role)?,
+                    textures[ids_for(&definition, &ids, role)?.1].clone()?,
+                ))
             };
             (name, Arc::new(material(&definition, map, &mut opacities)))
         });
-        Materials { defined: defined.collect(), blended: BTreeMap::new(), plain: Vec::new() }
+        Materials {
+            defined: defined.collect(),
+            blended: BTreeMap::new(),
+            plain: Vec::new(),
+        }
     }
 }
 
@@ -148,29 +192,60 @@ impl Materials<'_> {
     pub fn for_mesh(&mut self, name: Option<&[u8]>, mesh: &Mesh) -> Arc<Material> {
         let defined = name.and_then(|name| self.defined.get_key_value(name));
         if let Some((&name, material)) = defined.filter(|_| plain::has_alpha(mesh)) {
-            let blended = || Arc::new(Material { alpha: AlphaMode::Blend, ..Material::clone(material) });
+            let blended = || {
+                Arc::new(Material {
+                    alpha: AlphaMode::Blend,
+                    ..Material::clone(material)
+                })
+            };
             return self.blended.entry(name).or_insert_with(blended).clone();
         }
-        defined.map(|(_, material)| material.clone()).unwrap_or_else(|| {
-            let wanted = plain::material_for(mesh);
-            let known = self.plain.iter().find(|it| (it.base, it.alpha) == (wanted.base, wanted.alpha)).cloned();
-            known.unwrap_or_else(|| {
-                self.plain.push(Arc::new(wanted));
-                self.plain[self.plain.len() - 1].clone()
+        defined
+            .map(|(_, material)| material.clone())
+            .unwrap_or_else(|| {
+                let wanted = plain::material_for(mesh);
+                let known = self
+                    .plain
+                    .iter()
+                    .find(|it| (it.base, it.alpha) == (wanted.base, wanted.alpha))
+                    .cloned();
+                known.unwrap_or_else(|| {
+                    self.plain.push(Arc::new(wanted));
+                    self.plain[self.plain.len() - 1].clone()
+                })
             })
-        })
     }
 }
 
 fn map(statement: &MapStatement, texture: Arc<Texture>) -> Map {
     let MapStatement { scale, offset, .. } = *statement;
-    let wrap = [if statement.clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    let wrap = [if statement.clamp {
+        Wrap::Clamp
+    } else {
+        Wrap::Repeat
+    }; 2];
     // The file scales and offsets a v that points up the image; the mesh's points down.
-    let uv_transform = [Vec2::X * scale, Vec2::Y * scale, Vec2::new(offset.x, 1.0 - scale.y - offset.y)];
-    Map { texture, sampler: Sampler { wrap, ..Sampler::default() }, uv_set: 0, uv_transform }
+    let uv_transform = [
+        Vec2::X * scale,
+        Vec2::Y * scale,
+        Vec2::new(offset.x, 1.0 - scale.y - offset.y),
+    ];
+    Map {
+        texture,
+        sampler: Sampler {
+            wrap,
+            ..Sampler::default()
+        },
+        uv_set: 0,
+        uv_transform,
+    }
 }
 
-fn material(definition: &Definition, map: impl Fn(Role) -> Option<Map>, opacities: &mut Opacities) -> Material {
+fn material(
+    definition: &Definition,
+    map: impl Fn(Role) -> Option<Map>,
+    opacities: &mut Opacities,
+) -> Material {
     // Exporters leave a colour black where a map takes its place, though it should multiply the map.
     let factor = |colour: Option<Colour>, mapped: bool| match colour.map(Colour::rgb) {
         None | Some(Vec3::ZERO) if mapped => Some(Vec3::ONE),
@@ -178,14 +253,24 @@ fn material(definition: &Definition, map: impl Fn(Role) -> Option<Map>, opacitie
     };
     let (base_map, emissive_map) = (map(Role::Diffuse), map(Role::Emissive));
     // Some write Tr as they would d. Nobody means a material to be wholly invisible.
-    let opacity = definition.dissolve.or(definition.transparency.filter(|&it| it < 1.0).map(|it| 1.0 - it));
-    let opacity = opacity.filter(|&opacity| opacity > 0.0 || definition.map(Role::Opacity).is_none());
+    let opacity = definition.dissolve.or(definition
+        .transparency
+        .filter(|&it| it < 1.0)
+        .map(|it| 1.0 - it));
+    let opacity =
+        opacity.filter(|&opacity| opacity > 0.0 || definition.map(Role::Opacity).is_none());
     // A lost glow, taken as white, would outshine the rest.
-    let glow = definition.emissive.filter(|_| emissive_map.is_some() || definition.map(Role::Emissive).is_none());
-    let base = factor(definition.diffuse, definition.map(Role::Diffuse).is_some()).unwrap_or(Vec3::ONE);
+    let glow = definition
+        .emissive
+        .filter(|_| emissive_map.is_some() || definition.map(Role::Emissive).is_none());
+    let base =
+        factor(definition.diffuse, definition.map(Role::Diffuse).is_some()).unwrap_or(Vec3::ONE);
 
     let opacity_map = map(Role::Opacity);
-    let alpha = opacities.alpha_mode(opacity.is_some_and(|opacity| opacity < 1.0), base_map.iter().chain(&opacity_map));
+    let alpha = opacities.alpha_mode(
+        opacity.is_some_and(|opacity| opacity < 1.0),
+        base_map.iter().chain(&opacity_map),
+    );
 
     let shading = shading(definition);
     Material {
@@ -206,14 +291,27 @@ fn material(definition: &Definition, map: impl Fn(Role) -> Option<Map>, opacitie
 }
 
 fn shading(definition: &Definition) -> Shading {
-    let Definition { metallic, roughness, .. } = *definition;
+    let Definition {
+        metallic,
+        roughness,
+        ..
+    } = *definition;
     let specular = definition.specular.map_or(Vec3::ZERO, Colour::rgb);
     // An exponent below 1 spreads the highlight over everything. It is how "fully rough" is exported.
     let shininess = definition.shininess.unwrap_or(0.0);
     if metallic.is_some() || roughness.is_some() {
-        Shading::MetallicRoughness { metallic: metallic.unwrap_or(0.0), roughness: roughness.unwrap_or(0.5) }
-    } else if specular != Vec3::ZERO && shininess > 1.0 && definition.illumination.is_none_or(|model| model >= 2.0) {
-        Shading::Blinn { specular, shininess }
+        Shading::MetallicRoughness {
+            metallic: metallic.unwrap_or(0.0),
+            roughness: roughness.unwrap_or(0.5),
+        }
+    } else if specular != Vec3::ZERO
+        && shininess > 1.0
+        && definition.illumination.is_none_or(|model| model >= 2.0)
+    {
+        Shading::Blinn {
+            specular,
+            shininess,
+        }
     } else {
         Shading::Lambert
     }

@@ -38,22 +38,44 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     if outline.groups.is_empty() {
         let cloud = vertices.point_cloud().build(context, "")?.mesh;
         let material = plain::material_for(&cloud);
-        return Ok(plain::scene(context, UpAxis::Y, origin, [(String::new(), vec![Part::new(cloud, material)])]));
+        return Ok(plain::scene(
+            context,
+            UpAxis::Y,
+            origin,
+            [(String::new(), vec![Part::new(cloud, material)])],
+        ));
     }
 
     let used = outline.groups.iter().filter_map(|group| group.material);
     let (pending, textures) = materials::request(context, text, &outline.libraries, used)?;
-    let builders: Vec<_> = outline.groups.iter().map(|group| vertices.builder(group, &pieces)).collect();
+    let builders: Vec<_> = outline
+        .groups
+        .iter()
+        .map(|group| vertices.builder(group, &pieces))
+        .collect();
     drop(pieces);
     let build = |(mut builder, group): (MeshBuilder, &Group)| {
-        builder.tangents_for = group.material.is_some_and(|it| pending.has_normal_map(it.name)).then_some(0);
+        builder.tangents_for = group
+            .material
+            .is_some_and(|it| pending.has_normal_map(it.name))
+            .then_some(0);
         // Scans have their colours in both places, and the texture is the finer.
-        if !builder.uv_sets.is_empty() && group.material.is_some_and(|it| pending.has_base_map(it.name)) {
+        if !builder.uv_sets.is_empty()
+            && group
+                .material
+                .is_some_and(|it| pending.has_base_map(it.name))
+        {
             builder.colours = None;
         }
         builder.build_quietly(context, LineAt(text, group.start))
     };
-    let meshes = || builders.into_par_iter().zip(&outline.groups).map(build).collect::<Vec<_>>();
+    let meshes = || {
+        builders
+            .into_par_iter()
+            .zip(&outline.groups)
+            .map(build)
+            .collect::<Vec<_>>()
+    };
     let (textures, meshes) = rayon::join(|| textures.decode(context), meshes);
     let mut materials = pending.finish(&textures?);
 
@@ -61,13 +83,21 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     let mut last_object = None;
     for (built, group) in meshes.into_iter().zip(&outline.groups) {
         let Built { mesh, repairs, .. } = built?;
-        repairs.iter().for_each(|repair| context.warn(LineAt(text, group.start), repair));
+        repairs
+            .iter()
+            .for_each(|repair| context.warn(LineAt(text, group.start), repair));
         if last_object.replace(group.object.start) != Some(group.object.start) {
-            objects.push((String::from_utf8_lossy(group.object.name).into(), Vec::new()));
+            objects.push((
+                String::from_utf8_lossy(group.object.name).into(),
+                Vec::new(),
+            ));
         }
         let material = materials.for_mesh(group.material.map(|it| it.name), &mesh);
         let last = objects.len() - 1;
-        objects[last].1.push(Part { runs: Some(group.numbers.as_slice().into()), ..Part::new(mesh, material) });
+        objects[last].1.push(Part {
+            runs: Some(group.numbers.as_slice().into()),
+            ..Part::new(mesh, material)
+        });
     }
     Ok(plain::scene(context, UpAxis::Y, origin, objects))
 }
@@ -78,7 +108,9 @@ fn gather<'a, T: Copy>(
     array: impl for<'p> Fn(&'p mut Piece<'a>) -> &'p mut Vec<T>,
 ) -> Vec<T> {
     let mut all = Vec::with_capacity(pieces.iter_mut().map(|piece| array(piece).len()).sum());
-    pieces.iter_mut().for_each(|piece| all.extend(std::mem::take(array(piece))));
+    pieces
+        .iter_mut()
+        .for_each(|piece| all.extend(std::mem::take(array(piece))));
     all
 }
 
@@ -87,7 +119,11 @@ fn colours(pieces: &mut [Piece]) -> Vec<[f32; 4]> {
     if pieces.iter().all(|piece| piece.colours.is_empty()) {
         return Vec::new();
     }
-    pieces.iter_mut().for_each(|piece| piece.colours.resize(piece.position_count, statements::NO_COLOUR));
+    pieces.iter_mut().for_each(|piece| {
+        piece
+            .colours
+            .resize(piece.position_count, statements::NO_COLOUR)
+    });
     let mut colours = gather(pieces, |piece| &mut piece.colours);
     plain::linearise(&mut colours, 1.0);
     colours
@@ -117,10 +153,17 @@ impl Vertices {
 
     fn builder(&self, group: &Group, pieces: &[Piece]) -> MeshBuilder<'_> {
         let indices = |stream: usize| {
-            let parts = group.runs.iter().map(|run| (&pieces[run.piece].indices[stream], run.corners.clone()));
-            let any = parts.clone().any(|(all, run)| all.get(run).is_some_and(|it| it.iter().any(|&i| i != ABSENT)));
+            let parts = group
+                .runs
+                .iter()
+                .map(|run| (&pieces[run.piece].indices[stream], run.corners.clone()));
+            let any = parts.clone().any(|(all, run)| {
+                all.get(run)
+                    .is_some_and(|it| it.iter().any(|&i| i != ABSENT))
+            });
             any.then(|| {
-                let mut indices = Vec::with_capacity(group.runs.iter().map(|run| run.corners.len()).sum());
+                let mut indices =
+                    Vec::with_capacity(group.runs.iter().map(|run| run.corners.len()).sum());
                 for (all, run) in parts {
                     let end = indices.len() + run.len();
                     indices.extend_from_slice(all.get(run).unwrap_or_default());
@@ -129,9 +172,19 @@ impl Vertices {
                 indices
             })
         };
-        let sizes = || group.runs.iter().flat_map(|run| &pieces[run.piece].sizes[run.faces.clone()]).copied().collect();
-        let (corners, (uvs, normals)) = rayon::join(|| indices(0), || rayon::join(|| indices(1), || indices(2)));
-        let has_all_normals = normals.as_ref().is_some_and(|indices| !indices.contains(&ABSENT));
+        let sizes = || {
+            group
+                .runs
+                .iter()
+                .flat_map(|run| &pieces[run.piece].sizes[run.faces.clone()])
+                .copied()
+                .collect()
+        };
+        let (corners, (uvs, normals)) =
+            rayon::join(|| indices(0), || rayon::join(|| indices(1), || indices(2)));
+        let has_all_normals = normals
+            .as_ref()
+            .is_some_and(|indices| !indices.contains(&ABSENT));
         let needs_normals = group.topology == Topology::Triangles && !has_all_normals;
         MeshBuilder {
             positions: self.positions.as_slice().into(),
@@ -141,8 +194,15 @@ impl Vertices {
                 Topology::Lines => Faces::LineStrips(sizes()),
                 Topology::Points => Faces::Points,
             },
-            smoothing: if needs_normals { group.smoothing(pieces) } else { Smoothing::default() },
-            uv_sets: uvs.map(|indices| Attribute::indexed(&self.uvs[..], indices)).into_iter().collect(),
+            smoothing: if needs_normals {
+                group.smoothing(pieces)
+            } else {
+                Smoothing::default()
+            },
+            uv_sets: uvs
+                .map(|indices| Attribute::indexed(&self.uvs[..], indices))
+                .into_iter()
+                .collect(),
             normals: normals.map(|indices| Attribute::indexed(&self.normals[..], indices)),
             colours: (!self.colours.is_empty()).then(|| Attribute::per_position(&self.colours[..])),
             ..MeshBuilder::default()
@@ -163,7 +223,10 @@ impl Run {
     fn primitives(&self, piece: &Piece, topology: Topology) -> u32 {
         match topology.corners() as u32 - 1 {
             0 => self.corners.len() as u32,
-            fewer => piece.sizes[self.faces.clone()].iter().map(|size| size.saturating_sub(fewer)).sum(),
+            fewer => piece.sizes[self.faces.clone()]
+                .iter()
+                .map(|size| size.saturating_sub(fewer))
+                .sum(),
         }
     }
 }
@@ -187,7 +250,9 @@ impl Group<'_> {
             return Smoothing::ByAngle;
         }
         let faces = self.runs.iter().flat_map(|run| {
-            pieces[run.piece].sizes[run.faces.clone()].iter().map(|&size| (size, run.smoothing.unwrap_or(UNSMOOTHED)))
+            pieces[run.piece].sizes[run.faces.clone()]
+                .iter()
+                .map(|&size| (size, run.smoothing.unwrap_or(UNSMOOTHED)))
         });
         if faces.clone().all(|face| face == (3, UNSMOOTHED)) {
             return Smoothing::Flat;
@@ -195,7 +260,11 @@ impl Group<'_> {
         // A group is known by its first face. An unsmoothed polygon is a group of its own, and so has one normal.
         let (mut first_faces, mut groups) = (hashbrown::HashMap::new(), Vec::new());
         for ((size, group), face) in faces.zip(0..) {
-            let group = if group == UNSMOOTHED { face } else { *first_faces.entry(group).or_insert(face) };
+            let group = if group == UNSMOOTHED {
+                face
+            } else {
+                *first_faces.entry(group).or_insert(face)
+            };
             groups.extend(std::iter::repeat_n(group, size as usize));
         }
         Smoothing::Groups(groups)
@@ -219,11 +288,18 @@ impl<'a> Outline<'a> {
             for change in &piece.changes {
                 match change {
                     Change::Library(library) => outline.libraries.push(*library),
-                    Change::Material(next) => material = Some(*next).filter(|it| !it.name.is_empty()),
+                    Change::Material(next) => {
+                        material = Some(*next).filter(|it| !it.name.is_empty())
+                    }
                     Change::Object(next) if next.name != object.name => object = *next,
                     Change::Object(_) => {}
                     Change::Smoothing(group) => smoothing = Some(*group),
-                    Change::Faces { topology, faces, corners, start } => {
+                    Change::Faces {
+                        topology,
+                        faces,
+                        corners,
+                        start,
+                    } => {
                         let (topology, start, count) = (*topology, *start, outline.groups.len());
                         let key = (object.start, material.map(|it| it.name), topology);
                         let group = *known.entry(key).or_insert(count);
@@ -240,12 +316,19 @@ impl<'a> Outline<'a> {
                                 start,
                             });
                         }
-                        let run = Run { piece: number, faces: faces.clone(), corners: corners.clone(), smoothing };
-                        let (group, in_file) = (&mut outline.groups[group], &mut in_file[topology as usize]);
+                        let run = Run {
+                            piece: number,
+                            faces: faces.clone(),
+                            corners: corners.clone(),
+                            smoothing,
+                        };
+                        let (group, in_file) =
+                            (&mut outline.groups[group], &mut in_file[topology as usize]);
                         let primitives = run.primitives(piece, topology);
                         group.runs.push(run);
                         group.numbers.push([group.primitives, *in_file]);
-                        (group.primitives, *in_file) = (group.primitives + primitives, *in_file + primitives);
+                        (group.primitives, *in_file) =
+                            (group.primitives + primitives, *in_file + primitives);
                     }
                 }
             }

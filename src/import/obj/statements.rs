@@ -70,12 +70,23 @@ pub(super) struct Piece<'a> {
 pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
     let (mut joined, mut searched) = (Cow::from(text), 0);
     while let Some(found) = memchr::memchr(b'\\', &text[searched..]) {
-        let start = memchr::memrchr2(b'\n', b'\r', &text[..searched + found]).map_or(0, |at| at + 1);
+        let start =
+            memchr::memrchr2(b'\n', b'\r', &text[..searched + found]).map_or(0, |at| at + 1);
         let end = words::line_end(text, searched + found);
-        searched = text.len().min(end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 });
+        searched = text.len().min(
+            end + if text[end..].starts_with(b"\r\n") {
+                2
+            } else {
+                1
+            },
+        );
         // A comment or a name may well end in a Windows folder's name.
         let continues = |kept: &&[u8]| !kept.contains(&b'#') && !ends_within_name(kept);
-        if let Some(kept) = text[start..end].trim_ascii_end().strip_suffix(b"\\").filter(continues) {
+        if let Some(kept) = text[start..end]
+            .trim_ascii_end()
+            .strip_suffix(b"\\")
+            .filter(continues)
+        {
             joined.to_mut()[start + kept.len()..searched].fill(b' ');
         }
     }
@@ -84,37 +95,76 @@ pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
 
 fn ends_within_name(line: &[u8]) -> bool {
     let gives_name = |mut line: Line| matches!(line.keyword(&mut [0; _]), b"o" | b"g" | b"usemtl");
-    line.last().is_some_and(|&byte| byte > b' ') && words::lines(line, 0..line.len()).any(gives_name)
+    line.last().is_some_and(|&byte| byte > b' ')
+        && words::lines(line, 0..line.len()).any(gives_name)
 }
 
 /// Reads `text`. Lines are numbered as in `original`, from before any were joined.
-pub(super) fn read<'a>(context: &Context, text: &'a [u8], original: &[u8]) -> Result<Vec<Piece<'a>>, ImportError> {
+pub(super) fn read<'a>(
+    context: &Context,
+    text: &'a [u8],
+    original: &[u8],
+) -> Result<Vec<Piece<'a>>, ImportError> {
     let ranges = words::pieces(text);
-    let counts: Vec<Counts> = ranges.par_iter().map(|range| Counts::of(text, range.clone())).collect();
+    let counts: Vec<Counts> = ranges
+        .par_iter()
+        .map(|range| Counts::of(text, range.clone()))
+        .collect();
     let (mut total, mut before) = (Counts::default(), Vec::new());
     for counts in &counts {
         before.push(total.values);
         total.add(counts);
     }
-    let primitives = total.corners.saturating_sub(2 * total.faces).max(total.faces);
-    context.check(Limit::Triangles, if total.faces == 0 { total.values[0] } else { primitives })?;
-    context.check(Limit::Triangles, total.values.into_iter().max().unwrap_or(0) / 3)?;
+    let primitives = total
+        .corners
+        .saturating_sub(2 * total.faces)
+        .max(total.faces);
+    context.check(
+        Limit::Triangles,
+        if total.faces == 0 {
+            total.values[0]
+        } else {
+            primitives
+        },
+    )?;
+    context.check(
+        Limit::Triangles,
+        total.values.into_iter().max().unwrap_or(0) / 3,
+    )?;
     context.check(Limit::Instances, total.names / 4)?;
 
     let last_line = memchr::memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1);
     let read_piece = |((range, counts), seen): ((Range<usize>, &Counts), [usize; 3])| {
-        let mut reader = Reader { piece: Piece::with_room_for(counts), seen, total: total.values, last_line };
+        let mut reader = Reader {
+            piece: Piece::with_room_for(counts),
+            seen,
+            total: total.values,
+            last_line,
+        };
         for line in words::lines(text, range) {
-            reader.statement(line).map_err(|message| (line.start, message))?;
+            reader
+                .statement(line)
+                .map_err(|message| (line.start, message))?;
         }
         Ok(reader.piece)
     };
-    let pieces: Vec<_> = ranges.into_par_iter().zip(&counts).zip(before).map(read_piece).collect();
-    let pieces = pieces.into_iter().collect::<Result<Vec<_>, (usize, String)>>();
-    let pieces = pieces.map_err(|(start, message)| context.invalid(LineAt(original, start), message))?;
+    let pieces: Vec<_> = ranges
+        .into_par_iter()
+        .zip(&counts)
+        .zip(before)
+        .map(read_piece)
+        .collect();
+    let pieces = pieces
+        .into_iter()
+        .collect::<Result<Vec<_>, (usize, String)>>();
+    let pieces =
+        pieces.map_err(|(start, message)| context.invalid(LineAt(original, start), message))?;
     for (start, repair) in pieces.iter().flat_map(|piece| &piece.repairs) {
         if total.values[0] == 0 {
-            return Err(context.invalid(LineAt(original, *start), "this is not a Wavefront OBJ file: it has no vertex"));
+            return Err(context.invalid(
+                LineAt(original, *start),
+                "this is not a Wavefront OBJ file: it has no vertex",
+            ));
         }
         context.warn(LineAt(original, *start), repair);
     }
@@ -143,7 +193,11 @@ impl Counts {
                 b"f" | b"fo" | b"l" | b"p" => {
                     let gaps = line.name().iter().filter(|&&byte| byte <= b' ').count();
                     // Counting gaps is quicker than finding words, and right unless the columns are padded.
-                    counts.corners += if gaps < 4 { gaps + 1 } else { std::iter::from_fn(|| line.word()).count() };
+                    counts.corners += if gaps < 4 {
+                        gaps + 1
+                    } else {
+                        std::iter::from_fn(|| line.word()).count()
+                    };
                     counts.faces += 1;
                 }
                 b"o" | b"g" | b"usemtl" | b"mtllib" => counts.names += 1,
@@ -186,17 +240,28 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn statement(&mut self, mut line: Line<'a>) -> Result<(), String> {
-        let mention =
-            |line: Line<'a>| Mention { name: &line.name()[..line.name().len().min(LONGEST_NAME)], start: line.start };
+        let mention = |line: Line<'a>| Mention {
+            name: &line.name()[..line.name().len().min(LONGEST_NAME)],
+            start: line.start,
+        };
         match line.keyword(&mut [0; _]) {
             b"v" => self.vertex(&mut line)?,
             b"vt" => {
-                let (u, v) = (line.number()?, if line.is_finished() { 0.0 } else { line.number()? });
+                let (u, v) = (
+                    line.number()?,
+                    if line.is_finished() {
+                        0.0
+                    } else {
+                        line.number()?
+                    },
+                );
                 self.piece.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
                 self.seen[1] += 1;
             }
             b"vn" => {
-                self.piece.normals.push(DVec3::from(line.three_numbers()?).as_vec3());
+                self.piece
+                    .normals
+                    .push(DVec3::from(line.three_numbers()?).as_vec3());
                 self.seen[2] += 1;
             }
             b"f" | b"fo" => self.face(line, Topology::Triangles)?,
@@ -205,18 +270,34 @@ impl<'a> Reader<'a> {
             b"o" | b"g" => self.piece.changes.push(Change::Object(mention(line))),
             b"usemtl" => self.piece.changes.push(Change::Material(mention(line))),
             b"mtllib" => self.piece.changes.push(Change::Library(mention(line))),
-            b"curv" | b"curv2" | b"surf" => self.repair(line, "free-form curves and surfaces are not drawn"),
+            b"curv" | b"curv2" | b"surf" => {
+                self.repair(line, "free-form curves and surfaces are not drawn")
+            }
             b"s" => {
-                let in_words = |line: &mut Line| if line.keyword(&mut [0; _]) == b"on" { 1 } else { UNSMOOTHED };
-                let group = line.optional_number().map_or_else(|| in_words(&mut line), |group| group as i64 as u32);
-                self.piece.changes.pop_if(|change| matches!(change, Change::Smoothing(_)));
+                let in_words = |line: &mut Line| {
+                    if line.keyword(&mut [0; _]) == b"on" {
+                        1
+                    } else {
+                        UNSMOOTHED
+                    }
+                };
+                let group = line
+                    .optional_number()
+                    .map_or_else(|| in_words(&mut line), |group| group as i64 as u32);
+                self.piece
+                    .changes
+                    .pop_if(|change| matches!(change, Change::Smoothing(_)));
                 self.piece.changes.push(Change::Smoothing(group));
             }
             // These have no bearing on a mesh's looks.
-            b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim" | b"hole" | b"scrv" | b"sp"
-            | b"end" | b"con" | b"bevel" | b"c_interp" | b"d_interp" | b"lod" | b"maplib" | b"usemap"
-            | b"shadow_obj" | b"trace_obj" | b"ctech" | b"stech" => {}
-            _ => self.repair(line, "a line is not an OBJ statement; such lines are passed over"),
+            b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim"
+            | b"hole" | b"scrv" | b"sp" | b"end" | b"con" | b"bevel" | b"c_interp"
+            | b"d_interp" | b"lod" | b"maplib" | b"usemap" | b"shadow_obj" | b"trace_obj"
+            | b"ctech" | b"stech" => {}
+            _ => self.repair(
+                line,
+                "a line is not an OBJ statement; such lines are passed over",
+            ),
         }
         if line.had_decimal_comma {
             self.repair(line, words::DECIMAL_COMMAS);
@@ -229,9 +310,13 @@ impl<'a> Reader<'a> {
         let piece = &mut self.piece;
         piece.positions.push(line.three_numbers()?.into());
         self.seen[0] += 1;
-        if let [Some(red), Some(green), Some(blue), alpha] = [(); 4].map(|()| line.optional_number()) {
+        if let [Some(red), Some(green), Some(blue), alpha] =
+            [(); 4].map(|()| line.optional_number())
+        {
             piece.colours.resize(piece.positions.len() - 1, NO_COLOUR);
-            piece.colours.push([red, green, blue, alpha.unwrap_or(-1.0)].map(|value| value as f32));
+            piece
+                .colours
+                .push([red, green, blue, alpha.unwrap_or(-1.0)].map(|value| value as f32));
         }
         Ok(())
     }
@@ -240,7 +325,10 @@ impl<'a> Reader<'a> {
         let (face, first) = (self.piece.sizes.len(), self.piece.indices[0].len());
         while let Some(word) = line.word() {
             let numbers = corner(word).ok_or_else(|| {
-                format!("\"{}\" is not a corner; write 1, 1/2, 1//3 or 1/2/3", String::from_utf8_lossy(word))
+                format!(
+                    "\"{}\" is not a corner; write 1, 1/2, 1//3 or 1/2/3",
+                    String::from_utf8_lossy(word)
+                )
             })?;
             let corner = self.piece.indices[0].len();
             for (stream, number) in numbers.into_iter().enumerate() {
@@ -261,12 +349,22 @@ impl<'a> Reader<'a> {
         }
         self.piece.sizes.push((end - first) as u32);
         match self.piece.changes.last_mut() {
-            Some(Change::Faces { topology: same, faces, corners, .. }) if *same == topology => {
+            Some(Change::Faces {
+                topology: same,
+                faces,
+                corners,
+                ..
+            }) if *same == topology => {
                 (faces.end, corners.end) = (face + 1, end);
             }
             _ => {
                 let (faces, corners) = (face..face + 1, first..end);
-                self.piece.changes.push(Change::Faces { topology, faces, corners, start: line.start });
+                self.piece.changes.push(Change::Faces {
+                    topology,
+                    faces,
+                    corners,
+                    start: line.start,
+                });
             }
         }
         Ok(())
@@ -275,8 +373,16 @@ impl<'a> Reader<'a> {
     /// From a number that counts from 1, or back from -1, to an index. 0 stands for none.
     #[inline]
     fn index(&mut self, stream: usize, number: i64, line: Line) -> Result<u32, String> {
-        let count = if number < 0 { self.seen[stream] } else { self.total[stream] } as i64;
-        let index = if number < 0 { count + number } else { number - 1 };
+        let count = if number < 0 {
+            self.seen[stream]
+        } else {
+            self.total[stream]
+        } as i64;
+        let index = if number < 0 {
+            count + number
+        } else {
+            number - 1
+        };
         if (0..count).contains(&index) {
             Ok(index as u32)
         } else if stream > 0 && number == 0 {
@@ -289,8 +395,15 @@ impl<'a> Reader<'a> {
             self.repair(line, repairs[stream - 1]);
             Ok(ABSENT)
         } else {
-            let so_far = if number < 0 { " before this line" } else { ", counted from 1" };
-            Err(format!("{} index {number} is out of range: there are {count}{so_far}", STREAMS[stream]))
+            let so_far = if number < 0 {
+                " before this line"
+            } else {
+                ", counted from 1"
+            };
+            Err(format!(
+                "{} index {number} is out of range: there are {count}{so_far}",
+                STREAMS[stream]
+            ))
         }
     }
 

@@ -54,23 +54,44 @@ pub(super) struct Header {
 impl Header {
     pub fn read(context: &Context, bytes: &[u8]) -> Result<Self, ImportError> {
         let mut lines = words::lines(bytes, 0..bytes.len());
-        if lines.next().is_none_or(|mut line| line.keyword(&mut [0; _]) != b"ply") {
-            return Err(context.invalid("", "this is not a PLY file: it does not begin with \"ply\""));
+        if lines
+            .next()
+            .is_none_or(|mut line| line.keyword(&mut [0; _]) != b"ply")
+        {
+            return Err(
+                context.invalid("", "this is not a PLY file: it does not begin with \"ply\"")
+            );
         }
-        let mut header = Self { format: Format::Text, elements: Vec::new(), textures: Vec::new(), end: 0 };
+        let mut header = Self {
+            format: Format::Text,
+            elements: Vec::new(),
+            textures: Vec::new(),
+            end: 0,
+        };
         for mut line in lines {
             let start = line.start;
             match line.keyword(&mut [0; _]) {
-                b"end_header" => return Ok(Self { end: after_line(bytes, start), ..header }),
-                b"obj_info" => {}
-                keyword @ (b"format" | b"element" | b"property" | b"comment") => {
-                    header.statement(keyword, line).map_err(|it| context.invalid(LineAt(bytes, start), it))?
+                b"end_header" => {
+                    return Ok(Self {
+                        end: after_line(bytes, start),
+                        ..header
+                    });
                 }
+                b"obj_info" => {}
+                keyword @ (b"format" | b"element" | b"property" | b"comment") => header
+                    .statement(keyword, line)
+                    .map_err(|it| context.invalid(LineAt(bytes, start), it))?,
                 // Blender once wrote its remarks without "comment" before them.
-                _ => context.warn(LineAt(bytes, start), "a line of the header is not understood; it is passed over"),
+                _ => context.warn(
+                    LineAt(bytes, start),
+                    "a line of the header is not understood; it is passed over",
+                ),
             }
         }
-        Err(context.invalid("", "the file is cut off in its header: there is no \"end_header\""))
+        Err(context.invalid(
+            "",
+            "the file is cut off in its header: there is no \"end_header\"",
+        ))
     }
 
     fn statement(&mut self, keyword: &[u8], mut line: Line) -> Result<(), String> {
@@ -88,23 +109,43 @@ impl Header {
             b"element" => {
                 let (name, count) = (lower_case(&mut line), line.number()?);
                 if count < 0.0 || count.fract() != 0.0 || self.elements.len() == MOST_COLUMNS {
-                    return Err(format!("element {} cannot have {count} rows", self.elements.len() + 1));
+                    return Err(format!(
+                        "element {} cannot have {count} rows",
+                        self.elements.len() + 1
+                    ));
                 }
-                self.elements.push(Element { name, count: count as usize, properties: Vec::new() });
+                self.elements.push(Element {
+                    name,
+                    count: count as usize,
+                    properties: Vec::new(),
+                });
             }
             b"property" => {
-                let element = self.elements.last_mut().ok_or("a property comes before any element")?;
+                let element = self
+                    .elements
+                    .last_mut()
+                    .ok_or("a property comes before any element")?;
                 let (length, scalar) = match lower_case(&mut line).as_str() {
-                    "list" => (Some(scalar(&lower_case(&mut line))?), scalar(&lower_case(&mut line))?),
+                    "list" => (
+                        Some(scalar(&lower_case(&mut line))?),
+                        scalar(&lower_case(&mut line))?,
+                    ),
                     name => (None, scalar(name)?),
                 };
                 if element.properties.len() == MOST_COLUMNS {
-                    return Err(format!("an element has more than {MOST_COLUMNS} properties"));
+                    return Err(format!(
+                        "an element has more than {MOST_COLUMNS} properties"
+                    ));
                 }
-                element.properties.push(Property { name: lower_case(&mut line), scalar, length });
+                element.properties.push(Property {
+                    name: lower_case(&mut line),
+                    scalar,
+                    length,
+                });
             }
             b"comment" if line.keyword(&mut [0; _]) == b"texturefile" => {
-                self.textures.push((resolver::reference(line.name()), line.start));
+                self.textures
+                    .push((resolver::reference(line.name()), line.start));
             }
             _ => {}
         }
@@ -135,6 +176,10 @@ fn scalar(name: &str) -> Result<Scalar, String> {
         "uint64" => Scalar::U64,
         "float" | "float32" => Scalar::F32,
         "double" | "float64" => Scalar::F64,
-        other => return Err(format!("\"{other}\" is not a type of number; the file may be cut off")),
+        other => {
+            return Err(format!(
+                "\"{other}\" is not a type of number; the file may be cut off"
+            ));
+        }
     })
 }

@@ -25,10 +25,19 @@ use tables::{FaceTable, Tables};
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     plain::refuse_empty(context, bytes)?;
     // The rows after a header in UTF-8 may be binary, and must not be decoded.
-    let bytes =
-        bytes.strip_prefix("\u{feff}".as_bytes()).map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);
+    let bytes = bytes
+        .strip_prefix("\u{feff}".as_bytes())
+        .map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);
     let header = Header::read(context, &bytes)?;
-    let Tables { positions, mut normals, colours, uvs, faces, strips, edges } = read_tables(context, &header, &bytes)?;
+    let Tables {
+        positions,
+        mut normals,
+        colours,
+        uvs,
+        faces,
+        strips,
+        edges,
+    } = read_tables(context, &header, &bytes)?;
     // The braces free the wide positions as soon as they are narrowed.
     let (origin, positions) = recentre(&{ positions });
     if normals.iter().all(|&normal| normal == Vec3::ZERO) {
@@ -43,7 +52,11 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         ..MeshBuilder::default()
     };
 
-    let tables = if faces.sizes.is_empty() { BTreeMap::new() } else { faces.split_by_texture() };
+    let tables = if faces.sizes.is_empty() {
+        BTreeMap::new()
+    } else {
+        faces.split_by_texture()
+    };
     // A file of one mesh, as most are, hands its arrays over. Otherwise each mesh copies what it uses.
     let is_one_mesh = tables.len() + usize::from(!strips.sizes.is_empty()) <= 1;
     let mut whole = is_one_mesh.then(|| std::mem::take(&mut vertices));
@@ -54,34 +67,76 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         builders.push((texture, polygons(vertices(), faces)));
     }
     if !strips.sizes.is_empty() {
-        builders.push((0, MeshBuilder { corners: strips.corners, faces: Faces::Strips(strips.sizes), ..vertices() }));
+        builders.push((
+            0,
+            MeshBuilder {
+                corners: strips.corners,
+                faces: Faces::Strips(strips.sizes),
+                ..vertices()
+            },
+        ));
     }
     // Beside faces, edges are those of the faces over again.
     if builders.is_empty() {
         let vertices = vertices();
-        let points = || (Faces::Points, (0..vertices.positions.len() as u32).collect());
-        let (faces, corners) = if edges.is_empty() { points() } else { (Faces::Lines, edges) };
-        builders.push((0, MeshBuilder { corners, faces, ..vertices }));
+        let points = || {
+            (
+                Faces::Points,
+                (0..vertices.positions.len() as u32).collect(),
+            )
+        };
+        let (faces, corners) = if edges.is_empty() {
+            points()
+        } else {
+            (Faces::Lines, edges)
+        };
+        builders.push((
+            0,
+            MeshBuilder {
+                corners,
+                faces,
+                ..vertices
+            },
+        ));
     }
 
     let (mut loader, mut meshes) = (TextureLoader::default(), Vec::new());
     for (texture, mut builder) in builders {
-        let named = header.textures.get(texture as usize).filter(|_| !builder.uv_sets.is_empty());
-        let image = named.map(|(name, start)| loader.file(context, LineAt(&bytes, *start), name)).transpose()?;
+        let named = header
+            .textures
+            .get(texture as usize)
+            .filter(|_| !builder.uv_sets.is_empty());
+        let image = named
+            .map(|(name, start)| loader.file(context, LineAt(&bytes, *start), name))
+            .transpose()?;
         // Scans have their colours in both places, and the texture is the finer.
-        builder.colours.take_if(|_| image.is_some_and(ImageId::exists));
-        meshes.push((builder.build(context, "")?.mesh, image.map(|image| loader.request(image, Usage::Colour))));
+        builder
+            .colours
+            .take_if(|_| image.is_some_and(ImageId::exists));
+        meshes.push((
+            builder.build(context, "")?.mesh,
+            image.map(|image| loader.request(image, Usage::Colour)),
+        ));
     }
     let textures = loader.decode(context)?;
     let mut runs = runs.into_iter();
     let parts = meshes.into_iter().map(|(mesh, texture)| {
         let mut material = plain::material_for(&mesh);
         if let Some(texture) = texture {
-            (material.base, material.base_map) = (Colour::WHITE, textures[texture].clone().map(Map::new));
+            (material.base, material.base_map) =
+                (Colour::WHITE, textures[texture].clone().map(Map::new));
         }
-        Part { runs: runs.next().map(Into::into), ..Part::new(mesh, material) }
+        Part {
+            runs: runs.next().map(Into::into),
+            ..Part::new(mesh, material)
+        }
     });
-    Ok(plain::scene(context, UpAxis::Y, origin, [(String::new(), parts.collect())]))
+    Ok(plain::scene(
+        context,
+        UpAxis::Y,
+        origin,
+        [(String::new(), parts.collect())],
+    ))
 }
 
 fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Tables, ImportError> {
@@ -96,8 +151,18 @@ fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Table
             };
             tables::read(context, header, text, rest.len())
         }
-        Format::LittleEndian => tables::read(context, header, Binary::<false> { rest, file_size }, rest.len()),
-        Format::BigEndian => tables::read(context, header, Binary::<true> { rest, file_size }, rest.len()),
+        Format::LittleEndian => tables::read(
+            context,
+            header,
+            Binary::<false> { rest, file_size },
+            rest.len(),
+        ),
+        Format::BigEndian => tables::read(
+            context,
+            header,
+            Binary::<true> { rest, file_size },
+            rest.len(),
+        ),
     }
 }
 
@@ -107,15 +172,34 @@ fn per_position<T: Clone>(values: Vec<T>) -> Option<Attribute<'static, T>> {
 
 /// Faces' own texture coordinates come before their vertices'; their colours come after, unless those are all white.
 fn polygons(mut builder: MeshBuilder<'_>, faces: FaceTable) -> MeshBuilder<'_> {
-    let FaceTable { sizes, colours, corners, corner_uvs, .. } = faces;
+    let FaceTable {
+        sizes,
+        colours,
+        corners,
+        corner_uvs,
+        ..
+    } = faces;
     if !corner_uvs.is_empty() {
-        builder.uv_sets = vec![Attribute::indexed(corner_uvs, (0..corners.len() as u32).collect::<Vec<_>>())];
+        builder.uv_sets = vec![Attribute::indexed(
+            corner_uvs,
+            (0..corners.len() as u32).collect::<Vec<_>>(),
+        )];
     }
     if !colours.is_empty()
-        && builder.colours.as_ref().is_none_or(|it| it.values.iter().all(|&colour| colour == [1.0; 4]))
+        && builder
+            .colours
+            .as_ref()
+            .is_none_or(|it| it.values.iter().all(|&colour| colour == [1.0; 4]))
     {
-        let indices = sizes.iter().zip(0..).flat_map(|(&size, face)| std::iter::repeat_n(face, size as usize));
+        let indices = sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(&size, face)| std::iter::repeat_n(face, size as usize));
         builder.colours = Some(Attribute::indexed(colours, indices.collect::<Vec<u32>>()));
     }
-    MeshBuilder { corners, faces: Faces::polygons(sizes), ..builder }
+    MeshBuilder {
+        corners,
+        faces: Faces::polygons(sizes),
+        ..builder
+    }
 }

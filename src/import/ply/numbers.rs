@@ -49,7 +49,8 @@ impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
         if self.line.is_finished()
             && let Some(next) = self.lines.next()
         {
-            self.wrapped_from.get_or_insert(std::mem::replace(&mut self.line, next));
+            self.wrapped_from
+                .get_or_insert(std::mem::replace(&mut self.line, next));
         }
         self.line.number()
     }
@@ -57,7 +58,13 @@ impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
     /// A row that ends within a later line was too short, and has run into the next row.
     #[inline]
     fn end_row(&mut self) -> Result<(), String> {
-        let Some(first) = self.wrapped_from.take().filter(|_| !self.line.is_finished()) else { return Ok(()) };
+        let Some(first) = self
+            .wrapped_from
+            .take()
+            .filter(|_| !self.line.is_finished())
+        else {
+            return Ok(());
+        };
         self.line = first;
         Err("a number is missing from the row".into())
     }
@@ -65,7 +72,9 @@ impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
     #[inline]
     fn repair(&mut self) -> Option<&'static str> {
         let spare = "a row has more numbers than the header lists; they are not read";
-        (!self.line.is_finished()).then_some(spare).or(self.line.had_decimal_comma.then_some(DECIMAL_COMMAS))
+        (!self.line.is_finished())
+            .then_some(spare)
+            .or(self.line.had_decimal_comma.then_some(DECIMAL_COMMAS))
     }
 
     fn place(&self) -> String {
@@ -114,7 +123,9 @@ impl<const BIG_ENDIAN: bool> Numbers for Binary<'_, BIG_ENDIAN> {
     }
 
     fn has_spare_bytes(&self) -> bool {
-        self.rest.iter().any(|&byte| byte != 0 && !byte.is_ascii_whitespace())
+        self.rest
+            .iter()
+            .any(|&byte| byte != 0 && !byte.is_ascii_whitespace())
     }
 
     fn place(&self) -> String {

@@ -40,8 +40,15 @@ const UNREAD: usize = COLUMNS.len();
 /// What is done with one property of a row.
 #[derive(Clone, Copy)]
 enum Step {
-    Keep { scalar: Scalar, column: usize },
-    List { length: Scalar, scalar: Scalar, list: List },
+    Keep {
+        scalar: Scalar,
+        column: usize,
+    },
+    List {
+        length: Scalar,
+        scalar: Scalar,
+        list: List,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,20 +59,39 @@ enum List {
 }
 
 impl Step {
-    fn new(&Property { ref name, scalar, length }: &Property) -> Self {
+    fn new(
+        &Property {
+            ref name,
+            scalar,
+            length,
+        }: &Property,
+    ) -> Self {
         let list = match name.as_str() {
             "vertex_indices" | "vertex_index" => List::Indices,
             "texcoord" => List::Uvs,
             _ => List::Unread,
         };
-        let column = COLUMNS.iter().position(|names| names.contains(&name.as_str())).unwrap_or(UNREAD);
+        let column = COLUMNS
+            .iter()
+            .position(|names| names.contains(&name.as_str()))
+            .unwrap_or(UNREAD);
         // No colour is negative, whatever its type says.
         let kept = match (column, scalar) {
             (COLOUR..=ALPHA, Scalar::I8) => Scalar::U8,
             (COLOUR..=ALPHA, Scalar::I16) => Scalar::U16,
             _ => scalar,
         };
-        length.map_or(Self::Keep { scalar: kept, column }, |length| Self::List { length, scalar, list })
+        length.map_or(
+            Self::Keep {
+                scalar: kept,
+                column,
+            },
+            |length| Self::List {
+                length,
+                scalar,
+                list,
+            },
+        )
     }
 }
 
@@ -82,11 +108,19 @@ impl Row {
     pub fn new(element: &Element) -> Self {
         let steps: Vec<_> = element.properties.iter().map(Step::new).collect();
         let has = std::array::from_fn(|wanted| {
-            steps.iter().any(|step| matches!(*step, Step::Keep { column, .. } if column == wanted))
+            steps
+                .iter()
+                .any(|step| matches!(*step, Step::Keep { column, .. } if column == wanted))
         });
         let mut values = [0.0; _];
         values[ALPHA] = -1.0;
-        Self { steps, has, values, indices: Vec::new(), uvs: Vec::new() }
+        Self {
+            steps,
+            has,
+            values,
+            indices: Vec::new(),
+            uvs: Vec::new(),
+        }
     }
 
     #[inline]
@@ -96,12 +130,20 @@ impl Row {
         for &step in &self.steps {
             match step {
                 Step::Keep { scalar, column } => self.values[column] = numbers.number(scalar)?,
-                Step::List { length, scalar, list } => {
+                Step::List {
+                    length,
+                    scalar,
+                    list,
+                } => {
                     let length = numbers.number(length)?;
                     if f64::from(length as u32) != length {
-                        return Err(format!("a list cannot have {length} entries; a count in the header may be wrong"));
+                        return Err(format!(
+                            "a list cannot have {length} entries; a count in the header may be wrong"
+                        ));
                     } else if length > longest_list && list != List::Unread {
-                        return Err(format!("a list of {length} passes the limit; raise it with --limit triangles=N"));
+                        return Err(format!(
+                            "a list of {length} passes the limit; raise it with --limit triangles=N"
+                        ));
                     }
                     for _ in 0..length as u32 {
                         let number = numbers.number(scalar)?;
@@ -118,7 +160,15 @@ impl Row {
     }
 
     pub fn has_indices(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::List { list: List::Indices, .. }))
+        self.steps.iter().any(|step| {
+            matches!(
+                step,
+                Step::List {
+                    list: List::Indices,
+                    ..
+                }
+            )
+        })
     }
 
     pub fn vector(&self, first: usize) -> DVec3 {
@@ -141,6 +191,10 @@ impl Row {
     /// 255 if colours are whole numbers, and 1 if they may be fractions.
     pub fn least_colour_unit(&self) -> f32 {
         let is_whole = |step: &Step| matches!(*step, Step::Keep { scalar, column: COLOUR } if !matches!(scalar, Scalar::F32 | Scalar::F64));
-        if self.steps.iter().any(is_whole) { 255.0 } else { 1.0 }
+        if self.steps.iter().any(is_whole) {
+            255.0
+        } else {
+            1.0
+        }
     }
 }

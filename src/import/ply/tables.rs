@@ -45,19 +45,42 @@ pub(super) fn read(
     size: usize,
 ) -> Result<Tables, ImportError> {
     let count = |name: &str| {
-        let named = header.elements.iter().filter(|element| element.name == name);
+        let named = header
+            .elements
+            .iter()
+            .filter(|element| element.name == name);
         named.fold(0usize, |sum, element| sum.saturating_add(element.count))
     };
     let (vertices, faces) = (count("vertex"), count("face").saturating_add(count("edge")));
     let is_cloud = faces == 0 && count("tristrips") == 0;
-    context.check(Limit::Triangles, if is_cloud { vertices } else { faces.max(vertices / 3) })?;
+    context.check(
+        Limit::Triangles,
+        if is_cloud {
+            vertices
+        } else {
+            faces.max(vertices / 3)
+        },
+    )?;
 
-    let mut reader =
-        Reader { context, numbers, size, vertices, textures: header.textures.len() as u32, tables: Tables::default() };
-    let mut elements = header.elements.iter().filter(|it| it.count > 0 && !it.properties.is_empty()).peekable();
+    let mut reader = Reader {
+        context,
+        numbers,
+        size,
+        vertices,
+        textures: header.textures.len() as u32,
+        tables: Tables::default(),
+    };
+    let mut elements = header
+        .elements
+        .iter()
+        .filter(|it| it.count > 0 && !it.properties.is_empty())
+        .peekable();
     while let Some(element) = elements.next() {
         // Only the last element of a text file can be seen to have more rows than it counts.
-        reader.element(element, header.format == Format::Text && elements.peek().is_none())?;
+        reader.element(
+            element,
+            header.format == Format::Text && elements.peek().is_none(),
+        )?;
     }
     if reader.numbers.has_spare_bytes() {
         context.warn(reader.numbers.place(), UNREAD_REST);
@@ -88,37 +111,56 @@ struct Reader<'a, N> {
 
 impl<N: Numbers> Reader<'_, N> {
     fn element(&mut self, element: &Element, read_to_end: bool) -> Result<(), ImportError> {
-        let (context, Element { name, count, .. }, mut row) = (self.context, element, Row::new(element));
+        let (context, Element { name, count, .. }, mut row) =
+            (self.context, element, Row::new(element));
         let kind = self.prepare(element, &row)?;
         // A triangle has six texture coordinates.
         let longest_list = 6.0 * context.options.limits.get(Limit::Triangles) as f64;
         let (mut done, mut repairs) = (0, Vec::new());
         while (done < *count || read_to_end) && self.numbers.next_row() {
-            match row.read(&mut self.numbers, longest_list).and_then(|()| self.add(kind, &row)) {
-                Err(message) if done < *count => return Err(context.invalid(self.numbers.place(), message)),
+            match row
+                .read(&mut self.numbers, longest_list)
+                .and_then(|()| self.add(kind, &row))
+            {
+                Err(message) if done < *count => {
+                    return Err(context.invalid(self.numbers.place(), message));
+                }
                 Err(_) => {
                     context.warn(self.numbers.place(), UNREAD_REST);
                     break;
                 }
                 Ok(()) => done += 1,
             }
-            if let Some(repair) = self.numbers.repair().filter(|repair| !repairs.contains(repair)) {
+            if let Some(repair) = self
+                .numbers
+                .repair()
+                .filter(|repair| !repairs.contains(repair))
+            {
                 context.warn(self.numbers.place(), repair);
                 repairs.push(repair);
             }
             if done % 4096 == 0 || row.indices.len() > 256 {
-                let Tables { positions, faces, strips, edges, .. } = &self.tables;
+                let Tables {
+                    positions,
+                    faces,
+                    strips,
+                    edges,
+                    ..
+                } = &self.tables;
                 let corners = faces.corners.len() + strips.corners.len() + edges.len();
                 context.check(Limit::Triangles, corners.max(positions.len()) / 3)?;
             }
         }
         if done < *count {
-            let message = format!("the file is cut off after {done} of its {count} \"{name}\" rows");
+            let message =
+                format!("the file is cut off after {done} of its {count} \"{name}\" rows");
             return Err(context.invalid(self.numbers.place(), message));
         } else if done > *count {
             context.warn(
                 "",
-                format_args!("the header counts {count} \"{name}\" rows, but there are {done}; all are read"),
+                format_args!(
+                    "the header counts {count} \"{name}\" rows, but there are {done}; all are read"
+                ),
             );
         }
         match kind {
@@ -131,8 +173,16 @@ impl<N: Numbers> Reader<'_, N> {
 
     /// Says what an element is, and makes room for as many of its rows as the file can hold.
     fn prepare(&mut self, element: &Element, row: &Row) -> Result<Kind, ImportError> {
-        let (tables, rows) = (&mut self.tables, element.count.min(self.size / element.properties.len() / 2));
-        let lacks = |what| self.context.invalid("", format_args!("the element \"{}\" has no {what}", element.name));
+        let (tables, rows) = (
+            &mut self.tables,
+            element.count.min(self.size / element.properties.len() / 2),
+        );
+        let lacks = |what| {
+            self.context.invalid(
+                "",
+                format_args!("the element \"{}\" has no {what}", element.name),
+            )
+        };
         Ok(match element.name.as_str() {
             "vertex" if row.has[POSITION..][..2] != [true; 2] => return Err(lacks("x and y")),
             "face" if !row.has_indices() => return Err(lacks("list vertex_indices")),
@@ -146,7 +196,10 @@ impl<N: Numbers> Reader<'_, N> {
                 Kind::Face
             }
             "vertex" | "face" => {
-                return Err(self.context.invalid("", format_args!("two elements are called \"{}\"", element.name)));
+                return Err(self.context.invalid(
+                    "",
+                    format_args!("two elements are called \"{}\"", element.name),
+                ));
             }
             "tristrips" => Kind::Strips,
             "edge" if row.has[EDGE..][..2] == [true; 2] => Kind::Edge,
@@ -157,12 +210,23 @@ impl<N: Numbers> Reader<'_, N> {
     /// Adds a row to its table, whole or not at all.
     #[inline]
     fn add(&mut self, kind: Kind, row: &Row) -> Result<(), String> {
-        let Tables { positions, normals, colours, uvs, faces, strips, edges } = &mut self.tables;
+        let Tables {
+            positions,
+            normals,
+            colours,
+            uvs,
+            faces,
+            strips,
+            edges,
+        } = &mut self.tables;
         let check = |indices: &[f64]| match indices
             .iter()
             .find(|&&it| it as usize >= self.vertices || f64::from(it as u32) != it)
         {
-            Some(index) => Err(format!("vertex index {index} is out of range: there are {}", self.vertices)),
+            Some(index) => Err(format!(
+                "vertex index {index} is out of range: there are {}",
+                self.vertices
+            )),
             None => Ok(()),
         };
         let uv = |pair: &[f64]| Vec2::new(pair[0] as f32, (1.0 - pair[1]) as f32);
@@ -177,15 +241,23 @@ impl<N: Numbers> Reader<'_, N> {
                 check(&row.indices)?;
                 faces.add(&row.indices);
                 faces.colours.extend(row.colour());
-                faces.textures.extend(row.has[TEXTURE].then(|| (row.values[TEXTURE] as i64 as u32).min(self.textures)));
+                faces.textures.extend(
+                    row.has[TEXTURE]
+                        .then(|| (row.values[TEXTURE] as i64 as u32).min(self.textures)),
+                );
                 if !row.uvs.is_empty() || !faces.corner_uvs.is_empty() {
-                    faces.corner_uvs.resize(faces.corners.len() - row.indices.len(), Vec2::ZERO);
+                    faces
+                        .corner_uvs
+                        .resize(faces.corners.len() - row.indices.len(), Vec2::ZERO);
                     faces.corner_uvs.extend(row.uvs.chunks_exact(2).map(uv));
                     faces.corner_uvs.resize(faces.corners.len(), Vec2::ZERO);
                 }
             }
             Kind::Strips => {
-                let runs = row.indices.split(|&index| index == -1.0).filter(|run| !run.is_empty());
+                let runs = row
+                    .indices
+                    .split(|&index| index == -1.0)
+                    .filter(|run| !run.is_empty());
                 runs.clone().try_for_each(check)?;
                 runs.for_each(|run| strips.add(run));
             }
@@ -204,7 +276,8 @@ impl FaceTable {
     #[inline]
     fn add(&mut self, indices: &[f64]) {
         self.sizes.push(indices.len() as u32);
-        self.corners.extend(indices.iter().map(|&index| index as u32));
+        self.corners
+            .extend(indices.iter().map(|&index| index as u32));
     }
 
     /// The faces that have each texture, in the order of the textures' numbers.
@@ -220,10 +293,14 @@ impl FaceTable {
             if face == 0 || self.textures[face - 1] != texture {
                 part.runs.push([part.triangles, in_file]);
             }
-            (part.triangles, in_file) = (part.triangles + size.saturating_sub(2), in_file + size.saturating_sub(2));
+            (part.triangles, in_file) = (
+                part.triangles + size.saturating_sub(2),
+                in_file + size.saturating_sub(2),
+            );
             part.sizes.push(size);
             part.colours.extend(self.colours.get(face));
-            part.corner_uvs.extend(self.corner_uvs.get(corners.clone()).unwrap_or_default());
+            part.corner_uvs
+                .extend(self.corner_uvs.get(corners.clone()).unwrap_or_default());
             part.corners.extend(&self.corners[corners]);
         }
         parts

@@ -41,7 +41,11 @@ impl FolderResolver {
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        Ok(Self { searched: vec![(root.clone(), DEPTH)], root, listings })
+        Ok(Self {
+            searched: vec![(root.clone(), DEPTH)],
+            root,
+            listings,
+        })
     }
 
     /// Confines reading to a model's folder. For a model in a `meshes` folder, or up to two folders below
@@ -56,18 +60,38 @@ impl FolderResolver {
 
     pub(in crate::import) fn around(model: &Path, listings: Arc<Listings>) -> io::Result<Self> {
         let folder = folder_of(model)?;
-        let is_meshes = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("meshes"));
-        let root = folder.ancestors().take(3).find(is_meshes).and_then(Path::parent).unwrap_or(&folder);
+        let is_meshes = |folder: &&Path| {
+            folder
+                .file_name()
+                .is_some_and(|name| name.eq_ignore_ascii_case("meshes"))
+        };
+        let root = folder
+            .ancestors()
+            .take(3)
+            .find(is_meshes)
+            .and_then(Path::parent)
+            .unwrap_or(&folder);
         let resolver = Self::under(root, listings)?;
         // The folders beside the model's may be other people's.
         let mut searched = vec![(folder.clone(), DEPTH)];
-        for above in folder.ancestors().skip(1).take_while(|above| above.starts_with(&resolver.root)) {
+        for above in folder
+            .ancestors()
+            .skip(1)
+            .take_while(|above| above.starts_with(&resolver.root))
+        {
             let listing = resolver.listings.entries(above);
             let shared = TEXTURE_FOLDERS.iter().filter_map(|&name| listing.get(name));
             let shared = shared.filter(|entry| entry.is_folder && !folder.starts_with(&entry.path));
-            searched.extend(shared.map(|entry| (entry.path.clone(), DEPTH)).chain([(above.into(), 0)]));
+            searched.extend(
+                shared
+                    .map(|entry| (entry.path.clone(), DEPTH))
+                    .chain([(above.into(), 0)]),
+            );
         }
-        Ok(Self { searched, ..resolver })
+        Ok(Self {
+            searched,
+            ..resolver
+        })
     }
 }
 
@@ -78,18 +102,40 @@ impl Tree for FolderResolver {
 
     fn file(&self, path: &Path) -> Result<PathBuf, ResolveError> {
         let mut real = self.root.clone();
-        for step in path.strip_prefix(&self.root).map_err(|_| ResolveError::NotFound)? {
-            let in_any_form = || self.listings.entries(&real).get(&folded(step))?.path.canonicalize().ok();
-            real = real.join(step).canonicalize().ok().or_else(in_any_form).ok_or(ResolveError::NotFound)?;
+        for step in path
+            .strip_prefix(&self.root)
+            .map_err(|_| ResolveError::NotFound)?
+        {
+            let in_any_form = || {
+                self.listings
+                    .entries(&real)
+                    .get(&folded(step))?
+                    .path
+                    .canonicalize()
+                    .ok()
+            };
+            real = real
+                .join(step)
+                .canonicalize()
+                .ok()
+                .or_else(in_any_form)
+                .ok_or(ResolveError::NotFound)?;
             if !real.starts_with(&self.root) {
                 return Err(ResolveError::Outside(self.root.clone()));
             }
         }
-        if real.is_file() { Ok(real) } else { Err(ResolveError::NotFound) }
+        if real.is_file() {
+            Ok(real)
+        } else {
+            Err(ResolveError::NotFound)
+        }
     }
 
     fn only_file_named(&self, name: &str) -> Option<PathBuf> {
-        let mut found = self.searched.iter().filter_map(|reach| self.listings.files(reach).get(name).cloned());
+        let mut found = self
+            .searched
+            .iter()
+            .filter_map(|reach| self.listings.files(reach).get(name).cloned());
         let only = found.next()?.filter(|_| found.next().is_none())?;
         self.file(&only).ok()
     }
@@ -97,19 +143,30 @@ impl Tree for FolderResolver {
 
 impl Resolver for FolderResolver {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
-        search::find(self, reference, &folder_of(from).unwrap_or_else(|_| self.root.clone()))
+        search::find(
+            self,
+            reference,
+            &folder_of(from).unwrap_or_else(|_| self.root.clone()),
+        )
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {
         // Opening a pipe would wait for ever.
         let entry = path.metadata()?;
         if !entry.is_file() {
-            return Err(io::Error::other(if entry.is_dir() { "it is a folder" } else { "it is not a plain file" }));
+            return Err(io::Error::other(if entry.is_dir() {
+                "it is a folder"
+            } else {
+                "it is not a plain file"
+            }));
         }
         Ok((entry.len(), Box::new(File::open(path)?)))
     }
 }
 
 fn folder_of(file: &Path) -> io::Result<PathBuf> {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).canonicalize()
+    file.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+        .canonicalize()
 }

@@ -35,7 +35,9 @@ pub enum ResolveError {
     #[error("was not found")]
     NotFound,
     /// There is no such file, and the name is not in UTF-8.
-    #[error("was not found: its name may be in an encoding that is not read (save the file that names it as UTF-8)")]
+    #[error(
+        "was not found: its name may be in an encoding that is not read (save the file that names it as UTF-8)"
+    )]
     NotUtf8,
     /// The reference leads out of this folder, to which reading is confined.
     #[error("lies outside \"{}\" and is not read (--asset-root DIR allows another folder)", .0.display())]

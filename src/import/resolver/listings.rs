@@ -31,28 +31,51 @@ pub(crate) struct Listings {
 impl Listings {
     pub(super) fn entries(&self, folder: &Path) -> Arc<Listing> {
         let list = || {
-            let mut found: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+            let mut found: Vec<_> = fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .collect();
             // The system's order must not choose between names that differ only in case.
             found.sort_by_cached_key(fs::DirEntry::file_name);
             let entry = |found: fs::DirEntry| {
                 let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
-                (folded(found.file_name()), Entry { path: found.path(), is_folder })
+                (
+                    folded(found.file_name()),
+                    Entry {
+                        path: found.path(),
+                        is_folder,
+                    },
+                )
             };
             Arc::new(found.into_iter().map(entry).collect())
         };
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner).entry(folder.into()).or_insert_with(list).clone()
+        self.entries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(folder.into())
+            .or_insert_with(list)
+            .clone()
     }
 
     /// The files within reach, nearest folders first, until enough have been seen. Hidden ones are passed over.
     pub(super) fn files(&self, reach: &Reach) -> Arc<Names> {
         const ENTRIES: usize = 20_000;
         let list = || {
-            let (mut files, mut seen, mut folders) = (Names::new(), 0, VecDeque::from([reach.clone()]));
+            let (mut files, mut seen, mut folders) =
+                (Names::new(), 0, VecDeque::from([reach.clone()]));
             while let Some((folder, depth)) = folders.pop_front().filter(|_| seen < ENTRIES) {
-                for (name, entry) in self.entries(&folder).iter().filter(|(name, _)| !name.starts_with('.')) {
+                for (name, entry) in self
+                    .entries(&folder)
+                    .iter()
+                    .filter(|(name, _)| !name.starts_with('.'))
+                {
                     seen += 1;
                     if !entry.is_folder {
-                        files.entry(name.clone()).and_modify(|only| *only = None).or_insert(Some(entry.path.clone()));
+                        files
+                            .entry(name.clone())
+                            .and_modify(|only| *only = None)
+                            .or_insert(Some(entry.path.clone()));
                     } else if depth > 0 {
                         folders.push_back((entry.path.clone(), depth - 1));
                     }
@@ -60,6 +83,11 @@ impl Listings {
             }
             Arc::new(files)
         };
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(reach.clone()).or_insert_with(list).clone()
+        self.files
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(reach.clone())
+            .or_insert_with(list)
+            .clone()
     }
 }

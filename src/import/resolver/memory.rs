@@ -27,7 +27,10 @@ impl<'a> MemoryResolver<'a> {
         let path = search::without_dots(path.as_ref()).unwrap_or_else(|| path.as_ref().into());
         if self.files.insert(path.clone(), bytes.into()).is_none() {
             let name = folded(path.file_name().unwrap_or_default());
-            self.by_name.entry(name).and_modify(|only| *only = None).or_insert(Some(path.clone()));
+            self.by_name
+                .entry(name)
+                .and_modify(|only| *only = None)
+                .or_insert(Some(path.clone()));
             self.by_folded_path.insert(folded(&path), path);
         }
         self
@@ -57,9 +60,11 @@ impl Tree for MemoryResolver<'_> {
 
 impl Resolver for MemoryResolver<'_> {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
-        search::find(self, reference, from.parent().unwrap_or(self.root())).map_err(|error| match error {
-            ResolveError::Outside(_) => ResolveError::NotFound,
-            error => error,
+        search::find(self, reference, from.parent().unwrap_or(self.root())).map_err(|error| {
+            match error {
+                ResolveError::Outside(_) => ResolveError::NotFound,
+                error => error,
+            }
         })
     }
 

@@ -6,7 +6,9 @@ use super::value::Value;
 use crate::import::messages::Result;
 use crate::import::{Limit, textures};
 use crate::math::{DVec3, Vec3};
-use crate::scene::{AlphaMode, Framing, Mesh, MeshData, Node, Noise, Scene, Shape, Terrain, Topology, ramp};
+use crate::scene::{
+    AlphaMode, Framing, Mesh, MeshData, Node, Noise, Scene, Shape, Terrain, Topology, ramp,
+};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -19,36 +21,79 @@ impl Shapes {
         let shape = shape(table)?;
         let measures = format!("{shape:?}");
         if !self.0.contains_key(&measures) {
-            table.value.document.context.spend(Limit::Triangles, shape.most_triangles())?;
+            table
+                .value
+                .document
+                .context
+                .spend(Limit::Triangles, shape.most_triangles())?;
         }
-        Ok(self.0.entry(measures).or_insert_with(|| shape.mesh().into()).clone())
+        Ok(self
+            .0
+            .entry(measures)
+            .or_insert_with(|| shape.mesh().into())
+            .clone())
     }
 }
 
 fn shape(table: &mut Table) -> Result<Shape> {
-    let names = ["box", "plane", "disc", "sphere", "cylinder", "cone", "torus", "lathe"];
+    let names = [
+        "box", "plane", "disc", "sphere", "cylinder", "cone", "torus", "lathe",
+    ];
     let name = table.variety(&names.map(|name| (name, name)))?;
     match name {
-        "box" => return Ok(Shape::Box { size: size(table)?.into() }),
-        "plane" => return Ok(Shape::Plane { size: size(table)?.into() }),
+        "box" => {
+            return Ok(Shape::Box {
+                size: size(table)?.into(),
+            });
+        }
+        "plane" => {
+            return Ok(Shape::Plane {
+                size: size(table)?.into(),
+            });
+        }
         _ => {}
     }
-    let segments = table.read("segments", |value| value.whole(3..=Shape::MAX_SEGMENTS))?.unwrap_or(48);
-    let mut length = |key, default| table.read(key, Value::positive).map(|length| length.unwrap_or(default));
+    let segments = table
+        .read("segments", |value| value.whole(3..=Shape::MAX_SEGMENTS))?
+        .unwrap_or(48);
+    let mut length = |key, default| {
+        table
+            .read(key, Value::positive)
+            .map(|length| length.unwrap_or(default))
+    };
     Ok(match name {
-        "disc" => Shape::Disc { radius: length("radius", 0.5)?, segments },
-        "sphere" => Shape::Sphere { radius: length("radius", 0.5)?, segments },
-        "cylinder" => Shape::Cylinder { radius: length("radius", 0.5)?, height: length("height", 1.0)?, segments },
-        "cone" => Shape::Cone { radius: length("radius", 0.5)?, height: length("height", 1.0)?, segments },
+        "disc" => Shape::Disc {
+            radius: length("radius", 0.5)?,
+            segments,
+        },
+        "sphere" => Shape::Sphere {
+            radius: length("radius", 0.5)?,
+            segments,
+        },
+        "cylinder" => Shape::Cylinder {
+            radius: length("radius", 0.5)?,
+            height: length("height", 1.0)?,
+            segments,
+        },
+        "cone" => Shape::Cone {
+            radius: length("radius", 0.5)?,
+            height: length("height", 1.0)?,
+            segments,
+        },
         "torus" => {
             let radius = length("radius", 0.5)?;
-            Shape::Torus { radius, tube_radius: length("tube_radius", radius / 4.0)?, segments }
+            Shape::Torus {
+                radius,
+                tube_radius: length("tube_radius", radius / 4.0)?,
+                segments,
+            }
         }
         _ => {
             let points = table.need("profile")?;
             let profile = points.list(Value::pair)?;
             if profile.len() < 2 || profile.iter().any(|point| point.x < 0.0) {
-                return Err(points.error("a profile is two or more [radius, y] points, with no radius below 0"));
+                return Err(points
+                    .error("a profile is two or more [radius, y] points, with no radius below 0"));
             }
             Shape::Lathe { profile, segments }
         }
@@ -56,46 +101,89 @@ fn shape(table: &mut Table) -> Result<Shape> {
 }
 
 fn size<const N: usize>(table: &mut Table) -> Result<[f64; N]> {
-    Ok(table.read("size", |value| value.each(Value::positive))?.unwrap_or([1.0; N]))
+    Ok(table
+        .read("size", |value| value.each(Value::positive))?
+        .unwrap_or([1.0; N]))
 }
 
 pub(super) fn mesh<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
-    let positions = table.need("positions")?.list(|value| Ok(value.vector()?.as_vec3()))?;
+    let positions = table
+        .need("positions")?
+        .list(|value| Ok(value.vector()?.as_vec3()))?;
     let vertices = positions.len();
     let index = |value: Value| value.whole(0..=(vertices - 1) as u32);
     let primitives = table.need_one_of(&["triangles", "lines", "points"])?;
     let (topology, indices) = match primitives.key {
-        "triangles" => (Topology::Triangles, primitives.list(|it| it.array::<_, 3>(index))?.into_flattened()),
-        "lines" => (Topology::Lines, primitives.list(|it| it.array::<_, 2>(index))?.into_flattened()),
+        "triangles" => (
+            Topology::Triangles,
+            primitives
+                .list(|it| it.array::<_, 3>(index))?
+                .into_flattened(),
+        ),
+        "lines" => (
+            Topology::Lines,
+            primitives
+                .list(|it| it.array::<_, 2>(index))?
+                .into_flattened(),
+        ),
         _ => (Topology::Points, primitives.list(index)?),
     };
-    table.value.document.context.spend(Limit::Triangles, indices.len() / topology.corners())?;
-    let normals = attribute(table, "normals", vertices, |value| Ok(value.direction()?.as_vec3()))?;
+    table
+        .value
+        .document
+        .context
+        .spend(Limit::Triangles, indices.len() / topology.corners())?;
+    let normals = attribute(table, "normals", vertices, |value| {
+        Ok(value.direction()?.as_vec3())
+    })?;
     let uvs = attribute(table, "uvs", vertices, |value| Ok(value.pair()?.as_vec2()))?;
-    let colours = attribute(table, "colours", vertices, |value| Ok(value.colour()?.to_array()))?;
+    let colours = attribute(table, "colours", vertices, |value| {
+        Ok(value.colour()?.to_array())
+    })?;
 
     let mut material = materials.of(table)?;
     if material.alpha == AlphaMode::Opaque && colours.iter().any(|colour| colour[3] < 1.0) {
         Arc::make_mut(&mut material).alpha = AlphaMode::Blend;
     }
-    let data = MeshData { topology, indices, positions, normals, uv_sets: vec![uvs], colours, ..MeshData::default() };
-    Ok(Node::mesh(Mesh::new(data).map_err(|error| table.value.error(error))?, material))
+    let data = MeshData {
+        topology,
+        indices,
+        positions,
+        normals,
+        uv_sets: vec![uvs],
+        colours,
+        ..MeshData::default()
+    };
+    Ok(Node::mesh(
+        Mesh::new(data).map_err(|error| table.value.error(error))?,
+        material,
+    ))
 }
 
 /// One item for each vertex, or none.
-fn attribute<T>(table: &mut Table, key: &'static str, vertices: usize, read: fn(Value) -> Result<T>) -> Result<Vec<T>> {
+fn attribute<T>(
+    table: &mut Table,
+    key: &'static str,
+    vertices: usize,
+    read: fn(Value) -> Result<T>,
+) -> Result<Vec<T>> {
     match table.get(key) {
         Some(list) if list.items().len() == vertices => list.list(read),
-        Some(list) => Err(list.expected(format_args!("one item for each of the {vertices} positions"))),
+        Some(list) => Err(list.expected(format_args!(
+            "one item for each of the {vertices} positions"
+        ))),
         None => Ok(Vec::new()),
     }
 }
 
 pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
     let context = &table.value.document.context;
-    let spend = |[columns, rows]: [u32; 2]| context.spend(Limit::Triangles, 2 * u64::from(columns) * u64::from(rows));
-    let size =
-        table.read("size", |value| value.array(Value::not_negative))?.map_or([100.0, 10.0, 100.0].into(), DVec3::from);
+    let spend = |[columns, rows]: [u32; 2]| {
+        context.spend(Limit::Triangles, 2 * u64::from(columns) * u64::from(rows))
+    };
+    let size = table
+        .read("size", |value| value.array(Value::not_negative))?
+        .map_or([100.0, 10.0, 100.0].into(), DVec3::from);
     let terrain = if let Some(file) = table.get("image") {
         table.describe_as("from an image");
         let image = textures::picture(context, file.place(), file.text()?)?;
@@ -109,8 +197,11 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         table.set("roughness", &mut noise.roughness, Value::fraction)?;
         table.set("coast", &mut noise.coast, Value::fraction)?;
         table.set("ridges", &mut noise.ridges, Value::fraction)?;
-        let grid =
-            table.read("grid", |value| value.each(|side| side.whole(2..=Terrain::MAX_SIDE)))?.unwrap_or([129; 2]);
+        let grid = table
+            .read("grid", |value| {
+                value.each(|side| side.whole(2..=Terrain::MAX_SIDE))
+            })?
+            .unwrap_or([129; 2]);
         spend(grid)?;
         Terrain::from_noise(&noise, grid, size)
     };
@@ -118,18 +209,26 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
 
     let by_height = table.read("colours", |list| list.list(Value::colour))?;
     let cliff = table.read("cliff_colour", Value::colour)?;
-    let steep = table.read("cliff_angle", |value| value.angle(90.0))?.unwrap_or(40f64.to_radians());
+    let steep = table
+        .read("cliff_angle", |value| value.angle(90.0))?
+        .unwrap_or(40f64.to_radians());
     let mesh = if by_height.is_some() || cliff.is_some() {
         let (by_height, cliff_upness) = (by_height.unwrap_or_default(), libm::cos(steep) as f32);
         terrain.painted_mesh(|position: Vec3, normal: Vec3| {
-            let colour = ramp::colour(&by_height, position.y / (size.y as f32).max(f32::MIN_POSITIVE));
+            let colour = ramp::colour(
+                &by_height,
+                position.y / (size.y as f32).max(f32::MIN_POSITIVE),
+            );
             let cliffness = 0.5 + (cliff_upness - normal.y) * 8.0;
             ramp::colour(&[colour, cliff.unwrap_or(colour)], cliffness)
         })
     } else {
         terrain.mesh()
     };
-    Ok(Node { terrain: Some(Arc::new(terrain)), ..Node::mesh(mesh, materials.of(table)?) })
+    Ok(Node {
+        terrain: Some(Arc::new(terrain)),
+        ..Node::mesh(mesh, materials.of(table)?)
+    })
 }
 
 /// Lays a ground that shows only shadows under all that the scene holds.
@@ -139,9 +238,17 @@ pub(super) fn ground(table: &mut Table, scene: &mut Scene) -> Result<()> {
     table.set("height", &mut ground.transform.translation.y, Value::number)?;
     for part in &mut ground.parts {
         table.set("size", &mut part.mesh, |value| {
-            Ok(Shape::Plane { size: value.each(Value::positive)?.into() }.mesh().into())
+            Ok(Shape::Plane {
+                size: value.each(Value::positive)?.into(),
+            }
+            .mesh()
+            .into())
         })?;
-        table.set_f32("opacity", &mut Arc::make_mut(&mut part.material).base.a, Value::fraction)?;
+        table.set_f32(
+            "opacity",
+            &mut Arc::make_mut(&mut part.material).base.a,
+            Value::fraction,
+        )?;
     }
     scene.add(ground);
     Ok(())

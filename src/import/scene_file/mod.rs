@@ -31,7 +31,11 @@ use value::{Document, Value};
 const VERSION: u32 = 1;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
-    let mut loaded = read_with(context, bytes, &mut Models::starting_at(context.file, read_with))?;
+    let mut loaded = read_with(
+        context,
+        bytes,
+        &mut Models::starting_at(context.file, read_with),
+    )?;
     loaded.scene.set_time(0.0);
     Ok(loaded)
 }
@@ -42,10 +46,22 @@ fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loa
     let document = &Document::new(*context, &text);
     let parsed = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().unwrap_or_default().start;
-        document.error(offset, format_args!("this is not valid TOML: {}{}", error.message(), hint(&text, offset)))
+        document.error(
+            offset,
+            format_args!(
+                "this is not valid TOML: {}{}",
+                error.message(),
+                hint(&text, offset)
+            ),
+        )
     })?;
     let raw = &Spanned::new(0..0, DeValue::Table(parsed.into_inner()));
-    let mut file = Value { document, key: "", raw }.open()?;
+    let mut file = Value {
+        document,
+        key: "",
+        raw,
+    }
+    .open()?;
 
     check_version(&mut file)?;
     let [render, materials, ground] = ["render", "material", "ground"].map(|key| file.get(key));
@@ -73,21 +89,31 @@ fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loa
         let overlay = overlay.table(|table| overlay::overlay(table, &builder, &mut assets))?;
         builder.scene.overlays.push(overlay);
     }
-    let asked = render.map(|render| render.table(|table| view::render(table, &builder))).transpose()?;
+    let asked = render
+        .map(|render| render.table(|table| view::render(table, &builder)))
+        .transpose()?;
     let (settings, camera) = asked.unwrap_or_default();
     let camera = camera.or(builder.first_camera);
-    Ok(Loaded { settings: Some(settings), camera, ..builder.scene.into() })
+    Ok(Loaded {
+        settings: Some(settings),
+        camera,
+        ..builder.scene.into()
+    })
 }
 
 fn check_version(file: &mut Table) -> Result<()> {
     let Some(value) = file.get("version") else {
-        return Err(file.value.error(format_args!("a scene file starts with the line `version = {VERSION}`")));
+        return Err(file.value.error(format_args!(
+            "a scene file starts with the line `version = {VERSION}`"
+        )));
     };
     match value.count()? {
         0 => Err(value.expected(VERSION)),
         1..=VERSION => Ok(()),
         newer => {
-            let message = format!("the format's version is {newer}, and this release reads {VERSION}; update Kawara");
+            let message = format!(
+                "the format's version is {newer}, and this release reads {VERSION}; update Kawara"
+            );
             Err(value.document.context.unsupported(value.place(), message))
         }
     }
@@ -95,9 +121,13 @@ fn check_version(file: &mut Table) -> Result<()> {
 
 /// Names the slips that TOML's own messages leave a puzzle.
 fn hint(text: &str, offset: usize) -> &'static str {
-    let start = text[..text.floor_char_boundary(offset)].rfind('\n').map_or(0, |newline| newline + 1);
+    let start = text[..text.floor_char_boundary(offset)]
+        .rfind('\n')
+        .map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();
-    let value = line.split_once('=').map_or("", |(_, value)| value.trim_start());
+    let value = line
+        .split_once('=')
+        .map_or("", |(_, value)| value.trim_start());
     if line.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
         " (the line has curly quotes; type straight ones)"
     } else if line.contains(['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}']) {

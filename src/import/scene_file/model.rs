@@ -30,15 +30,28 @@ pub(super) struct Models {
 
 impl Models {
     pub fn starting_at(file: &Path, read_scene: SceneReader) -> Self {
-        Self { loaded: BTreeMap::new(), open: vec![file.into()], read_scene }
+        Self {
+            loaded: BTreeMap::new(),
+            open: vec![file.into()],
+            read_scene,
+        }
     }
 
-    pub fn read<'a>(&mut self, table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Scene> {
+    pub fn read<'a>(
+        &mut self,
+        table: &mut Table<'a>,
+        materials: &mut Materials<'a>,
+    ) -> Result<Scene> {
         let mut model = self.load(table.need("file")?)?;
         let up_axes = [("x", UpAxis::X), ("y", UpAxis::Y), ("z", UpAxis::Z)];
-        table.set("up_axis", &mut model.axes.up, |value| value.choice(&up_axes))?;
+        table.set("up_axis", &mut model.axes.up, |value| {
+            value.choice(&up_axes)
+        })?;
         if let Some(material) = table.read("material", |value| materials.get(value))? {
-            model.nodes_mut().flat_map(|(_, node)| &mut node.parts).for_each(|part| part.material = material.clone());
+            model
+                .nodes_mut()
+                .flat_map(|(_, node)| &mut node.parts)
+                .for_each(|part| part.material = material.clone());
         }
         match table.get("animation") {
             Some(value) if value.is_table() => value.table(|table| play(table, &mut model))?,
@@ -54,16 +67,30 @@ impl Models {
         if let Some(model) = self.loaded.get(&path) {
             // Its reader paid for the first copy.
             let nodes = model.node_slice().iter();
-            let channels: usize = model.animations.iter().map(|animation| animation.channels.len()).sum();
-            context
-                .spend(Limit::Instances, channels + nodes.clone().map(|node| 1 + node.parts.len()).sum::<usize>())?;
+            let channels: usize = model
+                .animations
+                .iter()
+                .map(|animation| animation.channels.len())
+                .sum();
+            context.spend(
+                Limit::Instances,
+                channels
+                    + nodes
+                        .clone()
+                        .map(|node| 1 + node.parts.len())
+                        .sum::<usize>(),
+            )?;
             let emitters = nodes.filter_map(|node| node.emitter.as_ref());
-            context.spend(Limit::Particles, emitters.map(|emitter| emitter.most_alive()).sum::<f64>() as u64)?;
+            context.spend(
+                Limit::Particles,
+                emitters.map(|emitter| emitter.most_alive()).sum::<f64>() as u64,
+            )?;
             return Ok(model.clone());
         }
         let model = match Format::of(&path)? {
             Format::Model(reader) => {
-                formats::read_model(reader, &context.in_file(&path), &context.read_path(&path)?)?.scene
+                formats::read_model(reader, &context.in_file(&path), &context.read_path(&path)?)?
+                    .scene
             }
             Format::SceneFile => self.include(file, &path)?,
         };
@@ -74,11 +101,18 @@ impl Models {
     fn include(&mut self, file: Value, path: &Path) -> Result<Scene> {
         if let Some(first) = self.open.iter().position(|open| open == path) {
             let cycle = self.open[first..].iter().chain(&self.open[first..=first]);
-            let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
-            return Err(file.error(format_args!("this makes a cycle of files: {}", names.join(" includes "))));
+            let names: Vec<_> = cycle
+                .map(|path| path.file_name().unwrap_or_default().to_string_lossy())
+                .collect();
+            return Err(file.error(format_args!(
+                "this makes a cycle of files: {}",
+                names.join(" includes ")
+            )));
         }
         if self.open.len() >= DEEPEST_INCLUSION {
-            let message = format!("scene files include one another past the limit of {DEEPEST_INCLUSION} levels");
+            let message = format!(
+                "scene files include one another past the limit of {DEEPEST_INCLUSION} levels"
+            );
             return Err(file.error(message + "; include the inner ones from nearer the top"));
         }
         let context = &file.document.context;
@@ -95,13 +129,21 @@ fn select(value: Value, model: &mut Scene) -> Result<()> {
         model.animations.retain(|_| plays);
         return Ok(());
     }
-    let wanted = if value.is_text() { value.text()?.to_owned() } else { value.count()?.to_string() };
-    model.select_animation(&wanted).map_err(|error| match value.is_text() && !error.known.is_empty() {
-        true => {
-            let advice = suggestion(&wanted, error.known.iter().map(String::as_str));
-            value.error(format_args!("the model has no animation named \"{wanted}\"; {advice}"))
+    let wanted = if value.is_text() {
+        value.text()?.to_owned()
+    } else {
+        value.count()?.to_string()
+    };
+    model.select_animation(&wanted).map_err(|error| {
+        match value.is_text() && !error.known.is_empty() {
+            true => {
+                let advice = suggestion(&wanted, error.known.iter().map(String::as_str));
+                value.error(format_args!(
+                    "the model has no animation named \"{wanted}\"; {advice}"
+                ))
+            }
+            false => value.error(error),
         }
-        false => value.error(error),
     })
 }
 

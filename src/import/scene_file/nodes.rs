@@ -62,7 +62,15 @@ pub(super) struct Builder<'a, 'm> {
 impl<'a, 'm> Builder<'a, 'm> {
     pub fn new(materials: Materials<'a>, models: &'m mut Models) -> Self {
         let (shapes, named, added) = Default::default();
-        Self { scene: Scene::new(), first_camera: None, materials, models, shapes, named, added }
+        Self {
+            scene: Scene::new(),
+            first_camera: None,
+            materials,
+            models,
+            shapes,
+            named,
+            added,
+        }
     }
 
     pub fn add_all(&mut self, entries: &[Entry<'a>]) -> Result<()> {
@@ -74,7 +82,9 @@ impl<'a, 'm> Builder<'a, 'm> {
                 && let Some(other) = self.named.insert(name.text()?, index)
             {
                 let (name, place, other) = (name.text()?, name, entries[other].value.place());
-                return Err(place.error(format_args!("the name \"{name}\" is taken by the table at {other}")));
+                return Err(place.error(format_args!(
+                    "the name \"{name}\" is taken by the table at {other}"
+                )));
             }
         }
         self.added = vec![None; entries.len()];
@@ -85,13 +95,16 @@ impl<'a, 'm> Builder<'a, 'm> {
             let (mut waiting, mut next) = (Vec::new(), Some(first));
             while let Some(index) = next.filter(|&index| self.added[index].is_none()) {
                 if let (true, Some(parent)) = (reached[index], parents[index]) {
-                    return Err(
-                        parent.error("this makes a cycle: the node is its own parent, or its parent's ancestor")
-                    );
+                    return Err(parent.error(
+                        "this makes a cycle: the node is its own parent, or its parent's ancestor",
+                    ));
                 }
                 reached[index] = true;
                 waiting.push(index);
-                next = parents[index].map(|parent| self.entry_named(parent)).transpose()?.map(|(index, _)| index);
+                next = parents[index]
+                    .map(|parent| self.entry_named(parent))
+                    .transpose()?
+                    .map(|(index, _)| index);
             }
             let mut depth = next.map_or(0, |index| depths[index]);
             for index in waiting.into_iter().rev() {
@@ -104,8 +117,12 @@ impl<'a, 'm> Builder<'a, 'm> {
                 self.added[index] = Some(start..self.scene.nodes().len());
             }
         }
-        let first_camera = entries.iter().zip(&self.added).find(|(entry, _)| entry.kind == Kind::Camera);
-        self.first_camera = first_camera.and_then(|(_, nodes)| Some(NodeId(nodes.as_ref()?.start as u32)));
+        let first_camera = entries
+            .iter()
+            .zip(&self.added)
+            .find(|(entry, _)| entry.kind == Kind::Camera);
+        self.first_camera =
+            first_camera.and_then(|(_, nodes)| Some(NodeId(nodes.as_ref()?.start as u32)));
         Ok(())
     }
 
@@ -113,18 +130,37 @@ impl<'a, 'm> Builder<'a, 'm> {
     pub fn node_named(&self, value: Value) -> Result<NodeId> {
         let (entry, inner) = self.entry_named(value)?;
         let nodes = self.added[entry].clone().unwrap_or_default();
-        let Some(inner) = inner else { return Ok(NodeId(nodes.start as u32)) };
-        let inside = nodes.skip(1).map(|index| (NodeId(index as u32), self.scene.node_slice()[index].name.as_str()));
-        inside.clone().find(|&(_, name)| name == inner).map(|(id, _)| id).ok_or_else(|| {
-            let advice = suggestion(inner, inside.map(|(_, name)| name).filter(|name| !name.is_empty()));
-            value.error(format_args!("the model has no node named \"{inner}\"; {advice}"))
-        })
+        let Some(inner) = inner else {
+            return Ok(NodeId(nodes.start as u32));
+        };
+        let inside = nodes.skip(1).map(|index| {
+            (
+                NodeId(index as u32),
+                self.scene.node_slice()[index].name.as_str(),
+            )
+        });
+        inside
+            .clone()
+            .find(|&(_, name)| name == inner)
+            .map(|(id, _)| id)
+            .ok_or_else(|| {
+                let advice = suggestion(
+                    inner,
+                    inside.map(|(_, name)| name).filter(|name| !name.is_empty()),
+                );
+                value.error(format_args!(
+                    "the model has no node named \"{inner}\"; {advice}"
+                ))
+            })
     }
 
     fn entry_named<'v>(&self, value: Value<'v>) -> Result<(usize, Option<&'v str>)> {
         let name = value.text()?;
         let whole = self.named.get(name).map(|&entry| (entry, None));
-        let inside = || name.split_once('/').and_then(|(model, inner)| Some((*self.named.get(model)?, Some(inner))));
+        let inside = || {
+            name.split_once('/')
+                .and_then(|(model, inner)| Some((*self.named.get(model)?, Some(inner))))
+        };
         whole.or_else(inside).ok_or_else(|| {
             let advice = suggestion(name, self.named.keys().copied());
             value.error(format_args!("there is no node named \"{name}\"; {advice}"))

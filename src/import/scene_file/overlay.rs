@@ -32,26 +32,48 @@ pub(super) struct Assets {
     images: BTreeMap<PathBuf, Arc<RgbaImage>>,
 }
 
-pub(super) fn overlay(table: &mut Table, builder: &Builder, assets: &mut Assets) -> Result<Overlay> {
+pub(super) fn overlay(
+    table: &mut Table,
+    builder: &Builder,
+    assets: &mut Assets,
+) -> Result<Overlay> {
     let name = table.variety(&["text", "image", "rectangle", "line"].map(|name| (name, name)))?;
-    let colour = table.read("colour", Value::colour)?.unwrap_or(Colour::WHITE);
+    let colour = table
+        .read("colour", Value::colour)?
+        .unwrap_or(Colour::WHITE);
     let size = |value: Value| value.each(Value::positive).map(DVec2::from);
     let figure = match name {
-        "text" => Text { colour, ..text(table, assets)? }.into(),
+        "text" => Text {
+            colour,
+            ..text(table, assets)?
+        }
+        .into(),
         "image" => {
             let file = table.need("file")?;
-            let decode =
-                || Ok(textures::picture(&file.document.context, file.place(), file.text()?)?.into_rgba8().into());
+            let decode = || {
+                Ok(
+                    textures::picture(&file.document.context, file.place(), file.text()?)?
+                        .into_rgba8()
+                        .into(),
+                )
+            };
             Figure::Image {
                 image: shared(&mut assets.images, file, decode)?,
                 size: table.read("size", size)?,
                 tint: colour,
             }
         }
-        "rectangle" => Figure::Rectangle { size: size(table.need("size")?)?, colour },
+        "rectangle" => Figure::Rectangle {
+            size: size(table.need("size")?)?,
+            colour,
+        },
         _ => {
             let to = table.need("to")?.table(|table| place(table, builder))?;
-            let line = Figure::Line { to, width: table.read("width", Value::positive)?.unwrap_or(1.0), colour };
+            let line = Figure::Line {
+                to,
+                width: table.read("width", Value::positive)?.unwrap_or(1.0),
+                colour,
+            };
             return Ok(Overlay::new(place(table, builder)?, line));
         }
     };
@@ -62,14 +84,21 @@ pub(super) fn overlay(table: &mut Table, builder: &Builder, assets: &mut Assets)
 
 fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
     let mut text = Text::new(table.need("text")?.text()?);
-    table.set_f32("size", &mut text.size, |value| value.within(1.0..=Text::MAX_SIZE.into()))?;
+    table.set_f32("size", &mut text.size, |value| {
+        value.within(1.0..=Text::MAX_SIZE.into())
+    })?;
     table.set("background", &mut text.background, Value::colour)?;
     table.set_f32("padding", &mut text.padding, Value::not_negative)?;
-    text.wrap = table.read("wrap", Value::positive)?.map(|pixels| pixels as f32);
+    text.wrap = table
+        .read("wrap", Value::positive)?
+        .map(|pixels| pixels as f32);
     table.set("font", &mut text.font, |value| {
         let name = value.text()?;
         if !name.contains('.') {
-            return Ok(value.choice(&[("mono", Font::mono as fn() -> Font), ("sans", Font::sans)])?());
+            return Ok(value.choice(&[
+                ("mono", Font::mono as fn() -> Font),
+                ("sans", Font::sans),
+            ])?());
         }
         shared(&mut assets.fonts, value, || {
             Font::from_bytes(value.document.context.read(value.place(), name)?.to_vec())
@@ -80,7 +109,11 @@ fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
 }
 
 /// What `load` makes of a file, unless it has been made before.
-fn shared<T: Clone>(made: &mut BTreeMap<PathBuf, T>, file: Value, load: impl FnOnce() -> Result<T>) -> Result<T> {
+fn shared<T: Clone>(
+    made: &mut BTreeMap<PathBuf, T>,
+    file: Value,
+    load: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     let path = file.document.context.find(file.place(), file.text()?)?;
     let thing = made.get(&path).cloned().map_or_else(load, Ok)?;
     made.insert(path, thing.clone());
@@ -92,7 +125,9 @@ fn place(table: &mut Table, builder: &Builder) -> Result<Place> {
     let point = table.read("point", Value::vector)?;
     let is_pinned = node.is_some() || point.is_some();
     let place = match table.get("anchor") {
-        Some(anchor) if is_pinned => return Err(anchor.error("give an `anchor`, or a `node` or `point`, not both")),
+        Some(anchor) if is_pinned => {
+            return Err(anchor.error("give an `anchor`, or a `node` or `point`, not both"));
+        }
         Some(anchor) => Place::picture(fractions(anchor)?),
         None if is_pinned => Place::on_node(node, point.unwrap_or_default()),
         None => Place::picture(DVec2::ZERO),
@@ -101,5 +136,9 @@ fn place(table: &mut Table, builder: &Builder) -> Result<Place> {
 }
 
 fn fractions(value: Value) -> Result<DVec2> {
-    if value.is_text() { value.choice(ANCHORS).map(DVec2::from) } else { value.array(Value::fraction).map(DVec2::from) }
+    if value.is_text() {
+        value.choice(ANCHORS).map(DVec2::from)
+    } else {
+        value.array(Value::fraction).map(DVec2::from)
+    }
 }

@@ -23,10 +23,14 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     table.set("rate", &mut emitter.rate, Value::not_negative)?;
     emitter.start = table.read("start", Value::number)?;
     emitter.stop = table.read("stop", |value| match value.number()? {
-        stop if emitter.start.is_some_and(|start| stop < start) => Err(value.error("`stop` comes before `start`")),
+        stop if emitter.start.is_some_and(|start| stop < start) => {
+            Err(value.error("`stop` comes before `start`"))
+        }
         stop => Ok(stop),
     })?;
-    table.set("lifetime", &mut emitter.lifetime, |value| value.each(Value::positive))?;
+    table.set("lifetime", &mut emitter.lifetime, |value| {
+        value.each(Value::positive)
+    })?;
     if let Some(value) = table.one_of(&["box", "sphere", "disc"])? {
         emitter.source = match value.key {
             "box" => Birthplace::Box(value.each(Value::not_negative)?.into()),
@@ -36,38 +40,63 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     }
     table.set("direction", &mut emitter.direction, Value::direction)?;
     table.set("spread", &mut emitter.spread, |value| value.angle(180.0))?;
-    table.set("speed", &mut emitter.speed, |value| value.each(Value::not_negative))?;
+    table.set("speed", &mut emitter.speed, |value| {
+        value.each(Value::not_negative)
+    })?;
     table.set("gravity", &mut emitter.gravity, Value::vector)?;
     table.set("drag", &mut emitter.drag, Value::not_negative)?;
     table.set("wander", &mut emitter.wander, Value::not_negative)?;
     table.set("planes", &mut emitter.planes, planes)?;
     table.set("bounce", &mut emitter.bounce, Value::fraction)?;
     table.set("friction", &mut emitter.friction, Value::fraction)?;
-    table.set("size", &mut emitter.sizes, |list| list.list(|size| Ok(size.not_negative()? as f32)))?;
-    table.set("size_factor", &mut emitter.size_factor, |value| value.each(Value::not_negative))?;
-    table.set("colour", &mut emitter.colours, |list| list.list(Value::colour))?;
+    table.set("size", &mut emitter.sizes, |list| {
+        list.list(|size| Ok(size.not_negative()? as f32))
+    })?;
+    table.set("size_factor", &mut emitter.size_factor, |value| {
+        value.each(Value::not_negative)
+    })?;
+    table.set("colour", &mut emitter.colours, |list| {
+        list.list(Value::colour)
+    })?;
     let angles = |value: Value| value.each(|degrees| Ok(degrees.number()?.to_radians()));
     table.set("turn", &mut emitter.turn, angles)?;
     table.set("spin", &mut emitter.spin, angles)?;
-    let frames = [("over-life", FrameOrder::OverLife), ("random", FrameOrder::Random)];
+    let frames = [
+        ("over-life", FrameOrder::OverLife),
+        ("random", FrameOrder::Random),
+    ];
     table.set("frames", &mut emitter.frames, |value| value.choice(&frames))?;
 
-    table.value.document.context.spend(Limit::Particles, emitter.most_alive() as u64)?;
+    table
+        .value
+        .document
+        .context
+        .spend(Limit::Particles, emitter.most_alive() as u64)?;
     if emitter.most_alive() > Emitter::MAX_PARTICLES.into() {
         let most = Emitter::MAX_PARTICLES;
-        return Err(table.value.error(format_args!("one emitter has a limit of {most} particles; split it in two")));
+        return Err(table.value.error(format_args!(
+            "one emitter has a limit of {most} particles; split it in two"
+        )));
     }
-    Ok(Node { emitter: Some(Arc::new(emitter)), ..Node::particles(look(table, materials)?) })
+    Ok(Node {
+        emitter: Some(Arc::new(emitter)),
+        ..Node::particles(look(table, materials)?)
+    })
 }
 
 fn planes(list: Value) -> Result<Vec<Plane>> {
     if list.items().len() > MOST_PLANES {
-        return Err(list.error(format_args!("one emitter has a limit of {MOST_PLANES} planes")));
+        return Err(list.error(format_args!(
+            "one emitter has a limit of {MOST_PLANES} planes"
+        )));
     }
     let plane = |table: &mut Table| {
         let value = table.need_one_of(&["normal", "through"])?;
         let plane = if value.key == "normal" {
-            Plane::new(table.read("point", Value::vector)?.unwrap_or_default(), value.vector()?)
+            Plane::new(
+                table.read("point", Value::vector)?.unwrap_or_default(),
+                value.vector()?,
+            )
         } else {
             let [a, b, c] = value.array(Value::vector)?;
             Plane::through(a, b, c)
@@ -81,15 +110,24 @@ pub(super) fn sprites<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     let particles = look(table, materials)?;
     let sprite = |table: &mut Table| {
         let mut sprite = Sprite::default();
-        table.set("position", &mut sprite.position, |value| Ok(value.vector()?.as_vec3()))?;
+        table.set("position", &mut sprite.position, |value| {
+            Ok(value.vector()?.as_vec3())
+        })?;
         table.set_f32("size", &mut sprite.size, Value::not_negative)?;
-        table.set_f32("turn", &mut sprite.turn, |value| value.number().map(f64::to_radians))?;
+        table.set_f32("turn", &mut sprite.turn, |value| {
+            value.number().map(f64::to_radians)
+        })?;
         table.set("colour", &mut sprite.colour, Value::colour)?;
-        table.set("frame", &mut sprite.frame, |value| value.whole(0..=particles.sheet[0] * particles.sheet[1] - 1))?;
+        table.set("frame", &mut sprite.frame, |value| {
+            value.whole(0..=particles.sheet[0] * particles.sheet[1] - 1)
+        })?;
         Ok(sprite)
     };
     let sprites = table.need("items")?.list(|value| value.table(sprite))?;
-    Ok(Node::particles(Particles { sprites: Arc::new(sprites), ..particles }))
+    Ok(Node::particles(Particles {
+        sprites: Arc::new(sprites),
+        ..particles
+    }))
 }
 
 /// The material and sheet, with no sprites yet.
@@ -105,6 +143,8 @@ fn look<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Part
     table.set("alpha", &mut material.alpha, |value| value.choice(&modes))?;
     let intensity = table.read("intensity", Value::not_negative)?.unwrap_or(1.0) as f32;
     material.base = Colour::linear(intensity, intensity, intensity);
-    table.set("sheet", &mut particles.sheet, |value| value.array(|side| side.whole(1..=1024)))?;
+    table.set("sheet", &mut particles.sheet, |value| {
+        value.array(|side| side.whole(1..=1024))
+    })?;
     Ok(particles)
 }

@@ -39,13 +39,18 @@ impl<'a> Document<'a> {
         for (index, stretch) in text.as_bytes().chunks_exact(STRIDE).enumerate() {
             milestones.push(advance(milestones[index], stretch));
         }
-        Self { context, text, milestones }
+        Self {
+            context,
+            text,
+            milestones,
+        }
     }
 
     /// The line and column of a byte.
     pub fn place(&self, offset: usize) -> impl Display {
         fmt::from_fn(move |f| {
-            let (strides, rest) = self.text.as_bytes()[..offset.min(self.text.len())].as_chunks::<STRIDE>();
+            let (strides, rest) =
+                self.text.as_bytes()[..offset.min(self.text.len())].as_chunks::<STRIDE>();
             let (line, column) = advance(self.milestones[strides.len()], rest);
             write!(f, "line {line}, column {column}")
         })
@@ -83,7 +88,12 @@ impl<'a> Value<'a> {
         let found = match self.raw.get_ref() {
             DeValue::Table(_) => "a table".into(),
             DeValue::Array(items) => format!("a list of {}", items.len()),
-            _ => self.document.text.get(self.raw.span()).unwrap_or_default().to_owned(),
+            _ => self
+                .document
+                .text
+                .get(self.raw.span())
+                .unwrap_or_default()
+                .to_owned(),
         };
         self.error(format_args!("`{}` takes {wanted}, not {found}", self.key))
     }
@@ -101,25 +111,41 @@ impl<'a> Value<'a> {
     }
 
     pub fn flag(self) -> Result<bool> {
-        self.raw.get_ref().as_bool().ok_or_else(|| self.expected("true or false"))
+        self.raw
+            .get_ref()
+            .as_bool()
+            .ok_or_else(|| self.expected("true or false"))
     }
 
     pub fn text(self) -> Result<&'a str> {
-        self.raw.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
+        self.raw
+            .get_ref()
+            .as_str()
+            .ok_or_else(|| self.expected("text in quotes"))
     }
 
     pub fn colour(self) -> Result<Colour> {
-        let text = self.text().map_err(|_| self.expected("a CSS colour in quotes, such as \"#ff8800\" or \"teal\""))?;
+        let text = self.text().map_err(|_| {
+            self.expected("a CSS colour in quotes, such as \"#ff8800\" or \"teal\"")
+        })?;
         text.parse().map_err(|error| self.error(error))
     }
 
     /// One of some named things.
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
         let text = self.text()?;
-        let chosen = choices.iter().find(|(name, _)| *name == text).map(|&(_, thing)| thing);
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| *name == text)
+            .map(|&(_, thing)| thing);
         let names = choices.iter().map(|&(name, _)| name);
-        chosen
-            .ok_or_else(|| self.error(format_args!("`{}` cannot be \"{text}\"; {}", self.key, suggestion(text, names))))
+        chosen.ok_or_else(|| {
+            self.error(format_args!(
+                "`{}` cannot be \"{text}\"; {}",
+                self.key,
+                suggestion(text, names)
+            ))
+        })
     }
 
     fn integer(self) -> Option<i128> {
@@ -128,9 +154,15 @@ impl<'a> Value<'a> {
     }
 
     fn number_that(self, wanted: impl Display, is_fit: impl Fn(f64) -> bool) -> Result<f64> {
-        let fraction = self.raw.get_ref().as_float().and_then(|digits| digits.as_str().parse().ok());
+        let fraction = self
+            .raw
+            .get_ref()
+            .as_float()
+            .and_then(|digits| digits.as_str().parse().ok());
         match fraction.or(self.integer().map(|whole| whole as f64)) {
-            Some(number) if number.abs() > LARGEST => Err(self.expected(format_args!("a number within ±{LARGEST:e}"))),
+            Some(number) if number.abs() > LARGEST => {
+                Err(self.expected(format_args!("a number within ±{LARGEST:e}")))
+            }
             Some(number) if !number.is_nan() && is_fit(number) => Ok(number),
             _ => Err(self.expected(wanted)),
         }
@@ -149,7 +181,10 @@ impl<'a> Value<'a> {
     }
 
     pub fn within(self, range: RangeInclusive<f64>) -> Result<f64> {
-        self.number_that(format_args!("a number from {} to {}", range.start(), range.end()), |it| range.contains(&it))
+        self.number_that(
+            format_args!("a number from {} to {}", range.start(), range.end()),
+            |it| range.contains(&it),
+        )
     }
 
     pub fn fraction(self) -> Result<f64> {
@@ -163,8 +198,12 @@ impl<'a> Value<'a> {
 
     pub fn whole(self, range: RangeInclusive<u32>) -> Result<u32> {
         let wanted = format_args!("a whole number from {} to {}", range.start(), range.end());
-        let fits = |number: f64| number.fract() == 0.0 && number >= 0.0 && number <= u32::MAX.into();
-        self.number_that(wanted, |number| fits(number) && range.contains(&(number as u32))).map(|number| number as u32)
+        let fits =
+            |number: f64| number.fract() == 0.0 && number >= 0.0 && number <= u32::MAX.into();
+        self.number_that(wanted, |number| {
+            fits(number) && range.contains(&(number as u32))
+        })
+        .map(|number| number as u32)
     }
 
     pub fn count(self) -> Result<u32> {
@@ -172,12 +211,18 @@ impl<'a> Value<'a> {
     }
 
     pub fn seed(self) -> Result<u64> {
-        self.integer().map(|seed| seed as u64).ok_or_else(|| self.expected("a whole number"))
+        self.integer()
+            .map(|seed| seed as u64)
+            .ok_or_else(|| self.expected("a whole number"))
     }
 
     /// The items of a list. Anything else is a list of one.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> {
-        let items = self.raw.get_ref().as_array().map_or(std::slice::from_ref(self.raw), |items| items);
+        let items = self
+            .raw
+            .get_ref()
+            .as_array()
+            .map_or(std::slice::from_ref(self.raw), |items| items);
         items.iter().map(move |raw| Self { raw, ..self })
     }
 
@@ -199,8 +244,15 @@ impl<'a> Value<'a> {
     }
 
     /// A list of exactly `N`, or one thing that stands for them all.
-    pub fn each<T: Copy, const N: usize>(self, mut read: impl FnMut(Self) -> Result<T>) -> Result<[T; N]> {
-        if self.is_list() { self.array(read) } else { Ok([read(self)?; N]) }
+    pub fn each<T: Copy, const N: usize>(
+        self,
+        mut read: impl FnMut(Self) -> Result<T>,
+    ) -> Result<[T; N]> {
+        if self.is_list() {
+            self.array(read)
+        } else {
+            Ok([read(self)?; N])
+        }
     }
 
     pub fn pair(self) -> Result<DVec2> {
@@ -212,6 +264,8 @@ impl<'a> Value<'a> {
     }
 
     pub fn direction(self) -> Result<DVec3> {
-        self.vector()?.try_normalize().ok_or_else(|| self.error(format_args!("`{}` cannot be all zeros", self.key)))
+        self.vector()?
+            .try_normalize()
+            .ok_or_else(|| self.error(format_args!("`{}` cannot be all zeros", self.key)))
     }
 }

@@ -23,28 +23,47 @@ pub(super) fn viewport(table: &mut Table, builder: &Builder) -> Result<Viewport>
     let corner = table.read("corner", fractions)?.unwrap_or_default();
     let size = table.read("size", fractions)?.unwrap_or(1.0 - corner);
     if size.min_element() <= 0.0 || (corner + size).max_element() > 1.0 + 1e-9 {
-        return Err(table.value.error("a viewport's `size` must be above 0, and `corner` plus `size` at most 1"));
+        return Err(table
+            .value
+            .error("a viewport's `size` must be above 0, and `corner` plus `size` at most 1"));
     }
-    Ok(Viewport { camera, corner, size })
+    Ok(Viewport {
+        camera,
+        corner,
+        size,
+    })
 }
 
 /// The settings, and the camera that is asked for.
 pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, Option<NodeId>)> {
     let mut settings = Settings::default();
-    if let Some(size) = table.read("size", |value| value.array(|side| side.whole(1..=Settings::MAX_SIDE)))? {
+    if let Some(size) = table.read("size", |value| {
+        value.array(|side| side.whole(1..=Settings::MAX_SIDE))
+    })? {
         [settings.width, settings.height] = size;
-        table.value.document.context.check(Limit::Pixels, settings.picture().area())?;
+        table
+            .value
+            .document
+            .context
+            .check(Limit::Pixels, settings.picture().area())?;
     }
     table.set("samples", &mut settings.samples, |value| {
-        let is_asked = |&samples: &Samples| value.count().is_ok_and(|count| count == samples as u32);
+        let is_asked =
+            |&samples: &Samples| value.count().is_ok_and(|count| count == samples as u32);
         [Samples::One, Samples::Four, Samples::Eight]
             .into_iter()
             .find(is_asked)
             .ok_or_else(|| value.expected("1, 4 or 8"))
     })?;
     table.set("background", &mut settings.background, Value::colour)?;
-    let lights = [("auto", LightChoice::Auto), ("file", LightChoice::Scene), ("studio", LightChoice::Studio)];
-    table.set("lights", &mut settings.lights, |value| value.choice(&lights))?;
+    let lights = [
+        ("auto", LightChoice::Auto),
+        ("file", LightChoice::Scene),
+        ("studio", LightChoice::Studio),
+    ];
+    table.set("lights", &mut settings.lights, |value| {
+        value.choice(&lights)
+    })?;
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;
     let looks = [
@@ -60,11 +79,18 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
         ("clipped", Look::Clipped),
     ];
     table.set("shading", &mut settings.look, |value| value.choice(&looks))?;
-    let culls = [("auto", Cull::Auto), ("back", Cull::Back), ("front", Cull::Front), ("none", Cull::None)];
+    let culls = [
+        ("auto", Cull::Auto),
+        ("back", Cull::Back),
+        ("front", Cull::Front),
+        ("none", Cull::None),
+    ];
     table.set("cull", &mut settings.cull, |value| value.choice(&culls))?;
-    let camera = table.read("camera", |value| match builder.scene.viewports.is_empty() {
-        true => camera_named(value, builder),
-        false => Err(value.error("the viewports choose the cameras; leave out `camera` or the viewports")),
-    })?;
+    let camera =
+        table.read("camera", |value| match builder.scene.viewports.is_empty() {
+            true => camera_named(value, builder),
+            false => Err(value
+                .error("the viewports choose the cameras; leave out `camera` or the viewports")),
+        })?;
     Ok((settings, camera))
 }

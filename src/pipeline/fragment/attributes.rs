@@ -3,7 +3,9 @@
 //! In: a batch that shows. Out: texture coordinates, colours, normals and tangents in model space, a triangle to a lane.
 
 use super::recipe::{Channel, Recipe};
-use crate::lanes::{Floats, LANES, Select, Simd, SimdBase, Vec3s, fours, pairs, prefetch, prefetch_item};
+use crate::lanes::{
+    Floats, LANES, Select, Simd, SimdBase, Vec3s, fours, pairs, prefetch, prefetch_item,
+};
 use crate::math::Vec2;
 use crate::pipeline::geometry::{SpriteBatch, Triangles};
 use crate::scene::Vertices;
@@ -15,9 +17,16 @@ impl Triangles<'_> {
     /// Asks for what a later visit will need. A few of its vertices bring most of the others into the cache.
     #[inline]
     pub(super) fn fetch_ahead<S: Simd>(&self, simd: S, recipe: &Recipe) {
-        let Self::Mesh(_, mesh, Vertices([first, _, third])) = self else { return };
+        let Self::Mesh(_, mesh, Vertices([first, _, third])) = self else {
+            return;
+        };
         prefetch(simd, self.positions());
-        let (normals, uvs) = (mesh.normals(), mesh.uv_sets().first().filter(|_| !recipe.channels().is_empty()));
+        let (normals, uvs) = (
+            mesh.normals(),
+            mesh.uv_sets()
+                .first()
+                .filter(|_| !recipe.channels().is_empty()),
+        );
         for lane in (0..LANES).step_by(2) {
             for vertex in [first[lane], third[lane + 1]] {
                 prefetch_item(simd, normals, vertex as usize);
@@ -37,31 +46,49 @@ impl Triangles<'_> {
     pub(super) fn colours<S: Simd>(&self, simd: S) -> [[Floats<S>; 4]; 3] {
         match self {
             Self::Mesh(_, mesh, vertices) => fetch(simd, mesh.colours(), vertices),
-            Self::Sprites(SpriteBatch { colour: [r, g, b, a], .. }, _) => {
-                [[r.load(simd), g.load(simd), b.load(simd), a.load(simd)]; 3]
-            }
+            Self::Sprites(
+                SpriteBatch {
+                    colour: [r, g, b, a],
+                    ..
+                },
+                _,
+            ) => [[r.load(simd), g.load(simd), b.load(simd), a.load(simd)]; 3],
         }
     }
 
     /// One channel's texture coordinates, by axis.
     #[inline(always)]
-    pub(super) fn uvs<S: Simd>(&self, simd: S, channel: &Channel, recipe: &Recipe) -> [AtCorners<S>; 2] {
+    pub(super) fn uvs<S: Simd>(
+        &self,
+        simd: S,
+        channel: &Channel,
+        recipe: &Recipe,
+    ) -> [AtCorners<S>; 2] {
         let [mut u, mut v] = [[Floats::splat(simd, 0.0); 3]; 2];
         match self {
             Self::Mesh(_, mesh, vertices) => {
-                if let Some(set) = mesh.uv_sets().get(channel.uv_set).filter(|set| !set.is_empty()) {
+                if let Some(set) = mesh
+                    .uv_sets()
+                    .get(channel.uv_set)
+                    .filter(|set| !set.is_empty())
+                {
                     for corner in 0..3 {
                         [u[corner], v[corner]] = pairs(simd, set, &vertices.0[corner]);
                     }
                 }
             }
-            Self::Sprites(sprites, sheet) if channel.uv_set == 0 => [u, v] = sprite_uvs(simd, sprites, *sheet, recipe),
+            Self::Sprites(sprites, sheet) if channel.uv_set == 0 => {
+                [u, v] = sprite_uvs(simd, sprites, *sheet, recipe)
+            }
             Self::Sprites(..) => {}
         }
         if channel.transform != Channel::PLAIN.transform {
             let [per_u, per_v, offset] = channel.transform;
             for (u, v) in u.iter_mut().zip(&mut v) {
-                (*u, *v) = (*u * per_u.x + *v * per_v.x + offset.x, *u * per_u.y + *v * per_v.y + offset.y);
+                (*u, *v) = (
+                    *u * per_u.x + *v * per_v.x + offset.x,
+                    *u * per_u.y + *v * per_v.y + offset.y,
+                );
             }
         }
         [u, v]
@@ -81,7 +108,11 @@ impl Triangles<'_> {
 
     /// With their hands: the mesh's own or, without those, the direction in which u grows while v stays the same.
     #[inline(always)]
-    pub(super) fn tangents<S: Simd>(&self, simd: S, [u, v]: &[AtCorners<S>; 2]) -> ([Vec3s<S>; 3], AtCorners<S>) {
+    pub(super) fn tangents<S: Simd>(
+        &self,
+        simd: S,
+        [u, v]: &[AtCorners<S>; 2],
+    ) -> ([Vec3s<S>; 3], AtCorners<S>) {
         if let Self::Mesh(_, mesh, vertices) = self
             && !mesh.tangents().is_empty()
         {
@@ -98,13 +129,20 @@ impl Triangles<'_> {
     #[inline(always)]
     fn edges<S: Simd>(&self, simd: S) -> [Vec3s<S>; 2] {
         let first = self.positions().corner(simd, 0);
-        [self.positions().corner(simd, 1) - first, self.positions().corner(simd, 2) - first]
+        [
+            self.positions().corner(simd, 1) - first,
+            self.positions().corner(simd, 2) - first,
+        ]
     }
 }
 
 /// An attribute by corner and component. Components that it does not have are leftovers.
 #[inline(always)]
-fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &Vertices) -> [[Floats<S>; 4]; 3] {
+fn fetch<S: Simd, T: bytemuck::Pod>(
+    simd: S,
+    attribute: &[T],
+    vertices: &Vertices,
+) -> [[Floats<S>; 4]; 3] {
     let mut corners = [[Floats::splat(simd, 0.0); 4]; 3];
     for (corner, vertices) in corners.iter_mut().zip(&vertices.0) {
         *corner = fours(simd, attribute, vertices);
@@ -114,13 +152,37 @@ fn fetch<S: Simd, T: bytemuck::Pod>(simd: S, attribute: &[T], vertices: &Vertice
 
 #[inline(always)]
 fn xyz<S: Simd>([a, b, c]: [[Floats<S>; 4]; 3]) -> [Vec3s<S>; 3] {
-    [Vec3s { x: a[0], y: a[1], z: a[2] }, Vec3s { x: b[0], y: b[1], z: b[2] }, Vec3s { x: c[0], y: c[1], z: c[2] }]
+    [
+        Vec3s {
+            x: a[0],
+            y: a[1],
+            z: a[2],
+        },
+        Vec3s {
+            x: b[0],
+            y: b[1],
+            z: b[2],
+        },
+        Vec3s {
+            x: c[0],
+            y: c[1],
+            z: c[2],
+        },
+    ]
 }
 
 /// In a sheet, coordinates stop at the centres of a frame's outer texels, so that the filter does not reach the next.
 #[inline(always)]
-fn sprite_uvs<S: Simd>(simd: S, sprites: &SpriteBatch, sheet: [u32; 2], recipe: &Recipe) -> [AtCorners<S>; 2] {
-    let texel = recipe.base.filter(|_| sheet != [1, 1]).map_or(Vec2::ZERO, |map| 1.0 / map.mipmaps.full_size());
+fn sprite_uvs<S: Simd>(
+    simd: S,
+    sprites: &SpriteBatch,
+    sheet: [u32; 2],
+    recipe: &Recipe,
+) -> [AtCorners<S>; 2] {
+    let texel = recipe
+        .base
+        .filter(|_| sheet != [1, 1])
+        .map_or(Vec2::ZERO, |map| 1.0 / map.mipmaps.full_size());
     let mut uvs = [[Floats::splat(simd, 0.0); 3]; 2];
     for (axis, corners) in uvs.iter_mut().enumerate() {
         let size = 1.0 / sheet[axis] as f32;

@@ -7,8 +7,8 @@ use super::Packed;
 use super::interpolate::Coordinates;
 use super::recipe::MapUse;
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, Strip, Uints,
-    kernel, lookup, share_of_halves, vector_starts,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Select, Simd, SimdBase, SimdFloat, SimdInt,
+    SimdMask, Strip, Uints, kernel, lookup, share_of_halves, vector_starts,
 };
 use crate::scene::{Filter, Mipmaps, Sampler, Texel, Texture, Wrap};
 use fearless_simd::Bytes;
@@ -41,7 +41,13 @@ struct Located {
 
 impl Located {
     #[inline(always)]
-    fn texels<'a, S: Simd>(&self, simd: S, levels: &'a LevelTables, sampler: Sampler, at: usize) -> Texels<'a, S> {
+    fn texels<'a, S: Simd>(
+        &self,
+        simd: S,
+        levels: &'a LevelTables,
+        sampler: Sampler,
+        at: usize,
+    ) -> Texels<'a, S> {
         Texels {
             levels,
             sampler,
@@ -79,8 +85,16 @@ impl Footprints {
     ) {
         kernel!(simd, {
             for at in vector_starts(len) {
-                self.located.detail.store(at, level_of_detail(simd, mipmaps, coordinates, at));
-                for ((wrapped, uv), wrap) in self.located.uv.iter_mut().zip(&coordinates.uv).zip(sampler.wrap) {
+                self.located
+                    .detail
+                    .store(at, level_of_detail(simd, mipmaps, coordinates, at));
+                for ((wrapped, uv), wrap) in self
+                    .located
+                    .uv
+                    .iter_mut()
+                    .zip(&coordinates.uv)
+                    .zip(sampler.wrap)
+                {
                     wrapped.store(at, folded(uv.load(simd, at), wrap));
                 }
             }
@@ -96,11 +110,19 @@ impl Footprints {
     }
 
     #[inline(always)]
-    fn find_footprints<S: Simd>(&mut self, simd: S, mipmaps: &Mipmaps, sampler: Sampler, len: usize) {
+    fn find_footprints<S: Simd>(
+        &mut self,
+        simd: S,
+        mipmaps: &Mipmaps,
+        sampler: Sampler,
+        len: usize,
+    ) {
         let levels = &LevelTables::of(mipmaps);
         for (vector, at) in vector_starts(len).enumerate() {
-            let (texels, [fine, coarse]) =
-                (self.located.texels(simd, levels, sampler, at), &mut self.footprints[vector]);
+            let (texels, [fine, coarse]) = (
+                self.located.texels(simd, levels, sampler, at),
+                &mut self.footprints[vector],
+            );
             let level = level_read(texels.detail, mipmaps, sampler);
             let (finer, coarse_weight) = (level >> FRACTION_BITS, level & (ONE - 1));
             texels.footprint(finer, WHOLE_WEIGHT - coarse_weight, fine);
@@ -124,7 +146,11 @@ impl Footprints {
         kernel!(simd, {
             let mut finest = Ints::splat(simd, i32::MAX);
             for at in vector_starts(len) {
-                finest = finest.min(level_read(self.located.detail.load(simd, at), mipmaps, sampler));
+                finest = finest.min(level_read(
+                    self.located.detail.load(simd, at),
+                    mipmaps,
+                    sampler,
+                ));
             }
             if finest.simd_ge(mipmaps.first_level as i32 * ONE).all_true() {
                 return;
@@ -133,14 +159,23 @@ impl Footprints {
             for (vector, at) in vector_starts(len).enumerate() {
                 let texels = self.located.texels(simd, levels, sampler, at);
                 let finer = level_read(texels.detail, mipmaps, sampler) >> FRACTION_BITS;
-                for (footprint, level) in
-                    self.footprints[vector].iter_mut().zip([finer, finer + 1]).take(self.levels[vector])
+                for (footprint, level) in self.footprints[vector]
+                    .iter_mut()
+                    .zip([finer, finer + 1])
+                    .take(self.levels[vector])
                 {
-                    let (x, y) = (texels.position(0, level) >> TEXEL_BITS, texels.position(1, level) >> TEXEL_BITS);
+                    let (x, y) = (
+                        texels.position(0, level) >> TEXEL_BITS,
+                        texels.position(1, level) >> TEXEL_BITS,
+                    );
                     for (lane, index) in footprint.index.0.iter_mut().enumerate() {
                         *index = gathered[0].len() as u32;
-                        let square = mipmaps.square(level[lane] as usize, [x[lane] as usize, y[lane] as usize]);
-                        gathered.iter_mut().zip(square).for_each(|(row, texels)| row.extend(texels));
+                        let square = mipmaps
+                            .square(level[lane] as usize, [x[lane] as usize, y[lane] as usize]);
+                        gathered
+                            .iter_mut()
+                            .zip(square)
+                            .for_each(|(row, texels)| row.extend(texels));
                     }
                 }
             }
@@ -150,11 +185,18 @@ impl Footprints {
 
 /// The base-2 logarithm of how many texels one pixel steps over, in the direction where that is most.
 #[inline(always)]
-fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinates, at: usize) -> Ints<S> {
+fn level_of_detail<S: Simd>(
+    simd: S,
+    mipmaps: &Mipmaps,
+    coordinates: &Coordinates,
+    at: usize,
+) -> Ints<S> {
     let width = mipmaps.full_size().x;
-    let texels_squared = (coordinates.step_squared.load(simd, at) * (width * width)).at_most(f32::MAX);
+    let texels_squared =
+        (coordinates.step_squared.load(simd, at) * (width * width)).at_most(f32::MAX);
     // A float's bits are its exponent and then its fraction f: nearly its logarithm, here with 16 bits after the point.
-    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32) >> (f32::MANTISSA_DIGITS - 1 - 16);
+    let rough = (texels_squared.bitcast::<Ints<S>>() - 1f32.to_bits() as i32)
+        >> (f32::MANTISSA_DIGITS - 1 - 16);
     // log2(1 + f) is about f + 0.3466 f (1 - f). In the low half, `rough` is f and `!rough` is 1 - f.
     let bulge = Ints::splat(simd, (0.3466 * 65536.0) as i32);
     let parabola = share_of_halves(share_of_halves(bulge, rough), !rough);
@@ -164,17 +206,33 @@ fn level_of_detail<S: Simd>(simd: S, mipmaps: &Mipmaps, coordinates: &Coordinate
 
 #[inline(always)]
 fn level_read<S: Simd>(detail: Ints<S>, mipmaps: &Mipmaps, sampler: Sampler) -> Ints<S> {
-    let level = detail.max(0).min(if sampler.mipmaps.is_some() { mipmaps.last_level as i32 * ONE } else { 0 });
-    if sampler.mipmaps == Some(Filter::Nearest) { (level + ONE / 2) & -ONE } else { level }
+    let level = detail.max(0).min(if sampler.mipmaps.is_some() {
+        mipmaps.last_level as i32 * ONE
+    } else {
+        0
+    });
+    if sampler.mipmaps == Some(Filter::Nearest) {
+        (level + ONE / 2) & -ONE
+    } else {
+        level
+    }
 }
 
 /// The mip level that each fragment reads of its base map, if it has one.
 pub(in crate::pipeline) fn mip_level<S: Simd>(simd: S, strip: &Packed) -> Option<Strip> {
     kernel!(simd, {
-        let (MapUse { mipmaps, sampler, .. }, mut levels) = (strip.recipe.base?, Strip::default());
+        let (
+            MapUse {
+                mipmaps, sampler, ..
+            },
+            mut levels,
+        ) = (strip.recipe.base?, Strip::default());
         for at in vector_starts(strip.fragments.len) {
             let detail = level_of_detail(simd, mipmaps, strip.base_coordinates(), at);
-            levels.store(at, level_read(detail, mipmaps, sampler).to_float::<Floats<S>>() / ONE as f32);
+            levels.store(
+                at,
+                level_read(detail, mipmaps, sampler).to_float::<Floats<S>>() / ONE as f32,
+            );
         }
         Some(levels)
     })
@@ -186,7 +244,9 @@ fn folded<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
     match wrap {
         Wrap::Repeat => (coordinate - coordinate.floor()).at_least(0.0),
         Wrap::Clamp => coordinate.saturated(),
-        Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0).abs().at_least(0.0),
+        Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0)
+            .abs()
+            .at_least(0.0),
     }
 }
 
@@ -201,8 +261,14 @@ impl LevelTables {
     #[inline(always)]
     fn of(mipmaps: &Mipmaps) -> Self {
         let mut size = mipmaps.size;
-        size.iter_mut().flat_map(|size| &mut size.0).for_each(|texels| *texels *= TEXEL as f32);
-        Self { stride: mipmaps.stride as i32, start: Lanes(bytemuck::cast(mipmaps.start.0)), size }
+        size.iter_mut()
+            .flat_map(|size| &mut size.0)
+            .for_each(|texels| *texels *= TEXEL as f32);
+        Self {
+            stride: mipmaps.stride as i32,
+            start: Lanes(bytemuck::cast(mipmaps.start.0)),
+            size,
+        }
     }
 }
 
@@ -219,7 +285,9 @@ impl<S: Simd> Texels<'_, S> {
     fn footprint(&self, level: Ints<S>, weight: Ints<S>, footprint: &mut Footprint) {
         let (x, y) = (self.position(0, level), self.position(1, level));
         let index = (y >> TEXEL_BITS) * self.levels.stride + (x >> TEXEL_BITS);
-        footprint.index.store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
+        footprint
+            .index
+            .store(index.cast_unsigned() + lookup(&self.levels.start, level).bitcast::<Uints<S>>());
         let lower = share_of_halves(weight, y);
         let rows = (weight - lower) | lower << 16;
         let right = share_of_halves(rows, (x & (TEXEL - 1)) | x << 16);

@@ -7,8 +7,8 @@ use super::recipe::{Channel, MOST_CHANNELS, Recipe};
 use super::varyings::{Direction, Varying, Varyings};
 use super::weights::{Plane, Weights};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s, kernel, lookup,
-    pack, shuffles_are_cheap,
+    Floats, FloatsExt, Ints, LANES, Lanes, STRIP, Simd, SimdBase, SimdFloat, SimdInt, Strip, Vec3s,
+    kernel, lookup, pack, shuffles_are_cheap,
 };
 use crate::math::Vec2;
 use crate::pipeline::raster::Stamp;
@@ -41,9 +41,14 @@ impl Coordinates {
         sum: &Plane,
         at: usize,
     ) {
-        let ([u, u_x, u_y], [v, v_x, v_y]) =
-            (points.with_slopes(&uv[0].plane, sum), points.with_slopes(&uv[1].plane, sum));
-        self.step_squared.store(at, longest_step([u_x, u_y], [v_x, v_y], channel, points.per_sum));
+        let ([u, u_x, u_y], [v, v_x, v_y]) = (
+            points.with_slopes(&uv[0].plane, sum),
+            points.with_slopes(&uv[1].plane, sum),
+        );
+        self.step_squared.store(
+            at,
+            longest_step([u_x, u_y], [v_x, v_y], channel, points.per_sum),
+        );
         self.uv[0].store(at, points.read(&uv[0].first) + u);
         self.uv[1].store(at, points.read(&uv[1].first) + v);
     }
@@ -120,7 +125,10 @@ impl Fragments {
                 if end + count > STRIP || alone && stamp.lane() != lane {
                     break;
                 }
-                let (column, row) = (stamp.block() % BLOCK_STRIDE * BLOCK, stamp.block() / BLOCK_STRIDE * BLOCK);
+                let (column, row) = (
+                    stamp.block() % BLOCK_STRIDE * BLOCK,
+                    stamp.block() / BLOCK_STRIDE * BLOCK,
+                );
                 pack(
                     in_block + (stamp.lane() | column << 8 | row << 16) as i32,
                     stamp.pixels,
@@ -156,7 +164,8 @@ impl Fragments {
     #[inline(always)]
     pub fn on_screen<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 2] {
         let sources = self.sources.load(simd, at);
-        let (column, row): (Floats<S>, Floats<S>) = ((sources >> 8 & 0xff).to_float(), (sources >> 16).to_float());
+        let (column, row): (Floats<S>, Floats<S>) =
+            ((sources >> 8 & 0xff).to_float(), (sources >> 16).to_float());
         [column + self.corner.x, row + self.corner.y]
     }
 
@@ -171,7 +180,8 @@ impl Fragments {
         recipe: &Recipe,
     ) {
         let vectors_if = |needed: bool| {
-            (0..if needed { new.len().div_ceil(LANES) } else { 0 }).map(|vector| new.start + vector * LANES)
+            (0..if needed { new.len().div_ceil(LANES) } else { 0 })
+                .map(|vector| new.start + vector * LANES)
         };
         let vectors = vectors_if(true);
         let mixes_colours = recipe.needs_colours && !varyings.flat_colour;
@@ -187,7 +197,10 @@ impl Fragments {
                 self.per_sum.store(at, from.read(&per_even_sum, triangle));
             } else if divides {
                 // The weights are linear on screen; dividing by their sum undoes the perspective.
-                self.per_sum.store(at, 1.0 / self.points(simd, from, at).on(&varyings.weights.sum));
+                self.per_sum.store(
+                    at,
+                    1.0 / self.points(simd, from, at).on(&varyings.weights.sum),
+                );
             }
         }
         for (index, (channel, uv)) in recipe.channels().iter().zip(&varyings.uvs).enumerate() {
@@ -205,14 +218,19 @@ impl Fragments {
             }
         }
         for at in vectors_if(recipe.needs_normals) {
-            self.points(simd, from, at).direction(&varyings.normal).store(&mut self.normal, at);
+            self.points(simd, from, at)
+                .direction(&varyings.normal)
+                .store(&mut self.normal, at);
         }
         for at in vectors_if(recipe.needs_depth) {
-            self.depth.store(at, self.points(simd, from, at).value(&varyings.depth));
+            self.depth
+                .store(at, self.points(simd, from, at).value(&varyings.depth));
         }
         for at in vectors_if(recipe.normal.is_some()) {
             let points = self.points(simd, from, at);
-            points.direction(&varyings.tangent).store(&mut self.tangent, at);
+            points
+                .direction(&varyings.tangent)
+                .store(&mut self.tangent, at);
             self.hand.store(at, points.value(&varyings.hand));
         }
         for at in vectors_if(needs_barycentrics) {
@@ -232,14 +250,24 @@ impl Fragments {
     #[inline(always)]
     fn points<S: Simd, F: Source>(&self, simd: S, from: F, at: usize) -> Points<S, F> {
         let offset = [self.offset[0].load(simd, at), self.offset[1].load(simd, at)];
-        Points { from, triangle: self.sources.load(simd, at), offset, per_sum: self.per_sum.load(simd, at) }
+        Points {
+            from,
+            triangle: self.sources.load(simd, at),
+            offset,
+            per_sum: self.per_sum.load(simd, at),
+        }
     }
 
     #[inline(always)]
     fn colour<S: Simd>(&mut self, points: Points<S, impl Source>, varyings: &Varyings, at: usize) {
         // With several samples, a pixel's centre may lie outside its triangle. Colours must not be extrapolated to it.
-        let second = self.barycentrics[0].load(points.per_sum.simd, at).saturated();
-        let third = self.barycentrics[1].load(points.per_sum.simd, at).at_least(0.0).at_most(1.0 - second);
+        let second = self.barycentrics[0]
+            .load(points.per_sum.simd, at)
+            .saturated();
+        let third = self.barycentrics[1]
+            .load(points.per_sum.simd, at)
+            .at_least(0.0)
+            .at_most(1.0 - second);
         for (strip, [first, to_second, to_third]) in self.colour.iter_mut().zip(&varyings.colour) {
             let mut value = points.read(first);
             if !varyings.flat_colour {
@@ -251,28 +279,51 @@ impl Fragments {
 
     #[inline(always)]
     fn inspect<S: Simd>(&mut self, points: Points<S, impl Source>, varyings: &Varyings, at: usize) {
-        let Weights { sum, others: [second, third], .. } = &varyings.weights;
-        let (b, c) = (points.with_slopes(second, sum), points.with_slopes(third, sum));
+        let Weights {
+            sum,
+            others: [second, third],
+            ..
+        } = &varyings.weights;
+        let (b, c) = (
+            points.with_slopes(second, sum),
+            points.with_slopes(third, sum),
+        );
         let mut nearest = Floats::splat(points.per_sum.simd, f32::INFINITY);
         for [share, x, y] in [[1.0 - b[0] - c[0], b[1] + c[1], b[2] + c[2]], b, c] {
-            nearest = (share / ((x * x + y * y).sqrt() * points.per_sum)).abs().at_most(nearest);
+            nearest = (share / ((x * x + y * y).sqrt() * points.per_sum))
+                .abs()
+                .at_most(nearest);
         }
         self.to_edge.store(at, nearest);
-        self.clipped.store(at, points.read(&varyings.weights.clipped));
+        self.clipped
+            .store(at, points.read(&varyings.weights.clipped));
     }
 }
 
 /// [`Coordinates::step_squared`], from the slopes of u and v.
 #[inline(always)]
-fn longest_step<S: Simd>(u: [Floats<S>; 2], v: [Floats<S>; 2], channel: &Channel, per_sum: Floats<S>) -> Floats<S> {
+fn longest_step<S: Simd>(
+    u: [Floats<S>; 2],
+    v: [Floats<S>; 2],
+    channel: &Channel,
+    per_sum: Floats<S>,
+) -> Floats<S> {
     let v = [v[0] * channel.aspect, v[1] * channel.aspect];
     (u[0] * u[0] + v[0] * v[0]).at_least(u[1] * u[1] + v[1] * v[1]) * (per_sum * per_sum)
 }
 
 /// The same for 16 whole triangles whose sum of weights does not vary.
 #[inline(always)]
-fn even_step<S: Simd>(simd: S, [u, v]: &[Varying; 2], channel: &Channel, per_sum: &Lanes<f32>) -> Lanes<f32> {
-    let [u, v] = [[u.plane[0].load(simd), u.plane[1].load(simd)], [v.plane[0].load(simd), v.plane[1].load(simd)]];
+fn even_step<S: Simd>(
+    simd: S,
+    [u, v]: &[Varying; 2],
+    channel: &Channel,
+    per_sum: &Lanes<f32>,
+) -> Lanes<f32> {
+    let [u, v] = [
+        [u.plane[0].load(simd), u.plane[1].load(simd)],
+        [v.plane[0].load(simd), v.plane[1].load(simd)],
+    ];
     let mut step_squared = Lanes::default();
     step_squared.store(longest_step(u, v, channel, per_sum.load(simd)));
     step_squared
@@ -320,7 +371,8 @@ impl<S: Simd, F: Source> Points<S, F> {
 
     #[inline(always)]
     fn on(self, [per_column, per_row, at_origin]: &Plane) -> Floats<S> {
-        self.read(per_column) * self.offset[0] + (self.read(per_row) * self.offset[1] + self.read(at_origin))
+        self.read(per_column) * self.offset[0]
+            + (self.read(per_row) * self.offset[1] + self.read(at_origin))
     }
 
     #[inline(always)]
@@ -330,13 +382,21 @@ impl<S: Simd, F: Source> Points<S, F> {
 
     #[inline(always)]
     fn direction(self, Direction([x, y, z]): &Direction) -> Vec3s<S> {
-        Vec3s { x: self.on(x), y: self.on(y), z: self.on(z) }
+        Vec3s {
+            x: self.on(x),
+            y: self.on(y),
+            z: self.on(z),
+        }
     }
 
     /// `plane / sum`; and by the quotient rule its derivatives per column and per row, times `sum`.
     #[inline(always)]
     fn with_slopes(self, plane: &Plane, sum: &Plane) -> [Floats<S>; 3] {
         let value = self.on(plane) * self.per_sum;
-        [value, self.read(&plane[0]) - value * self.read(&sum[0]), self.read(&plane[1]) - value * self.read(&sum[1])]
+        [
+            value,
+            self.read(&plane[0]) - value * self.read(&sum[0]),
+            self.read(&plane[1]) - value * self.read(&sum[1]),
+        ]
     }
 }

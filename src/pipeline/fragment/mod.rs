@@ -67,11 +67,28 @@ pub(super) struct Work<'a> {
 
 impl Packer {
     /// Packs and interpolates all the fragments of `work`, and gives them to `consume` a strip at a time.
-    pub fn for_each_strip<S: Simd>(&mut self, simd: S, work: Work, consume: &mut dyn FnMut(Packed)) {
-        let Work { frame, tile, visits, stamps, handfuls, wanted } = work;
-        let Self { varyings, fragments } = self;
+    pub fn for_each_strip<S: Simd>(
+        &mut self,
+        simd: S,
+        work: Work,
+        consume: &mut dyn FnMut(Packed),
+    ) {
+        let Work {
+            frame,
+            tile,
+            visits,
+            stamps,
+            handfuls,
+            wanted,
+        } = work;
+        let Self {
+            varyings,
+            fragments,
+        } = self;
         let draw_of = |visit: &Visit| &frame.draws[visit.draw as usize];
-        for run in visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b))) {
+        for run in
+            visits.chunk_by(|a, b| a.draw == b.draw || Recipe::is_shared(draw_of(a), draw_of(b)))
+        {
             let recipe = &Recipe::new(draw_of(&run[0]), frame, wanted);
             let mut first = run[0].stamps().start;
             let mut later = run.iter().skip(4);
@@ -81,20 +98,36 @@ impl Packer {
                 for (index, visit) in visits.iter().enumerate() {
                     later.next().inspect(|later| prefetch(simd, draw_of(later)));
                     if let Some(later) = visits.get(index + 2).filter(|_| draw.sprites.is_none()) {
-                        draw.batch(later.batch as usize, handfuls).fetch_ahead(simd, recipe);
+                        draw.batch(later.batch as usize, handfuls)
+                            .fetch_ahead(simd, recipe);
                     }
-                    varyings.set_up(simd, &placed, &draw.batch(visit.batch as usize, handfuls), visit.lanes, recipe);
+                    varyings.set_up(
+                        simd,
+                        &placed,
+                        &draw.batch(visit.batch as usize, handfuls),
+                        visit.lanes,
+                        recipe,
+                    );
                     let mut rest = visit.stamps();
                     while !rest.is_empty() {
-                        rest.start += fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
+                        rest.start +=
+                            fragments.append(simd, &stamps[rest.clone()], varyings, recipe, tile);
                         if !rest.is_empty() && fragments.is_full() {
-                            consume(Packed { fragments, recipe, stamps: first..rest.start });
+                            consume(Packed {
+                                fragments,
+                                recipe,
+                                stamps: first..rest.start,
+                            });
                             (first, fragments.len) = (rest.start, 0);
                         }
                     }
                 }
             }
-            consume(Packed { fragments, recipe, stamps: first..run[run.len() - 1].stamps().end });
+            consume(Packed {
+                fragments,
+                recipe,
+                stamps: first..run[run.len() - 1].stamps().end,
+            });
             fragments.len = 0;
         }
     }

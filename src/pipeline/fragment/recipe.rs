@@ -32,7 +32,11 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub const PLAIN: Self = Self { uv_set: 0, transform: Map::UV_IDENTITY, aspect: 1.0 };
+    pub const PLAIN: Self = Self {
+        uv_set: 0,
+        transform: Map::UV_IDENTITY,
+        aspect: 1.0,
+    };
 }
 
 /// A map, and the channel of its coordinates.
@@ -45,7 +49,8 @@ pub(super) struct MapUse<'a> {
 
 impl MapUse<'_> {
     pub fn reads_like(self, other: Self) -> bool {
-        std::ptr::eq(self.mipmaps, other.mipmaps) && (self.sampler, self.channel) == (other.sampler, other.channel)
+        std::ptr::eq(self.mipmaps, other.mipmaps)
+            && (self.sampler, self.channel) == (other.sampler, other.channel)
     }
 }
 
@@ -71,22 +76,43 @@ impl<'a> Recipe<'a> {
     pub(super) fn new(draw: &Draw<'a>, frame: &Frame, wanted: Wanted) -> Self {
         let material = draw.material;
         let inspects = wanted == Wanted::Inspection;
-        let (textured, geometry) = (wanted != Wanted::Geometry, wanted == Wanted::Geometry || inspects);
+        let (textured, geometry) = (
+            wanted != Wanted::Geometry,
+            wanted == Wanted::Geometry || inspects,
+        );
         let emits = wanted == Wanted::Colour && frame.screen.settings.look == Look::Lit;
         let lit = emits && !matches!(material.shading, Shading::Unlit) && can_be_lit(draw);
         let custom = lit && matches!(material.shading, Shading::Custom(_));
 
-        let (mut channels, mut channel_count) = ([Channel::PLAIN; MOST_CHANNELS], usize::from(geometry || custom));
+        let (mut channels, mut channel_count) = (
+            [Channel::PLAIN; MOST_CHANNELS],
+            usize::from(geometry || custom),
+        );
         let mut use_map = |map: &'a Option<Map>, needed: bool| {
             let map = map.as_ref().filter(|_| needed)?;
             let mipmaps = map.texture.mipmaps(material.alpha_hides(map));
             let [width, height] = mipmaps.full_size().to_array();
-            channels[channel_count] =
-                Channel { uv_set: map.uv_set, transform: map.uv_transform, aspect: height / width };
-            let channel = channels.iter().position(|&channel| channel == channels[channel_count])?;
+            channels[channel_count] = Channel {
+                uv_set: map.uv_set,
+                transform: map.uv_transform,
+                aspect: height / width,
+            };
+            let channel = channels
+                .iter()
+                .position(|&channel| channel == channels[channel_count])?;
             channel_count = channel_count.max(channel + 1);
-            let between_levels = map.sampler.mipmaps.filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));
-            Some(MapUse { mipmaps, sampler: Sampler { mipmaps: between_levels, ..map.sampler }, channel })
+            let between_levels = map
+                .sampler
+                .mipmaps
+                .filter(|_| !frame.screen.settings.broken.has(Break::Mipmaps));
+            Some(MapUse {
+                mipmaps,
+                sampler: Sampler {
+                    mipmaps: between_levels,
+                    ..map.sampler
+                },
+                channel,
+            })
         };
         Self {
             material,
@@ -109,7 +135,9 @@ impl<'a> Recipe<'a> {
 
     /// Whether the fragments of two draws can go into one strip.
     pub(super) fn is_shared(a: &Draw, b: &Draw) -> bool {
-        std::ptr::eq(a.material, b.material) && is_coloured(a) == is_coloured(b) && can_be_lit(a) == can_be_lit(b)
+        std::ptr::eq(a.material, b.material)
+            && is_coloured(a) == is_coloured(b)
+            && can_be_lit(a) == can_be_lit(b)
     }
 
     #[inline(always)]

@@ -34,10 +34,25 @@ pub(super) struct Direction(pub [Plane; 3]);
 
 impl Direction {
     #[inline(always)]
-    fn set<S: Simd>(&mut self, [a, b, c]: [Vec3s<S>; 3], matrix: &Mat3, sign: Floats<S>, weights: &Weights) {
-        let [a, b, c] = [a.turned(matrix) * sign, b.turned(matrix) * sign, c.turned(matrix) * sign];
-        for (plane, corners) in self.0.iter_mut().zip([[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]]) {
-            (Vec3s::from_lanes(sign.simd, &weights.sum) * corners[0] + weights.rise(corners)).store_lanes(plane);
+    fn set<S: Simd>(
+        &mut self,
+        [a, b, c]: [Vec3s<S>; 3],
+        matrix: &Mat3,
+        sign: Floats<S>,
+        weights: &Weights,
+    ) {
+        let [a, b, c] = [
+            a.turned(matrix) * sign,
+            b.turned(matrix) * sign,
+            c.turned(matrix) * sign,
+        ];
+        for (plane, corners) in
+            self.0
+                .iter_mut()
+                .zip([[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]])
+        {
+            (Vec3s::from_lanes(sign.simd, &weights.sum) * corners[0] + weights.rise(corners))
+                .store_lanes(plane);
         }
     }
 }
@@ -52,8 +67,16 @@ pub(super) struct Placed<'a> {
 impl<'a> Placed<'a> {
     #[inline]
     pub fn new(draw: &'a Draw<'a>, recipe: &Recipe, screen: &Screen) -> Self {
-        let normal_matrix = if recipe.needs_normals { draw.normal_matrix() } else { Mat3::IDENTITY };
-        Self { draw, projector: Projector::new(draw, screen), normal_matrix }
+        let normal_matrix = if recipe.needs_normals {
+            draw.normal_matrix()
+        } else {
+            Mat3::IDENTITY
+        };
+        Self {
+            draw,
+            projector: Projector::new(draw, screen),
+            normal_matrix,
+        }
     }
 }
 
@@ -74,9 +97,20 @@ pub(super) struct Varyings {
 
 impl Varyings {
     /// Only the triangles in `lanes` show.
-    pub fn set_up<S: Simd>(&mut self, simd: S, placed: &Placed, batch: &Triangles, lanes: u16, recipe: &Recipe) {
+    pub fn set_up<S: Simd>(
+        &mut self,
+        simd: S,
+        placed: &Placed,
+        batch: &Triangles,
+        lanes: u16,
+        recipe: &Recipe,
+    ) {
         kernel!(simd, {
-            let Placed { draw, projector, normal_matrix } = placed;
+            let Placed {
+                draw,
+                projector,
+                normal_matrix,
+            } = placed;
             let clip = to_clip_space_untrimmed(simd, batch.positions(), projector);
             let clockwise = self.weights.set_up(clip, projector, lanes);
             let weights = &self.weights;
@@ -85,7 +119,9 @@ impl Varyings {
             }
 
             let mut of_normal_map = None;
-            for (index, (channel, [u, v])) in recipe.channels().iter().zip(&mut self.uvs).enumerate() {
+            for (index, (channel, [u, v])) in
+                recipe.channels().iter().zip(&mut self.uvs).enumerate()
+            {
                 let uvs = batch.uvs(simd, channel, recipe);
                 u.set(uvs[0], weights);
                 v.set(uvs[1], weights);
@@ -111,12 +147,14 @@ impl Varyings {
                 _ => Floats::splat(simd, 1.0),
             };
             if recipe.needs_normals {
-                self.normal.set(batch.normals(simd), normal_matrix, side, weights);
+                self.normal
+                    .set(batch.normals(simd), normal_matrix, side, weights);
             }
             if let Some(uvs) = &of_normal_map {
                 let (tangents, [a, b, c]) = batch.tangents(simd, uvs);
                 let hand = if draw.mirrored { -side } else { side };
-                self.tangent.set(tangents, &draw.unit_scale_matrix(), side, weights);
+                self.tangent
+                    .set(tangents, &draw.unit_scale_matrix(), side, weights);
                 self.hand.set([a * hand, b * hand, c * hand], weights);
             }
         });

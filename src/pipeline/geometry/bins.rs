@@ -61,22 +61,31 @@ pub(in crate::pipeline) struct Bins {
 impl Bins {
     pub fn fill(&mut self, draws: &[Draw], screen: &Screen) {
         const LEAST_GROUPS: usize = 32;
-        let groups = draws.last().map_or(0, |draw| draw.first_group as usize + draw.groups());
-        self.in_use = groups.div_ceil(LEAST_GROUPS).clamp(1, 2 * rayon::current_num_threads());
+        let groups = draws
+            .last()
+            .map_or(0, |draw| draw.first_group as usize + draw.groups());
+        self.in_use = groups
+            .div_ceil(LEAST_GROUPS)
+            .clamp(1, 2 * rayon::current_num_threads());
         if self.shares.len() < self.in_use {
             self.shares.resize_with(self.in_use, Vec::new);
         }
         let per_share = groups.div_ceil(self.in_use);
-        self.shares[..self.in_use].par_iter_mut().enumerate().for_each(|(share, bins)| {
-            bins.resize_with(bins.len().max(screen.tiles.len()), Vec::new);
-            bins[..screen.tiles.len()].iter_mut().for_each(Vec::clear);
-            let groups = share * per_share..(share + 1) * per_share;
-            dispatch!(screen.level, simd => bin_groups(simd, draws, groups, screen, bins));
-        });
+        self.shares[..self.in_use]
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(share, bins)| {
+                bins.resize_with(bins.len().max(screen.tiles.len()), Vec::new);
+                bins[..screen.tiles.len()].iter_mut().for_each(Vec::clear);
+                let groups = share * per_share..(share + 1) * per_share;
+                dispatch!(screen.level, simd => bin_groups(simd, draws, groups, screen, bins));
+            });
     }
 
     pub fn of(&self, tile: usize) -> impl Iterator<Item = &[Entry]> {
-        self.shares[..self.in_use].iter().map(move |bins| &bins[tile][..])
+        self.shares[..self.in_use]
+            .iter()
+            .map(move |bins| &bins[tile][..])
     }
 
     /// How many clusters may touch a tile.
@@ -86,11 +95,21 @@ impl Bins {
 }
 
 /// Culls and bins a range of the groups of all draws.
-fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &Screen, bins: &mut [Vec<Entry>]) {
-    let first_draw = draws.partition_point(|draw| draw.first_group as usize <= groups.start).saturating_sub(1);
+fn bin_groups<S: Simd>(
+    simd: S,
+    draws: &[Draw],
+    groups: Range<usize>,
+    screen: &Screen,
+    bins: &mut [Vec<Entry>],
+) {
+    let first_draw = draws
+        .partition_point(|draw| draw.first_group as usize <= groups.start)
+        .saturating_sub(1);
     let (mut outlines, mut of_sprites) = (Outlines::default(), ClusterGroup::default());
     for (number, draw) in draws.iter().enumerate().skip(first_draw) {
-        let Some(end) = groups.end.checked_sub(draw.first_group as usize) else { break };
+        let Some(end) = groups.end.checked_sub(draw.first_group as usize) else {
+            break;
+        };
         let start = groups.start.saturating_sub(draw.first_group as usize);
         let projector = Projector::new(draw, screen);
         let (blended, is_sprite) = (draw.coverage == Coverage::Blended, draw.sprites.is_some());
@@ -99,7 +118,11 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
         // and whatever is inside it, in the right order.
         let sides_apart = blended && projector.topology == Topology::Triangles && !is_sprite;
 
-        let eye = if is_sprite { Eye::Ignored } else { Eye::of(draw, &projector, sides_apart) };
+        let eye = if is_sprite {
+            Eye::Ignored
+        } else {
+            Eye::of(draw, &projector, sides_apart)
+        };
         for index in start..end.min(draw.groups()) {
             let group = match &draw.sprites {
                 Some(sprites) => {
@@ -112,13 +135,20 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
             let fronts = if draw.faces.front { outlines.fronts } else { 0 };
             let backs = if draw.faces.back { outlines.backs } else { 0 };
             let lists = match sides_apart {
-                true => [(fronts, Faces::FRONT, &outlines.least_z), (backs, Faces::BACK, &outlines.most_z)],
-                false => [(fronts | backs, draw.faces, &outlines.least_z), (0, Faces::NONE, &outlines.most_z)],
+                true => [
+                    (fronts, Faces::FRONT, &outlines.least_z),
+                    (backs, Faces::BACK, &outlines.most_z),
+                ],
+                false => [
+                    (fronts | backs, draw.faces, &outlines.least_z),
+                    (0, Faces::NONE, &outlines.most_z),
+                ],
             };
             for (lanes, faces, z) in lists {
                 for lane in set_bits(lanes) {
                     let first_batch = group.first_batch.0[lane];
-                    let in_scene_order = draw.first_id + if is_sprite { 2 * first_batch } else { 0 };
+                    let in_scene_order =
+                        draw.first_id + if is_sprite { 2 * first_batch } else { 0 };
                     let entry = Entry {
                         draw: number as u32,
                         first_batch,
@@ -129,7 +159,11 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
                         first: outlines.first.each_ref().map(|first| first.0[lane] as u16),
                         last: outlines.last.each_ref().map(|last| last.0[lane] as u16),
                         nearness: outlines.nearness.0[lane],
-                        z: if unsorted { -(in_scene_order as f32) } else { z.0[lane] },
+                        z: if unsorted {
+                            -(in_scene_order as f32)
+                        } else {
+                            z.0[lane]
+                        },
                     };
                     bin(entry, &screen.tiles, bins);
                 }
@@ -141,7 +175,8 @@ fn bin_groups<S: Simd>(simd: S, draws: &[Draw], groups: Range<usize>, screen: &S
 #[inline]
 fn bin(entry: Entry, grid: &TileGrid, bins: &mut [Vec<Entry>]) {
     let tiles = |axis: usize| {
-        usize::from(entry.first[axis] >> grid.shift[axis])..usize::from(entry.last[axis] >> grid.shift[axis]) + 1
+        usize::from(entry.first[axis] >> grid.shift[axis])
+            ..usize::from(entry.last[axis] >> grid.shift[axis]) + 1
     };
     for column in tiles(0) {
         for row in tiles(1) {

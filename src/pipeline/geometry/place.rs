@@ -10,7 +10,9 @@ use crate::lanes::LANES;
 use crate::math::cofactors;
 use crate::pipeline::screen::{Pass, Screen};
 use crate::pipeline::{Break, Cull, Look};
-use crate::scene::{AlphaMode, Batch, Clusters, Material, Mesh, NodeId, Part, Particles, Topology, Vertices};
+use crate::scene::{
+    AlphaMode, Batch, Clusters, Material, Mesh, NodeId, Part, Particles, Topology, Vertices,
+};
 use crate::shading::Shading;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
@@ -34,7 +36,10 @@ pub(in crate::pipeline) struct Draw<'a> {
 }
 
 /// A batch, and where the attributes of its corners are.
-#[expect(clippy::large_enum_variant, reason = "it lives for one batch, on the stack")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it lives for one batch, on the stack"
+)]
 pub(in crate::pipeline) enum Triangles<'a> {
     Mesh(&'a Batch, &'a Mesh, &'a Vertices),
     /// With the columns and rows of their sheet.
@@ -59,10 +64,22 @@ pub(in crate::pipeline) struct Faces {
 }
 
 impl Faces {
-    pub const NONE: Self = Self { front: false, back: false };
-    pub const FRONT: Self = Self { front: true, back: false };
-    pub const BACK: Self = Self { front: false, back: true };
-    pub const BOTH: Self = Self { front: true, back: true };
+    pub const NONE: Self = Self {
+        front: false,
+        back: false,
+    };
+    pub const FRONT: Self = Self {
+        front: true,
+        back: false,
+    };
+    pub const BACK: Self = Self {
+        front: false,
+        back: true,
+    };
+    pub const BOTH: Self = Self {
+        front: true,
+        back: true,
+    };
 }
 
 /// How a draw hides what is behind it.
@@ -84,21 +101,43 @@ pub(in crate::pipeline) fn depth_ranges(draws: &[Draw]) -> impl ParallelIterator
 /// Parts come first, in scene order; then particles.
 pub(in crate::pipeline) fn place<'a>(objects: &Objects<'a>, screen: &Screen) -> Vec<Draw<'a>> {
     const CHUNK: usize = 256;
-    let particles = if screen.pass.has_colour() { &objects.all.particles[..] } else { &[] };
+    let particles = if screen.pass.has_colour() {
+        &objects.all.particles[..]
+    } else {
+        &[]
+    };
     let mut draws = Vec::with_capacity(objects.all.parts.len() + particles.len());
-    draws.par_extend(objects.all.parts.par_iter().with_min_len(CHUNK).map(|part| place_part(part, objects, screen)));
-    draws.par_extend(particles.par_iter().map(|particles| place_particles(particles, objects, screen)));
+    draws.par_extend(
+        objects
+            .all
+            .parts
+            .par_iter()
+            .with_min_len(CHUNK)
+            .map(|part| place_part(part, objects, screen)),
+    );
+    draws.par_extend(
+        particles
+            .par_iter()
+            .map(|particles| place_particles(particles, objects, screen)),
+    );
     draws
 }
 
 fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen) -> Draw<'a> {
     let Part { mesh, material, .. } = part.item;
     let world_from_model = objects.world_from_node(part.node);
-    let mirrors = [world_from_model, screen.view_from_world].map(|transform| transform.matrix3.determinant() < 0.0);
+    let mirrors = [world_from_model, screen.view_from_world]
+        .map(|transform| transform.matrix3.determinant() < 0.0);
     let catches_shadows = matches!(material.shading, Shading::ShadowCatcher);
     let faces = match screen.settings.cull {
-        _ if catches_shadows && !(screen.pass.has_colour() && screen.settings.look == Look::Lit) => Faces::NONE,
-        _ if mesh.topology() != Topology::Triangles || screen.settings.broken.has(Break::BackFaceCulling) => {
+        _ if catches_shadows
+            && !(screen.pass.has_colour() && screen.settings.look == Look::Lit) =>
+        {
+            Faces::NONE
+        }
+        _ if mesh.topology() != Topology::Triangles
+            || screen.settings.broken.has(Break::BackFaceCulling) =>
+        {
             Faces::BOTH
         }
         Cull::Auto if material.double_sided => Faces::BOTH,
@@ -114,7 +153,11 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
         view_from_model: (screen.view_from_world * world_from_model).as_affine3(),
         mirrored: mirrors[0] != mirrors[1],
         faces,
-        coverage: if catches_shadows { Coverage::Blended } else { coverage(material.alpha, screen) },
+        coverage: if catches_shadows {
+            Coverage::Blended
+        } else {
+            coverage(material.alpha, screen)
+        },
         node: part.node,
         part: part.index,
         first_id: part.first_id,
@@ -122,7 +165,11 @@ fn place_part<'a>(part: &Numbered<&'a Part>, objects: &Objects, screen: &Screen)
     }
 }
 
-fn place_particles<'a>(particles: &Numbered<&'a Particles>, objects: &Objects, screen: &Screen) -> Draw<'a> {
+fn place_particles<'a>(
+    particles: &Numbered<&'a Particles>,
+    objects: &Objects,
+    screen: &Screen,
+) -> Draw<'a> {
     let view_from_node = screen.view_from_world * objects.world_from_node(particles.node);
     Draw {
         mesh: &UNIT_SQUARE,
@@ -143,7 +190,9 @@ fn place_particles<'a>(particles: &Numbered<&'a Particles>, objects: &Objects, s
 fn coverage(alpha: AlphaMode, screen: &Screen) -> Coverage {
     let look = screen.settings.look;
     match (alpha, screen.pass) {
-        (_, Pass::Colour { .. }) if look.counts_triangles() || look == Look::Wireframe => Coverage::Solid,
+        (_, Pass::Colour { .. }) if look.counts_triangles() || look == Look::Wireframe => {
+            Coverage::Solid
+        }
         (AlphaMode::Opaque, _) => Coverage::Solid,
         (AlphaMode::Mask(cutoff), _) => Coverage::Tested(cutoff),
         (_, Pass::Colour { .. }) if look.shows_materials() => Coverage::Blended,
@@ -157,15 +206,25 @@ impl Draw<'_> {
     /// How many groups of 16 clusters, or of 16 sprites, it has.
     #[inline]
     pub fn groups(&self) -> usize {
-        self.sprites.as_ref().map_or(self.clusters.groups.len(), |sprites| sprites.squares.len().div_ceil(LANES))
+        self.sprites
+            .as_ref()
+            .map_or(self.clusters.groups.len(), |sprites| {
+                sprites.squares.len().div_ceil(LANES)
+            })
     }
 
     /// One of its batches. Those of particles are among the tile's `handfuls`.
     #[inline(always)]
     pub fn batch(&self, number: usize, handfuls: &[Handful]) -> Triangles<'_> {
         match &self.sprites {
-            Some(sprites) => Triangles::Sprites(SpriteBatch::of(sprites, &handfuls[number]), sprites.sheet),
-            None => Triangles::Mesh(&self.clusters.batches[number], self.mesh, &self.clusters.vertices[number]),
+            Some(sprites) => {
+                Triangles::Sprites(SpriteBatch::of(sprites, &handfuls[number]), sprites.sheet)
+            }
+            None => Triangles::Mesh(
+                &self.clusters.batches[number],
+                self.mesh,
+                &self.clusters.vertices[number],
+            ),
         }
     }
 
@@ -175,10 +234,15 @@ impl Draw<'_> {
             return sprites.depth_range;
         }
         let bounds = self.mesh.bounds();
-        let centre = self.view_from_model.transform_point3(bounds.centre().as_vec3()).z;
+        let centre = self
+            .view_from_model
+            .transform_point3(bounds.centre().as_vec3())
+            .z;
         let slopes = self.view_from_model.matrix3.row(2).abs();
         let reach = slopes.dot((bounds.size() / 2.0).as_vec3());
-        let terms = slopes.dot(bounds.centre().as_vec3().abs()) + reach + self.view_from_model.translation.z.abs();
+        let terms = slopes.dot(bounds.centre().as_vec3().abs())
+            + reach
+            + self.view_from_model.translation.z.abs();
         let reach = reach + terms * ROUNDING;
         [centre - reach, centre + reach]
     }
@@ -191,7 +255,11 @@ impl Draw<'_> {
     /// The 3x3 part of `view_from_model`, with its largest entry scaled to 1.
     pub fn unit_scale_matrix(&self) -> Mat3 {
         let matrix = self.view_from_model.matrix3;
-        let Mat3 { x_axis, y_axis, z_axis } = matrix.abs();
+        let Mat3 {
+            x_axis,
+            y_axis,
+            z_axis,
+        } = matrix.abs();
         matrix * x_axis.max(y_axis).max(z_axis).max_element().recip()
     }
 }

@@ -31,14 +31,26 @@ pub(in crate::pipeline) struct Projector {
 impl Projector {
     #[inline]
     pub fn new(draw: &Draw, screen: &Screen) -> Self {
-        let (triangles, topology) = (Self::of_triangles(&draw.view_from_model, screen), draw.mesh.topology());
+        let (triangles, topology) = (
+            Self::of_triangles(&draw.view_from_model, screen),
+            draw.mesh.topology(),
+        );
         if topology == Topology::Triangles {
             return triangles;
         }
         let stroke = draw.material.stroke_width.clamp(0.0, 1000.0);
         let metres_per_pixel = 1.0 / (screen.projection.scale.x as f32 * screen.pixels_per_ndc.x);
-        let lift = if topology == Topology::Lines { stroke * metres_per_pixel } else { 0.0 };
-        Self { topology, half_stroke: stroke / 2.0, lift, ..triangles }
+        let lift = if topology == Topology::Lines {
+            stroke * metres_per_pixel
+        } else {
+            0.0
+        };
+        Self {
+            topology,
+            half_stroke: stroke / 2.0,
+            lift,
+            ..triangles
+        }
     }
 
     #[inline]
@@ -47,15 +59,32 @@ impl Projector {
         let (scale, centre) = (projection.scale.as_vec2(), projection.centre.as_vec2());
         // `w` is what the centre is multiplied by: z for a perspective lens, and otherwise the 1 that only points have.
         let project = |view: Vec3, one: f32| {
-            (view.truncate() * scale + centre * if projection.perspective { view.z } else { one }).extend(view.z)
+            (view.truncate() * scale + centre * if projection.perspective { view.z } else { one })
+                .extend(view.z)
         };
-        let Affine3 { matrix3: Mat3 { x_axis, y_axis, z_axis }, translation } = *view_from_model;
-        let [x, y, z] = [project(x_axis, 0.0), project(y_axis, 0.0), project(z_axis, 0.0)];
+        let Affine3 {
+            matrix3:
+                Mat3 {
+                    x_axis,
+                    y_axis,
+                    z_axis,
+                },
+            translation,
+        } = *view_from_model;
+        let [x, y, z] = [
+            project(x_axis, 0.0),
+            project(y_axis, 0.0),
+            project(z_axis, 0.0),
+        ];
         let broken = screen.settings.broken;
         Self {
             clip_from_model: Affine3::from_cols(x, y, z, project(translation, 1.0)),
             perspective: projection.perspective,
-            near: if broken.has(Break::NearClipping) { f32::MIN } else { projection.near as f32 },
+            near: if broken.has(Break::NearClipping) {
+                f32::MIN
+            } else {
+                projection.near as f32
+            },
             far: (projection.far as f32).min(f32::MAX),
             pixels_per_ndc: screen.pixels_per_ndc,
             topology: Topology::Triangles,
@@ -68,12 +97,20 @@ impl Projector {
     /// The fourth coordinate of clip space.
     #[inline(always)]
     pub fn w<S: Simd>(&self, clip: Vec3s<S>) -> Floats<S> {
-        if self.perspective { clip.z } else { Floats::splat(clip.z.simd, 1.0) }
+        if self.perspective {
+            clip.z
+        } else {
+            Floats::splat(clip.z.simd, 1.0)
+        }
     }
 
     /// The value that the depth buffer holds: linear on screen, and greater for nearer points.
     #[inline(always)]
     pub fn nearness<S: Simd>(&self, z: Floats<S>, per_w: Floats<S>) -> Floats<S> {
-        if self.perspective { per_w * (1.0 + self.lift) } else { self.lift - z }
+        if self.perspective {
+            per_w * (1.0 + self.lift)
+        } else {
+            self.lift - z
+        }
     }
 }

@@ -18,9 +18,16 @@ pub(in crate::pipeline) struct Queue {
 
 impl Queue {
     pub fn sort(&mut self, bins: &Bins, tile: &Tile, screen: &Screen) {
-        let Self { sorted, handfuls, binned, keys, .. } = self;
+        let Self {
+            sorted,
+            handfuls,
+            binned,
+            keys,
+            ..
+        } = self;
         binned.clear();
-        bins.of(tile.number).for_each(|entries| binned.extend_from_slice(entries));
+        bins.of(tile.number)
+            .for_each(|entries| binned.extend_from_slice(entries));
         keys.iter_mut().for_each(Vec::clear);
         for (index, entry) in binned.iter().enumerate() {
             let key = u64::from(sortable(entry.z)) << 32 | index as u64;
@@ -33,15 +40,25 @@ impl Queue {
         handfuls.clear();
         let entry = |key: &u64| &binned[*key as u32 as usize];
         // Where order shows, it must not depend on which sprites share a tile.
-        let per_batch = if screen.settings.broken.spoils_alpha_order() { 1 } else { Handful::MOST };
-        for run in keys.iter().flat_map(|keys| keys.chunk_by(|a, b| entry(a).draw == entry(b).draw)) {
+        let per_batch = if screen.settings.broken.spoils_alpha_order() {
+            1
+        } else {
+            Handful::MOST
+        };
+        for run in keys
+            .iter()
+            .flat_map(|keys| keys.chunk_by(|a, b| entry(a).draw == entry(b).draw))
+        {
             if !entry(&run[0]).is_sprite {
                 sorted.extend(run.iter().map(entry));
                 continue;
             }
             for together in run.chunks(per_batch).map(|keys| keys.iter().map(entry)) {
                 let all = together.clone().copied().reduce(Entry::union);
-                sorted.extend(all.map(|all| Entry { first_batch: handfuls.len() as u32, ..all }));
+                sorted.extend(all.map(|all| Entry {
+                    first_batch: handfuls.len() as u32,
+                    ..all
+                }));
                 handfuls.push(Handful::of(together.map(|entry| entry.first_batch)));
             }
         }

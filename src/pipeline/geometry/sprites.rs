@@ -11,14 +11,28 @@ use rayon::prelude::*;
 use std::sync::LazyLock;
 
 /// The corners of a sprite, clockwise from its top left, and those of its two triangles.
-const CORNERS: [Vec2; 4] = [Vec2::new(-0.5, 0.5), Vec2::new(0.5, 0.5), Vec2::new(0.5, -0.5), Vec2::new(-0.5, -0.5)];
+const CORNERS: [Vec2; 4] = [
+    Vec2::new(-0.5, 0.5),
+    Vec2::new(0.5, 0.5),
+    Vec2::new(0.5, -0.5),
+    Vec2::new(-0.5, -0.5),
+];
 const TRIANGLES: [[usize; 3]; 2] = [[0, 1, 2], [0, 2, 3]];
 
 /// A sprite in its own space.
 pub(super) static UNIT_SQUARE: LazyLock<Mesh> = LazyLock::new(|| {
     let positions = CORNERS.map(|corner| corner.extend(0.0)).to_vec();
-    let indices = TRIANGLES.as_flattened().iter().map(|&corner| corner as u32).collect();
-    Mesh::new(MeshData { indices, positions, ..MeshData::default() }).expect("a square is a mesh")
+    let indices = TRIANGLES
+        .as_flattened()
+        .iter()
+        .map(|&corner| corner as u32)
+        .collect();
+    Mesh::new(MeshData {
+        indices,
+        positions,
+        ..MeshData::default()
+    })
+    .expect("a square is a mesh")
 });
 
 /// One sprite in view space.
@@ -52,30 +66,51 @@ impl Sprites {
     pub(super) fn place(particles: &Particles, view_from_node: &Transform) -> Self {
         const SHARE: usize = 1024;
         let axes = view_from_node.matrix3;
-        let scale = ((axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0) as f32;
-        let squares = particles.sprites.par_iter().with_min_len(SHARE).map(|sprite| {
-            let (sine, cosine) = libm::sincosf(sprite.turn);
-            Square {
-                centre: view_from_node.transform_point3(sprite.position.as_dvec3()).as_vec3(),
-                across: Vec2::new(cosine, sine) * (sprite.size * scale).abs(),
-                colour: sprite.colour,
-                frame: sprite.frame,
-            }
-        });
+        let scale =
+            ((axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0) as f32;
+        let squares = particles
+            .sprites
+            .par_iter()
+            .with_min_len(SHARE)
+            .map(|sprite| {
+                let (sine, cosine) = libm::sincosf(sprite.turn);
+                Square {
+                    centre: view_from_node
+                        .transform_point3(sprite.position.as_dvec3())
+                        .as_vec3(),
+                    across: Vec2::new(cosine, sine) * (sprite.size * scale).abs(),
+                    colour: sprite.colour,
+                    frame: sprite.frame,
+                }
+            });
         let squares: Vec<_> = squares.collect();
-        let depths = squares.par_iter().with_min_len(16 * SHARE).map(|square| square.centre.z);
+        let depths = squares
+            .par_iter()
+            .with_min_len(16 * SHARE)
+            .map(|square| square.centre.z);
         let depth_range = depths
             .filter(|z| (0.0..f32::INFINITY).contains(z))
             .map(|z| [z, z])
-            .reduce(|| [f32::INFINITY, f32::NEG_INFINITY], |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        Self { squares, sheet: particles.sheet.map(|count| count.max(1)), depth_range }
+            .reduce(
+                || [f32::INFINITY, f32::NEG_INFINITY],
+                |a, b| [a[0].min(b[0]), a[1].max(b[1])],
+            );
+        Self {
+            squares,
+            sheet: particles.sheet.map(|count| count.max(1)),
+            depth_range,
+        }
     }
 
     /// Makes clusters of 16 sprites, to be culled. Each has its sprite's number in place of a batch's.
     #[inline]
     pub(super) fn outline(&self, number: usize, group: &mut ClusterGroup) {
         group.batch_count = Lanes::default();
-        for (lane, square) in self.squares[number * LANES..].iter().take(LANES).enumerate() {
+        for (lane, square) in self.squares[number * LANES..]
+            .iter()
+            .take(LANES)
+            .enumerate()
+        {
             Lanes::set_vector(&mut group.centre, lane, square.centre);
             let reach = square.across.abs().element_sum() / 2.0;
             Lanes::set_vector(&mut group.half_size, lane, Vec3::new(reach, reach, 0.0));
@@ -127,14 +162,23 @@ impl SpriteBatch {
     };
 
     pub fn of(sprites: &Sprites, handful: &Handful) -> Self {
-        let mut batch = Self { triangles: Batch::EMPTY, colour: Default::default(), cell: Default::default() };
+        let mut batch = Self {
+            triangles: Batch::EMPTY,
+            colour: Default::default(),
+            cell: Default::default(),
+        };
         for (place, &number) in handful.numbers.iter().take(handful.len).enumerate() {
             let (square, [columns, rows]) = (&sprites.squares[number as usize], sprites.sheet);
             let corners = CORNERS.map(|corner| square.point(corner));
             for (half, triangle) in TRIANGLES.into_iter().enumerate() {
-                batch.triangles.set(2 * place + half, 2 * number + half as u32, triangle.map(|corner| corners[corner]));
+                batch.triangles.set(
+                    2 * place + half,
+                    2 * number + half as u32,
+                    triangle.map(|corner| corners[corner]),
+                );
             }
-            let cell = [square.frame % columns, square.frame / columns % rows].map(|index| index as f32);
+            let cell =
+                [square.frame % columns, square.frame / columns % rows].map(|index| index as f32);
             let values = square.colour.to_array().into_iter().chain(cell);
             for (lanes, value) in batch.colour.iter_mut().chain(&mut batch.cell).zip(values) {
                 lanes.0[2 * place..][..2].fill(value);

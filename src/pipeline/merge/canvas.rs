@@ -30,19 +30,34 @@ impl<S: Simd> Rgbas<S> {
     #[inline(always)]
     pub(super) fn unpacked(simd: S, [r, g, b, a]: &[Strip; 4], at: usize, pixels: u16) -> Self {
         let [r, g, b, a] = [r.window(at), g.window(at), b.window(at), a.window(at)];
-        Self([unpack(simd, r, pixels), unpack(simd, g, pixels), unpack(simd, b, pixels), unpack(simd, a, pixels)])
+        Self([
+            unpack(simd, r, pixels),
+            unpack(simd, g, pixels),
+            unpack(simd, b, pixels),
+            unpack(simd, a, pixels),
+        ])
     }
 
     #[inline(always)]
     pub(super) fn select(mask: Mask<S>, Self(a): Self, Self(b): Self) -> Self {
-        Self([mask.select(a[0], b[0]), mask.select(a[1], b[1]), mask.select(a[2], b[2]), mask.select(a[3], b[3])])
+        Self([
+            mask.select(a[0], b[0]),
+            mask.select(a[1], b[1]),
+            mask.select(a[2], b[2]),
+            mask.select(a[3], b[3]),
+        ])
     }
 
     /// Porter and Duff's "over".
     #[inline(always)]
     pub fn over(self, Self(behind): Self) -> Self {
         let ([r, g, b, a], through) = (self.0, 1.0 - self.0[3]);
-        Self([r + behind[0] * through, g + behind[1] * through, b + behind[2] * through, a + behind[3] * through])
+        Self([
+            r + behind[0] * through,
+            g + behind[1] * through,
+            b + behind[2] * through,
+            a + behind[3] * through,
+        ])
     }
 }
 
@@ -70,7 +85,10 @@ impl Canvas {
         self.background = background.map(Lanes::splat);
         // An odd distance between a block's samples spreads them over the sets of the cache.
         self.blocks = tile.block_limit() + 1;
-        self.colours.resize(self.colours.len().max(self.blocks * SAMPLES), self.background);
+        self.colours.resize(
+            self.colours.len().max(self.blocks * SAMPLES),
+            self.background,
+        );
         self.detail.clear();
         self.detail.resize(MAX_BLOCKS, Detail::Background);
     }
@@ -91,7 +109,11 @@ impl Canvas {
                     if !BLEND {
                         colour.0[3] = Floats::splat(simd, 1.0);
                     }
-                    self.paint::<S, SAMPLES, BLEND>(stamp.block(), log.samples(index, stamp), colour);
+                    self.paint::<S, SAMPLES, BLEND>(
+                        stamp.block(),
+                        log.samples(index, stamp),
+                        colour,
+                    );
                 }
             }
         });
@@ -112,7 +134,8 @@ impl Canvas {
             // The first sample goes last, since it may stand for the others until then.
             for (sample, &pixels) in samples.iter().enumerate().rev() {
                 let behind = self.sample(colour.0[0].simd, block, sample);
-                painted::<S, BLEND>(colour, pixels, behind).store(&mut self.colours[sample * self.blocks + block]);
+                painted::<S, BLEND>(colour, pixels, behind)
+                    .store(&mut self.colours[sample * self.blocks + block]);
             }
             self.detail[block] = Detail::PerSample;
         }
@@ -122,8 +145,15 @@ impl Canvas {
     #[inline(always)]
     pub fn sample<S: Simd>(&self, simd: S, block: usize, sample: usize) -> Rgbas<S> {
         let detail = self.detail[block];
-        let stored = &self.colours[if detail == Detail::PerSample { sample * self.blocks } else { 0 } + block];
-        Rgbas::load(simd, std::hint::select_unpredictable(detail == Detail::Background, &self.background, stored))
+        let stored = &self.colours[if detail == Detail::PerSample {
+            sample * self.blocks
+        } else {
+            0
+        } + block];
+        Rgbas::load(
+            simd,
+            std::hint::select_unpredictable(detail == Detail::Background, &self.background, stored),
+        )
     }
 
     /// Gives each pixel of a block one colour.
@@ -133,16 +163,28 @@ impl Canvas {
 
     /// Sets all the samples of a block.
     #[inline(always)]
-    pub(super) fn set_samples<S: Simd, const SAMPLES: usize>(&mut self, block: usize, samples: [Rgbas<S>; SAMPLES]) {
+    pub(super) fn set_samples<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        block: usize,
+        samples: [Rgbas<S>; SAMPLES],
+    ) {
         for (sample, colour) in samples.into_iter().enumerate() {
             colour.store(&mut self.colours[sample * self.blocks + block]);
         }
-        self.detail[block] = if SAMPLES > 1 { Detail::PerSample } else { Detail::PerPixel };
+        self.detail[block] = if SAMPLES > 1 {
+            Detail::PerSample
+        } else {
+            Detail::PerPixel
+        };
     }
 
     /// The mean of each pixel's samples, or `None` where the block is all background.
     #[inline(always)]
-    pub fn resolved<S: Simd, const SAMPLES: usize>(&self, simd: S, block: usize) -> Option<Rgbas<S>> {
+    pub fn resolved<S: Simd, const SAMPLES: usize>(
+        &self,
+        simd: S,
+        block: usize,
+    ) -> Option<Rgbas<S>> {
         match self.detail[block] {
             Detail::Background => None,
             Detail::PerSample if SAMPLES > 1 => {
@@ -168,6 +210,14 @@ impl Canvas {
 }
 
 #[inline(always)]
-fn painted<S: Simd, const BLEND: bool>(colour: Rgbas<S>, pixels: u16, behind: Rgbas<S>) -> Rgbas<S> {
-    Rgbas::select(mask_of(behind.0[0].simd, pixels), if BLEND { colour.over(behind) } else { colour }, behind)
+fn painted<S: Simd, const BLEND: bool>(
+    colour: Rgbas<S>,
+    pixels: u16,
+    behind: Rgbas<S>,
+) -> Rgbas<S> {
+    Rgbas::select(
+        mask_of(behind.0[0].simd, pixels),
+        if BLEND { colour.over(behind) } else { colour },
+        behind,
+    )
 }

@@ -6,7 +6,9 @@
 //! sort does for 16 samples at once.
 
 use super::canvas::{Canvas, Rgbas, StoredRgbas};
-use crate::lanes::{Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of};
+use crate::lanes::{
+    Floats, Lanes, Select, Simd, SimdBase, SimdMask, Strip, Uints, kernel, mask_of,
+};
 use crate::pipeline::geometry::sortable;
 use crate::pipeline::raster::{StampLog, nearer};
 use crate::pipeline::tiles::MAX_BLOCKS;
@@ -46,8 +48,11 @@ impl Layers {
                 if postponed[stamp.block()] {
                     let mut stored = StoredRgbas::default();
                     Rgbas::unpacked(simd, colour, at, stamp.pixels).store(&mut stored);
-                    let nearness = log.plane(stamp).at_pixel(stamp.block(), stamp.pixels.trailing_zeros() as usize);
-                    self.held[stamp.block()].push(u64::from(sortable(nearness)) << 32 | self.colours.len() as u64);
+                    let nearness = log
+                        .plane(stamp)
+                        .at_pixel(stamp.block(), stamp.pixels.trailing_zeros() as usize);
+                    self.held[stamp.block()]
+                        .push(u64::from(sortable(nearness)) << 32 | self.colours.len() as u64);
                     self.stamps.push(index as u32);
                     self.colours.push(stored);
                 }
@@ -56,7 +61,12 @@ impl Layers {
     }
 
     /// Sorts and blends all that is held, and lets go of it.
-    pub fn blend<S: Simd, const SAMPLES: usize>(&mut self, simd: S, log: &StampLog, canvas: &mut Canvas) {
+    pub fn blend<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        log: &StampLog,
+        canvas: &mut Canvas,
+    ) {
         if self.colours.is_empty() {
             return;
         }
@@ -84,15 +94,28 @@ impl Layers {
 
     /// Makes layers of one block's stamps at one sample, far first. Neighbouring triangles of a surface share a layer.
     #[inline(always)]
-    fn stack_up<S: Simd, const SAMPLES: usize>(&mut self, simd: S, block: usize, sample: usize, log: &StampLog) {
+    fn stack_up<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        block: usize,
+        sample: usize,
+        log: &StampLog,
+    ) {
         let clear = Rgbas([Floats::splat(simd, 0.0); 4]);
-        let (mut nearness, mut id) = (Floats::splat(simd, f32::NEG_INFINITY), Uints::splat(simd, 0));
+        let (mut nearness, mut id) = (
+            Floats::splat(simd, f32::NEG_INFINITY),
+            Uints::splat(simd, 0),
+        );
         let (mut colour, mut taken, mut in_order) = (clear, 0, true);
         self.stack.clear();
         let mut held = self.held[block].iter().map(|&key| key as u32 as usize);
         loop {
-            let next = held.next().map(|place| (place, self.stamps[place] as usize));
-            let pixels = next.map_or(u16::MAX, |(_, index)| log.samples::<SAMPLES>(index, log.stamps()[index])[sample]);
+            let next = held
+                .next()
+                .map(|place| (place, self.stamps[place] as usize));
+            let pixels = next.map_or(u16::MAX, |(_, index)| {
+                log.samples::<SAMPLES>(index, log.stamps()[index])[sample]
+            });
             if pixels & taken != 0 {
                 let mut layer = Layer::default();
                 layer.nearness.store(nearness);
@@ -101,11 +124,15 @@ impl Layers {
                 self.stack.push(layer);
                 in_order = in_order && sink_last(simd, &mut self.stack);
                 let top = &self.stack[self.stack.len() - 1];
-                (nearness, id, colour, taken) = (top.nearness.load(simd), top.id.load(simd), clear, 0);
+                (nearness, id, colour, taken) =
+                    (top.nearness.load(simd), top.id.load(simd), clear, 0);
             }
             let Some((place, index)) = next else { break };
             let (plane, here) = (log.plane(log.stamps()[index]), mask_of(simd, pixels));
-            nearness = here.select(plane.at_sample::<S, SAMPLES>(plane.at_pixels(simd, block), sample), nearness);
+            nearness = here.select(
+                plane.at_sample::<S, SAMPLES>(plane.at_pixels(simd, block), sample),
+                nearness,
+            );
             id = here.select(Uints::splat(simd, plane.id), id);
             colour = Rgbas::select(here, Rgbas::load(simd, &self.colours[place]), colour);
             taken |= pixels;
@@ -157,7 +184,10 @@ fn sort_far_to_near<S: Simd>(simd: S, layers: &mut [Layer]) {
 #[inline(always)]
 fn put_in_order<S: Simd>(simd: S, far: &mut Layer, near: &mut Layer) -> bool {
     let ids = (far.id.load(simd), near.id.load(simd));
-    let wrong = nearer((far.nearness.load(simd), ids.0), (near.nearness.load(simd), ids.1));
+    let wrong = nearer(
+        (far.nearness.load(simd), ids.0),
+        (near.nearness.load(simd), ids.1),
+    );
     if !wrong.any_true() {
         return false;
     }

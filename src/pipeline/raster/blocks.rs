@@ -5,7 +5,8 @@
 
 use super::setup::Setup;
 use crate::lanes::{
-    Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack, set_bits,
+    Ints, LANES, Mask, MaskExt, Simd, SimdBase, SimdMask, kernel, lane_numbers, mask_of, pack,
+    set_bits,
 };
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, BlockSet, MAX_BLOCKS, MIDDLE, lanes_in_square};
 
@@ -39,10 +40,22 @@ impl Default for Candidates {
 
 impl Candidates {
     /// If `in_order`, each triangle's blocks come before the next one's.
-    pub fn list<S: Simd>(&mut self, simd: S, setup: &Setup, in_order: bool, hidden: Option<&BlockSet>) -> &[Candidate] {
+    pub fn list<S: Simd>(
+        &mut self,
+        simd: S,
+        setup: &Setup,
+        in_order: bool,
+        hidden: Option<&BlockSet>,
+    ) -> &[Candidate] {
         kernel!(simd, {
-            let first = [setup.first_block[0].load(simd), setup.first_block[1].load(simd)];
-            let extent = [setup.last_block[0].load(simd) - first[0], setup.last_block[1].load(simd) - first[1]];
+            let first = [
+                setup.first_block[0].load(simd),
+                setup.first_block[1].load(simd),
+            ];
+            let extent = [
+                setup.last_block[0].load(simd) - first[0],
+                setup.last_block[1].load(simd) - first[1],
+            ];
             let small = mask_of(simd, if in_order { 0 } else { setup.live })
                 & extent[0].simd_lt(SMALL)
                 & extent[1].simd_lt(SMALL);
@@ -51,7 +64,11 @@ impl Candidates {
             // Small triangles walk their boxes in step, a triangle to a lane.
             let mut edges = [[Ints::splat(simd, 0); 3]; 3];
             for (edge, lanes) in edges.iter_mut().enumerate() {
-                *lanes = [setup.a[edge].load(simd), setup.b[edge].load(simd), setup.block_c[edge].load(simd)];
+                *lanes = [
+                    setup.a[edge].load(simd),
+                    setup.b[edge].load(simd),
+                    setup.block_c[edge].load(simd),
+                ];
             }
             let mut row_start = Walk::start(&edges, first, lane_numbers(simd));
             for row in 0..SMALL {
@@ -74,17 +91,32 @@ impl Candidates {
             let spread = lanes_in_square(simd);
             for lane in set_bits(setup.live & !small.bits()) {
                 for (edge, lanes) in edges.iter_mut().enumerate() {
-                    let [a, b, c] = [setup.a[edge].0[lane], setup.b[edge].0[lane], setup.block_c[edge].0[lane]];
-                    *lanes = [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)];
+                    let [a, b, c] = [
+                        setup.a[edge].0[lane],
+                        setup.b[edge].0[lane],
+                        setup.block_c[edge].0[lane],
+                    ];
+                    *lanes = [
+                        Ints::splat(simd, a),
+                        Ints::splat(simd, b),
+                        Ints::splat(simd, c),
+                    ];
                 }
                 let first = [setup.first_block[0].0[lane], setup.first_block[1].0[lane]];
-                let extent = [setup.last_block[0].0[lane] - first[0], setup.last_block[1].0[lane] - first[1]];
+                let extent = [
+                    setup.last_block[0].0[lane] - first[0],
+                    setup.last_block[1].0[lane] - first[1],
+                ];
                 let blocks = [spread[0] + first[0], spread[1] + first[1]];
                 let mut row_start = Walk::start(&edges, blocks, Ints::splat(simd, lane as i32));
                 for row in 0..extent[1] / 4 + 1 {
                     let (in_row, mut here) = (spread[1].simd_le(extent[1] - 4 * row), row_start);
                     for column in 0..extent[0] / 4 + 1 {
-                        self.keep_touched(&mut len, here, in_row & spread[0].simd_le(extent[0] - 4 * column));
+                        self.keep_touched(
+                            &mut len,
+                            here,
+                            in_row & spread[0].simd_le(extent[0] - 4 * column),
+                        );
                         here.step(&edges, 0, 4);
                     }
                     row_start.step(&edges, 1, 4);
@@ -103,7 +135,8 @@ impl Candidates {
         let mut kept = 0;
         for start in (0..len).step_by(LANES) {
             let pairs = Ints::from_slice(simd, &self.0[start..][..LANES]);
-            let spared = hidden.lacks(pairs >> LANES.ilog2()) & u16::MAX >> (start + LANES).saturating_sub(len);
+            let spared = hidden.lacks(pairs >> LANES.ilog2())
+                & u16::MAX >> (start + LANES).saturating_sub(len);
             pack(pairs, spared, &mut self.0[kept..].as_chunks_mut().0[0]);
             kept += spared.count_ones() as usize;
         }
@@ -114,7 +147,11 @@ impl Candidates {
     #[inline(always)]
     fn keep_touched<S: Simd>(&mut self, len: &mut usize, here: Walk<S>, in_box: Mask<S>) {
         let touched = (in_box & (here.edges[0] | here.edges[1] | here.edges[2]).simd_ge(0)).bits();
-        pack(here.pairs, touched, &mut self.0[*len..].as_chunks_mut().0[0]);
+        pack(
+            here.pairs,
+            touched,
+            &mut self.0[*len..].as_chunks_mut().0[0],
+        );
         *len += touched.count_ones() as usize;
     }
 }
@@ -133,7 +170,10 @@ impl<S: Simd> Walk<S> {
     #[inline(always)]
     fn start(edges: &Edges<S>, [column, row]: [Ints<S>; 2], triangle: Ints<S>) -> Self {
         let (x, y) = (column * BLOCK as i32 - MIDDLE, row * BLOCK as i32 - MIDDLE);
-        let mut walk = Self { pairs: (row * BLOCK_STRIDE as i32 + column) * LANES as i32 + triangle, edges: [x; 3] };
+        let mut walk = Self {
+            pairs: (row * BLOCK_STRIDE as i32 + column) * LANES as i32 + triangle,
+            edges: [x; 3],
+        };
         for (value, &[a, b, c]) in walk.edges.iter_mut().zip(edges) {
             *value = a * x + b * y + c;
         }

@@ -20,7 +20,13 @@ pub(super) struct Piece {
     pub lane: usize,
 }
 
-pub(super) fn triangles<S: Simd>(simd: S, batch: &Batch, lanes: u16, projector: &Projector, pieces: &mut Vec<Piece>) {
+pub(super) fn triangles<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    lanes: u16,
+    projector: &Projector,
+    pieces: &mut Vec<Piece>,
+) {
     kernel!(simd, {
         let [a, b, c] = to_clip_space(simd, batch, projector);
         pieces.clear();
@@ -51,7 +57,11 @@ struct HalfSpace {
 
 impl HalfSpace {
     fn limit_at(&self, point: DVec3) -> f64 {
-        if self.projected { self.limit * point.z } else { self.limit }
+        if self.projected {
+            self.limit * point.z
+        } else {
+            self.limit
+        }
     }
 
     /// Not negative for a point inside.
@@ -64,7 +74,9 @@ impl HalfSpace {
     fn crossing(&self, inside: DVec3, outside: DVec3) -> DVec3 {
         let (within, beyond) = (self.distance(inside), -self.distance(outside));
         let mut point = (inside * beyond + outside * within) / (within + beyond);
-        point.z = point.z.clamp(inside.z.min(outside.z), inside.z.max(outside.z));
+        point.z = point
+            .z
+            .clamp(inside.z.min(outside.z), inside.z.max(outside.z));
         point[self.axis] = self.sign * self.limit_at(point);
         point
     }
@@ -74,11 +86,23 @@ impl Polygon {
     pub fn clipped(triangle: [Vec3; 3], projector: &Projector) -> Self {
         let mut polygon = Self::default();
         if triangle.iter().all(|corner| corner.is_finite()) {
-            triangle.iter().for_each(|corner| polygon.push(corner.as_dvec3()));
+            triangle
+                .iter()
+                .for_each(|corner| polygon.push(corner.as_dvec3()));
         }
         let guard = f64::from(GUARD_BAND) / projector.pixels_per_ndc.abs().as_dvec2();
-        let side = |axis, sign| HalfSpace { axis, sign, limit: guard[axis], projected: projector.perspective };
-        let depth = |sign: f64, z: f32| HalfSpace { axis: 2, sign, limit: sign * f64::from(z), projected: false };
+        let side = |axis, sign| HalfSpace {
+            axis,
+            sign,
+            limit: guard[axis],
+            projected: projector.perspective,
+        };
+        let depth = |sign: f64, z: f32| HalfSpace {
+            axis: 2,
+            sign,
+            limit: sign * f64::from(z),
+            projected: false,
+        };
         let planes = [
             depth(-1.0, projector.near),
             depth(1.0, projector.far),
@@ -88,7 +112,11 @@ impl Polygon {
             side(1, 1.0),
         ];
         for plane in &planes {
-            if polygon.corners().iter().any(|&corner| plane.distance(corner) < 0.0) {
+            if polygon
+                .corners()
+                .iter()
+                .any(|&corner| plane.distance(corner) < 0.0)
+            {
                 polygon = polygon.within(plane);
             }
         }
@@ -113,11 +141,17 @@ impl Polygon {
 
     fn within(&self, plane: &HalfSpace) -> Self {
         let mut kept = Self::default();
-        for (&from, &to) in self.corners().iter().zip(self.corners().iter().cycle().skip(1)) {
+        for (&from, &to) in self
+            .corners()
+            .iter()
+            .zip(self.corners().iter().cycle().skip(1))
+        {
             match (plane.distance(from) >= 0.0, plane.distance(to) >= 0.0) {
                 (true, true) => kept.push(to),
                 (true, false) => kept.push(plane.crossing(from, to)),
-                (false, true) => [plane.crossing(to, from), to].into_iter().for_each(|corner| kept.push(corner)),
+                (false, true) => [plane.crossing(to, from), to]
+                    .into_iter()
+                    .for_each(|corner| kept.push(corner)),
                 (false, false) => {}
             }
         }
@@ -126,8 +160,11 @@ impl Polygon {
 
     /// The fan starts at the farthest corner, where depth has the least precision to spare.
     pub fn fan(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        let farthest = (0..self.len).max_by(|&a, &b| self.corners[a].z.total_cmp(&self.corners[b].z)).unwrap_or(0);
-        (2..self.len)
-            .map(move |last| [0, last - 1, last].map(|step| self.corners[(farthest + step) % self.len].as_vec3()))
+        let farthest = (0..self.len)
+            .max_by(|&a, &b| self.corners[a].z.total_cmp(&self.corners[b].z))
+            .unwrap_or(0);
+        (2..self.len).map(move |last| {
+            [0, last - 1, last].map(|step| self.corners[(farthest + step) % self.len].as_vec3())
+        })
     }
 }

@@ -7,7 +7,8 @@ use super::blocks::Candidate;
 use super::setup::Setup;
 use super::{DepthPlane, Stamp, StampLog};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, kernel, mask_of,
+    Floats, FloatsExt, Ints, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask,
+    Uints, kernel, mask_of,
 };
 use crate::pipeline::tiles::{BLOCK, BLOCK_STRIDE, MAX_BLOCKS, Tile};
 use fearless_simd::Bytes;
@@ -16,7 +17,10 @@ const NO_TRIANGLE: u32 = u32::MAX;
 
 /// The depth test. A tie goes to the triangle that comes first in the scene.
 #[inline(always)]
-pub(in crate::pipeline) fn nearer<S: Simd>(new: (Floats<S>, Uints<S>), old: (Floats<S>, Uints<S>)) -> Mask<S> {
+pub(in crate::pipeline) fn nearer<S: Simd>(
+    new: (Floats<S>, Uints<S>),
+    old: (Floats<S>, Uints<S>),
+) -> Mask<S> {
     new.0.simd_gt(old.0) | (new.0.simd_eq(old.0) & new.1.simd_lt(old.1))
 }
 
@@ -28,13 +32,19 @@ pub(in crate::pipeline) struct Nearest {
 }
 
 impl Nearest {
-    const NOTHING: Self = Self { nearness: Lanes::splat(f32::NEG_INFINITY), id: Lanes::splat(NO_TRIANGLE) };
+    const NOTHING: Self = Self {
+        nearness: Lanes::splat(f32::NEG_INFINITY),
+        id: Lanes::splat(NO_TRIANGLE),
+    };
 
     /// The samples that pass the depth test. `nearness` is NaN where the triangle does not cover the sample.
     #[inline(always)]
     fn test<S: Simd>(&self, nearness: Floats<S>, id: u32) -> Mask<S> {
         let simd = nearness.simd;
-        nearer((nearness, Uints::splat(simd, id)), (self.nearness.load(simd), self.id.load(simd)))
+        nearer(
+            (nearness, Uints::splat(simd, id)),
+            (self.nearness.load(simd), self.id.load(simd)),
+        )
     }
 
     /// The same test, writing the winners. It takes the greater nearness and, of those that have it, the least id:
@@ -45,7 +55,10 @@ impl Nearest {
         let simd = nearness.simd;
         let (old, none) = (self.nearness.load(simd), Uints::splat(simd, NO_TRIANGLE));
         let new_id = nearness.simd_ge(old).select(Uints::splat(simd, id), none);
-        let winner = nearness.simd_gt(old).select(new_id, self.id.load(simd)).min(new_id);
+        let winner = nearness
+            .simd_gt(old)
+            .select(new_id, self.id.load(simd))
+            .min(new_id);
         self.nearness.store(nearness.at_least(old));
         self.id.store(winner);
         winner.simd_eq(id)
@@ -56,7 +69,10 @@ impl Nearest {
     #[inline(always)]
     fn record_in_order<S: Simd>(&mut self, nearness: Floats<S>, id: u32, outside: Ints<S>) -> bool {
         let (simd, outside) = (nearness.simd, outside.cast_unsigned());
-        let (last, id) = ((self.nearness.load(simd), self.id.load(simd)), Uints::splat(simd, id));
+        let (last, id) = (
+            (self.nearness.load(simd), self.id.load(simd)),
+            Uints::splat(simd, id),
+        );
         self.nearness.store(nearness.at_least(last.0));
         self.id.store((last.1 | !outside).min(id | outside));
         // Only a tie needs the ids.
@@ -81,7 +97,8 @@ impl DepthBuffer {
 
     pub fn clear<S: Simd, const SAMPLES: usize>(&mut self, simd: S, tile: &Tile) {
         kernel!(simd, {
-            self.0.resize(self.0.len().max(MAX_BLOCKS * SAMPLES), Nearest::NOTHING);
+            self.0
+                .resize(self.0.len().max(MAX_BLOCKS * SAMPLES), Nearest::NOTHING);
             let blocks = self.blocks_mut::<SAMPLES>();
             for row in tile.block_rows() {
                 blocks[row].as_flattened_mut().fill(Nearest::NOTHING);
@@ -89,14 +106,21 @@ impl DepthBuffer {
             // The last blocks may reach past the picture. Nothing is to win there.
             let [width, height] = [tile.pixels.width as usize, tile.pixels.height as usize];
             let [columns, rows] = tile.block_counts();
-            let (right, bottom) = (0x1111 * (0xf << (width % BLOCK) & 0xf), 0xffff << (height % BLOCK * BLOCK));
-            let last_column =
-                (0..rows).map(|row| (row * BLOCK_STRIDE + columns - 1, right)).filter(|_| width % BLOCK > 0);
-            let last_row =
-                (0..columns).map(|column| ((rows - 1) * BLOCK_STRIDE + column, bottom)).filter(|_| height % BLOCK > 0);
+            let (right, bottom) = (
+                0x1111 * (0xf << (width % BLOCK) & 0xf),
+                0xffff << (height % BLOCK * BLOCK),
+            );
+            let last_column = (0..rows)
+                .map(|row| (row * BLOCK_STRIDE + columns - 1, right))
+                .filter(|_| width % BLOCK > 0);
+            let last_row = (0..columns)
+                .map(|column| ((rows - 1) * BLOCK_STRIDE + column, bottom))
+                .filter(|_| height % BLOCK > 0);
             for (block, outside) in last_column.chain(last_row) {
                 for sample in &mut blocks[block] {
-                    sample.nearness.replace(mask_of(simd, outside), Floats::splat(simd, f32::INFINITY));
+                    sample
+                        .nearness
+                        .replace(mask_of(simd, outside), Floats::splat(simd, f32::INFINITY));
                 }
             }
         });
@@ -150,10 +174,14 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
 ) {
     kernel!(simd, {
         let blocks = depth.blocks_mut::<SAMPLES>();
-        let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) = match order.filter(|_| CHECK_ORDER) {
-            Some(order) => (order.last.blocks_mut(), &mut order.out_of_order[..MAX_BLOCKS]),
-            None => (&mut [], &mut []),
-        };
+        let (last, out_of_order): (&mut [[_; SAMPLES]], &mut [_]) =
+            match order.filter(|_| CHECK_ORDER) {
+                Some(order) => (
+                    order.last.blocks_mut(),
+                    &mut order.out_of_order[..MAX_BLOCKS],
+                ),
+                None => (&mut [], &mut []),
+            };
         let place = |index: usize| Stamp {
             block: candidates[index].block() as u16,
             pixels: 0,
@@ -172,8 +200,11 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                 for (sample, nearest) in blocks[block].iter_mut().enumerate() {
                     let c = &setup.c[sample];
                     // The sign bit of the three together is clear only if none is negative.
-                    let signs = (edges[0] + c[0].0[lane]) | (edges[1] + c[1].0[lane]) | (edges[2] + c[2].0[lane]);
-                    let nearness = plane.raised::<S, SAMPLES>(at_pixels, setup.rise[sample].0[lane]);
+                    let signs = (edges[0] + c[0].0[lane])
+                        | (edges[1] + c[1].0[lane])
+                        | (edges[2] + c[2].0[lane]);
+                    let nearness =
+                        plane.raised::<S, SAMPLES>(at_pixels, setup.rise[sample].0[lane]);
                     // A float with every bit set is NaN, which loses every comparison.
                     let outside = signs >> 31;
                     let nearness: Floats<S> = (nearness.bitcast::<Ints<S>>() | outside).bitcast();
@@ -183,7 +214,9 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                         nearest.test(nearness, plane.id)
                     };
                     passed[sample] = won.bits();
-                    if CHECK_ORDER && !last[block][sample].record_in_order(nearness, plane.id, outside) {
+                    if CHECK_ORDER
+                        && !last[block][sample].record_in_order(nearness, plane.id, outside)
+                    {
                         out_of_order[block] = true;
                     }
                 }

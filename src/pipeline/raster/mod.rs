@@ -100,8 +100,12 @@ impl Rasterizer {
         let in_order = job.draw.sprites.is_some() || broken.spoils_alpha_order();
         let blocks = self.candidates.list(simd, setup, in_order, job.hidden);
         match passing {
-            Passing::Write => depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log),
-            Passing::Log => depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log),
+            Passing::Write => {
+                depth::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, log)
+            }
+            Passing::Log => {
+                depth::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, log)
+            }
             Passing::Check(order) => {
                 depth::test::<S, SAMPLES, false, true>(simd, setup, blocks, depth, Some(order), log)
             }

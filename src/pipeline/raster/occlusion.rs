@@ -30,14 +30,20 @@ impl Occlusion {
     }
 
     /// Takes in the blocks that opaque triangles have been written to since the last call.
-    pub fn catch_up<S: Simd, const SAMPLES: usize>(&mut self, simd: S, depth: &DepthBuffer, written: &StampLog) {
+    pub fn catch_up<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        depth: &DepthBuffer,
+        written: &StampLog,
+    ) {
         kernel!(simd, {
             for stamp in &written.stamps()[self.stamps_seen..] {
                 let (block, mut farthest) = (stamp.block(), Floats::splat(simd, f32::INFINITY));
                 for sample in &depth.blocks::<SAMPLES>()[block] {
                     farthest = farthest.at_most(sample.nearness.load(simd));
                 }
-                self.farthest.as_flattened_mut()[block / LANES].0[block % LANES] = farthest.reduce_min();
+                self.farthest.as_flattened_mut()[block / LANES].0[block % LANES] =
+                    farthest.reduce_min();
             }
             self.stamps_seen = written.len;
         });
@@ -46,7 +52,9 @@ impl Occlusion {
     pub fn showing<S: Simd>(&mut self, simd: S, entry: &Entry, tile: &Tile) -> Showing<'_> {
         kernel!(simd, {
             let blocks_along = |axis: usize, start: u32, pixels: u32| {
-                let block = |pixel: u16| u32::from(pixel).saturating_sub(start).min(pixels - 1) as usize / BLOCK;
+                let block = |pixel: u16| {
+                    u32::from(pixel).saturating_sub(start).min(pixels - 1) as usize / BLOCK
+                };
                 block(entry.first[axis])..block(entry.last[axis]) + 1
             };
             let columns = blocks_along(0, tile.pixels.x, tile.pixels.width);
@@ -54,7 +62,10 @@ impl Occlusion {
             let (mut in_any_row, mut in_every_row) = (0, columns);
             for row in blocks_along(1, tile.pixels.y, tile.pixels.height) {
                 let [left, right] = &self.farthest[row];
-                let (left, right) = (left.load(simd).simd_gt(entry.nearness), right.load(simd).simd_gt(entry.nearness));
+                let (left, right) = (
+                    left.load(simd).simd_gt(entry.nearness),
+                    right.load(simd).simd_gt(entry.nearness),
+                );
                 let hidden = (u32::from(left.bits()) | u32::from(right.bits()) << LANES) & columns;
                 self.hidden.set_row(row, hidden);
                 (in_any_row, in_every_row) = (in_any_row | hidden, in_every_row & hidden);

@@ -17,11 +17,16 @@ pub(in crate::pipeline) const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 pub(super) const GUARD_BAND: i32 = 16_100;
 /// A little less, so that rounding cannot make the clipper move a vertex that a neighbour keeps.
 const SURELY_INSIDE: i32 = GUARD_BAND - 50;
-const _: () = assert!(Settings::MAX_SIDE as i32 / 2 < SURELY_INSIDE && GUARD_BAND * SUBPIXELS < 1 << 22);
+const _: () =
+    assert!(Settings::MAX_SIDE as i32 / 2 < SURELY_INSIDE && GUARD_BAND * SUBPIXELS < 1 << 22);
 
 /// The three corners of 16 triangles in clip space. Their `w` is [`Projector::w`].
 #[inline(always)]
-pub(in crate::pipeline) fn to_clip_space<S: Simd>(simd: S, batch: &Batch, projector: &Projector) -> [Vec3s<S>; 3] {
+pub(in crate::pipeline) fn to_clip_space<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    projector: &Projector,
+) -> [Vec3s<S>; 3] {
     let corners @ [a, middle, b] = transform(simd, batch, projector);
     if projector.topology == Topology::Triangles {
         return corners;
@@ -45,7 +50,11 @@ pub(in crate::pipeline) fn to_clip_space_untrimmed<S: Simd>(
     projector: &Projector,
 ) -> [Vec3s<S>; 3] {
     let corners = transform(simd, batch, projector);
-    if projector.topology == Topology::Triangles { corners } else { widen(corners, projector) }
+    if projector.topology == Topology::Triangles {
+        corners
+    } else {
+        widen(corners, projector)
+    }
 }
 
 #[inline(always)]
@@ -60,8 +69,10 @@ fn transform<S: Simd>(simd: S, batch: &Batch, projector: &Projector) -> [Vec3s<S
 
 #[inline(always)]
 fn trimmed<S: Simd>(end: Vec3s<S>, other: Vec3s<S>, near: f32) -> Vec3s<S> {
-    let on_plane =
-        Vec3s { z: Floats::splat(end.z.simd, near), ..other.lerp(end, (other.z - near) / (other.z - end.z)) };
+    let on_plane = Vec3s {
+        z: Floats::splat(end.z.simd, near),
+        ..other.lerp(end, (other.z - near) / (other.z - end.z))
+    };
     Vec3s::select(end.z.simd_lt(near) & other.z.simd_gt(near), on_plane, end)
 }
 
@@ -86,14 +97,30 @@ fn widen<S: Simd>([a, middle, b]: [Vec3s<S>; 3], projector: &Projector) -> [Vec3
     let (a_w, b_w) = (projector.w(a), projector.w(b));
     let (along, cap) = if projector.topology == Topology::Lines {
         (
-            Vec3s { x: (b.x * a_w - a.x * b_w) * pixels.x, y: (b.y * a_w - a.y * b_w) * pixels.y, z: zero }.normalize(),
+            Vec3s {
+                x: (b.x * a_w - a.x * b_w) * pixels.x,
+                y: (b.y * a_w - a.y * b_w) * pixels.y,
+                z: zero,
+            }
+            .normalize(),
             0.0,
         )
     } else {
-        (Vec3s { x: one, y: zero, z: zero }, 1.0)
+        (
+            Vec3s {
+                x: one,
+                y: zero,
+                z: zero,
+            },
+            1.0,
+        )
     };
     let ndc_per_stroke = (projector.half_stroke / pixels).extend(0.0);
-    let across = Vec3s { x: along.y, y: -along.x, z: zero } * ndc_per_stroke;
+    let across = Vec3s {
+        x: along.y,
+        y: -along.x,
+        z: zero,
+    } * ndc_per_stroke;
     let along = along * ndc_per_stroke * cap;
     let odd = odd_lanes(simd);
     [
@@ -116,10 +143,16 @@ pub(in crate::pipeline) struct OnScreen<S: Simd> {
 }
 
 #[inline(always)]
-pub(in crate::pipeline) fn to_screen<S: Simd>(clip: Vec3s<S>, projector: &Projector) -> OnScreen<S> {
+pub(in crate::pipeline) fn to_screen<S: Simd>(
+    clip: Vec3s<S>,
+    projector: &Projector,
+) -> OnScreen<S> {
     let per_w = 1.0 / projector.w(clip);
     let subpixels_per_ndc = projector.pixels_per_ndc * SUBPIXELS as f32;
-    let (x, y) = (clip.x * per_w * subpixels_per_ndc.x, clip.y * per_w * subpixels_per_ndc.y);
+    let (x, y) = (
+        clip.x * per_w * subpixels_per_ndc.x,
+        clip.y * per_w * subpixels_per_ndc.y,
+    );
     let guard = (SURELY_INSIDE * SUBPIXELS) as f32;
     let inside = x.abs().simd_le(guard)
         & y.abs().simd_le(guard)
@@ -127,7 +160,16 @@ pub(in crate::pipeline) fn to_screen<S: Simd>(clip: Vec3s<S>, projector: &Projec
         & clip.z.simd_le(projector.far);
     let (mut x, mut y) = (x.nearest_int(), y.nearest_int());
     if projector.broken.has(Break::SubPixelPrecision) {
-        (x, y) = ((x + SUBPIXELS / 2) & -SUBPIXELS, (y + SUBPIXELS / 2) & -SUBPIXELS);
+        (x, y) = (
+            (x + SUBPIXELS / 2) & -SUBPIXELS,
+            (y + SUBPIXELS / 2) & -SUBPIXELS,
+        );
     }
-    OnScreen { x, y, per_w, nearness: projector.nearness(clip.z, per_w), inside }
+    OnScreen {
+        x,
+        y,
+        per_w,
+        nearness: projector.nearness(clip.z, per_w),
+        inside,
+    }
 }

@@ -8,8 +8,8 @@ use super::clip::Piece;
 use super::project::{GUARD_BAND, OnScreen, SUBPIXEL_BITS, SUBPIXELS, to_clip_space, to_screen};
 use super::{DepthPlane, Job, plane};
 use crate::lanes::{
-    Floats, FloatsExt, Ints, LANES, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints, Vec3s,
-    dot_of_halves, kernel, lane_numbers, mask_of,
+    Floats, FloatsExt, Ints, LANES, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt,
+    SimdMask, Uints, Vec3s, dot_of_halves, kernel, lane_numbers, mask_of,
 };
 use crate::pipeline::Break;
 use crate::pipeline::tiles::{BLOCK, MIDDLE, packed_pixels_of_block};
@@ -22,14 +22,16 @@ const STEEPEST: i64 = 2 * GUARD_BAND as i64 * SUBPIXELS as i64;
 const WIDE_OF_TILE: i32 = 1 << 30;
 /// The most that an edge function changes between the tile's middle and any sample.
 const SWING: i64 = 2 * STEEPEST * (MIDDLE as i64 + 1);
-const _: () = assert!(SWING < WIDE_OF_TILE as i64 && WIDE_OF_TILE as i64 + SWING <= i32::MAX as i64);
+const _: () =
+    assert!(SWING < WIDE_OF_TILE as i64 && WIDE_OF_TILE as i64 + SWING <= i32::MAX as i64);
 const _: () = assert!(STEEPEST * SUBPIXELS as i64 <= i32::MAX as i64);
 
 /// A triangle is short if its box is smaller than this each way, in sub-pixels. Nearly all are, and they take less
 /// arithmetic for the same answers: `a` and `b` fit in 16 bits, and no product needs more than 32.
 const SHORT: i32 = 96 * SUBPIXELS;
 const _: () = assert!(SHORT <= i16::MAX as i32 && SHORT * SHORT < WIDE_OF_TILE);
-const _: () = assert!(2 * SHORT as i64 * (SHORT + (MIDDLE + 1) * SUBPIXELS) as i64 <= i32::MAX as i64);
+const _: () =
+    assert!(2 * SHORT as i64 * (SHORT + (MIDDLE + 1) * SUBPIXELS) as i64 <= i32::MAX as i64);
 
 /// Sixteen triangles, ready to be rasterized in one tile. Columns and rows count from the tile's [`MIDDLE`].
 #[derive(Default)]
@@ -66,8 +68,12 @@ impl Setup {
     /// Gives each triangle one depth, nearer the later it comes in the scene: as if there were no depth test.
     #[cold]
     pub fn stack_in_scene_order(&mut self) {
-        self.nearness.0 = self.id.0.map(|id| f32::from_bits(f32::MIN_POSITIVE.to_bits() + id.min(1 << 30)));
-        (self.nearest, self.slope, self.rise) = (self.nearness, Default::default(), Default::default());
+        self.nearness.0 = self
+            .id
+            .0
+            .map(|id| f32::from_bits(f32::MIN_POSITIVE.to_bits() + id.min(1 << 30)));
+        (self.nearest, self.slope, self.rise) =
+            (self.nearness, Default::default(), Default::default());
     }
 
     /// For each edge of one triangle, `a * column + b * row` at the pixels of a block.
@@ -116,35 +122,73 @@ pub(super) struct InSubpixels<'a> {
 impl<'a> InSubpixels<'a> {
     #[inline]
     pub fn new(job: &'a Job<'a>) -> Self {
-        let (middle, pixels, faces) = (job.tile.middle * SUBPIXELS as f32, job.tile.pixels, job.faces);
+        let (middle, pixels, faces) = (
+            job.tile.middle * SUBPIXELS as f32,
+            job.tile.pixels,
+            job.faces,
+        );
         // In left-handed view space a front face runs clockwise.
-        let (clockwise, anticlockwise) =
-            if job.draw.mirrored { (faces.back, faces.front) } else { (faces.front, faces.back) };
-        let last_pixel = [pixels.width as i32 - 1 - MIDDLE, pixels.height as i32 - 1 - MIDDLE];
+        let (clockwise, anticlockwise) = if job.draw.mirrored {
+            (faces.back, faces.front)
+        } else {
+            (faces.front, faces.back)
+        };
+        let last_pixel = [
+            pixels.width as i32 - 1 - MIDDLE,
+            pixels.height as i32 - 1 - MIDDLE,
+        ];
         let reach = (job.samples.reach() * SUBPIXELS as f32) as i32;
-        Self { job, middle: [middle.x as i32, middle.y as i32], last_pixel, reach, clockwise, anticlockwise }
+        Self {
+            job,
+            middle: [middle.x as i32, middle.y as i32],
+            last_pixel,
+            reach,
+            clockwise,
+            anticlockwise,
+        }
     }
 }
 
 /// Sets up the triangles that need no clipping, and returns the lanes of those that do.
-pub(super) fn whole_triangles<S: Simd>(simd: S, batch: &Batch, scaled: &InSubpixels, setup: &mut Setup) -> u16 {
+pub(super) fn whole_triangles<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    scaled: &InSubpixels,
+    setup: &mut Setup,
+) -> u16 {
     kernel!(simd, {
         let projector = &scaled.job.projector;
         let clip = to_clip_space(simd, batch, projector);
-        let corners = [to_screen(clip[0], projector), to_screen(clip[1], projector), to_screen(clip[2], projector)];
+        let corners = [
+            to_screen(clip[0], projector),
+            to_screen(clip[1], projector),
+            to_screen(clip[2], projector),
+        ];
         let whole = corners[0].inside & corners[1].inside & corners[2].inside;
         if set_up(corners, whole, scaled, setup) {
-            setup.id.store(Uints::from_slice(simd, &batch.numbers) + scaled.job.draw.first_id);
+            setup
+                .id
+                .store(Uints::from_slice(simd, &batch.numbers) + scaled.job.draw.first_id);
             setup.tag.store(lane_numbers(simd).cast_unsigned());
         }
         // An empty lane holds NaN, which is not equal to itself.
         let rest = !whole & clip[0].z.simd_eq(clip[0].z);
-        if rest.any_true() { (rest & !wholly_outside(clip, scaled)).bits() } else { 0 }
+        if rest.any_true() {
+            (rest & !wholly_outside(clip, scaled)).bits()
+        } else {
+            0
+        }
     })
 }
 
 /// Sets up the first 16 of `pieces`.
-pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, scaled: &InSubpixels, setup: &mut Setup) {
+pub(super) fn pieces<S: Simd>(
+    simd: S,
+    pieces: &[Piece],
+    batch: &Batch,
+    scaled: &InSubpixels,
+    setup: &mut Setup,
+) {
     kernel!(simd, {
         let (mut clip, mut present) = ([[Lanes::default(); 3]; 3], 0);
         for (lane, piece) in pieces.iter().take(LANES).enumerate() {
@@ -168,13 +212,20 @@ pub(super) fn pieces<S: Simd>(simd: S, pieces: &[Piece], batch: &Batch, scaled: 
 /// The triangles with all three corners beyond one plane of the tile's own frustum.
 #[inline(always)]
 fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], scaled: &InSubpixels) -> Mask<S> {
-    let Job { projector, tile, .. } = scaled.job;
+    let Job {
+        projector, tile, ..
+    } = scaled.job;
     let from = tile.middle - (MIDDLE + 2) as f32;
-    let to = tile.middle + glam::Vec2::new(scaled.last_pixel[0] as f32, scaled.last_pixel[1] as f32) + 2.0;
+    let to = tile.middle
+        + glam::Vec2::new(scaled.last_pixel[0] as f32, scaled.last_pixel[1] as f32)
+        + 2.0;
     let mut beyond = [Mask::splat(clip[0].x.simd, true); 6];
     for corner in clip {
-        let (x, y, w) =
-            (corner.x * projector.pixels_per_ndc.x, corner.y * projector.pixels_per_ndc.y, projector.w(corner));
+        let (x, y, w) = (
+            corner.x * projector.pixels_per_ndc.x,
+            corner.y * projector.pixels_per_ndc.y,
+            projector.w(corner),
+        );
         beyond[0] &= corner.z.simd_lt(projector.near);
         beyond[1] &= corner.z.simd_gt(projector.far);
         beyond[2] &= x.simd_lt(w * from.x);
@@ -187,10 +238,23 @@ fn wholly_outside<S: Simd>(clip: [Vec3s<S>; 3], scaled: &InSubpixels) -> Mask<S>
 
 /// Fills in all but ids and tags. Returns whether any lane is live.
 #[inline(always)]
-fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubpixels, setup: &mut Setup) -> bool {
+fn set_up<S: Simd>(
+    corners: [OnScreen<S>; 3],
+    mut live: Mask<S>,
+    scaled: &InSubpixels,
+    setup: &mut Setup,
+) -> bool {
     let [p, q, r] = corners;
-    let x = [p.x - scaled.middle[0], q.x - scaled.middle[0], r.x - scaled.middle[0]];
-    let y = [p.y - scaled.middle[1], q.y - scaled.middle[1], r.y - scaled.middle[1]];
+    let x = [
+        p.x - scaled.middle[0],
+        q.x - scaled.middle[0],
+        r.x - scaled.middle[0],
+    ];
+    let y = [
+        p.y - scaled.middle[1],
+        q.y - scaled.middle[1],
+        r.y - scaled.middle[1],
+    ];
 
     // Drop the triangles whose box holds no sample of this tile.
     let simd = p.x.simd;
@@ -216,8 +280,8 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
     }
     let (clockwise, anticlockwise) = (area.simd_gt(0.0), area.simd_lt(0.0));
 
-    live &=
-        (clockwise & Mask::splat(simd, scaled.clockwise)) | (anticlockwise & Mask::splat(simd, scaled.anticlockwise));
+    live &= (clockwise & Mask::splat(simd, scaled.clockwise))
+        | (anticlockwise & Mask::splat(simd, scaled.anticlockwise));
     setup.live = live.bits();
     if setup.live == 0 {
         return false;
@@ -226,23 +290,44 @@ fn set_up<S: Simd>(corners: [OnScreen<S>; 3], mut live: Mask<S>, scaled: &InSubp
     for edge in 0..3 {
         let next = (edge + 1) % 3;
         let (a, b) = (y[edge] - y[next], x[next] - x[edge]);
-        set_up_edge(edge, [clockwise.select(a, -a), clockwise.select(b, -b)], [x[edge], y[edge]], scaled, setup);
+        set_up_edge(
+            edge,
+            [clockwise.select(a, -a), clockwise.select(b, -b)],
+            [x[edge], y[edge]],
+            scaled,
+            setup,
+        );
     }
 
-    let (dx, dy): ([Floats<S>; 2], [Floats<S>; 2]) =
-        ([dx[0].to_float(), dx[1].to_float()], [dy[0].to_float(), dy[1].to_float()]);
-    let (rise, per_area) = ([q.nearness - p.nearness, r.nearness - p.nearness], SUBPIXELS as f32 / area);
-    let slope = [(rise[0] * dy[1] - rise[1] * dy[0]) * per_area, (rise[1] * dx[0] - rise[0] * dx[1]) * per_area];
+    let (dx, dy): ([Floats<S>; 2], [Floats<S>; 2]) = (
+        [dx[0].to_float(), dx[1].to_float()],
+        [dy[0].to_float(), dy[1].to_float()],
+    );
+    let (rise, per_area) = (
+        [q.nearness - p.nearness, r.nearness - p.nearness],
+        SUBPIXELS as f32 / area,
+    );
+    let slope = [
+        (rise[0] * dy[1] - rise[1] * dy[0]) * per_area,
+        (rise[1] * dx[0] - rise[0] * dx[1]) * per_area,
+    ];
     setup.slope[0].store(slope[0]);
     setup.slope[1].store(slope[1]);
     let samples = scaled.job.samples;
-    for (sample, rise) in setup.rise.iter_mut().enumerate().take(samples.positions().len()) {
+    for (sample, rise) in setup
+        .rise
+        .iter_mut()
+        .enumerate()
+        .take(samples.positions().len())
+    {
         rise.store(plane::rise(slope, samples.offset(sample)));
     }
     setup.origin[0].store(x[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.origin[1].store(y[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.nearness.store(p.nearness);
-    setup.nearest.store(p.nearness.at_least(q.nearness).at_least(r.nearness));
+    setup
+        .nearest
+        .store(p.nearness.at_least(q.nearness).at_least(r.nearness));
     true
 }
 
@@ -264,7 +349,11 @@ fn set_up_edge<S: Simd>(
 
     // The function at the tile's middle, of which a long edge keeps only the low 32 bits.
     let at_middle = right_or_bottom.to_vector() - (a * start[0] + b * start[1]);
-    let c = if setup.short { at_middle >> SUBPIXEL_BITS } else { c_of_long_edge([a, b], start, at_middle) };
+    let c = if setup.short {
+        at_middle >> SUBPIXEL_BITS
+    } else {
+        c_of_long_edge([a, b], start, at_middle)
+    };
 
     let mut greatest = c;
     setup.c[0][edge].store(c);
@@ -286,8 +375,15 @@ fn set_up_edge<S: Simd>(
 /// Splits the way from `start` to the tile's middle into whole pixels and a part within half a pixel. The part's
 /// share of the function fits in 32 bits. So does the rest once it is divided, unless the edge passes wide of the tile.
 #[inline(always)]
-fn c_of_long_edge<S: Simd>([a, b]: [Ints<S>; 2], start: [Ints<S>; 2], at_middle: Ints<S>) -> Ints<S> {
-    let whole = [(SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS, (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS];
+fn c_of_long_edge<S: Simd>(
+    [a, b]: [Ints<S>; 2],
+    start: [Ints<S>; 2],
+    at_middle: Ints<S>,
+) -> Ints<S> {
+    let whole = [
+        (SUBPIXELS / 2 - start[0]) >> SUBPIXEL_BITS,
+        (SUBPIXELS / 2 - start[1]) >> SUBPIXEL_BITS,
+    ];
     let of_whole = a * whole[0] + b * whole[1];
     let of_part = at_middle - (of_whole << SUBPIXEL_BITS);
     let (estimate, fits) = estimate_of_products([a, b], whole);

@@ -77,14 +77,21 @@ impl StampLog {
         if self.stamps.len() < end || self.samples.len() < end * SAMPLES {
             self.grow(end, SAMPLES);
         }
-        let (stamps, samples) = (&mut self.stamps[self.len..end], &mut self.samples.as_chunks_mut().0[self.len..end]);
+        let (stamps, samples) = (
+            &mut self.stamps[self.len..end],
+            &mut self.samples.as_chunks_mut().0[self.len..end],
+        );
         for (index, samples) in samples.iter_mut().enumerate() {
             test(index, samples);
         }
         let (mut kept, mut lanes) = (0, 0);
         for index in 0..count {
-            let stamp =
-                Stamp { pixels: samples[index].iter().fold(0, |pixels, sample| pixels | sample), ..place(index) };
+            let stamp = Stamp {
+                pixels: samples[index]
+                    .iter()
+                    .fold(0, |pixels, sample| pixels | sample),
+                ..place(index)
+            };
             stamps[kept] = stamp;
             if SAMPLES > 1 {
                 samples[kept] = samples[index];
@@ -98,8 +105,10 @@ impl StampLog {
 
     #[cold]
     fn grow(&mut self, stamps: usize, samples: usize) {
-        self.stamps.resize(self.stamps.len().max(stamps * 2), Stamp::default());
-        self.samples.resize(self.samples.len().max(stamps * 2 * samples), 0);
+        self.stamps
+            .resize(self.stamps.len().max(stamps * 2), Stamp::default());
+        self.samples
+            .resize(self.samples.len().max(stamps * 2 * samples), 0);
     }
 
     /// Keeps a triangle's depth plane, and returns what to add to its stamps' tag.
@@ -112,7 +121,12 @@ impl StampLog {
     #[inline]
     pub fn close_visit(&mut self, draw: u32, batch: u32, lanes: u16, start: usize) {
         if self.len > start {
-            self.visits.push(Visit { draw, batch, lanes, stamps: start as u32..self.len as u32 });
+            self.visits.push(Visit {
+                draw,
+                batch,
+                lanes,
+                stamps: start as u32..self.len as u32,
+            });
         }
     }
 
@@ -138,7 +152,11 @@ impl StampLog {
     /// For each sample of a stamp, a bit for each pixel.
     #[inline(always)]
     pub fn samples<const SAMPLES: usize>(&self, index: usize, stamp: Stamp) -> [u16; SAMPLES] {
-        if SAMPLES > 1 { self.samples.as_chunks().0[index] } else { [stamp.pixels; SAMPLES] }
+        if SAMPLES > 1 {
+            self.samples.as_chunks().0[index]
+        } else {
+            [stamp.pixels; SAMPLES]
+        }
     }
 
     #[inline(always)]

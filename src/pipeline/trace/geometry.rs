@@ -30,18 +30,37 @@ impl Renderer {
         settings: &Settings,
         source: PointSource,
     ) -> Result<Option<PointTrace>, RenderError> {
-        with_draws(scene, view, settings, |objects, draws, screen| match source {
-            PointSource::Vertex { node, part, index } => {
-                let draw =
-                    draws.iter().find(|draw| (draw.node, draw.part) == (node, part) && draw.sprites.is_none())?;
-                Some(trace_vertex(*draw.mesh.positions().get(index as usize)?, 0, draw, objects, screen))
-            }
-            PointSource::World(point) => {
-                let view_from_point = screen.view_from_world * Transform::from_translation(point);
-                let projector = Projector::of_triangles(&view_from_point.as_affine3(), screen);
-                Some(trace(point, Transform::IDENTITY, Vec3::ZERO, &projector, screen))
-            }
-        })
+        with_draws(
+            scene,
+            view,
+            settings,
+            |objects, draws, screen| match source {
+                PointSource::Vertex { node, part, index } => {
+                    let draw = draws.iter().find(|draw| {
+                        (draw.node, draw.part) == (node, part) && draw.sprites.is_none()
+                    })?;
+                    Some(trace_vertex(
+                        *draw.mesh.positions().get(index as usize)?,
+                        0,
+                        draw,
+                        objects,
+                        screen,
+                    ))
+                }
+                PointSource::World(point) => {
+                    let view_from_point =
+                        screen.view_from_world * Transform::from_translation(point);
+                    let projector = Projector::of_triangles(&view_from_point.as_affine3(), screen);
+                    Some(trace(
+                        point,
+                        Transform::IDENTITY,
+                        Vec3::ZERO,
+                        &projector,
+                        screen,
+                    ))
+                }
+            },
+        )
     }
 
     /// Follows a triangle through clipping, snapping and culling. `None` if the scene has no such triangle.
@@ -57,16 +76,27 @@ impl Renderer {
     ) -> Result<Option<TriangleTrace>, RenderError> {
         with_draws(scene, view, settings, |objects, draws, screen| {
             let number = triangle.triangle;
-            let draw = draws.iter().find(|draw| triangle_ref(draw, number) == triangle)?;
+            let draw = draws
+                .iter()
+                .find(|draw| triangle_ref(draw, number) == triangle)?;
             let (batch, lane) = batch_with(draw, number)?;
             let shape = Shape::of(&batch, lane, draw, screen);
-            let vertices = draw.mesh.triangle(if draw.sprites.is_some() { number % 2 } else { number });
+            let vertices = draw.mesh.triangle(if draw.sprites.is_some() {
+                number % 2
+            } else {
+                number
+            });
             Some(TriangleTrace {
                 triangle,
                 vertices: vertices.map(|vertex| vertex as u32),
-                corners: vertices
-                    .map(|vertex| trace_vertex(draw.mesh.positions()[vertex], number, draw, objects, screen)),
-                culled: !if shape.front_facing { draw.faces.front } else { draw.faces.back },
+                corners: vertices.map(|vertex| {
+                    trace_vertex(draw.mesh.positions()[vertex], number, draw, objects, screen)
+                }),
+                culled: !if shape.front_facing {
+                    draw.faces.front
+                } else {
+                    draw.faces.back
+                },
                 was_clipped: shape.was_clipped,
                 front_facing: shape.front_facing,
                 polygon: shape.polygon,
@@ -83,41 +113,76 @@ fn with_draws<T>(
     trace: impl FnOnce(&Objects, &[Draw], &Screen) -> Option<T>,
 ) -> Result<Option<T>, RenderError> {
     settings.check()?;
-    let (objects, settings) = (Objects::of(scene, 1, &mut Tally::default())?, Settings { region: None, ..*settings });
-    let Some(mut screen) = Screen::new(view, &settings, Pass::Colour { ceiling: 1.0 })? else { return Ok(None) };
+    let (objects, settings) = (
+        Objects::of(scene, 1, &mut Tally::default())?,
+        Settings {
+            region: None,
+            ..*settings
+        },
+    );
+    let Some(mut screen) = Screen::new(view, &settings, Pass::Colour { ceiling: 1.0 })? else {
+        return Ok(None);
+    };
     let draws = place(&objects, &screen);
     screen.fit_depth_range(depth_ranges(&draws));
     Ok(trace(&objects, &draws, &screen))
 }
 
 pub(super) fn triangle_ref(draw: &Draw, triangle: u32) -> TriangleRef {
-    TriangleRef { node: draw.node, part: draw.sprites.is_none().then_some(draw.part), triangle }
+    TriangleRef {
+        node: draw.node,
+        part: draw.sprites.is_none().then_some(draw.part),
+        triangle,
+    }
 }
 
 /// A batch that holds a draw's triangle, and its lane there.
 fn batch_with(draw: &Draw, number: u32) -> Option<(Batch, usize)> {
     if let Some(sprites) = &draw.sprites {
-        let sprite = Some(number / 2).filter(|&sprite| (sprite as usize) < sprites.squares.len())?;
-        return Some((*draw.batch(0, &[Handful::of([sprite])]).positions(), number as usize % 2));
+        let sprite =
+            Some(number / 2).filter(|&sprite| (sprite as usize) < sprites.squares.len())?;
+        return Some((
+            *draw.batch(0, &[Handful::of([sprite])]).positions(),
+            number as usize % 2,
+        ));
     }
-    draw.clusters
-        .batches
-        .iter()
-        .find_map(|batch| Some((*batch, (0..LANES).find(|&lane| batch.numbers[lane] == number && batch.holds(lane))?)))
+    draw.clusters.batches.iter().find_map(|batch| {
+        Some((
+            *batch,
+            (0..LANES).find(|&lane| batch.numbers[lane] == number && batch.holds(lane))?,
+        ))
+    })
 }
 
 /// `triangle` tells which sprite is meant, if the draw is of particles.
-fn trace_vertex(position: Vec3, triangle: u32, draw: &Draw, objects: &Objects, screen: &Screen) -> PointTrace {
+fn trace_vertex(
+    position: Vec3,
+    triangle: u32,
+    draw: &Draw,
+    objects: &Objects,
+    screen: &Screen,
+) -> PointTrace {
     let (world_from_model, projected) = match &draw.sprites {
         Some(sprites) => {
             let square = &sprites.squares[triangle as usize / 2];
-            let [x, y] = [square.across, square.across.perp()].map(|axis| axis.as_dvec2().extend(0.0));
-            let view_from_model = Transform::from_cols(x, y, DVec3::Z * x.length(), square.centre.as_dvec3());
-            (screen.camera.world_from_view * view_from_model, square.point(position.truncate()))
+            let [x, y] =
+                [square.across, square.across.perp()].map(|axis| axis.as_dvec2().extend(0.0));
+            let view_from_model =
+                Transform::from_cols(x, y, DVec3::Z * x.length(), square.centre.as_dvec3());
+            (
+                screen.camera.world_from_view * view_from_model,
+                square.point(position.truncate()),
+            )
         }
         None => (objects.world_from_node(draw.node), position),
     };
-    trace(position.as_dvec3(), world_from_model, projected, &Projector::new(draw, screen), screen)
+    trace(
+        position.as_dvec3(),
+        world_from_model,
+        projected,
+        &Projector::new(draw, screen),
+        screen,
+    )
 }
 
 /// `projected` is the same point in the space that `projector` starts from.
@@ -130,8 +195,10 @@ fn trace(
 ) -> PointTrace {
     let world = world_from_model.transform_point3(model);
     let in_clip_space = plainly!(simd => Vec3s::splat(simd, projected).transformed(&projector.clip_from_model).lane(0));
-    let (clip, (snapped, inside)) =
-        (clip_point(in_clip_space.as_dvec3(), projector), snap(in_clip_space, projector, screen));
+    let (clip, (snapped, inside)) = (
+        clip_point(in_clip_space.as_dvec3(), projector),
+        snap(in_clip_space, projector, screen),
+    );
     let ndc = (clip.w > 0.0).then(|| clip.ndc());
     PointTrace {
         model,
@@ -149,7 +216,12 @@ fn trace(
 }
 
 fn clip_point(DVec3 { x, y, z }: DVec3, projector: &Projector) -> ClipPoint {
-    ClipPoint { x, y, z, w: if projector.perspective { z } else { 1.0 } }
+    ClipPoint {
+        x,
+        y,
+        z,
+        w: if projector.perspective { z } else { 1.0 },
+    }
 }
 
 /// The snapped vertex, and whether it can do without clipping.
@@ -174,25 +246,37 @@ impl Shape {
     pub fn of(batch: &Batch, lane: usize, draw: &Draw, screen: &Screen) -> Self {
         let projector = Projector::new(draw, screen);
         let clip = plainly!(simd => to_clip_space(simd, batch, &projector).map(|corner| corner.lane(lane)));
-        let was_clipped = clip.iter().any(|&corner| !snap(corner, &projector, screen).1);
+        let was_clipped = clip
+            .iter()
+            .any(|&corner| !snap(corner, &projector, screen).1);
         let (polygon, pieces) = if was_clipped {
             let polygon = Polygon::clipped(clip, &projector);
             (polygon.corners().to_vec(), polygon.fan().collect())
         } else {
             (clip.map(|corner| corner.as_dvec3()).to_vec(), vec![clip])
         };
-        let snapped =
-            |piece: [Vec3; 3]| SnappedTriangle { corners: piece.map(|corner| snap(corner, &projector, screen).0) };
+        let snapped = |piece: [Vec3; 3]| SnappedTriangle {
+            corners: piece.map(|corner| snap(corner, &projector, screen).0),
+        };
         let pieces: Vec<_> = pieces.into_iter().map(snapped).collect();
         let clockwise = match pieces.iter().map(SnappedTriangle::double_area).sum() {
             0 => {
-                let [a, b, c] =
-                    clip.map(|corner| clip_point(corner.as_dvec3(), &projector)).map(|p| DVec3::new(p.x, p.y, p.w));
+                let [a, b, c] = clip
+                    .map(|corner| clip_point(corner.as_dvec3(), &projector))
+                    .map(|p| DVec3::new(p.x, p.y, p.w));
                 a.dot(b.cross(c)) < 0.0
             }
             area => area > 0i64,
         };
-        let polygon = polygon.into_iter().map(|corner| clip_point(corner, &projector)).collect();
-        Self { was_clipped, front_facing: clockwise != draw.mirrored, polygon, pieces }
+        let polygon = polygon
+            .into_iter()
+            .map(|corner| clip_point(corner, &projector))
+            .collect();
+        Self {
+            was_clipped,
+            front_facing: clockwise != draw.mirrored,
+            polygon,
+            pieces,
+        }
     }
 }

@@ -9,6 +9,6 @@ mod pixel;
 mod records;
 
 pub use records::{
-    BlendStep, Edge, Fate, FragmentTrace, LightShare, PixelTrace, PointSource, PointTrace, SampleTrace, Snapped,
-    SnappedTriangle, TriangleRef, TriangleTrace,
+    BlendStep, Edge, Fate, FragmentTrace, LightShare, PixelTrace, PointSource, PointTrace,
+    SampleTrace, Snapped, SnappedTriangle, TriangleRef, TriangleTrace,
 };

@@ -35,30 +35,81 @@ impl Renderer {
         settings: &Settings,
         pixel @ [x, y]: [u32; 2],
     ) -> Result<PixelTrace, RenderError> {
-        let mut settings = Settings { region: Some(Rect { x, y, width: 1, height: 1 }), ..*settings };
+        let mut settings = Settings {
+            region: Some(Rect {
+                x,
+                y,
+                width: 1,
+                height: 1,
+            }),
+            ..*settings
+        };
         let mut rgba = [[0; 4]];
         self.render_into(scene, views, &settings, &mut rgba)?;
         if !settings.look.shows_materials() {
             settings.look = Default::default();
         }
         let view = views.iter().rposition(|view| view.viewport.contains(x, y));
-        let (resolved, encoded) =
-            (crate::pipeline::screen::premultiplied(settings.background), settings.background.to_srgb8());
-        let mut trace =
-            PixelTrace { pixel, view, fragments: vec![], samples: vec![], resolved, encoded, rgba: rgba[0] };
-        let Some(view) = view.map(|view| &views[view]) else { return Ok(trace) };
+        let (resolved, encoded) = (
+            crate::pipeline::screen::premultiplied(settings.background),
+            settings.background.to_srgb8(),
+        );
+        let mut trace = PixelTrace {
+            pixel,
+            view,
+            fragments: vec![],
+            samples: vec![],
+            resolved,
+            encoded,
+            rgba: rgba[0],
+        };
+        let Some(view) = view.map(|view| &views[view]) else {
+            return Ok(trace);
+        };
 
         // A second frame, in which nothing is culled or cut by depth, finds the triangles that the real one drops.
-        let open_settings =
-            Settings { cull: Cull::None, shadows: false, look: crate::pipeline::Look::Unlit, ..settings };
+        let open_settings = Settings {
+            cull: Cull::None,
+            shadows: false,
+            look: crate::pipeline::Look::Unlit,
+            ..settings
+        };
         let near = view.camera.near.filter(|&near| near < 0.0);
-        let open_view = View { camera: Camera { near, far: None, ..view.camera }, ..*view };
-        let (objects, mut buffers) =
-            (Objects::of(scene, 1, &mut Tally::default())?, [Buffers::default(), Buffers::default()]);
-        let real = prepare_frame(&objects, view, &settings, PASS, &mut buffers[0], &mut Tally::default())?;
-        let open = prepare_frame(&objects, &open_view, &open_settings, PASS, &mut buffers[1], &mut Tally::default())?;
+        let open_view = View {
+            camera: Camera {
+                near,
+                far: None,
+                ..view.camera
+            },
+            ..*view
+        };
+        let (objects, mut buffers) = (
+            Objects::of(scene, 1, &mut Tally::default())?,
+            [Buffers::default(), Buffers::default()],
+        );
+        let real = prepare_frame(
+            &objects,
+            view,
+            &settings,
+            PASS,
+            &mut buffers[0],
+            &mut Tally::default(),
+        )?;
+        let open = prepare_frame(
+            &objects,
+            &open_view,
+            &open_settings,
+            PASS,
+            &mut buffers[1],
+            &mut Tally::default(),
+        )?;
         if let (Some(real), Some(open)) = (&real, &open) {
-            let tracer = Tracer { real, open, buffers: &buffers, tile: real.screen.tiles.tile(0) };
+            let tracer = Tracer {
+                real,
+                open,
+                buffers: &buffers,
+                tile: real.screen.tiles.tile(0),
+            };
             dispatch!(real.screen.level, simd => match settings.samples {
                 Samples::One => tracer.trace::<_, 1>(simd, &mut trace),
                 Samples::Four => tracer.trace::<_, 4>(simd, &mut trace),
@@ -91,7 +142,10 @@ impl Found {
     /// Its batch's number, and the tile's handfuls: a particle gets one to itself.
     fn alone(&self, frame: &Frame) -> (usize, [Handful; 1]) {
         let is_sprite = frame.draws[self.draw as usize].sprites.is_some();
-        (if is_sprite { 0 } else { self.batch as usize }, [Handful::of([self.batch])])
+        (
+            if is_sprite { 0 } else { self.batch as usize },
+            [Handful::of([self.batch])],
+        )
     }
 }
 
@@ -101,44 +155,79 @@ type Cover<const SAMPLES: usize> = [Option<f32>; SAMPLES];
 impl Tracer<'_> {
     fn trace<S: Simd, const SAMPLES: usize>(&self, simd: S, trace: &mut PixelTrace) {
         let (mut drawn, mut pixels) = (Worker::default(), [[0f32; 4]; 4 * MAX_TILE]);
-        draw_tile::<S, SAMPLES, _>(simd, &mut drawn, self.real, &self.buffers[0].bins, &self.tile, &mut pixels);
+        draw_tile::<S, SAMPLES, _>(
+            simd,
+            &mut drawn,
+            self.real,
+            &self.buffers[0].bins,
+            &self.tile,
+            &mut pixels,
+        );
         trace.encoded = encode_one(simd.level(), pixels[0]);
-        trace.resolved = drawn.canvas.resolved::<S, SAMPLES>(simd, 0).map_or(trace.resolved, first_lane);
+        trace.resolved = drawn
+            .canvas
+            .resolved::<S, SAMPLES>(simd, 0)
+            .map_or(trace.resolved, first_lane);
         let centre = trace.centre();
         let positions = Samples::of_count(SAMPLES).positions();
-        let position =
-            |sample: usize| [0, 1].map(|axis| centre[axis] + i64::from(positions[sample][axis] * SUBPIXELS / 16));
+        let position = |sample: usize| {
+            [0, 1].map(|axis| centre[axis] + i64::from(positions[sample][axis] * SUBPIXELS / 16))
+        };
 
         let mut probe = Worker::default();
         probe.depth.clear::<S, SAMPLES>(simd, &self.tile);
         let found = self.find_all::<S, SAMPLES>(simd, &mut probe).into_iter();
-        let examine = |found| Some((found, self.examine::<S, SAMPLES>(simd, &mut probe, found, centre, &position)?));
+        let examine = |found| {
+            Some((
+                found,
+                self.examine::<S, SAMPLES>(simd, &mut probe, found, centre, &position)?,
+            ))
+        };
         let mut examined: Vec<_> = found.filter_map(examine).collect();
         examined.sort_by(|a, b| a.1.depth.total_cmp(&b.1.depth));
-        let place_of_id: std::collections::BTreeMap<_, _> =
-            examined.iter().enumerate().map(|(at, (found, _))| (found.id, at)).collect();
+        let place_of_id: std::collections::BTreeMap<_, _> = examined
+            .iter()
+            .enumerate()
+            .map(|(at, (found, _))| (found.id, at))
+            .collect();
         trace.fragments = examined.into_iter().map(|(_, fragment)| fragment).collect();
 
         for sample in 0..SAMPLES {
-            let winner = place_of_id.get(&drawn.depth.blocks::<SAMPLES>()[0][sample].id.0[0]).copied();
-            let start = winner.map_or(self.real.screen.background(), |winner| trace.fragments[winner].colour);
+            let winner = place_of_id
+                .get(&drawn.depth.blocks::<SAMPLES>()[0][sample].id.0[0])
+                .copied();
+            let start = winner.map_or(self.real.screen.background(), |winner| {
+                trace.fragments[winner].colour
+            });
             let mut colour = start;
             let mut blends = Vec::new();
-            for fragment in blend_order::<S, SAMPLES>(simd, &drawn, sample).iter().filter_map(|id| place_of_id.get(id))
+            for fragment in blend_order::<S, SAMPLES>(simd, &drawn, sample)
+                .iter()
+                .filter_map(|id| place_of_id.get(id))
             {
-                let [front, behind] =
-                    [trace.fragments[*fragment].colour, colour].map(|c| Rgbas::load(simd, &c.map(Lanes::splat)));
+                let [front, behind] = [trace.fragments[*fragment].colour, colour]
+                    .map(|c| Rgbas::load(simd, &c.map(Lanes::splat)));
                 colour = first_lane(front.over(behind));
-                blends.push(BlendStep { fragment: *fragment, result: colour });
+                blends.push(BlendStep {
+                    fragment: *fragment,
+                    result: colour,
+                });
                 trace.fragments[*fragment].fates[sample] = Fate::Blended;
             }
             for (at, fragment) in trace.fragments.iter_mut().enumerate() {
                 if fragment.fates[sample] == Fate::Won && winner != Some(at) {
-                    fragment.fates[sample] = winner.map_or(Fate::Culled, |to| Fate::LostDepthTest { to });
+                    fragment.fates[sample] =
+                        winner.map_or(Fate::Culled, |to| Fate::LostDepthTest { to });
                 }
             }
             let colour = first_lane(drawn.canvas.sample(simd, 0, sample));
-            trace.samples.push(SampleTrace { subpixel: position(sample), winner, start, blends, colour });
+            trace.samples.push(SampleTrace {
+                subpixel: position(sample),
+                winner,
+                start,
+                blends,
+                colour,
+            });
         }
     }
 
@@ -147,10 +236,18 @@ impl Tracer<'_> {
         for (frame, buffers) in [self.real, self.open].into_iter().zip(self.buffers) {
             for entry in buffers.bins.of(self.tile.number).flatten() {
                 for batch in entry.batches().map(|batch| batch as u32) {
-                    let any = Found { id: 0, draw: entry.draw, batch, lane: 0 };
+                    let any = Found {
+                        id: 0,
+                        draw: entry.draw,
+                        batch,
+                        lane: 0,
+                    };
                     self.rasterize::<S, SAMPLES>(simd, probe, frame, any, Faces::BOTH);
-                    let of_stamp =
-                        |&stamp: &Stamp| Found { id: probe.drawn.plane(stamp).id, lane: stamp.lane(), ..any };
+                    let of_stamp = |&stamp: &Stamp| Found {
+                        id: probe.drawn.plane(stamp).id,
+                        lane: stamp.lane(),
+                        ..any
+                    };
                     found.extend(probe.drawn.stamps().iter().map(of_stamp));
                 }
             }
@@ -199,11 +296,21 @@ impl Tracer<'_> {
         faces: Faces,
     ) -> Cover<SAMPLES> {
         self.rasterize::<S, SAMPLES>(simd, probe, frame, found, faces);
-        let stamps = probe.drawn.stamps().iter().enumerate().filter(|(_, stamp)| stamp.lane() == found.lane);
+        let stamps = probe
+            .drawn
+            .stamps()
+            .iter()
+            .enumerate()
+            .filter(|(_, stamp)| stamp.lane() == found.lane);
         std::array::from_fn(|sample| {
-            let (_, &stamp) =
-                stamps.clone().find(|&(index, &stamp)| probe.drawn.samples::<SAMPLES>(index, stamp)[sample] != 0)?;
-            Some(stored_depth::<S, SAMPLES>(simd, probe.drawn.plane(stamp), sample))
+            let (_, &stamp) = stamps.clone().find(|&(index, &stamp)| {
+                probe.drawn.samples::<SAMPLES>(index, stamp)[sample] != 0
+            })?;
+            Some(stored_depth::<S, SAMPLES>(
+                simd,
+                probe.drawn.plane(stamp),
+                sample,
+            ))
         })
     }
 
@@ -222,10 +329,20 @@ impl Tracer<'_> {
         let unclipped = self.cover::<S, SAMPLES>(simd, probe, self.open, found, Faces::BOTH);
         let (number, handfuls) = &found.alone(self.real);
         let batch = draw.batch(*number, handfuls);
-        let screen = if unculled.iter().any(Option::is_some) { &self.real.screen } else { &self.open.screen };
+        let screen = if unculled.iter().any(Option::is_some) {
+            &self.real.screen
+        } else {
+            &self.open.screen
+        };
         let shape = Shape::of(batch.positions(), found.lane, draw, screen);
-        let covers_any = |piece: &&super::SnappedTriangle| (0..SAMPLES).any(|sample| piece.covers(position(sample)));
-        let snapped = *shape.pieces.iter().find(covers_any).or(shape.pieces.first())?;
+        let covers_any = |piece: &&super::SnappedTriangle| {
+            (0..SAMPLES).any(|sample| piece.covers(position(sample)))
+        };
+        let snapped = *shape
+            .pieces
+            .iter()
+            .find(covers_any)
+            .or(shape.pieces.first())?;
 
         let mut fragment = FragmentTrace {
             triangle: triangle_ref(draw, found.id - draw.first_id),
@@ -252,20 +369,46 @@ impl Tracer<'_> {
             lights: Vec::new(),
             colour: [0.0; 4],
         };
-        let stamps = &[Stamp { block: 0, pixels: 1, tag: found.lane as u32 }];
-        let visits = &[Visit { draw: found.draw, batch: *number as u32, lanes: 1 << found.lane, stamps: 0..1 }];
-        let work = |wanted| Work { frame: self.real, tile: &self.tile, visits, stamps, handfuls, wanted };
-        probe.packer.for_each_strip(simd, work(Wanted::Inspection), &mut |strip| {
-            let [second, third] = strip.fragments.barycentrics.each_ref().map(|share| share.0[0]);
-            fragment.barycentrics = [1.0 - second - third, second, third];
-            (fragment.depth, fragment.uv) = (strip.fragments.depth.0[0], strip.base_coordinates().at(0));
-            fragment.mip_level = mip_level(simd, &strip).map(|levels| levels.0[0]);
-        });
-        probe.packer.for_each_strip(simd, work(Wanted::Colour), &mut |strip| {
-            self.shade(simd, &strip, &mut probe.shaded, &mut fragment);
-        });
+        let stamps = &[Stamp {
+            block: 0,
+            pixels: 1,
+            tag: found.lane as u32,
+        }];
+        let visits = &[Visit {
+            draw: found.draw,
+            batch: *number as u32,
+            lanes: 1 << found.lane,
+            stamps: 0..1,
+        }];
+        let work = |wanted| Work {
+            frame: self.real,
+            tile: &self.tile,
+            visits,
+            stamps,
+            handfuls,
+            wanted,
+        };
+        probe
+            .packer
+            .for_each_strip(simd, work(Wanted::Inspection), &mut |strip| {
+                let [second, third] = strip
+                    .fragments
+                    .barycentrics
+                    .each_ref()
+                    .map(|share| share.0[0]);
+                fragment.barycentrics = [1.0 - second - third, second, third];
+                (fragment.depth, fragment.uv) =
+                    (strip.fragments.depth.0[0], strip.base_coordinates().at(0));
+                fragment.mip_level = mip_level(simd, &strip).map(|levels| levels.0[0]);
+            });
+        probe
+            .packer
+            .for_each_strip(simd, work(Wanted::Colour), &mut |strip| {
+                self.shade(simd, &strip, &mut probe.shaded, &mut fragment);
+            });
 
-        let fails_alpha_test = matches!(draw.coverage, Coverage::Tested(cutoff) if fragment.base[3] < cutoff);
+        let fails_alpha_test =
+            matches!(draw.coverage, Coverage::Tested(cutoff) if fragment.base[3] < cutoff);
         let fate = |sample: usize| match (kept[sample], unculled[sample], unclipped[sample]) {
             (Some(_), ..) if fails_alpha_test => Fate::FailedAlphaTest,
             (Some(_), ..) => Fate::Won,
@@ -278,7 +421,13 @@ impl Tracer<'_> {
     }
 
     /// Runs the steps of shading one by one, clearing the sum in between to see what each adds.
-    fn shade<S: Simd>(&self, simd: S, strip: &Packed, shaded: &mut Shaded, fragment: &mut FragmentTrace) {
+    fn shade<S: Simd>(
+        &self,
+        simd: S,
+        strip: &Packed,
+        shaded: &mut Shaded,
+        fragment: &mut FragmentTrace,
+    ) {
         let first = |strips: &[Strip; 4]| strips.each_ref().map(|strip| strip.0[0]);
         let take_rgb = |strips: &mut [Strip; 4]| {
             Vec3::from_array([0, 1, 2].map(|channel| std::mem::take(&mut strips[channel].0[0])))
@@ -294,7 +443,10 @@ impl Tracer<'_> {
             fragment.normal = Some(Vec3s::load(simd, &shaded.normal, 0).lane(0));
             for (lamp, &node) in lighting.nodes.iter().enumerate() {
                 shaded.reflect(simd, strip, lamp..lamp + 1, false);
-                let illumination = Illumination { arrivals: &shaded.arrivals[lamp..=lamp], studio: false };
+                let illumination = Illumination {
+                    arrivals: &shaded.arrivals[lamp..=lamp],
+                    studio: false,
+                };
                 let reflected = take_rgb(&mut shaded.colour);
                 let shares = Lights::new(simd, illumination, 0).map(|light| LightShare {
                     node,
@@ -322,8 +474,17 @@ fn blend_order<S: Simd, const SAMPLES: usize>(simd: S, drawn: &Worker, sample: u
     let here = stamps.filter(|&(index, &stamp)| log.samples::<SAMPLES>(index, stamp)[sample] != 0);
     let mut layers: Vec<_> = here.map(|(_, &stamp)| log.plane(stamp)).collect();
     if drawn.order.out_of_order[0] {
-        let key = |plane: &DepthPlane| (stored_depth::<S, SAMPLES>(simd, plane, sample), std::cmp::Reverse(plane.id));
-        layers.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+        let key = |plane: &DepthPlane| {
+            (
+                stored_depth::<S, SAMPLES>(simd, plane, sample),
+                std::cmp::Reverse(plane.id),
+            )
+        };
+        layers.sort_by(|a, b| {
+            key(a)
+                .partial_cmp(&key(b))
+                .unwrap_or(std::cmp::Ordering::Equal)
+        });
     }
     layers.into_iter().map(|plane| plane.id).collect()
 }

@@ -81,7 +81,9 @@ pub struct Edge {
 impl Edge {
     /// Its value at a position in sub-pixels.
     pub fn at(&self, [x, y]: [i64; 2]) -> i64 {
-        let term = |slope: i64, position: i64, start: i64| slope.saturating_mul(position.saturating_sub(start));
+        let term = |slope: i64, position: i64, start: i64| {
+            slope.saturating_mul(position.saturating_sub(start))
+        };
         term(self.a, x, self.start[0]).saturating_add(term(self.b, y, self.start[1]))
     }
 
@@ -103,13 +105,19 @@ impl SnappedTriangle {
         let sign = self.double_area().signum();
         std::array::from_fn(|i| {
             let [start, end] = [1, 2].map(|step| self.corners[(i + step) % 3].subpixel);
-            Edge { a: sign * (start[1] - end[1]), b: sign * (end[0] - start[0]), start }
+            Edge {
+                a: sign * (start[1] - end[1]),
+                b: sign * (end[0] - start[0]),
+                start,
+            }
         })
     }
 
     /// Whether it covers a position in sub-pixels, by the top-left rule, whatever is broken.
     pub fn covers(&self, position: [i64; 2]) -> bool {
-        self.edges().iter().all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.is_top_left())
+        self.edges()
+            .iter()
+            .all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.is_top_left())
     }
 }
 
@@ -272,6 +280,7 @@ pub struct PixelTrace {
 impl PixelTrace {
     /// The pixel's centre, in 256ths of a pixel from the picture's top left corner.
     pub fn centre(&self) -> [i64; 2] {
-        self.pixel.map(|pixel| i64::from(pixel) * i64::from(SUBPIXELS) + i64::from(SUBPIXELS / 2))
+        self.pixel
+            .map(|pixel| i64::from(pixel) * i64::from(SUBPIXELS) + i64::from(SUBPIXELS / 2))
     }
 }

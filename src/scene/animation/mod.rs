@@ -42,26 +42,54 @@ pub struct Animation {
 impl Animation {
     /// Plays the channels once, from time 0 to their last key.
     pub fn new(name: impl Into<String>, channels: Vec<Channel>) -> Self {
-        let end = channels.iter().map(|channel| channel.track.end()).fold(0.0, f64::max);
+        let end = channels
+            .iter()
+            .map(|channel| channel.track.end())
+            .fold(0.0, f64::max);
         let (name, repeat) = (name.into(), Repeat::Hold);
-        Self { name, channels, start: 0.0, end, clipped: false, repeat, speed: 1.0, delay: 0.0, playing: true }
+        Self {
+            name,
+            channels,
+            start: 0.0,
+            end,
+            clipped: false,
+            repeat,
+            speed: 1.0,
+            delay: 0.0,
+            playing: true,
+        }
     }
 
     /// Only the part between two times on the tracks, which then begins at the scene's time 0.
     #[must_use]
     pub fn clip(self, start: f64, end: f64) -> Self {
-        Self { start, end, clipped: true, ..self }
+        Self {
+            start,
+            end,
+            clipped: true,
+            ..self
+        }
     }
 
     /// How many of the scene's seconds it takes to play once.
     pub fn duration(&self) -> f64 {
-        Some((self.end - self.start) / self.speed.abs()).filter(|time| time.is_finite() && *time > 0.0).unwrap_or(0.0)
+        Some((self.end - self.start) / self.speed.abs())
+            .filter(|time| time.is_finite() && *time > 0.0)
+            .unwrap_or(0.0)
     }
 
     pub(super) fn track_time(&self, scene_time: f64) -> f64 {
-        let first = if self.speed < 0.0 { self.end } else { self.start };
+        let first = if self.speed < 0.0 {
+            self.end
+        } else {
+            self.start
+        };
         let time = first + (scene_time - self.delay) * self.speed;
-        if self.clipped || self.repeat != Repeat::Hold { self.repeat.fold(time, self.start, self.end) } else { time }
+        if self.clipped || self.repeat != Repeat::Hold {
+            self.repeat.fold(time, self.start, self.end)
+        } else {
+            time
+        }
     }
 }
 
@@ -79,7 +107,11 @@ pub struct Channel {
 impl Channel {
     /// Drives a node's `target` by `track`. Pass an `Arc` to share the track with other channels.
     pub fn new(node: NodeId, target: Target, track: impl Into<Arc<Track>>) -> Self {
-        Self { node, target, track: track.into() }
+        Self {
+            node,
+            target,
+            track: track.into(),
+        }
     }
 }
 

@@ -30,18 +30,31 @@ impl Operation {
     pub fn matrix(transform: &Transform) -> Self {
         let columns = transform.to_cols_array_2d();
         let last_row = [0.0, 0.0, 0.0, 1.0];
-        Self::Matrix(std::array::from_fn(|i| columns[i % 4].get(i / 4).copied().unwrap_or(last_row[i % 4])))
+        Self::Matrix(std::array::from_fn(|i| {
+            columns[i % 4]
+                .get(i / 4)
+                .copied()
+                .unwrap_or(last_row[i % 4])
+        }))
     }
 
     /// The translation, quaternion and scale that make up a transform without shear.
     pub fn split(transform: &Transform) -> [Self; 3] {
         let (scale, turn, translation) = transform.to_scale_rotation_translation();
-        [Self::Translate(translation.into()), Self::Quaternion(turn.into()), Self::Scale(scale.into())]
+        [
+            Self::Translate(translation.into()),
+            Self::Quaternion(turn.into()),
+            Self::Scale(scale.into()),
+        ]
     }
 
     /// The product of some steps as they are written, so that the last acts on a point first.
     pub fn compose(steps: &[Self]) -> Transform {
-        steps.iter().map(Self::transform).reduce(|outer, inner| outer * inner).unwrap_or_default()
+        steps
+            .iter()
+            .map(Self::transform)
+            .reduce(|outer, inner| outer * inner)
+            .unwrap_or_default()
     }
 
     /// The step's numbers, to change them.
@@ -60,20 +73,27 @@ impl Operation {
         let vector = DVec3::from_slice;
         match self {
             Self::Translate(offset) => Transform::from_translation(vector(offset)),
-            Self::Rotate(numbers) => vector(numbers).try_normalize().map_or(Transform::IDENTITY, |axis| {
-                Transform::from_quat(DQuat::from_axis_angle(axis, numbers[3].to_radians()))
-            }),
+            Self::Rotate(numbers) => vector(numbers)
+                .try_normalize()
+                .map_or(Transform::IDENTITY, |axis| {
+                    Transform::from_quat(DQuat::from_axis_angle(axis, numbers[3].to_radians()))
+                }),
             Self::Quaternion(numbers) => Transform::from_quat(unit_quaternion(numbers)),
             Self::Scale(factors) => Transform::from_scale(vector(factors)),
-            Self::Matrix(rows) => Transform::from_cols_array(&std::array::from_fn(|i| rows[i % 3 * 4 + i / 3])),
+            Self::Matrix(rows) => {
+                Transform::from_cols_array(&std::array::from_fn(|i| rows[i % 3 * 4 + i / 3]))
+            }
             Self::LookAt(numbers) => {
                 let [eye, target, up] = [0, 3, 6].map(|first| vector(&numbers[first..]));
                 let pose = Axes::right_handed(UpAxis::Y).look_at_with_up(eye, target, up);
                 Transform::from_cols(pose.x_axis, pose.y_axis, -pose.z_axis, eye)
             }
-            Self::Skew(numbers) => {
-                skew(numbers[0].to_radians(), vector(&numbers[1..]), vector(&numbers[4..])).unwrap_or_default()
-            }
+            Self::Skew(numbers) => skew(
+                numbers[0].to_radians(),
+                vector(&numbers[1..]),
+                vector(&numbers[4..]),
+            )
+            .unwrap_or_default(),
         }
     }
 }
@@ -86,6 +106,9 @@ fn skew(angle: f64, tilted: DVec3, along: DVec3) -> Option<Transform> {
     let after = before + angle;
     (libm::cos(after) > 1e-9).then(|| {
         let shift = along * (libm::tan(after) - libm::tan(before));
-        Transform::from_mat3(DMat3::IDENTITY + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z))
+        Transform::from_mat3(
+            DMat3::IDENTITY
+                + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z),
+        )
     })
 }

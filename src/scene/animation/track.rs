@@ -41,7 +41,11 @@ impl Repeat {
             Self::Loop => start + (time - start).rem_euclid(length),
             Self::Bounce => end - ((time - start).rem_euclid(2.0 * length) - length).abs(),
         };
-        if folded > start { folded.min(end) } else { start }
+        if folded > start {
+            folded.min(end)
+        } else {
+            start
+        }
     }
 }
 
@@ -55,7 +59,11 @@ pub enum TrackError {
     #[error("keyframe {key} is at time {time}; times must be finite and must not go back")]
     Time { key: usize, time: f64 },
     #[error("{found} {what} do not fit {keys} keyframes")]
-    Count { what: &'static str, found: usize, keys: usize },
+    Count {
+        what: &'static str,
+        found: usize,
+        keys: usize,
+    },
 }
 
 /// One or more numbers, given at keyframes and interpolated between them.
@@ -76,26 +84,51 @@ impl Track {
     ///
     /// # Errors
     /// If there is no key, time goes back, or the values do not divide among the keys.
-    pub fn new(times: Vec<f64>, values: Vec<f64>, interpolation: Interpolation) -> Result<Self, TrackError> {
+    pub fn new(
+        times: Vec<f64>,
+        values: Vec<f64>,
+        interpolation: Interpolation,
+    ) -> Result<Self, TrackError> {
         if times.is_empty() {
             return Err(TrackError::Empty);
         }
-        if let Some(key) = (0..times.len()).find(|&key| !times[key].is_finite() || times[key] < times[key.max(1) - 1]) {
-            return Err(TrackError::Time { key, time: times[key] });
+        if let Some(key) = (0..times.len())
+            .find(|&key| !times[key].is_finite() || times[key] < times[key.max(1) - 1])
+        {
+            return Err(TrackError::Time {
+                key,
+                time: times[key],
+            });
         }
         if values.is_empty() || !values.len().is_multiple_of(times.len()) {
-            return Err(TrackError::Count { what: "values", found: values.len(), keys: times.len() });
+            return Err(TrackError::Count {
+                what: "values",
+                found: values.len(),
+                keys: times.len(),
+            });
         }
-        Ok(Self { times, values, interpolations: vec![interpolation], handles: Vec::new(), repeat: [Repeat::Hold; 2] })
+        Ok(Self {
+            times,
+            values,
+            interpolations: vec![interpolation],
+            handles: Vec::new(),
+            repeat: [Repeat::Hold; 2],
+        })
     }
 
     /// Gives each key its own way of getting to the next.
     ///
     /// # Errors
     /// If there is not one for each key.
-    pub fn with_interpolations(self, interpolations: Vec<Interpolation>) -> Result<Self, TrackError> {
+    pub fn with_interpolations(
+        self,
+        interpolations: Vec<Interpolation>,
+    ) -> Result<Self, TrackError> {
         self.check_count("interpolations", interpolations.len(), self.times.len())?;
-        Ok(Self { interpolations, ..self })
+        Ok(Self {
+            interpolations,
+            ..self
+        })
     }
 
     /// Makes the cubic curves Bézier curves, with a control point (time, value) before and after each value.
@@ -113,7 +146,11 @@ impl Track {
     /// If there is not one pair for each value.
     pub fn with_slopes(self, slopes: &[[f64; 2]]) -> Result<Self, TrackError> {
         self.check_count("pairs of tangents", slopes.len(), self.values.len())?;
-        let handles = slopes.iter().enumerate().map(|(index, &slopes)| self.handles_from(index, slopes)).collect();
+        let handles = slopes
+            .iter()
+            .enumerate()
+            .map(|(index, &slopes)| self.handles_from(index, slopes))
+            .collect();
         Ok(Self { handles, ..self })
     }
 
@@ -123,17 +160,24 @@ impl Track {
         let width = self.width();
         let handles = (0..self.values.len()).map(|index| {
             let [before, after] = self.neighbours(index / width);
-            let rise = self.values[after * width + index % width] - self.values[before * width + index % width];
+            let rise = self.values[after * width + index % width]
+                - self.values[before * width + index % width];
             let run = self.times[after] - self.times[before];
             self.handles_from(index, [if run > 0.0 { rise / run } else { 0.0 }; 2])
         });
-        Self { handles: handles.collect(), ..self }
+        Self {
+            handles: handles.collect(),
+            ..self
+        }
     }
 
     /// Sets what happens before the first key and after the last. By default their values hold.
     #[must_use]
     pub fn with_repeat(self, before: Repeat, after: Repeat) -> Self {
-        Self { repeat: [before, after], ..self }
+        Self {
+            repeat: [before, after],
+            ..self
+        }
     }
 
     /// How many numbers each key has.
@@ -155,31 +199,57 @@ impl Track {
     pub fn sample(&self, time: f64, out: &mut [f64]) {
         let (start, end, width) = (self.times[0], self.end(), self.width());
         let time = self.repeat[usize::from(time >= start)].fold(time, start, end);
-        let key = self.times.partition_point(|&key_time| key_time <= time).max(1) - 1;
+        let key = self
+            .times
+            .partition_point(|&key_time| key_time <= time)
+            .max(1)
+            - 1;
         let from = &self.values[key * width..][..width];
         if time == self.times[key] {
             return write(out, from.iter().copied());
         }
         let to = &self.values[(key + 1) * width..][..width];
         let share = (time - self.times[key]) / (self.times[key + 1] - self.times[key]);
-        match (self.interpolations.get(key).unwrap_or(&self.interpolations[0]), width) {
+        match (
+            self.interpolations
+                .get(key)
+                .unwrap_or(&self.interpolations[0]),
+            width,
+        ) {
             (Interpolation::Step, _) => write(out, from.iter().copied()),
-            (Interpolation::Slerp, 4) => write(out, unit_quaternion(from).slerp(unit_quaternion(to), share).to_array()),
+            (Interpolation::Slerp, 4) => write(
+                out,
+                unit_quaternion(from)
+                    .slerp(unit_quaternion(to), share)
+                    .to_array(),
+            ),
             (Interpolation::Slerp, 16) => write(out, slerp_matrices(from, to, share)),
             (Interpolation::Linear | Interpolation::Slerp, _) => write(out, lerp(from, to, share)),
-            (Interpolation::Cubic, _) => write(out, (0..width).map(|number| self.cubic(key, number, share))),
+            (Interpolation::Cubic, _) => {
+                write(out, (0..width).map(|number| self.cubic(key, number, share)))
+            }
         }
     }
 
     /// One number of the track, a `share` of the time from `key` to the next.
     fn cubic(&self, key: usize, number: usize, share: f64) -> f64 {
         let [from, to] = [key, key + 1].map(|key| key * self.width() + number);
-        let handles = |index| self.handles.get(index).copied().unwrap_or_else(|| self.handles_from(index, [0.0; 2]));
+        let handles = |index| {
+            self.handles
+                .get(index)
+                .copied()
+                .unwrap_or_else(|| self.handles_from(index, [0.0; 2]))
+        };
         let (leaving, reaching) = (handles(from)[1], handles(to)[0]);
         // Handles that stay within the span of time keep the curve from doubling back.
-        let share_of = |time: f64| ((time - self.times[key]) / (self.times[key + 1] - self.times[key])).clamp(0.0, 1.0);
+        let share_of = |time: f64| {
+            ((time - self.times[key]) / (self.times[key + 1] - self.times[key])).clamp(0.0, 1.0)
+        };
         let along = solve_bezier([0.0, share_of(leaving.x), share_of(reaching.x), 1.0], share);
-        bezier([self.values[from], leaving.y, reaching.y, self.values[to]], along)
+        bezier(
+            [self.values[from], leaving.y, reaching.y, self.values[to]],
+            along,
+        )
     }
 
     /// A Hermite curve is the Bézier curve whose handles lie a third of the way to the neighbouring keys.
@@ -187,7 +257,10 @@ impl Track {
         let key = index / self.width();
         std::array::from_fn(|side| {
             let reach = (self.times[self.neighbours(key)[side]] - self.times[key]) / 3.0;
-            DVec2::new(self.times[key] + reach, self.values[index] + reach * slopes[side])
+            DVec2::new(
+                self.times[key] + reach,
+                self.values[index] + reach * slopes[side],
+            )
         })
     }
 
@@ -195,17 +268,34 @@ impl Track {
         [key.saturating_sub(1), (key + 1).min(self.times.len() - 1)]
     }
 
-    fn check_count(&self, what: &'static str, found: usize, wanted: usize) -> Result<(), TrackError> {
-        if found == wanted { Ok(()) } else { Err(TrackError::Count { what, found, keys: self.times.len() }) }
+    fn check_count(
+        &self,
+        what: &'static str,
+        found: usize,
+        wanted: usize,
+    ) -> Result<(), TrackError> {
+        if found == wanted {
+            Ok(())
+        } else {
+            Err(TrackError::Count {
+                what,
+                found,
+                keys: self.times.len(),
+            })
+        }
     }
 }
 
 fn write(out: &mut [f64], numbers: impl IntoIterator<Item = f64>) {
-    out.iter_mut().zip(numbers).for_each(|(slot, number)| *slot = number);
+    out.iter_mut()
+        .zip(numbers)
+        .for_each(|(slot, number)| *slot = number);
 }
 
 fn lerp(from: &[f64], to: &[f64], share: f64) -> impl Iterator<Item = f64> {
-    from.iter().zip(to).map(move |(from, to)| from + (to - from) * share)
+    from.iter()
+        .zip(to)
+        .map(move |(from, to)| from + (to - from) * share)
 }
 
 fn bezier([a, b, c, d]: [f64; 4], along: f64) -> f64 {
@@ -230,14 +320,18 @@ fn solve_bezier(points: [f64; 4], wanted: f64) -> f64 {
 
 /// The rotation that four numbers stand for, whatever their length. Zeros stand for none.
 pub(super) fn unit_quaternion(numbers: &[f64]) -> DQuat {
-    Some(DQuat::from_slice(numbers).normalize()).filter(|turn| turn.is_finite()).unwrap_or_default()
+    Some(DQuat::from_slice(numbers).normalize())
+        .filter(|turn| turn.is_finite())
+        .unwrap_or_default()
 }
 
 /// Mixing two matrices number by number would shrink a turning object, so their rotations are mixed apart.
 fn slerp_matrices(from: &[f64], to: &[f64], share: f64) -> [f64; 16] {
     let mut mixed = [0.0; 16];
     write(&mut mixed, lerp(from, to, share));
-    if let (Some((from_turn, from_stretch)), Some((to_turn, to_stretch))) = (factorise(from), factorise(to)) {
+    if let (Some((from_turn, from_stretch)), Some((to_turn, to_stretch))) =
+        (factorise(from), factorise(to))
+    {
         let stretch = from_stretch + (to_stretch - from_stretch) * share;
         let matrix = DMat3::from_quat(from_turn.slerp(to_turn, share)) * stretch;
         (0..3).for_each(|row| write(&mut mixed[4 * row..], matrix.row(row).to_array()));
@@ -247,9 +341,13 @@ fn slerp_matrices(from: &[f64], to: &[f64], share: f64) -> [f64; 16] {
 
 /// Splits the 3x3 part of a row-major 4x4 matrix into a rotation, and the scale and shear that come before it.
 fn factorise(rows: &[f64]) -> Option<(DQuat, DMat3)> {
-    let [x, y, z] = [0, 1, 2].map(|column| DVec3::new(rows[column], rows[4 + column], rows[8 + column]));
+    let [x, y, z] =
+        [0, 1, 2].map(|column| DVec3::new(rows[column], rows[4 + column], rows[8 + column]));
     let first = x.try_normalize()?;
     let second = y.reject_from_normalized(first).try_normalize()?;
     let turn = DMat3::from_cols(first, second, first.cross(second));
-    Some((DQuat::from_mat3(&turn).normalize(), turn.transpose() * DMat3::from_cols(x, y, z)))
+    Some((
+        DQuat::from_mat3(&turn).normalize(),
+        turn.transpose() * DMat3::from_cols(x, y, z),
+    ))
 }

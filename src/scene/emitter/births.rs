@@ -24,10 +24,16 @@ impl Emitter {
         const BATCH: i64 = 512;
         let launcher = Launcher::new(self, parent_from_node, frames);
         let clock = time - self.start.unwrap_or(0.0);
-        let last_birth = self.stop.map_or(clock, |stop| clock.min(stop - self.start.unwrap_or(0.0)));
+        let last_birth = self
+            .stop
+            .map_or(clock, |stop| clock.min(stop - self.start.unwrap_or(0.0)));
         let stream = self.stream(clock, last_birth);
         let burst_lives = (0.0..self.longest_life()).contains(&clock);
-        let burst = if burst_lives { i64::from(self.burst.min(Self::MAX_PARTICLES)) } else { 0 };
+        let burst = if burst_lives {
+            i64::from(self.burst.min(Self::MAX_PARTICLES))
+        } else {
+            0
+        };
 
         // The burst's particles are numbered apart from the stream's, so that neither changes the other.
         let particle = |slot: i64| {
@@ -37,11 +43,18 @@ impl Emitter {
             let number = stream.start + (slot - burst);
             let mut dice = Dice::new(self.seed, number as u64);
             let birth = (number as f64 + dice.unit()) / self.rate;
-            if birth <= last_birth { launcher.particle(dice, clock - birth) } else { None }
+            if birth <= last_birth {
+                launcher.particle(dice, clock - birth)
+            } else {
+                None
+            }
         };
         let slots = burst + (stream.end - stream.start);
         let batch = |index: i64| {
-            let mut born = (Vec::with_capacity(BATCH as usize), Vec::with_capacity(BATCH as usize));
+            let mut born = (
+                Vec::with_capacity(BATCH as usize),
+                Vec::with_capacity(BATCH as usize),
+            );
             born.extend((index * BATCH..slots.min((index + 1) * BATCH)).filter_map(particle));
             let (mut sprites, flights): (Vec<Sprite>, _) = born;
             for (sprite, position) in sprites.iter_mut().zip(launcher.surroundings.fly(flights)) {
@@ -49,7 +62,11 @@ impl Emitter {
             }
             sprites
         };
-        (0..(slots + BATCH - 1) / BATCH).into_par_iter().map(batch).collect::<Vec<_>>().concat()
+        (0..(slots + BATCH - 1) / BATCH)
+            .into_par_iter()
+            .map(batch)
+            .collect::<Vec<_>>()
+            .concat()
     }
 
     /// The numbers of the particles that may be alive. Number `n` is born within the `n`th `1 / rate` seconds.
@@ -59,8 +76,13 @@ impl Emitter {
         }
         let number_at = |time: f64| (time * self.rate).floor().clamp(-1e18, 1e18) as i64;
         let end = number_at(last_birth) + 1;
-        let first = number_at(clock - self.longest_life()).max(end - i64::from(Self::MAX_PARTICLES));
-        let first = if self.start.is_some() { first.max(0) } else { first };
+        let first =
+            number_at(clock - self.longest_life()).max(end - i64::from(Self::MAX_PARTICLES));
+        let first = if self.start.is_some() {
+            first.max(0)
+        } else {
+            first
+        };
         first.min(end)..end
     }
 
@@ -86,7 +108,13 @@ impl<'a> Launcher<'a> {
         let (across, other) = middle.any_orthonormal_pair();
         let cap = 1.0 - libm::cos(emitter.spread.abs().min(std::f64::consts::PI));
         let surroundings = Surroundings::new(emitter, parent_from_node);
-        Self { emitter, surroundings, axes: [across, other, middle], cap, frames: frames.max(1) }
+        Self {
+            emitter,
+            surroundings,
+            axes: [across, other, middle],
+            cap,
+            frames: frames.max(1),
+        }
     }
 
     /// The particle with these dice, if it is alive at this age: its look, and the flight that will place it.
@@ -107,10 +135,19 @@ impl<'a> Launcher<'a> {
         let origin = self.birthplace(&mut dice);
         let flight = self.surroundings.launch(origin, velocity, age, dice.bits());
 
-        let (size, colour) = (ramp::number(&emitter.sizes, life), ramp::colour(&emitter.colours, life));
+        let (size, colour) = (
+            ramp::number(&emitter.sizes, life),
+            ramp::colour(&emitter.colours, life),
+        );
         let frame = ((through_sheet * f64::from(self.frames)) as u32).min(self.frames - 1);
         Some((
-            Sprite { position: origin.as_vec3(), size: size * size_factor, turn: turn as f32, colour, frame },
+            Sprite {
+                position: origin.as_vec3(),
+                size: size * size_factor,
+                turn: turn as f32,
+                colour,
+                frame,
+            },
             flight,
         ))
     }
@@ -124,7 +161,9 @@ impl<'a> Launcher<'a> {
 
     fn birthplace(&self, dice: &mut Dice) -> DVec3 {
         match self.emitter.source {
-            Birthplace::Box(size) => DVec3::new(dice.signed(), dice.signed(), dice.signed()) * size / 2.0,
+            Birthplace::Box(size) => {
+                DVec3::new(dice.signed(), dice.signed(), dice.signed()) * size / 2.0
+            }
             // The largest of three even chances is spread as the cube root of one is.
             Birthplace::Sphere(radius) => {
                 self.within_cap(dice, 2.0) * radius * dice.unit().max(dice.unit()).max(dice.unit())

@@ -48,15 +48,28 @@ pub(super) struct Surroundings {
 impl Surroundings {
     pub(super) fn new(emitter: &Emitter, parent_from_node: &Transform) -> Self {
         let invertible = parent_from_node.matrix3.determinant().is_normal();
-        let node_from_parent = if invertible { parent_from_node.inverse() } else { Transform::IDENTITY };
+        let node_from_parent = if invertible {
+            parent_from_node.inverse()
+        } else {
+            Transform::IDENTITY
+        };
         // An emitter that stands on a plane is on the side that it aims at.
         let inside = emitter.direction.normalize_or_zero() * 1e-6;
-        let planes = emitter.planes.iter().filter_map(|plane| plane.transformed(&node_from_parent).ok());
+        let planes = emitter
+            .planes
+            .iter()
+            .filter_map(|plane| plane.transformed(&node_from_parent).ok());
         Self {
             gravity: node_from_parent.transform_vector3(emitter.gravity),
             drag: emitter.drag.max(0.0),
             planes: planes
-                .map(|plane| if plane.signed_distance(inside) < 0.0 { plane.flipped() } else { plane })
+                .map(|plane| {
+                    if plane.signed_distance(inside) < 0.0 {
+                        plane.flipped()
+                    } else {
+                        plane
+                    }
+                })
                 .collect(),
             bounce: emitter.bounce.max(0.0),
             friction: emitter.friction.clamp(0.0, 1.0),
@@ -66,7 +79,14 @@ impl Surroundings {
 
     /// A particle at its birth, with `age` seconds to fly.
     pub(super) fn launch(&self, origin: DVec3, velocity: DVec3, age: f64, chance: u64) -> Flight {
-        Flight { position: self.kept_inside(origin), velocity, age, left: age, sliding_on: None, chance }
+        Flight {
+            position: self.kept_inside(origin),
+            velocity,
+            age,
+            left: age,
+            sliding_on: None,
+            chance,
+        }
     }
 
     /// Where each particle has got to.
@@ -79,25 +99,44 @@ impl Surroundings {
             moving.retain(|&index| self.step(&mut flights[index]));
         }
         // Time that is left over was spent lying still.
-        flights.into_iter().map(|Flight { position, age, left, chance, .. }| {
-            self.kept_inside(if self.wander == 0.0 {
-                position
-            } else {
-                position + self.wander * straying(chance, age - left)
-            })
-        })
+        flights.into_iter().map(
+            |Flight {
+                 position,
+                 age,
+                 left,
+                 chance,
+                 ..
+             }| {
+                self.kept_inside(if self.wander == 0.0 {
+                    position
+                } else {
+                    position + self.wander * straying(chance, age - left)
+                })
+            },
+        )
     }
 
     /// Flies as far as is sure to cross no plane, and bounces if that reaches one. Returns whether it flies on.
     #[inline]
     fn step(&self, flight: &mut Flight) -> bool {
         let floor = flight.sliding_on.map(|index| self.planes[index].normal());
-        let gravity = floor.map_or(self.gravity, |normal| self.gravity.reject_from_normalized(normal));
+        let gravity = floor.map_or(self.gravity, |normal| {
+            self.gravity.reject_from_normalized(normal)
+        });
         let acceleration = gravity - self.drag * flight.velocity;
         let (mut time, mut next) = (flight.left, None);
-        for (index, plane) in self.planes.iter().enumerate().filter(|&(index, _)| Some(index) != flight.sliding_on) {
-            let (climb, bend) = (plane.normal().dot(flight.velocity), plane.normal().dot(acceleration));
-            let (clear_for, arrives) = self.approach(plane.signed_distance(flight.position).max(0.0), climb, bend);
+        for (index, plane) in self
+            .planes
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| Some(index) != flight.sliding_on)
+        {
+            let (climb, bend) = (
+                plane.normal().dot(flight.velocity),
+                plane.normal().dot(acceleration),
+            );
+            let (clear_for, arrives) =
+                self.approach(plane.signed_distance(flight.position).max(0.0), climb, bend);
             if clear_for < time {
                 (time, next) = (clear_for, Some((index, arrives)));
             }
@@ -118,8 +157,18 @@ impl Surroundings {
     fn approach(&self, height: f64, climb: f64, bend: f64) -> (f64, bool) {
         let sag = if bend < 0.0 { -bend } else { 0.0 };
         let impact = (climb * climb + 2.0 * sag * height).sqrt();
-        let time = if climb < 0.0 { 2.0 * height / (impact - climb) } else { (impact + climb) / sag };
-        let gap = time * time * if bend < 0.0 { sag * self.drag * time * (1.0 / 6.0) } else { bend * 0.5 };
+        let time = if climb < 0.0 {
+            2.0 * height / (impact - climb)
+        } else {
+            (impact + climb) / sag
+        };
+        let gap = time
+            * time
+            * if bend < 0.0 {
+                sag * self.drag * time * (1.0 / 6.0)
+            } else {
+                bend * 0.5
+            };
         (time, gap <= TIMING * impact)
     }
 
@@ -127,11 +176,17 @@ impl Surroundings {
     #[inline]
     fn bounce_off(&self, plane: usize, flight: &mut Flight) -> bool {
         let normal = self.planes[plane].normal();
-        let (rebound, pull) = (self.bounce * normal.dot(flight.velocity).abs(), -normal.dot(self.gravity));
+        let (rebound, pull) = (
+            self.bounce * normal.dot(flight.velocity).abs(),
+            -normal.dot(self.gravity),
+        );
         let leaves = 2.0 * rebound > SHORTEST_HOP * pull;
         let along = flight.velocity.reject_from_normalized(normal) * (1.0 - self.friction);
-        (flight.velocity, flight.sliding_on) =
-            if leaves { (along + rebound * normal, None) } else { (along, Some(plane)) };
+        (flight.velocity, flight.sliding_on) = if leaves {
+            (along + rebound * normal, None)
+        } else {
+            (along, Some(plane))
+        };
         leaves || self.friction == 0.0 || pull == 0.0
     }
 
@@ -145,14 +200,20 @@ impl Surroundings {
         // The series is good to nine places here. It is quicker, and does not divide nothing by nothing.
         let s2 = s * s;
         let first_terms = (1.0 / 2.0 - s * (1.0 / 6.0)) + s2 * (1.0 / 24.0 - s * (1.0 / 120.0));
-        let next_terms = (1.0 / 720.0 - s * (1.0 / 5040.0)) + s2 * (1.0 / 40_320.0 - s * (1.0 / 362_880.0));
+        let next_terms =
+            (1.0 / 720.0 - s * (1.0 / 5040.0)) + s2 * (1.0 / 40_320.0 - s * (1.0 / 362_880.0));
         let fall = t * t * (first_terms + s2 * s2 * next_terms);
         (t - self.drag * fall, fall)
     }
 
     fn kept_inside(&self, point: DVec3) -> DVec3 {
-        let push =
-            |point, plane: &Plane| if plane.signed_distance(point) < 0.0 { plane.nearest_point(point) } else { point };
+        let push = |point, plane: &Plane| {
+            if plane.signed_distance(point) < 0.0 {
+                plane.nearest_point(point)
+            } else {
+                point
+            }
+        };
         self.planes.iter().fold(point, push)
     }
 }

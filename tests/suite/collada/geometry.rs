@@ -17,26 +17,45 @@ fn every_kind_of_face_covers_the_square_and_faces_front() {
         ("tristrips", "<p>0 1 3</p><p>3 1 2</p>"),
         ("trifans", "<p>0 1 2 3</p>"),
     ] {
-        assert_eq!(area(&Dae::new().primitive(tag, contents).scene()), 4.0, "{tag} {contents}");
+        assert_eq!(
+            area(&Dae::new().primitive(tag, contents).scene()),
+            4.0,
+            "{tag} {contents}"
+        );
     }
 }
 
 #[test]
 fn lines_and_line_strips_join_the_right_points() {
-    for (tag, contents, wanted) in
-        [("lines", "<p>0 1 2 3</p>", &[0, 1, 2, 3][..]), ("linestrips", "<p>0 1 2</p><p>3 0</p>", &[0, 1, 1, 2, 3, 0])]
-    {
+    for (tag, contents, wanted) in [
+        ("lines", "<p>0 1 2 3</p>", &[0, 1, 2, 3][..]),
+        ("linestrips", "<p>0 1 2</p><p>3 0</p>", &[0, 1, 1, 2, 3, 0]),
+    ] {
         let scene = Dae::new().primitive(tag, contents).scene();
-        assert_eq!((parts(&scene)[0].mesh.topology(), parts(&scene)[0].mesh.indices()), (Topology::Lines, wanted));
+        assert_eq!(
+            (
+                parts(&scene)[0].mesh.topology(),
+                parts(&scene)[0].mesh.indices()
+            ),
+            (Topology::Lines, wanted)
+        );
     }
 }
 
 #[test]
 fn a_concave_polygon_keeps_its_notch_wherever_it_starts() {
     for start in 0..6 {
-        let corners: String = (0..6).map(|corner| format!("{} ", (start + corner) % 6)).collect();
+        let corners: String = (0..6)
+            .map(|corner| format!("{} ", (start + corner) % 6))
+            .collect();
         let ell = Dae::new().positions("1 0 0  0 0 0  0 1 0  -1 1 0  -1 -1 0  1 -1 0");
-        assert_eq!(area(&ell.primitive("polygons", &format!("<p>{corners}</p>")).scene()), 3.0);
+        assert_eq!(
+            area(
+                &ell.primitive("polygons", &format!("<p>{corners}</p>"))
+                    .scene()
+            ),
+            3.0
+        );
     }
 }
 
@@ -52,12 +71,26 @@ fn random_stars_in_any_plane_keep_their_area_and_facing() {
             (across * libm::cos(angle) + up * libm::sin(angle)) * (0.2 + random.f64())
         };
         let points: Vec<_> = (0..count).map(point).collect();
-        let wanted: f64 = (0..count).map(|i| points[i].cross(points[(i + 1) % count]).dot(normal)).sum();
-        let positions: String = points.iter().map(|point| format!("{} {} {} ", point.x, point.y, point.z)).collect();
+        let wanted: f64 = (0..count)
+            .map(|i| points[i].cross(points[(i + 1) % count]).dot(normal))
+            .sum();
+        let positions: String = points
+            .iter()
+            .map(|point| format!("{} {} {} ", point.x, point.y, point.z))
+            .collect();
         let corners: String = (0..count).map(|corner| format!("{corner} ")).collect();
-        let scene = Dae::new().positions(&positions).primitive("polygons", &format!("<p>{corners}</p>")).scene();
-        let areas: Vec<_> = triangles(&scene).iter().map(|[a, b, c]| (b - a).cross(c - a).dot(normal)).collect();
-        assert!(areas.iter().all(|&area| area > -1e-6) && (areas.iter().sum::<f64>() - wanted).abs() < 1e-4);
+        let scene = Dae::new()
+            .positions(&positions)
+            .primitive("polygons", &format!("<p>{corners}</p>"))
+            .scene();
+        let areas: Vec<_> = triangles(&scene)
+            .iter()
+            .map(|[a, b, c]| (b - a).cross(c - a).dot(normal))
+            .collect();
+        assert!(
+            areas.iter().all(|&area| area > -1e-6)
+                && (areas.iter().sum::<f64>() - wanted).abs() < 1e-4
+        );
     }
 }
 
@@ -67,34 +100,61 @@ fn holes_are_cut_whichever_way_they_wind() {
     for (contents, wanted) in [
         ("<ph><p>0 1 2 3</p><h>4 5 6 7</h></ph>", 3.0),
         ("<ph><p>0 1 2 3</p><h>7 6 5 4</h><h/></ph>", 3.0),
-        ("<p>0 1 2</p><ph><p>0 1 2 3</p><h>4 5 6</h></ph><p>0 1 2</p>", 7.5),
+        (
+            "<p>0 1 2</p><ph><p>0 1 2 3</p><h>4 5 6</h></ph><p>0 1 2</p>",
+            7.5,
+        ),
     ] {
-        assert_eq!(area(&holed.clone().primitive("polygons", contents).scene()), wanted, "{contents}");
+        assert_eq!(
+            area(&holed.clone().primitive("polygons", contents).scene()),
+            wanted,
+            "{contents}"
+        );
     }
 }
 
 #[test]
 fn inputs_may_have_any_offsets_in_any_order() {
-    let inputs = [("TEXCOORD", "uv", 4), ("COLOR", "c", 1), ("TEXTANGENT", "n", 3), ("NORMAL", "n", 1)];
-    let inputs: String = inputs.map(|(semantic, id, offset)| input(semantic, id, offset)).concat();
+    let inputs = [
+        ("TEXCOORD", "uv", 4),
+        ("COLOR", "c", 1),
+        ("TEXTANGENT", "n", 3),
+        ("NORMAL", "n", 1),
+    ];
+    let inputs: String = inputs
+        .map(|(semantic, id, offset)| input(semantic, id, offset))
+        .concat();
     let scene = Dae::new()
-        .primitive("triangles", &format!("{inputs}<p>0 1 99 0 2  1 1 99 0 1  2 0 99 0 0</p>"))
+        .primitive(
+            "triangles",
+            &format!("{inputs}<p>0 1 99 0 2  1 1 99 0 1  2 0 99 0 0</p>"),
+        )
         .source("uv", "0 0  1 0  1 0.25", 2)
         .source("n", "0 2 0  0 0 1", 3)
         .source("c", "1 0 0  0 0.5 0", 3)
         .scene();
     let mesh = &parts(&scene)[0].mesh;
-    assert_eq!(mesh.uv_sets()[0], [Vec2::new(1.0, 0.75), Vec2::ONE, Vec2::Y], "t runs up the image");
+    assert_eq!(
+        mesh.uv_sets()[0],
+        [Vec2::new(1.0, 0.75), Vec2::ONE, Vec2::Y],
+        "t runs up the image"
+    );
     assert_eq!(mesh.normals(), [Vec3::Z, Vec3::Z, Vec3::Y]);
     assert_eq!(mesh.colours()[2], [1.0, 0.0, 0.0, 1.0]);
-    assert!((mesh.colours()[0][1] - 0.214).abs() < 1e-3, "colours are sRGB");
+    assert!(
+        (mesh.colours()[0][1] - 0.214).abs() < 1e-3,
+        "colours are sRGB"
+    );
 }
 
 #[test]
 fn corners_with_equal_values_share_a_vertex() {
     let contents = input("NORMAL", "n", 1) + "<p>0 0 1 1 2 2  0 3 2 4 3 5</p>";
     let vertices = |normals: &str| {
-        let scene = Dae::new().primitive("triangles", &contents).source("n", normals, 3).scene();
+        let scene = Dae::new()
+            .primitive("triangles", &contents)
+            .source("n", normals, 3)
+            .scene();
         parts(&scene)[0].mesh.positions().len()
     };
     assert_eq!(vertices(&"0 0 1 ".repeat(6)), 4);
@@ -120,7 +180,13 @@ fn wrong_counts_are_mended() {
         (r#"count="4""#, r#"count="2""#),
         ("<polylist ", r#"<polylist count="7" "#),
     ] {
-        assert_eq!(area(&repaired(load(Dae::new().text().replace(right, wrong)), &["model.dae, line", "count"])), 4.0);
+        assert_eq!(
+            area(&repaired(
+                load(Dae::new().text().replace(right, wrong)),
+                &["model.dae, line", "count"]
+            )),
+            4.0
+        );
     }
 }
 
@@ -128,32 +194,68 @@ fn wrong_counts_are_mended() {
 fn indices_with_no_sensible_reading_are_refused_by_value_and_place() {
     let normal = input("NORMAL", "n", 1);
     for (tag, contents, words) in [
-        ("polylist", "<vcount>4</vcount><p>0 1 2 977</p>".into(), "position index 977"),
-        ("triangles", format!("{normal}<p>0 0 1 0 2 55</p>"), "normal index 55"),
-        ("triangles", format!("{normal}<p>0 0 1 0 2</p>"), "5 indices"),
+        (
+            "polylist",
+            "<vcount>4</vcount><p>0 1 2 977</p>".into(),
+            "position index 977",
+        ),
+        (
+            "triangles",
+            format!("{normal}<p>0 0 1 0 2 55</p>"),
+            "normal index 55",
+        ),
+        (
+            "triangles",
+            format!("{normal}<p>0 0 1 0 2</p>"),
+            "5 indices",
+        ),
         ("lines", "<p>0 4</p>".into(), "index 4"),
         ("triangles", "<p>0 1 -1</p>".into(), "-1"),
         ("triangles", "<p>0 1 -7</p>".into(), "-7"),
         ("triangles", "<p>0 1 99999999999</p>".into(), "99999999999"),
         ("triangles", "<p>0 1 two</p>".into(), "two"),
-        ("polylist", "<vcount>4 4000000000</vcount><p>0 1 2 3</p>".into(), "4000000004"),
+        (
+            "polylist",
+            "<vcount>4 4000000000</vcount><p>0 1 2 3</p>".into(),
+            "4000000004",
+        ),
     ] {
-        let error = Dae::new().primitive(tag, &contents).source("n", "0 0 1", 3).error();
+        let error = Dae::new()
+            .primitive(tag, &contents)
+            .source("n", "0 0 1", 3)
+            .error();
         assert_says(error, &["model.dae, line 7, geometry \"g\"", words]);
     }
 }
 
 #[test]
 fn lost_and_zero_normals_are_computed() {
-    let with = |indices: &str| Dae::new().primitive("trifans", &format!("{}<p>{indices}</p>", input("NORMAL", "n", 1)));
+    let with = |indices: &str| {
+        Dae::new().primitive(
+            "trifans",
+            &format!("{}<p>{indices}</p>", input("NORMAL", "n", 1)),
+        )
+    };
     for (dae, words) in [
-        (with("0 0 1 0 2 0 3 0").source("n", "0 0 0", 3), "normals are zero"),
-        (with("0 0 1 1 2 0 3 0").source("n", "0 0 1 -1.#IND00 1.#QNAN nan", 3), "normals are zero"),
-        (with("0 0 1 -1 2 0 3 0").source("n", "0 0 1", 3), "or missing"),
+        (
+            with("0 0 1 0 2 0 3 0").source("n", "0 0 0", 3),
+            "normals are zero",
+        ),
+        (
+            with("0 0 1 1 2 0 3 0").source("n", "0 0 1 -1.#IND00 1.#QNAN nan", 3),
+            "normals are zero",
+        ),
+        (
+            with("0 0 1 -1 2 0 3 0").source("n", "0 0 1", 3),
+            "or missing",
+        ),
         (with("0 0 1 0 2 0 3 0").source("n", "", 3), "empty"),
         (with("0 0 1 0 2 0 3 0"), "\"#n\""),
     ] {
-        assert_eq!(parts(&repaired(dae.load(), &[words]))[0].mesh.normals(), [Vec3::Z; 4]);
+        assert_eq!(
+            parts(&repaired(dae.load(), &[words]))[0].mesh.normals(),
+            [Vec3::Z; 4]
+        );
     }
 }
 
@@ -161,19 +263,40 @@ fn lost_and_zero_normals_are_computed() {
 fn computed_normals_are_smooth_up_to_the_crease_angle() {
     // A roof whose halves do not share indices, and are cut into unequal numbers of triangles at each end.
     let normals = |drop: f64| {
-        let positions = format!("0 0 0  0 1 0  -1 1 {0}  -1 0 {0}  0 0 0  1 0 {0}  1 1 {0}  0 1 0", -drop);
-        let scene = Dae::new().positions(&positions).primitive("polygons", "<p>1 2 3 0</p><p>4 5 6 7</p>").scene();
+        let positions = format!(
+            "0 0 0  0 1 0  -1 1 {0}  -1 0 {0}  0 0 0  1 0 {0}  1 1 {0}  0 1 0",
+            -drop
+        );
+        let scene = Dae::new()
+            .positions(&positions)
+            .primitive("polygons", "<p>1 2 3 0</p><p>4 5 6 7</p>")
+            .scene();
         let mesh = &parts(&scene)[0].mesh;
-        let ridge = mesh.positions().iter().zip(mesh.normals()).filter(|(position, _)| position.x == 0.0);
+        let ridge = mesh
+            .positions()
+            .iter()
+            .zip(mesh.normals())
+            .filter(|(position, _)| position.x == 0.0);
         ridge.map(|(_, normal)| normal.x.abs()).collect::<Vec<_>>()
     };
-    assert!(normals(0.3).iter().all(|&lean| lean < 1e-3), "33 degrees is smooth");
-    assert!(normals(1.0).iter().all(|&lean| (lean - 0.5f32.sqrt()).abs() < 1e-3), "90 degrees is sharp");
+    assert!(
+        normals(0.3).iter().all(|&lean| lean < 1e-3),
+        "33 degrees is smooth"
+    );
+    assert!(
+        normals(1.0)
+            .iter()
+            .all(|&lean| (lean - 0.5f32.sqrt()).abs() < 1e-3),
+        "90 degrees is sharp"
+    );
 }
 
 #[test]
 fn a_normal_map_gets_tangents_along_u() {
-    let bump = format!("<extra><technique>{}</technique></extra>", texture("bump", "image"));
+    let bump = format!(
+        "<extra><technique>{}</technique></extra>",
+        texture("bump", "image")
+    );
     let scene = Dae::new()
         .image("image", "solid.png")
         .shader("lambert", &bump)
@@ -187,26 +310,50 @@ fn a_normal_map_gets_tangents_along_u() {
 #[test]
 fn survey_coordinates_keep_their_millimetres() {
     let positions = "500000.001 6000000.001 9  500000.003 6000000.001 9  500000.003 6000000.004 9";
-    let scene = Dae::new().positions(positions).primitive("triangles", "<p>0 1 2</p>").scene();
+    let scene = Dae::new()
+        .positions(positions)
+        .primitive("triangles", "<p>0 1 2</p>")
+        .scene();
     assert_near(triangles(&scene)[0][2], [500_000.003, 6_000_000.004, 9.0]);
     assert_near(scene.bounds().size(), [0.002, 0.003, 0.0]);
 }
 
 #[test]
 fn unused_and_broken_positions_do_not_widen_the_bounds() {
-    assert_near(Dae::new().positions(&format!("{SQUARE} 90 90 90")).scene().bounds().max, [1.0, 1.0, 0.0]);
-    let broken = Dae::new().positions(&format!("{SQUARE} inf 0 0")).primitive("triangles", "<p>0 1 2 0 1 4</p>");
-    assert_near(repaired(broken.load(), &["not finite"]).bounds().max, [1.0, 1.0, 0.0]);
+    assert_near(
+        Dae::new()
+            .positions(&format!("{SQUARE} 90 90 90"))
+            .scene()
+            .bounds()
+            .max,
+        [1.0, 1.0, 0.0],
+    );
+    let broken = Dae::new()
+        .positions(&format!("{SQUARE} inf 0 0"))
+        .primitive("triangles", "<p>0 1 2 0 1 4</p>");
+    assert_near(
+        repaired(broken.load(), &["not finite"]).bounds().max,
+        [1.0, 1.0, 0.0],
+    );
 }
 
 #[test]
 fn a_long_list_reads_like_a_short_one() {
     let count = 60_000;
-    let positions: String = (0..count).map(|i| format!("{i}.25 {} 0\n", i % 2)).collect();
+    let positions: String = (0..count)
+        .map(|i| format!("{i}.25 {} 0\n", i % 2))
+        .collect();
     let indices: String = (0..count).map(|i| format!("{i} ")).collect();
-    let scene = Dae::new().positions(&positions).primitive("linestrips", &format!("<p>{indices}</p>")).scene();
+    let scene = Dae::new()
+        .positions(&positions)
+        .primitive("linestrips", &format!("<p>{indices}</p>"))
+        .scene();
     let found = parts(&scene)[0].mesh.positions();
-    assert!(found.iter().copied().eq((0..count).map(|i| Vec3::new(i as f32 + 0.25, (i % 2) as f32, 0.0))));
+    assert!(found.iter().copied().eq((0..count).map(|i| Vec3::new(
+        i as f32 + 0.25,
+        (i % 2) as f32,
+        0.0
+    ))));
 }
 
 #[test]
@@ -217,7 +364,12 @@ fn geometries_that_reuse_ids_each_keep_their_own_sources() {
         input("POSITION", "p", 0),
     );
     assert_eq!(
-        area(&Dae::new().library("geometries", &other).placed(r##"<instance_geometry url="#big"/>"##).scene()),
+        area(
+            &Dae::new()
+                .library("geometries", &other)
+                .placed(r##"<instance_geometry url="#big"/>"##)
+                .scene()
+        ),
         14.0
     );
 }

@@ -5,19 +5,42 @@ use kawara::scene::AlphaMode;
 
 #[test]
 fn an_images_id_may_have_a_hash() {
-    let dae = Dae::new().image("Map #1-image", "solid.png").shader("lambert", &texture("diffuse", "Map #1-image"));
-    assert_eq!(parts(&dae.scene())[0].material.base_map.as_ref().unwrap().texture.size(), [2, 1]);
+    let dae = Dae::new()
+        .image("Map #1-image", "solid.png")
+        .shader("lambert", &texture("diffuse", "Map #1-image"));
+    assert_eq!(
+        parts(&dae.scene())[0]
+            .material
+            .base_map
+            .as_ref()
+            .unwrap()
+            .texture
+            .size(),
+        [2, 1]
+    );
 }
 
 #[test]
 fn old_blenders_lights_are_not_in_watts() {
     let light = |tool| {
         let lamp = r#"<light id="l"><technique_common><point><color>1 1 1</color></point></technique_common></light>"#;
-        let scene =
-            Dae::new().written_by(tool).library("lights", lamp).placed(r##"<instance_light url="#l"/>"##).scene();
-        format!("{:?}", scene.nodes().find_map(|(_, node)| node.light.as_ref()).unwrap())
+        let scene = Dae::new()
+            .written_by(tool)
+            .library("lights", lamp)
+            .placed(r##"<instance_light url="#l"/>"##)
+            .scene();
+        format!(
+            "{:?}",
+            scene
+                .nodes()
+                .find_map(|(_, node)| node.light.as_ref())
+                .unwrap()
+        )
     };
-    assert_eq!(light("Blender v:249 - Illusoft Collada Exporter v:0.3.162"), light("Blender 2.79.0"));
+    assert_eq!(
+        light("Blender v:249 - Illusoft Collada Exporter v:0.3.162"),
+        light("Blender 2.79.0")
+    );
     assert_ne!(light("Blender 2.80.0"), light("Blender 2.79.0"));
 }
 
@@ -31,35 +54,59 @@ fn a_joints_name_may_have_spaces() {
         r##"<controller id="c"><skin source="#g">{names}{matrices}{weights}<joints>{joint}{bound}</joints>
         <vertex_weights>{joint}{weight}<vcount>1 1 1 1</vcount><v>1 0 1 0 1 0 1 0</v></vertex_weights></skin></controller>"##
     );
-    let skinned = INSTANCE.replace("instance_geometry", "instance_controller").replace("#g", "#c");
+    let skinned = INSTANCE
+        .replace("instance_geometry", "instance_controller")
+        .replace("#g", "#c");
     let nodes = format!(
         r#"<node id="Bip01 Pelvis"/><node id="Hand"><translate>0 0 5</translate></node><node>{skinned}</node>"#
     );
-    let mut scene = Dae::new().library("controllers", &skin).nodes(&nodes).scene();
+    let mut scene = Dae::new()
+        .library("controllers", &skin)
+        .nodes(&nodes)
+        .scene();
     scene.set_time(0.0);
     assert_near(triangles(&scene)[0][2], [1.0, 1.0, 5.0]);
 }
 
 #[test]
 fn vertex_alpha_counts_unless_it_is_all_zero() {
-    for (alpha, wanted) in [("0.5", (AlphaMode::Blend, 0.5)), ("0", (AlphaMode::Opaque, 1.0))] {
+    for (alpha, wanted) in [
+        ("0.5", (AlphaMode::Blend, 0.5)),
+        ("0", (AlphaMode::Opaque, 1.0)),
+    ] {
         let dae = Dae::new().primitive("triangles", &(input("COLOR", "c", 0) + "<p>0 1 2</p>"));
-        let scene = dae.source("c", &format!("1 1 1 {alpha} ").repeat(4), 4).scene();
-        assert_eq!((parts(&scene)[0].material.alpha, parts(&scene)[0].mesh.colours()[0][3]), wanted);
+        let scene = dae
+            .source("c", &format!("1 1 1 {alpha} ").repeat(4), 4)
+            .scene();
+        assert_eq!(
+            (
+                parts(&scene)[0].material.alpha,
+                parts(&scene)[0].mesh.colours()[0][3]
+            ),
+            wanted
+        );
     }
 }
 
 #[test]
 fn a_matrixs_last_row_divides_or_is_reported() {
-    let placed = |row| Dae::new().placed(&format!("<matrix>1 0 0 0 0 1 0 0 0 0 1 0 {row}</matrix>"));
+    let placed =
+        |row| Dae::new().placed(&format!("<matrix>1 0 0 0 0 1 0 0 0 0 1 0 {row}</matrix>"));
     assert_eq!(area(&placed("0 0 0 2").scene()), 1.0);
-    assert_eq!(area(&repaired(placed("3 4 5 1").load(), &["last row"])), 4.0);
+    assert_eq!(
+        area(&repaired(placed("3 4 5 1").load(), &["last row"])),
+        4.0
+    );
 }
 
 #[test]
 fn a_primitive_has_the_vertices_that_it_names() {
     let mut dae = Dae::new().source("q", "0 0 0 1 0 0 1 1 0 0 1 0", 3);
-    dae.mesh = format!(r#"<vertices id="u">{}</vertices>{}"#, input("POSITION", "q", 0), dae.mesh.replace("#v", "#u"));
+    dae.mesh = format!(
+        r#"<vertices id="u">{}</vertices>{}"#,
+        input("POSITION", "q", 0),
+        dae.mesh.replace("#v", "#u")
+    );
     assert_eq!(area(&dae.scene()), 1.0);
     dae.mesh += &Dae::new().mesh;
     assert_says(dae.error(), &["only one <vertices>"]);

@@ -42,41 +42,74 @@ struct Dae {
 impl Dae {
     fn new() -> Self {
         let (asset, mesh, profile, libraries) = Default::default();
-        Self { asset, positions: SQUARE.into(), mesh, profile, libraries, nodes: format!("<node>{INSTANCE}</node>") }
-            .primitive("polylist", "<vcount>4</vcount><p>0 1 2 3</p>")
-            .shader("lambert", "<diffuse><color>1 1 1 1</color></diffuse>")
+        Self {
+            asset,
+            positions: SQUARE.into(),
+            mesh,
+            profile,
+            libraries,
+            nodes: format!("<node>{INSTANCE}</node>"),
+        }
+        .primitive("polylist", "<vcount>4</vcount><p>0 1 2 3</p>")
+        .shader("lambert", "<diffuse><color>1 1 1 1</color></diffuse>")
     }
 
     fn asset(self, asset: &str) -> Self {
-        Self { asset: asset.into(), ..self }
+        Self {
+            asset: asset.into(),
+            ..self
+        }
     }
 
     fn written_by(self, tool: &str) -> Self {
-        self.asset(&format!("<contributor><authoring_tool>{tool}</authoring_tool></contributor>"))
+        self.asset(&format!(
+            "<contributor><authoring_tool>{tool}</authoring_tool></contributor>"
+        ))
     }
 
     fn positions(self, positions: &str) -> Self {
-        Self { positions: positions.into(), ..self }
+        Self {
+            positions: positions.into(),
+            ..self
+        }
     }
 
     fn primitive(self, tag: &str, contents: &str) -> Self {
-        Self { mesh: format!(r#"<{tag} material="m">{VERTEX}{contents}</{tag}>"#), ..self }
+        Self {
+            mesh: format!(r#"<{tag} material="m">{VERTEX}{contents}</{tag}>"#),
+            ..self
+        }
     }
 
     fn source(self, id: &str, values: &str, stride: usize) -> Self {
-        Self { mesh: source(id, values, stride) + &self.mesh, ..self }
+        Self {
+            mesh: source(id, values, stride) + &self.mesh,
+            ..self
+        }
     }
 
     fn shader(self, tag: &str, contents: &str) -> Self {
-        Self { profile: format!(r#"<technique sid="t"><{tag}>{contents}</{tag}></technique>"#), ..self }
+        Self {
+            profile: format!(r#"<technique sid="t"><{tag}>{contents}</{tag}></technique>"#),
+            ..self
+        }
     }
 
     fn library(self, tag: &str, contents: &str) -> Self {
-        Self { libraries: format!("{}<library_{tag}>{contents}</library_{tag}>\n", self.libraries), ..self }
+        Self {
+            libraries: format!(
+                "{}<library_{tag}>{contents}</library_{tag}>\n",
+                self.libraries
+            ),
+            ..self
+        }
     }
 
     fn nodes(self, nodes: &str) -> Self {
-        Self { nodes: nodes.into(), ..self }
+        Self {
+            nodes: nodes.into(),
+            ..self
+        }
     }
 
     /// The square in one node with these transforms.
@@ -85,15 +118,26 @@ impl Dae {
     }
 
     fn image(self, id: &str, reference: &str) -> Self {
-        self.library("images", &format!(r#"<image id="{id}"><init_from>{reference}</init_from></image>"#))
+        self.library(
+            "images",
+            &format!(r#"<image id="{id}"><init_from>{reference}</init_from></image>"#),
+        )
     }
 
     fn textured(self, reference: &str) -> Self {
-        self.image("image", reference).shader("lambert", &texture("diffuse", "image"))
+        self.image("image", reference)
+            .shader("lambert", &texture("diffuse", "image"))
     }
 
     fn text(&self) -> String {
-        let Self { asset, positions, mesh, profile, libraries, nodes } = self;
+        let Self {
+            asset,
+            positions,
+            mesh,
+            profile,
+            libraries,
+            nodes,
+        } = self;
         let (mut positions, mut uvs) = (source("p", positions, 3), String::new());
         if profile.contains("<texture") && !mesh.contains("TEXCOORD") {
             positions += &source("corners", "0 0 1 0 1 1 0 1", 2);
@@ -132,8 +176,14 @@ impl Dae {
 
 fn source(id: &str, values: &str, stride: usize) -> String {
     let count = values.split_whitespace().count();
-    let (array, rows) =
-        (if values.starts_with(char::is_uppercase) { "Name_array" } else { "float_array" }, count / stride);
+    let (array, rows) = (
+        if values.starts_with(char::is_uppercase) {
+            "Name_array"
+        } else {
+            "float_array"
+        },
+        count / stride,
+    );
     format!(
         r##"<source id="{id}"><{array} id="{id}-a" count="{count}">{values}</{array}><technique_common><accessor source="#{id}-a" count="{rows}" stride="{stride}"></accessor></technique_common></source>"##
     )
@@ -151,7 +201,9 @@ fn texture(channel: &str, name: &str) -> String {
 fn picture(texels: &[[u8; 4]], format: ImageFormat) -> Vec<u8> {
     let image = RgbaImage::from_raw(texels.len() as u32, 1, texels.concat()).unwrap();
     let mut bytes = std::io::Cursor::new(Vec::new());
-    image::DynamicImage::from(image).write_to(&mut bytes, format).unwrap();
+    image::DynamicImage::from(image)
+        .write_to(&mut bytes, format)
+        .unwrap();
     bytes.into_inner()
 }
 
@@ -165,8 +217,14 @@ fn files() -> MemoryResolver<'static> {
         .with("maps/wall a.png", png(1))
         .with("solid.png", png(2))
         .with("cutout.png", picture(&[[255; 4], [0; 4]], ImageFormat::Png))
-        .with("misty.png", picture(&[[255, 255, 255, 100]], ImageFormat::Png))
-        .with("mask.png", picture(&[[255; 4], [0, 0, 0, 255]], ImageFormat::Png))
+        .with(
+            "misty.png",
+            picture(&[[255, 255, 255, 100]], ImageFormat::Png),
+        )
+        .with(
+            "mask.png",
+            picture(&[[255; 4], [0, 0, 0, 255]], ImageFormat::Png),
+        )
 }
 
 #[track_caller]
@@ -176,7 +234,10 @@ fn load(bytes: impl AsRef<[u8]>) -> Loaded {
 
 #[track_caller]
 fn error(bytes: impl AsRef<[u8]>) -> String {
-    load_bytes("model.dae", bytes.as_ref(), &files(), &Options::default()).map(drop).unwrap_err().to_string()
+    load_bytes("model.dae", bytes.as_ref(), &files(), &Options::default())
+        .map(drop)
+        .unwrap_err()
+        .to_string()
 }
 
 fn parts(scene: &Scene) -> Vec<&Part> {
@@ -187,9 +248,21 @@ fn parts(scene: &Scene) -> Vec<&Part> {
 fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
     let mut all = Vec::new();
     for ((_, node), world_from_node) in scene.nodes().zip(scene.world_transforms()) {
-        for Part { mesh, .. } in node.parts.iter().filter(|part| part.mesh.topology() == Topology::Triangles) {
-            let corner = |vertex: u32| world_from_node.transform_point3(mesh.positions()[vertex as usize].as_dvec3());
-            all.extend(mesh.indices().as_chunks::<3>().0.iter().map(|triangle| triangle.map(corner)));
+        for Part { mesh, .. } in node
+            .parts
+            .iter()
+            .filter(|part| part.mesh.topology() == Topology::Triangles)
+        {
+            let corner = |vertex: u32| {
+                world_from_node.transform_point3(mesh.positions()[vertex as usize].as_dvec3())
+            };
+            all.extend(
+                mesh.indices()
+                    .as_chunks::<3>()
+                    .0
+                    .iter()
+                    .map(|triangle| triangle.map(corner)),
+            );
         }
     }
     all
@@ -198,20 +271,32 @@ fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
 /// The area of the triangles, all of which must face +z.
 #[track_caller]
 fn area(scene: &Scene) -> f64 {
-    let areas: Vec<_> = triangles(scene).iter().map(|[a, b, c]| (b - a).cross(c - a).z / 2.0).collect();
-    assert!(areas.iter().all(|&area| area >= 0.0), "some face away: {areas:?}");
+    let areas: Vec<_> = triangles(scene)
+        .iter()
+        .map(|[a, b, c]| (b - a).cross(c - a).z / 2.0)
+        .collect();
+    assert!(
+        areas.iter().all(|&area| area >= 0.0),
+        "some face away: {areas:?}"
+    );
     (areas.iter().sum::<f64>() * 1e6).round() / 1e6
 }
 
 #[track_caller]
 fn assert_near(found: DVec3, wanted: [f64; 3]) {
-    assert!(found.abs_diff_eq(wanted.into(), 1e-5), "{found} is not {wanted:?}");
+    assert!(
+        found.abs_diff_eq(wanted.into(), 1e-5),
+        "{found} is not {wanted:?}"
+    );
 }
 
 #[track_caller]
 fn assert_says(message: impl ToString, words: &[&str]) {
     let message = message.to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+    assert!(
+        words.iter().all(|word| message.contains(word)),
+        "{message:?} lacks one of {words:?}"
+    );
 }
 
 /// The scene of a file that has exactly one warning, with these words in it.

@@ -31,7 +31,9 @@ fn damage(text: &str, random: &mut Rng) -> String {
         _ => text.split_inclusive([' ', '"', '>', '<']).collect(),
     };
     let is_number = |piece: &str| piece.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-    let numbers: Vec<_> = (0..pieces.len()).filter(|&index| is_number(pieces[index])).collect();
+    let numbers: Vec<_> = (0..pieces.len())
+        .filter(|&index| is_number(pieces[index]))
+        .collect();
     let (at, other) = (random.usize(..pieces.len()), random.usize(..pieces.len()));
     match (random.u8(..4), random.choice(numbers)) {
         (0, _) => pieces[at] = pieces[other],
@@ -65,10 +67,14 @@ fn survive(name: &str, damaged: impl Iterator<Item = Vec<u8>>) -> usize {
 fn damaged_documents_load_or_are_refused() {
     for (seed, text) in [SHAPES, RIGGED].into_iter().enumerate() {
         let mut random = Rng::with_seed(seed as u64);
-        let damaged =
-            (0..1500).map(|round| (0..=round % 3).fold(text.into(), |text: String, _| damage(&text, &mut random)));
+        let damaged = (0..1500).map(|round| {
+            (0..=round % 3).fold(text.into(), |text: String, _| damage(&text, &mut random))
+        });
         let loaded = survive("model.dae", damaged.map(String::into_bytes));
-        assert!((200..1400).contains(&loaded), "{loaded} loaded, so the damage tests little");
+        assert!(
+            (200..1400).contains(&loaded),
+            "{loaded} loaded, so the damage tests little"
+        );
     }
 }
 
@@ -86,10 +92,20 @@ fn damaged_archives_load_or_are_refused() {
 
 #[test]
 fn any_number_of_threads_gives_the_same_meshes_and_warnings() {
-    let text = SHAPES.replace("count=\"", "count=\"1").replace("0 0 1</float_array>", "0 0 0</float_array>");
+    let text = SHAPES
+        .replace("count=\"", "count=\"1")
+        .replace("0 0 1</float_array>", "0 0 0</float_array>");
     let on = |threads| {
-        let loaded = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| load(&text));
-        let normals: Vec<_> = parts(&loaded.scene).iter().flat_map(|part| part.mesh.normals()).copied().collect();
+        let loaded = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| load(&text));
+        let normals: Vec<_> = parts(&loaded.scene)
+            .iter()
+            .flat_map(|part| part.mesh.normals())
+            .copied()
+            .collect();
         (triangles(&loaded.scene), normals, loaded.warnings)
     };
     assert!(on(1).2.len() > 5);

@@ -11,7 +11,10 @@ struct Folder(tempfile::TempDir);
 impl Folder {
     fn with(pictures: &[&str]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        pictures.iter().zip(1..).for_each(|(name, width)| drop(folder.write(name, png(width))));
+        pictures
+            .iter()
+            .zip(1..)
+            .for_each(|(name, width)| drop(folder.write(name, png(width))));
         folder
     }
 
@@ -24,17 +27,36 @@ impl Folder {
 
     /// Which picture a model gets, if any, and what is said.
     fn resolve(&self, model: &str, reference: &str, options: &Options) -> (Option<u32>, String) {
-        let loaded = kawara::import::load(self.write(model, Dae::new().textured(reference).text()), options).unwrap();
-        let width = parts(&loaded.scene)[0].material.base_map.as_ref().map(|map| map.texture.size()[0]);
+        let loaded = kawara::import::load(
+            self.write(model, Dae::new().textured(reference).text()),
+            options,
+        )
+        .unwrap();
+        let width = parts(&loaded.scene)[0]
+            .material
+            .base_map
+            .as_ref()
+            .map(|map| map.texture.size()[0]);
         assert_eq!(loaded.files.len(), 1 + usize::from(width.is_some()));
-        (width, loaded.warnings.iter().map(ToString::to_string).collect())
+        (
+            width,
+            loaded.warnings.iter().map(ToString::to_string).collect(),
+        )
     }
 }
 
 #[test]
 fn any_spelling_of_a_path_finds_its_file() {
-    let folder = Folder::with(&["Maps/old wall.png", "old wall.png", "50%20.png", "Größe.png"]);
-    let absolute = format!("file://{}/Maps/old%20wall.png", folder.0.path().canonicalize().unwrap().display());
+    let folder = Folder::with(&[
+        "Maps/old wall.png",
+        "old wall.png",
+        "50%20.png",
+        "Größe.png",
+    ]);
+    let absolute = format!(
+        "file://{}/Maps/old%20wall.png",
+        folder.0.path().canonicalize().unwrap().display()
+    );
     for (reference, width) in [
         ("Maps/old%20wall.png", 1),
         (".\\maps\\OLD WALL.PNG", 1),
@@ -75,16 +97,30 @@ fn a_robot_package_is_one_root() {
     let folder = Folder::with(&["robot/materials/t.png", "private.png"]);
     let width = |model, reference| folder.resolve(model, reference, &Options::default()).0;
     assert_eq!(width("robot/meshes/m.dae", "../materials/t.png"), Some(1));
-    assert_eq!(width("robot/meshes/arm/visual/m.dae", "../../../materials/t.png"), Some(1));
+    assert_eq!(
+        width("robot/meshes/arm/visual/m.dae", "../../../materials/t.png"),
+        Some(1)
+    );
     assert_eq!(width("robot/meshes/m.dae", "../../private.png"), None);
 }
 
 #[test]
 fn a_bare_name_is_not_looked_for_in_a_neighbours_folder() {
-    let folder =
-        Folder::with(&["meshes/u2/secret.png", "materials/textures/a.png", "meshes/b.png", "meshes/u1/x/y/c.png"]);
-    let width = |reference| folder.resolve("meshes/u1/x/m.dae", reference, &Options::default()).0;
-    assert_eq!(["secret.png", "a.png", "b.png", "c.png"].map(width), [None, Some(2), Some(3), Some(4)]);
+    let folder = Folder::with(&[
+        "meshes/u2/secret.png",
+        "materials/textures/a.png",
+        "meshes/b.png",
+        "meshes/u1/x/y/c.png",
+    ]);
+    let width = |reference| {
+        folder
+            .resolve("meshes/u1/x/m.dae", reference, &Options::default())
+            .0
+    };
+    assert_eq!(
+        ["secret.png", "a.png", "b.png", "c.png"].map(width),
+        [None, Some(2), Some(3), Some(4)]
+    );
 }
 
 #[test]
@@ -93,9 +129,17 @@ fn a_name_is_found_in_either_unicode_form_and_in_latin_1() {
         let folder = Folder::with(&[stored]);
         let resolve = |reference| folder.resolve("m.dae", reference, &Options::default());
         let in_memory = MemoryResolver::default().with(stored, Vec::new());
-        for reference in ["é/béton.png", "E\u{301}/be\u{301}ton.png", "%E9/b%E9ton.png", "C:/be%CC%81ton.png"] {
+        for reference in [
+            "é/béton.png",
+            "E\u{301}/be\u{301}ton.png",
+            "%E9/b%E9ton.png",
+            "C:/be%CC%81ton.png",
+        ] {
             assert_eq!(resolve(reference).0, Some(1), "{reference}");
-            assert!(in_memory.find(reference, "m.dae".as_ref()).is_ok(), "{reference}");
+            assert!(
+                in_memory.find(reference, "m.dae".as_ref()).is_ok(),
+                "{reference}"
+            );
         }
         assert_eq!(resolve("é/beton.png").0, None);
         assert_says(resolve("%BA%EC.png").1, &["UTF-8"]);
@@ -107,18 +151,32 @@ fn a_name_is_found_in_either_unicode_form_and_in_latin_1() {
 fn a_file_whose_own_name_is_in_latin_1_is_found() {
     use std::os::unix::ffi::OsStrExt;
     let folder = Folder::with(&[]);
-    fs::write(folder.0.path().join(std::ffi::OsStr::from_bytes(b"b\xe9ton.png")), png(1)).unwrap();
-    assert_eq!(folder.resolve("m.dae", "béton.png", &Options::default()), (Some(1), String::new()));
+    fs::write(
+        folder
+            .0
+            .path()
+            .join(std::ffi::OsStr::from_bytes(b"b\xe9ton.png")),
+        png(1),
+    )
+    .unwrap();
+    assert_eq!(
+        folder.resolve("m.dae", "béton.png", &Options::default()),
+        (Some(1), String::new())
+    );
 }
 
 #[test]
 fn a_loader_lists_a_folder_once_for_all_its_models() {
     let (folder, loader) = (Folder::with(&[]), Loader::default());
-    let [first, second] = ["1.dae", "2.dae"].map(|name| folder.write(name, Dae::new().textured("a.png").text()));
+    let [first, second] =
+        ["1.dae", "2.dae"].map(|name| folder.write(name, Dae::new().textured("a.png").text()));
     let files_read = |loader: &Loader, model| loader.load(model).unwrap().files.len();
     assert_eq!(files_read(&loader, &first), 1);
     folder.write("maps/A.png", png(1));
-    assert_eq!([&loader, &Loader::default()].map(|loader| files_read(loader, &second)), [1, 2]);
+    assert_eq!(
+        [&loader, &Loader::default()].map(|loader| files_read(loader, &second)),
+        [1, 2]
+    );
 }
 
 #[test]
@@ -136,7 +194,10 @@ fn nothing_outside_the_root_is_read_until_the_root_is_moved() {
         &uri,
     ];
     #[cfg(unix)]
-    for (link, target, reference) in [("link.png", "../private.png", "link.png"), ("up", "..", "UP/private.png")] {
+    for (link, target, reference) in [
+        ("link.png", "../private.png", "link.png"),
+        ("up", "..", "UP/private.png"),
+    ] {
         std::os::unix::fs::symlink(target, top.join("upload").join(link)).unwrap();
         references.push(reference);
     }
@@ -144,10 +205,24 @@ fn nothing_outside_the_root_is_read_until_the_root_is_moved() {
         let (found, said) = folder.resolve("upload/m.dae", reference, &Options::default());
         assert_eq!(found, None, "{reference}");
         assert_says(said, &["--asset-root"]);
-        let options = Options { asset_root: Some(top.clone()), ..Options::default() };
-        assert!(folder.resolve("upload/m.dae", reference, &options).0.is_some(), "{reference}");
+        let options = Options {
+            asset_root: Some(top.clone()),
+            ..Options::default()
+        };
+        assert!(
+            folder
+                .resolve("upload/m.dae", reference, &options)
+                .0
+                .is_some(),
+            "{reference}"
+        );
     }
-    assert_says(folder.resolve("upload/m.dae", "../absent.png", &Options::default()).1, &["--asset-root"]);
+    assert_says(
+        folder
+            .resolve("upload/m.dae", "../absent.png", &Options::default())
+            .1,
+        &["--asset-root"],
+    );
 }
 
 #[test]
@@ -155,7 +230,12 @@ fn a_server_is_never_asked() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let url = format!("http://{}/a.png", server.local_addr().unwrap());
-    assert_says(Folder::with(&[]).resolve("m.dae", &url, &Options::default()).1, &[&url, "not fetched"]);
+    assert_says(
+        Folder::with(&[])
+            .resolve("m.dae", &url, &Options::default())
+            .1,
+        &[&url, "not fetched"],
+    );
     assert!(server.accept().is_err());
 }
 
@@ -164,8 +244,28 @@ fn a_model_opens_by_uri_and_what_cannot_be_opened_says_why() {
     let folder = Folder::with(&["a.png", "folder.dae/a.png"]);
     let open = |path: PathBuf| kawara::import::load(path, &Options::default());
     let path = folder.write("my model.Dae", Dae::new().text());
-    assert_eq!(area(&open(format!("file://{}", path.display()).replace(' ', "%20").into()).unwrap().scene), 4.0);
-    assert!(matches!(open(path.with_file_name("absent.dae")), Err(ImportError::Io { .. })));
-    assert_says(open(path.with_file_name("folder.dae")).unwrap_err(), &["is a folder"]);
-    assert_says(open(path.with_file_name("a.png")).unwrap_err(), &["a.png", ".dae"]);
+    assert_eq!(
+        area(
+            &open(
+                format!("file://{}", path.display())
+                    .replace(' ', "%20")
+                    .into()
+            )
+            .unwrap()
+            .scene
+        ),
+        4.0
+    );
+    assert!(matches!(
+        open(path.with_file_name("absent.dae")),
+        Err(ImportError::Io { .. })
+    ));
+    assert_says(
+        open(path.with_file_name("folder.dae")).unwrap_err(),
+        &["is a folder"],
+    );
+    assert_says(
+        open(path.with_file_name("a.png")).unwrap_err(),
+        &["a.png", ".dae"],
+    );
 }

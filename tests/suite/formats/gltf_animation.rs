@@ -20,30 +20,63 @@ fn each_interpolation_gives_its_own_value() {
     assert_eq!(x_at_half_a_second("STEP", &[1.0, 9.0]), 1.0);
     assert_eq!(x_at_half_a_second("LINEAR", &[1.0, 9.0]), 3.0);
     // x = t³, with slopes that must not be read before the first key and after the last.
-    assert_eq!(x_at_half_a_second("CUBICSPLINE", &[99.0, 0.0, 0.0, 12.0, 8.0, 99.0]), 0.125);
+    assert_eq!(
+        x_at_half_a_second("CUBICSPLINE", &[99.0, 0.0, 0.0, 12.0, 8.0, 99.0]),
+        0.125
+    );
 }
 
 #[test]
 fn a_turning_node_keeps_its_own_negative_scale() {
-    let nodes = json!([{"children": [1], "scale": [1, -1, 1]}, {"mesh": 0, "translation": [0, 5, 0]}]);
+    let nodes =
+        json!([{"children": [1], "scale": [1, -1, 1]}, {"mesh": 0, "translation": [0, 5, 0]}]);
     let mut file = Gltf::square().with("nodes", nodes);
-    file.animate(0, "rotation", "LINEAR", "VEC4", &[0., 0., 0., 1., 0., 0., 0.999_999_9, 1e-7]);
+    file.animate(
+        0,
+        "rotation",
+        "LINEAR",
+        "VEC4",
+        &[0., 0., 0., 1., 0., 0., 0.999_999_9, 1e-7],
+    );
     assert_eq!(at(1.0, file.glb().clean()).centre(), [5.0, 0.0, 0.0]);
 }
 
 #[test]
 fn a_skin_follows_its_joints_and_not_its_node() {
     let rest = Gltf::rigged().glb().clean();
-    assert_eq!((rest.area(), rest.centre(), rest.0.scene.duration()), (4.0, [0.0; 3], 2.0));
+    assert_eq!(
+        (rest.area(), rest.centre(), rest.0.scene.duration()),
+        (4.0, [0.0; 3], 2.0)
+    );
     let posed = at(1.0, rest);
     assert_eq!((posed.area(), posed.centre()), (6.0, [0.0, 0.5, 4.0]));
 }
 
 #[test]
 fn a_skeleton_that_the_scene_leaves_out_still_moves_its_skin() {
-    assert_eq!(at(1.0, Gltf::rigged().with("scenes", json!([{"nodes": [0]}])).glb().clean()).area(), 6.0);
-    Gltf::rigged().with("skins", json!([{"joints": [1]}])).glb().refused(&["nodes[0]", "joint index 1"]);
-    assert_eq!(Gltf::rigged().with("skins", json!([])).glb().repaired("skin 0").area(), 4.0);
+    assert_eq!(
+        at(
+            1.0,
+            Gltf::rigged()
+                .with("scenes", json!([{"nodes": [0]}]))
+                .glb()
+                .clean()
+        )
+        .area(),
+        6.0
+    );
+    Gltf::rigged()
+        .with("skins", json!([{"joints": [1]}]))
+        .glb()
+        .refused(&["nodes[0]", "joint index 1"]);
+    assert_eq!(
+        Gltf::rigged()
+            .with("skins", json!([]))
+            .glb()
+            .repaired("skin 0")
+            .area(),
+        4.0
+    );
 }
 
 #[test]
@@ -63,6 +96,15 @@ fn a_bad_channel_costs_only_itself() {
     assert_eq!((seen.area(), seen.centre()[2]), (4.0, 4.0));
 
     let mut file = Gltf::square();
-    file.animate(0, "scale", "LINEAR", "VEC3", &[1., 1., 1., 3., 1., 1., 9., 9., 9.]);
-    assert_eq!(at(9.0, file.glb().repaired("differ in number")).area(), 12.0);
+    file.animate(
+        0,
+        "scale",
+        "LINEAR",
+        "VEC3",
+        &[1., 1., 1., 3., 1., 1., 9., 9., 9.],
+    );
+    assert_eq!(
+        at(9.0, file.glb().repaired("differ in number")).area(),
+        12.0
+    );
 }

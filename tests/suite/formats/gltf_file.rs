@@ -24,7 +24,10 @@ impl Gltf {
             "nodes": [{"mesh": 0}],
             "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "indices": 2}]}],
         });
-        let mut file = Self { json, buffer: Vec::new() };
+        let mut file = Self {
+            json,
+            buffer: Vec::new(),
+        };
         file.floats("VEC3", SQUARE.as_flattened());
         file.floats("VEC2", &[0., 1., 1., 1., 1., 0., 0., 0.]);
         file.accessor("SCALAR", UNSIGNED_BYTE, 6, &[0, 1, 2, 0, 2, 3]);
@@ -35,7 +38,10 @@ impl Gltf {
     pub fn textured(image: Value) -> Self {
         let mut file = Self::square();
         file.primitive()["material"] = json!(0);
-        file.add("materials", json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}));
+        file.add(
+            "materials",
+            json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}),
+        );
         file.add("textures", json!({"source": 0}));
         file.add("images", image);
         file
@@ -67,17 +73,32 @@ impl Gltf {
 
     pub fn accessor(&mut self, kind: &str, component: u32, count: usize, bytes: &[u8]) -> usize {
         let view = self.view(bytes);
-        self.add("accessors", json!({"bufferView": view, "componentType": component, "count": count, "type": kind}))
+        self.add(
+            "accessors",
+            json!({"bufferView": view, "componentType": component, "count": count, "type": kind}),
+        )
     }
 
     pub fn floats(&mut self, kind: &str, numbers: &[f32]) -> usize {
-        let width = kind.strip_prefix("VEC").map_or(if kind == "MAT4" { 16 } else { 1 }, |it| it.parse().unwrap());
-        self.accessor(kind, FLOAT, numbers.len() / width, bytemuck::cast_slice(numbers))
+        let width = kind
+            .strip_prefix("VEC")
+            .map_or(if kind == "MAT4" { 16 } else { 1 }, |it| {
+                it.parse().unwrap()
+            });
+        self.accessor(
+            kind,
+            FLOAT,
+            numbers.len() / width,
+            bytemuck::cast_slice(numbers),
+        )
     }
 
     /// As JSON, with the buffer at `uri`.
     pub fn naming(&self, uri: &str) -> Model {
-        let file = self.clone().with("buffers", json!([{"uri": uri, "byteLength": self.buffer.len()}]));
+        let file = self.clone().with(
+            "buffers",
+            json!([{"uri": uri, "byteLength": self.buffer.len()}]),
+        );
         Model::new("m.gltf", serde_json::to_string_pretty(&file.json).unwrap())
     }
 
@@ -87,9 +108,16 @@ impl Gltf {
     }
 
     pub fn glb(&self) -> Model {
-        let file = self.clone().with("buffers", json!([{"byteLength": self.buffer.len()}]));
-        let chunk = |kind: &[u8], bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes(), kind, bytes].concat();
-        let chunks = [chunk(b"JSON", file.json.to_string().as_bytes()), chunk(b"BIN\0", &self.buffer)].concat();
+        let file = self
+            .clone()
+            .with("buffers", json!([{"byteLength": self.buffer.len()}]));
+        let chunk =
+            |kind: &[u8], bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes(), kind, bytes].concat();
+        let chunks = [
+            chunk(b"JSON", file.json.to_string().as_bytes()),
+            chunk(b"BIN\0", &self.buffer),
+        ]
+        .concat();
         let length = (12 + chunks.len() as u32).to_le_bytes();
         Model::new("m.glb", [b"glTF\x02\0\0\0", &length[..], &chunks].concat())
     }
@@ -98,8 +126,13 @@ impl Gltf {
     pub fn draco() -> Self {
         const PACKED: &str = "RFJBQ08CAgEBAAAABAIBAgAAAR//ARH/ARECAAAA/wAAAQICAwEAAQEACQMAAQIBAQEBAWdZNVUF/49VBQS7dJCAAAAA\
             AP8AAAABAQEAAwMBMAEQAwAogpgAAAAAAP8/AAAAAIC/AACAvwAAAAAAAABADg==";
-        let mut file = Self::square().with("extensionsRequired", json!(["KHR_draco_mesh_compression"]));
-        let view = file.view(&base64::engine::general_purpose::STANDARD.decode(PACKED).unwrap());
+        let mut file =
+            Self::square().with("extensionsRequired", json!(["KHR_draco_mesh_compression"]));
+        let view = file.view(
+            &base64::engine::general_purpose::STANDARD
+                .decode(PACKED)
+                .unwrap(),
+        );
         file.json["accessors"] = json!([
             {"componentType": FLOAT, "count": 4, "type": "VEC3"},
             {"componentType": UNSIGNED_BYTE, "normalized": true, "count": 4, "type": "VEC3"},
@@ -107,40 +140,59 @@ impl Gltf {
         ]);
         let draco = json!({"bufferView": view, "attributes": {"POSITION": 1, "COLOR_0": 0}});
         let attributes = json!({"POSITION": 0, "COLOR_0": 1});
-        *file.primitive() =
-            json!({"attributes": attributes, "indices": 2, "extensions": {"KHR_draco_mesh_compression": draco}});
+        *file.primitive() = json!({"attributes": attributes, "indices": 2, "extensions": {"KHR_draco_mesh_compression": draco}});
         file
     }
 
     /// The square with its positions and indices compressed by meshopt, the positions through a filter.
     pub fn meshopt() -> Self {
-        let mut file = Self::square().with("extensionsRequired", json!(["EXT_meshopt_compression"]));
+        let mut file =
+            Self::square().with("extensionsRequired", json!(["EXT_meshopt_compression"]));
         // A 24-bit mantissa, times 2 to the power of -1.
-        let words = SQUARE.map(|corner| corner.map(|number| (2.0 * number) as i32 as u32 | 0xff00_0000));
+        let words =
+            SQUARE.map(|corner| corner.map(|number| (2.0 * number) as i32 as u32 | 0xff00_0000));
         let (mut positions, mut indices) = (vec![0; 500], vec![0; 500]);
-        let length = optimesh::vertexcodec::encode_vertex_buffer(&mut positions, bytemuck::cast_slice(&words), 4, 12);
+        let length = optimesh::vertexcodec::encode_vertex_buffer(
+            &mut positions,
+            bytemuck::cast_slice(&words),
+            4,
+            12,
+        );
         positions.truncate(length);
         let length = optimesh::indexcodec::encode_index_buffer(&mut indices, &[0, 1, 2, 0, 2, 3]);
         indices.truncate(length);
-        for (accessor, bytes, count, stride, mode, filter) in
-            [(0, positions, 4, 12, "ATTRIBUTES", "EXPONENTIAL"), (2, indices, 6, 2, "TRIANGLES", "NONE")]
-        {
+        for (accessor, bytes, count, stride, mode, filter) in [
+            (0, positions, 4, 12, "ATTRIBUTES", "EXPONENTIAL"),
+            (2, indices, 6, 2, "TRIANGLES", "NONE"),
+        ] {
             let packed = json!({"buffer": 0, "byteOffset": file.buffer.len(), "byteLength": bytes.len(),
                 "count": count, "byteStride": stride, "mode": mode, "filter": filter});
             file.buffer.extend(bytes);
-            file.json["bufferViews"][accessor] =
-                json!({"buffer": 1, "byteLength": count * stride, "extensions": {"EXT_meshopt_compression": packed}});
+            file.json["bufferViews"][accessor] = json!({"buffer": 1, "byteLength": count * stride, "extensions": {"EXT_meshopt_compression": packed}});
         }
         file.json["accessors"][2]["componentType"] = json!(UNSIGNED_SHORT);
         file
     }
 
     /// Adds an animation of one channel, with keys at 0 and 2 seconds.
-    pub fn animate(&mut self, node: usize, path: &str, interpolation: &str, kind: &str, values: &[f32]) {
-        let (input, output) = (self.floats("SCALAR", &[0.0, 2.0]), self.floats(kind, values));
+    pub fn animate(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        kind: &str,
+        values: &[f32],
+    ) {
+        let (input, output) = (
+            self.floats("SCALAR", &[0.0, 2.0]),
+            self.floats(kind, values),
+        );
         let samplers = json!([{"input": input, "output": output, "interpolation": interpolation}]);
         let channels = json!([{"sampler": 0, "target": {"node": node, "path": path}}]);
-        self.add("animations", json!({"name": path, "samplers": samplers, "channels": channels}));
+        self.add(
+            "animations",
+            json!({"name": path, "samplers": samplers, "channels": channels}),
+        );
     }
 
     /// The square's top edge follows node 2, which rises by 2, and its bottom edge node 1. A morph moves it along z.
@@ -150,19 +202,39 @@ impl Gltf {
             {"children": [2]},
             {"translation": [0, 1, 0]},
         ]);
-        let mut file = Self::square().with("nodes", nodes).with("scenes", json!([{"nodes": [0, 1]}]));
-        let bound_at = |y: f32| [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., -y, 0., 1.];
+        let mut file = Self::square()
+            .with("nodes", nodes)
+            .with("scenes", json!([{"nodes": [0, 1]}]));
+        let bound_at = |y: f32| {
+            [
+                1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., -y, 0., 1.,
+            ]
+        };
         let matrices = file.floats("MAT4", [bound_at(0.0), bound_at(1.0)].as_flattened());
-        file.add("skins", json!({"joints": [1, 2], "inverseBindMatrices": matrices}));
+        file.add(
+            "skins",
+            json!({"joints": [1, 2], "inverseBindMatrices": matrices}),
+        );
         // The weight that counts for the top edge is the fifth.
-        for (name, bottom, top) in
-            [("JOINTS_0", 0, 0), ("WEIGHTS_0", 255, 0), ("JOINTS_1", 0, 1), ("WEIGHTS_1", 0, 255)]
-        {
+        for (name, bottom, top) in [
+            ("JOINTS_0", 0, 0),
+            ("WEIGHTS_0", 255, 0),
+            ("JOINTS_1", 0, 1),
+            ("WEIGHTS_1", 0, 255),
+        ] {
             let bytes = [bottom, bottom, top, top].map(|first| [first, 0, 0, 0]);
-            file.primitive()["attributes"][name] = json!(file.accessor("VEC4", UNSIGNED_BYTE, 4, bytes.as_flattened()));
+            file.primitive()["attributes"][name] =
+                json!(file.accessor("VEC4", UNSIGNED_BYTE, 4, bytes.as_flattened()));
         }
-        file.primitive()["targets"] = json!([{"POSITION": file.floats("VEC3", [[0.0, 0.0, 8.0]; 4].as_flattened())}]);
-        file.animate(2, "translation", "LINEAR", "VEC3", &[0., 1., 0., 0., 3., 0.]);
+        file.primitive()["targets"] =
+            json!([{"POSITION": file.floats("VEC3", [[0.0, 0.0, 8.0]; 4].as_flattened())}]);
+        file.animate(
+            2,
+            "translation",
+            "LINEAR",
+            "VEC3",
+            &[0., 1., 0., 0., 3., 0.],
+        );
         file.animate(0, "weights", "LINEAR", "SCALAR", &[0.0, 1.0]);
         file
     }

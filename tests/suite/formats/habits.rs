@@ -16,7 +16,9 @@ fn with_picture(file: &Gltf) -> Model {
 
 /// The square in a material, with this after each position.
 fn coloured_obj(statements: &str, colour: &str) -> Model {
-    obj::painted(statements).beside("t.png", png()).edited(|text| text.replace(" 0.0\n", &format!(" 0.0 {colour}\n")))
+    obj::painted(statements)
+        .beside("t.png", png())
+        .edited(|text| text.replace(" 0.0\n", &format!(" 0.0 {colour}\n")))
 }
 
 /// The square, with more lines in the header for its vertices and its face.
@@ -33,7 +35,8 @@ const RGB: &str = "property uchar red\nproperty uchar green\nproperty uchar blue
 #[test]
 fn a_lost_glow_is_dark() {
     let mut file = textured();
-    file.json["materials"][0] = json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0}});
+    file.json["materials"][0] =
+        json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0}});
     assert_eq!(with_picture(&file).clean().material().emissive, Vec3::ONE);
     for model in [file.glb(), obj::painted("Ke 1 1 1\nmap_Ke t.png")] {
         assert_eq!(model.repaired("t.png").material().emissive, Vec3::ZERO);
@@ -42,20 +45,50 @@ fn a_lost_glow_is_dark() {
 
 #[test]
 fn a_texture_takes_the_place_of_vertex_colours_unless_it_is_lost() {
-    assert!(coloured_obj("map_Kd t.png", "0 0 0").clean().colours().is_empty());
-    assert_eq!(coloured_obj("map_Kd lost.png", "1 0 0").repaired("lost.png").colours(), [[255, 0, 0, 255]]);
+    assert!(
+        coloured_obj("map_Kd t.png", "0 0 0")
+            .clean()
+            .colours()
+            .is_empty()
+    );
+    assert_eq!(
+        coloured_obj("map_Kd lost.png", "1 0 0")
+            .repaired("lost.png")
+            .colours(),
+        [[255, 0, 0, 255]]
+    );
     let body = rows("", &SQUARE, " 9 9 9") + "4 0 1 2 3 8 0 0 1 0 1 1 0 1\n";
-    let scan = ply("ascii", RGB, "property list uchar float texcoord\ncomment TextureFile t.png\n", body);
+    let scan = ply(
+        "ascii",
+        RGB,
+        "property list uchar float texcoord\ncomment TextureFile t.png\n",
+        body,
+    );
     assert_eq!(scan.repaired("t.png").colours(), [[9, 9, 9, 255]]);
     assert!(scan.beside("t.png", png()).clean().colours().is_empty());
 }
 
 #[test]
 fn opacity_is_applied_once_from_wherever_it_is_given() {
-    let misty = |statements| obj::painted(statements).beside("t.png", picture(image::ImageFormat::Png, 128)).clean();
+    let misty = |statements| {
+        obj::painted(statements)
+            .beside("t.png", picture(image::ImageFormat::Png, 128))
+            .clean()
+    };
     assert_eq!(misty("d 0\nmap_d t.png").material().base.a, 1.0);
-    assert!(misty("map_Kd t.png\nmap_d ./t.png").material().opacity_map.is_none());
-    assert_eq!(coloured_obj("Kd 1 1 1", "1 1 1 0.5").clean().material().alpha, AlphaMode::Blend);
+    assert!(
+        misty("map_Kd t.png\nmap_d ./t.png")
+            .material()
+            .opacity_map
+            .is_none()
+    );
+    assert_eq!(
+        coloured_obj("Kd 1 1 1", "1 1 1 0.5")
+            .clean()
+            .material()
+            .alpha,
+        AlphaMode::Blend
+    );
 }
 
 #[test]
@@ -66,10 +99,27 @@ fn far_positions_are_recentred_in_any_format_and_despite_a_stray() {
     let mut stl = stl::binary(b"", 1, [0; 2]);
     stl.bytes.truncate(134);
     stl.bytes[96..132].copy_from_slice(bytemuck::cast_slice(&far[..3]));
-    for model in [gltf.glb(), stl, Model::new("m.obj", rows("v ", &far, "") + "v 0 0 0\nf 1 2 3 4\n")] {
+    for model in [
+        gltf.glb(),
+        stl,
+        Model::new("m.obj", rows("v ", &far, "") + "v 0 0 0\nf 1 2 3 4\n"),
+    ] {
         let seen = model.clean();
-        assert_eq!(seen.centre(), [500_000.0, 4_000_000.0, 0.0], "{}", model.name);
-        assert!(seen.parts()[0].mesh.positions().iter().all(|position| position.length() < 3.0), "{}", model.name);
+        assert_eq!(
+            seen.centre(),
+            [500_000.0, 4_000_000.0, 0.0],
+            "{}",
+            model.name
+        );
+        assert!(
+            seen.parts()[0]
+                .mesh
+                .positions()
+                .iter()
+                .all(|position| position.length() < 3.0),
+            "{}",
+            model.name
+        );
     }
 }
 
@@ -77,13 +127,20 @@ fn far_positions_are_recentred_in_any_format_and_despite_a_stray() {
 fn missing_texture_coordinates_are_stood_in_for_or_reported() {
     let mut file = textured();
     file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["texCoord"] = json!(1);
-    assert_eq!(with_picture(&file).repaired("no TEXCOORD_1").uv_at_bottom_left(), Vec2::Y);
+    assert_eq!(
+        with_picture(&file)
+            .repaired("no TEXCOORD_1")
+            .uv_at_bottom_left(),
+        Vec2::Y
+    );
     file.primitive()["attributes"] = json!({"POSITION": 0, "TEXCOORD_1": 1});
     assert_eq!(with_picture(&file).clean().uv_at_bottom_left(), Vec2::Y);
     file.primitive()["attributes"] = json!({"POSITION": 0});
     with_picture(&file).repaired("no texture coordinates");
-    let bare = obj::painted("map_Kd t.png").edited(|text| text.replace("1/1 2/2 3/3 4/4", "1 2 3 4"));
-    bare.beside("t.png", png()).repaired("no texture coordinates");
+    let bare =
+        obj::painted("map_Kd t.png").edited(|text| text.replace("1/1 2/2 3/3 4/4", "1 2 3 4"));
+    bare.beside("t.png", png())
+        .repaired("no texture coordinates");
 }
 
 #[test]
@@ -95,15 +152,34 @@ fn an_odd_optional_member_does_not_cost_a_gltf_file() {
         assert_eq!((seen.area(), seen.centre()), (4.0, [0.0; 3]), "{member}");
         seen
     };
-    for (member, value) in [("skin", json!(-1)), ("matrix", json!([])), ("translation", json!([null, 0, 0]))] {
+    for (member, value) in [
+        ("skin", json!(-1)),
+        ("matrix", json!([])),
+        ("translation", json!([null, 0, 0])),
+    ] {
         seen("/nodes/0", member, value);
     }
     for index in [-1, 9] {
         seen("/meshes/0/primitives/0/attributes", "NORMAL", json!(index));
     }
-    assert!(seen("/nodes/0", "name", json!(5)).0.scene.find("5").is_some());
-    assert!(seen("/materials/0", "doubleSided", json!(1)).material().double_sided);
-    assert_eq!(seen("/materials/0", "emissiveFactor", json!([1, 0, 0, 1])).material().emissive, Vec3::X);
+    assert!(
+        seen("/nodes/0", "name", json!(5))
+            .0
+            .scene
+            .find("5")
+            .is_some()
+    );
+    assert!(
+        seen("/materials/0", "doubleSided", json!(1))
+            .material()
+            .double_sided
+    );
+    assert_eq!(
+        seen("/materials/0", "emissiveFactor", json!([1, 0, 0, 1]))
+            .material()
+            .emissive,
+        Vec3::X
+    );
 }
 
 #[test]
@@ -123,20 +199,38 @@ fn filler_in_an_stl_file_changes_nothing() {
     let seen = low.repaired("there are 2");
     assert_eq!((seen.area(), seen.colours()), (4.0, vec![]));
     let text = stl::text(&SQUARE.map(|corner| corner.map(f64::from)));
-    assert_eq!(text.edited(|text| text.replacen("solid a", "solid a\0\0\0", 1)).clean().area(), 4.0);
+    assert_eq!(
+        text.edited(|text| text.replacen("solid a", "solid a\0\0\0", 1))
+            .clean()
+            .area(),
+        4.0
+    );
 }
 
 #[test]
 fn ply_colours_and_rows_are_read_as_meant() {
-    let vertices = SQUARE.map(|corner| [bytemuck::cast_slice::<f32, u8>(&corner), &[140, 130, 20]].concat()).concat();
-    let signed =
-        ply("binary_little_endian", &RGB.replace("uchar", "char"), "", [vertices, vec![4, 0, 1, 2, 3]].concat());
+    let vertices = SQUARE
+        .map(|corner| [bytemuck::cast_slice::<f32, u8>(&corner), &[140, 130, 20]].concat())
+        .concat();
+    let signed = ply(
+        "binary_little_endian",
+        &RGB.replace("uchar", "char"),
+        "",
+        [vertices, vec![4, 0, 1, 2, 3]].concat(),
+    );
     assert_eq!(signed.clean().colours(), [[140, 130, 20, 255]]);
-    let white = ply("ascii", RGB, RGB, rows("", &SQUARE, " 255 255 255") + "4 0 1 2 3 255 0 0\n");
+    let white = ply(
+        "ascii",
+        RGB,
+        RGB,
+        rows("", &SQUARE, " 255 255 255") + "4 0 1 2 3 255 0 0\n",
+    );
     assert_eq!(white.clean().colours(), [[255, 0, 0, 255]]);
     let wrapped = ply("ascii", "", "", rows("", &SQUARE, "") + "4\n0 1 2 3\n");
     assert_eq!(wrapped.clean().area(), 4.0);
-    wrapped.edited(|text| text.replacen(" 0.0\n", "\n", 1)).refused(&["line 10", "missing"]);
+    wrapped
+        .edited(|text| text.replacen(" 0.0\n", "\n", 1))
+        .refused(&["line 10", "missing"]);
 }
 
 #[test]

@@ -48,11 +48,23 @@ fn damage_bytes(bytes: &mut Vec<u8>, rng: &mut Rng) {
         0 => bytes.truncate(at),
         1 => drop(bytes.drain(at..end)),
         2 => drop(bytes.splice(at..at, bytes[at..end].to_vec())),
-        3 => bytes[at..end].iter_mut().take(4).for_each(|byte| *byte = rng.choice([0, 0x7f, 0x80, 0xff]).unwrap()),
-        4 => bytes[at..end].iter_mut().take(1).for_each(|byte| *byte = rng.u8(..)),
+        3 => bytes[at..end]
+            .iter_mut()
+            .take(4)
+            .for_each(|byte| *byte = rng.choice([0, 0x7f, 0x80, 0xff]).unwrap()),
+        4 => bytes[at..end]
+            .iter_mut()
+            .take(1)
+            .for_each(|byte| *byte = rng.u8(..)),
         _ => {
-            let start = bytes[..at].iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
-            let length = bytes[start..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+            let start = bytes[..at]
+                .iter()
+                .rposition(u8::is_ascii_whitespace)
+                .map_or(0, |space| space + 1);
+            let length = bytes[start..]
+                .iter()
+                .take_while(|byte| !byte.is_ascii_whitespace())
+                .count();
             bytes.splice(start..start + length, rng.choice(AWKWARD).unwrap().bytes());
         }
     }
@@ -73,18 +85,33 @@ fn damage_json(value: &mut Value, rng: &mut Rng) {
 
 fn try_damaged(mut damaged: impl FnMut(&mut Rng) -> Model) {
     let rounds = std::env::var("KAWARA_MUTATIONS").map_or(1500, |rounds| rounds.parse().unwrap());
-    let limits = Limits::default().with(Limit::Triangles, 100_000).with(Limit::UnpackedSize, 10 << 20);
-    let options = Options { limits: limits.with(Limit::Texels, 1 << 20), ..Options::default() };
+    let limits = Limits::default()
+        .with(Limit::Triangles, 100_000)
+        .with(Limit::UnpackedSize, 10 << 20);
+    let options = Options {
+        limits: limits.with(Limit::Texels, 1 << 20),
+        ..Options::default()
+    };
     let mut loaded = 0;
     for seed in 0..rounds {
         let model = damaged(&mut Rng::with_seed(seed));
-        let attempt = std::panic::catch_unwind(|| model.load_with(&options).map(|mut it| it.scene.set_time(0.7)));
+        let attempt = std::panic::catch_unwind(|| {
+            model
+                .load_with(&options)
+                .map(|mut it| it.scene.set_time(0.7))
+        });
         match attempt.unwrap_or_else(|_| panic!("seed {seed} panics")) {
             Ok(()) => loaded += 1,
-            Err(error) => assert!(!error.to_string().contains(char::is_control), "seed {seed}: {error:?}"),
+            Err(error) => assert!(
+                !error.to_string().contains(char::is_control),
+                "seed {seed}: {error:?}"
+            ),
         }
     }
-    assert!(loaded > rounds / 20 && loaded < rounds, "{loaded} loaded: the damage is too heavy or too light");
+    assert!(
+        loaded > rounds / 20 && loaded < rounds,
+        "{loaded} loaded: the damage is too heavy or too light"
+    );
 }
 
 fn try_damaged_bytes(models: &[Model]) {
@@ -101,16 +128,20 @@ fn damaged_gltf_does_no_harm() {
     let image = rich.view(&png());
     rich.add("images", json!({"bufferView": image}));
     rich.add("textures", json!({"source": 0}));
-    rich.add("materials", json!({"normalTexture": {"index": 0, "texCoord": 0}}));
-    rich.add("cameras", json!({"perspective": {"yfov": 1, "znear": 1, "zfar": 9}}));
+    rich.add(
+        "materials",
+        json!({"normalTexture": {"index": 0, "texCoord": 0}}),
+    );
+    rich.add(
+        "cameras",
+        json!({"perspective": {"yfov": 1, "znear": 1, "zfar": 9}}),
+    );
     rich.animate(1, "rotation", "CUBICSPLINE", "VEC4", &[0.5; 24]);
     rich.primitive()["material"] = json!(0);
     rich.primitive()["mode"] = json!(4);
     rich.primitive()["attributes"]["NORMAL"] = json!(0);
-    rich.json["nodes"][2] =
-        json!({"mesh": 0, "camera": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": 0}}}});
-    rich.json["accessors"][1]["sparse"] =
-        json!({"count": 2, "indices": {"bufferView": 2, "componentType": 5121}, "values": {"bufferView": 0}});
+    rich.json["nodes"][2] = json!({"mesh": 0, "camera": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": 0}}}});
+    rich.json["accessors"][1]["sparse"] = json!({"count": 2, "indices": {"bufferView": 2, "componentType": 5121}, "values": {"bufferView": 0}});
     rich.glb().clean();
     let files = [rich.clone(), rich, Gltf::draco(), Gltf::meshopt()];
     try_damaged_bytes(&files.each_ref().map(Gltf::glb));
@@ -133,8 +164,7 @@ fn damaged_gltf_does_no_harm() {
 
 #[test]
 fn damaged_obj_and_mtl_do_no_harm() {
-    let faces =
-        "mtllib m.mtl\nv 0 0 1 1 0 0\nvn 0 0 1\no a\nusemtl a\nf 1/1/1 2/2/1 \\\n-1/3/1 3/3/1 4/4/1\ng b\nl 1 2 3\np 4";
+    let faces = "mtllib m.mtl\nv 0 0 1 1 0 0\nvn 0 0 1\no a\nusemtl a\nf 1/1/1 2/2/1 \\\n-1/3/1 3/3/1 4/4/1\ng b\nl 1 2 3\np 4";
     let library =
         b"newmtl a\nKd 1 0 0\nKs 1\nNs 9\nd 0.5\nmap_Kd -s 1 2 -clamp on t.png\nmap_d t.png\nbump t.png -bm 2\n";
     let model = obj::square(faces).beside("t.png", png());
@@ -148,8 +178,13 @@ fn damaged_obj_and_mtl_do_no_harm() {
 
 #[test]
 fn damaged_stl_does_no_harm() {
-    let text = stl::text(&[[0., 0., 0.], [2., 0., 0.], [0.5, 0.5, 0.], [0., 2., 0.]]).edited(|text| text.repeat(2));
-    try_damaged_bytes(&[stl::binary(b"solid", 2, [0; 2]), stl::binary(b"COLOR=rgba", 2, [5, 0x8000]), text]);
+    let text = stl::text(&[[0., 0., 0.], [2., 0., 0.], [0.5, 0.5, 0.], [0., 2., 0.]])
+        .edited(|text| text.repeat(2));
+    try_damaged_bytes(&[
+        stl::binary(b"solid", 2, [0; 2]),
+        stl::binary(b"COLOR=rgba", 2, [5, 0x8000]),
+        text,
+    ]);
 }
 
 #[test]
@@ -158,6 +193,14 @@ fn damaged_ply_does_no_harm() {
         property list uchar float texcoord\nproperty int texnumber\nelement edge 1\nproperty int vertex1\n\
         property int vertex2\nelement tristrips 1\nproperty list int int vertex_indices\n";
     let rows = "3 0 1 2 6 0 0 1 0 1 1 0\n4 0 1 2 3 0 1\n0 1\n6 0 1 3 2 -1 0\n";
-    let text = ply::square((&["uchar r", "uchar g", "uchar b", "float nx"], " 1 2 3 1"), elements, rows);
-    try_damaged_bytes(&[text.beside("t.png", png()), ply::binary(false, "\n"), ply::binary(true, "\r\n")]);
+    let text = ply::square(
+        (&["uchar r", "uchar g", "uchar b", "float nx"], " 1 2 3 1"),
+        elements,
+        rows,
+    );
+    try_damaged_bytes(&[
+        text.beside("t.png", png()),
+        ply::binary(false, "\n"),
+        ply::binary(true, "\r\n"),
+    ]);
 }

@@ -10,7 +10,12 @@ pub fn binary(header: &[u8], count: u32, spare: [u16; 2]) -> Model {
     bytes.extend(count.to_le_bytes());
     for (corners, spare) in [[0, 1, 2], [0, 2, 3]].into_iter().zip(spare) {
         bytes.extend([0; 12]);
-        bytes.extend(corners.iter().flat_map(|&corner| SQUARE[corner]).flat_map(f32::to_le_bytes));
+        bytes.extend(
+            corners
+                .iter()
+                .flat_map(|&corner| SQUARE[corner])
+                .flat_map(f32::to_le_bytes),
+        );
         bytes.extend(spare.to_le_bytes());
     }
     Model::new("m.stl", bytes)
@@ -19,7 +24,12 @@ pub fn binary(header: &[u8], count: u32, spare: [u16; 2]) -> Model {
 /// One facet with any number of corners.
 pub fn text(corners: &[[f64; 3]]) -> Model {
     let corners = rows("  vertex ", corners, "");
-    Model::new("m.stl", format!("solid a\nfacet normal 0 0 -1\nouter loop\n{corners}endloop\nendfacet\nendsolid a\n"))
+    Model::new(
+        "m.stl",
+        format!(
+            "solid a\nfacet normal 0 0 -1\nouter loop\n{corners}endloop\nendfacet\nendsolid a\n"
+        ),
+    )
 }
 
 fn square() -> Model {
@@ -28,10 +38,22 @@ fn square() -> Model {
 
 #[test]
 fn a_binary_file_is_known_whatever_its_header_says() {
-    for header in [&b"solid part"[..], b"solid a\nfacet normal 0 0 1\n", b"\xff\xfe", b""] {
+    for header in [
+        &b"solid part"[..],
+        b"solid a\nfacet normal 0 0 1\n",
+        b"\xff\xfe",
+        b"",
+    ] {
         let seen = binary(header, 2, [0; 2]).clean();
-        assert_eq!((seen.area(), seen.0.scene.axes.up, seen.colours()), (4.0, UpAxis::Z, vec![]));
-        assert_eq!(seen.parts()[0].mesh.normals(), [Vec3::Z; 4], "stored normals are not trusted");
+        assert_eq!(
+            (seen.area(), seen.0.scene.axes.up, seen.colours()),
+            (4.0, UpAxis::Z, vec![])
+        );
+        assert_eq!(
+            seen.parts()[0].mesh.normals(),
+            [Vec3::Z; 4],
+            "stored normals are not trusted"
+        );
         assert!(seen.material().double_sided);
     }
 }
@@ -39,7 +61,12 @@ fn a_binary_file_is_known_whatever_its_header_says() {
 #[test]
 fn a_wrong_count_is_repaired_and_padding_is_passed_over() {
     for count in [0, 1, 3, u32::MAX] {
-        assert_eq!(binary(b"solid", count, [0; 2]).repaired("there are 2").area(), 4.0);
+        assert_eq!(
+            binary(b"solid", count, [0; 2])
+                .repaired("there are 2")
+                .area(),
+            4.0
+        );
     }
     let mut padded = binary(b"solid", 2, [0; 2]);
     padded.bytes.extend(b"\r\n");
@@ -48,17 +75,51 @@ fn a_wrong_count_is_repaired_and_padding_is_passed_over() {
 
 #[test]
 fn both_conventions_for_colour_are_read() {
-    assert_eq!(binary(b"", 2, [0x8000 | 31, 0x2020]).clean().colours(), [[0, 0, 255, 255], [255; 4]]);
-    let materialise = |spare| binary(b"COLOR=\x00\x33\x00\xff", 2, spare).clean().colours();
-    assert_eq!(materialise([31, 0x8000]), [[255, 0, 0, 255], [0, 51, 0, 255]]);
+    assert_eq!(
+        binary(b"", 2, [0x8000 | 31, 0x2020]).clean().colours(),
+        [[0, 0, 255, 255], [255; 4]]
+    );
+    let materialise = |spare| {
+        binary(b"COLOR=\x00\x33\x00\xff", 2, spare)
+            .clean()
+            .colours()
+    };
+    assert_eq!(
+        materialise([31, 0x8000]),
+        [[255, 0, 0, 255], [0, 51, 0, 255]]
+    );
     assert_eq!(materialise([0; 2]), [[0, 51, 0, 255]]);
 }
 
 #[test]
 fn text_may_be_laid_out_in_any_way() {
-    assert_eq!(square().edited(|text| text.replace('\n', " ")).clean().area(), 4.0);
-    assert_eq!(square().edited(|text| text.replace("solid a", "solid vertex facet")).clean().area(), 4.0);
-    assert_eq!(square().edited(|text| text.repeat(9000)).clean().area(), 36_000.0, "many solids, in several pieces");
-    assert_eq!(square().edited(|text| text.replace("endsolid a", "")).repaired("endsolid").area(), 4.0);
-    square().edited(|text| text.replace("1.0 1.0", "1.0 one")).refused(&["line 6", "\"one\""]);
+    assert_eq!(
+        square()
+            .edited(|text| text.replace('\n', " "))
+            .clean()
+            .area(),
+        4.0
+    );
+    assert_eq!(
+        square()
+            .edited(|text| text.replace("solid a", "solid vertex facet"))
+            .clean()
+            .area(),
+        4.0
+    );
+    assert_eq!(
+        square().edited(|text| text.repeat(9000)).clean().area(),
+        36_000.0,
+        "many solids, in several pieces"
+    );
+    assert_eq!(
+        square()
+            .edited(|text| text.replace("endsolid a", ""))
+            .repaired("endsolid")
+            .area(),
+        4.0
+    );
+    square()
+        .edited(|text| text.replace("1.0 1.0", "1.0 one"))
+        .refused(&["line 6", "\"one\""]);
 }

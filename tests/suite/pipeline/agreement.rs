@@ -12,8 +12,16 @@ use kawara::scene::{Particles, Sprite};
 const SIZE: [u32; 2] = [53, 38];
 
 fn around(point: DVec2) -> impl Iterator<Item = DVec2> + Clone {
-    let offsets = [[0.0, 0.0], [1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]];
-    offsets.into_iter().map(move |offset| point + DVec2::from(offset) / 200.0)
+    let offsets = [
+        [0.0, 0.0],
+        [1.0, 1.0],
+        [-1.0, 1.0],
+        [1.0, -1.0],
+        [-1.0, -1.0],
+    ];
+    offsets
+        .into_iter()
+        .map(move |offset| point + DVec2::from(offset) / 200.0)
 }
 
 fn centres() -> impl Iterator<Item = DVec2> {
@@ -27,24 +35,39 @@ fn id_depth_position_and_texture_coordinate() {
         let (scene, camera) = random_scene(seed, false);
         let caster = RayCaster::new(&scene, &camera);
         let cast = |point| {
-            caster.cast(camera.ray_through(point, settings.picture())).into_iter().find(|c| c.triangle.number.is_some())
+            caster
+                .cast(camera.ray_through(point, settings.picture()))
+                .into_iter()
+                .find(|c| c.triangle.number.is_some())
         };
         for (centre, hit) in centres().zip(hits(&scene, &camera, &settings)) {
             let near_by: Vec<_> = around(centre).map(cast).collect();
             let id = hit.map(|hit| (hit.node, Some(hit.primitive)));
-            let same =
-                near_by.iter().filter(|crossing| crossing.as_ref().map(|c| (c.triangle.node, c.triangle.number)) == id);
+            let same = near_by.iter().filter(|crossing| {
+                crossing
+                    .as_ref()
+                    .map(|c| (c.triangle.node, c.triangle.number))
+                    == id
+            });
             assert_ne!(same.clone().count(), 0, "seed {seed} at {centre}: {hit:?}");
-            let (Some(hit), 5) = (hit, same.clone().count()) else { continue };
+            let (Some(hit), 5) = (hit, same.clone().count()) else {
+                continue;
+            };
 
-            let expected: Vec<_> = same.flatten().map(|crossing| crossing.uv.extend(crossing.depth)).collect();
+            let expected: Vec<_> = same
+                .flatten()
+                .map(|crossing| crossing.uv.extend(crossing.depth))
+                .collect();
             let bounds: kawara::math::Bounds = expected.into_iter().collect();
             let found = hit.uv.extend(hit.depth).as_dvec3();
             assert!(
                 found.abs_diff_eq(found.clamp(bounds.min, bounds.max), 1e-4),
                 "seed {seed} at {centre}: {found} in {bounds:?}"
             );
-            assert!(hit.position.abs_diff_eq(camera.ray_through(centre, settings.picture()).at(found.z), 1e-6));
+            assert!(hit.position.abs_diff_eq(
+                camera.ray_through(centre, settings.picture()).at(found.z),
+                1e-6
+            ));
             compared += 1;
         }
     }
@@ -60,22 +83,37 @@ fn blend_order_at_every_sample() {
         let caster = RayCaster::new(&scene, &camera);
         let cast = |point| caster.cast(camera.ray_through(point, settings.picture()));
         for (centre, found) in centres().zip(linear(&scene, &camera, &settings)) {
-            let samples =
-                settings.samples.positions().iter().map(|&[x, y]| centre + DVec2::new(x.into(), y.into()) / 16.0);
+            let samples = settings
+                .samples
+                .positions()
+                .iter()
+                .map(|&[x, y]| centre + DVec2::new(x.into(), y.into()) / 16.0);
             // The range of the pixel's mean, if each sample may take any of the first `rays` rays around it.
             let agrees = |rays: usize| {
-                let colours: Vec<Vec<_>> =
-                    samples.clone().map(|at| around(at).take(rays).map(|at| composite(&cast(at))).collect()).collect();
+                let colours: Vec<Vec<_>> = samples
+                    .clone()
+                    .map(|at| {
+                        around(at)
+                            .take(rays)
+                            .map(|at| composite(&cast(at)))
+                            .collect()
+                    })
+                    .collect();
                 (0..4).all(|channel| {
                     let mean = |pick: fn(f64, f64) -> f64| {
-                        let picked =
-                            colours.iter().filter_map(|rays| rays.iter().map(|colour| colour[channel]).reduce(pick));
+                        let picked = colours.iter().filter_map(|rays| {
+                            rays.iter().map(|colour| colour[channel]).reduce(pick)
+                        });
                         picked.sum::<f64>() / colours.len() as f64
                     };
                     (mean(f64::min) - 1e-5..mean(f64::max) + 1e-5).contains(&found[channel].into())
                 })
             };
-            assert!(agrees(1) || agrees(5), "seed {seed} at {centre}: {found:?}, not {:?}", composite(&cast(centre)));
+            assert!(
+                agrees(1) || agrees(5),
+                "seed {seed} at {centre}: {found:?}, not {:?}",
+                composite(&cast(centre))
+            );
             deep += usize::from(cast(centre).len() >= 4);
         }
     }
@@ -86,28 +124,45 @@ fn blend_order_at_every_sample() {
 fn a_tie_in_depth_goes_to_the_first_in_the_scene() {
     let [red, blue] = [Colour::linear(1.0, 0.0, 0.0), Colour::linear(0.0, 0.0, 1.0)];
     for (alpha, expected) in [(1.0, [1.0, 0.0, 0.0, 1.0]), (0.5, [0.5, 0.0, 0.25, 0.75])] {
-        let scene = scene_of([red, blue].map(|colour| Node::mesh(square(0.0), unlit(colour.with_alpha(alpha)))));
-        assert!(linear(&scene, &facing_square(), &Settings::new(16, 16)).iter().all(|&pixel| pixel == expected));
+        let scene = scene_of(
+            [red, blue].map(|colour| Node::mesh(square(0.0), unlit(colour.with_alpha(alpha)))),
+        );
+        assert!(
+            linear(&scene, &facing_square(), &Settings::new(16, 16))
+                .iter()
+                .all(|&pixel| pixel == expected)
+        );
     }
 }
 
 #[test]
 fn many_panes_that_all_cross_are_blended_in_order() {
     let turned = |pane: u8| {
-        kawara::math::Transform::from_rotation_y(f64::from(pane * 37 % 5) * 0.2 + f64::from(pane) * 0.01 - 0.4)
+        kawara::math::Transform::from_rotation_y(
+            f64::from(pane * 37 % 5) * 0.2 + f64::from(pane) * 0.01 - 0.4,
+        )
     };
-    let colour = |pane: u8| Colour::linear(f32::from(pane % 2), f32::from(pane % 3) / 2.0, 0.0).with_alpha(0.1);
-    let panes = (0..7).map(|pane| Node::mesh(square(0.0), unlit(colour(pane))).with_transform(turned(pane)));
+    let colour = |pane: u8| {
+        Colour::linear(f32::from(pane % 2), f32::from(pane % 3) / 2.0, 0.0).with_alpha(0.1)
+    };
+    let panes = (0..7)
+        .map(|pane| Node::mesh(square(0.0), unlit(colour(pane))).with_transform(turned(pane)));
     for copies in [1, 3, 9] {
-        let nodes =
-            (0..copies).flat_map(|copy| panes.clone().map(move |pane| pane.at([0.0, 0.0, f64::from(copy) * 0.0137])));
+        let nodes = (0..copies).flat_map(|copy| {
+            panes
+                .clone()
+                .map(move |pane| pane.at([0.0, 0.0, f64::from(copy) * 0.0137]))
+        });
         let (scene, settings) = (scene_of(nodes), settings(15, 16, Samples::One));
         let caster = RayCaster::new(&scene, &facing_square());
-        for (x, found) in linear(&scene, &facing_square(), &settings)[..15].iter().enumerate().filter(|&(x, _)| x != 7)
+        for (x, found) in linear(&scene, &facing_square(), &settings)[..15]
+            .iter()
+            .enumerate()
+            .filter(|&(x, _)| x != 7)
         {
-            let expected = composite(
-                &caster.cast(facing_square().ray_through(DVec2::new(x as f64 + 0.5, 0.5), settings.picture())),
-            );
+            let expected = composite(&caster.cast(
+                facing_square().ray_through(DVec2::new(x as f64 + 0.5, 0.5), settings.picture()),
+            ));
             assert!(
                 (0..4).all(|channel| (f64::from(found[channel]) - expected[channel]).abs() < 1e-5),
                 "{copies}, {x}"
@@ -119,31 +174,54 @@ fn many_panes_that_all_cross_are_blended_in_order() {
 #[test]
 fn depth_stays_true_on_a_clipped_triangle_tens_of_kilometres_long() {
     use kawara::math::Transform;
-    let (camera, settings) = (Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default()), Settings::new(3, 3));
+    let (camera, settings) = (
+        Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default()),
+        Settings::new(3, 3),
+    );
     for step in 0..20 {
-        let turned = Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
+        let turned =
+            Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
         let road = Node::mesh(square(0.0), Material::default())
             .with_transform(turned * Transform::from_scale([3e4, 0.5, 1.0].into()));
         let hit = hits(&scene_of([road]), &camera, &settings)[4].unwrap();
         // In f32 the far ends are themselves only placed to a few millimetres.
-        assert!((hit.depth - 2.0).abs() < 0.02 && hit.uv.abs_diff_eq(Vec2::splat(0.5), 0.02), "{hit:?}");
+        assert!(
+            (hit.depth - 2.0).abs() < 0.02 && hit.uv.abs_diff_eq(Vec2::splat(0.5), 0.02),
+            "{hit:?}"
+        );
     }
 }
 
 #[test]
 fn hundreds_of_layers_that_cross_between_two_pixels_are_blended_in_order() {
     // A fan of panes about the y axis: the left column sees them in one order, and the right in the opposite one.
-    let colours: Vec<_> = (0..200).map(|pane| Colour::linear(pane as f32 / 200.0, 0.0, 0.0).with_alpha(0.02)).collect();
+    let colours: Vec<_> = (0..200)
+        .map(|pane| Colour::linear(pane as f32 / 200.0, 0.0, 0.0).with_alpha(0.02))
+        .collect();
     let pane = |(pane, &colour): (usize, &Colour)| {
-        Node::mesh(square(0.0), unlit(colour))
-            .with_transform(kawara::math::Transform::from_rotation_y(pane as f64 * 0.002))
+        Node::mesh(square(0.0), unlit(colour)).with_transform(
+            kawara::math::Transform::from_rotation_y(pane as f64 * 0.002),
+        )
     };
     let blended = |behind: f32, colour: &Colour| colour.r * colour.a + behind * (1.0 - colour.a);
     // A turn about y brings the side at +x towards the camera.
-    let expected = [colours.iter().rfold(0.0, blended), colours.iter().fold(0.0, blended)];
-    let settings = Settings { background: Colour::BLACK, ..settings(2, 2, Samples::One) };
-    let pixels = linear(&scene_of(colours.iter().enumerate().map(pane)), &facing_square(), &settings);
-    assert!((0..2).all(|x| (pixels[x][0] - expected[x]).abs() < 1e-5), "{pixels:?} is not {expected:?}");
+    let expected = [
+        colours.iter().rfold(0.0, blended),
+        colours.iter().fold(0.0, blended),
+    ];
+    let settings = Settings {
+        background: Colour::BLACK,
+        ..settings(2, 2, Samples::One)
+    };
+    let pixels = linear(
+        &scene_of(colours.iter().enumerate().map(pane)),
+        &facing_square(),
+        &settings,
+    );
+    assert!(
+        (0..2).all(|x| (pixels[x][0] - expected[x]).abs() < 1e-5),
+        "{pixels:?} is not {expected:?}"
+    );
 }
 
 #[test]
@@ -154,21 +232,46 @@ fn translucent_sprites_at_one_depth_are_blended_first_on_top() {
         ..Sprite::default()
     };
     let sprites: Vec<_> = (0..20).map(sprite).collect();
-    let expected = sprites.iter().rfold(0.0, |behind, sprite| (sprite.colour.r + behind) / 2.0);
-    let scene = scene_of([Node::particles(Particles { sprites: sprites.into(), ..Particles::default() })]);
-    let settings = Settings { background: Colour::BLACK, ..settings(9, 9, Samples::Four) };
-    assert!(linear(&scene, &facing_square(), &settings).iter().all(|pixel| (pixel[0] - expected).abs() < 1e-6));
+    let expected = sprites
+        .iter()
+        .rfold(0.0, |behind, sprite| (sprite.colour.r + behind) / 2.0);
+    let scene = scene_of([Node::particles(Particles {
+        sprites: sprites.into(),
+        ..Particles::default()
+    })]);
+    let settings = Settings {
+        background: Colour::BLACK,
+        ..settings(9, 9, Samples::Four)
+    };
+    assert!(
+        linear(&scene, &facing_square(), &settings)
+            .iter()
+            .all(|pixel| (pixel[0] - expected).abs() < 1e-6)
+    );
 }
 
 #[test]
 fn triangles_keep_their_order_across_thousands_of_nodes() {
     // Nodes are listed in shares, on all threads. Each of these squares ties with all the others in depth.
-    let (mesh, half_blue) = (std::sync::Arc::new(square(0.0)), Colour::linear(0.0, 0.0, 1.0).with_alpha(0.5));
+    let (mesh, half_blue) = (
+        std::sync::Arc::new(square(0.0)),
+        Colour::linear(0.0, 0.0, 1.0).with_alpha(0.5),
+    );
     let node = |index: usize| match index {
         4000 => Node::mesh(mesh.clone(), unlit(half_blue)),
-        4200.. => Node::mesh(mesh.clone(), unlit(Colour::linear(f32::from(index == 4200), 0.0, 0.0))),
+        4200.. => Node::mesh(
+            mesh.clone(),
+            unlit(Colour::linear(f32::from(index == 4200), 0.0, 0.0)),
+        ),
         _ => Node::default(),
     };
-    let pixels = linear(&scene_of((0..9000).map(node)), &facing_square(), &settings(4, 4, Samples::One));
-    assert!(pixels.iter().all(|&pixel| pixel == [0.5, 0.0, 0.5, 1.0]), "{pixels:?}");
+    let pixels = linear(
+        &scene_of((0..9000).map(node)),
+        &facing_square(),
+        &settings(4, 4, Samples::One),
+    );
+    assert!(
+        pixels.iter().all(|&pixel| pixel == [0.5, 0.0, 0.5, 1.0]),
+        "{pixels:?}"
+    );
 }

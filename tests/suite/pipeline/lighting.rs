@@ -12,11 +12,18 @@ const BASE: f32 = 0.6;
 const NORMAL: Vec3 = Vec3::NEG_Z;
 
 fn centre_of(nodes: impl IntoIterator<Item = Node>) -> f32 {
-    linear(&scene_of(nodes), &facing_square(), &settings(9, 9, Samples::One))[40][0]
+    linear(
+        &scene_of(nodes),
+        &facing_square(),
+        &settings(9, 9, Samples::One),
+    )[40][0]
 }
 
 fn card(shading: Shading) -> Node {
-    Node::mesh(square(0.0), Material::new(shading, Colour::linear(BASE, BASE, BASE)))
+    Node::mesh(
+        square(0.0),
+        Material::new(shading, Colour::linear(BASE, BASE, BASE)),
+    )
 }
 
 fn sun(to_light: Vec3) -> Node {
@@ -25,62 +32,142 @@ fn sun(to_light: Vec3) -> Node {
 
 #[track_caller]
 fn assert_near(found: f32, expected: f32) {
-    assert!((found - expected).abs() < 2e-4 * expected.max(1.0), "{found} is not {expected}");
+    assert!(
+        (found - expected).abs() < 2e-4 * expected.max(1.0),
+        "{found} is not {expected}"
+    );
 }
 
 #[test]
 fn each_model_follows_its_formula() {
     let (specular, shininess) = (Vec3::splat(0.3), 12.0);
-    for to_light in [NORMAL, Vec3::new(0.2, 0.1, -1.0), Vec3::new(-3.0, 1.0, -0.5)].map(Vec3::normalize) {
-        let (n_l, n_h) = (NORMAL.dot(to_light), NORMAL.dot((to_light + NORMAL).normalize()));
+    for to_light in [
+        NORMAL,
+        Vec3::new(0.2, 0.1, -1.0),
+        Vec3::new(-3.0, 1.0, -0.5),
+    ]
+    .map(Vec3::normalize)
+    {
+        let (n_l, n_h) = (
+            NORMAL.dot(to_light),
+            NORMAL.dot((to_light + NORMAL).normalize()),
+        );
         let lit = |shading| centre_of([card(shading), sun(to_light)]);
         assert_near(lit(Shading::Unlit), BASE);
         assert_near(lit(Shading::Lambert), BASE * n_l);
-        assert_near(lit(Shading::Phong { specular, shininess }), BASE * n_l + 0.3 * libm::powf(n_l, shininess));
-        assert_near(lit(Shading::Blinn { specular, shininess }), BASE * n_l + 0.3 * libm::powf(n_h, shininess));
+        assert_near(
+            lit(Shading::Phong {
+                specular,
+                shininess,
+            }),
+            BASE * n_l + 0.3 * libm::powf(n_l, shininess),
+        );
+        assert_near(
+            lit(Shading::Blinn {
+                specular,
+                shininess,
+            }),
+            BASE * n_l + 0.3 * libm::powf(n_h, shininess),
+        );
         for (metallic, roughness) in [(0.0, 0.5), (1.0, 0.3), (0.4, 1.0)] {
             let a2 = libm::powf(roughness, 4.0);
             let distribution = a2 / (PI * libm::powf(n_h * n_h * (a2 - 1.0) + 1.0, 2.0));
             let visibility = 1.0 / (n_l + (a2 + (1.0 - a2) * n_l * n_l).sqrt()) / 2.0;
-            let fresnel = |head_on: f32| head_on + (1.0 - head_on) * libm::powf(1.0 - n_h.min(1.0), 5.0);
-            let dielectric = (1.0 - fresnel(0.04)) * BASE / PI + fresnel(0.04) * distribution * visibility;
-            let brdf = dielectric * (1.0 - metallic) + fresnel(BASE) * distribution * visibility * metallic;
-            assert_near(lit(Shading::MetallicRoughness { metallic, roughness }), brdf * n_l * PI);
+            let fresnel =
+                |head_on: f32| head_on + (1.0 - head_on) * libm::powf(1.0 - n_h.min(1.0), 5.0);
+            let dielectric =
+                (1.0 - fresnel(0.04)) * BASE / PI + fresnel(0.04) * distribution * visibility;
+            let brdf = dielectric * (1.0 - metallic)
+                + fresnel(BASE) * distribution * visibility * metallic;
+            assert_near(
+                lit(Shading::MetallicRoughness {
+                    metallic,
+                    roughness,
+                }),
+                brdf * n_l * PI,
+            );
         }
     }
-    assert_eq!(centre_of([card(Shading::Blinn { specular, shininess }), sun(Vec3::new(1.0, 0.0, 0.1))]), 0.0);
+    assert_eq!(
+        centre_of([
+            card(Shading::Blinn {
+                specular,
+                shininess
+            }),
+            sun(Vec3::new(1.0, 0.0, 0.1))
+        ]),
+        0.0
+    );
 }
 
 #[test]
 fn lights_weaken_with_distance_and_angle() {
     let lit = |kind| {
-        centre_of([card(Shading::Lambert), Node::light(Light::new(kind, Vec3::splat(PI))).at([0.0, 0.0, -2.0])]) / BASE
+        centre_of([
+            card(Shading::Lambert),
+            Node::light(Light::new(kind, Vec3::splat(PI))).at([0.0, 0.0, -2.0]),
+        ]) / BASE
     };
     let physical = Falloff::default();
     assert_near(lit(LightKind::Ambient), PI);
     assert_near(lit(LightKind::Point { falloff: physical }), 0.25);
-    assert_near(lit(LightKind::Point { falloff: Falloff { range: Some(4.0), ..physical } }), 0.25 * (1.0 - 0.0625));
     assert_near(
-        lit(LightKind::Point { falloff: Falloff { constant: 1.0, linear: 0.5, quadratic: 0.25, range: None } }),
+        lit(LightKind::Point {
+            falloff: Falloff {
+                range: Some(4.0),
+                ..physical
+            },
+        }),
+        0.25 * (1.0 - 0.0625),
+    );
+    assert_near(
+        lit(LightKind::Point {
+            falloff: Falloff {
+                constant: 1.0,
+                linear: 0.5,
+                quadratic: 0.25,
+                range: None,
+            },
+        }),
         1.0 / 3.0,
     );
     let spot = |off_axis: f64, exponent| {
         let direction = Transform::from_rotation_y(off_axis).transform_vector3(DVec3::Z);
-        lit(LightKind::Spot { direction, falloff: physical, inner_angle: 0.3, outer_angle: 0.6, exponent }) * 4.0
+        lit(LightKind::Spot {
+            direction,
+            falloff: physical,
+            inner_angle: 0.3,
+            outer_angle: 0.6,
+            exponent,
+        }) * 4.0
     };
     assert_near(spot(0.2, 0.0), 1.0);
     assert_near(spot(0.2, 10.0), libm::powf(libm::cosf(0.2), 10.0));
-    assert_near(spot(0.45, 0.0).sqrt(), (libm::cosf(0.45) - libm::cosf(0.6)) / (libm::cosf(0.3) - libm::cosf(0.6)));
+    assert_near(
+        spot(0.45, 0.0).sqrt(),
+        (libm::cosf(0.45) - libm::cosf(0.6)) / (libm::cosf(0.3) - libm::cosf(0.6)),
+    );
     assert_near(spot(0.7, 0.0), 0.0);
 }
 
 #[test]
 fn a_normal_map_tilts_red_along_u_and_green_up_the_image_even_when_mirrored() {
     let tilted = |texel: [u8; 3], mirror: f64, to_light: Vec3| {
-        let normal_map =
-            Some(Map::new(Texture::new(image::RgbImage::from_pixel(1, 1, texel.into()), Encoding::Linear)));
-        let node = Node::mesh(square(0.0), Material { normal_map, ..Material::default() });
-        centre_of([node.with_transform(Transform::from_scale(DVec3::new(mirror, 1.0, 1.0))), sun(to_light)])
+        let normal_map = Some(Map::new(Texture::new(
+            image::RgbImage::from_pixel(1, 1, texel.into()),
+            Encoding::Linear,
+        )));
+        let node = Node::mesh(
+            square(0.0),
+            Material {
+                normal_map,
+                ..Material::default()
+            },
+        );
+        centre_of([
+            node.with_transform(Transform::from_scale(DVec3::new(mirror, 1.0, 1.0))),
+            sun(to_light),
+        ])
     };
     for mirror in [1.0, -1.0] {
         assert!(tilted([218, 128, 218], mirror, Vec3::new(mirror as f32, 0.0, -1.0)) > 0.99);
@@ -90,21 +177,44 @@ fn a_normal_map_tilts_red_along_u_and_green_up_the_image_even_when_mirrored() {
 
 #[test]
 fn a_back_face_is_lit_on_the_side_that_is_seen() {
-    let turned = Node::mesh(square(0.0), Material { double_sided: true, ..Material::default() });
-    assert_near(centre_of([turned.with_transform(Transform::from_rotation_y(PI.into())), sun(NORMAL)]), 1.0);
+    let turned = Node::mesh(
+        square(0.0),
+        Material {
+            double_sided: true,
+            ..Material::default()
+        },
+    );
+    assert_near(
+        centre_of([
+            turned.with_transform(Transform::from_rotation_y(PI.into())),
+            sun(NORMAL),
+        ]),
+        1.0,
+    );
 }
 
 #[test]
 fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
     // The blocker is out of view. Its shadow covers x from -0.25 to 0.25 under the sun, and twice that under the spot.
-    let blocker =
-        card(Shading::Lambert).with_transform(Transform::from_scale(DVec3::new(0.25, 3.0, 1.0))).at([2.0, 0.0, -2.0]);
+    let blocker = card(Shading::Lambert)
+        .with_transform(Transform::from_scale(DVec3::new(0.25, 3.0, 1.0)))
+        .at([2.0, 0.0, -2.0]);
     let direction = DVec3::new(-1.0, 0.0, 1.0);
-    let spot =
-        LightKind::Spot { direction, falloff: Falloff::default(), inner_angle: 0.5, outer_angle: 0.6, exponent: 0.0 };
+    let spot = LightKind::Spot {
+        direction,
+        falloff: Falloff::default(),
+        inner_angle: 0.5,
+        outer_angle: 0.6,
+        exponent: 0.0,
+    };
     for (kind, half_width) in [(LightKind::Directional { direction }, 0.25), (spot, 0.5)] {
         let [plain, shadowed] = [false, true].map(|shadows| {
-            let light = Node::light(Light { kind, colour: Vec3::ONE, shadows }).at([4.0, 0.0, -4.0]);
+            let light = Node::light(Light {
+                kind,
+                colour: Vec3::ONE,
+                shadows,
+            })
+            .at([4.0, 0.0, -4.0]);
             linear(
                 &scene_of([card(Shading::Lambert), blocker.clone(), light]),
                 &facing_square(),
@@ -115,7 +225,8 @@ fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
             let from_edge = (((index % 64) as f32 + 0.5) / 32.0 - 1.0).abs() - half_width;
             assert!(plain[0] > 0.0);
             assert!(
-                from_edge.abs() < 0.06 || (shadowed[0] - if from_edge > 0.0 { plain[0] } else { 0.0 }).abs() < 1e-6,
+                from_edge.abs() < 0.06
+                    || (shadowed[0] - if from_edge > 0.0 { plain[0] } else { 0.0 }).abs() < 1e-6,
                 "{kind:?} {index}"
             );
         }
@@ -129,35 +240,73 @@ fn a_custom_shader_gets_the_surface_and_the_lights() {
         #[inline(always)]
         fn shade<S: Simd>(&self, surface: &Surface<S>, mut lights: Lights<S>) -> Vec3s<S> {
             let facing = surface.normal.dot(lights.next().expect("the sun").to_light);
-            Vec3s { x: surface.uv[0], y: surface.position.z, z: surface.base.x * facing }
+            Vec3s {
+                x: surface.uv[0],
+                y: surface.position.z,
+                z: surface.base.x * facing,
+            }
         }
     }
     let scene = scene_of([card(Shading::custom(Probe)), sun(NORMAL)]);
     let top_right = linear(&scene, &facing_square(), &Settings::new(2, 2))[1];
-    top_right.into_iter().zip([0.75, 5.0, BASE, 1.0]).for_each(|(found, expected)| assert_near(found, expected));
+    top_right
+        .into_iter()
+        .zip([0.75, 5.0, BASE, 1.0])
+        .for_each(|(found, expected)| assert_near(found, expected));
 }
 
 #[test]
 fn a_face_thousands_of_kilometres_long_is_lit_on_its_front() {
     let camera = Camera::look_at([0.0, 0.0, -50.0], [0.0; 3], Axes::default());
     for step in 0..20 {
-        let turned = Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
-        let road = card(Shading::Lambert).with_transform(turned * Transform::from_scale(DVec3::new(3e6, 20.0, 1.0)));
-        let pixels = linear(&scene_of([road, sun(NORMAL)]), &camera, &Settings::new(3, 3));
+        let turned =
+            Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
+        let road = card(Shading::Lambert)
+            .with_transform(turned * Transform::from_scale(DVec3::new(3e6, 20.0, 1.0)));
+        let pixels = linear(
+            &scene_of([road, sun(NORMAL)]),
+            &camera,
+            &Settings::new(3, 3),
+        );
         assert_near(pixels[4][0], BASE * libm::cosf(0.5));
     }
 }
 
 #[test]
 fn a_shadow_catcher_is_as_dark_as_its_opacity_where_light_is_blocked() {
-    let catcher = Node::mesh(square(0.0), Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.8)));
-    let blocker = card(Shading::Lambert).with_transform(Transform::from_scale(DVec3::splat(0.3))).at([2.0, 0.0, -2.0]);
+    let catcher = Node::mesh(
+        square(0.0),
+        Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.8)),
+    );
+    let blocker = card(Shading::Lambert)
+        .with_transform(Transform::from_scale(DVec3::splat(0.3)))
+        .at([2.0, 0.0, -2.0]);
     for (range, expected) in [(None, 0.8), (Some(4.0), 0.0)] {
-        let (direction, falloff) = (DVec3::new(-1.0, 0.0, 1.0), Falloff { range, ..Falloff::default() });
-        let kind = LightKind::Spot { direction, falloff, inner_angle: 0.5, outer_angle: 0.6, exponent: 0.0 };
-        let light = Node::light(Light { kind, colour: Vec3::ONE, shadows: true }).at([4.0, 0.0, -4.0]);
-        let pixels =
-            linear(&scene_of([catcher.clone(), blocker.clone(), light]), &facing_square(), &Settings::new(9, 9));
+        let (direction, falloff) = (
+            DVec3::new(-1.0, 0.0, 1.0),
+            Falloff {
+                range,
+                ..Falloff::default()
+            },
+        );
+        let kind = LightKind::Spot {
+            direction,
+            falloff,
+            inner_angle: 0.5,
+            outer_angle: 0.6,
+            exponent: 0.0,
+        };
+        let light = Node::light(Light {
+            kind,
+            colour: Vec3::ONE,
+            shadows: true,
+        })
+        .at([4.0, 0.0, -4.0]);
+        let pixels = linear(
+            &scene_of([catcher.clone(), blocker.clone(), light]),
+            &facing_square(),
+            &Settings::new(9, 9),
+        );
         assert_near(pixels[40][3], expected);
         assert_near(pixels[0][3], 0.0);
     }

@@ -21,22 +21,32 @@ use kawara::{Camera, Colour, Material, Mesh, Node, Renderer, Samples, Scene, Set
 const SAMPLE_COUNTS: [Samples; 3] = [Samples::One, Samples::Four, Samples::Eight];
 
 fn settings(width: u32, height: u32, samples: Samples) -> Settings {
-    Settings { samples, ..Settings::new(width, height) }
+    Settings {
+        samples,
+        ..Settings::new(width, height)
+    }
 }
 
 fn view(camera: &Camera, settings: &Settings) -> View {
-    View { camera: *camera, viewport: settings.picture() }
+    View {
+        camera: *camera,
+        viewport: settings.picture(),
+    }
 }
 
 fn linear(scene: &Scene, camera: &Camera, settings: &Settings) -> Vec<[f32; 4]> {
     let mut pixels = vec![[f32::NAN; 4]; settings.drawn().area()];
-    Renderer::new().render_linear(scene, &[view(camera, settings)], settings, &mut pixels).unwrap();
+    Renderer::new()
+        .render_linear(scene, &[view(camera, settings)], settings, &mut pixels)
+        .unwrap();
     pixels
 }
 
 fn hits(scene: &Scene, camera: &Camera, settings: &Settings) -> Vec<Option<Hit>> {
     let mut hits = vec![None; settings.drawn().area()];
-    Renderer::new().render_hits(scene, &[view(camera, settings)], settings, &mut hits).unwrap();
+    Renderer::new()
+        .render_hits(scene, &[view(camera, settings)], settings, &mut hits)
+        .unwrap();
     hits
 }
 
@@ -53,15 +63,25 @@ fn scene_of(nodes: impl IntoIterator<Item = Node>) -> Scene {
 /// Two metres wide, in the plane z = 0, facing -z. Its texture coordinates run from `-margin` to `1 + margin`.
 fn square(margin: f32) -> Mesh {
     let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
-    let positions = corners.map(|corner| Vec3::new(corner.x * 2.0 - 1.0, 1.0 - corner.y * 2.0, 0.0)).to_vec();
-    let uvs = corners.map(|corner| corner * (1.0 + 2.0 * margin) - margin).to_vec();
-    Mesh::new(MeshData { indices: vec![0, 1, 2, 0, 2, 3], positions, uv_sets: vec![uvs], ..MeshData::default() })
-        .unwrap()
+    let positions = corners
+        .map(|corner| Vec3::new(corner.x * 2.0 - 1.0, 1.0 - corner.y * 2.0, 0.0))
+        .to_vec();
+    let uvs = corners
+        .map(|corner| corner * (1.0 + 2.0 * margin) - margin)
+        .to_vec();
+    Mesh::new(MeshData {
+        indices: vec![0, 1, 2, 0, 2, 3],
+        positions,
+        uv_sets: vec![uvs],
+        ..MeshData::default()
+    })
+    .unwrap()
 }
 
 /// An orthographic camera whose square picture is exactly [`square`].
 fn facing_square() -> Camera {
-    Camera::look_at([0.0, 0.0, -5.0], [0.0; 3], Axes::default()).with_lens(Lens::Orthographic(Span::Vertical(2.0)))
+    Camera::look_at([0.0, 0.0, -5.0], [0.0; 3], Axes::default())
+        .with_lens(Lens::Orthographic(Span::Vertical(2.0)))
 }
 
 fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {

@@ -20,16 +20,24 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         up: [UpAxis::X, UpAxis::Y, UpAxis::Z][random.usize(..3)],
     };
     // Sometimes at survey coordinates.
-    let origin = if seed % 5 == 4 { DVec3::new(4.5e6, -5e5, 300.0) } else { DVec3::ZERO };
+    let origin = if seed % 5 == 4 {
+        DVec3::new(4.5e6, -5e5, 300.0)
+    } else {
+        DVec3::ZERO
+    };
     let mut parents = vec![scene.add(Node::default().at(origin))];
-    let meshes =
-        [(2, 3.0), (20, 1.0), (150, 0.25)].map(|(triangles, size)| Arc::new(soup(random, triangles, size, dressed)));
+    let meshes = [(2, 3.0), (20, 1.0), (150, 0.25)]
+        .map(|(triangles, size)| Arc::new(soup(random, triangles, size, dressed)));
     for _ in 0..7 {
         let scale = vector(random, 0.3) + 1.0 - Vec3::X * [0.0, 2.0][random.usize(..2)];
         let turn = DQuat::from_scaled_axis(vector(random, 3.0).as_dvec3());
-        let transform =
-            Transform::from_scale_rotation_translation(scale.as_dvec3(), turn, vector(random, 1.0).as_dvec3());
-        let node = Node::mesh(meshes[random.usize(..3)].clone(), material(random, dressed)).with_transform(transform);
+        let transform = Transform::from_scale_rotation_translation(
+            scale.as_dvec3(),
+            turn,
+            vector(random, 1.0).as_dvec3(),
+        );
+        let node = Node::mesh(meshes[random.usize(..3)].clone(), material(random, dressed))
+            .with_transform(transform);
         parents.push(scene.add_under(parents[random.usize(..parents.len())], node));
     }
     for alpha in [AlphaMode::Blend, AlphaMode::Add] {
@@ -41,8 +49,19 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
             frame: 0,
         };
         let sprites = Arc::new((0..15).map(&mut sprite).collect());
-        let material = Arc::new(Material { alpha, base_map: dressed.then(|| map(random)), ..unlit(Colour::WHITE) });
-        scene.add_under(parents[0], Node::particles(Particles { material, sprites, ..Particles::default() }));
+        let material = Arc::new(Material {
+            alpha,
+            base_map: dressed.then(|| map(random)),
+            ..unlit(Colour::WHITE)
+        });
+        scene.add_under(
+            parents[0],
+            Node::particles(Particles {
+                material,
+                sprites,
+                ..Particles::default()
+            }),
+        );
     }
     if dressed {
         scene.add(Node::light(Light {
@@ -53,22 +72,42 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         scene.add(Node::light(Light::ambient(0.2)));
     }
 
-    let lens =
-        if seed % 4 == 3 { Lens::Orthographic(Span::Vertical(6.0)) } else { Lens::Perspective(Span::Horizontal(1.2)) };
+    let lens = if seed % 4 == 3 {
+        Lens::Orthographic(Span::Vertical(6.0))
+    } else {
+        Lens::Perspective(Span::Horizontal(1.2))
+    };
     let eye = origin + (vector(random, 1.0).normalize() * between(random, 1.0, 7.0)).as_dvec3();
     let camera = Camera::look_at(eye, origin, scene.axes).with_lens(lens);
-    (scene, if seed.is_multiple_of(3) { Camera { near: Some(1.0), far: Some(7.0), ..camera } } else { camera })
+    (
+        scene,
+        if seed.is_multiple_of(3) {
+            Camera {
+                near: Some(1.0),
+                far: Some(7.0),
+                ..camera
+            }
+        } else {
+            camera
+        },
+    )
 }
 
 fn soup(random: &mut Rng, triangles: u32, size: f32, dressed: bool) -> Mesh {
-    let mut data = MeshData { indices: (0..3 * triangles).collect(), uv_sets: vec![vec![]], ..MeshData::default() };
+    let mut data = MeshData {
+        indices: (0..3 * triangles).collect(),
+        uv_sets: vec![vec![]],
+        ..MeshData::default()
+    };
     for _ in 0..triangles {
         let centre = vector(random, 1.5);
         for _ in 0..3 {
             data.positions.push(centre + vector(random, size));
             data.uv_sets[0].push(vector(random, 2.0).truncate());
-            data.normals.extend(dressed.then(|| vector(random, 1.0).normalize()));
-            data.colours.extend((dressed && triangles == 20).then(|| colour(random).to_array()));
+            data.normals
+                .extend(dressed.then(|| vector(random, 1.0).normalize()));
+            data.colours
+                .extend((dressed && triangles == 20).then(|| colour(random).to_array()));
         }
     }
     Mesh::new(data).unwrap()
@@ -76,19 +115,38 @@ fn soup(random: &mut Rng, triangles: u32, size: f32, dressed: bool) -> Mesh {
 
 fn material(random: &mut Rng, dressed: bool) -> Material {
     let alpha = [AlphaMode::Opaque, AlphaMode::Blend, AlphaMode::Mask(0.4)][random.usize(..3)];
-    let plain = Material { alpha, double_sided: random.bool(), ..unlit(colour(random)) };
+    let plain = Material {
+        alpha,
+        double_sided: random.bool(),
+        ..unlit(colour(random))
+    };
     if !dressed {
         return plain;
     }
     let (specular, shininess) = (Vec3::splat(0.5), 30.0);
     let shading = match random.u8(..4) {
         0 => Shading::Lambert,
-        1 => Shading::Phong { specular, shininess },
-        2 => Shading::Blinn { specular, shininess },
-        _ => Shading::MetallicRoughness { metallic: random.f32(), roughness: random.f32() },
+        1 => Shading::Phong {
+            specular,
+            shininess,
+        },
+        2 => Shading::Blinn {
+            specular,
+            shininess,
+        },
+        _ => Shading::MetallicRoughness {
+            metallic: random.f32(),
+            roughness: random.f32(),
+        },
     };
     let mut maybe_map = || random.bool().then(|| map(random));
-    let [base_map, normal_map, finish_map, emissive_map, occlusion_map] = [(); 5].map(|()| maybe_map());
+    let [
+        base_map,
+        normal_map,
+        finish_map,
+        emissive_map,
+        occlusion_map,
+    ] = [(); 5].map(|()| maybe_map());
     Material {
         shading,
         base_map,
@@ -103,9 +161,16 @@ fn material(random: &mut Rng, dressed: bool) -> Material {
 
 fn map(random: &mut Rng) -> Map {
     use kawara::scene::{Sampler, Wrap};
-    let image =
-        image::RgbaImage::from_fn(random.u32(1..40), random.u32(1..40), |_, _| random.u32(..).to_le_bytes().into());
+    let image = image::RgbaImage::from_fn(random.u32(1..40), random.u32(1..40), |_, _| {
+        random.u32(..).to_le_bytes().into()
+    });
     let wrap = [(); 2].map(|()| [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][random.usize(..3)]);
-    let sampler = Sampler { wrap, ..[Sampler::NEAREST, Sampler::BILINEAR, Sampler::TRILINEAR][random.usize(..3)] };
-    Map { sampler, ..Map::new(Texture::new(image, Encoding::Srgb)) }
+    let sampler = Sampler {
+        wrap,
+        ..[Sampler::NEAREST, Sampler::BILINEAR, Sampler::TRILINEAR][random.usize(..3)]
+    };
+    Map {
+        sampler,
+        ..Map::new(Texture::new(image, Encoding::Srgb))
+    }
 }

@@ -35,7 +35,8 @@ impl RayCaster {
             for part in &node.parts {
                 let (mesh, material) = (&part.mesh, &part.material);
                 for (number, vertices) in mesh.indices().as_chunks::<3>().0.iter().enumerate() {
-                    let [a, b, c] = vertices.map(|vertex| mesh.positions()[vertex as usize].as_dvec3());
+                    let [a, b, c] =
+                        vertices.map(|vertex| mesh.positions()[vertex as usize].as_dvec3());
                     let front = world.matrix3.inverse().transpose() * (b - a).cross(c - a);
                     triangles.push(Triangle {
                         node: id,
@@ -48,12 +49,17 @@ impl RayCaster {
                     });
                 }
             }
-            for (particles, sprite) in
-                node.particles.iter().flat_map(|group| group.sprites.iter().map(move |sprite| (group, sprite)))
+            for (particles, sprite) in node
+                .particles
+                .iter()
+                .flat_map(|group| group.sprites.iter().map(move |sprite| (group, sprite)))
             {
                 let corner = |quarter: u8| {
-                    let angle = f64::from(sprite.turn) + (f64::from(quarter) + 0.5) * std::f64::consts::FRAC_PI_2;
-                    let offset = DVec2::from_angle(angle) * f64::from(sprite.size) * std::f64::consts::FRAC_1_SQRT_2;
+                    let angle = f64::from(sprite.turn)
+                        + (f64::from(quarter) + 0.5) * std::f64::consts::FRAC_PI_2;
+                    let offset = DVec2::from_angle(angle)
+                        * f64::from(sprite.size)
+                        * std::f64::consts::FRAC_1_SQRT_2;
                     world.transform_point3(sprite.position.as_dvec3())
                         + camera.world_from_view.transform_vector3(offset.extend(0.0))
                 };
@@ -71,7 +77,10 @@ impl RayCaster {
         triangles.retain(
             |triangle| !matches!(triangle.alpha, AlphaMode::Mask(cutoff) if triangle.colour[3] < cutoff.into()),
         );
-        Self { triangles, depths: camera.near.unwrap_or(0.0)..camera.far.unwrap_or(f64::INFINITY) }
+        Self {
+            triangles,
+            depths: camera.near.unwrap_or(0.0)..camera.far.unwrap_or(f64::INFINITY),
+        }
     }
 
     /// All that the ray meets, nearest first. Möller and Trumbore (1997).
@@ -81,11 +90,19 @@ impl RayCaster {
             let [a, b, c] = triangle.corners;
             let (ab, ac, from_a) = (b - a, c - a, ray.origin - a);
             let (p, q) = (ray.direction.cross(ac), from_a.cross(ab));
-            let [u, v, depth] = [from_a.dot(p), ray.direction.dot(q), ac.dot(q)].map(|value| value / ab.dot(p));
-            let faces_ray = triangle.front.is_none_or(|front| front.dot(ray.direction) < 0.0);
+            let [u, v, depth] =
+                [from_a.dot(p), ray.direction.dot(q), ac.dot(q)].map(|value| value / ab.dot(p));
+            let faces_ray = triangle
+                .front
+                .is_none_or(|front| front.dot(ray.direction) < 0.0);
             if u >= 0.0 && v >= 0.0 && u + v <= 1.0 && faces_ray && self.depths.contains(&depth) {
-                let uv = triangle.uvs[0] * (1.0 - u - v) + triangle.uvs[1] * u + triangle.uvs[2] * v;
-                crossings.push(Crossing { triangle, depth, uv });
+                let uv =
+                    triangle.uvs[0] * (1.0 - u - v) + triangle.uvs[1] * u + triangle.uvs[2] * v;
+                crossings.push(Crossing {
+                    triangle,
+                    depth,
+                    uv,
+                });
             }
         }
         crossings.sort_by(|a, b| a.depth.total_cmp(&b.depth));
@@ -95,16 +112,20 @@ impl RayCaster {
 
 /// The premultiplied colour of those crossings over nothing.
 pub fn composite(crossings: &[Crossing]) -> [f64; 4] {
-    crossings.iter().rev().fold([0.0; 4], |behind, Crossing { triangle, .. }| {
-        let [r, g, b, opacity] = triangle.colour;
-        let (weight, hides) = match triangle.alpha {
-            AlphaMode::Opaque | AlphaMode::Mask(_) => (1.0, 1.0),
-            AlphaMode::Blend => (opacity, opacity),
-            AlphaMode::Add => (opacity, 0.0),
-            other => panic!("the ray caster does not know {other:?}"),
-        };
-        std::array::from_fn(|channel| {
-            [r * weight, g * weight, b * weight, hides][channel] + behind[channel] * (1.0 - hides)
+    crossings
+        .iter()
+        .rev()
+        .fold([0.0; 4], |behind, Crossing { triangle, .. }| {
+            let [r, g, b, opacity] = triangle.colour;
+            let (weight, hides) = match triangle.alpha {
+                AlphaMode::Opaque | AlphaMode::Mask(_) => (1.0, 1.0),
+                AlphaMode::Blend => (opacity, opacity),
+                AlphaMode::Add => (opacity, 0.0),
+                other => panic!("the ray caster does not know {other:?}"),
+            };
+            std::array::from_fn(|channel| {
+                [r * weight, g * weight, b * weight, hides][channel]
+                    + behind[channel] * (1.0 - hides)
+            })
         })
-    })
 }

@@ -6,24 +6,39 @@ use kawara::math::Rect;
 use kawara::pipeline::{Break, Look, SimdLevel};
 
 fn bits(pixels: Vec<[f32; 4]>) -> Vec<[u32; 4]> {
-    pixels.into_iter().map(|pixel| pixel.map(f32::to_bits)).collect()
+    pixels
+        .into_iter()
+        .map(|pixel| pixel.map(f32::to_bits))
+        .collect()
 }
 
 #[test]
 fn at_every_instruction_set_and_thread_count() {
-    let pools = [1, 2, 7].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+    let pools = [1, 2, 7].map(|threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+    });
     for seed in 0..9 {
         let (scene, camera) = random_scene(seed, true);
         let settings = settings(301, 203, SAMPLE_COUNTS[seed as usize / 3]);
         let draw = |settings: Settings| {
             let picture = Renderer::new().render(&scene, &camera, &settings).unwrap();
-            (picture, bits(linear(&scene, &camera, &settings)), hits(&scene, &camera, &settings))
+            (
+                picture,
+                bits(linear(&scene, &camera, &settings)),
+                hits(&scene, &camera, &settings),
+            )
         };
         let expected = draw(settings);
         assert!(expected.2.iter().any(Option::is_some));
         for (turn, simd) in SimdLevel::available().enumerate() {
             let pool = &pools[(turn + seed as usize) % 3];
-            assert!(pool.install(|| draw(Settings { simd, ..settings })) == expected, "seed {seed}, {simd:?}");
+            assert!(
+                pool.install(|| draw(Settings { simd, ..settings })) == expected,
+                "seed {seed}, {simd:?}"
+            );
         }
     }
 }
@@ -32,29 +47,78 @@ fn at_every_instruction_set_and_thread_count() {
 fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
     use Look::*;
     let plain = Settings::new(190, 140);
-    let looks = [Lit, Unlit, Wireframe, Depth, Normals, Uvs, Mip, Overdraw, Tiles, Clipped]
-        .map(|look| Settings { look, ..plain });
-    let breaks = Break::ALL.iter().map(|&part| Settings { broken: part.into(), ..plain });
+    let looks = [
+        Lit, Unlit, Wireframe, Depth, Normals, Uvs, Mip, Overdraw, Tiles, Clipped,
+    ]
+    .map(|look| Settings { look, ..plain });
+    let breaks = Break::ALL.iter().map(|&part| Settings {
+        broken: part.into(),
+        ..plain
+    });
     // One renderer for all, so that anything left over from another frame would show.
     let (mut renderer, mut random) = (Renderer::new(), fastrand::Rng::with_seed(3));
-    for (seed, settings) in looks.into_iter().chain(breaks).chain([plain; 10]).enumerate() {
+    for (seed, settings) in looks
+        .into_iter()
+        .chain(breaks)
+        .chain([plain; 10])
+        .enumerate()
+    {
         let (scene, camera) = random_scene(seed as u64, true);
-        let settings = Settings { samples: SAMPLE_COUNTS[seed % 3], ..settings };
+        let settings = Settings {
+            samples: SAMPLE_COUNTS[seed % 3],
+            ..settings
+        };
         let whole = Renderer::new().render(&scene, &camera, &settings).unwrap();
-        let (x, y, width, height) = (random.u32(..90), random.u32(..70), random.u32(1..100), random.u32(1..70));
-        let part =
-            renderer.render(&scene, &camera, &Settings { region: Some(Rect { x, y, width, height }), ..settings });
-        assert!(part.unwrap() == image::imageops::crop_imm(&whole, x, y, width, height).to_image(), "{settings:?}");
+        let (x, y, width, height) = (
+            random.u32(..90),
+            random.u32(..70),
+            random.u32(1..100),
+            random.u32(1..70),
+        );
+        let part = renderer.render(
+            &scene,
+            &camera,
+            &Settings {
+                region: Some(Rect {
+                    x,
+                    y,
+                    width,
+                    height,
+                }),
+                ..settings
+            },
+        );
+        assert!(
+            part.unwrap() == image::imageops::crop_imm(&whole, x, y, width, height).to_image(),
+            "{settings:?}"
+        );
     }
 }
 
 #[test]
 fn a_viewport_holds_the_picture_of_its_own_size() {
     let (scene, camera) = random_scene(1, true);
-    let alone = Renderer::new().render(&scene, &camera, &Settings::new(71, 90)).unwrap();
+    let alone = Renderer::new()
+        .render(&scene, &camera, &Settings::new(71, 90))
+        .unwrap();
     let mut picture = kawara::Picture::from_pixel(150, 100, [9; 4].into());
-    let view = View { camera, viewport: Rect { x: 33, y: 5, width: 71, height: 90 } };
-    Renderer::new().render_into(&scene, &[view], &Settings::new(150, 100), picture.as_chunks_mut().0).unwrap();
+    let view = View {
+        camera,
+        viewport: Rect {
+            x: 33,
+            y: 5,
+            width: 71,
+            height: 90,
+        },
+    };
+    Renderer::new()
+        .render_into(
+            &scene,
+            &[view],
+            &Settings::new(150, 100),
+            picture.as_chunks_mut().0,
+        )
+        .unwrap();
     let mut expected = kawara::Picture::new(150, 100);
     image::imageops::replace(&mut expected, &alone, 33, 5);
     assert!(picture == expected);
@@ -62,15 +126,40 @@ fn a_viewport_holds_the_picture_of_its_own_size() {
 
 #[test]
 fn a_pixel_alone_is_the_same_even_under_an_infinite_light() {
-    let ball = kawara::scene::Shape::Sphere { radius: 1.0, segments: 16 }.mesh();
-    let paint = Material::new(Shading::MetallicRoughness { metallic: 0.0, roughness: 0.5 }, Colour::WHITE);
+    let ball = kawara::scene::Shape::Sphere {
+        radius: 1.0,
+        segments: 16,
+    }
+    .mesh();
+    let paint = Material::new(
+        Shading::MetallicRoughness {
+            metallic: 0.0,
+            roughness: 0.5,
+        },
+        Colour::WHITE,
+    );
     let light = kawara::scene::Light::directional([1.0, 0.0, 0.0], f32::INFINITY);
     let scene = scene_of([Node::mesh(ball, paint), Node::light(light)]);
-    let (mut renderer, settings) = (Renderer::new(), Settings { ambient: 0.2, ..settings(30, 30, Samples::One) });
-    let whole = renderer.render(&scene, &facing_square(), &settings).unwrap();
+    let (mut renderer, settings) = (
+        Renderer::new(),
+        Settings {
+            ambient: 0.2,
+            ..settings(30, 30, Samples::One)
+        },
+    );
+    let whole = renderer
+        .render(&scene, &facing_square(), &settings)
+        .unwrap();
     for x in 0..30 {
-        let region = Some(Rect { x, y: 15, width: 1, height: 1 });
-        let alone = renderer.render(&scene, &facing_square(), &Settings { region, ..settings }).unwrap();
+        let region = Some(Rect {
+            x,
+            y: 15,
+            width: 1,
+            height: 1,
+        });
+        let alone = renderer
+            .render(&scene, &facing_square(), &Settings { region, ..settings })
+            .unwrap();
         assert_eq!(alone[(0, 0)], whole[(x, 15)], "column {x}");
     }
 }

@@ -5,12 +5,31 @@ use fastrand::Rng;
 use kawara::scene::AlphaMode;
 
 /// No sample is missed if the opaque mesh leaves no background; none is hit twice if, besides, the mean count is 1.
-fn assert_hit_once(positions: Vec<Vec3>, indices: Vec<u32>, camera: &Camera, [width, height]: [u32; 2], seed: u64) {
-    let mesh = std::sync::Arc::new(Mesh::new(MeshData { positions, indices, ..MeshData::default() }).unwrap());
+fn assert_hit_once(
+    positions: Vec<Vec3>,
+    indices: Vec<u32>,
+    camera: &Camera,
+    [width, height]: [u32; 2],
+    seed: u64,
+) {
+    let mesh = std::sync::Arc::new(
+        Mesh::new(MeshData {
+            positions,
+            indices,
+            ..MeshData::default()
+        })
+        .unwrap(),
+    );
     for samples in SAMPLE_COUNTS {
         for alpha in [AlphaMode::Opaque, AlphaMode::Add] {
-            let scene =
-                scene_of([Node::mesh(mesh.clone(), Material { alpha, double_sided: true, ..unlit(Colour::WHITE) })]);
+            let scene = scene_of([Node::mesh(
+                mesh.clone(),
+                Material {
+                    alpha,
+                    double_sided: true,
+                    ..unlit(Colour::WHITE)
+                },
+            )]);
             let counts = linear(&scene, camera, &settings(width, height, samples));
             let wrong = counts.iter().enumerate().find(|(_, pixel)| pixel[0] != 1.0);
             assert_eq!(wrong, None, "seed {seed}, {samples:?}, {alpha:?}");
@@ -22,7 +41,12 @@ fn assert_hit_once(positions: Vec<Vec3>, indices: Vec<u32>, camera: &Camera, [wi
 fn triangulate(random: &mut Rng, cells: u32, vertex: impl Fn(u32, u32) -> u32) -> Vec<u32> {
     let mut indices = Vec::new();
     for (x, y) in (0..cells).flat_map(|y| (0..cells).map(move |x| (x, y))) {
-        let mut cell = [vertex(x, y), vertex(x + 1, y), vertex(x + 1, y + 1), vertex(x, y + 1)];
+        let mut cell = [
+            vertex(x, y),
+            vertex(x + 1, y),
+            vertex(x + 1, y + 1),
+            vertex(x, y + 1),
+        ];
         cell.rotate_left(random.usize(..2));
         for mut triangle in [[cell[0], cell[1], cell[2]], [cell[0], cell[2], cell[3]]] {
             random.shuffle(&mut triangle);
@@ -42,7 +66,11 @@ fn a_grid_whose_vertices_and_edges_lie_on_samples() {
         let mut positions = Vec::new();
         for (x, y) in (0..=cells + 2).flat_map(|y| (0..=cells + 2).map(move |x| (x, y))) {
             let mut along = |cell: u32| {
-                let sixteenths = if seed < 4 { 8 } else { random.i32(-jitter..=jitter) };
+                let sixteenths = if seed < 4 {
+                    8
+                } else {
+                    random.i32(-jitter..=jitter)
+                };
                 (cell as f32 - 1.0) * 2.0 / cells as f32 - 1.0 + sixteenths as f32 / (16.0 * 64.0)
             };
             positions.push(Vec3::new(along(x), along(y), random.f32()));
@@ -56,7 +84,11 @@ fn a_grid_whose_vertices_and_edges_lie_on_samples() {
 fn shell(random: &mut Rng, cells: u32, digits: f32) -> (Vec<Vec3>, Vec<u32>) {
     let side = cells + 1;
     let positions = (0..side * side * side).map(|index| {
-        let on_lattice = Vec3::new((index % side) as f32, (index / side % side) as f32, (index / side / side) as f32);
+        let on_lattice = Vec3::new(
+            (index % side) as f32,
+            (index / side % side) as f32,
+            (index / side / side) as f32,
+        );
         let direction = on_lattice - cells as f32 / 2.0 + vector(random, 0.1);
         direction.normalize() * 4.0 * libm::powf(10.0, random.f32() * digits)
     });
@@ -76,9 +108,19 @@ fn assert_shells_are_hit_once(digits: f32) {
         let random = &mut Rng::with_seed(seed);
         let (positions, indices) = shell(random, [1, 2, 3, 9][seed as usize % 4], digits);
         let lens = Lens::Perspective(Span::Vertical(f64::from(between(random, 0.002, 2.4))));
-        let camera = Camera::look_at([0.0; 3], vector(random, 1.0).as_dvec3(), Axes::default()).with_lens(lens);
-        let camera = Camera { near: (seed % 3 == 0).then_some(0.3), ..camera };
-        assert_hit_once(positions, indices, &camera, [random.u32(60..200), random.u32(60..140)], seed);
+        let camera = Camera::look_at([0.0; 3], vector(random, 1.0).as_dvec3(), Axes::default())
+            .with_lens(lens);
+        let camera = Camera {
+            near: (seed % 3 == 0).then_some(0.3),
+            ..camera
+        };
+        assert_hit_once(
+            positions,
+            indices,
+            &camera,
+            [random.u32(60..200), random.u32(60..140)],
+            seed,
+        );
     }
 }
 
@@ -97,16 +139,41 @@ fn a_shell_whose_coordinates_are_huge() {
 fn the_corners_of_the_largest_picture() {
     let side = Settings::MAX_SIDE;
     let (positions, indices) = shell(&mut Rng::with_seed(1), 2, 1.0);
-    let material = Material { alpha: AlphaMode::Add, double_sided: true, ..unlit(Colour::WHITE) };
-    let scene =
-        scene_of([Node::mesh(Mesh::new(MeshData { positions, indices, ..MeshData::default() }).unwrap(), material)]);
+    let material = Material {
+        alpha: AlphaMode::Add,
+        double_sided: true,
+        ..unlit(Colour::WHITE)
+    };
+    let scene = scene_of([Node::mesh(
+        Mesh::new(MeshData {
+            positions,
+            indices,
+            ..MeshData::default()
+        })
+        .unwrap(),
+        material,
+    )]);
     let camera = Camera::default().with_lens(Lens::Perspective(Span::Vertical(2.0)));
-    for [x, y, width, height] in
-        [[0, 0, side, 3], [side - 3, 0, 3, side], [0, side - 3, side, 3], [0, side / 2, side, 3]]
-    {
-        let settings =
-            Settings { region: Some(kawara::math::Rect { x, y, width, height }), ..Settings::new(side, side) };
-        assert!(linear(&scene, &camera, &settings).iter().all(|pixel| pixel[0] == 1.0));
+    for [x, y, width, height] in [
+        [0, 0, side, 3],
+        [side - 3, 0, 3, side],
+        [0, side - 3, side, 3],
+        [0, side / 2, side, 3],
+    ] {
+        let settings = Settings {
+            region: Some(kawara::math::Rect {
+                x,
+                y,
+                width,
+                height,
+            }),
+            ..Settings::new(side, side)
+        };
+        assert!(
+            linear(&scene, &camera, &settings)
+                .iter()
+                .all(|pixel| pixel[0] == 1.0)
+        );
     }
 }
 
@@ -114,8 +181,17 @@ fn the_corners_of_the_largest_picture() {
 fn a_sample_on_an_edge_belongs_to_the_top_and_left() {
     // The square's sides pass through the centres of columns and rows 2 and 6.
     let half = kawara::math::Transform::from_scale([0.5; 3].into());
-    let scene = scene_of([Node::mesh(square(0.0), unlit(Colour::WHITE)).with_transform(half).at([0.125, -0.125, 0.0])]);
-    for (index, pixel) in linear(&scene, &facing_square(), &settings(8, 8, Samples::One)).into_iter().enumerate() {
-        assert_eq!(pixel[3] == 1.0, (2..6).contains(&(index % 8)) && (2..6).contains(&(index / 8)), "pixel {index}");
+    let scene = scene_of([Node::mesh(square(0.0), unlit(Colour::WHITE))
+        .with_transform(half)
+        .at([0.125, -0.125, 0.0])]);
+    for (index, pixel) in linear(&scene, &facing_square(), &settings(8, 8, Samples::One))
+        .into_iter()
+        .enumerate()
+    {
+        assert_eq!(
+            pixel[3] == 1.0,
+            (2..6).contains(&(index % 8)) && (2..6).contains(&(index / 8)),
+            "pixel {index}"
+        );
     }
 }

@@ -20,14 +20,27 @@ impl Desk {
     /// Every file under a folder, hidden or not, but for the records.
     fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
-        let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
-        let files = files.filter(|path| path.is_file() && path.extension() != Some("jsonl".as_ref()));
-        let name = |path: &std::path::Path| path.strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/");
-        files.map(|path| (name(&path), fs::read(path).unwrap())).collect()
+        let files = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path());
+        let files =
+            files.filter(|path| path.is_file() && path.extension() != Some("jsonl".as_ref()));
+        let name = |path: &std::path::Path| {
+            path.strip_prefix(&root)
+                .unwrap()
+                .to_string_lossy()
+                .replace('\\', "/")
+        };
+        files
+            .map(|path| (name(&path), fs::read(path).unwrap()))
+            .collect()
     }
 
     fn record(&self, name: &str) -> Vec<Value> {
-        serde_json::Deserializer::from_slice(&self.bytes(name)).into_iter().map(Result::unwrap).collect()
+        serde_json::Deserializer::from_slice(&self.bytes(name))
+            .into_iter()
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// Runs a batch, which must draw this many models.
@@ -41,7 +54,15 @@ impl Desk {
 #[test]
 fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
     let desk = Desk::new();
-    for (number, name) in ["a/x.obj", "b/x.obj", "b/deep/x.OBJ", "b/.hidden.obj", "b/notes.txt"].into_iter().enumerate()
+    for (number, name) in [
+        "a/x.obj",
+        "b/x.obj",
+        "b/deep/x.OBJ",
+        "b/.hidden.obj",
+        "b/notes.txt",
+    ]
+    .into_iter()
+    .enumerate()
     {
         desk.put(name, triangle(number));
     }
@@ -50,20 +71,42 @@ fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
         "solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 0 1\nendloop\nendfacet\nendsolid",
     );
     desk.put("a/broken.dae", "<COLLADA");
-    desk.put("a/list.txt", "\u{feff}# parts\r\n\r\n\"x.obj\"\r\n..\\cube.gltf \r\ngone.obj\r\n");
+    desk.put(
+        "a/list.txt",
+        "\u{feff}# parts\r\n\r\n\"x.obj\"\r\n..\\cube.gltf \r\ngone.obj\r\n",
+    );
     let ran = desk.run("batch a b a/x.obj --list a/list.txt -o out --size 16");
-    assert!(ran.code == Some(2) && ran.out.starts_with("7 models: 5 drawn, 0 up to date, 2 failed"), "{}", ran.out);
+    assert!(
+        ran.code == Some(2)
+            && ran
+                .out
+                .starts_with("7 models: 5 drawn, 0 up to date, 2 failed"),
+        "{}",
+        ran.out
+    );
     assert!(ran.err.contains("broken.dae") && ran.err.contains("gone.obj"));
-    let names = ["a/x.obj.png", "a/x.stl.png", "b/deep/x.OBJ.png", "b/x.obj.png", "cube.gltf.png"];
+    let names = [
+        "a/x.obj.png",
+        "a/x.stl.png",
+        "b/deep/x.OBJ.png",
+        "b/x.obj.png",
+        "cube.gltf.png",
+    ];
     assert_eq!(desk.tree("out").into_keys().collect::<Vec<_>>(), names);
     let record = desk.record("out/batch.jsonl");
-    assert!(record.len() == 7 && record[0]["name"] == "a/broken.dae" && record[0]["error"].is_string());
+    assert!(
+        record.len() == 7 && record[0]["name"] == "a/broken.dae" && record[0]["error"].is_string()
+    );
     desk.succeed("render b/x.obj -o alone.png --size 16");
     assert!(desk.bytes("alone.png") == desk.bytes("out/b/x.obj.png"));
 
     desk.draws(1, "a/x.obj -o apart --size 16");
     for _ in 0..2 {
-        assert!(desk.run("batch b/x.obj -o apart --size 16").err.contains("another folder"));
+        assert!(
+            desk.run("batch b/x.obj -o apart --size 16")
+                .err
+                .contains("another folder")
+        );
     }
 }
 
@@ -71,19 +114,31 @@ fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
 #[test]
 fn names_differ_in_more_than_letter_case_and_links_do_not_loop() {
     let desk = Desk::new();
-    ["in/X.obj", "in/x.obj"].into_iter().zip(0..).for_each(|(name, number)| desk.put(name, triangle(number)));
+    ["in/X.obj", "in/x.obj"]
+        .into_iter()
+        .zip(0..)
+        .for_each(|(name, number)| desk.put(name, triangle(number)));
     std::os::unix::fs::symlink(".", desk.path("in/again")).unwrap();
     desk.draws(2, "in -o out --size 8");
-    assert_eq!(desk.tree("out").into_keys().collect::<Vec<_>>(), ["X.obj.png", "x.obj.2.png"]);
+    assert_eq!(
+        desk.tree("out").into_keys().collect::<Vec<_>>(),
+        ["X.obj.png", "x.obj.2.png"]
+    );
 }
 
 #[test]
 fn only_what_changed_is_drawn_again() {
     let (desk, words) = (Desk::with_models(4), "in -o out --size 16");
-    desk.put("in/001.obj", format!("mtllib paint.mtl\nusemtl a\n{}", triangle(1)));
+    desk.put(
+        "in/001.obj",
+        format!("mtllib paint.mtl\nusemtl a\n{}", triangle(1)),
+    );
     desk.draws(4, words);
     let (pictures, record) = (desk.tree("out"), desk.bytes("out/batch.jsonl"));
-    desk.draws(0, &format!("{words} --threads 3 --simd baseline --limit triangles=99"));
+    desk.draws(
+        0,
+        &format!("{words} --threads 3 --simd baseline --limit triangles=99"),
+    );
 
     desk.put("out/002.obj.png", &pictures["002.obj.png"][..100]);
     fs::remove_file(desk.path("out/003.obj.png")).unwrap();
@@ -93,9 +148,11 @@ fn only_what_changed_is_drawn_again() {
     assert!(desk.tree("out") == pictures && desk.bytes("out/batch.jsonl") == record);
 
     // The model; a file that it missed; that file's contents. Each keeps its length.
-    for (name, text) in
-        [("in/000.obj", &*triangle(7)), ("in/paint.mtl", "newmtl a\nKd 1 0 0"), ("in/paint.mtl", "newmtl a\nKd 0 1 0")]
-    {
+    for (name, text) in [
+        ("in/000.obj", &*triangle(7)),
+        ("in/paint.mtl", "newmtl a\nKd 1 0 0"),
+        ("in/paint.mtl", "newmtl a\nKd 0 1 0"),
+    ] {
         desk.put(name, text);
         desk.draws(1, words);
     }
@@ -107,15 +164,23 @@ fn a_killed_run_resumes_and_ends_as_a_whole_run_does() {
     let desk = Desk::with_models(120);
     let words = "in -o out --size 96 --threads 2";
     let mut run = desk.command(&format!("batch {words}")).spawn().unwrap();
-    let lines =
-        || fs::read(desk.path("out/batch.jsonl")).unwrap_or_default().windows(2).filter(|it| it == b"}\n").count();
+    let lines = || {
+        fs::read(desk.path("out/batch.jsonl"))
+            .unwrap_or_default()
+            .windows(2)
+            .filter(|it| it == b"}\n")
+            .count()
+    };
     while lines() < 5 && run.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     run.kill().and_then(|()| run.wait()).unwrap();
     desk.draws(120 - lines(), words);
     desk.draws(120, "in -o whole --size 96");
-    assert!(desk.tree("out") == desk.tree("whole") && desk.bytes("out/batch.jsonl") == desk.bytes("whole/batch.jsonl"));
+    assert!(
+        desk.tree("out") == desk.tree("whole")
+            && desk.bytes("out/batch.jsonl") == desk.bytes("whole/batch.jsonl")
+    );
 }
 
 #[test]
@@ -126,13 +191,19 @@ fn shards_together_are_the_single_run() {
         desk.succeed(&format!("batch {job} --size 16 -o whole{files}"));
         let mut lines = Vec::new();
         for shard in 1..=3 {
-            desk.succeed(&format!("batch {job} --size 16 -o shared{files} --shard {shard}/3"));
+            desk.succeed(&format!(
+                "batch {job} --size 16 -o shared{files} --shard {shard}/3"
+            ));
             let record = desk.record(&format!("shared{files}/batch-{shard}-of-3.jsonl"));
             assert!(record.len() <= 3);
             lines.extend(record);
         }
         let whole = desk.tree(&format!("whole{files}"));
-        assert!(whole.len() == files && whole == desk.tree(&format!("shared{files}")), "{:?}", whole.keys());
+        assert!(
+            whole.len() == files && whole == desk.tree(&format!("shared{files}")),
+            "{:?}",
+            whole.keys()
+        );
         lines.sort_by_key(|line| (line["name"].to_string(), line["frame"].to_string()));
         assert_eq!(lines, desk.record(&format!("whole{files}/batch.jsonl")));
         desk.draws(0, &format!("{job} --size 16 -o shared{files}"));
@@ -140,7 +211,9 @@ fn shards_together_are_the_single_run() {
 
     for (folder, shard) in [("all", "1/1"), ("halves", "1/2"), ("halves", "2/2")] {
         fs::create_dir_all(desk.path(folder)).unwrap();
-        desk.succeed(&format!("render cube.gltf --size 16 --turntable --frames 5 -o {folder}/#.png --shard {shard}"));
+        desk.succeed(&format!(
+            "render cube.gltf --size 16 --turntable --frames 5 -o {folder}/#.png --shard {shard}"
+        ));
         assert_eq!(desk.tree(folder).len(), if shard == "1/2" { 3 } else { 5 });
     }
     assert!(desk.tree("all") == desk.tree("halves"));
@@ -149,7 +222,10 @@ fn shards_together_are_the_single_run() {
 #[test]
 fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
     let desk = Desk::with_models(3);
-    let (batch, inputs) = (Batch::new(desk.path("out"), ""), find_inputs(&[desk.path("in")]).unwrap());
+    let (batch, inputs) = (
+        Batch::new(desk.path("out"), ""),
+        find_inputs(&[desk.path("in")]).unwrap(),
+    );
     let summary = batch.run(
         &inputs,
         |_, _| {},
@@ -166,13 +242,24 @@ fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
             })
         },
     );
-    assert_eq!(summary.map(|summary| (summary.drawn, summary.failed)).unwrap(), (2, 1));
-    assert_eq!(desk.tree("out").into_keys().collect::<Vec<_>>(), ["000.obj.txt", "002.obj.txt"]);
+    assert_eq!(
+        summary
+            .map(|summary| (summary.drawn, summary.failed))
+            .unwrap(),
+        (2, 1)
+    );
+    assert_eq!(
+        desk.tree("out").into_keys().collect::<Vec<_>>(),
+        ["000.obj.txt", "002.obj.txt"]
+    );
 }
 
 #[test]
 fn another_programs_file_is_not_taken_for_the_record() {
-    let (desk, theirs) = (Desk::with_models(1), "{\"name\": \"a\"}\n{\"name\": \"b\"}\n");
+    let (desk, theirs) = (
+        Desk::with_models(1),
+        "{\"name\": \"a\"}\n{\"name\": \"b\"}\n",
+    );
     desk.put("batch.jsonl", theirs);
     desk.fail("batch in -o . --size 8", "not the record of a batch");
     assert_eq!(desk.bytes("batch.jsonl"), theirs.as_bytes());

@@ -34,12 +34,29 @@ struct Ran {
 impl Desk {
     fn new() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
-        let corners = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -1f32 } else { 1.0 }));
+        let corners = (0..8)
+            .flat_map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -1f32 } else { 1.0 }));
         let (times, places) = ([0f32, 1.0], [0f32, 0.0, 0.0, 8.0, 0.0, 0.0]);
-        let numbers = corners.chain(times).chain(places).flat_map(f32::to_le_bytes);
-        let faces = [[4, 5, 7, 6], [1, 0, 2, 3], [5, 1, 3, 7], [0, 4, 6, 2], [6, 7, 3, 2], [0, 1, 5, 4]];
-        let indices = faces.into_iter().flat_map(|[a, b, c, d]| [a, b, c, a, c, d]);
-        fs::write(desk.path("cube.bin"), numbers.chain(indices).collect::<Vec<u8>>()).unwrap();
+        let numbers = corners
+            .chain(times)
+            .chain(places)
+            .flat_map(f32::to_le_bytes);
+        let faces = [
+            [4, 5, 7, 6],
+            [1, 0, 2, 3],
+            [5, 1, 3, 7],
+            [0, 4, 6, 2],
+            [6, 7, 3, 2],
+            [0, 1, 5, 4],
+        ];
+        let indices = faces
+            .into_iter()
+            .flat_map(|[a, b, c, d]| [a, b, c, a, c, d]);
+        fs::write(
+            desk.path("cube.bin"),
+            numbers.chain(indices).collect::<Vec<u8>>(),
+        )
+        .unwrap();
         desk.write("cube.gltf", &cube());
         desk
     }
@@ -55,15 +72,25 @@ impl Desk {
     /// The program with these words as its arguments, and no display.
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kawara"));
-        command.args(shlex::split(words).unwrap()).current_dir(self.0.path());
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("XDG_RUNTIME_DIR");
+        command
+            .args(shlex::split(words).unwrap())
+            .current_dir(self.0.path());
+        command
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .env_remove("XDG_RUNTIME_DIR");
         command
     }
 
     fn run(&self, words: &str) -> Ran {
         let output = self.command(words).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { code: output.status.code(), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran {
+            code: output.status.code(),
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -77,15 +104,26 @@ impl Desk {
     #[track_caller]
     fn fail(&self, words: &str, cause: &str) {
         let (before, ran) = (self.names(), self.run(words));
-        assert_eq!((ran.code, &*ran.out), (Some(2), ""), "kawara {words}: {}", ran.err);
-        assert!(ran.err.contains(cause), "kawara {words} does not say {cause:?}: {}", ran.err);
+        assert_eq!(
+            (ran.code, &*ran.out),
+            (Some(2), ""),
+            "kawara {words}: {}",
+            ran.err
+        );
+        assert!(
+            ran.err.contains(cause),
+            "kawara {words} does not say {cause:?}: {}",
+            ran.err
+        );
         assert_eq!(self.names(), before);
     }
 
     /// A small picture of `input`, with these options.
     #[track_caller]
     fn draw(&self, input: &str, options: &str) -> Picture {
-        self.succeed(&format!("render {input} -o drawn.png --size 64x64 {options}"));
+        self.succeed(&format!(
+            "render {input} -o drawn.png --size 64x64 {options}"
+        ));
         self.picture("drawn.png")
     }
 
@@ -102,12 +140,12 @@ impl Desk {
 /// and "side" on +x. [`sliding_cube`] moves it.
 fn cube() -> Value {
     let material = |name, colour: [u8; 3]| {
-        let factor = json!({"baseColorFactor": [colour[0], colour[1], colour[2], 1], "metallicFactor": 0});
+        let factor =
+            json!({"baseColorFactor": [colour[0], colour[1], colour[2], 1], "metallicFactor": 0});
         json!({"name": name, "pbrMetallicRoughness": factor, "extensions": {"KHR_materials_unlit": {}}})
     };
     let floats = |offset, count, kind| json!({"bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": count, "type": kind});
-    let indices =
-        |offset| json!({"bufferView": 1, "byteOffset": offset, "componentType": 5121, "count": 12, "type": "SCALAR"});
+    let indices = |offset| json!({"bufferView": 1, "byteOffset": offset, "componentType": 5121, "count": 12, "type": "SCALAR"});
     let primitive = |number: u32| json!({"attributes": {"POSITION": 0}, "indices": 3 + number, "material": number});
     let half = std::f64::consts::FRAC_1_SQRT_2;
     json!({
@@ -133,7 +171,8 @@ fn cube() -> Value {
 fn sliding_cube() -> Value {
     let mut gltf = cube();
     let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
-    gltf["animations"] = json!([{"name": "slide", "samplers": [{"input": 1, "output": 2}], "channels": [channel]}]);
+    gltf["animations"] =
+        json!([{"name": "slide", "samplers": [{"input": 1, "output": 2}], "channels": [channel]}]);
     gltf
 }
 
@@ -143,21 +182,54 @@ fn count(picture: &Picture, colour: [u8; 4]) -> usize {
 
 /// The least and greatest column, then row, that the cube's colours are in.
 fn extent(picture: &Picture) -> Option<[u32; 4]> {
-    let solid = picture.enumerate_pixels().filter(|(.., pixel)| [RED, GREEN, BLUE].contains(&pixel.0));
+    let solid = picture
+        .enumerate_pixels()
+        .filter(|(.., pixel)| [RED, GREEN, BLUE].contains(&pixel.0));
     let boxes = solid.map(|(x, y, _)| [x, x, y, y]);
-    boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].max(b[3])])
+    boxes.reduce(|a, b| {
+        [
+            a[0].min(b[0]),
+            a[1].max(b[1]),
+            a[2].min(b[2]),
+            a[3].max(b[3]),
+        ]
+    })
 }
 
 #[test]
 fn help_has_examples_and_shells_get_completions() {
     let desk = Desk::new();
-    let commands = ["", "render", "info", "bench", "explain", "diff", "check", "batch", "completions"];
-    for command in commands.into_iter().chain(cfg!(feature = "window").then_some("view")) {
+    let commands = [
+        "",
+        "render",
+        "info",
+        "bench",
+        "explain",
+        "diff",
+        "check",
+        "batch",
+        "completions",
+    ];
+    for command in commands
+        .into_iter()
+        .chain(cfg!(feature = "window").then_some("view"))
+    {
         let help = desk.succeed(&format!("{command} --help")).out;
-        assert!(help.split_once("Examples:\n").unwrap().1.contains(&format!("kawara {command}")), "{command}");
+        assert!(
+            help.split_once("Examples:\n")
+                .unwrap()
+                .1
+                .contains(&format!("kawara {command}")),
+            "{command}"
+        );
     }
     for shell in ["bash", "zsh", "fish"] {
-        assert!(desk.succeed(&format!("completions {shell}")).out.contains("turntable"), "{shell}");
+        assert!(
+            desk.succeed(&format!("completions {shell}"))
+                .out
+                .contains("turntable"),
+            "{shell}"
+        );
     }
 }
 
@@ -165,7 +237,11 @@ fn help_has_examples_and_shells_get_completions() {
 fn alone_and_with_no_display_it_writes_the_showcase_and_says_so() {
     let desk = Desk::new();
     assert!(desk.succeed("").err.contains("showcase.png"));
-    let colours: std::collections::BTreeSet<_> = desk.picture("showcase.png").pixels().map(|pixel| pixel.0).collect();
+    let colours: std::collections::BTreeSet<_> = desk
+        .picture("showcase.png")
+        .pixels()
+        .map(|pixel| pixel.0)
+        .collect();
     assert!(colours.len() > 1000);
     desk.succeed("render showcase -o by-name.png");
     assert!(desk.picture("by-name.png") == desk.picture("showcase.png"));
@@ -182,29 +258,57 @@ fn a_file_without_a_command_is_told_the_commands() {
 #[test]
 fn a_closed_pipe_is_not_an_error() {
     let desk = Desk::new();
-    for words in ["info cube.gltf", "info cube.gltf --json", "bench cube.gltf --size 8 --passes 1", "completions bash"]
-    {
+    for words in [
+        "info cube.gltf",
+        "info cube.gltf --json",
+        "bench cube.gltf --size 8 --passes 1",
+        "completions bash",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = desk.command(words).stdout(writer).output().unwrap();
-        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]), "{words}");
+        assert_eq!(
+            (output.status.code(), &*output.stderr),
+            (Some(0), &b""[..]),
+            "{words}"
+        );
     }
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let warns = "render cube.gltf -o empty.png --size 8 --eye 0,0,9 --target 0,0,20";
-    assert!(desk.command(warns).stderr(writer).status().unwrap().success() && desk.path("empty.png").exists());
+    assert!(
+        desk.command(warns)
+            .stderr(writer)
+            .status()
+            .unwrap()
+            .success()
+            && desk.path("empty.png").exists()
+    );
 }
 
 #[test]
 fn bench_draws_each_camera_and_prints_one_object() {
     let desk = Desk::new();
     for (options, cameras) in [("", 2), ("--camera side", 1)] {
-        let out = desk.succeed(&format!("bench cube.gltf --size 64x32 --passes 3 --threads 3 --json {options}")).out;
+        let out = desk
+            .succeed(&format!(
+                "bench cube.gltf --size 64x32 --passes 3 --threads 3 --json {options}"
+            ))
+            .out;
         let report: Value = serde_json::from_str(&out).unwrap();
-        let facts = ["cameras", "passes", "triangles", "width", "threads"].map(|key| report[key].as_u64().unwrap());
+        let facts = ["cameras", "passes", "triangles", "width", "threads"]
+            .map(|key| report[key].as_u64().unwrap());
         assert_eq!(facts, [cameras, 3, 12, 64, 3]);
-        assert!(["fastest_ms", "ms_per_frame", "slowest_ms"].map(|key| report[key].as_f64().unwrap()).is_sorted());
+        assert!(
+            ["fastest_ms", "ms_per_frame", "slowest_ms"]
+                .map(|key| report[key].as_f64().unwrap())
+                .is_sorted()
+        );
         assert!(report["stages"][0]["name"].is_string());
     }
-    assert!(desk.succeed("bench cube.gltf --size 8 --passes 1").out.contains("ms a frame"));
+    assert!(
+        desk.succeed("bench cube.gltf --size 8 --passes 1")
+            .out
+            .contains("ms a frame")
+    );
 }

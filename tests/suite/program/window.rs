@@ -63,30 +63,70 @@ impl Viewer {
             &format!("{}x{}x24", SCREEN[0], SCREEN[1]),
             "-fbdir",
         ]);
-        let server = server.arg(desk.path("")).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let server = server
+            .arg(desk.path(""))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn();
         let mut server = Process(server.expect("Xvfb is installed"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("Xvfb starts").unwrap();
+        let number = BufReader::new(server.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .expect("Xvfb starts")
+            .unwrap();
         let display = format!(":{number}");
 
         let [out, err] = ["stdout", "stderr"].map(|name| File::create(desk.path(name)).unwrap());
         // With a Wayland display that is gone, the window must be X11's in every way.
         let displays = [("DISPLAY", &*display), ("WAYLAND_DISPLAY", "gone")];
-        let program = Process(desk.command(words).envs(displays).stdout(out).stderr(err).spawn().unwrap());
-        let mut viewer = Self { program, _server: server, display, window: String::new(), size, desk };
-        let found = until(|| viewer.xdotool("search --onlyvisible --name Kawara").lines().next().map(String::from));
+        let program = Process(
+            desk.command(words)
+                .envs(displays)
+                .stdout(out)
+                .stderr(err)
+                .spawn()
+                .unwrap(),
+        );
+        let mut viewer = Self {
+            program,
+            _server: server,
+            display,
+            window: String::new(),
+            size,
+            desk,
+        };
+        let found = until(|| {
+            viewer
+                .xdotool("search --onlyvisible --name Kawara")
+                .lines()
+                .next()
+                .map(String::from)
+        });
         viewer.window = found.unwrap_or_else(|| panic!("no window: {}", viewer.printed("stderr")));
-        viewer.xdotool(&format!("windowmove {0} 0 0 mousemove 20 200 windowfocus {0}", viewer.window));
+        viewer.xdotool(&format!(
+            "windowmove {0} 0 0 mousemove 20 200 windowfocus {0}",
+            viewer.window
+        ));
         viewer
     }
 
     fn of_cube(desk: Desk, options: &str) -> Self {
-        let viewer = Self::open(desk, &format!("view cube.gltf --size 640x480 {options}"), [640, 480]);
-        viewer.see("the cube", |screen| extent(screen).is_some() && screen[(0, 0)].0 == BACKDROP);
+        let viewer = Self::open(
+            desk,
+            &format!("view cube.gltf --size 640x480 {options}"),
+            [640, 480],
+        );
+        viewer.see("the cube", |screen| {
+            extent(screen).is_some() && screen[(0, 0)].0 == BACKDROP
+        });
         viewer
     }
 
     fn xdotool(&self, words: &str) -> String {
-        let output = Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &self.display).output();
+        let output = Command::new("xdotool")
+            .args(words.split(' '))
+            .env("DISPLAY", &self.display)
+            .output();
         String::from_utf8(output.expect("xdotool is installed").stdout).unwrap()
     }
 
@@ -101,7 +141,9 @@ impl Viewer {
     /// The window's pixels, from the file that Xvfb keeps its screen in, which ends with rows of BGRX.
     fn screen(&self) -> Picture {
         let file = fs::read(self.desk.path("Xvfb_screen0")).unwrap();
-        let pixels: &[[u8; 4]] = file[file.len() - (SCREEN[0] * SCREEN[1] * 4) as usize..].as_chunks().0;
+        let pixels: &[[u8; 4]] = file[file.len() - (SCREEN[0] * SCREEN[1] * 4) as usize..]
+            .as_chunks()
+            .0;
         Picture::from_fn(self.size[0], self.size[1], |x, y| {
             let [blue, green, red, _] = pixels[(y * SCREEN[0] + x) as usize];
             [red, green, blue, 255].into()
@@ -114,15 +156,27 @@ impl Viewer {
     }
 
     #[track_caller]
-    fn repeat_until(&self, what: &str, mut act: impl FnMut(), wanted: impl Fn(&Picture) -> bool) -> Picture {
+    fn repeat_until(
+        &self,
+        what: &str,
+        mut act: impl FnMut(),
+        wanted: impl Fn(&Picture) -> bool,
+    ) -> Picture {
         let seen = until(|| {
             act();
             Some(self.screen()).filter(&wanted)
         });
         let Some(seen) = seen else {
-            let path = format!("{}/window-{}.png", env!("CARGO_TARGET_TMPDIR"), what.replace(' ', "-"));
+            let path = format!(
+                "{}/window-{}.png",
+                env!("CARGO_TARGET_TMPDIR"),
+                what.replace(' ', "-")
+            );
             self.screen().save(&path).unwrap();
-            panic!("the screen never showed {what}; see {path}\n{}", self.printed("stderr"));
+            panic!(
+                "the screen never showed {what}; see {path}\n{}",
+                self.printed("stderr")
+            );
         };
         seen
     }
@@ -140,7 +194,13 @@ impl Viewer {
 
     /// Holds a button and moves in steps, since the viewer polls and may miss the start of a quick drag.
     #[track_caller]
-    fn drag_until(&self, what: &str, button: u8, [x, y]: [i32; 2], wanted: impl Fn(&Picture) -> bool) -> Picture {
+    fn drag_until(
+        &self,
+        what: &str,
+        button: u8,
+        [x, y]: [i32; 2],
+        wanted: impl Fn(&Picture) -> bool,
+    ) -> Picture {
         self.xdotool(&format!("mousemove 320 240 sleep 0.1 mousedown {button}"));
         let seen = self.repeat_until(
             what,
@@ -175,18 +235,27 @@ impl Viewer {
         let drawn = self.desk.picture(&shlex::split(&command).unwrap()[4]);
         assert_eq!(drawn.dimensions(), self.size.into());
         // The command's numbers are rounded, which can move an edge across a few samples.
-        self.see("what the printed command draws", |screen| differences(screen, &drawn) < 50);
+        self.see("what the printed command draws", |screen| {
+            differences(screen, &drawn) < 50
+        });
         command
     }
 }
 
 fn differences(a: &Picture, b: &Picture) -> usize {
     let above_foot = (a.width() * (a.height() - FOOT)) as usize;
-    a.pixels().zip(b.pixels()).take(above_foot).filter(|(a, b)| a != b).count()
+    a.pixels()
+        .zip(b.pixels())
+        .take(above_foot)
+        .filter(|(a, b)| a != b)
+        .count()
 }
 
 fn cube_pixels(screen: &Picture) -> usize {
-    [RED, GREEN, BLUE].map(|colour| count(screen, colour)).iter().sum()
+    [RED, GREEN, BLUE]
+        .map(|colour| count(screen, colour))
+        .iter()
+        .sum()
 }
 
 #[test]
@@ -195,17 +264,27 @@ fn the_mouse_orbits_pans_zooms_and_identifies() {
     let viewer = Viewer::of_cube(Desk::new(), "");
     let first = viewer.see_as_rendered("the framed view", "");
 
-    let click = || drop(viewer.xdotool("mousemove 250 260 sleep 0.5 mousedown 1 sleep 0.2 mouseup 1 sleep 0.3"));
-    viewer.repeat_until("a dot on the clicked point", click, |screen| screen[(250, 260)].0 == PICKED_DOT);
+    let click = || {
+        drop(
+            viewer.xdotool("mousemove 250 260 sleep 0.5 mousedown 1 sleep 0.2 mouseup 1 sleep 0.3"),
+        )
+    };
+    viewer.repeat_until("a dot on the clicked point", click, |screen| {
+        screen[(250, 260)].0 == PICKED_DOT
+    });
     let identified = viewer.printed("stdout");
     assert!(
-        identified.starts_with("cube (node") && identified.contains("material red") && identified.contains(",1; depth"),
+        identified.starts_with("cube (node")
+            && identified.contains("material red")
+            && identified.contains(",1; depth"),
         "{identified}"
     );
     viewer.press("Escape");
     viewer.see_as_rendered("no label", "");
 
-    viewer.drag_until("more of the top", 1, [0, 5], |screen| count(screen, BLUE) > 2 * count(&first, BLUE));
+    viewer.drag_until("more of the top", 1, [0, 5], |screen| {
+        count(screen, BLUE) > 2 * count(&first, BLUE)
+    });
     viewer.press("0");
     viewer.see_as_rendered("the first view again", "");
     let left = extent(&first).unwrap()[0];
@@ -213,7 +292,9 @@ fn the_mouse_orbits_pans_zooms_and_identifies() {
         extent(screen).is_some_and(|extent| extent[0] > left + 60)
     });
     viewer.xdotool("click --repeat 8 --delay 20 5");
-    viewer.see("a smaller cube", |screen| cube_pixels(screen) < cube_pixels(&first) / 4);
+    viewer.see("a smaller cube", |screen| {
+        cube_pixels(screen) < cube_pixels(&first) / 4
+    });
     viewer.check_printed_command();
     viewer.press("f");
     viewer.see_as_rendered("everything framed", "");
@@ -231,22 +312,46 @@ fn keys_switch_cameras_fly_save_and_quit() {
     viewer.see_as_rendered("the first camera", "--camera 0");
     viewer.press("c i");
     let side = viewer.see_as_rendered("the second camera", "--camera 1");
-    until(|| viewer.printed("stderr").contains("saved cube-1.png").then_some(())).expect("an image is saved");
-    assert_eq!(viewer.desk.picture("cube-1.png"), viewer.desk.picture("expected.png"));
-    assert!(viewer.check_printed_command().contains("-o cube-2.png --size 640x480 --camera 1"));
+    until(|| {
+        viewer
+            .printed("stderr")
+            .contains("saved cube-1.png")
+            .then_some(())
+    })
+    .expect("an image is saved");
+    assert_eq!(
+        viewer.desk.picture("cube-1.png"),
+        viewer.desk.picture("expected.png")
+    );
+    assert!(
+        viewer
+            .check_printed_command()
+            .contains("-o cube-2.png --size 640x480 --camera 1")
+    );
 
     viewer.press("2");
-    viewer.hold_until("the cube from further back", "s", |screen| count(screen, GREEN) < count(&side, GREEN) * 3 / 4);
+    viewer.hold_until("the cube from further back", "s", |screen| {
+        count(screen, GREEN) < count(&side, GREEN) * 3 / 4
+    });
     viewer.press("3");
     let tilted = |screen: &Picture| {
-        extent(screen).is_some_and(|[left, right, ..]| (right - left).pow(2) as usize > count(screen, GREEN) * 5 / 4)
+        extent(screen).is_some_and(|[left, right, ..]| {
+            (right - left).pow(2) as usize > count(screen, GREEN) * 5 / 4
+        })
     };
     viewer.hold_until("the cube rolled", "z", tilted);
     assert!(viewer.check_printed_command().contains("--up"));
 
     viewer.press("i Escape");
-    assert!(until(|| viewer.program.0.try_wait().unwrap()).expect("Escape quits").success());
-    assert!(viewer.desk.path("cube-4.png").exists(), "an image asked for at the last moment is saved");
+    assert!(
+        until(|| viewer.program.0.try_wait().unwrap())
+            .expect("Escape quits")
+            .success()
+    );
+    assert!(
+        viewer.desk.path("cube-4.png").exists(),
+        "an image asked for at the last moment is saved"
+    );
 }
 
 #[test]
@@ -254,7 +359,10 @@ fn keys_switch_cameras_fly_save_and_quit() {
 fn it_follows_the_windows_size_and_the_file_and_outlives_a_broken_one() {
     let mut viewer = Viewer::of_cube(Desk::new(), "");
     for size in [[901, 333], [300, 700]] {
-        viewer.xdotool(&format!("windowsize {} {} {}", viewer.window, size[0], size[1]));
+        viewer.xdotool(&format!(
+            "windowsize {} {} {}",
+            viewer.window, size[0], size[1]
+        ));
         viewer.size = size;
         viewer.see_as_rendered("the cube framed anew", "");
     }
@@ -272,13 +380,19 @@ fn it_follows_the_windows_size_and_the_file_and_outlives_a_broken_one() {
     mended["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = json!([0, 0, 1, 1]);
     viewer.desk.write("next.gltf", &mended);
     fs::rename(viewer.desk.path("next.gltf"), viewer.desk.path("cube.gltf")).unwrap();
-    assert_eq!(viewer.see_as_rendered("the mended file through the same camera", "--camera 0")[(150, 350)].0, BLUE);
+    assert_eq!(
+        viewer.see_as_rendered("the mended file through the same camera", "--camera 0")[(150, 350)]
+            .0,
+        BLUE
+    );
 
     // Now only a file that the model names changes: the faces on the z axis shrink to nothing.
     let mut buffer = fs::read(viewer.desk.path("cube.bin")).unwrap();
     buffer[128..140].fill(0);
     fs::write(viewer.desk.path("cube.bin"), buffer).unwrap();
-    viewer.see("the front gone", |screen| count(screen, BLUE) == 0 && screen[(150, 150)].0 == BACKDROP);
+    viewer.see("the front gone", |screen| {
+        count(screen, BLUE) == 0 && screen[(150, 150)].0 == BACKDROP
+    });
 }
 
 #[test]
@@ -291,7 +405,9 @@ fn an_animation_steps_plays_and_pauses() {
     viewer.press("period period period period comma");
     let stepped = viewer.see_as_rendered("three steps on", &format!("--time 0.1 {camera}"));
     viewer.press("space");
-    viewer.see("the cube far along", |screen| extent(screen).unwrap()[0] > extent(&stepped).unwrap()[0] + 100);
+    viewer.see("the cube far along", |screen| {
+        extent(screen).unwrap()[0] > extent(&stepped).unwrap()[0] + 100
+    });
     viewer.press("space");
     viewer.check_printed_command();
     viewer.press("Home");
@@ -303,15 +419,22 @@ fn an_animation_steps_plays_and_pauses() {
 fn a_still_scene_is_not_drawn_again() {
     let viewer = Viewer::of_cube(Desk::new(), "");
     let first = viewer.see_as_rendered("the framed view", "");
-    viewer.drag_until("a turn", 1, [5, 0], |screen| differences(screen, &first) > 1000);
+    viewer.drag_until("a turn", 1, [5, 0], |screen| {
+        differences(screen, &first) > 1000
+    });
     // Linux counts how often each thread has gone to sleep, so an unchanged count means that it never woke.
     let wakings = || {
         let threads = fs::read_dir(format!("/proc/{}/task", viewer.program.0.id())).unwrap();
-        let statuses = threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("status")).ok());
+        let statuses = threads
+            .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("status")).ok());
         let drawing = statuses.filter(|status| status.contains("kawara render"));
         drawing
             .flat_map(|status| {
-                status.lines().filter(|line| line.contains("ctxt_switches")).map(String::from).collect::<Vec<_>>()
+                status
+                    .lines()
+                    .filter(|line| line.contains("ctxt_switches"))
+                    .map(String::from)
+                    .collect::<Vec<_>>()
             })
             .collect::<Vec<_>>()
     };
@@ -327,17 +450,31 @@ fn a_still_scene_is_not_drawn_again() {
 #[ignore = "needs Xvfb and xdotool"]
 fn alone_it_shows_the_showcase_which_answers_the_mouse() {
     let viewer = Viewer::open(Desk::new(), "", [1280, 720]);
-    let colours = |screen: &Picture| screen.pixels().map(|pixel| pixel.0).collect::<BTreeSet<_>>().len();
+    let colours = |screen: &Picture| {
+        screen
+            .pixels()
+            .map(|pixel| pixel.0)
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
     viewer.see("the showcase", |screen| colours(screen) > 1000);
     viewer.press("space Home");
     assert!(viewer.desk.run("").err.contains("showcase.png"));
     let at_rest = viewer.desk.picture("showcase.png");
-    viewer.see("the showcase at time 0, in full quality", |screen| differences(screen, &at_rest) == 0);
+    viewer.see("the showcase at time 0, in full quality", |screen| {
+        differences(screen, &at_rest) == 0
+    });
     viewer.press("space");
-    viewer.see("the showcase moving", |screen| differences(screen, &at_rest) > 10_000);
+    viewer.see("the showcase moving", |screen| {
+        differences(screen, &at_rest) > 10_000
+    });
     viewer.press("space Home");
-    viewer.see("the showcase at rest again", |screen| differences(screen, &at_rest) == 0);
-    viewer.drag_until("another side of it", 1, [20, 0], |screen| differences(screen, &at_rest) > 300_000);
+    viewer.see("the showcase at rest again", |screen| {
+        differences(screen, &at_rest) == 0
+    });
+    viewer.drag_until("another side of it", 1, [20, 0], |screen| {
+        differences(screen, &at_rest) > 300_000
+    });
 }
 
 #[test]
@@ -349,8 +486,15 @@ fn keys_change_the_view_and_break_the_pipeline() {
     viewer.press("v v v v v");
     viewer.see_as_rendered("overdraw", "--shading overdraw");
     viewer.press("F4 F6");
-    viewer.see_as_rendered("two things broken", "--shading overdraw --break back-face-culling,sub-pixel-precision");
-    assert!(viewer.check_printed_command().contains("back-face-culling,sub-pixel-precision"));
+    viewer.see_as_rendered(
+        "two things broken",
+        "--shading overdraw --break back-face-culling,sub-pixel-precision",
+    );
+    assert!(
+        viewer
+            .check_printed_command()
+            .contains("back-face-culling,sub-pixel-precision")
+    );
     viewer.press("v v v k k k k");
     viewer.see_as_rendered("only the last thing broken", "--break linear-light");
     viewer.press("k");
@@ -369,22 +513,45 @@ fn the_magnifier_a_click_and_the_outside_camera_show_how_it_is_drawn() {
     let row = (0..480).find(|&row| first[(left, row)].0 == RED).unwrap();
     viewer.xdotool(&format!("mousemove {left} {row} key m"));
     viewer.see("a corner magnified", |screen| {
-        (0..19 * 19)
-            .all(|at| screen[(14 + at % 19 * 12, 14 + at / 19 * 12)] == first[(left + at % 19 - 9, row + at / 19 - 9)])
+        (0..19 * 19).all(|at| {
+            screen[(14 + at % 19 * 12, 14 + at / 19 * 12)]
+                == first[(left + at % 19 - 9, row + at / 19 - 9)]
+        })
     });
     viewer.press("m");
 
-    let click = || drop(viewer.xdotool("mousemove 250 260 sleep 0.5 mousedown 1 sleep 0.2 mouseup 1 sleep 0.3"));
-    viewer.repeat_until("a dot on the clicked point", click, |screen| screen[(250, 260)].0 == PICKED_DOT);
-    let history = viewer.desk.succeed("explain cube.gltf --size 640x480 --background '#5a606b' --pixel 250,260").out;
-    assert!(history.contains("culled as a back face") && viewer.printed("stdout").contains(&history));
+    let click = || {
+        drop(
+            viewer.xdotool("mousemove 250 260 sleep 0.5 mousedown 1 sleep 0.2 mouseup 1 sleep 0.3"),
+        )
+    };
+    viewer.repeat_until("a dot on the clicked point", click, |screen| {
+        screen[(250, 260)].0 == PICKED_DOT
+    });
+    let history = viewer
+        .desk
+        .succeed("explain cube.gltf --size 640x480 --background '#5a606b' --pixel 250,260")
+        .out;
+    assert!(
+        history.contains("culled as a back face") && viewer.printed("stdout").contains(&history)
+    );
 
     viewer.press("Escape y");
-    let frustum = |screen: &Picture| screen.pixels().map(|pixel| pixel.0 == FRUSTUM).collect::<Vec<_>>();
+    let frustum = |screen: &Picture| {
+        screen
+            .pixels()
+            .map(|pixel| pixel.0 == FRUSTUM)
+            .collect::<Vec<_>>()
+    };
     let outside = viewer.see("the frustum", |screen| count(screen, FRUSTUM) > 100);
     viewer.hold_until("the frustum turned", "Left", |screen| {
         count(screen, FRUSTUM) > 100
-            && frustum(screen).iter().zip(frustum(&outside)).filter(|(a, b)| **a && *b).count() < 30
+            && frustum(screen)
+                .iter()
+                .zip(frustum(&outside))
+                .filter(|(a, b)| **a && *b)
+                .count()
+                < 30
     });
     viewer.press("y 0");
     viewer.see_as_rendered("the first view alone", "");

@@ -88,7 +88,8 @@ impl Bench {
 
     fn measure(&self, stage: &mut Stage) -> Result<Report> {
         let (frames, drawn) = (self.frames(stage), stage.settings.drawn());
-        let (mut renderer, mut picture) = (Renderer::new(), Picture::new(drawn.width, drawn.height));
+        let (mut renderer, mut picture) =
+            (Renderer::new(), Picture::new(drawn.width, drawn.height));
         let mut triangles = 0;
         for views in &frames {
             let stats = stage.draw(&mut renderer, views, &mut picture)?;
@@ -119,12 +120,19 @@ impl Bench {
         let ms = |time: Duration| time.as_secs_f64() * 1e3 / frames.len() as f64;
         let (below, above) = (&passes[(passes.len() - 1) / 2], &passes[passes.len() / 2]);
         let settings = &stage.settings;
-        let simd = SimdLevel::available().next().filter(|_| settings.simd == SimdLevel::Auto).unwrap_or(settings.simd);
+        let simd = SimdLevel::available()
+            .next()
+            .filter(|_| settings.simd == SimdLevel::Auto)
+            .unwrap_or(settings.simd);
         Ok(Report {
             ms_per_frame: ms((below.time + above.time) / 2),
             fastest_ms: ms(passes[0].time),
             slowest_ms: ms(passes[passes.len() - 1].time),
-            stages: below.stages.iter().map(|&(name, time)| StageTime { name, ms: ms(time) }).collect(),
+            stages: below
+                .stages
+                .iter()
+                .map(|&(name, time)| StageTime { name, ms: ms(time) })
+                .collect(),
             passes: self.passes,
             cameras: frames.len(),
             width: settings.width,
@@ -139,16 +147,37 @@ impl Bench {
 
 impl Report {
     fn lines(&self) -> Vec<String> {
-        let Self { ms_per_frame, fastest_ms, slowest_ms, width, height, simd, .. } = self;
-        let (samples, threads) = (counted(self.samples.into(), "sample"), counted(self.threads as u64, "thread"));
-        let (passes, cameras) = (counted(self.passes.into(), "pass"), counted(self.cameras as u64, "camera"));
+        let Self {
+            ms_per_frame,
+            fastest_ms,
+            slowest_ms,
+            width,
+            height,
+            simd,
+            ..
+        } = self;
+        let (samples, threads) = (
+            counted(self.samples.into(), "sample"),
+            counted(self.threads as u64, "thread"),
+        );
+        let (passes, cameras) = (
+            counted(self.passes.into(), "pass"),
+            counted(self.cameras as u64, "camera"),
+        );
         let mut lines = vec![
-            format!("{}, {width}x{height}, {samples}, {threads}, {simd}", counted(self.triangles, "triangle")),
-            format!("{ms_per_frame:.2} ms a frame, {:.1} frames a second", 1e3 / ms_per_frame),
+            format!(
+                "{}, {width}x{height}, {samples}, {threads}, {simd}",
+                counted(self.triangles, "triangle")
+            ),
+            format!(
+                "{ms_per_frame:.2} ms a frame, {:.1} frames a second",
+                1e3 / ms_per_frame
+            ),
             format!("{fastest_ms:.2} to {slowest_ms:.2} ms over {passes} of {cameras}"),
         ];
-        let row =
-            |&StageTime { name, ms }: &StageTime| format!("  {name:<14}{ms:9.2} ms {:4.0}%", 100.0 * ms / ms_per_frame);
+        let row = |&StageTime { name, ms }: &StageTime| {
+            format!("  {name:<14}{ms:9.2} ms {:4.0}%", 100.0 * ms / ms_per_frame)
+        };
         lines.extend(self.stages.iter().map(row));
         lines
     }

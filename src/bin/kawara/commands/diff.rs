@@ -66,10 +66,14 @@ impl Diff {
             output::Format::of(path)?;
             output::check_writable(path)?;
             let read = [Some(&self.before), Some(&self.after), self.mask.as_ref()];
-            check_not_read(&read.into_iter().flatten().cloned().collect::<Vec<_>>(), path)?;
+            check_not_read(
+                &read.into_iter().flatten().cloned().collect::<Vec<_>>(),
+                path,
+            )?;
         }
         self.draw.machine.start_threads()?;
-        let read = |path: &Path| PictureFile::read(path, self.draw.load.limits().get(Limit::Pixels));
+        let read =
+            |path: &Path| PictureFile::read(path, self.draw.load.limits().get(Limit::Pixels));
         let tolerance = Tolerance {
             max_distance: self.max_distance,
             max_pixels: self.max_pixels,
@@ -81,17 +85,26 @@ impl Diff {
         let (before, after) = rayon::join(|| picture(&self.before), || picture(&self.after));
         let (before, after) = (before?, after?);
         if let (Some(file), None) = (before.as_ref().or(after.as_ref()), self.draw.picture.region) {
-            self.draw.picture.size.get_or_insert(file.picture().dimensions().into());
+            self.draw
+                .picture
+                .size
+                .get_or_insert(file.picture().dimensions().into());
         }
 
         let mut renderer = Renderer::new();
         let stages = self.stages()?;
-        let (mut drawn, views) = (stages.iter(), stages.first().map(Stage::views).unwrap_or_default());
-        let mut picture_or_drawn =
-            |picture: Option<PictureFile>| match picture.is_none().then(|| drawn.next()).flatten() {
-                Some(stage) => stage.picture(&mut renderer, &views).map(Into::into),
-                None => Ok(picture.unwrap_or_default()),
-            };
+        let (mut drawn, views) = (
+            stages.iter(),
+            stages.first().map(Stage::views).unwrap_or_default(),
+        );
+        let mut picture_or_drawn = |picture: Option<PictureFile>| match picture
+            .is_none()
+            .then(|| drawn.next())
+            .flatten()
+        {
+            Some(stage) => stage.picture(&mut renderer, &views).map(Into::into),
+            None => Ok(picture.unwrap_or_default()),
+        };
         let (before, after) = (picture_or_drawn(before)?, picture_or_drawn(after)?);
 
         let sizes = [&before, &after].map(|file| file.picture().dimensions());
@@ -102,11 +115,15 @@ impl Diff {
             }
             comparison => comparison?,
         };
-        self.output.as_ref().map(|path| output::save(&comparison.picture(), path)).transpose()?;
+        self.output
+            .as_ref()
+            .map(|path| output::save(&comparison.picture(), path))
+            .transpose()?;
         let mut objects = Vec::new();
         if let ([old, new], 1..) = (&stages[..], comparison.beyond) {
             let mut ids = |stage: &Stage| stage.capture(&views).data(&mut renderer, &[Data::Ids]);
-            objects = comparison.objects([(&old.scene, &ids(old)?[0]), (&new.scene, &ids(new)?[0])])?;
+            objects =
+                comparison.objects([(&old.scene, &ids(old)?[0]), (&new.scene, &ids(new)?[0])])?;
         }
         let report = json!({
             "passed": comparison.passes(),
@@ -126,9 +143,15 @@ impl Diff {
     /// The sides that are models. The first one's camera serves both; if it is automatic, it holds both.
     fn stages(&self) -> Result<Vec<Stage>> {
         let (mut stages, mut options) = (Vec::<Stage>::new(), self.draw.clone());
-        for path in [&self.before, &self.after].into_iter().filter(|path| needs_drawing(path)) {
+        for path in [&self.before, &self.after]
+            .into_iter()
+            .filter(|path| needs_drawing(path))
+        {
             let mut stage = Stage::open(path, &options)?;
-            self.output.as_ref().map(|output| check_not_read(&stage.files, output)).transpose()?;
+            self.output
+                .as_ref()
+                .map(|output| check_not_read(&stage.files, output))
+                .transpose()?;
             if let Some(first) = stages.first_mut() {
                 if !stage.has_own_settings {
                     stage.settings.lights = first.settings.lights;
@@ -140,27 +163,49 @@ impl Diff {
                     stage.arrange(&framing, false);
                 }
             }
-            (options.picture.size, options.camera) =
-                (Some([stage.settings.width, stage.settings.height]), Default::default());
+            (options.picture.size, options.camera) = (
+                Some([stage.settings.width, stage.settings.height]),
+                Default::default(),
+            );
             stages.push(stage);
         }
         Ok(stages)
     }
 
     /// A reader that closes the pipe must not turn a difference into success.
-    fn conclude(&self, passed: bool, report: &serde_json::Value, lines: Vec<String>) -> Result<ExitCode> {
+    fn conclude(
+        &self,
+        passed: bool,
+        report: &serde_json::Value,
+        lines: Vec<String>,
+    ) -> Result<ExitCode> {
         terminal::ignoring_closed_pipe(terminal::print(self.json, report, || lines))?;
         Ok(ExitCode::from(u8::from(!passed)))
     }
 }
 
 fn lines(comparison: &Comparison, objects: &[ChangedObject]) -> Vec<String> {
-    let within = if comparison.changed > 0 && comparison.passes() { "within the limits: " } else { "" };
+    let within = if comparison.changed > 0 && comparison.passes() {
+        "within the limits: "
+    } else {
+        ""
+    };
     let mut lines = vec![format!("{within}{comparison:#}")];
     if !objects.is_empty() {
-        lines.push(format!("{:>9}{:>9}  object under the changed pixels", "before", "after"));
+        lines.push(format!(
+            "{:>9}{:>9}  object under the changed pixels",
+            "before", "after"
+        ));
     }
-    lines.extend(objects.iter().take(LISTED).map(|it| format!("{:>9}{:>9}  {}", it.before, it.after, it.name)));
-    lines.extend((objects.len() > LISTED).then(|| format!("and {} more, which --json lists", objects.len() - LISTED)));
+    lines.extend(
+        objects
+            .iter()
+            .take(LISTED)
+            .map(|it| format!("{:>9}{:>9}  {}", it.before, it.after, it.name)),
+    );
+    lines.extend(
+        (objects.len() > LISTED)
+            .then(|| format!("and {} more, which --json lists", objects.len() - LISTED)),
+    );
     lines
 }

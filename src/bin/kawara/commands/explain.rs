@@ -53,23 +53,56 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<ExitCode> {
         if let Some(path) = &self.output {
-            let is_page = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-            ensure!(is_page("html") || is_page("htm"), "a lesson is a web page; end {} in .html", path.display());
+            let is_page = |ending| {
+                path.extension()
+                    .is_some_and(|own| own.eq_ignore_ascii_case(ending))
+            };
+            ensure!(
+                is_page("html") || is_page("htm"),
+                "a lesson is a web page; end {} in .html",
+                path.display()
+            );
             output::check_writable(path)?;
         } else {
-            let asks_twice = self.pixel.is_some() && (self.vertex.is_some() || self.triangle.is_some());
-            ensure!(!asks_twice, "ask about a pixel or about geometry, one at a time; a lesson (-o) can follow both");
+            let asks_twice =
+                self.pixel.is_some() && (self.vertex.is_some() || self.triangle.is_some());
+            ensure!(
+                !asks_twice,
+                "ask about a pixel or about geometry, one at a time; a lesson (-o) can follow both"
+            );
         }
         self.draw.machine.start_threads()?;
         let stage = Stage::open(&self.input, &self.draw)?;
         let (views, renderer) = (stage.views(), &mut Renderer::new());
-        let explainer = Explainer { scene: &stage.scene, views: &views, settings: &stage.settings };
+        let explainer = Explainer {
+            scene: &stage.scene,
+            views: &views,
+            settings: &stage.settings,
+        };
 
-        let Self { input, vertex, point, triangle, pixel, json, output, .. } = self;
+        let Self {
+            input,
+            vertex,
+            point,
+            triangle,
+            pixel,
+            json,
+            output,
+            ..
+        } = self;
         if let Some(path) = output {
             check_not_read(&stage.files, &path)?;
-            let lesson = explainer.lesson(renderer, &Subject { triangle, vertex, pixel }, FIGURES)?;
-            let title = terminal::printable(Path::new(input.file_name().unwrap_or_default()).display());
+            let lesson = explainer.lesson(
+                renderer,
+                &Subject {
+                    triangle,
+                    vertex,
+                    pixel,
+                },
+                FIGURES,
+            )?;
+            let title =
+                terminal::printable(Path::new(input.file_name().unwrap_or_default()).display());
             output::write_whole(&path, |file| lesson.write_html(&title, file))?;
             terminal::note(format_args!("wrote {}, {}", path.display(), lesson.subject));
             return Ok(ExitCode::SUCCESS);

@@ -78,14 +78,18 @@ impl DataOptions {
             (Data::Ids, &self.ids),
             (Data::TriangleIds, &self.triangle_ids),
         ];
-        all.into_iter().filter_map(|(data, path)| Some((data, numbered(path.as_ref()?, frame)))).collect()
+        all.into_iter()
+            .filter_map(|(data, path)| Some((data, numbered(path.as_ref()?, frame))))
+            .collect()
     }
 
     /// One table serves all frames, so its name has no number.
     fn names(&self) -> Option<PathBuf> {
         let ids = self.ids.as_ref()?;
         let stem = ids.file_stem()?.to_string_lossy().replace('#', "");
-        let stem = Some(stem.trim_matches(['-', '_', '.', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("ids");
+        let stem = Some(stem.trim_matches(['-', '_', '.', ' ']))
+            .filter(|stem| !stem.is_empty())
+            .unwrap_or("ids");
         Some(ids.with_file_name(format!("{stem}.names.json")))
     }
 }
@@ -93,16 +97,23 @@ impl DataOptions {
 /// The file for one of many frames. The number takes the place of the last run of `#` in the name, padded to its
 /// length; without one, `walk.png` becomes `walk-0007.png`.
 fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
-    let Some(frame) = frame else { return path.into() };
+    let Some(frame) = frame else {
+        return path.into();
+    };
     let mut stem = path.file_stem().unwrap_or_default().to_owned();
     match stem.to_str().and_then(|stem| stem.rsplit_once('#')) {
         Some((before, after)) => {
             let start = before.trim_end_matches('#');
-            stem = format!("{start}{frame:0digits$}{after}", digits = before.len() - start.len() + 1).into();
+            stem = format!(
+                "{start}{frame:0digits$}{after}",
+                digits = before.len() - start.len() + 1
+            )
+            .into();
         }
         None => stem.push(format!("-{frame:04}")),
     }
-    path.with_file_name(stem).with_added_extension(path.extension().unwrap_or_default())
+    path.with_file_name(stem)
+        .with_added_extension(path.extension().unwrap_or_default())
 }
 
 impl Render {
@@ -111,7 +122,9 @@ impl Render {
         self.draw.machine.start_threads()?;
         let mut stage = Stage::open(&self.input, &self.draw)?;
         targets::suit_background(&mut stage, &self.draw, format);
-        let series = self.series.plan(&mut stage, &self.draw, format.is_animated())?;
+        let series = self
+            .series
+            .plan(&mut stage, &self.draw, format.is_animated())?;
         // All of a film in one file, which leaves only the data to be numbered.
         let animation = series.as_ref().filter(|_| format.is_animated());
         let shard = self.shard.unwrap_or_default();
@@ -120,7 +133,10 @@ impl Render {
             "--shard shares out numbered frames; use it with --frames, --turntable or --views, in a still format"
         );
         let frames: Vec<Option<u32>> = match &series {
-            Some(series) => (0..series.count()).filter(|&frame| shard.has(frame as usize)).map(Some).collect(),
+            Some(series) => (0..series.count())
+                .filter(|&frame| shard.has(frame as usize))
+                .map(Some)
+                .collect(),
             None => vec![None],
         };
         self.check_files(&stage, &frames, animation.is_some())?;
@@ -133,9 +149,14 @@ impl Render {
             shown = self.write_animation(&mut stage, series, &mut renderer, format)?;
         }
         let colour = Some(format).filter(|_| animation.is_none());
-        let progress = series.as_ref().map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
+        let progress = series
+            .as_ref()
+            .map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
         let mut views = stage.views();
-        for &frame in frames.iter().filter(|_| colour.is_some() || !self.data.files(None).is_empty()) {
+        for &frame in frames
+            .iter()
+            .filter(|_| colour.is_some() || !self.data.files(None).is_empty())
+        {
             if let Some((series, frame)) = series.as_ref().zip(frame) {
                 views = series.pose(&mut stage, &self.draw, frame)?;
             }
@@ -172,13 +193,24 @@ impl Render {
 
     /// Finds what it can before any time is spent on loading, and returns the colour's format.
     fn check_names(&self) -> Result<Format> {
-        ensure!(self.format.is_none() || self.is_piped(), "--format goes with -o -; a file's format follows its name");
+        ensure!(
+            self.format.is_none() || self.is_piped(),
+            "--format goes with -o -; a file's format follows its name"
+        );
         ensure!(
             !(self.is_piped() && io::stdout().is_terminal()),
             "a picture cannot go to a terminal; pipe or redirect it"
         );
-        let format = self.file().map(Format::of).transpose()?.or(self.format).unwrap_or(Format::Png);
-        self.data.files(None).iter().try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
+        let format = self
+            .file()
+            .map(Format::of)
+            .transpose()?
+            .or(self.format)
+            .unwrap_or(Format::Png);
+        self.data
+            .files(None)
+            .iter()
+            .try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
         if !self.series.asks() {
             self.names().try_for_each(output::check_writable)?;
         }
@@ -188,29 +220,43 @@ impl Render {
     /// The outputs, as the options name them.
     fn names(&self) -> impl Iterator<Item = PathBuf> {
         let data = self.data.files(None).into_iter().map(|(_, path)| path);
-        data.chain(self.file().map(PathBuf::from)).chain(self.save_camera.clone())
+        data.chain(self.file().map(PathBuf::from))
+            .chain(self.save_camera.clone())
     }
 
     /// Frames are many files, so they are likely to be meant for a folder of their own.
     fn make_folders(&self) -> Result<()> {
         self.names().try_for_each(|path| {
             let folder = path.parent().unwrap_or(&path);
-            std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("cannot make the folder {}", folder.display()))?;
             Ok(output::check_writable(path)?)
         })
     }
 
     /// No output may replace an input, or another output.
     fn check_files(&self, stage: &Stage, frames: &[Option<u32>], is_one_file: bool) -> Result<()> {
-        let colour =
-            frames.iter().map(|frame| frame.filter(|_| !is_one_file)).take(if is_one_file { 1 } else { usize::MAX });
+        let colour = frames
+            .iter()
+            .map(|frame| frame.filter(|_| !is_one_file))
+            .take(if is_one_file { 1 } else { usize::MAX });
         let colour = colour.filter_map(|frame| Some(numbered(self.file()?, frame)));
-        let data = frames.iter().flat_map(|&frame| self.data.files(frame)).map(|(_, path)| path);
+        let data = frames
+            .iter()
+            .flat_map(|&frame| self.data.files(frame))
+            .map(|(_, path)| path);
         let mut seen = BTreeSet::new();
-        for path in colour.chain(data).chain(self.data.names()).chain(self.save_camera.clone()) {
+        for path in colour
+            .chain(data)
+            .chain(self.data.names())
+            .chain(self.save_camera.clone())
+        {
             check_not_read(&stage.files, &path)?;
             if !seen.insert(std::path::absolute(&path)?) {
-                bail!("two outputs are both named {}; give each its own file", path.display());
+                bail!(
+                    "two outputs are both named {}; give each its own file",
+                    path.display()
+                );
             }
         }
         Ok(())
@@ -231,7 +277,9 @@ impl Render {
             (Some(_), Some(path)) => capture.save(renderer, numbered(path, frame))?,
             (Some(format), None) if self.is_piped() => {
                 let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-                capture.write(renderer, format, &mut out).and_then(|shown| out.flush().map(|()| shown))?
+                capture
+                    .write(renderer, format, &mut out)
+                    .and_then(|shown| out.flush().map(|()| shown))?
             }
             _ => Shown::default(),
         };
@@ -246,21 +294,33 @@ impl Render {
         format: Format,
     ) -> Result<Shown> {
         let progress = terminal::progress_bar(series.count().into(), "frames");
-        let mut save = |path: &Path| targets::save_animation(stage, &self.draw, series, renderer, path, &progress);
+        let mut save = |path: &Path| {
+            targets::save_animation(stage, &self.draw, series, renderer, path, &progress)
+        };
         if let Some(path) = self.file() {
             return save(path);
         }
         let folder = tempfile::tempdir()?;
-        let path = folder.path().join(if format == Format::Gif { "piped.gif" } else { "piped.apng" });
+        let path = folder.path().join(if format == Format::Gif {
+            "piped.gif"
+        } else {
+            "piped.apng"
+        });
         let shown = save(&path)?;
-        io::copy(&mut std::fs::File::open(path)?, &mut io::stdout()).and_then(|_| io::stdout().flush())?;
+        io::copy(&mut std::fs::File::open(path)?, &mut io::stdout())
+            .and_then(|_| io::stdout().flush())?;
         Ok(shown)
     }
 
     /// The files that serve all frames.
     fn write_tables(&self, stage: &Stage, series: Option<&Series>) -> Result<()> {
-        self.data.names().map(|path| output::save_names(&stage.scene, path)).transpose()?;
-        self.save_camera.iter().try_for_each(|path| save_cameras(stage, &self.draw, series, path))
+        self.data
+            .names()
+            .map(|path| output::save_names(&stage.scene, path))
+            .transpose()?;
+        self.save_camera
+            .iter()
+            .try_for_each(|path| save_cameras(stage, &self.draw, series, path))
     }
 }
 

@@ -19,9 +19,19 @@ pub fn run() -> Result<ExitCode> {
     let why = {
         use crate::viewer::{self, NoWindow, Subject};
         let load_began = std::time::SystemTime::now();
-        match viewer::run(Subject { input: None, loaded: loaded.clone(), load_began, paused: false }, options.clone()) {
+        match viewer::run(
+            Subject {
+                input: None,
+                loaded: loaded.clone(),
+                load_began,
+                paused: false,
+            },
+            options.clone(),
+        ) {
             Ok(()) => return Ok(ExitCode::SUCCESS),
-            Err(error) => error.downcast::<NoWindow>().map(|_| "there is no display")?,
+            Err(error) => error
+                .downcast::<NoWindow>()
+                .map(|_| "there is no display")?,
         }
     };
 

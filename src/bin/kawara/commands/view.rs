@@ -31,11 +31,21 @@ impl View {
         self.draw.machine.start_threads()?;
         let (load_began, paused) = (SystemTime::now(), self.paused || self.draw.pose.time != 0.0);
         let loaded = self.draw.load.load(&self.input)?;
-        let instead = self.draw.render_command(&self.input, "picture.png".as_ref());
-        match viewer::run(Subject { input: Some(self.input), loaded, load_began, paused }, self.draw) {
-            Err(error) if error.is::<NoWindow>() => {
-                Err(anyhow!("{error}\nwith no display, draw a picture:\n{instead}"))
-            }
+        let instead = self
+            .draw
+            .render_command(&self.input, "picture.png".as_ref());
+        match viewer::run(
+            Subject {
+                input: Some(self.input),
+                loaded,
+                load_began,
+                paused,
+            },
+            self.draw,
+        ) {
+            Err(error) if error.is::<NoWindow>() => Err(anyhow!(
+                "{error}\nwith no display, draw a picture:\n{instead}"
+            )),
             result => result.map(|()| ExitCode::SUCCESS),
         }
     }

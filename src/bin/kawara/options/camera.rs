@@ -54,70 +54,126 @@ pub struct CameraOptions {
 impl CameraOptions {
     /// Whether the user said which camera to use.
     pub fn chooses(&self) -> bool {
-        self.camera.is_some() || self.camera_file.is_some() || self.eye.is_some() || self.tvec.is_some()
+        self.camera.is_some()
+            || self.camera_file.is_some()
+            || self.eye.is_some()
+            || self.tvec.is_some()
     }
 
     /// The lens asked for, if any.
     pub fn lens(&self) -> Option<Lens> {
-        let perspective = self.fov.map(|degrees| Lens::Perspective(Span::Vertical(degrees.to_radians())));
-        perspective.or(self.ortho.map(|height| Lens::Orthographic(Span::Vertical(height))))
+        let perspective = self
+            .fov
+            .map(|degrees| Lens::Perspective(Span::Vertical(degrees.to_radians())));
+        perspective.or(self
+            .ortho
+            .map(|height| Lens::Orthographic(Span::Vertical(height))))
     }
 
     /// `camera` with the lens and depths that were asked for.
     pub fn adjusted(&self, camera: Camera) -> Camera {
         let lens = self.lens().unwrap_or(camera.lens);
-        Camera { lens, near: self.near.or(camera.near), far: self.far.or(camera.far), ..camera }
+        Camera {
+            lens,
+            near: self.near.or(camera.near),
+            far: self.far.or(camera.far),
+            ..camera
+        }
     }
 
     /// The camera that `--eye` or `--tvec` places in `scene`, for a picture of this size.
     pub fn placed(&self, scene: &Scene, picture: Rect) -> Result<Option<Camera>> {
         let camera = if let Some(eye) = self.eye {
-            let target = self.target.unwrap_or_else(|| Framing::of(scene).bounds().centre());
-            ensure!(eye != target, "--eye is at the target, so it looks nowhere; give another --target");
-            let world_from_view = scene.axes.look_at_with_up(eye, target, self.up.unwrap_or(scene.axes.up()));
-            Camera { world_from_view, ..Camera::default() }
+            let target = self
+                .target
+                .unwrap_or_else(|| Framing::of(scene).bounds().centre());
+            ensure!(
+                eye != target,
+                "--eye is at the target, so it looks nowhere; give another --target"
+            );
+            let world_from_view =
+                scene
+                    .axes
+                    .look_at_with_up(eye, target, self.up.unwrap_or(scene.axes.up()));
+            Camera {
+                world_from_view,
+                ..Camera::default()
+            }
         } else if let Some(tvec) = self.tvec {
             let rotation = DMat3::from_quat(DQuat::from_scaled_axis(self.rvec.unwrap_or_default()));
-            Camera::from_opencv_pose(rotation, tvec).context("--rvec is too long; it is in radians")?
+            Camera::from_opencv_pose(rotation, tvec)
+                .context("--rvec is too long; it is in radians")?
         } else {
             return Ok(None);
         };
-        let calibrated = self.intrinsics.map(|it| Lens::calibrated(it, [picture.width.into(), picture.height.into()]));
-        Ok(Some(self.adjusted(camera.with_lens(calibrated.unwrap_or(camera.lens)))))
+        let calibrated = self
+            .intrinsics
+            .map(|it| Lens::calibrated(it, [picture.width.into(), picture.height.into()]));
+        Ok(Some(self.adjusted(
+            camera.with_lens(calibrated.unwrap_or(camera.lens)),
+        )))
     }
 
     /// The camera of `--camera-file`. A name wins over an index.
     pub fn saved(&self, axes: Axes) -> Result<Option<SavedView>> {
-        let Some(file) = &self.camera_file else { return Ok(None) };
+        let Some(file) = &self.camera_file else {
+            return Ok(None);
+        };
         let mut all = SavedView::load(file, axes)?;
         let index = match &self.camera {
-            Some(wanted) => all.iter().position(|saved| saved.name == *wanted).or(wanted.parse().ok()),
+            Some(wanted) => all
+                .iter()
+                .position(|saved| saved.name == *wanted)
+                .or(wanted.parse().ok()),
             None => (all.len() == 1).then_some(0),
         };
         let Some(index) = index.filter(|&index| index < all.len()) else {
-            let (file, count) = (file.display(), crate::terminal::counted(all.len() as u64, "camera"));
-            bail!("{file} has {count}; choose one with --camera NAME or INDEX, or draw all with --views");
+            let (file, count) = (
+                file.display(),
+                crate::terminal::counted(all.len() as u64, "camera"),
+            );
+            bail!(
+                "{file} has {count}; choose one with --camera NAME or INDEX, or draw all with --views"
+            );
         };
         Ok(Some(all.swap_remove(index)))
     }
 
     /// The node that `--camera` names. A name wins over an index.
     pub fn node_in(&self, scene: &Scene) -> Result<Option<NodeId>> {
-        let Some(wanted) = &self.camera else { return Ok(None) };
-        let cameras: Vec<_> = scene.nodes().filter(|(_, node)| node.camera.is_some()).collect();
+        let Some(wanted) = &self.camera else {
+            return Ok(None);
+        };
+        let cameras: Vec<_> = scene
+            .nodes()
+            .filter(|(_, node)| node.camera.is_some())
+            .collect();
         let by_name = cameras.iter().find(|(_, node)| node.name == *wanted);
         if let Some(&(id, _)) = by_name.or_else(|| cameras.get(wanted.parse::<usize>().ok()?)) {
             return Ok(Some(id));
         }
         if cameras.is_empty() {
-            bail!("the file has no camera; leave out --camera, or place one with --eye and --target");
+            bail!(
+                "the file has no camera; leave out --camera, or place one with --eye and --target"
+            );
         }
         const LISTED: usize = 20;
-        let known = cameras.iter().take(LISTED).enumerate().map(|(index, (_, node))| match node.name.as_str() {
-            "" => format!("camera {index}"),
-            name => format!("camera {index} {name:?}"),
-        });
-        let more = if cameras.len() > LISTED { ", and more that `kawara info` lists" } else { "" };
-        bail!("there is no camera {wanted:?}; the file has {}{more}", known.collect::<Vec<_>>().join(", "))
+        let known = cameras
+            .iter()
+            .take(LISTED)
+            .enumerate()
+            .map(|(index, (_, node))| match node.name.as_str() {
+                "" => format!("camera {index}"),
+                name => format!("camera {index} {name:?}"),
+            });
+        let more = if cameras.len() > LISTED {
+            ", and more that `kawara info` lists"
+        } else {
+            ""
+        };
+        bail!(
+            "there is no camera {wanted:?}; the file has {}{more}",
+            known.collect::<Vec<_>>().join(", ")
+        )
     }
 }

@@ -24,9 +24,18 @@ pub struct LoadOptions {
 }
 
 fn limits_help() -> String {
-    let row = |limit: Limit| format!("\n  {:<16}{:>11} {}", limit.name(), Limits::default().get(limit), limit.unit());
+    let row = |limit: Limit| {
+        format!(
+            "\n  {:<16}{:>11} {}",
+            limit.name(),
+            Limits::default().get(limit),
+            limit.unit()
+        )
+    };
     let rows: String = Limit::all().map(row).collect();
-    format!("Raise or lower a limit, as in triangles=200M; may be repeated. The names and defaults are:{rows}")
+    format!(
+        "Raise or lower a limit, as in triangles=200M; may be repeated. The names and defaults are:{rows}"
+    )
 }
 
 impl LoadOptions {
@@ -45,13 +54,19 @@ impl LoadOptions {
             asset_root: self.asset_root.clone(),
             up_axis: self.up_axis,
             limits: self.limits(),
-            crease_angle: self.crease_angle.map_or(defaults.crease_angle, |degrees| degrees.to_radians() as f32),
+            crease_angle: self
+                .crease_angle
+                .map_or(defaults.crease_angle, |degrees| degrees.to_radians() as f32),
         }
     }
 
     /// Reads a model or a scene file. Its warnings are left for the caller to show.
     pub fn load(&self, input: &Path) -> Result<Loaded, ImportError> {
         let options = self.for_import();
-        if input == Self::SHOWCASE { import::showcase(&options) } else { import::load(input, &options) }
+        if input == Self::SHOWCASE {
+            import::showcase(&options)
+        } else {
+            import::load(input, &options)
+        }
     }
 }

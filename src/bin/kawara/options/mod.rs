@@ -109,14 +109,19 @@ impl DrawOptions {
             samples: picture.samples.unwrap_or(defaults.samples),
             background: picture.background.unwrap_or(defaults.background),
             lights: picture.lights.unwrap_or(defaults.lights),
-            ambient: picture.ambient.map_or(defaults.ambient, |ambient| ambient as f32),
+            ambient: picture
+                .ambient
+                .map_or(defaults.ambient, |ambient| ambient as f32),
             shadows: defaults.shadows || picture.shadows || picture.ground,
             look: picture.shading.unwrap_or(defaults.look),
             cull: picture.cull.unwrap_or(defaults.cull),
             broken: picture.broken.iter().copied().collect(),
             simd: self.machine.simd,
         };
-        self.load.limits().check(Limit::Pixels, settings.drawn().area() as u64).map(|()| settings)
+        self.load
+            .limits()
+            .check(Limit::Pixels, settings.drawn().area() as u64)
+            .map(|()| settings)
     }
 
     /// The options that bear on a picture but show in neither its settings nor its camera.
@@ -124,10 +129,21 @@ impl DrawOptions {
         let choices = [
             ("animation", self.pose.animation.clone()),
             ("ground", self.picture.ground.then(|| "true".into())),
-            ("up-axis", self.load.up_axis.map(|axis| format!("{axis:?}").to_lowercase())),
-            ("crease-angle", self.load.crease_angle.map(|degrees| degrees.to_string())),
+            (
+                "up-axis",
+                self.load
+                    .up_axis
+                    .map(|axis| format!("{axis:?}").to_lowercase()),
+            ),
+            (
+                "crease-angle",
+                self.load.crease_angle.map(|degrees| degrees.to_string()),
+            ),
         ];
-        choices.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+        choices
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.into(), value?)))
+            .collect()
     }
 }
 
@@ -135,6 +151,7 @@ impl MachineOptions {
     /// Sizes the pool that loading and drawing run on. Call it once, before either.
     pub fn start_threads(&self) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
-        pool.build_global().context("cannot start the threads; ask for fewer with --threads")
+        pool.build_global()
+            .context("cannot start the threads; ask for fewer with --threads")
     }
 }

@@ -8,14 +8,23 @@ use std::path::Path;
 
 /// The word for a value on the command line.
 pub fn value_name(value: &impl clap::ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    value
+        .to_possible_value()
+        .map(|value| value.get_name().into())
+        .unwrap_or_default()
 }
 
 impl DrawOptions {
     /// A `render` command with every option that bears on the picture, quoted for a POSIX shell.
     pub fn render_command(&self, input: &Path, output: &Path) -> String {
         // No `..` in these patterns: a new option must not be forgotten here.
-        let Self { picture, camera, pose, load, machine: _ } = self;
+        let Self {
+            picture,
+            camera,
+            pose,
+            load,
+            machine: _,
+        } = self;
         let PictureOptions {
             size,
             region,
@@ -29,16 +38,41 @@ impl DrawOptions {
             shadows,
             ground,
         } = picture;
-        let CameraOptions { camera, camera_file, eye, target, up, rvec, tvec, intrinsics, fov, ortho, near, far } =
-            camera;
+        let CameraOptions {
+            camera,
+            camera_file,
+            eye,
+            target,
+            up,
+            rvec,
+            tvec,
+            intrinsics,
+            fov,
+            ortho,
+            near,
+            far,
+        } = camera;
         let PoseOptions { time, animation } = pose;
-        let LoadOptions { asset_root, up_axis, crease_angle, limit } = load;
+        let LoadOptions {
+            asset_root,
+            up_axis,
+            crease_angle,
+            limit,
+        } = load;
 
         let number = |number: &Option<f64>| number.map(|number| number.to_string());
-        let point = |point: &Option<DVec3>| point.map(|point| format!("{},{},{}", point.x, point.y, point.z));
+        let point = |point: &Option<DVec3>| {
+            point.map(|point| format!("{},{},{}", point.x, point.y, point.z))
+        };
         let values = [
-            ("size", size.map(|[width, height]| format!("{width}x{height}"))),
-            ("region", region.map(|it| format!("{},{},{},{}", it.x, it.y, it.width, it.height))),
+            (
+                "size",
+                size.map(|[width, height]| format!("{width}x{height}")),
+            ),
+            (
+                "region",
+                region.map(|it| format!("{},{},{},{}", it.x, it.y, it.width, it.height)),
+            ),
             ("camera", camera.clone()),
             ("camera-file", camera_file.as_deref().map(path_word)),
             ("eye", point(eye)),
@@ -46,12 +80,18 @@ impl DrawOptions {
             ("up", point(up)),
             ("rvec", point(rvec)),
             ("tvec", point(tvec)),
-            ("intrinsics", intrinsics.map(|all| all.map(|number| number.to_string()).join(","))),
+            (
+                "intrinsics",
+                intrinsics.map(|all| all.map(|number| number.to_string()).join(",")),
+            ),
             ("fov", number(fov)),
             ("ortho", number(ortho)),
             ("near", number(near)),
             ("far", number(far)),
-            ("time", (*time != 0.0).then(|| rounded(*time, 6).to_string())),
+            (
+                "time",
+                (*time != 0.0).then(|| rounded(*time, 6).to_string()),
+            ),
             ("animation", animation.clone()),
             ("samples", samples.as_ref().map(value_name)),
             ("background", background.map(hex)),
@@ -59,20 +99,42 @@ impl DrawOptions {
             ("ambient", number(ambient)),
             ("shading", shading.as_ref().map(value_name)),
             ("cull", cull.as_ref().map(value_name)),
-            ("break", broken.iter().map(value_name).reduce(|all, next| all + "," + &next)),
+            (
+                "break",
+                broken
+                    .iter()
+                    .map(value_name)
+                    .reduce(|all, next| all + "," + &next),
+            ),
             ("asset-root", asset_root.as_deref().map(path_word)),
             ("up-axis", up_axis.as_ref().map(value_name)),
             ("crease-angle", number(crease_angle)),
         ];
-        let limits = limit.iter().map(|setting| ("limit", Some(format!("{}={}", setting.limit, setting.value))));
+        let limits = limit.iter().map(|setting| {
+            (
+                "limit",
+                Some(format!("{}={}", setting.limit, setting.value)),
+            )
+        });
 
-        let mut command = format!("kawara render {} -o {}", quoted(&path_word(input)), quoted(&path_word(output)));
+        let mut command = format!(
+            "kawara render {} -o {}",
+            quoted(&path_word(input)),
+            quoted(&path_word(output))
+        );
         for (name, value) in values.into_iter().chain(limits) {
             if let Some(value) = value {
-                command += &format!(" --{name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, quoted(&value));
+                command += &format!(
+                    " --{name}{}{}",
+                    if value.starts_with('-') { '=' } else { ' ' },
+                    quoted(&value)
+                );
             }
         }
-        for (name, _) in [("shadows", shadows), ("ground", ground)].into_iter().filter(|(_, given)| **given) {
+        for (name, _) in [("shadows", shadows), ("ground", ground)]
+            .into_iter()
+            .filter(|(_, given)| **given)
+        {
             command += &format!(" --{name}");
         }
         command
@@ -82,8 +144,21 @@ impl DrawOptions {
 impl CameraOptions {
     /// Makes these the options that choose one of the file's cameras.
     pub fn choose(&mut self, index: usize) {
-        let Self { fov, ortho, near, far, .. } = *self;
-        *self = Self { camera: Some(index.to_string()), fov, ortho, near, far, ..Self::default() };
+        let Self {
+            fov,
+            ortho,
+            near,
+            far,
+            ..
+        } = *self;
+        *self = Self {
+            camera: Some(index.to_string()),
+            fov,
+            ortho,
+            near,
+            far,
+            ..Self::default()
+        };
     }
 
     /// Makes these the options that place `camera`, with its target at `depth`, to well within a pixel.
@@ -93,13 +168,21 @@ impl CameraOptions {
         let height = 2.0 / projection.scale.y * if projection.perspective { depth } else { 1.0 };
         let decimals = (6.0 - libm::log10(height.min(depth)).floor()).max(0.0) as usize;
         let tidy = |point: DVec3, decimals| point.map(|number| rounded(number, decimals));
-        let (eye, target) = (tidy(camera.eye(), decimals), tidy(pose.transform_point3(DVec3::Z * depth), decimals));
-        let is_level = axes.look_at(eye, target).y_axis.abs_diff_eq(pose.y_axis, 1e-5);
+        let (eye, target) = (
+            tidy(camera.eye(), decimals),
+            tidy(pose.transform_point3(DVec3::Z * depth), decimals),
+        );
+        let is_level = axes
+            .look_at(eye, target)
+            .y_axis
+            .abs_diff_eq(pose.y_axis, 1e-5);
         *self = Self {
             eye: Some(eye),
             target: Some(target),
             up: (!is_level).then(|| tidy(pose.y_axis, 6)),
-            fov: projection.perspective.then(|| rounded(2.0 * libm::atan(1.0 / projection.scale.y).to_degrees(), 5)),
+            fov: projection
+                .perspective
+                .then(|| rounded(2.0 * libm::atan(1.0 / projection.scale.y).to_degrees(), 5)),
             ortho: (!projection.perspective).then(|| rounded(height, decimals)),
             near: camera.near,
             far: camera.far,
@@ -116,5 +199,9 @@ fn rounded(number: f64, decimals: usize) -> f64 {
 /// A path that cannot be taken for an option.
 fn path_word(path: &Path) -> String {
     let path = path.to_string_lossy();
-    if path.starts_with('-') { format!("./{path}") } else { path.into() }
+    if path.starts_with('-') {
+        format!("./{path}")
+    } else {
+        path.into()
+    }
 }

@@ -5,12 +5,15 @@ use kawara::math::{DVec3, Rect};
 
 /// `1280x720`, or `512` for a square.
 pub fn size(text: &str) -> Result<[u32; 2], String> {
-    let (width, height) = text.split_once(['x', 'X', '×', '*', ',']).unwrap_or((text, text));
+    let (width, height) = text
+        .split_once(['x', 'X', '×', '*', ','])
+        .unwrap_or((text, text));
     let side = |side: &str| match side.trim().parse::<u64>() {
         Ok(0) | Err(_) => Err("write a width and a height in pixels, such as 1280x720".to_owned()),
-        Ok(side) if side > Settings::MAX_SIDE.into() => {
-            Err(format!("a side is past the rasterizer's fixed limit of {} pixels", Settings::MAX_SIDE))
-        }
+        Ok(side) if side > Settings::MAX_SIDE.into() => Err(format!(
+            "a side is past the rasterizer's fixed limit of {} pixels",
+            Settings::MAX_SIDE
+        )),
         Ok(side) => Ok(side as u32),
     };
     Ok([side(width)?, side(height)?])
@@ -23,9 +26,15 @@ pub fn point(text: &str) -> Result<DVec3, String> {
 
 /// `X,Y,W,H`, in pixels.
 pub fn region(text: &str) -> Result<Rect, String> {
-    const RULE: &str = "write the left column, the top row, the width and the height, such as 0,0,640,360";
+    const RULE: &str =
+        "write the left column, the top row, the width and the height, such as 0,0,640,360";
     match numbers(text, RULE)?.map(whole) {
-        [Some(x), Some(y), Some(width @ 1..), Some(height @ 1..)] => Ok(Rect { x, y, width, height }),
+        [Some(x), Some(y), Some(width @ 1..), Some(height @ 1..)] => Ok(Rect {
+            x,
+            y,
+            width,
+            height,
+        }),
         _ => Err(RULE.into()),
     }
 }
@@ -45,27 +54,49 @@ fn whole(number: f64) -> Option<u32> {
 
 /// OpenCV's `fx,fy,cx,cy`.
 pub fn intrinsics(text: &str) -> Result<[f64; 4], String> {
-    numbers(text, "write fx, fy, cx and cy in pixels, such as 525,525,319.5,239.5")
+    numbers(
+        text,
+        "write fx, fy, cx and cy in pixels, such as 525,525,319.5,239.5",
+    )
 }
 
 fn numbers<const N: usize>(text: &str, rule: &str) -> Result<[f64; N], String> {
-    let inside = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
-    let parts: Vec<&str> =
-        if inside.contains(',') { inside.split(',').collect() } else { inside.split_whitespace().collect() };
+    let inside = text
+        .trim()
+        .trim_start_matches(['(', '['])
+        .trim_end_matches([')', ']']);
+    let parts: Vec<&str> = if inside.contains(',') {
+        inside.split(',').collect()
+    } else {
+        inside.split_whitespace().collect()
+    };
     if parts.len() != N {
         return Err(rule.into());
     }
-    parts.into_iter().map(number).collect::<Result<Vec<_>, _>>()?.try_into().map_err(|_| rule.into())
+    parts
+        .into_iter()
+        .map(number)
+        .collect::<Result<Vec<_>, _>>()?
+        .try_into()
+        .map_err(|_| rule.into())
 }
 
 /// A point that is not the origin.
 pub fn direction(text: &str) -> Result<DVec3, String> {
-    point(text).and_then(|point| point.try_normalize().ok_or("a direction cannot be 0,0,0".into()))
+    point(text).and_then(|point| {
+        point
+            .try_normalize()
+            .ok_or("a direction cannot be 0,0,0".into())
+    })
 }
 
 /// Any finite number.
 pub fn number(text: &str) -> Result<f64, String> {
-    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let number = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite());
     number.ok_or_else(|| format!("{text:?} is not a number; write it like -1.5"))
 }
 
@@ -81,19 +112,37 @@ pub fn not_negative(text: &str) -> Result<f64, String> {
 
 /// Degrees that a pinhole can take in.
 pub fn field_of_view(text: &str) -> Result<f64, String> {
-    number_where(text, |degrees| degrees > 0.0 && degrees < 180.0, "between 0 and 180 degrees")
+    number_where(
+        text,
+        |degrees| degrees > 0.0 && degrees < 180.0,
+        "between 0 and 180 degrees",
+    )
 }
 
 /// Degrees between two faces.
 pub fn crease_angle(text: &str) -> Result<f64, String> {
-    number_where(text, |degrees| (0.0..=180.0).contains(&degrees), "from 0 to 180 degrees")
+    number_where(
+        text,
+        |degrees| (0.0..=180.0).contains(&degrees),
+        "from 0 to 180 degrees",
+    )
 }
 
 /// Frames in a second.
 pub fn frame_rate(text: &str) -> Result<f64, String> {
-    number_where(text, |rate| (0.1..=1000.0).contains(&rate), "from 0.1 to 1000")
+    number_where(
+        text,
+        |rate| (0.1..=1000.0).contains(&rate),
+        "from 0.1 to 1000",
+    )
 }
 
 fn number_where(text: &str, allowed: fn(f64) -> bool, rule: &str) -> Result<f64, String> {
-    number(text).and_then(|number| if allowed(number) { Ok(number) } else { Err(format!("it must be {rule}")) })
+    number(text).and_then(|number| {
+        if allowed(number) {
+            Ok(number)
+        } else {
+            Err(format!("it must be {rule}"))
+        }
+    })
 }

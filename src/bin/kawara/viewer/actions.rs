@@ -71,23 +71,39 @@ impl Viewer {
             aims.push(self.stage.aim);
         }
         let current = aims.iter().position(|aim| *aim == self.aim);
-        let returns = self.navigator.take().is_some() && matches!(self.aim, Aim::Node(_) | Aim::Viewports);
+        let returns =
+            self.navigator.take().is_some() && matches!(self.aim, Aim::Node(_) | Aim::Viewports);
         let next = current.map_or(0, |current| (current + usize::from(!returns)) % aims.len());
         self.aim = aims[next];
-        self.hud.tell(if next < cameras { format!("--camera {next}") } else { "the first view".into() });
+        self.hud.tell(if next < cameras {
+            format!("--camera {next}")
+        } else {
+            "the first view".into()
+        });
         self.refit();
     }
 
     pub(super) fn swap_lens(&mut self) {
         self.set_mode(Mode::Orbit);
-        let Some(orbit) = self.navigator.and_then(|navigator| navigator.orbit()) else { return };
+        let Some(orbit) = self.navigator.and_then(|navigator| navigator.orbit()) else {
+            return;
+        };
         let camera = orbit.with_lens_swapped(Framing::LENS, self.window).camera();
         self.navigator = Some(self.navigator_from(camera, Some(orbit.pivot)));
-        self.hud.tell(if camera.projection(self.window).perspective { "perspective" } else { "orthographic" });
+        self.hud
+            .tell(if camera.projection(self.window).perspective {
+                "perspective"
+            } else {
+                "orthographic"
+            });
     }
 
     pub(super) fn play_or_pause(&mut self) {
-        if self.stage.moves { self.playback.playing ^= true } else { self.hud.tell("nothing in the scene moves") }
+        if self.stage.moves {
+            self.playback.playing ^= true
+        } else {
+            self.hud.tell("nothing in the scene moves")
+        }
     }
 
     pub(super) fn step(&mut self, steps: f64) {
@@ -103,35 +119,66 @@ impl Viewer {
         if animations.is_empty() {
             return self.hud.tell("the file has no animations");
         }
-        let next =
-            animations.iter().rposition(|animation| animation.playing).map_or(0, |last| (last + 1) % animations.len());
+        let next = animations
+            .iter()
+            .rposition(|animation| animation.playing)
+            .map_or(0, |last| (last + 1) % animations.len());
         let name = &animations[next].name;
-        let is_its_own = !name.is_empty() && animations.iter().filter(|other| other.name == *name).count() == 1;
-        let choice = if is_its_own { name.clone() } else { next.to_string() };
-        self.hud.tell(format_args!("--animation {choice} ({} of {})", next + 1, animations.len()));
+        let is_its_own = !name.is_empty()
+            && animations
+                .iter()
+                .filter(|other| other.name == *name)
+                .count()
+                == 1;
+        let choice = if is_its_own {
+            name.clone()
+        } else {
+            next.to_string()
+        };
+        self.hud.tell(format_args!(
+            "--animation {choice} ({} of {})",
+            next + 1,
+            animations.len()
+        ));
         self.playback.time = 0.0;
         self.change(|options| options.pose.animation = Some(choice));
     }
 
     pub(super) fn swap_lights(&mut self) {
-        if self.stage.scene.nodes().all(|(_, node)| node.light.is_none())
+        if self
+            .stage
+            .scene
+            .nodes()
+            .all(|(_, node)| node.light.is_none())
             && self.shot().settings.lights != LightChoice::Scene
         {
             return self.hud.tell("the file has no lights");
         }
-        let lights =
-            if self.shot().settings.lights == LightChoice::Studio { LightChoice::Scene } else { LightChoice::Studio };
-        self.hud.tell(format_args!("--lights {}", value_name(&lights)));
+        let lights = if self.shot().settings.lights == LightChoice::Studio {
+            LightChoice::Scene
+        } else {
+            LightChoice::Studio
+        };
+        self.hud
+            .tell(format_args!("--lights {}", value_name(&lights)));
         self.change(|options| options.picture.lights = Some(lights));
     }
 
     pub(super) fn toggle_ground(&mut self) {
-        self.hud.tell(if self.options.picture.ground { "no ground" } else { "--ground" });
+        self.hud.tell(if self.options.picture.ground {
+            "no ground"
+        } else {
+            "--ground"
+        });
         self.change(|options| options.picture.ground ^= true);
     }
 
     pub(super) fn toggle_back_faces(&mut self) {
-        let cull = if self.stage.settings.cull == Cull::None { Cull::Auto } else { Cull::None };
+        let cull = if self.stage.settings.cull == Cull::None {
+            Cull::Auto
+        } else {
+            Cull::None
+        };
         self.hud.tell(format_args!("--cull {}", value_name(&cull)));
         self.change(|options| options.picture.cull = Some(cull));
     }
@@ -149,7 +196,11 @@ impl Viewer {
 
     pub(super) fn reload(&mut self) {
         self.watcher.iter().for_each(Watcher::reload);
-        self.hud.tell(if self.watcher.is_some() { "reloading" } else { "the showcase is built in" });
+        self.hud.tell(if self.watcher.is_some() {
+            "reloading"
+        } else {
+            "the showcase is built in"
+        });
     }
 
     pub(super) fn dismiss_or_quit(&mut self) {
@@ -163,22 +214,38 @@ impl Viewer {
         options.picture.region = None;
         options.picture.background = Some(shot.settings.background);
         options.pose.time = shot.time;
-        let cameras: Vec<_> = self.stage.scene.cameras().map(|(node, _)| Aim::Node(node)).collect();
+        let cameras: Vec<_> = self
+            .stage
+            .scene
+            .cameras()
+            .map(|(node, _)| Aim::Node(node))
+            .collect();
         if let Some(index) = cameras.iter().position(|aim| *aim == shot.aim) {
             options.camera.choose(index);
         } else if shot.aim != Aim::Viewports {
             let camera = self.camera_under(None);
-            let orbit = self.navigator.unwrap_or_else(|| self.take_over(camera)).orbit();
-            let depth = orbit.map_or(self.framing.bounds().size().length() / 4.0, |orbit| orbit.depth());
-            options.camera.place(&camera, depth, self.window, self.stage.scene.axes);
+            let orbit = self
+                .navigator
+                .unwrap_or_else(|| self.take_over(camera))
+                .orbit();
+            let depth = orbit.map_or(self.framing.bounds().size().length() / 4.0, |orbit| {
+                orbit.depth()
+            });
+            options
+                .camera
+                .place(&camera, depth, self.window, self.stage.scene.axes);
             // Lights that came with one of the file's cameras stay on when it is moved.
             if !self.stage.has_own_settings && shot.settings.lights != LightChoice::Studio {
                 options.picture.lights = Some(shot.settings.lights);
             }
         }
-        let input = self.input.clone().unwrap_or_else(|| LoadOptions::SHOWCASE.into());
+        let input = self
+            .input
+            .clone()
+            .unwrap_or_else(|| LoadOptions::SHOWCASE.into());
         let command = options.render_command(&input, &self.unused_picture_name());
         print(&[command]);
-        self.hud.tell("the render command for this view is in the terminal");
+        self.hud
+            .tell("the render command for this view is in the terminal");
     }
 }

@@ -28,6 +28,7 @@ impl Hud {
     }
 
     pub fn drop_old_notice(&mut self) {
-        self.notice.take_if(|(_, since)| since.elapsed() > NOTICE_TIME);
+        self.notice
+            .take_if(|(_, since)| since.elapsed() > NOTICE_TIME);
     }
 }

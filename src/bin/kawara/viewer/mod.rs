@@ -59,9 +59,14 @@ pub fn run(subject: Subject, options: DrawOptions) -> Result<()> {
     let mut window = Window::open(&title, size)?;
     let mut screen = Screen::new()?;
 
-    let (mut last_turn, mut last_stir, mut shown) = (Instant::now(), Instant::now(), Hud::default());
+    let (mut last_turn, mut last_stir, mut shown) =
+        (Instant::now(), Instant::now(), Hud::default());
     while window.is_open() && !viewer.quit {
-        let painted = viewer.studio.wait(if last_stir.elapsed() < IDLE_AFTER { BRISK_POLL } else { IDLE_POLL });
+        let painted = viewer.studio.wait(if last_stir.elapsed() < IDLE_AFTER {
+            BRISK_POLL
+        } else {
+            IDLE_POLL
+        });
         let input = window.poll();
         let elapsed = std::mem::replace(&mut last_turn, Instant::now()).elapsed();
         if painted || window.stirred || !input.held.is_empty() {
@@ -75,7 +80,11 @@ pub fn run(subject: Subject, options: DrawOptions) -> Result<()> {
         viewer.studio.want(viewer.shot());
         match viewer.studio.latest() {
             Some(painting) if painted || viewer.hud != shown => {
-                screen.show(&mut window, painting, panels::overlays(&viewer.hud, painting))?;
+                screen.show(
+                    &mut window,
+                    painting,
+                    panels::overlays(&viewer.hud, painting),
+                )?;
                 shown.clone_from(&viewer.hud);
             }
             _ => screen.keep_up(&mut window)?,
@@ -89,15 +98,17 @@ pub fn run(subject: Subject, options: DrawOptions) -> Result<()> {
 impl Viewer {
     fn answer(&mut self, input: &Input, elapsed: Duration) {
         if let Some(steering) = Steering::from(input, elapsed.min(LONGEST_TURN).as_secs_f64()) {
-            let mut navigator =
-                self.navigator.unwrap_or_else(|| self.take_over(self.camera_under(Some(input.pointer))));
+            let mut navigator = self
+                .navigator
+                .unwrap_or_else(|| self.take_over(self.camera_under(Some(input.pointer))));
             navigator.steer(steering, input.pointer, self.window, &self.stage.scene);
             self.navigator = Some(navigator);
         }
         // After steering, so that a key acts on the view that the hand has left.
         for &(stroke, repeated) in &input.strokes {
-            let bound =
-                keys::BINDINGS.iter().find(|binding| binding.stroke == stroke && (binding.repeats || !repeated));
+            let bound = keys::BINDINGS
+                .iter()
+                .find(|binding| binding.stroke == stroke && (binding.repeats || !repeated));
             if let Some(binding) = bound {
                 (binding.act)(self);
             }
@@ -108,7 +119,8 @@ impl Viewer {
             _ => {}
         }
         if self.studio.latest().is_some() && self.stage.moves {
-            self.playback.advance(elapsed.as_secs_f64(), &self.stage.scene);
+            self.playback
+                .advance(elapsed.as_secs_f64(), &self.stage.scene);
         }
         if let Some(pixel) = &mut self.hud.magnifier {
             *pixel = [
@@ -124,7 +136,10 @@ impl Viewer {
     fn status(&self) -> String {
         let mut status = match (self.navigator, self.aim, self.mode) {
             (None, Aim::Node(node), _) => {
-                format!("camera {}", self.stage.scene.node(node).map_or("", |node| &node.name))
+                format!(
+                    "camera {}",
+                    self.stage.scene.node(node).map_or("", |node| &node.name)
+                )
             }
             (None, Aim::Viewports, _) => "split screen".into(),
             (Some(navigator), _, Mode::Walk) => format!("walk {}", navigator.speed_text()),
@@ -133,9 +148,14 @@ impl Viewer {
         };
         // The time is that of the frame on the screen, so the text changes only when the frame does.
         if let Some(painting) = self.studio.latest().filter(|_| self.stage.moves) {
-            let length = playback::loop_length(&self.stage.scene).map(|length| format!(" of {length:.2}"));
+            let length =
+                playback::loop_length(&self.stage.scene).map(|length| format!(" of {length:.2}"));
             let paused = if self.playback.playing { "" } else { " paused" };
-            status += &format!("  {:.2}{} s{paused}", painting.shot.time, length.unwrap_or_default());
+            status += &format!(
+                "  {:.2}{} s{paused}",
+                painting.shot.time,
+                length.unwrap_or_default()
+            );
         }
         status + &self.oddities()
     }

@@ -24,9 +24,16 @@ pub struct Shot {
 
 impl PartialEq for Shot {
     fn eq(&self, other: &Self) -> bool {
-        let Self { stage, aim, time, settings, outside } = self;
+        let Self {
+            stage,
+            aim,
+            time,
+            settings,
+            outside,
+        } = self;
         Arc::ptr_eq(stage, &other.stage)
-            && (aim, time, settings, outside) == (&other.aim, &other.time, &other.settings, &other.outside)
+            && (aim, time, settings, outside)
+                == (&other.aim, &other.time, &other.settings, &other.outside)
     }
 }
 
@@ -82,11 +89,22 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn paint(&mut self, Order { shot, quality, canvas }: Order) -> Painting {
+    pub fn paint(
+        &mut self,
+        Order {
+            shot,
+            quality,
+            canvas,
+        }: Order,
+    ) -> Painting {
         let start = Instant::now();
-        let known = self.stages.take().filter(|(original, _)| Arc::ptr_eq(original, &shot.stage));
+        let known = self
+            .stages
+            .take()
+            .filter(|(original, _)| Arc::ptr_eq(original, &shot.stage));
         let first = known.is_none();
-        let (original, mut stage) = known.unwrap_or_else(|| (shot.stage.clone(), Stage::clone(&shot.stage)));
+        let (original, mut stage) =
+            known.unwrap_or_else(|| (shot.stage.clone(), Stage::clone(&shot.stage)));
         shot.apply_to(&mut stage);
 
         let Settings { width, height, .. } = shot.settings;
@@ -105,11 +123,24 @@ impl Painter {
             (drawn, _) => drawn.map(|_| None),
         };
         if why_empty.is_err() {
-            picture.as_chunks_mut().0.fill(shot.settings.background.to_srgb8());
+            picture
+                .as_chunks_mut()
+                .0
+                .fill(shot.settings.background.to_srgb8());
         }
         self.stages = Some((original, stage));
         let (empty, error) = (why_empty.clone().unwrap_or_default(), why_empty.err());
-        Painting { shot, quality, picture, outside, views, cost, first, empty, error }
+        Painting {
+            shot,
+            quality,
+            picture,
+            outside,
+            views,
+            cost,
+            first,
+            empty,
+            error,
+        }
     }
 
     /// Returns whether the frame is empty.
@@ -129,11 +160,22 @@ impl Painter {
         let overlays = std::mem::take(&mut stage.scene.overlays);
         let small = stage.settings.picture();
         self.draft.resize(small.area(), [0; 4]);
-        let stats = self.renderer.render_into(&stage.scene, &stage.views(), &stage.settings, &mut self.draft);
+        let stats = self.renderer.render_into(
+            &stage.scene,
+            &stage.views(),
+            &stage.settings,
+            &mut self.draft,
+        );
         stage.scene.overlays = overlays;
 
         let pixels = picture.as_chunks_mut().0;
-        enlarge(&self.draft, small, quality.pixel_size() as usize, pixels, whole);
+        enlarge(
+            &self.draft,
+            small,
+            quality.pixel_size() as usize,
+            pixels,
+            whole,
+        );
         kawara::overlay::draw(&stage.scene, views, whole, whole, pixels);
         Ok(stats?.empty)
     }
@@ -142,9 +184,17 @@ impl Painter {
 /// Turns each pixel into a square of `side` pixels.
 fn enlarge(small: &[[u8; 4]], from: Rect, side: usize, large: &mut [[u8; 4]], to: Rect) {
     let width = to.width as usize;
-    large.par_chunks_mut(width * side).zip(small.par_chunks(from.width as usize)).for_each(|(rows, source)| {
-        let (first, others) = rows.split_at_mut(width);
-        first.chunks_mut(side).zip(source).for_each(|(run, &pixel)| run.fill(pixel));
-        others.chunks_mut(width).for_each(|row| row.copy_from_slice(first));
-    });
+    large
+        .par_chunks_mut(width * side)
+        .zip(small.par_chunks(from.width as usize))
+        .for_each(|(rows, source)| {
+            let (first, others) = rows.split_at_mut(width);
+            first
+                .chunks_mut(side)
+                .zip(source)
+                .for_each(|(run, &pixel)| run.fill(pixel));
+            others
+                .chunks_mut(width)
+                .for_each(|row| row.copy_from_slice(first));
+        });
 }

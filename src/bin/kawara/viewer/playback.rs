@@ -33,6 +33,11 @@ impl Playback {
 
 /// When time starts again, if it has to: particles and animations that repeat go on by themselves, without a jump.
 pub fn loop_length(scene: &Scene) -> Option<f64> {
-    let mut playing = scene.animations.iter().filter(|animation| animation.playing);
-    playing.any(|animation| animation.repeat == Repeat::Hold && animation.duration() > 0.0).then(|| scene.duration())
+    let mut playing = scene
+        .animations
+        .iter()
+        .filter(|animation| animation.playing);
+    playing
+        .any(|animation| animation.repeat == Repeat::Hold && animation.duration() > 0.0)
+        .then(|| scene.duration())
 }

@@ -26,9 +26,19 @@ impl Quality {
 
     /// The first step down gives up multisampling; each later one gives up resolution.
     pub fn applied_to(self, settings: Settings) -> Settings {
-        let [width, height] = [settings.width, settings.height].map(|side| side.div_ceil(self.pixel_size()));
-        let samples = if self == Self::FULL { settings.samples } else { Samples::One };
-        Settings { width, height, samples, ..settings }
+        let [width, height] =
+            [settings.width, settings.height].map(|side| side.div_ceil(self.pixel_size()));
+        let samples = if self == Self::FULL {
+            settings.samples
+        } else {
+            Samples::One
+        };
+        Settings {
+            width,
+            height,
+            samples,
+            ..settings
+        }
     }
 }
 
@@ -43,18 +53,31 @@ impl Governor {
     /// The sharpest step that is within the budget or untried. If none is, the sharpest that is nearly as
     /// quick as any: where geometry is the cost, fewer pixels would blur the picture for nothing.
     pub fn choose(&self, window: Rect) -> Quality {
-        let coarsest = (window.width.max(window.height) / FEWEST_PIXELS).clamp(1, Quality::STEPS as u32 - 1);
+        let coarsest =
+            (window.width.max(window.height) / FEWEST_PIXELS).clamp(1, Quality::STEPS as u32 - 1);
         let costs = &self.costs[..=coarsest as usize];
         let quickest = costs.iter().flatten().min().copied().unwrap_or_default();
-        let within = |most: Duration| costs.iter().position(|cost| cost.is_none_or(|cost| cost <= most));
-        Quality(within(BUDGET).or_else(|| within(quickest.mul_f64(1.25))).unwrap_or_default())
+        let within = |most: Duration| {
+            costs
+                .iter()
+                .position(|cost| cost.is_none_or(|cost| cost <= most))
+        };
+        Quality(
+            within(BUDGET)
+                .or_else(|| within(quickest.mul_f64(1.25)))
+                .unwrap_or_default(),
+        )
     }
 
     pub fn record(&mut self, Quality(step): Quality, cost: Duration) {
         // An average, so that one slow frame does not blur the next.
         let cost = self.costs[step].map_or(cost, |known| (known * 3 + cost) / 4);
         self.costs[step] = Some(cost);
-        self.easy_frames = if cost < BUDGET * 2 / 3 { self.easy_frames + 1 } else { 0 };
+        self.easy_frames = if cost < BUDGET * 2 / 3 {
+            self.easy_frames + 1
+        } else {
+            0
+        };
         if step > 0 && (self.easy_frames >= FRAMES_BETWEEN_TRIES || cost < BUDGET / 5) {
             (self.costs[step - 1], self.easy_frames) = (None, 0);
         }
@@ -73,15 +96,24 @@ mod tests {
             governor.record(quality, Duration::from_millis(costs[quality.0]));
             chosen[quality.0] += usize::from(frame >= 900);
         }
-        chosen.iter().position(|&count| count > 90).expect("it keeps to one step")
+        chosen
+            .iter()
+            .position(|&count| count > 90)
+            .expect("it keeps to one step")
     }
 
     #[test]
     fn it_gives_up_no_more_than_helps() {
         assert_eq!(settles(&mut Governor::default(), [10, 5, 2, 1, 1]), 0);
         assert_eq!(settles(&mut Governor::default(), [160, 80, 21, 10, 6]), 2);
-        assert_eq!(settles(&mut Governor::default(), [2000, 1000, 250, 110, 60]), 4);
-        assert_eq!(settles(&mut Governor::default(), [300, 220, 205, 202, 200]), 1);
+        assert_eq!(
+            settles(&mut Governor::default(), [2000, 1000, 250, 110, 60]),
+            4
+        );
+        assert_eq!(
+            settles(&mut Governor::default(), [300, 220, 205, 202, 200]),
+            1
+        );
     }
 
     #[test]

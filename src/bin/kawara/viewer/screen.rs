@@ -24,11 +24,22 @@ pub struct Screen {
 impl Screen {
     pub fn new() -> Result<Self> {
         let own_pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-        Ok(Self { pixels: Vec::new(), size: [0; 2], presented: Instant::now(), repeat_after: FIRST_REPEAT, own_pool })
+        Ok(Self {
+            pixels: Vec::new(),
+            size: [0; 2],
+            presented: Instant::now(),
+            repeat_after: FIRST_REPEAT,
+            own_pool,
+        })
     }
 
     /// Shows a frame with `overlays` on it. The frame is left clean, so that they can change without it.
-    pub fn show(&mut self, window: &mut Window, painting: &Painting, overlays: Vec<Overlay>) -> Result<()> {
+    pub fn show(
+        &mut self,
+        window: &mut Window,
+        painting: &Painting,
+        overlays: Vec<Overlay>,
+    ) -> Result<()> {
         let whole = painting.shot.settings.picture();
         self.size = [whole.width, whole.height];
         self.pixels.resize(whole.area(), 0);
@@ -37,7 +48,8 @@ impl Screen {
 
         let mut layer = Scene::new();
         layer.overlays = overlays;
-        self.own_pool.install(|| kawara::overlay::draw(&layer, &painting.views, whole, whole, rgba));
+        self.own_pool
+            .install(|| kawara::overlay::draw(&layer, &painting.views, whole, whole, rgba));
         for pixel in &mut self.pixels {
             let rgba = u32::from_le(*pixel);
             *pixel = (rgba & 0xff) << 16 | rgba & 0xff00 | (rgba >> 16) & 0xff;

@@ -68,12 +68,30 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(subject: Subject, options: DrawOptions, events: mpsc::Sender<Event>) -> Result<Self> {
-        let Subject { input, loaded, load_began, paused } = subject;
+    pub(super) fn new(
+        subject: Subject,
+        options: DrawOptions,
+        events: mpsc::Sender<Event>,
+    ) -> Result<Self> {
+        let Subject {
+            input,
+            loaded,
+            load_began,
+            paused,
+        } = subject;
         let (stage, framing) = staged(&loaded, &options)?;
         let news = events.clone();
-        let deliver = move |loaded: Result<Loaded, _>| drop(news.send(Event::Loaded(loaded.map(Box::new))));
-        let watch = |input| Watcher::start(input, options.load.clone(), loaded.files.clone(), load_began, deliver);
+        let deliver =
+            move |loaded: Result<Loaded, _>| drop(news.send(Event::Loaded(loaded.map(Box::new))));
+        let watch = |input| {
+            Watcher::start(
+                input,
+                options.load.clone(),
+                loaded.files.clone(),
+                load_began,
+                deliver,
+            )
+        };
         let mut viewer = Self {
             watcher: input.clone().map(watch).transpose()?,
             window: stage.settings.picture(),
@@ -82,7 +100,10 @@ impl Viewer {
             aim: stage.aim,
             focus: None,
             first_up_axis: stage.scene.axes.up,
-            playback: Playback { time: options.pose.time, playing: !paused },
+            playback: Playback {
+                time: options.pose.time,
+                playing: !paused,
+            },
             hud: Hud::default(),
             outside: false,
             studio: Studio::new()?,
@@ -109,19 +130,38 @@ impl Viewer {
 
     /// What should be on the screen now.
     pub(super) fn shot(&self) -> Shot {
-        let Settings { background, lights, .. } = self.stage.settings;
+        let Settings {
+            background, lights, ..
+        } = self.stage.settings;
         // A mid grey, against which both black and white models show.
         let backdrop = Colour::srgb(90.0 / 255.0, 96.0 / 255.0, 107.0 / 255.0);
         let background = backdrop.rgb().lerp(background.rgb(), background.a).into();
         // As with --camera, the file's cameras come with the file's lights.
         let follows_camera = self.options.picture.lights.is_none() && !self.stage.has_own_settings;
-        let lights = if follows_camera && matches!(self.aim, Aim::Node(_)) { LightChoice::Auto } else { lights };
+        let lights = if follows_camera && matches!(self.aim, Aim::Node(_)) {
+            LightChoice::Auto
+        } else {
+            lights
+        };
         let Rect { width, height, .. } = self.window;
         Shot {
             stage: self.stage.clone(),
-            aim: self.navigator.map_or(self.aim, |navigator| Aim::Placed(navigator.camera())),
-            time: if self.stage.moves { self.playback.time } else { self.stage.scene.time() },
-            settings: Settings { width, height, region: None, background, lights, ..self.stage.settings },
+            aim: self
+                .navigator
+                .map_or(self.aim, |navigator| Aim::Placed(navigator.camera())),
+            time: if self.stage.moves {
+                self.playback.time
+            } else {
+                self.stage.scene.time()
+            },
+            settings: Settings {
+                width,
+                height,
+                region: None,
+                background,
+                lights,
+                ..self.stage.settings
+            },
             outside: self.outside,
         }
     }
@@ -130,14 +170,20 @@ impl Viewer {
     pub(super) fn camera_under(&self, pointer: Option<DVec2>) -> Camera {
         let shot = self.shot();
         let views = match self.studio.latest() {
-            Some(painting) if painting.shot.aim == shot.aim && Arc::ptr_eq(&painting.shot.stage, &shot.stage) => {
+            Some(painting)
+                if painting.shot.aim == shot.aim
+                    && Arc::ptr_eq(&painting.shot.stage, &shot.stage) =>
+            {
                 painting.views.clone()
             }
             _ => shot.staged().views(),
         };
-        let under =
-            views.iter().rev().find(|view| pointer.is_some_and(|at| view.viewport.contains(at.x as u32, at.y as u32)));
-        under.or(views.first()).map_or_else(Camera::default, |view| view.camera)
+        let under = views.iter().rev().find(|view| {
+            pointer.is_some_and(|at| view.viewport.contains(at.x as u32, at.y as u32))
+        });
+        under
+            .or(views.first())
+            .map_or_else(Camera::default, |view| view.camera)
     }
 
     /// A navigator in the present mode that starts from `camera`.
@@ -152,9 +198,20 @@ impl Viewer {
 
     pub(super) fn navigator_from(&self, camera: Camera, pivot: Option<DVec3>) -> Navigator {
         // A file's near and far suit only the place that it put its camera in.
-        let camera = Camera { near: self.options.camera.near, far: self.options.camera.far, ..camera };
+        let camera = Camera {
+            near: self.options.camera.near,
+            far: self.options.camera.far,
+            ..camera
+        };
         let focus = self.focus.and_then(|(_, depth)| depth);
-        Navigator::new(self.mode, camera, pivot, focus, &self.stage.scene, self.framing.bounds())
+        Navigator::new(
+            self.mode,
+            camera,
+            pivot,
+            focus,
+            &self.stage.scene,
+            self.framing.bounds(),
+        )
     }
 
     pub(super) fn resize(&mut self, [width, height]: [u32; 2]) {
@@ -184,8 +241,11 @@ impl Viewer {
         loaded.scene.axes.up = options.load.up_axis.unwrap_or(loaded.scene.axes.up);
         let (stage, framing) = staged(&loaded, &options)?;
         // A camera that was switched to is found again by its place among the cameras, since nodes may have moved.
-        let switched_to =
-            self.stage.scene.cameras().position(|(node, _)| self.aim == Aim::Node(node) && self.aim != self.stage.aim);
+        let switched_to = self
+            .stage
+            .scene
+            .cameras()
+            .position(|(node, _)| self.aim == Aim::Node(node) && self.aim != self.stage.aim);
         self.aim = switched_to
             .and_then(|index| stage.scene.cameras().nth(index))
             .map_or(stage.aim, |(node, _)| Aim::Node(node));
@@ -220,7 +280,11 @@ impl Viewer {
         let warnings = &self.loaded.warnings;
         warnings.iter().for_each(terminal::warn);
         if let Some(first) = warnings.first() {
-            self.hud.tell(format_args!("{verb} with {}: {}", counted(warnings.len() as u64, "repair"), first.message));
+            self.hud.tell(format_args!(
+                "{verb} with {}: {}",
+                counted(warnings.len() as u64, "repair"),
+                first.message
+            ));
         }
     }
 }
@@ -230,7 +294,8 @@ fn staged(loaded: &Loaded, options: &DrawOptions) -> Result<(Arc<Stage>, Framing
     let mut stage = Stage::new(loaded.clone(), options)?;
     let duration = stage.scene.duration();
     let poses = if duration > 0.0 { POSES_FRAMED } else { 0 };
-    let framing = stage.framing_over((0..poses).map(|pose| duration * f64::from(pose) / f64::from(poses - 1)));
+    let framing = stage
+        .framing_over((0..poses).map(|pose| duration * f64::from(pose) / f64::from(poses - 1)));
     stage.arrange(&framing, false);
     Ok((Arc::new(stage), framing))
 }

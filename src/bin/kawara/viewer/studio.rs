@@ -25,7 +25,9 @@ pub struct Studio {
 
 impl Studio {
     pub fn new() -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build()?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(rayon::current_num_threads())
+            .build()?;
         let (mut quick, mut sharp) = (Painter::default(), Painter::default());
         Ok(Self {
             moving: RenderThread::from_fn(move |order| quick.paint(order))?,
@@ -49,29 +51,49 @@ impl Studio {
             Some((ordered, when, sharp)) if *ordered == shot => {
                 if !*sharp && when.elapsed() >= REST {
                     *sharp = true;
-                    self.resting.submit(Order { shot, quality: Quality::FULL, canvas: self.spare.take() });
+                    self.resting.submit(Order {
+                        shot,
+                        quality: Quality::FULL,
+                        canvas: self.spare.take(),
+                    });
                 }
             }
             Some((_, when, _)) if when.elapsed() < FRAME_INTERVAL => {}
             _ => {
                 let quality = self.governor.choose(shot.settings.picture());
                 self.ordered = Some((shot.clone(), Instant::now(), quality == Quality::FULL));
-                self.moving.submit(Order { shot, quality, canvas: self.spare.take() });
+                self.moving.submit(Order {
+                    shot,
+                    quality,
+                    canvas: self.spare.take(),
+                });
             }
         }
     }
 
     /// Waits for up to `patience`, or until the next frame is due. Returns whether there is a new one to show.
     pub fn wait(&mut self, patience: Duration) -> bool {
-        let until_due = self.ordered.as_ref().and_then(|(_, when, _)| FRAME_INTERVAL.checked_sub(when.elapsed()));
-        let moved = self.moving.take(patience.min(until_due.unwrap_or(patience)));
+        let until_due = self
+            .ordered
+            .as_ref()
+            .and_then(|(_, when, _)| FRAME_INTERVAL.checked_sub(when.elapsed()));
+        let moved = self
+            .moving
+            .take(patience.min(until_due.unwrap_or(patience)));
         let mut changed = false;
-        for painting in [moved, self.resting.take(Duration::ZERO)].into_iter().flatten() {
+        for painting in [moved, self.resting.take(Duration::ZERO)]
+            .into_iter()
+            .flatten()
+        {
             if !painting.first {
                 self.governor.record(painting.quality, painting.cost);
             }
             // A sharp frame of a view that has since been left is of no use.
-            if self.ordered.as_ref().is_some_and(|(ordered, ..)| *ordered == painting.shot) {
+            if self
+                .ordered
+                .as_ref()
+                .is_some_and(|(ordered, ..)| *ordered == painting.shot)
+            {
                 self.spare = self.latest.replace(painting).map(|old| old.picture);
                 changed = true;
             }

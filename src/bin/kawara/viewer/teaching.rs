@@ -33,26 +33,43 @@ impl Viewer {
     }
 
     fn set_broken(&mut self, broken: Breaks, newest: Option<Break>) {
-        self.hud.tell(newest.map_or("mended".into(), |part| format!("--break {}", described(part))));
+        self.hud.tell(newest.map_or("mended".into(), |part| {
+            format!("--break {}", described(part))
+        }));
         self.change(|options| options.picture.broken = broken.iter().collect());
     }
 
     /// For the status line, so that nobody takes a broken picture for a right one.
     pub(super) fn oddities(&self) -> String {
         let settings = &self.stage.settings;
-        let look = (settings.look != Look::Lit).then(|| format!("  {}", value_name(&settings.look)));
-        look.into_iter().chain(settings.broken.iter().map(|part| format!("  no {}", value_name(&part)))).collect()
+        let look =
+            (settings.look != Look::Lit).then(|| format!("  {}", value_name(&settings.look)));
+        look.into_iter()
+            .chain(
+                settings
+                    .broken
+                    .iter()
+                    .map(|part| format!("  no {}", value_name(&part))),
+            )
+            .collect()
     }
 }
 
 /// The next of an option's values; the first if there is none yet, and `None` after the last.
 fn after<T: ValueEnum + PartialEq + Copy>(value: Option<T>) -> Option<T> {
     let all = T::value_variants();
-    all.get(all.iter().position(|&each| Some(each) == value).map_or(0, |index| index + 1)).copied()
+    all.get(
+        all.iter()
+            .position(|&each| Some(each) == value)
+            .map_or(0, |index| index + 1),
+    )
+    .copied()
 }
 
 fn described(value: impl ValueEnum) -> String {
-    let help = value.to_possible_value().and_then(|value| value.get_help().map(ToString::to_string));
+    let help = value
+        .to_possible_value()
+        .and_then(|value| value.get_help().map(ToString::to_string));
     format!("{}: {}", value_name(&value), help.unwrap_or_default())
 }
 
@@ -66,14 +83,44 @@ pub struct History {
 
 pub fn history(stage: &Stage, pointer: DVec2) -> Result<Option<History>> {
     let (pixel @ [x, y], views) = ([pointer.x as u32, pointer.y as u32], stage.views());
-    let is_under = |view: &&View| view.viewport.contains(x, y) && stage.settings.picture().contains(x, y);
-    let Some(view) = views.iter().rfind(is_under) else { return Ok(None) };
-    let explainer = Explainer { scene: &stage.scene, views: &views, settings: &stage.settings };
+    let is_under =
+        |view: &&View| view.viewport.contains(x, y) && stage.settings.picture().contains(x, y);
+    let Some(view) = views.iter().rfind(is_under) else {
+        return Ok(None);
+    };
+    let explainer = Explainer {
+        scene: &stage.scene,
+        views: &views,
+        settings: &stage.settings,
+    };
     let explanation = explainer.pixel(&mut Renderer::new(), pixel)?;
-    let Some(depth) = explanation.json["triangles"][0]["depth"].as_f64() else { return Ok(None) };
-    let in_full: Vec<String> = explanation.sheet.to_string().lines().map(String::from).collect();
-    let fates = in_full.iter().take_while(|line| !line.is_empty()).take(LABEL_LINES).cloned();
-    let in_brief = fates.chain([format!("rgba {}; the rest is in the terminal", explanation.json["rgba"])]).collect();
-    let point = view.camera.ray_through(pointer.floor() + 0.5, view.viewport).at(depth);
-    Ok(Some(History { point, in_brief, in_full }))
+    let Some(depth) = explanation.json["triangles"][0]["depth"].as_f64() else {
+        return Ok(None);
+    };
+    let in_full: Vec<String> = explanation
+        .sheet
+        .to_string()
+        .lines()
+        .map(String::from)
+        .collect();
+    let fates = in_full
+        .iter()
+        .take_while(|line| !line.is_empty())
+        .take(LABEL_LINES)
+        .cloned();
+    let in_brief = fates
+        .chain([format!(
+            "rgba {}; the rest is in the terminal",
+            explanation.json["rgba"]
+        )])
+        .collect();
+    let point = view
+        .camera
+        .ray_through(pointer.floor() + 0.5, view.viewport)
+        .at(depth);
+    Ok(Some(History {
+        point,
+        in_brief,
+        in_full,
+    }))
 }

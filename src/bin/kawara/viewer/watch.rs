@@ -43,7 +43,9 @@ impl Watcher {
                     let loaded = options.load(&input);
                     match &loaded {
                         Ok(loaded) => files.clone_from(&loaded.files),
-                        Err(error) => files.extend(file_at_fault(error).filter(|file| !files.contains(file))),
+                        Err(error) => {
+                            files.extend(file_at_fault(error).filter(|file| !files.contains(file)))
+                        }
                     }
                     as_loaded = stamps_as_loaded(&files, began);
                     deliver(loaded);
@@ -51,7 +53,9 @@ impl Watcher {
                 last_seen = seen;
             }
         };
-        std::thread::Builder::new().name("kawara watch".into()).spawn(watch)?;
+        std::thread::Builder::new()
+            .name("kawara watch".into())
+            .spawn(watch)?;
         Ok(Self { orders })
     }
 
@@ -62,14 +66,22 @@ impl Watcher {
 }
 
 fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
-    let stamp = |file: &Path| file.metadata().and_then(|found| Ok((found.modified()?, found.len()))).ok();
+    let stamp = |file: &Path| {
+        file.metadata()
+            .and_then(|found| Ok((found.modified()?, found.len())))
+            .ok()
+    };
     files.iter().map(|file| stamp(file)).collect()
 }
 
 /// `None` if a file changed during the load, so that it is not known which version was read.
 fn stamps_as_loaded(files: &[PathBuf], began: SystemTime) -> Option<Vec<Stamp>> {
     let (stamps, during) = (stamps(files), began..=SystemTime::now());
-    (!stamps.iter().flatten().any(|(changed, _)| during.contains(changed))).then_some(stamps)
+    (!stamps
+        .iter()
+        .flatten()
+        .any(|(changed, _)| during.contains(changed)))
+    .then_some(stamps)
 }
 
 /// A scene may fail in a model that it has only just come to name, and that is then the file that gets mended.

@@ -20,10 +20,16 @@ pub struct NoWindow(String);
 impl From<minifb::Error> for NoWindow {
     /// minifb tries Wayland first and tells only why X11 then failed, in text that may hold a debug dump.
     fn from(error: minifb::Error) -> Self {
-        let minifb::Error::WindowCreate(cause) = error else { return Self(error.to_string()) };
+        let minifb::Error::WindowCreate(cause) = error else {
+            return Self(error.to_string());
+        };
         Self(match cause.split(':').next() {
-            Some("failed to load Xlib") => "Wayland is not available, and libX11 is missing or broken".into(),
-            Some("failed to load XCursor") => "Wayland is not available, and libXcursor is missing or broken".into(),
+            Some("failed to load Xlib") => {
+                "Wayland is not available, and libX11 is missing or broken".into()
+            }
+            Some("failed to load XCursor") => {
+                "Wayland is not available, and libXcursor is missing or broken".into()
+            }
             Some("XOpenDisplay failed") => "no X11 or Wayland display can be reached".into(),
             _ => cause,
         })
@@ -85,9 +91,17 @@ impl Window {
     pub fn open(title: &str, [width, height]: [u32; 2]) -> Result<Self, NoWindow> {
         // Frames come at the window's size. On X11 and Wayland minifb stretches pixel by pixel even so, which takes
         // twice as long as copying.
-        let scale_mode =
-            if cfg!(any(windows, target_os = "macos")) { ScaleMode::Stretch } else { ScaleMode::UpperLeft };
-        let options = WindowOptions { resize: true, scale_mode, use_gpu: UseGPU::Disabled, ..WindowOptions::default() };
+        let scale_mode = if cfg!(any(windows, target_os = "macos")) {
+            ScaleMode::Stretch
+        } else {
+            ScaleMode::UpperLeft
+        };
+        let options = WindowOptions {
+            resize: true,
+            scale_mode,
+            use_gpu: UseGPU::Disabled,
+            ..WindowOptions::default()
+        };
         let mut window = minifb::Window::new(title, width as usize, height as usize, options)?;
         // The viewer does its own waiting, so that a finished frame can end the wait.
         window.set_target_fps(0);
@@ -99,7 +113,16 @@ impl Window {
             _ => 1.0,
         };
         let input = Input::default();
-        Ok(Self { window, keyboard, input, press: None, last_click: None, stirred: false, focused: false, notch })
+        Ok(Self {
+            window,
+            keyboard,
+            input,
+            press: None,
+            last_click: None,
+            stirred: false,
+            focused: false,
+            notch,
+        })
     }
 
     pub fn is_open(&self) -> bool {
@@ -112,8 +135,14 @@ impl Window {
     }
 
     /// Shows rows of `0x00RRGGBB` pixels. The window may have another size by now.
-    pub fn present(&mut self, pixels: &[u32], [width, height]: [u32; 2]) -> Result<(), minifb::Error> {
-        let shown = self.window.update_with_buffer(pixels, width as usize, height as usize);
+    pub fn present(
+        &mut self,
+        pixels: &[u32],
+        [width, height]: [u32; 2],
+    ) -> Result<(), minifb::Error> {
+        let shown = self
+            .window
+            .update_with_buffer(pixels, width as usize, height as usize);
         self.gather();
         shown
     }
@@ -125,25 +154,37 @@ impl Window {
         self.gather();
         let mut keyboard = self.keyboard.borrow_mut();
         let held = [std::mem::take(&mut keyboard.pressed), keyboard.down.clone()].concat();
-        let fresh = Input { pointer: self.input.pointer, ..Input::default() };
-        Input { strokes: std::mem::take(&mut keyboard.strokes), held, ..std::mem::replace(&mut self.input, fresh) }
+        let fresh = Input {
+            pointer: self.input.pointer,
+            ..Input::default()
+        };
+        Input {
+            strokes: std::mem::take(&mut keyboard.strokes),
+            held,
+            ..std::mem::replace(&mut self.input, fresh)
+        }
     }
 
     /// minifb keeps only the latest state of the mouse, so this runs after every call that reads events.
     fn gather(&mut self) {
         let before = self.input.pointer;
-        let pointer =
-            self.window.get_mouse_pos(MouseMode::Pass).map_or(before, |(x, y)| DVec2::new(x.into(), y.into()));
+        let pointer = self
+            .window
+            .get_mouse_pos(MouseMode::Pass)
+            .map_or(before, |(x, y)| DVec2::new(x.into(), y.into()));
         self.input.pointer = pointer;
-        self.input.wheel += self.window.get_scroll_wheel().map_or(0.0, |(_, amount)| f64::from(amount) / self.notch);
+        self.input.wheel += self
+            .window
+            .get_scroll_wheel()
+            .map_or(0.0, |(_, amount)| f64::from(amount) / self.notch);
 
         let focused = self.window.is_active();
         if self.focused && !focused {
             // The release of a key such as the Alt of Alt+Tab goes to another window.
             self.keyboard.borrow_mut().down.clear();
         }
-        self.stirred |=
-            focused != self.focused || pointer != before && self.window.get_mouse_pos(MouseMode::Discard).is_some();
+        self.stirred |= focused != self.focused
+            || pointer != before && self.window.get_mouse_pos(MouseMode::Discard).is_some();
         self.focused = focused;
 
         let [left, middle, right] = [MouseButton::Left, MouseButton::Middle, MouseButton::Right]
@@ -152,12 +193,26 @@ impl Window {
             let by = pointer - if press.dragged { before } else { press.at };
             press.dragged |= by.length() >= CLICK_SLACK;
             if press.dragged && by != DVec2::ZERO {
-                self.input.drag.get_or_insert(Drag { by: DVec2::ZERO, secondary: press.secondary }).by += by;
+                self.input
+                    .drag
+                    .get_or_insert(Drag {
+                        by: DVec2::ZERO,
+                        secondary: press.secondary,
+                    })
+                    .by += by;
             }
         }
         if left || middle || right {
-            self.press.get_or_insert(Press { at: pointer, secondary: !left, dragged: false });
-        } else if self.press.take().is_some_and(|press| !press.dragged && !press.secondary) {
+            self.press.get_or_insert(Press {
+                at: pointer,
+                secondary: !left,
+                dragged: false,
+            });
+        } else if self
+            .press
+            .take()
+            .is_some_and(|press| !press.dragged && !press.secondary)
+        {
             let near = |(when, at): (Instant, DVec2)| {
                 when.elapsed() < DOUBLE_CLICK && at.distance(pointer) < 2.0 * CLICK_SLACK
             };
@@ -182,8 +237,11 @@ struct KeyListener(Rc<RefCell<Keyboard>>);
 impl InputCallback for KeyListener {
     fn add_char(&mut self, code: u32) {
         let keyboard = &mut *self.0.borrow_mut();
-        let typed = char::from_u32(code).map(|character| Stroke::Typed(character.to_ascii_lowercase()));
-        keyboard.strokes.extend(typed.map(|stroke| (stroke, keyboard.repeating)));
+        let typed =
+            char::from_u32(code).map(|character| Stroke::Typed(character.to_ascii_lowercase()));
+        keyboard
+            .strokes
+            .extend(typed.map(|stroke| (stroke, keyboard.repeating)));
     }
 
     fn set_key_state(&mut self, key: Key, down: bool) {
@@ -191,7 +249,9 @@ impl InputCallback for KeyListener {
         keyboard.repeating = down && keyboard.down.contains(&key);
         keyboard.down.retain(|&other| other != key);
         if down {
-            keyboard.strokes.push((Stroke::Named(key), keyboard.repeating));
+            keyboard
+                .strokes
+                .push((Stroke::Named(key), keyboard.repeating));
             keyboard.pressed.push(key);
             keyboard.down.push(key);
         }

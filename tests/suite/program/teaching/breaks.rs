@@ -11,7 +11,8 @@ const WIDE: &str = "--eye 0,0,0 --target 0,0,1 --fov 90";
 const FLOOR: &str = "[[mesh]]\npositions = [[-1, -1, 2], [-1, -1, 6], [1, -1, 6], [1, -1, 2]]
     uvs = [[0, 0], [0, 1], [1, 1], [1, 0]]\ntriangles = [[0, 1, 2], [0, 2, 3]]\n";
 /// A floor with one corner behind that camera.
-const UNDERFOOT: &str = "[[mesh]]\npositions = [[0, -1, -2], [-3, -1, 6], [3, -1, 6]]\ntriangles = [[0, 1, 2]]
+const UNDERFOOT: &str =
+    "[[mesh]]\npositions = [[0, -1, -2], [-3, -1, 6], [3, -1, 6]]\ntriangles = [[0, 1, 2]]
     material = { double_sided = true }\n";
 
 fn draw(tables: &str, options: &str) -> Picture {
@@ -21,7 +22,10 @@ fn draw(tables: &str, options: &str) -> Picture {
 }
 
 fn right_and_broken(tables: &str, options: &str, part: &str) -> [Picture; 2] {
-    [draw(tables, options), draw(tables, &format!("{options} --break {part}"))]
+    [
+        draw(tables, options),
+        draw(tables, &format!("{options} --break {part}")),
+    ]
 }
 
 fn covered(picture: &Picture) -> usize {
@@ -30,59 +34,111 @@ fn covered(picture: &Picture) -> usize {
 
 #[test]
 fn without_perspective_correction_coordinates_are_even_on_screen() {
-    let pictures = right_and_broken(FLOOR, &format!("{WIDE} --shading uvs"), "perspective-correction");
+    let pictures = right_and_broken(
+        FLOOR,
+        &format!("{WIDE} --shading uvs"),
+        "perspective-correction",
+    );
     // Row 42 is 10.5 pixels under the horizon; the floor's ends are 16 and 32 / 6 under it.
-    let [in_space, on_screen] = [(32.0 / 10.5 - 2.0) / 4.0, (16.0 - 10.5) / (16.0 - 32.0 / 6.0)];
-    assert_near(pictures.map(|picture| picture[(28, 42)][1]), &[255.0 * in_space, 255.0 * on_screen], 1.0);
+    let [in_space, on_screen] = [
+        (32.0 / 10.5 - 2.0) / 4.0,
+        (16.0 - 10.5) / (16.0 - 32.0 / 6.0),
+    ];
+    assert_near(
+        pictures.map(|picture| picture[(28, 42)][1]),
+        &[255.0 * in_space, 255.0 * on_screen],
+        1.0,
+    );
 }
 
 #[test]
 fn without_perspective_correction_a_clipped_triangle_is_even_from_where_it_was_cut() {
-    let pictures = right_and_broken(FLOOR, &format!("{WIDE} --near 3 --shading uvs"), "perspective-correction");
+    let pictures = right_and_broken(
+        FLOOR,
+        &format!("{WIDE} --near 3 --shading uvs"),
+        "perspective-correction",
+    );
     // Row 40 is 8.5 pixels under the horizon. The near plane cuts the floor at v = 0.25, 32 / 3 under it.
-    let [in_space, on_screen] =
-        [(32.0 / 8.5 - 2.0) / 4.0, 0.25 + 0.75 * (32.0 / 3.0 - 8.5) / (32.0 / 3.0 - 32.0 / 6.0)];
-    assert_near(pictures.map(|picture| picture[(28, 40)][1]), &[255.0 * in_space, 255.0 * on_screen], 1.0);
+    let [in_space, on_screen] = [
+        (32.0 / 8.5 - 2.0) / 4.0,
+        0.25 + 0.75 * (32.0 / 3.0 - 8.5) / (32.0 / 3.0 - 32.0 / 6.0),
+    ];
+    assert_near(
+        pictures.map(|picture| picture[(28, 40)][1]),
+        &[255.0 * in_space, 255.0 * on_screen],
+        1.0,
+    );
 }
 
 #[test]
 fn without_the_depth_test_the_last_object_wins() {
     let scene = square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'");
-    assert_eq!(right_and_broken(&scene, FLAT, "depth-test").map(|picture| picture[(30, 25)].0), [RED, GREEN]);
+    assert_eq!(
+        right_and_broken(&scene, FLAT, "depth-test").map(|picture| picture[(30, 25)].0),
+        [RED, GREEN]
+    );
 }
 
 #[test]
 fn without_near_clipping_a_floor_folds_into_the_sky() {
     let [right, broken] = right_and_broken(UNDERFOOT, WIDE, "near-clipping");
     let sky_and_ground = |picture: &Picture| [25, 50].map(|row| picture[(32, row)][3]);
-    assert_eq!([sky_and_ground(&right), sky_and_ground(&broken)], [[0, 255], [255, 0]]);
+    assert_eq!(
+        [sky_and_ground(&right), sky_and_ground(&broken)],
+        [[0, 255], [255, 0]]
+    );
 }
 
 #[test]
 fn without_culling_a_back_shows() {
     let behind = "--eye 0,0,50 --target 0,0,0 --ortho 64";
-    let pictures = right_and_broken(&square("card", 0.0, "colour = 'red'"), behind, "back-face-culling");
+    let pictures = right_and_broken(
+        &square("card", 0.0, "colour = 'red'"),
+        behind,
+        "back-face-culling",
+    );
     assert_eq!(pictures.map(|picture| count(&picture, RED)), [0, 32 * 32]);
 }
 
 #[test]
 fn without_the_fill_rule_a_shared_edge_opens() {
-    let pictures =
-        right_and_broken(&square("card", 0.0, "colour = 'red'"), &format!("{FLAT} --samples 1"), "fill-rule");
-    assert_eq!(pictures.map(|picture| count(&picture, RED)), [32 * 32, 32 * 32 - 32]);
+    let pictures = right_and_broken(
+        &square("card", 0.0, "colour = 'red'"),
+        &format!("{FLAT} --samples 1"),
+        "fill-rule",
+    );
+    assert_eq!(
+        pictures.map(|picture| count(&picture, RED)),
+        [32 * 32, 32 * 32 - 32]
+    );
 }
 
 #[test]
 fn without_sub_pixels_an_edge_jumps_to_the_grid() {
     let shifted = "--eye=-0.25,0,-50 --target=-0.25,0,0 --ortho 64";
-    let pictures = right_and_broken(&square("card", 0.0, "colour = 'red'"), shifted, "sub-pixel-precision");
-    assert_eq!(pictures.map(|picture| [16, 48].map(|column| picture[(column, 25)][3])), [[191, 64], [255, 0]]);
+    let pictures = right_and_broken(
+        &square("card", 0.0, "colour = 'red'"),
+        shifted,
+        "sub-pixel-precision",
+    );
+    assert_eq!(
+        pictures.map(|picture| [16, 48].map(|column| picture[(column, 25)][3])),
+        [[191, 64], [255, 0]]
+    );
 }
 
 #[test]
 fn without_mipmaps_fine_checks_alias() {
-    let checks = square("card", 0.0, "texture = { checker = ['black', 'white'], scale = 301 }");
-    let greys = |picture: Picture| (17..47).map(|column| picture[(column, 25)][0]).collect::<BTreeSet<_>>();
+    let checks = square(
+        "card",
+        0.0,
+        "texture = { checker = ['black', 'white'], scale = 301 }",
+    );
+    let greys = |picture: Picture| {
+        (17..47)
+            .map(|column| picture[(column, 25)][0])
+            .collect::<BTreeSet<_>>()
+    };
     let [right, broken] = right_and_broken(&checks, FLAT, "mipmaps").map(greys);
     assert_near(right, &[187.5], 0.5);
     assert_eq!((broken.first(), broken.last()), (Some(&0), Some(&255)));
@@ -90,8 +146,8 @@ fn without_mipmaps_fine_checks_alias() {
 
 #[test]
 fn without_sorting_panes_blend_in_scene_order() {
-    let scene =
-        square("near", 0.0, "colour = 'red', opacity = 0.5") + &square("far", 5.0, "colour = 'blue', opacity = 0.5");
+    let scene = square("near", 0.0, "colour = 'red', opacity = 0.5")
+        + &square("far", 5.0, "colour = 'blue', opacity = 0.5");
     let options = format!("{FLAT} --background black");
     let [right, broken] = right_and_broken(&scene, &options, "alpha-sorting");
     // Half of the light is 188 in sRGB, and a quarter is 137.
@@ -107,11 +163,16 @@ fn without_sorting_panes_blend_in_scene_order() {
 #[test]
 fn without_per_pixel_order_one_of_two_crossing_panes_is_always_in_front() {
     let pane = |colour, turn| {
-        square(colour, 0.0, &format!("colour = '{colour}', opacity = 0.5")) + &format!("euler = [0, {turn}, 0]\n")
+        square(colour, 0.0, &format!("colour = '{colour}', opacity = 0.5"))
+            + &format!("euler = [0, {turn}, 0]\n")
     };
-    let pictures = right_and_broken(&(pane("red", 30) + &pane("blue", -30)), FLAT, "per-pixel-alpha-order");
-    let [right, broken] =
-        pictures.map(|picture| [24, 40].map(|column| picture[(column, 32)][0] > picture[(column, 32)][2]));
+    let pictures = right_and_broken(
+        &(pane("red", 30) + &pane("blue", -30)),
+        FLAT,
+        "per-pixel-alpha-order",
+    );
+    let [right, broken] = pictures
+        .map(|picture| [24, 40].map(|column| picture[(column, 32)][0] > picture[(column, 32)][2]));
     assert_eq!((right, broken[0]), ([false, true], broken[1]));
 }
 
@@ -119,45 +180,85 @@ fn without_per_pixel_order_one_of_two_crossing_panes_is_always_in_front() {
 fn without_linear_light_a_mixture_is_too_dark() {
     let veil = square("veil", 0.0, "colour = 'white', opacity = 0.5");
     let pictures = right_and_broken(&veil, &format!("{FLAT} --background black"), "linear-light");
-    assert_near(pictures.map(|picture| picture[(30, 25)][0]), &[187.5, 127.5], 0.5);
+    assert_near(
+        pictures.map(|picture| picture[(30, 25)][0]),
+        &[187.5, 127.5],
+        0.5,
+    );
 }
 
 #[test]
 fn breaks_combine_and_a_wrong_name_is_told_the_right_ones() {
     let desk = Desk::new();
-    desk.write_scene(&(square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'")));
-    let both = desk.draw("scene.toml", &format!("{FLAT} --samples 1 --break depth-test,fill-rule"));
+    desk.write_scene(
+        &(square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'")),
+    );
+    let both = desk.draw(
+        "scene.toml",
+        &format!("{FLAT} --samples 1 --break depth-test,fill-rule"),
+    );
     assert_eq!(count(&both, GREEN), 32 * 32 - 32);
-    assert_eq!(desk.draw("scene.toml", &format!("{FLAT} --samples 1 --break fill-rule --break depth-test")), both);
+    assert_eq!(
+        desk.draw(
+            "scene.toml",
+            &format!("{FLAT} --samples 1 --break fill-rule --break depth-test")
+        ),
+        both
+    );
     desk.fail("render scene.toml -o no.png --break depth", "depth-test");
 }
 
 #[test]
 fn views_show_edges_normals_and_coordinates() {
-    let view = |look| draw(&square("card", 0.0, "colour = 'red'"), &format!("{FLAT} --shading {look}"));
+    let view = |look| {
+        draw(
+            &square("card", 0.0, "colour = 'red'"),
+            &format!("{FLAT} --shading {look}"),
+        )
+    };
     let wireframe = view("wireframe");
     assert!(
         wireframe[(31, 32)][0] < 64 && wireframe[(25, 25)].0 == [255; 4],
         "the diagonal is dark and the faces light"
     );
-    assert_near(view("normals")[(25, 25)].0, &[127.5, 127.5, 0.0, 255.0], 0.5);
-    assert_near(view("uvs")[(24, 40)].0, &[255.0 * 8.5 / 32.0, 255.0 * 24.5 / 32.0, 0.0, 255.0], 1.0);
+    assert_near(
+        view("normals")[(25, 25)].0,
+        &[127.5, 127.5, 0.0, 255.0],
+        0.5,
+    );
+    assert_near(
+        view("uvs")[(24, 40)].0,
+        &[255.0 * 8.5 / 32.0, 255.0 * 24.5 / 32.0, 0.0, 255.0],
+        1.0,
+    );
 }
 
 #[test]
 fn the_depth_view_is_linear_in_z() {
     let picture = draw(FLOOR, &format!("{WIDE} --near 2 --far 6 --shading depth"));
     let grey = |row: u32| 255.0 * (1.0 - 0.9 * (32.0 / (f64::from(row) + 0.5 - 32.0) - 2.0) / 4.0);
-    assert_near([38, 42, 46].map(|row| picture[(30, row)][0]), &[38, 42, 46].map(grey), 1.5);
+    assert_near(
+        [38, 42, 46].map(|row| picture[(30, row)][0]),
+        &[38, 42, 46].map(grey),
+        1.5,
+    );
 }
 
 /// The first, second and last colours of the scale that counts are shown in.
-const HEAT: [[f64; 4]; 3] = [[38.0, 64.0, 191.0, 255.0], [25.5, 178.5, 204.0, 255.0], [255.0; 4]];
+const HEAT: [[f64; 4]; 3] = [
+    [38.0, 64.0, 191.0, 255.0],
+    [25.5, 178.5, 204.0, 255.0],
+    [255.0; 4],
+];
 
 #[test]
 fn the_mip_view_runs_from_blue_for_a_magnified_map_to_white() {
     let level = |scale| {
-        let card = square("card", 0.0, &format!("texture = {{ checker = ['black', 'white'], scale = {scale} }}"));
+        let card = square(
+            "card",
+            0.0,
+            &format!("texture = {{ checker = ['black', 'white'], scale = {scale} }}"),
+        );
         draw(&card, &format!("{FLAT} --shading mip"))[(25, 25)].0
     };
     assert_near(level(0.01), &HEAT[0], 1.0);
@@ -166,7 +267,10 @@ fn the_mip_view_runs_from_blue_for_a_magnified_map_to_white() {
 
 #[test]
 fn overdraw_counts_hidden_layers_and_tiles_count_triangles() {
-    let (one, other) = (square("near", 0.0, "colour = 'red'"), square("far", 5.0, "colour = 'red'"));
+    let (one, other) = (
+        square("near", 0.0, "colour = 'red'"),
+        square("far", 5.0, "colour = 'red'"),
+    );
     let options = format!("{FLAT} --shading overdraw");
     assert_near(draw(&one, &options)[(25, 25)].0, &HEAT[0], 1.0);
     assert_near(draw(&(one + &other), &options)[(25, 25)].0, &HEAT[1], 1.0);

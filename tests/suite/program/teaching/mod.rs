@@ -13,7 +13,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A file of `scenes/`, as one word of a command.
 fn scene(name: &str) -> String {
-    shlex::try_quote(&format!("{ROOT}/scenes/{name}")).unwrap().into()
+    shlex::try_quote(&format!("{ROOT}/scenes/{name}"))
+        .unwrap()
+        .into()
 }
 
 impl Desk {
@@ -42,10 +44,18 @@ const FLAT: &str = "--eye 0,0,-50 --target 0,0,0 --ortho 64";
 #[track_caller]
 fn assert_near(found: impl IntoIterator<Item = impl Into<f64>>, expected: &[f64], tolerance: f64) {
     let found: Vec<f64> = found.into_iter().map(Into::into).collect();
-    let is_near = found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    let is_near = found.len() == expected.len()
+        && found
+            .iter()
+            .zip(expected)
+            .all(|(a, b)| (a - b).abs() <= tolerance);
     assert!(is_near, "{found:?} is not {expected:?}");
 }
 
 fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|number| number.as_f64().unwrap())
+        .collect()
 }

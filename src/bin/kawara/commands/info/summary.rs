@@ -122,14 +122,25 @@ impl<'a> Summary<'a> {
             input: input.display().to_string(),
             handedness: format!("{:?}", scene.axes.handedness).to_lowercase(),
             up_axis: format!("{:?}", scene.axes.up).to_lowercase(),
-            bounds: bounds.map(|bounds| Extent { min: bounds.min, max: bounds.max, size: bounds.size() }),
+            bounds: bounds.map(|bounds| Extent {
+                min: bounds.min,
+                max: bounds.max,
+                size: bounds.size(),
+            }),
             counts,
             nodes,
             materials: materials.into_iter().map(material_info).collect(),
             cameras: cameras(scene),
-            lights: scene.nodes().filter_map(|(id, node)| light_info(id.index(), node)).collect(),
+            lights: scene
+                .nodes()
+                .filter_map(|(id, node)| light_info(id.index(), node))
+                .collect(),
             animations: scene.animations.iter().map(animation).collect(),
-            files: loaded.files.iter().map(|file| file.display().to_string()).collect(),
+            files: loaded
+                .files
+                .iter()
+                .map(|file| file.display().to_string())
+                .collect(),
             repairs: loaded.warnings.iter().map(ToString::to_string).collect(),
         }
     }
@@ -147,10 +158,18 @@ fn materials_and_nodes(scene: &Scene) -> (Vec<&Material>, Vec<NodeInfo<'_>>) {
                 Topology::Points => &mut drawn.points,
             } += part.mesh.primitive_count() as u64;
         }
-        drawn.particles = node.particles.as_ref().map_or(0, |particles| particles.sprites.len() as u64);
+        drawn.particles = node
+            .particles
+            .as_ref()
+            .map_or(0, |particles| particles.sprites.len() as u64);
         let of_particles = node.particles.iter().map(|particles| &particles.material);
         let mut used = BTreeSet::new();
-        for material in node.parts.iter().map(|part| &part.material).chain(of_particles) {
+        for material in node
+            .parts
+            .iter()
+            .map(|part| &part.material)
+            .chain(of_particles)
+        {
             used.insert(*numbers.entry(Arc::as_ptr(material)).or_insert_with(|| {
                 materials.push(&**material);
                 materials.len() - 1
@@ -170,9 +189,13 @@ fn materials_and_nodes(scene: &Scene) -> (Vec<&Material>, Vec<NodeInfo<'_>>) {
 
 fn counts(scene: &Scene, materials: &[&Material], nodes: &[NodeInfo]) -> Counts {
     let parts = || scene.nodes().flat_map(|(_, node)| &node.parts);
-    let meshes: BTreeMap<_, _> = parts().map(|part| (Arc::as_ptr(&part.mesh), part.mesh.positions().len())).collect();
+    let meshes: BTreeMap<_, _> = parts()
+        .map(|part| (Arc::as_ptr(&part.mesh), part.mesh.positions().len()))
+        .collect();
     let maps = materials.iter().flat_map(|material| maps(material));
-    let textures: BTreeMap<_, _> = maps.map(|(_, map)| (Arc::as_ptr(&map.texture), map.texture.size())).collect();
+    let textures: BTreeMap<_, _> = maps
+        .map(|(_, map)| (Arc::as_ptr(&map.texture), map.texture.size()))
+        .collect();
     let total = |count: fn(&Primitives) -> u64| nodes.iter().map(|node| count(&node.drawn)).sum();
     Counts {
         nodes: nodes.len() as u64,
@@ -186,7 +209,10 @@ fn counts(scene: &Scene, materials: &[&Material], nodes: &[NodeInfo]) -> Counts 
         meshes: meshes.len() as u64,
         vertices: meshes.values().sum::<usize>() as u64,
         textures: textures.len() as u64,
-        texels: textures.values().map(|&[width, height]| u64::from(width) * u64::from(height)).sum(),
+        texels: textures
+            .values()
+            .map(|&[width, height]| u64::from(width) * u64::from(height))
+            .sum(),
     }
 }
 
@@ -199,7 +225,8 @@ fn maps(material: &Material) -> impl Iterator<Item = (&'static str, &Map)> {
         ("normal", &material.normal_map),
         ("occlusion", &material.occlusion_map),
     ];
-    maps.into_iter().filter_map(|(name, map)| Some((name, map.as_ref()?)))
+    maps.into_iter()
+        .filter_map(|(name, map)| Some((name, map.as_ref()?)))
 }
 
 fn material_info(material: &Material) -> MaterialInfo<'_> {
@@ -223,7 +250,9 @@ fn material_info(material: &Material) -> MaterialInfo<'_> {
             _ => "other",
         },
         double_sided: material.double_sided,
-        maps: maps(material).map(|(name, map)| (name, map.texture.size())).collect(),
+        maps: maps(material)
+            .map(|(name, map)| (name, map.texture.size()))
+            .collect(),
     }
 }
 
@@ -240,8 +269,16 @@ fn cameras(scene: &Scene) -> Vec<CameraInfo<'_>> {
             eye: camera.eye(),
             forward: camera.world_from_view.z_axis,
             lens,
-            vertical: if let Some(Span::Vertical(span)) = span { Some(span * unit) } else { None },
-            horizontal: if let Some(Span::Horizontal(span)) = span { Some(span * unit) } else { None },
+            vertical: if let Some(Span::Vertical(span)) = span {
+                Some(span * unit)
+            } else {
+                None
+            },
+            horizontal: if let Some(Span::Horizontal(span)) = span {
+                Some(span * unit)
+            } else {
+                None
+            },
             near: camera.near,
             far: camera.far,
         }

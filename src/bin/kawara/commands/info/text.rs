@@ -1,6 +1,8 @@
 //! The summary laid out for people.
 
-use super::summary::{AnimationInfo, CameraInfo, LightInfo, MaterialInfo, NodeInfo, Primitives, Summary};
+use super::summary::{
+    AnimationInfo, CameraInfo, LightInfo, MaterialInfo, NodeInfo, Primitives, Summary,
+};
 use crate::terminal::{counted, short, short_point};
 
 /// A list is cut after this many lines, unless all are asked for.
@@ -11,34 +13,91 @@ const DEEPEST_INDENT: usize = 32;
 pub fn lines(summary: &Summary, all: bool) -> Vec<String> {
     let counts = &summary.counts;
     let drawn = primitives(counts.drawn);
-    let stored = [(counts.meshes, "mesh"), (counts.vertices, "vertex"), (counts.textures, "texture")];
+    let stored = [
+        (counts.meshes, "mesh"),
+        (counts.vertices, "vertex"),
+        (counts.textures, "texture"),
+    ];
     let mut lines = vec![
         summary.input.clone(),
-        format!("  axes    {}-handed, {} up, in metres", summary.handedness, summary.up_axis),
-        format!("  draws   {}", if drawn.is_empty() { "nothing".into() } else { drawn.join(", ") }),
-        format!("  stores  {}", stored.map(|(count, noun)| counted(count, noun)).join(", ")),
+        format!(
+            "  axes    {}-handed, {} up, in metres",
+            summary.handedness, summary.up_axis
+        ),
+        format!(
+            "  draws   {}",
+            if drawn.is_empty() {
+                "nothing".into()
+            } else {
+                drawn.join(", ")
+            }
+        ),
+        format!(
+            "  stores  {}",
+            stored.map(|(count, noun)| counted(count, noun)).join(", ")
+        ),
     ];
     if let Some(bounds) = &summary.bounds {
-        lines.push(format!("  bounds  {} to {}", short_point(bounds.min), short_point(bounds.max)));
-        lines.push(format!("  size    {}", bounds.size.to_array().map(short).join(" x ")));
+        lines.push(format!(
+            "  bounds  {} to {}",
+            short_point(bounds.min),
+            short_point(bounds.max)
+        ));
+        lines.push(format!(
+            "  size    {}",
+            bounds.size.to_array().map(short).join(" x ")
+        ));
     }
 
     let limit = if all { usize::MAX } else { LISTED };
-    let mut section = |title: &str, count: usize, limit: usize, rows: &mut dyn Iterator<Item = String>| {
-        if count > 0 {
-            lines.extend([String::new(), format!("{title} ({count})")]);
-            lines.extend(rows.take(limit).map(|row| format!("  {row}")));
-            lines.extend((count > limit).then(|| format!("  and {} more; --all lists them", count - limit)));
-        }
-    };
-    let Summary { nodes, materials, cameras, lights, animations, files, repairs, .. } = summary;
+    let mut section =
+        |title: &str, count: usize, limit: usize, rows: &mut dyn Iterator<Item = String>| {
+            if count > 0 {
+                lines.extend([String::new(), format!("{title} ({count})")]);
+                lines.extend(rows.take(limit).map(|row| format!("  {row}")));
+                lines.extend(
+                    (count > limit)
+                        .then(|| format!("  and {} more; --all lists them", count - limit)),
+                );
+            }
+        };
+    let Summary {
+        nodes,
+        materials,
+        cameras,
+        lights,
+        animations,
+        files,
+        repairs,
+        ..
+    } = summary;
     section("Nodes", nodes.len(), limit, &mut tree(nodes));
-    section("Materials", materials.len(), limit, &mut materials.iter().enumerate().map(material));
-    section("Cameras", cameras.len(), limit, &mut cameras.iter().enumerate().map(camera));
+    section(
+        "Materials",
+        materials.len(),
+        limit,
+        &mut materials.iter().enumerate().map(material),
+    );
+    section(
+        "Cameras",
+        cameras.len(),
+        limit,
+        &mut cameras.iter().enumerate().map(camera),
+    );
     section("Lights", lights.len(), limit, &mut lights.iter().map(light));
-    section("Animations", animations.len(), limit, &mut animations.iter().enumerate().map(animation));
+    section(
+        "Animations",
+        animations.len(),
+        limit,
+        &mut animations.iter().enumerate().map(animation),
+    );
     section("Files", files.len(), limit, &mut files.iter().cloned());
-    section("Repairs", repairs.len(), usize::MAX, &mut repairs.iter().cloned());
+    section(
+        "Repairs",
+        repairs.len(),
+        usize::MAX,
+        &mut repairs.iter().cloned(),
+    );
     if repairs.is_empty() {
         lines.extend([String::new(), "No repairs were needed.".into()]);
     }
@@ -49,9 +108,25 @@ fn named(name: &str) -> &str {
     if name.is_empty() { "(unnamed)" } else { name }
 }
 
-fn primitives(Primitives { triangles, lines, points, particles }: Primitives) -> Vec<String> {
-    let kinds = [(triangles, "triangle"), (lines, "line"), (points, "point"), (particles, "particle")];
-    kinds.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)).collect()
+fn primitives(
+    Primitives {
+        triangles,
+        lines,
+        points,
+        particles,
+    }: Primitives,
+) -> Vec<String> {
+    let kinds = [
+        (triangles, "triangle"),
+        (lines, "line"),
+        (points, "point"),
+        (particles, "particle"),
+    ];
+    kinds
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect()
 }
 
 /// Each node under its parent, depth first.
@@ -74,25 +149,57 @@ fn tree<'a>(nodes: &'a [NodeInfo]) -> impl Iterator<Item = String> + 'a {
         }
         carries.extend(node.camera.then(|| "camera".into()));
         carries.extend(node.light.then(|| "light".into()));
-        let (indent, colon) = ("  ".repeat(DEEPEST_INDENT.min(depth)), if carries.is_empty() { "" } else { ": " });
-        Some(format!("{indent}{}{colon}{}", named(node.name), carries.join(", ")))
+        let (indent, colon) = (
+            "  ".repeat(DEEPEST_INDENT.min(depth)),
+            if carries.is_empty() { "" } else { ": " },
+        );
+        Some(format!(
+            "{indent}{}{colon}{}",
+            named(node.name),
+            carries.join(", ")
+        ))
     })
 }
 
 fn material((index, material): (usize, &MaterialInfo)) -> String {
-    let mut traits = vec![material.shading.into(), material.colour.clone(), material.alpha.into()];
+    let mut traits = vec![
+        material.shading.into(),
+        material.colour.clone(),
+        material.alpha.into(),
+    ];
     traits.extend(material.double_sided.then(|| "double-sided".into()));
-    traits.extend(material.maps.iter().map(|(name, [width, height])| format!("{name} map {width}x{height}")));
+    traits.extend(
+        material
+            .maps
+            .iter()
+            .map(|(name, [width, height])| format!("{name} map {width}x{height}")),
+    );
     format!("{index} {}: {}", named(material.name), traits.join(", "))
 }
 
 fn camera((index, camera): (usize, &CameraInfo)) -> String {
-    let unit = if camera.lens == "orthographic" { " m" } else { "°" };
+    let unit = if camera.lens == "orthographic" {
+        " m"
+    } else {
+        "°"
+    };
     let mut traits = vec![camera.lens.to_owned()];
-    traits.extend(camera.vertical.map(|span| format!("{}{unit} high", short(span))));
-    traits.extend(camera.horizontal.map(|span| format!("{}{unit} wide", short(span))));
+    traits.extend(
+        camera
+            .vertical
+            .map(|span| format!("{}{unit} high", short(span))),
+    );
+    traits.extend(
+        camera
+            .horizontal
+            .map(|span| format!("{}{unit} wide", short(span))),
+    );
     let forward = (camera.forward * 1e3).round() / 1e3;
-    traits.push(format!("at {} looking along {}", short_point(camera.eye), short_point(forward)));
+    traits.push(format!(
+        "at {} looking along {}",
+        short_point(camera.eye),
+        short_point(forward)
+    ));
     traits.extend(camera.near.map(|near| format!("near {}", short(near))));
     traits.extend(camera.far.map(|far| format!("far {}", short(far))));
     format!("{index} {}: {}", named(camera.name), traits.join(", "))
@@ -100,11 +207,24 @@ fn camera((index, camera): (usize, &CameraInfo)) -> String {
 
 fn light(light: &LightInfo) -> String {
     let shadows = if light.shadows { ", casts shadows" } else { "" };
-    format!("{}: {}, intensity {}{shadows}", named(light.name), light.kind, short(light.intensity.into()))
+    format!(
+        "{}: {}, intensity {}{shadows}",
+        named(light.name),
+        light.kind,
+        short(light.intensity.into())
+    )
 }
 
 fn animation((index, animation): (usize, &AnimationInfo)) -> String {
-    let playing = if animation.playing { ", plays by default" } else { "" };
+    let playing = if animation.playing {
+        ", plays by default"
+    } else {
+        ""
+    };
     let channels = counted(animation.channels as u64, "channel");
-    format!("{index} {}: {} s, {channels}{playing}", named(animation.name), short(animation.seconds))
+    format!(
+        "{index} {}: {} s, {channels}{playing}",
+        named(animation.name),
+        short(animation.seconds)
+    )
 }
