@@ -74,11 +74,12 @@ fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Valu
     let samples =
         trace.samples.iter().zip(&fragment.fates).zip(&fragment.stored_depths).map(|((sample, fate), depth)| {
             let (fate, lost_to) = match *fate {
-                Fate::Missed => ("missed", None),
+                Fate::Missed | Fate::OnEdge => ("missed", None),
                 Fate::Culled => ("culled", None),
                 Fate::Clipped => ("clipped", None),
                 Fate::FailedAlphaTest => ("failed-alpha-test", None),
                 Fate::LostDepthTest { to } => ("lost-depth-test", Some(to)),
+                Fate::Overwritten { by } => ("overwritten", Some(by)),
                 Fate::Won => ("won", None),
                 Fate::Blended => ("blended", None),
             };

@@ -345,6 +345,8 @@ fn fate_in_words(fate: Fate, fragment: &FragmentTrace) -> String {
         Fate::Clipped => "clipped by the near or far plane",
         Fate::FailedAlphaTest => "failed the alpha test",
         Fate::LostDepthTest { to } => return format!("lost the depth test to #{}", to + 1),
+        Fate::OnEdge => "exactly on an edge, so not covered",
+        Fate::Overwritten { by } => return format!("overwritten by #{}", by + 1),
         Fate::Won => "won",
         Fate::Blended => "blended",
     }

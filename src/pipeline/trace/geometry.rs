@@ -7,7 +7,7 @@ use crate::pipeline::geometry::{Draw, Handful, Objects, Projector, depth_ranges,
 use crate::pipeline::raster::{Polygon, SUBPIXELS, to_clip_space, to_screen};
 use crate::pipeline::report::Tally;
 use crate::pipeline::screen::{Pass, Screen};
-use crate::pipeline::{RenderError, Renderer, Settings};
+use crate::pipeline::{Break, RenderError, Renderer, Settings};
 use crate::scene::{Batch, Scene, View};
 use fearless_simd::{Level, dispatch};
 
@@ -199,7 +199,9 @@ fn trace(
         clip_point(in_clip_space.as_dvec3(), projector),
         snap(in_clip_space, projector, screen),
     );
-    let ndc = (clip.w > 0.0).then(|| clip.ndc());
+    let broken = projector.broken;
+    let is_divided = clip.w > 0.0 || clip.w < 0.0 && broken.has(Break::NearClipping);
+    let ndc = is_divided.then(|| clip.ndc());
     PointTrace {
         model,
         world_from_model,
@@ -212,6 +214,7 @@ fn trace(
         ndc,
         screen: ndc.map(|ndc| screen.viewport.screen_from_ndc(ndc)),
         snapped: inside.then_some(snapped),
+        broken,
     }
 }
 
@@ -257,6 +260,7 @@ impl Shape {
         };
         let snapped = |piece: [Vec3; 3]| SnappedTriangle {
             corners: piece.map(|corner| snap(corner, &projector, screen).0),
+            fill_rule: !projector.broken.has(Break::FillRule),
         };
         let pieces: Vec<_> = pieces.into_iter().map(snapped).collect();
         let clockwise = match pieces.iter().map(SnappedTriangle::double_area).sum() {

@@ -1,7 +1,7 @@
 //! Tracing a pixel: it is drawn alone, as a tile of its own, and the worker's buffers are then read.
 
 use super::geometry::{Shape, triangle_ref};
-use super::{BlendStep, Fate, FragmentTrace, LightShare, PixelTrace, SampleTrace};
+use super::{BlendStep, Fate, FragmentTrace, LightShare, PixelTrace, SampleTrace, SnappedTriangle};
 use crate::lanes::{Lanes, Simd, Strip, Vec3s};
 use crate::math::{Rect, Vec3};
 use crate::pipeline::fragment::{Packed, Shaded, Wanted, Work, mip_level};
@@ -14,7 +14,7 @@ use crate::pipeline::screen::Pass;
 use crate::pipeline::threads::Buffers;
 use crate::pipeline::tiles::{MAX_TILE, Tile};
 use crate::pipeline::worker::Worker;
-use crate::pipeline::{Cull, RenderError, Renderer, Samples, Settings, draw_tile, prepare_frame};
+use crate::pipeline::{Break, Cull, RenderError, Renderer, Samples, Settings, draw_tile, prepare_frame};
 use crate::scene::{Camera, Scene, View};
 use crate::shading::{Illumination, Lights};
 use fearless_simd::dispatch;
@@ -67,11 +67,12 @@ impl Renderer {
             return Ok(trace);
         };
 
-        // A second frame, in which nothing is culled or cut by depth, finds the triangles that the real one drops.
+        // A second frame, in which nothing is culled, cut by depth or lost on an edge, finds the triangles that the real one drops.
         let open_settings = Settings {
             cull: Cull::None,
             shadows: false,
             look: crate::pipeline::Look::Unlit,
+            broken: settings.broken.iter().filter(|&part| part != Break::FillRule).collect(),
             ..settings
         };
         let near = view.camera.near.filter(|&near| near < 0.0);
@@ -153,6 +154,10 @@ impl Found {
 type Cover<const SAMPLES: usize> = [Option<f32>; SAMPLES];
 
 impl Tracer<'_> {
+    fn is_off(&self, part: Break) -> bool {
+        self.real.screen.settings.broken.has(part)
+    }
+
     fn trace<S: Simd, const SAMPLES: usize>(&self, simd: S, trace: &mut PixelTrace) {
         let (mut drawn, mut pixels) = (Worker::default(), [[0f32; 4]; 4 * MAX_TILE]);
         draw_tile::<S, SAMPLES, _>(
@@ -167,7 +172,7 @@ impl Tracer<'_> {
         trace.resolved = drawn
             .canvas
             .resolved::<S, SAMPLES>(simd, 0)
-            .map_or(trace.resolved, first_lane);
+            .map_or(self.real.screen.background(), first_lane);
         let centre = trace.centre();
         let positions = Samples::of_count(SAMPLES).positions();
         let position = |sample: usize| {
@@ -184,7 +189,7 @@ impl Tracer<'_> {
             ))
         };
         let mut examined: Vec<_> = found.filter_map(examine).collect();
-        examined.sort_by(|a, b| a.1.depth.total_cmp(&b.1.depth));
+        examined.sort_by(|a, b| a.1.view_z.total_cmp(&b.1.view_z));
         let place_of_id: std::collections::BTreeMap<_, _> = examined
             .iter()
             .enumerate()
@@ -216,8 +221,11 @@ impl Tracer<'_> {
             }
             for (at, fragment) in trace.fragments.iter_mut().enumerate() {
                 if fragment.fates[sample] == Fate::Won && winner != Some(at) {
-                    fragment.fates[sample] =
-                        winner.map_or(Fate::Culled, |to| Fate::LostDepthTest { to });
+                    fragment.fates[sample] = match winner {
+                        Some(by) if self.is_off(Break::DepthTest) => Fate::Overwritten { by },
+                        Some(to) => Fate::LostDepthTest { to },
+                        None => Fate::Culled,
+                    };
                 }
             }
             let colour = first_lane(drawn.canvas.sample(simd, 0, sample));
@@ -329,20 +337,25 @@ impl Tracer<'_> {
         let unclipped = self.cover::<S, SAMPLES>(simd, probe, self.open, found, Faces::BOTH);
         let (number, handfuls) = &found.alone(self.real);
         let batch = draw.batch(*number, handfuls);
-        let screen = if unculled.iter().any(Option::is_some) {
-            &self.real.screen
-        } else {
-            &self.open.screen
+        let covers_by_rule = |piece: &SnappedTriangle, sample: usize| {
+            SnappedTriangle { fill_rule: true, ..*piece }.covers(position(sample))
         };
-        let shape = Shape::of(batch.positions(), found.lane, draw, screen);
-        let covers_any = |piece: &&super::SnappedTriangle| {
-            (0..SAMPLES).any(|sample| piece.covers(position(sample)))
+        let mut shape = Shape::of(batch.positions(), found.lane, draw, &self.real.screen);
+        let on_edge: [bool; SAMPLES] = std::array::from_fn(|sample| {
+            self.is_off(Break::FillRule)
+                && unculled[sample].is_none()
+                && shape.pieces.iter().any(|piece| covers_by_rule(piece, sample))
+        });
+        if unculled.iter().all(Option::is_none) && !on_edge.contains(&true) {
+            shape = Shape::of(batch.positions(), found.lane, draw, &self.open.screen);
+        }
+        let covers_any = |piece: &&SnappedTriangle| (0..SAMPLES).any(|sample| covers_by_rule(piece, sample));
+        let snapped = SnappedTriangle {
+            fill_rule: !self.is_off(Break::FillRule),
+            ..*shape.pieces.iter().find(covers_any).or(shape.pieces.first())?
         };
-        let snapped = *shape
-            .pieces
-            .iter()
-            .find(covers_any)
-            .or(shape.pieces.first())?;
+        // Without the depth test, the buffer holds a triangle's order in the scene, which is not a depth.
+        let has_depth = !self.is_off(Break::DepthTest);
 
         let mut fragment = FragmentTrace {
             triangle: triangle_ref(draw, found.id - draw.first_id),
@@ -350,7 +363,7 @@ impl Tracer<'_> {
             stored_depths: unculled
                 .iter()
                 .zip(unclipped)
-                .map(|(real, open)| real.or(open).unwrap_or(f32::NAN))
+                .map(|(real, open)| real.or(open).filter(|_| has_depth).unwrap_or(f32::NAN))
                 .collect(),
             snapped,
             was_clipped: shape.was_clipped,
@@ -360,6 +373,7 @@ impl Tracer<'_> {
                 .map(|edge| edge.at(centre) as f64 / snapped.double_area().abs() as f64),
             barycentrics: [0.0; 3],
             depth: 0.0,
+            view_z: 0.0,
             uv: Default::default(),
             mip_level: None,
             base: [0.0; 4],
@@ -407,12 +421,21 @@ impl Tracer<'_> {
                 self.shade(simd, &strip, &mut probe.shaded, &mut fragment);
             });
 
+        fragment.view_z = fragment.depth;
+        if self.is_off(Break::PerspectiveCorrection) && self.real.screen.projection.perspective {
+            // 1/w is linear on screen, and w is the view-space z.
+            let terms = snapped.corners.iter().zip(fragment.screen_barycentrics);
+            let inv_w: f64 = terms.map(|(vertex, weight)| weight * f64::from(vertex.stored_depth)).sum();
+            fragment.view_z = inv_w.recip() as f32;
+        }
+
         let fails_alpha_test =
             matches!(draw.coverage, Coverage::Tested(cutoff) if fragment.base[3] < cutoff);
         let fate = |sample: usize| match (kept[sample], unculled[sample], unclipped[sample]) {
             (Some(_), ..) if fails_alpha_test => Fate::FailedAlphaTest,
             (Some(_), ..) => Fate::Won,
             (_, Some(_), _) => Fate::Culled,
+            _ if on_edge[sample] => Fate::OnEdge,
             (.., Some(_)) => Fate::Clipped,
             _ => Fate::Missed,
         };

@@ -1,6 +1,7 @@
 //! What a trace finds.
 
 use crate::math::{ClipPoint, DVec2, DVec3, Projection, Rect, Transform, Vec2, Vec3};
+use crate::pipeline::Breaks;
 use crate::pipeline::raster::SUBPIXELS;
 use crate::scene::NodeId;
 
@@ -40,12 +41,14 @@ pub struct PointTrace {
     pub clip: ClipPoint,
     /// The pixels that NDC is stretched over.
     pub viewport: Rect,
-    /// After the divide; `None` where `w` is not above 0.
+    /// After the divide. `None` where `w` is 0, or is negative while near clipping is on.
     pub ndc: Option<DVec2>,
     /// In pixels from the picture's top left corner, before snapping.
     pub screen: Option<DVec2>,
     /// `None` if its triangles have to be clipped first: it is outside the near or far plane, or the guard band.
     pub snapped: Option<Snapped>,
+    /// What was switched off while it was traced.
+    pub broken: Breaks,
 }
 
 /// A vertex as the rasterizer has it.
@@ -64,6 +67,8 @@ pub struct Snapped {
 pub struct SnappedTriangle {
     /// In the order of the mesh's corners, or of the clipped polygon's.
     pub corners: [Snapped; 3],
+    /// Whether the top-left fill rule applies. Without it, no edge includes the samples that lie exactly on it.
+    pub fill_rule: bool,
 }
 
 /// The function `a * (x - start[0]) + b * (y - start[1])` of a position in sub-pixels. It is positive inside.
@@ -76,6 +81,8 @@ pub struct Edge {
     pub b: i64,
     /// The corner that it starts at.
     pub start: [i64; 2],
+    /// Whether a sample where the function is exactly 0 is inside.
+    pub inclusive: bool,
 }
 
 impl Edge {
@@ -87,7 +94,7 @@ impl Edge {
         term(self.a, x, self.start[0]).saturating_add(term(self.b, y, self.start[1]))
     }
 
-    /// Whether it is a top or left edge, and so owns the samples where it is exactly 0.
+    /// Whether it is a top or left edge, which the fill rule makes inclusive.
     pub fn is_top_left(&self) -> bool {
         self.a > 0 || self.a == 0 && self.b > 0
     }
@@ -105,19 +112,22 @@ impl SnappedTriangle {
         let sign = self.double_area().signum();
         std::array::from_fn(|i| {
             let [start, end] = [1, 2].map(|step| self.corners[(i + step) % 3].subpixel);
-            Edge {
+            let mut edge = Edge {
                 a: sign * (start[1] - end[1]),
                 b: sign * (end[0] - start[0]),
                 start,
-            }
+                inclusive: false,
+            };
+            edge.inclusive = self.fill_rule && edge.is_top_left();
+            edge
         })
     }
 
-    /// Whether it covers a position in sub-pixels, by the top-left rule, whatever is broken.
+    /// Whether it covers a position in sub-pixels.
     pub fn covers(&self, position: [i64; 2]) -> bool {
         self.edges()
             .iter()
-            .all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.is_top_left())
+            .all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.inclusive)
     }
 }
 
@@ -160,6 +170,8 @@ pub struct TriangleTrace {
 pub enum Fate {
     /// The sample is outside its edges.
     Missed,
+    /// The sample is exactly on an edge, and is not covered only because the fill rule is switched off.
+    OnEdge,
     /// It was dropped for the way that it faces.
     Culled,
     /// This part of it is outside the near or far plane.
@@ -171,7 +183,12 @@ pub enum Fate {
         /// The winner's place in [`PixelTrace::fragments`].
         to: usize,
     },
-    /// It is the nearest opaque triangle.
+    /// The depth test is switched off, and an opaque triangle that comes later in the scene is there.
+    Overwritten {
+        /// The winner's place in [`PixelTrace::fragments`].
+        by: usize,
+    },
+    /// It is the nearest opaque triangle or, without the depth test, the last one.
     Won,
     /// It is translucent, and was blended in.
     Blended,
@@ -185,7 +202,7 @@ pub struct FragmentTrace {
     pub triangle: TriangleRef,
     /// By sample.
     pub fates: Vec<Fate>,
-    /// By sample, its depth as the depth buffer would hold it; NaN where it misses.
+    /// By sample, its depth as the depth buffer would hold it; NaN where it misses, or if the depth test is switched off.
     pub stored_depths: Vec<f32>,
     /// The triangle, or the piece of it that is over the pixel.
     pub snapped: SnappedTriangle,
@@ -195,10 +212,12 @@ pub struct FragmentTrace {
     pub front_facing: bool,
     /// The shares of the corners of `snapped`, by area on screen.
     pub screen_barycentrics: [f64; 3],
-    /// The shares of the whole triangle's corners, by area in space.
+    /// The weights of the whole triangle's vertices that shading used: perspective-correct, unless that is switched off.
     pub barycentrics: [f32; 3],
-    /// View-space z, in metres.
+    /// View-space z in metres, interpolated with `barycentrics`.
     pub depth: f32,
+    /// The surface's true view-space z. It differs from `depth` only without perspective correction.
+    pub view_z: f32,
     /// The base map's coordinates or, without one, the mesh's first.
     pub uv: Vec2,
     /// The base map's mip level. The fraction is the share of the next level.
@@ -251,13 +270,15 @@ pub struct SampleTrace {
     pub winner: Option<usize>,
     /// The winner's colour, or the background's.
     pub start: [f32; 4],
-    /// Back to front.
+    /// In the order of blending: back to front, unless a break changes that.
     pub blends: Vec<BlendStep>,
     /// What the tile holds for it at the end.
     pub colour: [f32; 4],
 }
 
 /// All that happened at one pixel.
+///
+/// Under [`Break::LinearLight`](crate::pipeline::Break::LinearLight), its `f32` colours are sRGB values, not linear light.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PixelTrace {
