@@ -1,21 +1,21 @@
-//! `OBJECT:INDEX`: how people name a vertex or a triangle, and how explanations name them back.
+//! `OBJECT:INDEX`: the notation for a vertex or a triangle, in questions and in answers.
 
 use super::ExplainError;
 use crate::pipeline::trace::TriangleRef;
 use crate::scene::{Mesh, NodeId, Scene, Topology};
 use std::str::FromStr;
 
-/// Names are cut to this many characters.
-const LONGEST_NAME: usize = 40;
-/// An unknown object is answered with this many that there are.
-const LISTED: usize = 12;
+/// Longer names are truncated to this many characters.
+const MAX_NAME_LENGTH: usize = 40;
+/// The maximum number of objects that the error for an unknown object lists.
+const MAX_LISTED: usize = 12;
 
 /// One of an object's vertices or triangles. It parses from `OBJECT:INDEX`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
-    /// A node's name, or its number from 0. A name wins over a number, unless the number follows `@`.
+    /// A node's name, or its number from 0. A name takes precedence over a number, unless the number follows `@`.
     pub object: String,
-    /// Counted from 0 through the node's parts, and on through those of the nodes under it.
+    /// Counted from 0 through the node's parts, and then through those of its descendants.
     pub index: usize,
 }
 
@@ -63,23 +63,24 @@ impl Address {
         count: fn(&Mesh) -> usize,
     ) -> Result<Element, ExplainError> {
         let root = self.node(scene)?;
-        let (mut is_under, mut before) = (vec![false; scene.nodes().len()], 0);
+        // A parent always comes before its children, so one pass finds the subtree.
+        let mut in_subtree = vec![false; scene.nodes().len()];
+        let mut before = 0;
         for (id, node) in scene.nodes() {
-            is_under[id.index()] = id == root
+            in_subtree[id.index()] = id == root
                 || scene
                     .parent(id)
-                    .is_some_and(|parent| is_under[parent.index()]);
-            for (part, contents) in node
-                .parts
-                .iter()
-                .enumerate()
-                .filter(|_| is_under[id.index()])
-            {
-                if self.index - before < count(&contents.mesh) {
+                    .is_some_and(|parent| in_subtree[parent.index()]);
+            if !in_subtree[id.index()] {
+                continue;
+            }
+            for (contents, part) in node.parts.iter().zip(0..) {
+                let index = self.index - before;
+                if index < count(&contents.mesh) {
                     return Ok(Element {
                         node: id,
-                        part: part as u32,
-                        index: (self.index - before) as u32,
+                        part,
+                        index: index as u32,
                     });
                 }
                 before += count(&contents.mesh);
@@ -94,36 +95,38 @@ impl Address {
     }
 
     fn node(&self, scene: &Scene) -> Result<NodeId, ExplainError> {
-        let by_number = || {
-            Some(
-                scene
-                    .nodes()
-                    .nth(self.object.trim_start_matches('@').trim().parse().ok()?)?
-                    .0,
-            )
+        let number = self.object.trim_start_matches('@').trim().parse().ok();
+        let by_number = number
+            .and_then(|number| scene.nodes().nth(number))
+            .map(|(id, _)| id);
+        let by_name = find_by_name(scene, &self.object);
+        let found = if self.object.starts_with('@') {
+            by_number.or(by_name)
+        } else {
+            by_name.or(by_number)
         };
-        let certain = self.object.starts_with('@').then(by_number).flatten();
-        certain
-            .or_else(|| named(scene, &self.object))
-            .or_else(by_number)
-            .ok_or_else(|| {
-                let mut objects = scene.nodes().filter(|(_, node)| !node.parts.is_empty());
-                let mut known: Vec<_> = objects
-                    .by_ref()
-                    .take(LISTED)
-                    .map(|(id, _)| object_name(scene, id))
-                    .collect();
-                known.extend(objects.next().map(|_| "and more".into()));
-                let known = if known.is_empty() {
-                    "none".into()
-                } else {
-                    known.join(", ")
-                };
-                ExplainError::Object {
-                    object: self.object.clone(),
-                    known,
-                }
-            })
+        found.ok_or_else(|| ExplainError::Object {
+            object: self.object.clone(),
+            known: object_list(scene),
+        })
+    }
+}
+
+/// The names of the scene's first objects, for an error message.
+fn object_list(scene: &Scene) -> String {
+    let mut objects = scene.nodes().filter(|(_, node)| !node.parts.is_empty());
+    let mut names: Vec<_> = objects
+        .by_ref()
+        .take(MAX_LISTED)
+        .map(|(id, _)| object_name(scene, id))
+        .collect();
+    if objects.next().is_some() {
+        names.push("and more".into());
+    }
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(", ")
     }
 }
 
@@ -132,15 +135,15 @@ impl Element {
         Some(&scene.node(self.node)?.parts.get(self.part as usize)?.mesh)
     }
 
-    /// The triangle that draws this primitive, or the first of the two.
+    /// The triangle that draws this primitive, or the first of the two that draw a line or a point.
     pub fn triangle(self, scene: &Scene) -> TriangleRef {
-        let each = self
+        let per_primitive = self
             .mesh(scene)
             .map_or(1, |mesh| mesh.topology().triangles() as u32);
         TriangleRef {
             node: self.node,
             part: Some(self.part),
-            triangle: self.index * each,
+            triangle: self.index * per_primitive,
         }
     }
 
@@ -158,110 +161,88 @@ impl Element {
             .take(self.part as usize)
             .map(|part| count(&part.mesh))
             .sum();
-        let (handle, hint) = handle(scene, self.node);
-        format!("{handle}:{}{hint}", before + self.index as usize)
+        let (identifier, hint) = identifier(scene, self.node);
+        format!("{identifier}:{}{hint}", before + self.index as usize)
     }
 }
 
-/// The [`Address`] of a triangle, or of the line or point that it helps to draw.
-pub(super) fn triangle_name(
-    scene: &Scene,
-    TriangleRef {
+/// The [`Address`] of a triangle, or of the line or point that it is half of.
+pub(super) fn triangle_name(scene: &Scene, reference: TriangleRef) -> String {
+    let TriangleRef {
         node,
         part,
         triangle,
-    }: TriangleRef,
-) -> String {
+    } = reference;
     let Some(part) = part else {
         return format!("particle {} of {}", triangle / 2, object_name(scene, node));
     };
-    let (whole, half) = (
-        Element {
-            node,
-            part,
-            index: triangle,
-        },
-        Element {
-            node,
-            part,
-            index: triangle / 2,
-        },
-    );
-    match whole.mesh(scene).map(Mesh::topology) {
-        Some(Topology::Lines) => {
-            format!("half of line {}", half.name(scene, Mesh::primitive_count))
-        }
-        Some(Topology::Points) => {
-            format!("half of point {}", half.name(scene, Mesh::primitive_count))
-        }
-        _ => whole.name(scene, Mesh::primitive_count),
+    let primitive = |index| Element { node, part, index };
+    let name = |index| primitive(index).name(scene, Mesh::primitive_count);
+    match primitive(0).mesh(scene).map(Mesh::topology) {
+        Some(Topology::Lines) => format!("half of line {}", name(triangle / 2)),
+        Some(Topology::Points) => format!("half of point {}", name(triangle / 2)),
+        _ => name(triangle),
     }
 }
 
-/// What an [`Address`] calls this node, and then whose it is if that is only a number.
+/// The node's identifier in an [`Address`]. If that is a number, the node's name follows in brackets.
 pub(super) fn object_name(scene: &Scene, node: NodeId) -> String {
-    let (handle, hint) = handle(scene, node);
-    handle + &hint
+    let (identifier, hint) = identifier(scene, node);
+    identifier + &hint
 }
 
-/// What an [`Address`] calls this node, in a form that no shell acts on.
-pub(super) fn typable(scene: &Scene, node: NodeId) -> String {
-    let (handle, _) = handle(scene, node);
-    let is_plain = handle
+/// The node's identifier in an [`Address`], in a form that can be pasted into a shell without quotes.
+pub(super) fn shell_safe_name(scene: &Scene, node: NodeId) -> String {
+    let (identifier, _) = identifier(scene, node);
+    let is_plain = identifier
         .chars()
-        .all(|letter| letter.is_alphanumeric() || "_.-".contains(letter));
-    if is_plain && !handle.starts_with('-') {
-        handle
+        .all(|character| character.is_alphanumeric() || "_.-".contains(character));
+    if is_plain && !identifier.starts_with('-') {
+        identifier
     } else {
         format!("@{}", node.index())
     }
 }
 
-/// A name that is short and on one line, with control characters spelt out.
-pub(super) fn tame(name: &str) -> String {
-    let spelt = |letter: char| {
-        if "\"'\\".contains(letter) {
-            letter.into()
-        } else {
-            letter.escape_debug().to_string()
+/// Truncates a name, and escapes its control characters so that it stays on one line.
+fn sanitized(name: &str) -> String {
+    let mut text = String::new();
+    for (index, character) in name.chars().enumerate() {
+        if index == MAX_NAME_LENGTH {
+            return text + "...";
         }
-    };
-    let rest = name.chars().nth(LONGEST_NAME).map(|_| "...".into());
-    name.chars()
-        .take(LONGEST_NAME)
-        .map(spelt)
-        .chain(rest)
-        .collect()
+        if "\"'\\".contains(character) {
+            text.push(character);
+        } else {
+            text.extend(character.escape_debug());
+        }
+    }
+    text
 }
 
-fn handle(scene: &Scene, node: NodeId) -> (String, String) {
-    let (name, number) = (scene.inherited_name(node), node.index().to_string());
-    if !name.is_empty()
-        && !name.starts_with('@')
-        && tame(name) == name
-        && named(scene, name) == Some(node)
-    {
+/// The node's name if that finds this node, and otherwise its number. The second string is a hint to put after a number.
+fn identifier(scene: &Scene, node: NodeId) -> (String, String) {
+    let name = scene.inherited_name(node);
+    let is_typable = !name.is_empty() && !name.starts_with('@') && sanitized(name) == name;
+    if is_typable && find_by_name(scene, name) == Some(node) {
         return (name.into(), String::new());
     }
-    let number = if named(scene, &number).is_some() {
-        format!("@{number}")
+    let mut number = node.index().to_string();
+    if find_by_name(scene, &number).is_some() {
+        number.insert(0, '@');
+    }
+    let hint = if name.is_empty() {
+        String::new()
     } else {
-        number
+        format!(" ({})", sanitized(name))
     };
-    (
-        number,
-        if name.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", tame(name))
-        },
-    )
+    (number, hint)
 }
 
-/// A light or a camera may share its name with a mesh, which is then the one that is meant.
-fn named(scene: &Scene, name: &str) -> Option<NodeId> {
-    let drawn = scene
+/// If a mesh has the same name as a light or a camera, this finds the mesh.
+fn find_by_name(scene: &Scene, name: &str) -> Option<NodeId> {
+    let with_mesh = scene
         .nodes()
         .find(|(_, node)| node.name == name && !node.parts.is_empty());
-    drawn.map(|(id, _)| id).or_else(|| scene.find(name))
+    with_mesh.map(|(id, _)| id).or_else(|| scene.find(name))
 }

@@ -1,8 +1,10 @@
-//! The traces as JSON. Users' scripts rely on these keys, so they are spelt out here and not derived.
+//! The traces as JSON. Users' scripts rely on these keys, so they are written out here and not derived from field names.
 
 use super::address::triangle_name;
-use super::findings::{ClipTest, coordinates, fate, landing, projection_rows};
-use super::sheet::rows_of;
+use super::document::rows_of;
+use super::outcome::{
+    ClipTest, coordinates, pixel_of, projection_rows, stored_depth, triangle_outcome,
+};
 use crate::pipeline::trace::{
     Fate, FragmentTrace, PixelTrace, PointTrace, SnappedTriangle, TriangleRef, TriangleTrace,
 };
@@ -11,6 +13,7 @@ use serde_json::{Value, json};
 
 pub fn point(point: &PointTrace) -> Value {
     let viewport = point.viewport;
+    let inside = ClipTest::all(point).map(|test| (test.plane, test.applies.then(|| test.passes())));
     json!({
         "model": point.model,
         "world_from_model": rows_of(&point.world_from_model),
@@ -21,18 +24,18 @@ pub fn point(point: &PointTrace) -> Value {
         "clip": coordinates(point.clip),
         "near": point.projection.near,
         "far": point.projection.far,
-        "inside": ClipTest::all(point).iter().map(|test| (test.plane, test.passes())).collect::<Value>(),
+        "inside": Value::from_iter(inside),
         "ndc": point.ndc,
         "viewport": [viewport.x, viewport.y, viewport.width, viewport.height],
         "screen": point.screen,
         "subpixel": point.snapped.map(|snapped| snapped.subpixel),
-        "stored_depth": point.snapped.map(|snapped| snapped.stored_depth),
-        "pixel": landing(point),
+        "stored_depth": stored_depth(point),
+        "pixel": pixel_of(point),
     })
 }
 
 pub fn triangle(scene: &Scene, trace: &TriangleTrace) -> Value {
-    let rest = json!({
+    let fields = json!({
         "vertices": trace.vertices,
         "corners": trace.corners.iter().map(point).collect::<Value>(),
         "clipped": trace.was_clipped,
@@ -40,9 +43,9 @@ pub fn triangle(scene: &Scene, trace: &TriangleTrace) -> Value {
         "pieces": trace.pieces.iter().map(snapped).collect::<Value>(),
         "front_facing": trace.front_facing,
         "culled": trace.culled,
-        "outcome": fate(trace),
+        "outcome": triangle_outcome(trace),
     });
-    named(scene, trace.triangle, rest)
+    with_identity(scene, trace.triangle, fields)
 }
 
 pub fn pixel(scene: &Scene, trace: &PixelTrace) -> Value {
@@ -71,21 +74,24 @@ pub fn pixel(scene: &Scene, trace: &PixelTrace) -> Value {
 }
 
 fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Value {
-    let samples =
-        trace.samples.iter().zip(&fragment.fates).zip(&fragment.stored_depths).map(|((sample, fate), depth)| {
-            let (fate, lost_to) = match *fate {
-                Fate::Missed | Fate::OnEdge => ("missed", None),
-                Fate::Culled => ("culled", None),
-                Fate::Clipped => ("clipped", None),
-                Fate::FailedAlphaTest => ("failed-alpha-test", None),
-                Fate::LostDepthTest { to } => ("lost-depth-test", Some(to)),
-                Fate::Overwritten { by } => ("overwritten", Some(by)),
-                Fate::Won => ("won", None),
-                Fate::Blended => ("blended", None),
-            };
-            let edge_values = fragment.snapped.edges().map(|edge| edge.at(sample.subpixel));
-            json!({"fate": fate, "lost_to": lost_to, "edge_values": edge_values, "stored_depth": depth})
-        });
+    let samples = trace.samples.iter().enumerate().map(|(index, sample)| {
+        let (fate, lost_to) = match fragment.fates[index] {
+            Fate::Missed | Fate::OnEdge => ("missed", None),
+            Fate::Culled => ("culled", None),
+            Fate::Clipped => ("clipped", None),
+            Fate::FailedAlphaTest => ("failed-alpha-test", None),
+            Fate::LostDepthTest { to } => ("lost-depth-test", Some(to)),
+            Fate::Overwritten { by } => ("overwritten", Some(by)),
+            Fate::Won => ("won", None),
+            Fate::Blended => ("blended", None),
+        };
+        json!({
+            "fate": fate,
+            "lost_to": lost_to,
+            "edge_values": fragment.snapped.edges().map(|edge| edge.at(sample.subpixel)),
+            "stored_depth": fragment.stored_depths[index],
+        })
+    });
     let lights = fragment.lights.iter().map(|light| {
         json!({
             "node": light.node.map(|node| node.index()),
@@ -94,7 +100,7 @@ fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Valu
             "reflected": light.reflected,
         })
     });
-    let rest = json!({
+    let fields = json!({
         "samples": samples.collect::<Value>(),
         "piece": snapped(&fragment.snapped),
         "clipped": fragment.was_clipped,
@@ -102,6 +108,7 @@ fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Valu
         "screen_barycentrics": fragment.screen_barycentrics,
         "barycentrics": fragment.barycentrics,
         "depth": fragment.depth,
+        "view_z": fragment.view_z,
         "uv": fragment.uv,
         "mip_level": fragment.mip_level,
         "base": fragment.base,
@@ -111,17 +118,24 @@ fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Valu
         "lights": lights.collect::<Value>(),
         "colour": fragment.colour,
     });
-    named(scene, fragment.triangle, rest)
+    with_identity(scene, fragment.triangle, fields)
 }
 
 fn snapped(triangle: &SnappedTriangle) -> Value {
-    let edges = triangle
-        .edges()
-        .map(|edge| json!({"a": edge.a, "b": edge.b, "start": edge.start, "top_left": edge.is_top_left()}));
-    json!({"corners": triangle.corners.map(|corner| corner.subpixel), "edges": edges})
+    let edges = triangle.edges().map(|edge| {
+        json!({
+            "a": edge.a,
+            "b": edge.b,
+            "start": edge.start,
+            "top_left": edge.is_top_left(),
+            "inclusive": edge.inclusive,
+        })
+    });
+    json!({"corners": triangle.corners.map(|vertex| vertex.subpixel), "edges": edges})
 }
 
-fn named(scene: &Scene, triangle: TriangleRef, mut object: Value) -> Value {
+/// Adds the keys that say which triangle `object` describes.
+fn with_identity(scene: &Scene, triangle: TriangleRef, mut object: Value) -> Value {
     object["label"] = triangle_name(scene, triangle).into();
     object["name"] = scene.inherited_name(triangle.node).into();
     object["node"] = triangle.node.index().into();

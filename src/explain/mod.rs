@@ -1,4 +1,4 @@
-//! The pipeline's [traces](crate::pipeline::trace) for people: as text, as JSON, and as a lesson in pictures.
+//! Presents the pipeline's [traces](crate::pipeline::trace) as text, as JSON, and as an illustrated lesson.
 //!
 //! ```
 //! use kawara::explain::Explainer;
@@ -19,32 +19,33 @@
 //! ```
 
 mod address;
-mod dark;
+mod breaks;
+mod document;
+mod exposure;
 mod figures;
-mod findings;
-mod glance;
+mod hit_grid;
 mod json;
 mod lesson;
+mod outcome;
+mod overview;
 mod pixel;
 mod point;
-mod sheet;
-mod survey;
 mod triangle;
 
 pub use address::{Address, ParseAddressError};
-pub use dark::{DarkReason, is_burnt_out, why_dark};
+pub use document::Document;
+pub use exposure::{DarkReason, is_overexposed, why_dark};
 pub use figures::outside_view;
 pub use lesson::{Lesson, Step, Subject};
-pub use sheet::Sheet;
 
 use crate::pipeline::{RenderError, Settings};
 use crate::scene::{Scene, View};
-use sheet::Section;
+use document::Section;
 
 /// A frame to ask questions about.
 #[derive(Clone, Copy, Debug)]
 pub struct Explainer<'a> {
-    /// As it is posed.
+    /// The scene, in the pose to explain.
     pub scene: &'a Scene,
     /// The cameras, as for [`Renderer::render_into`](crate::Renderer::render_into).
     pub views: &'a [View],
@@ -56,9 +57,9 @@ pub struct Explainer<'a> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// For people, with numbers rounded.
-    pub sheet: Sheet,
-    /// For programs, with nothing rounded.
+    /// The text, with numbers rounded.
+    pub sheet: Document,
+    /// The same as JSON, with nothing rounded.
     pub json: serde_json::Value,
 }
 
@@ -85,7 +86,7 @@ pub enum ExplainError {
         width: u32,
         height: u32,
     },
-    #[error("there is nothing to follow: {0}")]
+    #[error("there is nothing to trace: {0}")]
     Nothing(&'static str),
     #[error(transparent)]
     Render(#[from] RenderError),
@@ -94,38 +95,45 @@ pub enum ExplainError {
 const NO_VIEW: ExplainError = ExplainError::Nothing("no viewport has a pixel in the picture");
 
 impl Explainer<'_> {
-    /// Puts one question to each view. The first answer's JSON holds the others' as `other_views`.
+    /// Asks the same question of each view. The first answer's JSON holds the others as `other_views`.
     fn in_each_view(
         &self,
         mut ask: impl FnMut(&View) -> Result<(Vec<Section>, serde_json::Value), ExplainError>,
     ) -> Result<Explanation, ExplainError> {
         self.settings.check()?;
-        let (mut sections, mut answers) = (Vec::new(), Vec::new());
-        for (index, view) in self
-            .views
-            .iter()
-            .enumerate()
-            .filter(|(_, view)| self.draws(view))
-        {
-            let (own, mut json) = ask(view)?;
-            sections.extend(
-                (self.views.len() > 1)
-                    .then(|| Section::new(format!("===== Viewport {index} ====="))),
-            );
-            sections.extend(own);
+        let mut sections = Vec::new();
+        let mut answers = Vec::new();
+        for (index, view) in self.views.iter().enumerate() {
+            if !self.is_in_picture(view) {
+                continue;
+            }
+            if self.views.len() > 1 {
+                sections.push(Section::new(format!("===== Viewport {index} =====")));
+            }
+            let (view_sections, mut json) = ask(view)?;
+            sections.extend(view_sections);
             json["view_index"] = index.into();
             answers.push(json);
         }
         let mut answers = answers.into_iter();
         let mut json = answers.next().ok_or(NO_VIEW)?;
         json["other_views"] = answers.collect();
-        Ok(Explanation {
-            sheet: Sheet { sections },
-            json,
-        })
+        Ok(self.explanation(sections, json))
     }
 
-    fn draws(&self, view: &View) -> bool {
+    /// Completes an answer by saying which parts of the pipeline are switched off.
+    fn explanation(&self, mut sections: Vec<Section>, mut json: serde_json::Value) -> Explanation {
+        if let Some(notice) = breaks::notice(self.settings.broken) {
+            sections.insert(0, notice);
+        }
+        json["broken"] = breaks::names(self.settings.broken);
+        Explanation {
+            sheet: Document { sections },
+            json,
+        }
+    }
+
+    fn is_in_picture(&self, view: &View) -> bool {
         view.viewport
             .intersection(self.settings.picture())
             .is_some()

@@ -1,79 +1,73 @@
-//! One pixel's history: the triangles over it, their shading, and the blending that ends in its colour.
+//! Explains a pixel's history: the triangles that overlap it, their shading, and the blending that gives its colour.
 
 use super::address::{object_name, triangle_name};
-use super::dark::uses_studio;
-use super::sheet::{Cell, Section, Sheet, number, row, tuple};
-use super::triangle::{EDGES, edges, pair};
-use super::{ExplainError, Explainer, Explanation, json};
+use super::document::{Cell, Section, number, row, tuple};
+use super::exposure::{has_lights, uses_studio_lights};
+use super::triangle::{EDGE_NAMES, edge_functions, integer_pair};
+use super::{ExplainError, Explainer, Explanation, breaks, json};
 use crate::colour::Colour;
 use crate::math::Vec3;
-use crate::pipeline::trace::{Fate, FragmentTrace, PixelTrace, SampleTrace};
-use crate::pipeline::{Renderer, Settings};
+use crate::pipeline::trace::{Fate, FragmentTrace, PixelTrace};
+use crate::pipeline::{Break, Renderer, Settings};
 use crate::scene::Scene;
 
-/// So many triangles are set out in full as text. JSON has them all.
-const MOST_DETAILED: usize = 12;
-const STUDIO_LAMPS: [&str; 3] = ["studio key", "studio fill", "studio rim"];
+/// The maximum number of triangles that the text describes in full. The JSON has all of them.
+const MAX_DETAILED: usize = 12;
+const STUDIO_LIGHT_NAMES: [&str; 3] = ["studio key", "studio fill", "studio rim"];
 
-/// A pixel's trace, with the scene that gives its triangles their names.
+/// A pixel's trace, with the scene that names its triangles and the settings that it was drawn with.
 #[derive(Clone, Copy)]
-pub(super) struct History<'a> {
+pub(super) struct PixelHistory<'a> {
     pub scene: &'a Scene,
     pub settings: &'a Settings,
     pub trace: &'a PixelTrace,
 }
 
 impl Explainer<'_> {
-    /// All that happens at the pixel in column `x` and row `y`.
+    /// The history of the pixel in column `x` and row `y`.
     ///
     /// # Errors
     /// If the pixel is outside the picture, or the frame cannot be drawn.
     pub fn pixel(
         &self,
         renderer: &mut Renderer,
-        pixel @ [x, y]: [u32; 2],
+        [x, y]: [u32; 2],
     ) -> Result<Explanation, ExplainError> {
-        let trace = self.trace_pixel(renderer, pixel)?;
-        let history = History {
+        let trace = self.trace_pixel(renderer, [x, y])?;
+        let history = PixelHistory {
             scene: self.scene,
             settings: self.settings,
             trace: &trace,
         };
-        let mut overview = history.fates(Section::new(format!("Pixel {x},{y}")));
-        if let Some(view) = trace.view.filter(|_| !trace.fragments.iter().any(shows))
+        let mut summary = history.triangle_list(Section::new(format!("Pixel {x},{y}")));
+        if let Some(view) = trace.view
+            && !trace.fragments.iter().any(contributes)
             && let Some(reason) =
                 renderer.why_empty(self.scene, &self.views[view], self.settings)?
         {
-            overview = overview.say(format!("The whole view is empty: {reason}."));
+            summary = summary.paragraph(format!("The whole view is empty: {reason}."));
         }
 
-        // Those that show come first in the choice, but all are set out in order of depth.
+        // Fragments that contribute to the colour are chosen first. The chosen ones are then listed in depth order.
         let mut detailed: Vec<usize> = (0..trace.fragments.len()).collect();
-        detailed.sort_by_key(|&index| !shows(&trace.fragments[index]));
-        detailed.truncate(MOST_DETAILED);
+        detailed.sort_by_key(|&index| !contributes(&trace.fragments[index]));
+        detailed.truncate(MAX_DETAILED);
         detailed.sort_unstable();
-        let is_cut = detailed.len() < trace.fragments.len();
-        let mut sections = vec![overview.say_if(
-            is_cut,
-            format!("{MOST_DETAILED} are set out below; the JSON has all."),
+        let mut sections = vec![summary.paragraph_if(
+            detailed.len() < trace.fragments.len(),
+            format!("{MAX_DETAILED} of them are described below; the JSON has all of them."),
         )];
         for index in detailed {
             let fragment = &trace.fragments[index];
-            let section = history.attributes(
-                history.coverage(Section::new(history.name(index)), fragment),
-                fragment,
-            );
-            sections.push(if shows(fragment) {
-                history.light(section, fragment)
-            } else {
-                section
-            });
+            let mut section = history.coverage(Section::new(history.name(index)), fragment);
+            section = history.attributes(section, fragment);
+            if contributes(fragment) {
+                section = history.lighting(section, fragment);
+            }
+            sections.push(section);
         }
         sections.extend(history.blending());
-        Ok(Explanation {
-            sheet: Sheet { sections },
-            json: json::pixel(self.scene, &trace),
-        })
+        Ok(self.explanation(sections, json::pixel(self.scene, &trace)))
     }
 
     pub(super) fn trace_pixel(
@@ -94,16 +88,20 @@ impl Explainer<'_> {
     }
 }
 
-/// Whether it has a share in the pixel's colour.
-pub(super) fn shows(fragment: &FragmentTrace) -> bool {
+/// Whether the fragment contributes to the pixel's colour.
+pub(super) fn contributes(fragment: &FragmentTrace) -> bool {
     fragment
         .fates
         .iter()
         .any(|fate| matches!(fate, Fate::Won | Fate::Blended))
 }
 
-impl History<'_> {
-    /// `#2 floor:1`.
+impl PixelHistory<'_> {
+    fn is_off(&self, part: Break) -> bool {
+        self.settings.broken.has(part)
+    }
+
+    /// A fragment's number and triangle, such as `#2 floor:1`.
     pub fn name(&self, index: usize) -> String {
         format!(
             "#{} {}",
@@ -112,266 +110,305 @@ impl History<'_> {
         )
     }
 
-    /// Adds a line for each triangle over the pixel.
-    pub fn fates(&self, section: Section) -> Section {
-        let rows = self
-            .trace
-            .fragments
-            .iter()
-            .enumerate()
-            .map(|(index, fragment)| {
-                let groups = grouped(&fragment.fates, |a, b| a == b);
-                let tell = |(fate, samples): &(&Fate, Vec<usize>)| match groups.len() {
-                    1 => fate_in_words(**fate, fragment),
-                    _ => format!(
-                        "{} at {}",
-                        fate_in_words(**fate, fragment),
-                        samples_in_words(samples)
-                    ),
-                };
-                let fates: Vec<_> = groups
-                    .iter()
-                    .filter(|(fate, _)| **fate != Fate::Missed)
-                    .map(tell)
-                    .collect();
-                let stored = fragment
-                    .stored_depths
-                    .iter()
-                    .copied()
-                    .find(|depth| !depth.is_nan())
-                    .unwrap_or(f32::NAN);
-                row![
-                    self.name(index),
-                    float(fragment.depth),
-                    float(stored),
-                    fates.join("; ")
-                ]
-            });
+    /// The name of the opaque surface that a sample's blending starts from.
+    pub fn winner_name(&self, winner: Option<usize>) -> String {
+        winner.map_or("background".into(), |index| self.name(index))
+    }
+
+    /// Adds a line for each triangle that overlaps the pixel.
+    pub fn triangle_list(&self, section: Section) -> Section {
+        let mut rows = Vec::new();
+        for (index, fragment) in self.trace.fragments.iter().enumerate() {
+            let groups = grouped(&fragment.fates, |a, b| a == b);
+            let mut outcomes = Vec::new();
+            for (fate, samples) in groups.iter().filter(|(fate, _)| **fate != Fate::Missed) {
+                let mut outcome = self.outcome(**fate, fragment);
+                if groups.len() > 1 {
+                    outcome += &format!(" at {}", sample_list(samples));
+                }
+                outcomes.push(outcome);
+            }
+            let stored = fragment
+                .stored_depths
+                .iter()
+                .copied()
+                .find(|depth| !depth.is_nan());
+            rows.push(row![
+                self.name(index),
+                depth_text(fragment.view_z),
+                depth_text(stored.unwrap_or(f32::NAN)),
+                outcomes.join("; ")
+            ]);
+        }
         section
-            .table(&["triangle", "view z", "stored", "fate"], rows)
-            .say_if(self.trace.view.is_none(), "It lies in no viewport.")
-            .say_if(
+            .table(&["triangle", "view z", "stored depth", "outcome"], rows)
+            .paragraph_if(self.trace.view.is_none(), "It is outside every viewport.")
+            .paragraph_if(
                 self.trace.view.is_some() && self.trace.fragments.is_empty(),
-                "No triangle lies over it.",
+                "No triangle covers it.",
             )
     }
 
-    /// Adds the edge functions, and their values and the stored depth at each sample.
+    fn outcome(&self, fate: Fate, fragment: &FragmentTrace) -> String {
+        match fate {
+            Fate::Missed => "outside its edges".into(),
+            Fate::OnEdge => "not covered: exactly on an edge".into(),
+            Fate::Culled if fragment.front_facing => "culled as a front face".into(),
+            Fate::Culled => "culled as a back face".into(),
+            Fate::Clipped if self.is_off(Break::NearClipping) => {
+                "clipped by the far plane or the guard band".into()
+            }
+            Fate::Clipped => "clipped by the near or far plane".into(),
+            Fate::FailedAlphaTest => "failed the alpha test".into(),
+            Fate::LostDepthTest { to } => format!("lost the depth test to #{}", to + 1),
+            Fate::Overwritten { by } => format!("overwritten by #{}", by + 1),
+            Fate::Won if self.is_off(Break::DepthTest) => "the last opaque triangle drawn".into(),
+            Fate::Won => "won the depth test".into(),
+            Fate::Blended => "blended".into(),
+        }
+    }
+
+    /// Adds the edge functions, and a table of their values and the stored depth at each sample.
     fn coverage(&self, section: Section, fragment: &FragmentTrace) -> Section {
-        let values = |at| {
+        let edge_values = |position| {
             fragment
                 .snapped
                 .edges()
-                .map(|edge| Cell::from(edge.at(at).to_string()))
+                .map(|edge| edge.at(position).to_string())
         };
-        let samples = self
-            .trace
-            .samples
-            .iter()
-            .enumerate()
-            .map(|(index, sample)| {
-                let [bc, ca, ab] = values(sample.subpixel);
-                let (depth, fate) = (
-                    float(fragment.stored_depths[index]),
-                    fate_in_words(fragment.fates[index], fragment),
-                );
-                row![
-                    index.to_string(),
-                    pair(sample.subpixel),
-                    bc,
-                    ca,
-                    ab,
-                    depth,
-                    fate
-                ]
-            });
-        let [bc, ca, ab] = values(self.trace.centre());
-        let centre = (self.trace.samples.len() > 1)
-            .then(|| row!["centre", pair(self.trace.centre()), bc, ca, ab]);
-        let section = section.say_if(
+        let mut rows = Vec::new();
+        for (index, sample) in self.trace.samples.iter().enumerate() {
+            let [bc, ca, ab] = edge_values(sample.subpixel);
+            let depth = depth_text(fragment.stored_depths[index]);
+            let outcome = self.outcome(fragment.fates[index], fragment);
+            rows.push(row![
+                index.to_string(),
+                integer_pair(sample.subpixel),
+                bc,
+                ca,
+                ab,
+                depth,
+                outcome
+            ]);
+        }
+        if self.trace.samples.len() > 1 {
+            let [bc, ca, ab] = edge_values(self.trace.centre());
+            rows.push(row![
+                "centre",
+                integer_pair(self.trace.centre()),
+                bc,
+                ca,
+                ab
+            ]);
+        }
+        let section = section.paragraph_if(
             fragment.was_clipped,
-            "It was clipped. A, B and C are those of the piece that is here.",
+            "It was clipped. A, B and C are the vertices of the piece that overlaps this pixel.",
         );
-        let header = [
-            "sample",
-            "(x, y)",
-            EDGES[0],
-            EDGES[1],
-            EDGES[2],
-            "stored depth",
-            "fate",
-        ];
-        edges(section, &fragment.snapped).table(&header, samples.chain(centre))
+        let [bc, ca, ab] = EDGE_NAMES;
+        edge_functions(section, &fragment.snapped).table(
+            &["sample", "(x, y)", bc, ca, ab, "stored depth", "outcome"],
+            rows,
+        )
     }
 
-    /// Adds what is interpolated, all at the pixel's centre.
+    /// Adds the interpolated attributes, which are all evaluated at the pixel's centre.
     pub fn attributes(&self, section: Section, fragment: &FragmentTrace) -> Section {
-        let whose = |words| if fragment.was_clipped { words } else { "" };
-        let rows = [
-            Some(row![
+        let [of_piece, of_whole] = if fragment.was_clipped {
+            [" of the piece", " of the whole triangle"]
+        } else {
+            [""; 2]
+        };
+        let [weights_name, depth_name] = if self.is_off(Break::PerspectiveCorrection) {
+            ["uncorrected weights", "uncorrected depth"]
+        } else {
+            ["perspective-correct", "linear depth"]
+        };
+        let mut rows = vec![
+            row![
                 "screen barycentrics",
-                tuple(fragment.screen_barycentrics) + whose(" of the piece")
-            ]),
-            Some(row![
-                "perspective-correct",
-                tuple(fragment.barycentrics) + whose(" of the whole")
-            ]),
-            Some(row!["linear depth", float(fragment.depth) + " m"]),
-            Some(row!["texture coordinate", tuple(fragment.uv.to_array())]),
-            fragment
-                .mip_level
-                .map(|level| row!["mip level", number(level)]),
-            Some(row![
-                "base colour, opacity",
-                swatch(tuple(fragment.base), fragment.base.into())
-            ]),
-            fragment
-                .normal
-                .map(|normal| row!["normal in view space", tuple(normal.to_array())]),
+                tuple(fragment.screen_barycentrics) + of_piece
+            ],
+            row![weights_name, tuple(fragment.barycentrics) + of_whole],
+            row![depth_name, depth_text(fragment.depth) + " m"],
+            row!["texture coordinate", tuple(fragment.uv.to_array())],
         ];
-        section.table(&[], rows.into_iter().flatten())
+        if let Some(level) = fragment.mip_level {
+            rows.push(row!["mip level", number(level)]);
+        }
+        let base = self.displayed(Vec3::from_slice(&fragment.base), fragment.base[3]);
+        rows.push(row![
+            "base colour, opacity",
+            swatch(tuple(fragment.base), base)
+        ]);
+        if let Some(normal) = fragment.normal {
+            rows.push(row!["normal in view space", tuple(normal.to_array())]);
+        }
+        section.table(&[], rows)
     }
 
-    /// Adds each light's share.
-    pub fn light(&self, section: Section, fragment: &FragmentTrace) -> Section {
-        let share = |light: Vec3| swatch(tuple(light.to_array()), light.into());
-        let lamps = fragment.lights.iter().enumerate().map(|(index, light)| {
-            let studio = || STUDIO_LAMPS[index % STUDIO_LAMPS.len()].into();
-            let name = light
-                .node
-                .map_or_else(studio, |node| object_name(self.scene, node));
+    /// Adds each light's contribution.
+    pub fn lighting(&self, section: Section, fragment: &FragmentTrace) -> Section {
+        let contribution = |rgb: Vec3| swatch(tuple(rgb.to_array()), self.displayed(rgb, 1.0));
+        let mut rows = Vec::new();
+        for (light, studio_name) in fragment
+            .lights
+            .iter()
+            .zip(STUDIO_LIGHT_NAMES.iter().cycle())
+        {
+            let name = match light.node {
+                Some(node) => object_name(self.scene, node),
+                None => studio_name.to_string(),
+            };
             let cosine = fragment
                 .normal
                 .map_or(0.0, |normal| normal.dot(light.to_light));
-            row![
+            rows.push(row![
                 name,
                 number(light.arriving.max_element()),
                 number(cosine),
-                share(light.reflected)
-            ]
-        });
+                contribution(light.reflected)
+            ]);
+        }
         let is_lit = fragment.normal.is_some();
-        let ambient = row![
+        rows.push(row![
             if is_lit { "ambient" } else { "unlit" },
             "",
             "",
-            share(fragment.ambient)
-        ];
-        let emitted = (fragment.emitted != Vec3::ZERO)
-            .then(|| row!["emitted", "", "", share(fragment.emitted)]);
-        let sum = row!["sum x opacity", "", "", premultiplied(fragment.colour)];
+            contribution(fragment.ambient)
+        ]);
+        if fragment.emitted != Vec3::ZERO {
+            rows.push(row!["emitted", "", "", contribution(fragment.emitted)]);
+        }
+        rows.push(row![
+            "sum x opacity",
+            "",
+            "",
+            self.premultiplied_cell(fragment.colour)
+        ]);
+
         let is_black = is_lit && fragment.colour[..3] == [0.0; 3] && fragment.base[..3] != [0.0; 3];
-        let has_lights = uses_studio(self.scene, self.settings)
-            || self.scene.nodes().any(|(_, node)| node.light.is_some());
+        let cause = if uses_studio_lights(self.scene, self.settings) || has_lights(self.scene) {
+            "no light reaches this side of it"
+        } else {
+            "the scene has no light"
+        };
         section
-            .table(
-                &["light", "arrives", "cosine", "adds"],
-                lamps.chain([ambient]).chain(emitted).chain([sum]),
-            )
-            .say_if(
-                is_black && !has_lights,
-                "It is black because the scene has no light.",
-            )
-            .say_if(
-                is_black && has_lights,
-                "It is black because no light reaches this side of it.",
-            )
+            .table(&["light", "incident", "cosine", "contribution"], rows)
+            .paragraph_if(is_black, format!("It is black because {cause}."))
     }
 
-    /// A section for each group of samples with the same steps, and one for the final colour.
+    /// A section for each group of samples with the same blend steps, and one for the final colour.
     pub fn blending(&self) -> Vec<Section> {
         let groups = grouped(&self.trace.samples, |a, b| {
-            (a.winner, &a.blends) == (b.winner, &b.blends)
+            a.winner == b.winner && a.blends == b.blends
         });
-        let of_group = |(sample, samples): &(&SampleTrace, Vec<usize>)| {
-            let start = row![
-                sample
-                    .winner
-                    .map_or("background".into(), |at| self.name(at)),
-                premultiplied(sample.start)
-            ];
-            let steps = sample.blends.iter().flat_map(|step| {
-                let layer = premultiplied(self.trace.fragments[step.fragment].colour);
-                [
-                    row![format!("then {}", self.name(step.fragment)), layer],
-                    row!["gives", premultiplied(step.result)],
-                ]
-            });
+        let order = breaks::blend_order(self.settings.broken);
+        let formula =
+            format!("Layers are blended {order}: result = layer + (1 - layer's alpha) * previous.");
+        let mut sections = Vec::new();
+        for (sample, indices) in &groups {
+            let mut rows = vec![row![
+                self.winner_name(sample.winner),
+                self.premultiplied_cell(sample.start)
+            ]];
+            for step in &sample.blends {
+                let layer = self.trace.fragments[step.fragment].colour;
+                rows.push(row![
+                    format!("layer {}", self.name(step.fragment)),
+                    self.premultiplied_cell(layer)
+                ]);
+                rows.push(row!["result", self.premultiplied_cell(step.result)]);
+            }
             let title = if groups.len() == 1 {
                 "Blending".into()
             } else {
-                format!("Blending at {}", samples_in_words(samples))
+                format!("Blending at {}", sample_list(indices))
             };
-            Section::new(title)
-                .say_if(
-                    !sample.blends.is_empty(),
-                    "From back to front, each step gives layer + (1 - layer's alpha) * what was there.",
-                )
-                .table(&[], [start].into_iter().chain(steps))
-        };
+            sections.push(
+                Section::new(title)
+                    .paragraph_if(!sample.blends.is_empty(), &formula)
+                    .table(&[], rows),
+            );
+        }
+        sections.push(self.final_colour());
+        sections
+    }
+
+    fn final_colour(&self) -> Section {
         let PixelTrace {
             resolved,
             encoded,
             rgba,
             ..
         } = *self.trace;
-        let codes = |codes: [u8; 4]| Cell {
-            text: tuple(codes),
-            swatch: Some(codes),
+        let srgb8_cell = |rgba: [u8; 4]| Cell {
+            text: tuple(rgba),
+            swatch: Some(rgba),
         };
-        let change = if self.settings.look.shows_materials() {
-            "under the overlays"
+        let mut rows = vec![row![
+            "mean of the samples",
+            self.premultiplied_cell(resolved)
+        ]];
+        if encoded != rgba {
+            let difference = if self.settings.look.shows_materials() {
+                "before overlays"
+            } else {
+                "with lit shading"
+            };
+            rows.push(row![format!("in sRGB, {difference}"), srgb8_cell(encoded)]);
+        }
+        rows.push(row!["rgba, in sRGB", srgb8_cell(rgba)]);
+        Section::new("Colour").table(&[], rows)
+    }
+
+    fn premultiplied_cell(&self, colour: [f32; 4]) -> Cell {
+        swatch(tuple(colour), self.unpremultiplied(colour))
+    }
+
+    /// Converts a premultiplied colour of the trace for display. Additive light has an alpha of 0, and is shown opaque.
+    pub fn unpremultiplied(&self, [r, g, b, alpha]: [f32; 4]) -> Colour {
+        let rgb = Vec3::new(r, g, b);
+        if alpha > 0.0 {
+            self.displayed(rgb / alpha, alpha)
         } else {
-            "with materials"
+            self.displayed(rgb, rgb.max_element().ceil())
+        }
+    }
+
+    /// The colour that these values of the trace give in the picture.
+    fn displayed(&self, rgb: Vec3, alpha: f32) -> Colour {
+        let is_srgb = self.is_off(Break::LinearLight) && self.trace.view.is_some();
+        let colour = if is_srgb {
+            Colour::srgb(rgb.x, rgb.y, rgb.z)
+        } else {
+            Colour::from(rgb)
         };
-        let rows = [
-            Some(row!["mean of the samples", premultiplied(resolved)]),
-            (encoded != rgba).then(|| row![format!("in sRGB, {change}"), codes(encoded)]),
-            Some(row!["rgba, in sRGB", codes(rgba)]),
-        ];
-        groups
-            .iter()
-            .map(of_group)
-            .chain([Section::new("Colour").table(&[], rows.into_iter().flatten())])
-            .collect()
+        colour.with_alpha(alpha)
     }
 }
 
-fn fate_in_words(fate: Fate, fragment: &FragmentTrace) -> String {
-    match fate {
-        Fate::Missed => "outside its edges",
-        Fate::Culled if fragment.front_facing => "culled as a front face",
-        Fate::Culled => "culled as a back face",
-        Fate::Clipped => "clipped by the near or far plane",
-        Fate::FailedAlphaTest => "failed the alpha test",
-        Fate::LostDepthTest { to } => return format!("lost the depth test to #{}", to + 1),
-        Fate::OnEdge => "exactly on an edge, so not covered",
-        Fate::Overwritten { by } => return format!("overwritten by #{}", by + 1),
-        Fate::Won => "won",
-        Fate::Blended => "blended",
-    }
-    .into()
-}
-
-/// Each distinct item, with the places of all that are like it.
-fn grouped<T>(items: &[T], alike: impl Fn(&T, &T) -> bool) -> Vec<(&T, Vec<usize>)> {
+/// Each distinct item, with the indices of all the items that are equal to it.
+fn grouped<T>(items: &[T], are_equal: impl Fn(&T, &T) -> bool) -> Vec<(&T, Vec<usize>)> {
     let mut groups: Vec<(&T, Vec<usize>)> = Vec::new();
     for (index, item) in items.iter().enumerate() {
-        match groups.iter_mut().find(|group| alike(group.0, item)) {
-            Some(group) => group.1.push(index),
+        match groups.iter_mut().find(|(first, _)| are_equal(first, item)) {
+            Some((_, indices)) => indices.push(index),
             None => groups.push((item, vec![index])),
         }
     }
     groups
 }
 
-fn samples_in_words(samples: &[usize]) -> String {
+/// `sample 2`, or `samples 0, 3`.
+fn sample_list(samples: &[usize]) -> String {
+    let noun = if samples.len() == 1 {
+        "sample"
+    } else {
+        "samples"
+    };
     let numbers: Vec<_> = samples.iter().map(usize::to_string).collect();
-    format!(
-        "sample{} {}",
-        if samples.len() == 1 { "" } else { "s" },
-        numbers.join(", ")
-    )
+    format!("{noun} {}", numbers.join(", "))
 }
 
 fn swatch(text: String, colour: Colour) -> Cell {
@@ -381,25 +418,11 @@ fn swatch(text: String, colour: Colour) -> Cell {
     }
 }
 
-fn premultiplied(colour: [f32; 4]) -> Cell {
-    swatch(tuple(colour), straight(colour))
-}
-
-/// A premultiplied colour, to show. Added light has no alpha, and shows as solid.
-pub(super) fn straight([r, g, b, a]: [f32; 4]) -> Colour {
-    let light = Vec3::new(r, g, b);
-    if a > 0.0 {
-        Colour::from(light / a).with_alpha(a)
-    } else {
-        Colour::from(light).with_alpha(light.max_element().ceil())
-    }
-}
-
-/// A depth is NaN where a triangle misses.
-fn float(value: f32) -> String {
-    if value.is_nan() {
+/// A trace holds NaN where there is no depth.
+fn depth_text(depth: f32) -> String {
+    if depth.is_nan() {
         "-".into()
     } else {
-        number(value)
+        number(depth)
     }
 }

@@ -184,7 +184,9 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
     ) {
         (_, Some(true)) => return Err(context.invalid(end, "the file is cut off within a facet")),
         (None, None) => {
-            return Err(context.invalid("", "this is not an STL file: it has no solid and no facet"));
+            return Err(
+                context.invalid("", "this is not an STL file: it has no solid and no facet")
+            );
         }
         (Some(true), _) => context.warn(
             end,

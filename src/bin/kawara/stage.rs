@@ -287,7 +287,8 @@ impl Stage {
                     place(views, index)
                 ));
             }
-            if shown.surface && explain::is_burnt_out(renderer, &self.scene, view, &self.settings)?
+            if shown.surface
+                && explain::is_overexposed(renderer, &self.scene, view, &self.settings)?
             {
                 let place = place(views, index);
                 faults.push(format!(

@@ -1,4 +1,4 @@
-// Without this script the page is all the steps, one under another. With it, the address names the one that shows.
+// Without this script the page shows all the steps. With it, the URL fragment selects one.
 "use strict";
 const steps = [...document.querySelectorAll("main > section")];
 const links = [...document.querySelectorAll("nav a")];
@@ -28,7 +28,9 @@ next.addEventListener("click", () => go(current() + 1));
 addEventListener("hashchange", show);
 addEventListener("keydown", (event) => {
   // Page Up and Page Down are what a presenter's clicker sends.
-  const [before, after, last] = [current() - 1, current() + 1, steps.length - 1];
+  const before = current() - 1;
+  const after = current() + 1;
+  const last = steps.length - 1;
   const index = { ArrowLeft: before, PageUp: before, ArrowRight: after, PageDown: after, Home: 0, End: last }[event.key];
   if (index !== undefined && !(event.altKey || event.ctrlKey || event.metaKey)) {
     event.preventDefault();

@@ -1,13 +1,13 @@
-//! A lesson as one HTML page that needs no other file. Every word passes through [`text`].
+//! A lesson as one HTML page that needs no other file. All text passes through [`escape`].
 
 use super::{Lesson, Step};
-use crate::explain::sheet::{Block, Cell, Section, number};
+use crate::explain::document::{Block, Cell, Section, number};
 use crate::output::{self, Escaped, Format};
 use base64::Engine;
 use rayon::prelude::*;
 use std::io::{self, Write};
 
-/// Nothing may be fetched.
+/// The Content Security Policy: the page may fetch nothing.
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
@@ -17,7 +17,8 @@ impl Lesson {
     /// # Errors
     /// If `out` fails.
     pub fn write_html(&self, title: &str, mut out: impl Write) -> io::Result<()> {
-        let (title, subject) = (text(title), text(&self.subject));
+        let title = escape(title);
+        let subject = escape(&self.subject);
         let link = |step: &Step| format!("<a href=\"#{0}\">{0}</a>", step.name);
         let links: String = self.steps.iter().map(link).collect();
         let steps = self
@@ -25,7 +26,8 @@ impl Lesson {
             .par_iter()
             .map(step)
             .collect::<io::Result<String>>()?;
-        let (style, script) = (include_str!("page.css"), include_str!("page.js"));
+        let style = include_str!("page.css");
+        let script = include_str!("page.js");
         write!(
             out,
             r#"<!DOCTYPE html>
@@ -58,8 +60,8 @@ fn step(step: &Step) -> io::Result<String> {
     let mut webp = Vec::new();
     output::encode(&step.picture, Format::WebP, &mut webp)?;
     let webp = base64::engine::general_purpose::STANDARD.encode(webp);
-    let (name, source) = (step.name, step.source);
-    let [title, idea, caption] = [step.title, step.idea, &step.caption].map(text);
+    let Step { name, source, .. } = step;
+    let [title, idea, caption] = [step.title, &step.idea, &step.caption].map(escape);
     let numbers: String = step.numbers.sections.iter().map(section).collect();
     Ok(format!(
         r#"
@@ -72,16 +74,16 @@ fn step(step: &Step) -> io::Result<String> {
 }
 
 fn section(section: &Section) -> String {
-    element("h3", &text(&section.title)) + &section.blocks.iter().map(block).collect::<String>()
+    element("h3", &escape(&section.title)) + &section.blocks.iter().map(block).collect::<String>()
 }
 
 fn block(block: &Block) -> String {
     match block {
-        Block::Sentence(sentence) => element("p", &text(sentence)),
+        Block::Paragraph(paragraph) => element("p", &escape(paragraph)),
         Block::Table { header, rows } => {
             let header: String = header
                 .iter()
-                .map(|name| element("th", &text(name)))
+                .map(|name| element("th", &escape(name)))
                 .collect();
             let rows = rows
                 .iter()
@@ -102,7 +104,7 @@ fn block(block: &Block) -> String {
                     .iter()
                     .map(|numbers| element("tr", &row(numbers)))
                     .collect();
-                element("table", &(element("caption", &text(name)) + &rows))
+                element("table", &(element("caption", &escape(name)) + &rows))
             });
             format!("<div class=\"product\">{matrix}<b>&times;</b>{input}<b>=</b>{output}</div>")
         }
@@ -116,11 +118,11 @@ fn cell(cell: &Cell) -> String {
             u32::from_be_bytes(rgba)
         )
     });
-    element("td", &(swatch.unwrap_or_default() + &text(&cell.text)))
+    element("td", &(swatch.unwrap_or_default() + &escape(&cell.text)))
 }
 
-fn text(words: &str) -> String {
-    Escaped(words).to_string()
+fn escape(text: &str) -> String {
+    Escaped(text).to_string()
 }
 
 fn element(tag: &str, html: &str) -> String {

@@ -14,7 +14,9 @@ use crate::pipeline::screen::Pass;
 use crate::pipeline::threads::Buffers;
 use crate::pipeline::tiles::{MAX_TILE, Tile};
 use crate::pipeline::worker::Worker;
-use crate::pipeline::{Break, Cull, RenderError, Renderer, Samples, Settings, draw_tile, prepare_frame};
+use crate::pipeline::{
+    Break, Cull, RenderError, Renderer, Samples, Settings, draw_tile, prepare_frame,
+};
 use crate::scene::{Camera, Scene, View};
 use crate::shading::{Illumination, Lights};
 use fearless_simd::dispatch;
@@ -72,7 +74,11 @@ impl Renderer {
             cull: Cull::None,
             shadows: false,
             look: crate::pipeline::Look::Unlit,
-            broken: settings.broken.iter().filter(|&part| part != Break::FillRule).collect(),
+            broken: settings
+                .broken
+                .iter()
+                .filter(|&part| part != Break::FillRule)
+                .collect(),
             ..settings
         };
         let near = view.camera.near.filter(|&near| near < 0.0);
@@ -338,21 +344,33 @@ impl Tracer<'_> {
         let (number, handfuls) = &found.alone(self.real);
         let batch = draw.batch(*number, handfuls);
         let covers_by_rule = |piece: &SnappedTriangle, sample: usize| {
-            SnappedTriangle { fill_rule: true, ..*piece }.covers(position(sample))
+            SnappedTriangle {
+                fill_rule: true,
+                ..*piece
+            }
+            .covers(position(sample))
         };
         let mut shape = Shape::of(batch.positions(), found.lane, draw, &self.real.screen);
         let on_edge: [bool; SAMPLES] = std::array::from_fn(|sample| {
             self.is_off(Break::FillRule)
                 && unculled[sample].is_none()
-                && shape.pieces.iter().any(|piece| covers_by_rule(piece, sample))
+                && shape
+                    .pieces
+                    .iter()
+                    .any(|piece| covers_by_rule(piece, sample))
         });
         if unculled.iter().all(Option::is_none) && !on_edge.contains(&true) {
             shape = Shape::of(batch.positions(), found.lane, draw, &self.open.screen);
         }
-        let covers_any = |piece: &&SnappedTriangle| (0..SAMPLES).any(|sample| covers_by_rule(piece, sample));
+        let covers_any =
+            |piece: &&SnappedTriangle| (0..SAMPLES).any(|sample| covers_by_rule(piece, sample));
         let snapped = SnappedTriangle {
             fill_rule: !self.is_off(Break::FillRule),
-            ..*shape.pieces.iter().find(covers_any).or(shape.pieces.first())?
+            ..*shape
+                .pieces
+                .iter()
+                .find(covers_any)
+                .or(shape.pieces.first())?
         };
         // Without the depth test, the buffer holds a triangle's order in the scene, which is not a depth.
         let has_depth = !self.is_off(Break::DepthTest);
@@ -425,7 +443,9 @@ impl Tracer<'_> {
         if self.is_off(Break::PerspectiveCorrection) && self.real.screen.projection.perspective {
             // 1/w is linear on screen, and w is the view-space z.
             let terms = snapped.corners.iter().zip(fragment.screen_barycentrics);
-            let inv_w: f64 = terms.map(|(vertex, weight)| weight * f64::from(vertex.stored_depth)).sum();
+            let inv_w: f64 = terms
+                .map(|(vertex, weight)| weight * f64::from(vertex.stored_depth))
+                .sum();
             fragment.view_z = inv_w.recip() as f32;
         }
 

@@ -143,7 +143,7 @@ fn odd_frames_are_written_and_explained_or_refused() {
         let [pixel, figures] =
             [[10, 9], [32, 20]].map(|pair| pair.map(|count| odd.or(count, &COUNTS)));
         let answers = [
-            explainer.survey(renderer),
+            explainer.overview(renderer),
             explainer.pixel(renderer, pixel),
             explainer.point(renderer, odd.point([1.0, 0.0, 2.0])),
             explainer.vertex(renderer, &odd.address()),
@@ -166,7 +166,7 @@ fn odd_frames_are_written_and_explained_or_refused() {
         };
         lessons += usize::from(explainer.lesson(renderer, &subject, figures).is_ok());
         for view in views {
-            explain::is_burnt_out(renderer, scene, view, settings).ok();
+            explain::is_overexposed(renderer, scene, view, settings).ok();
             explain::outside_view(renderer, scene, view, settings, figures).ok();
         }
     }

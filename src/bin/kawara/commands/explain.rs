@@ -112,7 +112,7 @@ impl Explain {
             (_, Some(point), ..) => explainer.point(renderer, point),
             (.., Some(triangle), _) => explainer.triangle(renderer, &triangle),
             (.., Some(pixel)) => explainer.pixel(renderer, pixel),
-            _ => explainer.survey(renderer),
+            _ => explainer.overview(renderer),
         }?;
         let text = explanation.sheet.to_string();
         terminal::print(json, &explanation.json, || text.lines())?;

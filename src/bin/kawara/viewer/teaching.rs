@@ -105,6 +105,7 @@ pub fn history(stage: &Stage, pointer: DVec2) -> Result<Option<History>> {
         .collect();
     let fates = in_full
         .iter()
+        .skip_while(|line| !line.starts_with("Pixel "))
         .take_while(|line| !line.is_empty())
         .take(LABEL_LINES)
         .cloned();

@@ -68,7 +68,7 @@ fn a_pixels_history_ends_in_the_rendered_pixel_in_every_gallery_scene() {
 }
 
 /// Works out the pixel again from the steps that are given, and returns how many of those were blends.
-fn check_arithmetic(pixel: &Value) -> usize {
+pub(super) fn check_arithmetic(pixel: &Value) -> usize {
     let (samples, mut sum, mut blends) = (pixel["samples"].as_array().unwrap(), [0.0; 4], 0);
     for sample in samples {
         let mut colour = numbers(&sample["start"]);

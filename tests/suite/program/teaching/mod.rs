@@ -3,6 +3,7 @@
 mod breaks;
 mod course;
 mod explain;
+mod explain_broken;
 mod lesson;
 mod mistakes;
 

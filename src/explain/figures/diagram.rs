@@ -1,4 +1,4 @@
-//! Lines, dots and labels for diagrams. All are a scene's own overlays and meshes, so the renderer draws them.
+//! Lines, dots and labels for diagrams. They are ordinary overlays and meshes, so the renderer draws them.
 
 use crate::colour::Colour;
 use crate::math::{Axes, Bounds, DMat3, DVec2, DVec3, HeadingPitchBank, Lens, Span, Transform};
@@ -9,44 +9,43 @@ use crate::scene::{
 use crate::shading::Shading;
 use std::sync::{Arc, LazyLock};
 
-/// An sRGB colour as `0xRRGGBB`.
+/// A colour of the diagrams' palette, in sRGB as `0xRRGGBB`.
 #[derive(Clone, Copy)]
-pub struct Ink(u32);
+pub struct Palette(u32);
 
-impl Ink {
-    pub const PAPER: Self = Self(0x1b2130);
+impl Palette {
+    pub const BACKGROUND: Self = Self(0x1b2130);
     pub const DARK: Self = Self(0x10141d);
-    pub const PALE: Self = Self(0xf1f4fa);
+    pub const LIGHT: Self = Self(0xf1f4fa);
 
     /// The triangle that is followed.
-    pub const MARK: Self = Self(0xffc83d);
-    /// What is cut away.
-    pub const CUT: Self = Self(0xff6b81);
+    pub const TRIANGLE: Self = Self(0xffc83d);
+    /// What clipping removes.
+    pub const CLIPPED: Self = Self(0xff6b81);
     pub const CAMERA: Self = Self(0x6fdcff);
     const AXES: [Self; 3] = [Self(0xff6b6b), Self(0x5fe08a), Self(0x7aa5ff)];
 
-    pub fn solid(self) -> Colour {
+    pub fn colour(self) -> Colour {
         let [_, r, g, b] = self.0.to_be_bytes().map(|code| f32::from(code) / 255.0);
         Colour::srgb(r, g, b)
     }
 }
 
 /// A scene to draw on, and the size of its picture. Widths and sizes are for a picture 800 pixels high.
-pub struct Sketch {
+pub struct Diagram {
     pub scene: Scene,
     pub settings: Settings,
 }
 
-impl Sketch {
-    /// `scene` without its own overlays, under lights that show any scene.
-    pub fn of(mut scene: Scene, [width, height]: [u32; 2]) -> Self {
+impl Diagram {
+    /// `scene` without its own overlays, under the studio lights.
+    pub fn new(mut scene: Scene, [width, height]: [u32; 2]) -> Self {
         scene.overlays.clear();
-        let (background, lights) = (Ink::PAPER.solid(), LightChoice::Studio);
         Self {
             scene,
             settings: Settings {
-                background,
-                lights,
+                background: Palette::BACKGROUND.colour(),
+                lights: LightChoice::Studio,
                 samples: Samples::Eight,
                 ..Settings::new(width, height)
             },
@@ -54,14 +53,14 @@ impl Sketch {
     }
 
     pub fn blank(size: [u32; 2]) -> Self {
-        Self::of(Scene::new(), size)
+        Self::new(Scene::new(), size)
     }
 
     pub fn size(&self) -> DVec2 {
         DVec2::new(self.settings.width.into(), self.settings.height.into())
     }
 
-    /// Small pictures get marks that are larger in proportion, so that they stay legible.
+    /// Scales a length to the picture's height. The scale has a minimum, so that small pictures stay legible.
     fn scaled(&self, pixels: f64) -> f64 {
         pixels * (self.size().y / 800.0).max(0.62)
     }
@@ -77,42 +76,45 @@ impl Sketch {
         ));
     }
 
-    /// A closed line, with a dark border that shows against any picture.
-    pub fn outline(&mut self, corners: &[Place], ink: Ink) {
-        for (width, colour) in [(8.0, Ink::DARK.solid().with_alpha(0.8)), (4.0, ink.solid())] {
-            for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+    /// A closed polyline, with a dark border that is visible against any picture.
+    pub fn outline(&mut self, vertices: &[Place], colour: Palette) {
+        for (width, colour) in [
+            (8.0, Palette::DARK.colour().with_alpha(0.8)),
+            (4.0, colour.colour()),
+        ] {
+            for (&from, &to) in vertices.iter().zip(vertices.iter().cycle().skip(1)) {
                 self.line(from, to, width, colour);
             }
         }
     }
 
-    /// The triangle that is followed, or what is left of it, with a name outside each corner that has one.
-    pub fn polygon(&mut self, corners: &[DVec2], names: &[impl AsRef<str>]) {
-        let middle = corners.iter().sum::<DVec2>() / corners.len() as f64;
+    /// The triangle that is followed, or its clipped polygon, with a label outside each vertex that has a name.
+    pub fn polygon(&mut self, vertices: &[DVec2], names: &[impl AsRef<str>]) {
+        let centroid = vertices.iter().sum::<DVec2>() / vertices.len() as f64;
         self.outline(
-            &corners
+            &vertices
                 .iter()
                 .copied()
                 .map(Place::pixel)
                 .collect::<Vec<_>>(),
-            Ink::MARK,
+            Palette::TRIANGLE,
         );
-        for (&corner, name) in corners
+        for (&vertex, name) in vertices
             .iter()
             .zip(names)
             .filter(|(_, name)| !name.as_ref().is_empty())
         {
-            self.dot(Place::pixel(corner), 12.0, Ink::MARK);
+            self.dot(Place::pixel(vertex), 12.0, Palette::TRIANGLE);
             self.label(
-                Place::pixel(corner),
-                (corner - middle).normalize_or(DVec2::NEG_Y),
+                Place::pixel(vertex),
+                (vertex - centroid).normalize_or(DVec2::NEG_Y),
                 name.as_ref(),
-                Ink::MARK,
+                Palette::TRIANGLE,
             );
         }
     }
 
-    pub fn dot(&mut self, place: Place, diameter: f64, ink: Ink) {
+    pub fn dot(&mut self, place: Place, diameter: f64, colour: Palette) {
         static DISC: LazyLock<Arc<Picture>> = LazyLock::new(|| {
             let is_inside =
                 |x: u32, y: u32| (DVec2::new(x.into(), y.into()) - 31.5).length() < 32.0;
@@ -124,7 +126,7 @@ impl Sketch {
         let figure = Figure::Image {
             image: DISC.clone(),
             size,
-            tint: ink.solid(),
+            tint: colour.colour(),
         };
         self.scene.overlays.push(Overlay {
             place,
@@ -133,24 +135,22 @@ impl Sketch {
         });
     }
 
-    /// Words beside `place`, on the side that `towards` points to on screen.
+    /// Text beside `place`, on the side that `towards` points to on screen.
     pub fn label(
         &mut self,
         place: Place,
         towards: impl Into<DVec2>,
-        words: impl Into<String>,
-        ink: Ink,
+        text: impl Into<String>,
+        colour: Palette,
     ) {
         let towards = towards.into();
         let side = towards / towards.abs().max_element().max(1e-9);
-        let (size, padding) = (self.scaled(27.0) as f32, self.scaled(4.0) as f32);
-        let background = Ink::DARK.solid().with_alpha(0.96);
         let text = Text {
-            size,
-            padding,
-            colour: ink.solid(),
-            background,
-            ..Text::new(words)
+            size: self.scaled(27.0) as f32,
+            padding: self.scaled(4.0) as f32,
+            colour: colour.colour(),
+            background: Palette::DARK.colour().with_alpha(0.96),
+            ..Text::new(text)
         };
         let place = place.moved(side * self.scaled(10.0));
         self.scene.overlays.push(Overlay {
@@ -160,7 +160,14 @@ impl Sketch {
         });
     }
 
-    pub fn paste(&mut self, picture: Picture, corner: DVec2, size: DVec2) {
+    pub fn rectangle(&mut self, top_left: DVec2, size: DVec2, colour: Colour) {
+        let figure = Figure::Rectangle { size, colour };
+        self.scene
+            .overlays
+            .push(Overlay::new(Place::pixel(top_left), figure));
+    }
+
+    pub fn paste(&mut self, picture: Picture, top_left: DVec2, size: DVec2) {
         let figure = Figure::Image {
             image: Arc::new(picture),
             size: Some(size),
@@ -168,30 +175,32 @@ impl Sketch {
         };
         self.scene
             .overlays
-            .push(Overlay::new(Place::pixel(corner), figure));
+            .push(Overlay::new(Place::pixel(top_left), figure));
     }
 
     /// The three axes of the scene's space, from its origin.
     pub fn axes(&mut self, length: f64, camera: &Camera) {
-        for ((axis, name), ink) in DVec3::AXES.into_iter().zip(["x", "y", "z"]).zip(Ink::AXES) {
-            let (tip, seen) = (
-                Place::world(axis * length),
-                camera.view_from_world().transform_vector3(axis),
-            );
-            self.line(Place::world(DVec3::ZERO), tip, 3.5, ink.solid());
-            self.label(tip, [seen.x, -seen.y], name, ink);
+        for ((axis, name), colour) in DVec3::AXES
+            .into_iter()
+            .zip(["x", "y", "z"])
+            .zip(Palette::AXES)
+        {
+            let tip = Place::world(axis * length);
+            let in_view_space = camera.view_from_world().transform_vector3(axis);
+            self.line(Place::world(DVec3::ZERO), tip, 3.5, colour.colour());
+            self.label(tip, [in_view_space.x, -in_view_space.y], name, colour);
         }
     }
 
-    /// Lines in space, each between two of `ends`, which the scene can hide.
-    pub fn wires(&mut self, ends: &[DVec3], width: f64, colour: Colour) {
+    /// Depth-tested line segments in 3D. Each pair of `ends` is one segment.
+    pub fn segments(&mut self, ends: &[DVec3], width: f64, colour: Colour) {
         self.add_mesh(Topology::Lines, ends, width, colour);
     }
 
-    /// A flat convex polygon in space.
-    pub fn face(&mut self, corners: &[DVec3], colour: Colour) {
-        let fan: Vec<_> = (2..corners.len())
-            .flat_map(|last| [0, last - 1, last].map(|at| corners[at]))
+    /// A flat convex polygon in 3D.
+    pub fn face(&mut self, vertices: &[DVec3], colour: Colour) {
+        let fan: Vec<_> = (2..vertices.len())
+            .flat_map(|last| [0, last - 1, last].map(|index| vertices[index]))
             .collect();
         self.add_mesh(Topology::Triangles, &fan, 0.0, colour);
     }
@@ -221,31 +230,31 @@ impl Sketch {
         }
     }
 
-    /// A camera with parallel rays that looks along `side` and has all `points` in its picture.
-    /// It cuts away what is well in front of them, such as a roof.
-    pub fn onlooker(&self, side: DMat3, points: impl IntoIterator<Item = DVec3>) -> Camera {
-        let seen: Bounds = points
+    /// An orthographic camera with this orientation that has all `points` in its picture.
+    /// Its near plane removes what is well in front of them, such as a roof.
+    pub fn observer(&self, orientation: DMat3, points: impl IntoIterator<Item = DVec3>) -> Camera {
+        let bounds: Bounds = points
             .into_iter()
-            .map(|point| side.transpose() * point)
+            .map(|point| orientation.transpose() * point)
             .collect();
-        let seen = if seen.is_empty() {
+        let bounds = if bounds.is_empty() {
             Bounds {
                 min: DVec3::NEG_ONE,
                 max: DVec3::ONE,
             }
         } else {
-            seen
+            bounds
         };
-        let height = seen
+        let height = bounds
             .size()
             .y
-            .max(seen.size().x / self.settings.picture().aspect())
+            .max(bounds.size().x / self.settings.picture().aspect())
             / 0.86;
         let height = if height > 1e-12 { height } else { 1.0 };
-        // It stands far back, so that no label's point is behind it.
-        let eye = side * seen.centre().with_z(seen.min.z - 100.0 * height);
+        // The eye is far back, so that no label's anchor is behind it.
+        let eye = orientation * bounds.centre().with_z(bounds.min.z - 100.0 * height);
         Camera {
-            world_from_view: Transform::from_mat3_translation(side, eye),
+            world_from_view: Transform::from_mat3_translation(orientation, eye),
             lens: Lens::Orthographic(Span::Vertical(height)),
             near: Some(99.0 * height),
             far: None,
@@ -257,8 +266,8 @@ impl Sketch {
     }
 }
 
-/// The axes of a camera that is turned by so many degrees from a world's forward.
-pub fn side(axes: Axes, heading: f64, pitch: f64) -> DMat3 {
+/// The orientation of a camera with this heading and pitch, in degrees from the world's forward axis.
+pub fn orientation(axes: Axes, heading: f64, pitch: f64) -> DMat3 {
     axes.world_from_upright()
         * DMat3::from_quat(HeadingPitchBank::from_degrees(heading, pitch, 0.0).into())
 }

@@ -1,14 +1,14 @@
-//! Sentences, tables and matrix products: what an explanation is made of, before it is set as text or as a page.
+//! The structure of an explanation (paragraphs, tables and matrix products), and its layout as plain text.
 
 use crate::math::Transform;
 use std::fmt::{self, Display};
 
-/// The width that sentences are broken to.
-const COLUMNS: usize = 100;
+/// The line length that paragraphs are wrapped to.
+const WRAP_WIDTH: usize = 100;
 
-/// An explanation in titled sections. It displays as plain text in which no name can break a line.
+/// An explanation in titled sections. It displays as plain text, with control characters in names escaped.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sheet {
+pub struct Document {
     pub(super) sections: Vec<Section>,
 }
 
@@ -20,7 +20,7 @@ pub(super) struct Section {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Block {
-    Sentence(String),
+    Paragraph(String),
     /// The header may be empty.
     Table {
         header: Vec<String>,
@@ -33,7 +33,7 @@ pub(super) enum Block {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Cell {
     pub text: String,
-    /// A colour to show beside the text, where colours can be shown.
+    /// A colour to show beside the text, on the lesson page.
     pub swatch: Option<[u8; 4]>,
 }
 
@@ -46,9 +46,9 @@ impl<T: Into<String>> From<T> for Cell {
     }
 }
 
-/// A row of cells from anything that makes one.
+/// A table row, from values that convert to [`Cell`].
 macro_rules! row {
-    ($($cell:expr),* $(,)?) => { vec![$($crate::explain::sheet::Cell::from($cell)),*] };
+    ($($cell:expr),* $(,)?) => { vec![$($crate::explain::document::Cell::from($cell)),*] };
 }
 pub(super) use row;
 
@@ -60,13 +60,17 @@ impl Section {
         }
     }
 
-    pub fn say(mut self, sentence: impl Into<String>) -> Self {
-        self.blocks.push(Block::Sentence(sentence.into()));
+    pub fn paragraph(mut self, text: impl Into<String>) -> Self {
+        self.blocks.push(Block::Paragraph(text.into()));
         self
     }
 
-    pub fn say_if(self, condition: bool, sentence: impl Into<String>) -> Self {
-        if condition { self.say(sentence) } else { self }
+    pub fn paragraph_if(self, condition: bool, text: impl Into<String>) -> Self {
+        if condition {
+            self.paragraph(text)
+        } else {
+            self
+        }
     }
 
     /// Adds a table, unless it has no rows.
@@ -81,7 +85,7 @@ impl Section {
         self
     }
 
-    /// Adds the matrix `TO_from_FROM`, times a point of the one space, and the point that this gives in the other.
+    /// Adds `TO_from_FROM * input = output`, with the input as a homogeneous point (x, y, z, 1).
     pub fn product(
         mut self,
         [to, from]: [&str; 2],
@@ -137,15 +141,13 @@ pub(super) fn tuple(values: impl IntoIterator<Item = impl Into<f64>>) -> String 
     )
 }
 
-impl Display for Sheet {
+impl Display for Document {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (index, section) in self.sections.iter().enumerate() {
-            writeln!(
-                out,
-                "{}{}",
-                if index == 0 { "" } else { "\n" },
-                section.title
-            )?;
+            if index > 0 {
+                writeln!(out)?;
+            }
+            writeln!(out, "{}", section.title)?;
             for line in section.blocks.iter().flat_map(Block::lines) {
                 writeln!(out, "  {}", line.trim_end())?;
             }
@@ -157,36 +159,34 @@ impl Display for Sheet {
 impl Block {
     fn lines(&self) -> Vec<String> {
         match self {
-            Self::Sentence(sentence) => textwrap::wrap(sentence, COLUMNS)
+            Self::Paragraph(text) => textwrap::wrap(text, WRAP_WIDTH)
                 .into_iter()
                 .map(Into::into)
                 .collect(),
             Self::Table { header, rows } => {
-                let rows = rows
-                    .iter()
-                    .map(|row| row.iter().map(|cell| cell.text.clone()).collect());
-                let rows: Vec<_> = [header.clone()]
-                    .into_iter()
-                    .chain(rows)
-                    .filter(|row| !row.is_empty())
-                    .collect();
-                aligned(&rows, "   ", |text, width| format!("{text:<width$}"))
+                let mut table = Vec::new();
+                if !header.is_empty() {
+                    table.push(header.clone());
+                }
+                for row in rows {
+                    table.push(row.iter().map(|cell| cell.text.clone()).collect());
+                }
+                aligned(&table, "   ", pad_right)
             }
             Self::Product(terms) => {
                 let columns = terms
                     .each_ref()
                     .map(|(name, matrix)| [vec![name.clone()], bracketed(matrix)].concat());
-                let rows = (0..columns[1].len()).map(|row| {
-                    let [matrix, input, output] =
-                        columns.each_ref().map(|lines| lines.get(row).cloned());
-                    let [times, equals] = ["*", "="].map(|sign| (row == 2).then(|| sign.into()));
-                    [matrix, times, input, equals, output]
-                        .map(Option::unwrap_or_default)
-                        .into()
-                });
-                aligned(&rows.collect::<Vec<_>>(), " ", |text, width| {
-                    format!("{text:<width$}")
-                })
+                let mut table = Vec::new();
+                // The input vector is the tallest term.
+                for row in 0..columns[1].len() {
+                    let [matrix, input, output] = columns
+                        .each_ref()
+                        .map(|lines| lines.get(row).cloned().unwrap_or_default());
+                    let [times, equals] = if row == 2 { ["*", "="] } else { [""; 2] };
+                    table.push(vec![matrix, times.into(), input, equals.into(), output]);
+                }
+                aligned(&table, " ", pad_right)
             }
         }
     }
@@ -197,26 +197,36 @@ fn bracketed(matrix: &[Vec<f64>]) -> Vec<String> {
         .iter()
         .map(|row| row.iter().copied().map(number).collect())
         .collect();
-    aligned(&rows, "  ", |text, width| format!("{text:>width$}"))
+    aligned(&rows, "  ", pad_left)
         .iter()
         .map(|row| format!("| {row} |"))
         .collect()
 }
 
-/// Each row on a line, with each cell padded to the width of its column.
+fn pad_left(text: &str, width: usize) -> String {
+    format!("{text:>width$}")
+}
+
+fn pad_right(text: &str, width: usize) -> String {
+    format!("{text:<width$}")
+}
+
+/// A line for each row, with each cell padded to the width of its column.
 fn aligned(rows: &[Vec<String>], gap: &str, pad: fn(&str, usize) -> String) -> Vec<String> {
-    let width = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|text: &String| text.chars().count())
-            .max()
-    };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        row.iter()
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in rows {
+        for (width, text) in widths.iter_mut().zip(row) {
+            *width = text.chars().count().max(*width);
+        }
+    }
+    let mut lines = Vec::new();
+    for row in rows {
+        let cells: Vec<_> = row
+            .iter()
             .zip(&widths)
             .map(|(text, &width)| pad(text, width))
-            .collect::<Vec<_>>()
-    };
-    rows.iter().map(|row| line(row).join(gap)).collect()
+            .collect();
+        lines.push(cells.join(gap));
+    }
+    lines
 }
