@@ -61,6 +61,9 @@ pub mod explain;
 #[cfg(feature = "output")]
 pub mod compare;
 
+#[cfg(all(feature = "import", feature = "output"))]
+mod discovery;
+
 #[cfg(feature = "output")]
 pub mod golden;
 

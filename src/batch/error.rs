@@ -1,4 +1,4 @@
-//! What can go wrong, for one model and for all.
+//! The errors of one model, and of a whole batch.
 
 use crate::output::OutputError;
 use std::io;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// Why one model has no picture.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-/// Why a whole batch could not go on.
+/// Why a whole batch had to stop.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
@@ -20,6 +20,8 @@ pub enum BatchError {
     Busy(PathBuf),
     #[error("{} is not the record of a batch, and would be lost; move it, or draw into another folder", .0.display())]
     NotARecord(PathBuf),
+    #[error("the worker process could not start: {0}")]
+    Worker(String),
 }
 
 impl BatchError {

@@ -1,108 +1,152 @@
-//! Finding the models, and giving each a name of its own.
+//! Listing the models of a batch, and giving each a unique name.
 
 use super::BatchError;
-use crate::import::is_model;
-use crate::output::text_of;
+use crate::digest::Digest;
+use crate::discovery::{Candidate, search_folder};
+use crate::output::read_text;
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// A model of a batch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Input {
-    /// What the names of its files start with: its path, extension and all, from the folder that holds every input.
+    /// The start of its output files' names: its path, with the extension, relative to the deepest folder that
+    /// holds every input.
     pub name: PathBuf,
     /// Where it is.
     pub path: PathBuf,
+    /// Why it is not loaded, such as an unsupported format. A batch records it as failed.
+    pub refusal: Option<String>,
 }
 
-/// The files among `paths`, and the models at any depth in the folders among them, sorted by name.
-///
-/// The result does not depend on the order of `paths`, or of a folder's entries. Hidden files are passed over.
-/// What cannot be read is kept, to fail on its own later.
+/// The result of searching for models.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Search {
+    /// Sorted by path.
+    pub inputs: Vec<Input>,
+    /// The number of files in the folders that are hidden or are not models, such as textures.
+    pub skipped: u64,
+}
+
+/// The [`inputs`](Search::inputs) that [`Search::of`] finds.
 ///
 /// # Errors
-/// If there is no current folder to count relative paths from.
+/// If there is no current folder to resolve relative paths against.
 pub fn find_inputs(paths: &[PathBuf]) -> Result<Vec<Input>, BatchError> {
-    let (mut found, mut common) = (Vec::new(), None::<PathBuf>);
-    let mut real_folders = HashMap::new();
-    for path in paths {
-        let (folder, file) = match path.file_name().filter(|_| !path.is_dir()) {
-            Some(file) => (
-                path.parent().filter(|it| *it != "").unwrap_or(".".as_ref()),
-                Some(file),
-            ),
-            None => (path.as_path(), None),
-        };
-        if !real_folders.contains_key(folder) {
-            let real = folder
-                .canonicalize()
-                .or_else(|_| std::path::absolute(folder));
-            real_folders.insert(folder, real.map_err(BatchError::reading(path))?);
-        }
-        let folder = &real_folders[folder];
-        match file {
-            Some(file) => found.push(folder.join(file)),
-            None => found.extend(models_under(folder)),
-        }
-        let shared = |common: PathBuf| {
-            common
-                .ancestors()
-                .find(|it| folder.starts_with(it))
-                .map(PathBuf::from)
-        };
-        common = Some(common.map_or_else(
-            || folder.clone(),
-            |common| shared(common).unwrap_or_default(),
-        ));
-    }
-    found.sort();
-    found.dedup();
-
-    let (common, mut taken) = (common.unwrap_or_default(), HashSet::new());
-    let named = |path: PathBuf| {
-        // Only plain names are kept, so that nothing leads out of the folder of results.
-        let parts = path.strip_prefix(&common).unwrap_or(&path).components();
-        let plain: PathBuf = parts
-            .filter(|part| matches!(part, std::path::Component::Normal(_)))
-            .collect();
-        // Many file systems take no notice of letter case.
-        let (mut name, mut number) = (plain.clone(), 1);
-        while !taken.insert(crate::digest::Digest::of(
-            name.to_string_lossy().to_lowercase(),
-        )) {
-            number += 1;
-            name = plain.with_added_extension(number.to_string());
-        }
-        Input { name, path }
-    };
-    Ok(found.into_iter().map(named).collect())
+    Search::of(paths).map(|search| search.inputs)
 }
 
-fn models_under(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(is_shown)
-        .filter_map(move |entry| match entry {
-            Ok(entry) => {
-                (entry.file_type().is_file() && is_model(entry.path())).then(|| entry.into_path())
+impl Search {
+    /// Lists the files among `paths`, and the models at any depth in the folders among them.
+    ///
+    /// The result does not depend on the order of `paths`, or of a folder's entries. Models in unsupported formats,
+    /// and links that lead out of their folder, are listed with a [`refusal`](Input::refusal).
+    ///
+    /// # Errors
+    /// If there is no current folder to resolve relative paths against.
+    pub fn of(paths: &[PathBuf]) -> Result<Self, BatchError> {
+        let mut candidates = Vec::new();
+        let mut skipped = 0;
+        let mut real_folders = HashMap::new();
+        for path in paths {
+            let (folder, file_name) = split_path(path);
+            if !real_folders.contains_key(folder) {
+                let real = folder
+                    .canonicalize()
+                    .or_else(|_| std::path::absolute(folder));
+                real_folders.insert(folder, real.map_err(BatchError::reading(path))?);
             }
-            Err(error) if error.loop_ancestor().is_some() => None,
-            Err(error) => error
-                .path()
-                .filter(|path| is_model(path) || path.is_dir())
-                .map(PathBuf::from),
+            let folder = &real_folders[folder];
+            if let Some(file_name) = file_name {
+                candidates.push(Candidate {
+                    path: folder.join(file_name),
+                    refusal: None,
+                });
+            } else {
+                let contents = search_folder(folder, usize::MAX);
+                candidates.extend(contents.candidates);
+                skipped += contents.skipped;
+            }
+        }
+        // `None` sorts first, so a link that is named as an input is not refused.
+        candidates.sort_by(|a, b| (&a.path, &a.refusal).cmp(&(&b.path, &b.refusal)));
+        candidates.dedup_by(|a, b| a.path == b.path);
+        let named_folders: Vec<&Path> = paths
+            .iter()
+            .filter(|path| path.is_symlink())
+            .filter_map(|path| real_folders.get(path.as_path()).map(PathBuf::as_path))
+            .collect();
+        candidates.retain(|candidate| !is_link_to_any(candidate, &named_folders));
+
+        let common = common_ancestor(real_folders.values());
+        let mut used_names = HashSet::new();
+        let inputs = candidates
+            .into_iter()
+            .map(|Candidate { path, refusal }| Input {
+                name: unique_name(path.strip_prefix(&common).unwrap_or(&path), &mut used_names),
+                path,
+                refusal,
+            });
+        Ok(Self {
+            inputs: inputs.collect(),
+            skipped,
         })
+    }
 }
 
-/// The paths in a text file, one to a line and counted from the file's folder; or, for `-`, in standard input.
+/// A file's folder and name, or a folder and `None`.
+fn split_path(path: &Path) -> (&Path, Option<&std::ffi::OsStr>) {
+    match path.file_name() {
+        Some(name) if !path.is_dir() => {
+            let folder = path.parent().filter(|folder| *folder != "");
+            (folder.unwrap_or(".".as_ref()), Some(name))
+        }
+        _ => (path, None),
+    }
+}
+
+fn is_link_to_any(candidate: &Candidate, folders: &[&Path]) -> bool {
+    candidate.refusal.is_some()
+        && candidate.path.is_symlink()
+        && candidate
+            .path
+            .canonicalize()
+            .is_ok_and(|target| folders.contains(&&*target))
+}
+
+fn common_ancestor<'a>(mut folders: impl Iterator<Item = &'a PathBuf>) -> PathBuf {
+    let mut common = folders.next().cloned().unwrap_or_default();
+    for folder in folders {
+        let ancestor = common
+            .ancestors()
+            .find(|ancestor| folder.starts_with(ancestor));
+        common = ancestor.map(PathBuf::from).unwrap_or_default();
+    }
+    common
+}
+
+/// `path`, with a number added if its name is in use. Letter case is ignored, as many file systems ignore it.
+fn unique_name(path: &Path, used_names: &mut HashSet<Digest>) -> PathBuf {
+    // Without roots and `..`, a name cannot lead out of the output folder.
+    let relative: PathBuf = path
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect();
+    let mut name = relative.clone();
+    let mut number = 1;
+    while !used_names.insert(Digest::of(name.to_string_lossy().to_lowercase())) {
+        number += 1;
+        name = relative.with_added_extension(number.to_string());
+    }
+    name
+}
+
+/// Reads paths from a text file, one to a line and relative to the file's folder. `-` reads standard input.
 ///
-/// Blank lines and lines that start with `#` are passed over, as are spaces and double quotes around a path.
+/// Blank lines and lines that start with `#` are skipped. Spaces and double quotes around a path are removed.
 ///
 /// # Errors
 /// If it cannot be read.
@@ -111,26 +155,29 @@ pub fn read_list(list: impl AsRef<Path>) -> Result<Vec<PathBuf>, BatchError> {
     let text = if list == "-" {
         io::read_to_string(io::stdin())
     } else {
-        text_of(list)
+        read_text(list)
     };
-    let (text, folder) = (
-        text.map_err(BatchError::reading(list))?,
-        list.parent().unwrap_or(list),
-    );
-    let lines = text
-        .split(['\n', '\r'])
-        .map(|line| line.trim_matches(|it: char| it.is_whitespace() || it == '\u{feff}'));
-    let path = |line: &str| {
+    let text = text.map_err(BatchError::reading(list))?;
+    let folder = list.parent().unwrap_or(list);
+
+    let mut paths = Vec::new();
+    for line in text.split(['\n', '\r']) {
         let line = line
+            .trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let unquoted = line
             .strip_prefix('"')
-            .and_then(|line| line.strip_suffix('"'))
-            .unwrap_or(line);
-        Some(folder.join(line))
-            .filter(|path| path.exists())
-            .unwrap_or_else(|| folder.join(line.replace('\\', "/")))
-    };
-    Ok(lines
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .map(path)
-        .collect())
+            .and_then(|rest| rest.strip_suffix('"'));
+        let line = unquoted.unwrap_or(line);
+        let path = folder.join(line);
+        // A list from Windows has backslashes.
+        paths.push(if path.exists() {
+            path
+        } else {
+            folder.join(line.replace('\\', "/"))
+        });
+    }
+    Ok(paths)
 }

@@ -1,4 +1,4 @@
-//! The record of a batch: a line of JSON for each finished piece of work, written after its files are in place.
+//! The record of a batch: one line of JSON for each model or frame, written after its files are in place.
 
 use super::{BatchError, Shard};
 use crate::digest::Digest;
@@ -10,66 +10,70 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-/// One line: a model, or one frame of it.
+/// A frame's number and the model's number of frames, or `None` for a still picture.
+pub(super) type Frame = Option<[u32; 2]>;
+
+/// One line of the record: a model, or one frame of it.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub(super) struct Entry {
     pub name: String,
-    /// Its number, and how many the model has.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub frame: Option<[u32; 2]>,
+    pub frame: Frame,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    pub outputs: Vec<Stamped>,
+    pub outputs: Vec<HashedFile>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// The model first, then the files that it names.
-    pub inputs: Vec<Stamped>,
-    /// References that were not found as written, each with the file that has it.
+    /// The model first, then the files that it refers to.
+    pub inputs: Vec<HashedFile>,
+    /// References that were not found as written, each with the file that contains it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unresolved: Vec<[String; 2]>,
-    /// Of the release and the options.
-    pub recipe: Option<Digest>,
+    /// The hash of the release and the options.
+    #[serde(rename = "recipe")]
+    pub options_hash: Option<Digest>,
 }
 
-/// A file and its contents.
+/// A file's path and the hash of its contents.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub(super) struct Stamped {
+pub(super) struct HashedFile {
     pub file: String,
     pub xxh128: Digest,
 }
 
-impl Stamped {
-    pub fn is_intact(&self, folder: &Path) -> bool {
+impl HashedFile {
+    /// Whether the file, relative to `folder`, still has this hash.
+    pub fn is_unchanged(&self, folder: &Path) -> bool {
         let file = folder.join(&self.file);
         file.is_file() && Digest::of_file(file).is_ok_and(|digest| digest == self.xxh128)
     }
 }
 
-/// This shard's record, and what all earlier runs recorded. Lines stay on the disk until they are needed.
+/// This shard's record, and the entries of all earlier runs. Those stay on disk until they are needed.
 pub(super) struct Record {
     path: PathBuf,
     log: Mutex<File>,
     earlier: Mutex<BufReader<File>>,
-    /// For each earlier line, the digest of its name and its offset. Sorted.
+    /// For each line of `earlier`, the hash of its name and its offset. Sorted.
     index: Vec<(Digest, u64)>,
 }
 
+/// What [`Record::compact`] needs to know of a line. Lines sort by name, and then in the order written.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Line {
+    name: String,
+    offset: u64,
+    frame: Frame,
+    failed: bool,
+}
+
 impl Record {
-    /// `batch`, or `batch-2-of-8`.
-    pub fn stem(Shard { number, count }: Shard) -> String {
-        if count == 1 {
-            "batch".into()
-        } else {
-            format!("batch-{number}-of-{count}")
-        }
-    }
-
     fn path(folder: &Path, shard: Shard) -> PathBuf {
-        folder.join(Self::stem(shard)).with_extension("jsonl")
+        folder.join(shard.file_stem()).with_extension("jsonl")
     }
 
-    /// Other programs call their files `batch.jsonl` too. A line that is not JSON at all may be a killed run's.
+    /// Refuses another program's `batch.jsonl`. Lines that are not JSON are ignored: a killed run can leave one.
     pub fn check(folder: &Path, shard: Shard) -> Result<(), BatchError> {
         let path = Self::path(folder, shard);
         let Ok(file) = File::open(&path) else {
@@ -77,7 +81,7 @@ impl Record {
         };
         let mut lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
         match lines.find_map(|line| serde_json::from_slice::<serde_json::Value>(&line).ok()) {
-            Some(first) if first.get("recipe").and(first.get("outputs")).is_none() => {
+            Some(first) if first.get("recipe").is_none() || first.get("outputs").is_none() => {
                 Err(BatchError::NotARecord(path))
             }
             _ => Ok(()),
@@ -86,13 +90,12 @@ impl Record {
 
     pub fn open(folder: &Path, shard: Shard) -> Result<Self, BatchError> {
         let path = Self::path(folder, shard);
-        // The newline ends any line that a killed run left unfinished.
         let log = File::options().create(true).append(true).open(&path);
-        let log = log
-            .and_then(|mut log| writeln!(log).map(|()| log))
-            .map_err(OutputError::writing(&path))?;
+        let mut log = log.map_err(OutputError::writing(&path))?;
+        // The newline ends any line that a killed run left unfinished.
+        writeln!(log).map_err(OutputError::writing(&path))?;
         let mut index = Vec::new();
-        let earlier = Self::gather(folder, &mut index).map_err(BatchError::reading(folder))?;
+        let earlier = Self::snapshot(folder, &mut index).map_err(BatchError::reading(folder))?;
         Ok(Self {
             path,
             log: log.into(),
@@ -101,15 +104,16 @@ impl Record {
         })
     }
 
-    /// Copies every shard's record into one nameless file, since the others may be at work, and may be thousands.
-    fn gather(folder: &Path, index: &mut Vec<(Digest, u64)>) -> io::Result<File> {
-        let (mut copy, mut offset) = (io::BufWriter::new(tempfile::tempfile_in(folder)?), 0);
+    /// Copies every shard's record into one temporary file. Other shards may be changing theirs, and there may be
+    /// too many to keep open.
+    fn snapshot(folder: &Path, index: &mut Vec<(Digest, u64)>) -> io::Result<File> {
+        let mut copy = io::BufWriter::new(tempfile::tempfile_in(folder)?);
+        let mut offset = 0;
         for found in fs::read_dir(folder)? {
             let found = found?;
-            if found
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with("batch") && name.ends_with(".jsonl"))
+            let name = found.file_name().to_string_lossy().into_owned();
+            if name.starts_with("batch")
+                && name.ends_with(".jsonl")
                 && let Ok(file) = File::open(found.path())
             {
                 for_each_entry(BufReader::new(file), |entry, _, line| {
@@ -123,12 +127,13 @@ impl Record {
         Ok(copy.into_inner()?)
     }
 
-    /// What earlier runs recorded under `name`.
+    /// The entries that earlier runs recorded under `name`.
     pub fn earlier(&self, name: &str) -> Vec<Entry> {
         let key = Digest::of(name);
-        let lines = self.index[self.index.partition_point(|line| line.0 < key)..]
+        let start = self.index.partition_point(|&(hash, _)| hash < key);
+        let lines = self.index[start..]
             .iter()
-            .take_while(|line| line.0 == key);
+            .take_while(|&&(hash, _)| hash == key);
         let read = |&(_, offset): &(Digest, u64)| {
             let mut file = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
             serde_json::from_slice(&line_at(&mut file, offset).ok()?).ok()
@@ -143,30 +148,26 @@ impl Record {
             .map_err(OutputError::writing(&self.path))
     }
 
-    /// Keeps the last word on each piece of work, in order, so that the record does not depend on threads.
-    pub fn tidy(self) -> Result<PathBuf, OutputError> {
+    /// Keeps the latest entry for each model and frame, sorted, so that the record does not depend on thread timing.
+    pub fn compact(self) -> Result<PathBuf, OutputError> {
         drop((self.log, self.earlier, self.index));
-        write_whole(&self.path, |tidy| {
-            let (mut file, mut lines) = (BufReader::new(File::open(&self.path)?), Vec::new());
+        write_whole(&self.path, |compacted| {
+            let mut file = BufReader::new(File::open(&self.path)?);
+            let mut lines = Vec::new();
             for_each_entry(&mut file, |entry, offset, _| {
-                lines.push((entry.name, offset, entry.frame, entry.error.is_some()));
+                lines.push(Line {
+                    name: entry.name,
+                    offset,
+                    frame: entry.frame,
+                    failed: entry.error.is_some(),
+                });
                 Ok(())
             })?;
             lines.sort_unstable();
-            for model in lines.chunk_by(|a, b| a.0 == b.0) {
-                // Frames replace a still or another number of frames. A failure replaces nothing: those files remain.
-                let drawn = model.iter().filter(|line| !line.3);
-                let count = |frame: Option<[u32; 2]>| frame.map(|[_, count]| count);
-                let current = drawn.clone().next_back().map(|line| count(line.2));
-                let latest: BTreeMap<_, _> = drawn
-                    .filter(|line| Some(count(line.2)) == current)
-                    .map(|line| (line.2, line.1))
-                    .collect();
-                let failure = model.last().filter(|line| line.3).map(|line| line.1);
-                latest
-                    .into_values()
-                    .chain(failure)
-                    .try_for_each(|offset| tidy.write_all(&line_at(&mut file, offset)?))?;
+            for model in lines.chunk_by(|a, b| a.name == b.name) {
+                for offset in current_lines(model) {
+                    compacted.write_all(&line_at(&mut file, offset)?)?;
+                }
             }
             Ok(())
         })?;
@@ -174,21 +175,40 @@ impl Record {
     }
 }
 
-fn line_at(file: &mut BufReader<File>, offset: u64) -> io::Result<Vec<u8>> {
-    let mut line = Vec::new();
-    file.seek(SeekFrom::Start(offset))
-        .and_then(|_| file.read_until(b'\n', &mut line))
-        .map(|_| line)
+/// The offsets of one model's lines that are still true.
+///
+/// Frames replace a still picture, or a different number of frames. A failure replaces nothing, because the earlier
+/// files remain.
+fn current_lines(model: &[Line]) -> impl Iterator<Item = u64> {
+    let drawn = model.iter().filter(|line| !line.failed);
+    let frame_count = |line: &Line| line.frame.map(|[_, count]| count);
+    let current_count = drawn.clone().next_back().map(frame_count);
+    let latest: BTreeMap<_, _> = drawn
+        .filter(|line| Some(frame_count(line)) == current_count)
+        .map(|line| (line.frame, line.offset))
+        .collect();
+    let failure = model.last().filter(|line| line.failed);
+    latest.into_values().chain(failure.map(|line| line.offset))
 }
 
-/// Calls `visit` with each whole line's entry, offset and bytes.
+fn line_at(file: &mut BufReader<File>, offset: u64) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+/// Calls `visit` with each complete line's entry, offset and bytes.
 fn for_each_entry(
     mut file: impl BufRead,
     mut visit: impl FnMut(Entry, u64, &[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
-    let (mut line, mut offset) = (Vec::new(), 0);
+    let mut line = Vec::new();
+    let mut offset = 0;
     while file.read_until(b'\n', &mut line)? > 0 {
-        if let (Ok(entry), Some(b'\n')) = (serde_json::from_slice(&line), line.last()) {
+        if line.ends_with(b"\n")
+            && let Ok(entry) = serde_json::from_slice(&line)
+        {
             visit(entry, offset, &line)?;
         }
         offset += line.len() as u64;

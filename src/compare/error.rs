@@ -1,4 +1,4 @@
-//! What can stop a comparison.
+//! The errors of a comparison.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ pub enum CompareError {
         mask: (u32, u32),
         pictures: (u32, u32),
     },
-    #[error("the mask hides every pixel; paint white the ones to compare")]
+    #[error("the mask hides every pixel; paint the pixels to compare white")]
     AllMasked,
     #[error("cannot read the picture {}: {cause}", path.display())]
     Read {

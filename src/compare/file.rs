@@ -1,4 +1,4 @@
-//! A picture as its file holds it.
+//! Reads a picture file at its full bit depth.
 
 use super::CompareError;
 use crate::overlay::srgb::SRGB;
@@ -10,30 +10,30 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-/// The most pixels that goldens and masks may have: 16384x16384.
-pub(crate) const MOST_PIXELS: u64 = 1 << 28;
+/// The maximum number of pixels in a golden or a mask: 16384x16384.
+pub(crate) const MAX_PIXELS: u64 = 1 << 28;
 
-/// A still picture with all the bits of its file: 8 or 16 in a channel, or an EXR's floats.
+/// A still picture at the bit depth of its file: 8 or 16 bits in a channel, or an EXR's floats.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PictureFile {
     picture: Picture,
-    pub(super) deep: Option<Deep>,
+    pub(super) floats: Option<FloatPixels>,
 }
 
-/// Pixels of more than 8 bits, with 1 for white.
+/// Pixels of more than 8 bits in a channel. White is 1.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Deep {
+pub(super) struct FloatPixels {
     pub pixels: Vec<[f32; 4]>,
-    /// Whether they are premultiplied light, and not sRGB with straight alpha.
+    /// Whether they are linear with premultiplied alpha. Otherwise they are sRGB with straight alpha.
     pub is_linear: bool,
 }
 
 impl PictureFile {
-    /// Reads a file. Its values are taken as they are stored, whatever it says of colour profiles or turning.
+    /// Reads a file. Its values are used as stored: colour profiles and EXIF orientation are ignored.
     ///
     /// # Errors
-    /// If it is no still picture, or has more than `most_pixels`.
-    pub fn read(path: impl AsRef<Path>, most_pixels: u64) -> Result<Self, CompareError> {
+    /// If it is not a still picture, or has more than `max_pixels`.
+    pub fn read(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self, CompareError> {
         let path = path.as_ref();
         let unreadable = |cause| CompareError::Read {
             path: path.into(),
@@ -41,40 +41,39 @@ impl PictureFile {
         };
         let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
         let reader = reader.map_err(|error| unreadable(error.into()))?;
-        let (format, decoder) = (reader.format(), reader.into_decoder().map_err(unreadable)?);
+        let format = reader.format();
+        let decoder = reader.into_decoder().map_err(unreadable)?;
         let (width, height) = decoder.dimensions();
         let pixels = u64::from(width) * u64::from(height);
-        if pixels > most_pixels {
+        if pixels > max_pixels {
             return Err(CompareError::TooLarge {
                 path: path.into(),
                 pixels,
-                allowed: most_pixels,
+                allowed: max_pixels,
             });
         }
         if is_animated(path, format).map_err(unreadable)? {
             return Err(CompareError::Animated(path.into()));
         }
         let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-        let Some(deep) = Deep::of(&image) else {
+        let Some(floats) = FloatPixels::of(&image) else {
             return Ok(image.into_rgba8().into());
         };
         let mut picture = Picture::new(width, height);
         let rounded = |&pixel: &[f32; 4]| {
-            if deep.is_linear {
+            if floats.is_linear {
                 SRGB.encode(pixel)
             } else {
-                pixel.map(|share| (share * 255.0 + 0.5) as u8)
+                pixel.map(|value| (value * 255.0 + 0.5) as u8)
             }
         };
-        picture
-            .as_chunks_mut()
-            .0
-            .par_iter_mut()
-            .zip(&deep.pixels)
-            .for_each(|(codes, pixel)| *codes = rounded(pixel));
+        let targets = picture.as_chunks_mut().0.par_iter_mut();
+        targets
+            .zip(&floats.pixels)
+            .for_each(|(target, pixel)| *target = rounded(pixel));
         Ok(Self {
             picture,
-            deep: Some(deep),
+            floats: Some(floats),
         })
     }
 
@@ -88,7 +87,7 @@ impl From<Picture> for PictureFile {
     fn from(picture: Picture) -> Self {
         Self {
             picture,
-            deep: None,
+            floats: None,
         }
     }
 }
@@ -99,39 +98,35 @@ impl From<PictureFile> for Picture {
     }
 }
 
-impl Deep {
+impl FloatPixels {
+    /// `None` for an image of 8 bits in a channel.
     fn of(image: &DynamicImage) -> Option<Self> {
         let channels = usize::from(image.color().channel_count());
-        let size = usize::from(image.color().bytes_per_pixel()) / channels;
-        let pixel = |bytes: &[u8]| {
-            let value = |channel: usize| match bytes[channel * size..][..size] {
+        let channel_size = usize::from(image.color().bytes_per_pixel()) / channels;
+        if channel_size == 1 {
+            return None;
+        }
+        let to_rgba = |bytes: &[u8]| {
+            let value = |channel: usize| match bytes[channel * channel_size..][..channel_size] {
                 [a, b] => f32::from(u16::from_ne_bytes([a, b])) / 65535.0,
                 ref float => bytemuck::pod_read_unaligned(float),
             };
-            let [r, g, b] = if channels < 3 { [0; 3] } else { [0, 1, 2] }.map(value);
-            [
-                r,
-                g,
-                b,
-                if channels % 2 == 0 {
-                    value(channels - 1)
-                } else {
-                    1.0
-                },
-            ]
+            match channels {
+                1 => [value(0), value(0), value(0), 1.0],
+                2 => [value(0), value(0), value(0), value(1)],
+                3 => [value(0), value(1), value(2), 1.0],
+                _ => [value(0), value(1), value(2), value(3)],
+            }
         };
-        let pixels = image
-            .as_bytes()
-            .par_chunks_exact(channels * size)
-            .map(pixel);
-        (size > 1).then(|| Self {
-            pixels: pixels.collect(),
-            is_linear: size == size_of::<f32>(),
+        let pixels = image.as_bytes().par_chunks_exact(channels * channel_size);
+        Some(Self {
+            pixels: pixels.map(to_rgba).collect(),
+            is_linear: channel_size == size_of::<f32>(),
         })
     }
 }
 
-/// A decoder gives only the first frame, and a difference in any other would pass unseen.
+/// A decoder returns only the first frame, so a difference in a later frame would be missed.
 fn is_animated(path: &Path, format: Option<ImageFormat>) -> ImageResult<bool> {
     let file = || File::open(path).map(BufReader::new);
     Ok(match format {

@@ -8,24 +8,24 @@ use std::str::FromStr;
 /// If only `min_psnr` or `max_flip` is set, any number of pixels may differ.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tolerance {
-    /// A pixel may be this far off in each channel, out of 255.
+    /// The difference that is allowed in each channel of a pixel, out of 255.
     pub max_distance: u8,
-    /// So many pixels may be farther off than that.
+    /// The number of pixels that may exceed `max_distance`.
     pub max_pixels: Option<Pixels>,
-    /// The least peak signal-to-noise ratio, in decibels.
+    /// The minimum peak signal-to-noise ratio, in decibels.
     pub min_psnr: Option<f64>,
-    /// The greatest [`flip`](super::Comparison::flip) error.
+    /// The maximum [`flip`](super::Comparison::flip) error.
     pub max_flip: Option<f64>,
-    /// Only the pixels where this is light are compared, and not those where it is dark or clear.
+    /// Pixels are compared only where this is light, and not where it is dark or transparent.
     pub mask: Option<Picture>,
 }
 
 /// A number of pixels. It parses from `12` or `0.5%`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pixels {
-    /// So many.
+    /// An absolute number.
     Count(u64),
-    /// So many in each hundred that are compared.
+    /// A percentage of the pixels that are compared.
     Percent(f64),
 }
 
@@ -33,7 +33,7 @@ impl Pixels {
     pub(super) fn out_of(self, compared: u64) -> u64 {
         match self {
             Self::Count(count) => count,
-            // Without the nudge, 0.57% of 10,000 would round down to 56.
+            // Without the epsilon, 0.57% of 10,000 would round down to 56.
             Self::Percent(percent) => (compared as f64 * percent / 100.0 + 1e-6) as u64,
         }
     }
@@ -41,7 +41,9 @@ impl Pixels {
 
 /// Text that is not a number of [`Pixels`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} is no number of pixels; write a whole number such as 12, or a share such as 0.5%")]
+#[error(
+    "{0:?} is not a number of pixels; write a whole number such as 12, or a percentage such as 0.5%"
+)]
 pub struct ParsePixelsError(String);
 
 impl FromStr for Pixels {
@@ -49,11 +51,11 @@ impl FromStr for Pixels {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let pixels = match text.trim().strip_suffix('%') {
-            Some(share) => share
+            Some(percent) => percent
                 .trim()
                 .parse()
                 .ok()
-                .filter(|share| (0.0..=100.0).contains(share))
+                .filter(|percent| (0.0..=100.0).contains(percent))
                 .map(Self::Percent),
             None => text.trim().parse().ok().map(Self::Count),
         };

@@ -1,64 +1,32 @@
-//! Golden images: pictures that were approved once, and that every later one is held against.
+//! Golden images: approved pictures that every later picture is compared with.
 //!
 //! ```no_run
 //! # let picture = kawara::Picture::new(1, 1);
 //! kawara::golden::assert_matches(&picture, "tests/goldens/teapot.png");
 //! ```
 //!
-//! Pixels are compared, not files, so a golden may be recompressed and outlives any release that draws the same.
+//! Pixels are compared, not file bytes, so a golden stays valid in any release that draws the same picture.
 
+mod assertions;
+#[cfg(feature = "import")]
+mod case;
+mod failures;
+#[cfg(feature = "import")]
+mod input_pattern;
+mod notes;
 mod outcome;
 mod report;
+mod subject;
+#[cfg(feature = "import")]
 mod suite;
 
-pub use outcome::{Outcome, Verdict};
+pub use assertions::{assert_matches, assert_matches_within, assert_scene_matches};
+#[cfg(feature = "import")]
+pub use case::Case;
+pub use failures::FailureFolder;
+pub use notes::{CameraChoice, Notes, Placement};
+pub use outcome::{Figure, Outcome, Verdict};
 pub use report::{write_html, write_junit};
-pub use suite::{Case, Suite, SuiteError};
-
-use crate::compare::Tolerance;
-use crate::output;
-use crate::pipeline::Picture;
-use std::fs;
-use std::path::Path;
-
-/// Set this variable of the environment to 1, and the assertions approve instead of failing.
-const UPDATE_VARIABLE: &str = "KAWARA_UPDATE";
-
-/// Asserts that `picture` is exactly the PNG at `golden`.
-///
-/// With `KAWARA_UPDATE=1` in the environment, a golden that is missing or different is written instead.
-///
-/// # Panics
-/// If it is not. A page that shows the difference is then left beside the golden, as `NAME.failed.html`.
-#[track_caller]
-pub fn assert_matches(picture: &Picture, golden: impl AsRef<Path>) {
-    assert_matches_within(picture, golden, &Tolerance::default());
-}
-
-/// Like [`assert_matches`], for pictures that something less steady than Kawara had a part in.
-///
-/// # Panics
-/// If the pictures differ by more than `tolerance`.
-#[track_caller]
-pub fn assert_matches_within(picture: &Picture, golden: impl AsRef<Path>, tolerance: &Tolerance) {
-    let (golden, page) = (
-        golden.as_ref(),
-        golden.as_ref().with_extension("failed.html"),
-    );
-    let mut outcome = Outcome::of(golden.display().to_string(), picture, golden, tolerance);
-    if std::env::var_os(UPDATE_VARIABLE).is_some_and(|value| value == "1") {
-        outcome.approve(golden, |path| output::save(picture, path));
-    }
-    if outcome.verdict.is_success() {
-        fs::remove_file(page).ok();
-        return;
-    }
-    let failure = format!("{}: {}", outcome.name, outcome.message);
-    let written = output::write_whole(&page, |file| {
-        write_html(&outcome.name, std::slice::from_ref(&outcome), file)
-    });
-    let look = written
-        .map(|()| format!("Look at {}. ", page.display()))
-        .unwrap_or_default();
-    panic!("{failure}\n{look}To approve the new picture, run again with {UPDATE_VARIABLE}=1.");
-}
+pub use subject::Subject;
+#[cfg(feature = "import")]
+pub use suite::{Suite, SuiteError};

@@ -1,19 +1,16 @@
-//! Outcomes for people, as one HTML page, and for CI servers, as JUnit XML.
+//! Reports of outcomes: one HTML page for people, and JUnit XML for CI servers.
 
-use super::{Outcome, Verdict};
+use super::{Figure, Outcome, Verdict};
+use crate::compare::{ChangedObject, Statistics};
 use crate::output::Escaped;
 use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
 use std::io::{self, Write};
 
-fn count(outcomes: &[Outcome], verdict: Verdict) -> usize {
-    outcomes
-        .iter()
-        .filter(|outcome| outcome.verdict == verdict)
-        .count()
-}
+const MAX_LISTED_OBJECTS: usize = 20;
 
-/// Writes a page that shows before, after and the difference for each case that did not pass. It needs no other file.
+/// Writes a self-contained page with the golden, the actual picture and their difference, for each case that did not
+/// pass.
 ///
 /// # Errors
 /// If `page` fails.
@@ -24,65 +21,152 @@ pub fn write_html(title: &str, outcomes: &[Outcome], mut page: impl Write) -> io
         "{}<title>{title}</title>\n<h1>{title}</h1>\n<p>",
         include_str!("page.html")
     )?;
-    for verdict in Verdict::ALL
-        .into_iter()
-        .filter(|&verdict| count(outcomes, verdict) > 0)
-    {
-        write!(
-            page,
-            "<span class=\"tag {verdict}\">{verdict}: {}</span> ",
-            count(outcomes, verdict)
-        )?;
-    }
-    for verdict in Verdict::ALL
-        .into_iter()
-        .filter(|&verdict| verdict != Verdict::Passed)
-    {
-        for Outcome {
-            name,
-            message,
-            pictures,
-            ..
-        } in outcomes.iter().filter(|outcome| outcome.verdict == verdict)
-        {
-            let (name, message) = (Escaped(name), Escaped(message));
+    for verdict in Verdict::ALL {
+        let count = verdict.count_in(outcomes);
+        if count > 0 {
             write!(
                 page,
-                "\n<section><h2><span class=\"tag {verdict}\">{verdict}</span> {name}</h2><p>{message}</p>"
+                "<span class=\"tag {verdict}\">{verdict}: {count}</span> "
             )?;
-            write!(page, "<div class=\"pictures\">")?;
-            for (label, png) in ["before", "after", "difference"].into_iter().zip(pictures) {
-                let Some(data) = png.as_ref().map(|png| Base64Display::new(png, &STANDARD)) else {
-                    continue;
-                };
-                write!(page, "\n<figure><figcaption>{label}</figcaption>")?;
-                write!(
-                    page,
-                    "<img class=\"{label}\" alt=\"{label}\" src=\"data:image/png;base64,{data}\"></figure>"
-                )?;
-            }
-            write!(page, "</div></section>")?;
         }
     }
-    if count(outcomes, Verdict::Passed) > 0 {
+    let with_verdict = |verdict| {
+        outcomes
+            .iter()
+            .filter(move |outcome| outcome.verdict == verdict)
+    };
+    for verdict in [Verdict::Failed, Verdict::Error, Verdict::Approved] {
+        for outcome in with_verdict(verdict) {
+            write_section(outcome, &mut page)?;
+        }
+    }
+    if Verdict::Passed.count_in(outcomes) > 0 {
         write!(
             page,
             "\n<details><summary>The cases that passed</summary><ul>"
         )?;
-        let mut passed = outcomes
-            .iter()
-            .filter(|outcome| outcome.verdict == Verdict::Passed);
-        passed.try_for_each(|it| {
+        for outcome in with_verdict(Verdict::Passed) {
             write!(
                 page,
                 "\n<li>{}: {}",
-                Escaped(&it.name),
-                Escaped(&it.message)
-            )
-        })?;
+                Escaped(&outcome.name),
+                Escaped(&outcome.message)
+            )?;
+        }
         write!(page, "</ul></details>")?;
     }
     writeln!(page)
+}
+
+fn write_section(outcome: &Outcome, page: &mut impl Write) -> io::Result<()> {
+    let verdict = outcome.verdict;
+    write!(
+        page,
+        "\n<section><h2><span class=\"tag {verdict}\">{verdict}</span> {}</h2>",
+        Escaped(&outcome.name)
+    )?;
+    write!(
+        page,
+        "<p>{}</p><div class=\"pictures\">",
+        Escaped(&outcome.message)
+    )?;
+    for (&figure, png) in &outcome.pictures {
+        let data = Base64Display::new(png, &STANDARD);
+        write!(
+            page,
+            "\n<figure><figcaption>{}</figcaption>",
+            caption(figure)
+        )?;
+        write!(
+            page,
+            "<img class=\"{figure}\" alt=\"{figure}\" src=\"data:image/png;base64,{data}\"></figure>"
+        )?;
+    }
+    write!(page, "</div>\n<div class=\"tables\">")?;
+    if let Some(statistics) = &outcome.statistics {
+        write_statistics(statistics, page)?;
+    }
+    if !outcome.objects.is_empty() {
+        write_objects(&outcome.objects, page)?;
+    }
+    write!(page, "</div>")?;
+    if let Some(file) = outcome.files.get(&Figure::Actual) {
+        write!(
+            page,
+            "\n<p>The actual picture is saved as <code>{}</code>.</p>",
+            Escaped(file)
+        )?;
+    }
+    if let Some(command) = &outcome.approve_command {
+        write!(
+            page,
+            "\n<p>If the change is intended, approve it with:</p><pre>{}</pre>",
+            Escaped(command)
+        )?;
+    }
+    write!(page, "</section>")
+}
+
+fn caption(figure: Figure) -> &'static str {
+    match figure {
+        Figure::Golden => "<b>Golden</b>: the picture that was approved before",
+        Figure::Actual => "<b>Actual</b>: drawn now, and compared with the golden",
+        Figure::Difference => {
+            "<b>Difference</b>: red is changed, amber is within the tolerance, blue is masked"
+        }
+        Figure::Replacement => "<b>Replacement</b>: what approving stores, through the new camera",
+    }
+}
+
+fn write_statistics(statistics: &Statistics, page: &mut impl Write) -> io::Result<()> {
+    let (Some([x, y, width, height]), Some(psnr)) = (statistics.region, statistics.psnr) else {
+        return Ok(());
+    };
+    let rows = [
+        (
+            "Changed pixels",
+            format!("{} of {}", statistics.changed, statistics.compared),
+        ),
+        ("Pixels beyond the tolerance", statistics.beyond.to_string()),
+        (
+            "Largest difference in a channel",
+            format!("{} of 255", statistics.distance),
+        ),
+        (
+            "Changed region",
+            format!("{width}x{height} pixels at x = {x}, y = {y}"),
+        ),
+        ("PSNR (higher is closer)", format!("{psnr:.2} dB")),
+    ];
+    write!(page, "<table>")?;
+    for (label, value) in rows {
+        write!(page, "<tr><th>{label}<td>{value}")?;
+    }
+    write!(page, "</table>")
+}
+
+fn write_objects(objects: &[ChangedObject], page: &mut impl Write) -> io::Result<()> {
+    write!(
+        page,
+        "<table><tr><th>Object<th>Changed pixels in golden<th>In actual"
+    )?;
+    for object in objects.iter().take(MAX_LISTED_OBJECTS) {
+        write!(
+            page,
+            "<tr><td>{}<td>{}<td>{}",
+            Escaped(&object.name),
+            object.before,
+            object.after
+        )?;
+    }
+    if objects.len() > MAX_LISTED_OBJECTS {
+        write!(
+            page,
+            "<tr><td>and {} more",
+            objects.len() - MAX_LISTED_OBJECTS
+        )?;
+    }
+    write!(page, "</table>")
 }
 
 /// Writes one JUnit test suite, with a test case for each outcome.
@@ -90,30 +174,26 @@ pub fn write_html(title: &str, outcomes: &[Outcome], mut page: impl Write) -> io
 /// # Errors
 /// If `xml` fails.
 pub fn write_junit(suite: &str, outcomes: &[Outcome], mut xml: impl Write) -> io::Result<()> {
-    let (suite, failures, errors) = (
-        Escaped(suite),
-        count(outcomes, Verdict::Failed),
-        count(outcomes, Verdict::Error),
-    );
-    let totals = format!(
-        r#"name="{suite}" tests="{}" failures="{failures}" errors="{errors}""#,
-        outcomes.len()
-    );
-    writeln!(
-        xml,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>"
-    )?;
-    for Outcome {
-        name,
-        verdict,
-        message,
-        ..
-    } in outcomes
-    {
-        let (name, message) = (Escaped(name), Escaped(message));
+    let suite = Escaped(suite);
+    let tests = outcomes.len();
+    let failures = Verdict::Failed.count_in(outcomes);
+    let errors = Verdict::Error.count_in(outcomes);
+    let totals =
+        format!(r#"name="{suite}" tests="{tests}" failures="{failures}" errors="{errors}""#);
+    writeln!(xml, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(xml, "<testsuites {totals}>\n  <testsuite {totals}>")?;
+    for outcome in outcomes {
+        let name = Escaped(&outcome.name);
+        let message = Escaped(&outcome.message);
         write!(xml, r#"    <testcase name="{name}" classname="{suite}">"#)?;
-        match verdict {
-            Verdict::Failed => write!(xml, r#"<failure message="{message}">{message}</failure>"#)?,
+        match outcome.verdict {
+            Verdict::Failed => {
+                write!(xml, r#"<failure message="{message}">{message}"#)?;
+                if let Some(command) = &outcome.approve_command {
+                    write!(xml, "\nTo approve: {}", Escaped(command))?;
+                }
+                write!(xml, "</failure>")?;
+            }
             Verdict::Error => write!(xml, r#"<error message="{message}">{message}</error>"#)?,
             Verdict::Passed | Verdict::Approved => {}
         }

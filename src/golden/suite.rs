@@ -1,15 +1,28 @@
-//! A list of cases in TOML. `docs/reference-images.md` is the reference.
+//! Reads a suite of cases from TOML. `docs/reference-images.md` is the reference.
+//!
+//! One `[[case]]` table gives a [`Case`] for each of its inputs and each of its views.
 
-use crate::compare::{CompareError, MOST_PIXELS, PictureFile, Tolerance};
-use crate::output::text_of;
+use super::case::{Case, Keys, joined};
+use super::input_pattern::{InputPattern, Match};
+use crate::math::Axes;
+use crate::output::{SavedView, read_text};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml::{Spanned, Table, Value};
 
 /// The newest version of the format. Every later release still reads it.
 const VERSION: i64 = 1;
-/// The options that name a file or a folder.
-const PATH_KEYS: [&str; 2] = ["asset_root", "camera_file"];
+/// The keys that place a camera. A view that is given by name replaces them.
+const CAMERA_KEYS: [&str; 8] = [
+    "camera",
+    "camera_file",
+    "eye",
+    "target",
+    "up",
+    "rvec",
+    "tvec",
+    "intrinsics",
+];
 
 /// Why a suite could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -18,37 +31,18 @@ const PATH_KEYS: [&str; 2] = ["asset_root", "camera_file"];
 pub struct SuiteError {
     /// The suite's file.
     pub file: PathBuf,
-    /// The place in it, and what is wrong there.
+    /// The line, and what is wrong there.
     pub message: String,
 }
 
-/// Pictures to draw, and the goldens to hold them against.
+/// Pictures to draw, and the goldens to compare them with.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Suite {
-    /// The folder of the suite's file, from which paths in it are counted.
+    /// The folder of the suite's file. Paths in the file are relative to it.
     pub folder: PathBuf,
-    /// At least one. No two share a name or a golden.
+    /// At least one. No two have the same name or golden.
     pub cases: Vec<Case>,
-}
-
-/// One picture of a [`Suite`], with the suite's defaults filled in.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Case {
-    /// As given, or else the input's without its extension.
-    pub name: String,
-    /// Where the case starts in the suite's file.
-    pub line: usize,
-    /// The model or scene file.
-    pub input: PathBuf,
-    /// The approved picture.
-    pub golden: PathBuf,
-    /// The keys that say how to draw it, as arguments of `kawara render`: `--size=64x64`, `--shadows`.
-    pub arguments: Vec<String>,
-    /// Without its mask, which is only read when it is needed.
-    limits: Tolerance,
-    mask: Option<PathBuf>,
 }
 
 #[derive(serde::Deserialize)]
@@ -64,212 +58,267 @@ struct Document {
 }
 
 impl Suite {
-    /// Reads a suite's file.
+    /// Reads a suite's file, and searches the folders and globs that it names.
     ///
     /// # Errors
     /// If it cannot be read, or has a mistake.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SuiteError> {
         let path = path.as_ref();
-        let text = text_of(path).map_err(|error| format!("cannot be read: {error}"));
-        text.and_then(|text| Self::parse(&text, path.parent().unwrap_or(path)))
+        let text = read_text(path).map_err(|error| format!("cannot be read: {error}"));
+        text.and_then(|text| Self::parse(&text, path))
             .map_err(|message| SuiteError {
                 file: path.into(),
                 message,
             })
     }
 
-    fn parse(text: &str, folder: &Path) -> Result<Self, String> {
-        let newlines: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let line_of = |offset| newlines.partition_point(|&at| at < offset) + 1;
-        let placed = |error: toml::de::Error| {
+    fn parse(text: &str, file: &Path) -> Result<Self, String> {
+        let newlines: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let line_of = |offset| newlines.partition_point(|&newline| newline < offset) + 1;
+        let describe = |error: toml::de::Error| {
             let line = line_of(error.span().unwrap_or_default().start);
-            format!(
-                "line {line}: {} in {:?}",
-                error.message(),
-                text.lines().nth(line - 1).unwrap_or_default()
-            )
+            let source = text.lines().nth(line - 1).unwrap_or_default();
+            format!("line {line}: {} in {source:?}", error.message())
         };
-        match text
-            .parse::<Table>()
-            .map_err(placed)?
-            .get("version")
-            .and_then(Value::as_integer)
-        {
-            Some(1..=VERSION) => {}
-            Some(newer @ 1..) => {
-                return Err(format!(
-                    "its version is {newer}, and this release reads {VERSION}; update Kawara"
-                ));
-            }
-            _ => {
-                return Err(format!(
-                    "a suite starts with the line `version = {VERSION}`"
-                ));
-            }
-        }
-        let document: Document = toml::from_str(text).map_err(placed)?;
-        let goldens = joined(folder, document.goldens.as_deref().unwrap_or("goldens"));
+        check_version(&text.parse().map_err(describe)?)?;
+        let document: Document = toml::from_str(text).map_err(describe)?;
 
-        let (mut cases, mut lines_by_claim) = (Vec::new(), BTreeMap::new());
-        for table in document.case {
+        let folder = file.parent().unwrap_or(file);
+        let mut builder = CaseList {
+            suite_file: file.canonicalize().ok(),
+            folder,
+            goldens: joined(folder, document.goldens.as_deref().unwrap_or("goldens")),
+            cases: Vec::new(),
+            missing_models: Vec::new(),
+        };
+        let defaults = Keys::default().with(&document.defaults);
+        for table in &document.case {
             let line = line_of(table.span().start);
-            let keys = document
-                .defaults
-                .clone()
-                .into_iter()
-                .chain(table.into_inner());
-            let keys = keys
-                .map(|(key, value)| (key.replace('-', "_"), value))
-                .collect();
-            let case = Case::read(keys, line, folder, &goldens)
-                .map_err(|fault| format!("line {line}: {fault}"))?;
-            // Many file systems take no notice of letter case.
-            for claim in [
-                ("name", case.name.clone()),
-                ("golden", case.golden.to_string_lossy().to_lowercase()),
-            ] {
-                if let Some(first) = lines_by_claim.insert(claim.clone(), line) {
-                    let (what, which) = claim;
-                    return Err(format!(
-                        "lines {first} and {line}: two cases have the {what} {which:?}; give each its own"
-                    ));
-                }
-            }
-            cases.push(case);
-        }
-        if cases.is_empty() {
-            return Err("it has no [[case]]".into());
+            let added = builder.add_table(defaults.with(table.get_ref()), line);
+            added.map_err(|message| format!("line {line}: {message}"))?;
         }
         Ok(Self {
             folder: folder.into(),
-            cases,
+            cases: builder.finish()?,
         })
     }
 }
 
-/// Either slash serves, so that one suite does for every system.
-fn joined(folder: &Path, path: &str) -> PathBuf {
-    folder.join(path.replace('\\', "/")).components().collect()
-}
-
-impl Case {
-    /// How far the picture may be from its golden.
-    ///
-    /// # Errors
-    /// If its mask cannot be read.
-    pub fn tolerance(&self) -> Result<Tolerance, CompareError> {
-        let mask = self
-            .mask
-            .as_ref()
-            .map(|mask| PictureFile::read(mask, MOST_PIXELS).map(Into::into))
-            .transpose()?;
-        Ok(Tolerance {
-            mask,
-            ..self.limits.clone()
-        })
-    }
-
-    fn read(
-        mut keys: BTreeMap<String, Value>,
-        line: usize,
-        folder: &Path,
-        goldens: &Path,
-    ) -> Result<Self, String> {
-        // This is how a case takes back one of the defaults.
-        keys.retain(|_, value| *value != Value::Boolean(false));
-        let mut take = |key: &str| keys.remove(key).map(|value| word(key, &value)).transpose();
-        let input = joined(
-            folder,
-            &take("input")?.ok_or("a case needs an `input`: a model or a scene file")?,
-        );
-        let name = take("name")?.unwrap_or_else(|| {
-            input
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into()
-        });
-        let golden = match take("golden")? {
-            Some(golden) => joined(folder, &golden),
-            None if name.split('/').all(is_file_name) => goldens.join(format!("{name}.png")),
-            None => {
-                return Err(format!(
-                    "not every system can name a file {name:?}; give the case a `golden`"
-                ));
-            }
-        };
-        let mask = take("mask")?.map(|mask| joined(folder, &mask));
-        let limits = Tolerance {
-            max_distance: parsed(
-                take("max_distance")?,
-                "`max_distance` is a whole number from 0 to 255",
-            )?
-            .unwrap_or(0),
-            max_pixels: parsed(
-                take("max_pixels")?,
-                "`max_pixels` is a whole number, or a share such as \"0.5%\"",
-            )?,
-            min_psnr: parsed(take("min_psnr")?, "`min_psnr` is a number of decibels")?,
-            max_flip: parsed(take("max_flip")?, "`max_flip` is a number from 0 to 1")?,
-            mask: None,
-        };
-
-        let mut arguments = Vec::new();
-        for (key, value) in &keys {
-            let option = format!("--{}", key.replace('_', "-"));
-            match value {
-                Value::Boolean(_) => arguments.push(option),
-                Value::Array(items) if items.iter().all(Value::is_str) => {
-                    arguments.extend(
-                        items
-                            .iter()
-                            .filter_map(Value::as_str)
-                            .map(|item| format!("{option}={item}")),
-                    );
-                }
-                Value::Array(items) => {
-                    let numbers = items
-                        .iter()
-                        .map(|item| word(key, item))
-                        .collect::<Result<Vec<_>, _>>()?;
-                    arguments.push(format!("{option}={}", numbers.join(",")));
-                }
-                Value::String(path) if PATH_KEYS.contains(&key.as_str()) => {
-                    arguments.push(format!("{option}={}", path.replace('\\', "/")));
-                }
-                _ => arguments.push(format!("{option}={}", word(key, value)?)),
-            }
-        }
-        Ok(Self {
-            name,
-            line,
-            input,
-            golden,
-            arguments,
-            limits,
-            mask,
-        })
-    }
-}
-
-fn is_file_name(name: &str) -> bool {
-    !matches!(name, "" | "." | "..")
-        && !name.contains(|it: char| it.is_control() || r#"<>:"\|?*"#.contains(it))
-}
-
-fn word(key: &str, value: &Value) -> Result<String, String> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Integer(number) => Ok(number.to_string()),
-        Value::Float(number) => Ok(number.to_string()),
+fn check_version(document: &Table) -> Result<(), String> {
+    match document.get("version").and_then(Value::as_integer) {
+        Some(1..=VERSION) => Ok(()),
+        Some(newer @ 1..) => Err(format!(
+            "its version is {newer}, and this release reads {VERSION}; update Kawara"
+        )),
         _ => Err(format!(
-            "`{key}` takes text or a number, not this {}",
-            value.type_str()
+            "a suite starts with the line `version = {VERSION}`"
         )),
     }
 }
 
-fn parsed<T: std::str::FromStr>(text: Option<String>, rule: &str) -> Result<Option<T>, String> {
-    text.map(|text| text.parse().map_err(|_| format!("{rule}, not {text:?}")))
-        .transpose()
+/// The cases of a suite, while it is being read.
+struct CaseList<'a> {
+    suite_file: Option<PathBuf>,
+    folder: &'a Path,
+    goldens: PathBuf,
+    cases: Vec<Case>,
+    /// Cases for goldens whose model has gone from a folder or a glob.
+    missing_models: Vec<Case>,
+}
+
+impl CaseList<'_> {
+    fn add_table(&mut self, mut keys: Keys, line: usize) -> Result<(), String> {
+        let input = keys
+            .take_text("input")?
+            .ok_or("a case needs an `input`: a model, a scene file, a folder or a glob")?;
+        let name = keys.take_text("name")?;
+        let golden = keys.take_text("golden")?;
+        let views = self.read_views(keys, line)?;
+        let pattern = InputPattern::parse(&input, self.folder)?;
+        if golden.is_some() && (pattern.is_some() || !views[0].name.is_empty()) {
+            return Err(
+                "a case with `views`, a folder or a glob has many goldens; remove its `golden`"
+                    .into(),
+            );
+        }
+
+        let Some(pattern) = pattern else {
+            let path = joined(self.folder, &input);
+            let name = name.unwrap_or_else(|| {
+                path.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into()
+            });
+            if golden.is_none() && !is_portable(&name) {
+                return Err(format!(
+                    "not every system can name a file {name:?}; give the case a `golden`"
+                ));
+            }
+            let model = Match {
+                relative: String::new(),
+                path,
+                refusal: None,
+            };
+            for view in &views {
+                let mut case = self.new_case(&name, &model, view);
+                if let Some(golden) = &golden {
+                    case.golden = joined(self.folder, golden);
+                }
+                self.cases.push(case);
+            }
+            return Ok(());
+        };
+
+        if let Some(name) = name.as_ref().filter(|name| !is_portable(name)) {
+            return Err(format!("not every system can name a folder {name:?}"));
+        }
+        let prefix = name.as_ref().unwrap_or(&pattern.prefix);
+        let mut models = pattern.matches();
+        models.retain(|model| model.path.canonicalize().ok() != self.suite_file);
+        if models.is_empty() {
+            return Err(format!("no model matches {input:?}"));
+        }
+        for model in &models {
+            for view in &views {
+                self.cases.push(self.new_case(prefix, model, view));
+            }
+        }
+        let plain = Case::from_keys(Keys::default(), line, self.folder)?;
+        for model in pattern.missing_models(&self.goldens.join(prefix)) {
+            self.missing_models
+                .push(self.new_case(prefix, &model, &plain));
+        }
+        Ok(())
+    }
+
+    /// One case for each view, with no input yet. Its name is the view's, or empty if the case has no `views`.
+    fn read_views(&self, mut keys: Keys, line: usize) -> Result<Vec<Case>, String> {
+        const EXPECTED: &str = "`views` is a list such as [\"front\", \"top\", { name = \"close\", eye = [1, 1, 1] }], \
+                                or a camera file";
+        let views = match keys.take("views") {
+            None => return Ok(vec![Case::from_keys(keys, line, self.folder)?]),
+            Some(Value::Array(views)) if !views.is_empty() => views,
+            Some(Value::String(file)) if file.to_lowercase().ends_with(".json") => {
+                self.views_in_camera_file(&file)?
+            }
+            Some(_) => return Err(EXPECTED.into()),
+        };
+        let mut without_camera = keys.clone();
+        for key in CAMERA_KEYS {
+            without_camera.take(key);
+        }
+
+        let mut cases = Vec::new();
+        for (index, view) in views.into_iter().enumerate() {
+            let case = match view {
+                Value::String(name) => {
+                    let mut case = Case::from_keys(without_camera.clone(), line, self.folder)?;
+                    case.name = portable_name(&name);
+                    case.view = Some(name);
+                    case
+                }
+                Value::Table(table) => {
+                    let places_camera = table.keys().any(|key| {
+                        ["camera", "camera_file", "camera-file", "eye", "tvec"].contains(&&**key)
+                    });
+                    let mut keys = if places_camera {
+                        &without_camera
+                    } else {
+                        &keys
+                    }
+                    .with(&table);
+                    let name = keys.take_text("name")?.unwrap_or_else(|| index.to_string());
+                    let mut case = Case::from_keys(keys, line, self.folder)?;
+                    case.name = portable_name(&name);
+                    case
+                }
+                _ => return Err(EXPECTED.into()),
+            };
+            cases.push(case);
+        }
+        Ok(cases)
+    }
+
+    /// A table of keys for each camera in the file.
+    fn views_in_camera_file(&self, file: &str) -> Result<Vec<Value>, String> {
+        let cameras = SavedView::load(joined(self.folder, file), Axes::default())
+            .map_err(|error| error.to_string())?;
+        let view = |(index, camera): (usize, SavedView)| {
+            let name = if camera.name.is_empty() {
+                index.to_string()
+            } else {
+                camera.name
+            };
+            let keys = [
+                ("name", name.as_str()),
+                ("camera", name.as_str()),
+                ("camera_file", file),
+            ];
+            Value::Table(
+                keys.into_iter()
+                    .map(|(key, value)| (key.into(), value.into()))
+                    .collect(),
+            )
+        };
+        Ok(cameras.into_iter().enumerate().map(view).collect())
+    }
+
+    fn new_case(&self, prefix: &str, model: &Match, view: &Case) -> Case {
+        let parts = [prefix, &model.relative, &view.name];
+        let name = parts
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("/");
+        let mut case = view.clone();
+        case.golden = self.goldens.join(format!("{name}.png"));
+        case.name = name;
+        case.input.clone_from(&model.path);
+        case.refusal.clone_from(&model.refusal);
+        case
+    }
+
+    /// Checks that names and goldens are unique.
+    fn finish(mut self) -> Result<Vec<Case>, String> {
+        // Many file systems ignore letter case.
+        let golden_key = |case: &Case| ("golden", case.golden.to_string_lossy().to_lowercase());
+        let mut first_lines = BTreeMap::new();
+        for case in &self.cases {
+            for key in [("name", case.name.clone()), golden_key(case)] {
+                if let Some(first) = first_lines.insert(key.clone(), case.line) {
+                    let (kind, value) = key;
+                    let line = case.line;
+                    return Err(format!(
+                        "lines {first} and {line}: two cases have the {kind} {value:?}; give each its own"
+                    ));
+                }
+            }
+        }
+        for case in self.missing_models {
+            if first_lines.insert(golden_key(&case), case.line).is_none() {
+                self.cases.push(case);
+            }
+        }
+        if self.cases.is_empty() {
+            return Err("it has no [[case]]".into());
+        }
+        Ok(self.cases)
+    }
+}
+
+/// Whether `name` is a relative path that is valid on every system and stays inside its folder.
+fn is_portable(name: &str) -> bool {
+    name.split('/').all(|part| portable_name(part) == part)
+}
+
+/// `name` as a file name that is valid on every system.
+fn portable_name(name: &str) -> String {
+    if matches!(name, "" | "." | "..") {
+        return "_".into();
+    }
+    name.replace(
+        |character: char| character.is_control() || r#"<>:"/\|?*"#.contains(character),
+        "_",
+    )
 }

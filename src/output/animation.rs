@@ -1,6 +1,6 @@
 //! Many frames in one GIF or APNG file.
 
-use super::file::spool_for;
+use super::file::temporary_file_for;
 use super::gif_frame::{gif_encoder, gif_error, gif_frame};
 use super::png_stream::Png;
 use super::{Capture, Format, OutputError, pixels_of, write_whole};
@@ -63,7 +63,7 @@ impl AnimationWriter {
                 frames_per_second,
             });
         }
-        let spool = spool_for(path)?;
+        let spool = temporary_file_for(path)?;
         let start = |file: File| {
             if format == Format::Gif {
                 let mut gif = gif_encoder(BufWriter::new(file), size)?;

@@ -1,6 +1,6 @@
 //! Cameras as JSON, in OpenCV's terms. `docs/cameras.md` is the reference.
 
-use super::{OutputError, text_of, write_whole};
+use super::{OutputError, read_text, write_whole};
 use crate::math::{Axes, DMat3, DQuat, DVec2, DVec3, Lens, Rect, Span, Transform};
 use crate::scene::{Camera, NodeId, View, Viewport};
 use serde::{Deserialize, Serialize};
@@ -86,8 +86,8 @@ impl SavedView {
     /// # Errors
     /// If it cannot be read, or is not such a file.
     pub fn load(path: impl AsRef<Path>, axes: Axes) -> Result<Vec<Self>, CameraFileError> {
-        let text = text_of(path.as_ref()).map_err(|error| format!("cannot be read: {error}"));
-        text.and_then(|text| parse(&text, axes))
+        let text = read_text(path.as_ref()).map_err(|error| format!("cannot be read: {error}"));
+        text.and_then(|text| parse_cameras(&text, axes))
             .map_err(|message| CameraFileError {
                 file: path.as_ref().into(),
                 message,
@@ -134,7 +134,7 @@ impl SavedView {
     }
 }
 
-fn parse(text: &str, axes: Axes) -> Result<Vec<SavedView>, String> {
+pub(crate) fn parse_cameras(text: &str, axes: Axes) -> Result<Vec<SavedView>, String> {
     #[derive(Deserialize)]
     struct Head {
         version: Option<f64>,

@@ -154,7 +154,7 @@ impl Capture<'_> {
         Ok(images)
     }
 
-    pub(super) fn notes(&self) -> Notes {
+    pub(crate) fn notes(&self) -> Notes {
         self.provenance
             .notes(self.settings, self.scene.time(), self.views)
     }

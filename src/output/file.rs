@@ -1,14 +1,25 @@
-//! Files that appear whole or not at all.
+//! Atomic file writes: a file appears complete or not at all, even if the process is killed.
 
 use super::OutputError;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-/// Calls `write` on a temporary file beside `path`, and renames it to `path` once all is written.
+/// A finished file has a name like `.kawara-Ab3xYz.part` for a moment, before it is renamed.
+const PART_PREFIX: &str = ".kawara-";
+const PART_SUFFIX: &str = ".part";
+/// A `.part` file that has not changed for this long was left by a killed process.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+/// The number of a folder's entries that are searched for those, so that writing into a huge folder stays fast.
+const MAX_SEARCHED_ENTRIES: usize = 10_000;
+
+/// Calls `write` on an unnamed temporary file in the folder of `path`, and then puts that file at `path`.
 ///
-/// A new file gets ordinary permissions and a replaced one keeps its own. A symbolic link is
-/// followed, and a device or named pipe is written to as it is.
+/// A new file gets the default permissions, and a replaced one keeps its own. A symbolic link is
+/// followed. A device or named pipe is written to directly.
 ///
 /// # Errors
 /// If `write` or the file system fails. Nothing has changed then.
@@ -19,52 +30,52 @@ pub fn write_whole(
     let path = path.as_ref();
     let fill = |file: &File| {
         let mut writer = BufWriter::with_capacity(1 << 16, file);
-        write(&mut writer).and_then(|()| writer.flush())
+        write(&mut writer)?;
+        writer.flush()
     };
     let replace = || match destination(path)? {
         Destination::Stream => fill(&File::options().write(true).open(path)?),
         Destination::File(path) => {
-            let temporary = temporary_beside(&path)?;
-            fill(temporary.as_file())?;
-            if let Ok(old) = fs::metadata(&path) {
-                // Some file systems have no permissions to set, and the picture matters more.
-                temporary.as_file().set_permissions(old.permissions()).ok();
-            }
-            temporary
-                .persist(&path)
-                .map(drop)
-                .map_err(|failure| failure.error)
+            remove_abandoned_parts(folder_of(&path));
+            let unnamed = tempfile::tempfile_in(folder_of(&path))?;
+            fill(&unnamed)?;
+            put_in_place(&unnamed, &path)
         }
     };
     replace().map_err(OutputError::writing(path))
 }
 
-/// Finds out, before a long job, whether [`write_whole`] could write to `path`.
+/// Checks, before a long job, that [`write_whole`] could write to `path`.
 ///
 /// # Errors
 /// If its folder is missing or read-only, or it is a folder itself.
 pub fn check_writable(path: impl AsRef<Path>) -> Result<(), OutputError> {
-    spool_for(path.as_ref()).map(drop)
+    temporary_file_for(path.as_ref()).map(drop)
 }
 
-/// The text of a file: UTF-8, unless a byte order mark says otherwise.
-pub(crate) fn text_of(path: &Path) -> io::Result<String> {
+/// Reads a text file: UTF-8, unless a byte order mark says otherwise.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     fs::read(path).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
 }
 
-/// A file without a name in which to gather what will go to `path`. It vanishes even if the process is killed.
-pub(super) fn spool_for(path: &Path) -> Result<File, OutputError> {
-    let spool = destination(path).and_then(|destination| match destination {
+/// An unnamed file in which to collect the bytes for `path`. It is deleted even if the process is killed.
+pub(super) fn temporary_file_for(path: &Path) -> Result<File, OutputError> {
+    let file = destination(path).and_then(|destination| match destination {
         Destination::Stream => tempfile::tempfile(),
         Destination::File(path) => tempfile::tempfile_in(folder_of(&path)),
     });
-    spool.map_err(OutputError::writing(path))
+    file.map_err(OutputError::writing(path))
+}
+
+/// Whether [`write_whole`] gives its temporary files such a name.
+pub(crate) fn is_part_file(name: &str) -> bool {
+    name.starts_with(PART_PREFIX) && name.ends_with(PART_SUFFIX)
 }
 
 enum Destination {
     /// A device or a pipe, which renaming would destroy.
     Stream,
-    /// An ordinary file, perhaps a new one, with links resolved.
+    /// A regular file, which may not exist yet, with links resolved.
     File(PathBuf),
 }
 
@@ -82,22 +93,79 @@ fn destination(path: &Path) -> io::Result<Destination> {
             error.kind(),
             format!("there is no folder {}", folder.display()),
         )),
-        Err(_) => fs::read_link(path).map_or(Ok(Destination::File(path.into())), |link| {
-            destination(&folder.join(link))
-        }),
+        Err(_) => match fs::read_link(path) {
+            Ok(missing_target) => destination(&folder.join(missing_target)),
+            Err(_) => Ok(Destination::File(path.into())),
+        },
     }
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
+        .filter(|folder| *folder != "")
         .unwrap_or(Path::new("."))
 }
 
-fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    // Opened like any other file, since `tempfile` would make it private.
-    tempfile::Builder::new()
-        .prefix(".kawara-")
-        .suffix(".part")
-        .make_in(folder_of(path), |name| File::create_new(name))
+/// Gives the contents of `unnamed` the name `path`, in one atomic step.
+fn put_in_place(mut unnamed: &File, path: &Path) -> io::Result<()> {
+    if link_unnamed(unnamed, path).is_ok() {
+        return Ok(());
+    }
+    // Only a rename can replace a file atomically, and that needs a second name.
+    let create_part = |name: &Path| {
+        if link_unnamed(unnamed, name).is_err() {
+            unnamed.rewind()?;
+            io::copy(&mut unnamed, &mut File::create_new(name)?)
+                .inspect_err(|_| _ = fs::remove_file(name))?;
+        }
+        Ok(())
+    };
+    let part = tempfile::Builder::new()
+        .prefix(PART_PREFIX)
+        .suffix(PART_SUFFIX)
+        .make_in(folder_of(path), create_part)?;
+    if let Ok(old) = fs::metadata(path) {
+        // Some file systems have no permissions. That must not stop the write.
+        fs::set_permissions(part.path(), old.permissions()).ok();
+    }
+    part.persist(path).map_err(|failure| failure.error)
+}
+
+/// Gives an unnamed file a new name without copying it. Only Linux can, and only on local file systems.
+#[cfg(target_os = "linux")]
+fn link_unnamed(file: &File, name: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+    use std::os::fd::AsRawFd;
+    let descriptor = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link_unnamed(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Removes the `.part` files that killed processes left in `folder`, the first time that this process writes there.
+fn remove_abandoned_parts(folder: &Path) {
+    static SEARCHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SEARCHED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(folder.into())
+    {
+        return;
+    }
+    for entry in fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(MAX_SEARCHED_ENTRIES)
+    {
+        if is_part_file(&entry.file_name().to_string_lossy())
+            && let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified())
+            && modified.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+        {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
 }

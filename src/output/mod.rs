@@ -28,18 +28,23 @@ mod provenance;
 mod shown;
 
 pub use animation::AnimationWriter;
+pub(crate) use cameras::parse_cameras;
 pub use cameras::{CameraFileError, SavedView};
 pub use capture::Capture;
 pub use data::{Data, DataImage, Values};
 pub use error::OutputError;
-pub(crate) use file::text_of;
+#[cfg(feature = "import")]
+pub(crate) use file::is_part_file;
+pub(crate) use file::read_text;
 pub use file::{check_writable, write_whole};
 pub use format::{DataFormat, Format};
 pub(crate) use markup::Escaped;
 pub use names::save_names;
 pub use picture::{encode, save};
-use pixels::pixels_of;
+pub(crate) use pixels::pixels_of;
+pub(crate) use png_stream::write_png;
 pub use provenance::Provenance;
 #[cfg(feature = "import")]
 pub(crate) use provenance::SOFTWARE;
+pub(crate) use provenance::{CAMERA_NOTE, INPUTS_NOTE};
 pub use shown::Shown;

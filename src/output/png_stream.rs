@@ -5,8 +5,11 @@ use super::provenance::SOFTWARE;
 use png::chunk;
 use std::io::{self, Write};
 
+/// Longer text is compressed. Shorter text stays readable with any tool.
+const MAX_UNCOMPRESSED_NOTE: usize = 4096;
+
 /// Writes a PNG whose rows `fill` hands, from the top, to the function that it is given.
-pub(super) fn write_png<T>(
+pub(crate) fn write_png<T>(
     writer: impl Write,
     size: [u32; 2],
     notes: &[(&str, String)],
@@ -51,12 +54,12 @@ impl<W: Write> Png<W> {
     }
 
     pub fn annotate(&mut self, notes: &[(&str, String)]) -> io::Result<()> {
-        let mut chunks = notes
-            .iter()
-            .map(|(keyword, text)| png::text_metadata::ITXtChunk::new(*keyword, text));
-        chunks
-            .try_for_each(|chunk| self.writer.write_text_chunk(&chunk))
-            .map_err(png_error)
+        for (keyword, text) in notes {
+            let mut chunk = png::text_metadata::ITXtChunk::new(*keyword, text);
+            chunk.compressed = text.len() > MAX_UNCOMPRESSED_NOTE;
+            self.writer.write_text_chunk(&chunk).map_err(png_error)?;
+        }
+        Ok(())
     }
 
     /// Adds a frame that replaces the whole of the one before.

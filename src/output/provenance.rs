@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 
 pub(crate) const SOFTWARE: &str = concat!("Kawara ", env!("CARGO_PKG_VERSION"));
 
+pub(crate) const CAMERA_NOTE: &str = "Camera";
+pub(crate) const INPUTS_NOTE: &str = "Input XXH128";
+
 /// What decided a picture, besides its [`Settings`] and cameras. PNG and EXR files record it with those.
 ///
 /// Put in no time and no path, and the file's bytes are the same on every machine.
@@ -21,9 +24,14 @@ pub struct Provenance {
 }
 
 /// Keywords and their text, for a file's header.
-pub(super) type Notes = Vec<(&'static str, String)>;
+pub(crate) type Notes = Vec<(&'static str, String)>;
 
 impl Provenance {
+    pub(crate) fn inputs_note(&self) -> String {
+        let hashes: Vec<String> = self.inputs.iter().map(Digest::to_string).collect();
+        hashes.join(" ")
+    }
+
     pub(super) fn notes(&self, settings: &Settings, time: f64, views: &[View]) -> Notes {
         // No `..` here: a new setting must be recorded, unless it cannot change the picture.
         let Settings {
@@ -67,11 +75,10 @@ impl Provenance {
         recorded.sort_all_objects();
 
         let camera = SavedView::to_json(&[SavedView::new(views, settings.picture())]);
-        let inputs: Vec<String> = self.inputs.iter().map(Digest::to_string).collect();
         let notes = [
             ("Settings", recorded.to_string()),
-            ("Camera", camera),
-            ("Input XXH128", inputs.join(" ")),
+            (CAMERA_NOTE, camera),
+            (INPUTS_NOTE, self.inputs_note()),
         ];
         notes
             .into_iter()

@@ -328,3 +328,29 @@ fn no_picture_or_timing_causes_a_panic() {
         writer.add(&roomy).and_then(|()| writer.finish()).unwrap();
     }
 }
+
+#[test]
+fn a_file_has_no_name_until_it_is_complete_and_abandoned_parts_are_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let yesterday = std::time::SystemTime::now() - std::time::Duration::from_secs(86_400);
+    for name in [".kawara-killed.part", "download.part"] {
+        let file = fs::File::create(folder.path().join(name)).unwrap();
+        file.set_modified(yesterday).unwrap();
+    }
+    fs::write(folder.path().join(".kawara-active.part"), "").unwrap();
+    let written = output::write_whole(folder.path().join("new.txt"), |file| {
+        // Windows lists a temporary file until it is closed.
+        if cfg!(unix) {
+            assert_eq!(
+                names_in(folder.path()),
+                [".kawara-active.part", "download.part"]
+            );
+        }
+        file.write_all(b"new")
+    });
+    written.unwrap();
+    assert_eq!(
+        names_in(folder.path()),
+        [".kawara-active.part", "download.part", "new.txt"]
+    );
+}

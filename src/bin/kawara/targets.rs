@@ -2,10 +2,11 @@
 
 use crate::options::DrawOptions;
 use crate::series::Series;
-use crate::stage::Stage;
+use crate::stage::{Aim, Stage};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use kawara::Renderer;
+use kawara::golden::Placement;
 use kawara::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -97,6 +98,15 @@ pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
         path.display()
     );
     Ok(())
+}
+
+/// How the stage's camera was placed, for a comparison with a stored picture.
+pub fn placement(stage: &Stage) -> Placement {
+    if matches!(stage.aim, Aim::Framed(_)) {
+        Placement::Automatic
+    } else {
+        Placement::Fixed
+    }
 }
 
 /// The format whose files end in `extension`.

@@ -1,8 +1,9 @@
 //! `batch`: names, failures, resuming and shards.
 
 use super::Desk;
+use kawara::Digest;
 use kawara::batch::{Batch, find_inputs};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -11,14 +12,14 @@ fn triangle(number: usize) -> String {
 }
 
 impl Desk {
-    fn with_models(count: usize) -> Self {
+    pub(super) fn with_models(count: usize) -> Self {
         let desk = Self::new();
         (0..count).for_each(|number| desk.put(&format!("in/{number:03}.obj"), triangle(number)));
         desk
     }
 
     /// Every file under a folder, hidden or not, but for the records.
-    fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+    pub(super) fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
         let files = walkdir::WalkDir::new(&root)
             .into_iter()
@@ -36,7 +37,7 @@ impl Desk {
             .collect()
     }
 
-    fn record(&self, name: &str) -> Vec<Value> {
+    pub(super) fn record(&self, name: &str) -> Vec<Value> {
         serde_json::Deserializer::from_slice(&self.bytes(name))
             .into_iter()
             .map(Result::unwrap)
@@ -45,7 +46,7 @@ impl Desk {
 
     /// Runs a batch, which must draw this many models.
     #[track_caller]
-    fn draws(&self, drawn: usize, words: &str) {
+    pub(super) fn draws(&self, drawn: usize, words: &str) {
         let out = self.succeed(&format!("batch {words}")).out;
         assert!(out.contains(&format!(": {drawn} drawn")), "{out}");
     }
@@ -54,15 +55,9 @@ impl Desk {
 #[test]
 fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
     let desk = Desk::new();
-    for (number, name) in [
-        "a/x.obj",
-        "b/x.obj",
-        "b/deep/x.OBJ",
-        "b/.hidden.obj",
-        "b/notes.txt",
-    ]
-    .into_iter()
-    .enumerate()
+    for (number, name) in ["a/x.obj", "b/x.obj", "b/deep/x.OBJ", "b/.hidden.obj"]
+        .into_iter()
+        .enumerate()
     {
         desk.put(name, triangle(number));
     }
@@ -263,4 +258,112 @@ fn another_programs_file_is_not_taken_for_the_record() {
     desk.put("batch.jsonl", theirs);
     desk.fail("batch in -o . --size 8", "not the record of a batch");
     assert_eq!(desk.bytes("batch.jsonl"), theirs.as_bytes());
+}
+
+#[test]
+fn models_that_cannot_be_read_are_recorded_and_other_files_are_counted() {
+    let desk = Desk::with_models(1);
+    let unsupported = ["a.FBX", "b.3mf", "c.step", "d.usdz", "e.blend", "f.zip"];
+    let companions = [
+        "a.png",
+        "a.mtl",
+        "a.bin",
+        "README",
+        "licence.txt",
+        "meta.json",
+        ".hidden.obj",
+    ];
+    for name in unsupported.into_iter().chain(companions) {
+        desk.put(&format!("in/{name}"), "{}");
+    }
+    desk.put("in/g.obj.txt", triangle(1));
+    desk.put("in/h", [&b"glTF\x02\0\0\0"[..], &[0; 20]].concat());
+    desk.put("in/i.dat", [&[0; 80][..], &[1, 0, 0, 0], &[0; 50]].concat());
+    let ran = desk.run("batch in -o out --size 8");
+    let expected = "10 models: 1 drawn, 0 up to date, 9 failed; 7 other files skipped";
+    assert!(
+        ran.code == Some(2) && ran.out.starts_with(expected),
+        "{}",
+        ran.out
+    );
+    let record = desk.record("out/batch.jsonl");
+    for (line, cause) in [
+        (1, "not supported"),
+        (6, "archive"),
+        (7, ".obj model"),
+        (8, ".glb"),
+        (9, ".stl"),
+    ] {
+        assert!(
+            record[line]["error"].to_string().contains(cause),
+            "{}",
+            record[line]
+        );
+    }
+    assert!(
+        desk.run("batch in/README -o named")
+            .out
+            .contains("1 failed")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn links_out_of_the_input_folder_are_refused_unless_they_are_named() {
+    let desk = Desk::with_models(1);
+    desk.put("private/secret.obj", triangle(5));
+    for (link, target) in [
+        ("in/file.obj", "../private/secret.obj"),
+        ("in/folder", "../private"),
+        ("in/indirect.obj", "folder/secret.obj"),
+        ("in/inside.obj", "000.obj"),
+        ("in/parent", ".."),
+    ] {
+        std::os::unix::fs::symlink(target, desk.path(link)).unwrap();
+    }
+    let ran = desk.run("batch in -o out --size 8");
+    assert_eq!(ran.err.matches("leads out of the input folder").count(), 4);
+    assert_eq!(
+        desk.tree("out").into_keys().collect::<Vec<_>>(),
+        ["000.obj.png", "inside.obj.png"]
+    );
+    assert_eq!(desk.record("out/batch.jsonl").len(), 6);
+    desk.draws(1, "in/folder -o named --size 8");
+}
+
+#[test]
+fn a_version_1_record_is_read_and_resumed() {
+    let desk = Desk::with_models(2);
+    let model = desk.path("in/000.obj").canonicalize().unwrap();
+    desk.put("out/000.obj.png", "an earlier picture");
+    let hashed = |file: &str, path: std::path::PathBuf| json!({"file": file, "xxh128": Digest::of_file(path).unwrap()});
+    let line = |options_hash: &Value| {
+        let input = hashed(&model.to_str().unwrap().replace('\\', "/"), model.clone());
+        let output = hashed("000.obj.png", desk.path("out/000.obj.png"));
+        format!(
+            r#"{{"name":"000.obj","outputs":[{output}],"inputs":[{input}],"recipe":{options_hash}}}"#
+        ) + "\n"
+    };
+    desk.draws(1, "in/001.obj -o other --size 8");
+    desk.put(
+        "out/batch.jsonl",
+        line(&desk.record("other/batch.jsonl")[0]["recipe"]),
+    );
+    desk.draws(1, "in -o out --size 8");
+    assert_eq!(desk.bytes("out/000.obj.png"), b"an earlier picture");
+}
+
+#[test]
+fn files_that_the_user_did_not_name_are_kept() {
+    let desk = Desk::with_models(1);
+    desk.put("out/.batch/mine.txt", "mine");
+    desk.draws(1, "in -o out --size 8");
+    assert_eq!(desk.bytes("out/.batch/mine.txt"), b"mine");
+
+    desk.put("showcase.png", "mine");
+    for _ in 0..2 {
+        assert!(desk.succeed("").err.contains("showcase-2.png"));
+    }
+    assert_eq!(desk.bytes("showcase.png"), b"mine");
+    assert!(desk.picture("showcase-2.png").width() > 100);
 }

@@ -212,7 +212,8 @@ fn check_fails_then_approves_then_notices_a_change() {
     );
     assert!(!desk.path("tests/suite.failed.html").exists());
     desk.succeed("render cube.gltf -o same.png --size 32x24 --camera front --fov 40");
-    assert!(desk.bytes("same.png") == desk.bytes("tests/goldens/cube.png"));
+    assert!(desk.picture("same.png") == desk.picture("tests/goldens/cube.png"));
+    desk.put("tests/goldens/cube.png", desk.bytes("same.png"));
 
     let mut gltf = cube();
     gltf["materials"][1]["pbrMetallicRoughness"]["baseColorFactor"] = json!([0, 0.98, 0, 1]);

@@ -1,5 +1,6 @@
 //! The `kawara` program, run as a user would run it.
 
+mod batch_isolation;
 mod batches;
 mod cameras;
 mod comparing;
@@ -8,6 +9,7 @@ mod frames;
 mod info;
 mod odd_input;
 mod render;
+mod suites;
 mod teaching;
 #[cfg(all(feature = "window", target_os = "linux"))]
 mod window;

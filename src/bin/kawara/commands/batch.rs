@@ -1,46 +1,47 @@
-//! `kawara batch`: many models into one folder.
+//! `kawara batch`: draws many models into one folder.
 
-use crate::options::DrawOptions;
+use crate::options::{DrawOptions, values};
 use crate::series::{Series, SeriesOptions, save_cameras};
 use crate::stage::Stage;
 use crate::targets;
 use crate::terminal::{self, counted};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use kawara::Digest;
-use kawara::Renderer;
-use kawara::batch::{self, Files, Input, Job, Shard, Status};
+use kawara::batch::{self, Files, Input, Job, Search, Shard, Status, Summary, WorkerLimits};
 use kawara::import::Loaded;
 use kawara::output::{self, Data, DataFormat, Format};
+use kawara::{Digest, Renderer};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 /// Draw many models into a folder, in parallel
 ///
-/// Run it again to resume: only what is missing or out of date is drawn. batch.jsonl in the folder tells of each
-/// model. If any fails the rest are still drawn, and the exit status is 2.
+/// Run it again to resume: only what is missing or out of date is drawn. batch.jsonl in the folder has a line for
+/// each model. If a model fails, crashes or exceeds a limit, the rest are still drawn, and the exit status is 2.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
   kawara batch models -o thumbnails --size 256 --ground
   kawara batch --list parts.txt -o views --turntable --frames 12 --data depth.npy,ids.npy --save-camera
+  kawara batch uploads -o thumbnails --time-limit 20 --memory-limit 2G
   kawara batch models -o thumbnails --shard 2/8")]
 pub struct Batch {
-    /// Models, and folders to search for them
+    /// Models, and folders to search for models
     #[arg(required_unless_present = "list")]
     inputs: Vec<PathBuf>,
-    /// Also those in this text file, one to a line; - reads standard input
+    /// A text file of more inputs, one to a line; - reads standard input
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
     /// The folder for the pictures: chairs/oak.glb gives chairs/oak.glb.png
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// png, jpg, webp, exr, gif or apng
-    #[arg(long, value_name = "EXTENSION", default_value = "png", value_parser = extension)]
+    #[arg(long, value_name = "EXTENSION", default_value = "png", value_parser = parse_extension)]
     format: (Format, String),
-    /// Data beside each picture: depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png
-    #[arg(long, value_name = "KIND.EXT,...", value_delimiter = ',', value_parser = data_file)]
+    /// Data files beside each picture: depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png
+    #[arg(long, value_name = "KIND.EXT,...", value_delimiter = ',', value_parser = parse_data_file)]
     data: Vec<(Data, String)>,
     /// Write each model's cameras as JSON
     #[arg(long)]
@@ -48,32 +49,57 @@ pub struct Batch {
     /// Draw only every N-th model, or frame if there are fewer than N models; I runs from 1 to N
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The most models in memory at once [default: one for each thread]
+    /// The maximum number of models in memory at once [default: one for each thread]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Fail a model that takes longer than this for one picture, animation or numbered frame [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    time_limit: Option<Duration>,
+    /// Fail a model that needs more memory than this, as in 500M or 4G [default: half of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory_size)]
+    memory_limit: Option<u64>,
+    /// Act as the worker process of another `kawara batch`
+    #[arg(long, hide = true)]
+    worker: bool,
     #[command(flatten)]
     series: SeriesOptions,
     #[command(flatten)]
     draw: DrawOptions,
 }
 
-fn extension(text: &str) -> Result<(Format, String), &'static str> {
+fn parse_extension(text: &str) -> Result<(Format, String), &'static str> {
     let extension = text.trim_start_matches('.').to_lowercase();
     Ok((targets::format_named(&extension)?, extension))
 }
 
-fn data_file(text: &str) -> Result<(Data, String), &'static str> {
+fn parse_data_file(text: &str) -> Result<(Data, String), &'static str> {
     let name = text.trim().to_lowercase();
-    let data = name
-        .split_once('.')
-        .and_then(|(kind, _)| Data::from_str(kind, true).ok());
-    let data = data.filter(|_| DataFormat::of(&name).is_ok());
-    Ok((
-        data.ok_or(
-            "write depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png",
-        )?,
-        name,
-    ))
+    let kind = name.split('.').next().unwrap_or_default();
+    match (Data::from_str(kind, true), DataFormat::of(&name)) {
+        (Ok(data), Ok(_)) => Ok((data, name)),
+        _ => Err("write depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png"),
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = values::positive(text.trim_end_matches('s'))?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+/// `500M`, `4G`, `1.5GiB` or a number of bytes. The units are powers of 1024.
+fn parse_memory_size(text: &str) -> Result<u64, &'static str> {
+    const RULE: &str = "write a size of at least 16M with its unit, such as 500M or 4G";
+    let text = text.trim().to_uppercase();
+    let text = text.trim_end_matches('B').trim_end_matches('I');
+    let mut units = [('K', 10), ('M', 20), ('G', 30), ('T', 40)].into_iter();
+    let with_unit = units.find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
+    let (number, shift) = with_unit.unwrap_or((text, 0));
+    let bytes = (values::positive(number).map_err(|_| RULE)? * (1u64 << shift) as f64) as u64;
+    if bytes < 16 << 20 {
+        Err(RULE)
+    } else {
+        Ok(bytes)
+    }
 }
 
 impl Batch {
@@ -85,28 +111,46 @@ impl Batch {
             "--data needs a still --format"
         );
         self.draw.settings(kawara::Settings::new(1, 1))?;
-        let listed = self
-            .list
-            .as_ref()
-            .map(batch::read_list)
-            .transpose()?
-            .unwrap_or_default();
-        let inputs = batch::find_inputs(&[std::mem::take(&mut self.inputs), listed].concat())?;
-        let known = || kawara::import::extensions().collect::<Vec<_>>().join(", .");
+
+        let mut batch = batch::Batch::new(&self.output, self.cache_key()?);
+        batch.import = self.draw.load.for_import();
+        batch.shard = self.shard.unwrap_or_default();
+        batch.jobs = self.jobs;
+        if self.worker {
+            self.serve(&batch)
+        } else {
+            self.supervise(&batch)
+        }
+    }
+
+    /// Finds the models, and has a worker process draw them.
+    fn supervise(&self, batch: &batch::Batch) -> Result<ExitCode> {
+        let mut paths = self.inputs.clone();
+        if let Some(list) = &self.list {
+            paths.extend(batch::read_list(list)?);
+        }
+        let Search {
+            inputs, skipped, ..
+        } = Search::of(&paths)?;
         ensure!(
             !inputs.is_empty(),
-            "there are no models there; their names end in .{}",
-            known()
+            "no models were found; their names end in .{}",
+            kawara::import::extensions().collect::<Vec<_>>().join(", .")
         );
 
-        let mut batch = batch::Batch::new(&self.output, self.recipe()?);
-        (batch.import, batch.shard, batch.jobs) = (
-            self.draw.load.for_import(),
-            self.shard.unwrap_or_default(),
-            self.jobs,
-        );
-        self.draw.machine.start_threads()?;
-        let models = batch.share(&inputs).len() as u64;
+        let defaults = WorkerLimits::default();
+        let limits = WorkerLimits {
+            time: self.time_limit.unwrap_or(defaults.time),
+            memory: self.memory_limit.unwrap_or(defaults.memory),
+        };
+        // The worker gets the same arguments, so it draws with the same options.
+        let mut worker =
+            Command::new(std::env::current_exe().context("cannot find this program's file")?);
+        worker
+            .args(["batch", "--worker"])
+            .args(std::env::args_os().skip(2));
+
+        let models = batch.inputs_of_shard(&inputs).len() as u64;
         let bar = terminal::progress_bar(models, "models");
         let progress = |_: &Input, status: &Status| {
             if let Status::Failed(cause) = status {
@@ -114,73 +158,58 @@ impl Batch {
             }
             bar.inc(1);
         };
-        let summary = batch.run(&inputs, progress, |loaded, renderer, job| {
+        let summary = batch.run_in_worker(&inputs, &mut worker, limits, progress)?;
+        bar.finish_and_clear();
+
+        terminal::ignoring_closed_pipe(terminal::print_lines([summary_line(
+            models, &summary, skipped,
+        )]))?;
+        Ok(ExitCode::from(if summary.failed > 0 { 2 } else { 0 }))
+    }
+
+    fn serve(&self, batch: &batch::Batch) -> Result<ExitCode> {
+        self.draw.machine.start_threads()?;
+        batch.serve(|loaded, renderer, job| {
             let model = loaded.files.first().cloned().unwrap_or_default();
             self.draw_model(loaded, renderer, job)
                 .map_err(|error| format!("{}: {error}", model.display()).into())
         })?;
-        bar.finish_and_clear();
-
-        let batch::Summary {
-            drawn,
-            warned,
-            kept,
-            failed,
-            record,
-            ..
-        } = summary;
-        let warned = if warned > 0 {
-            format!(" ({warned} with warnings)")
-        } else {
-            String::new()
-        };
-        let (models, record) = (counted(models, "model"), record.display());
-        let line = format!(
-            "{models}: {drawn} drawn{warned}, {kept} up to date, {failed} failed; see {record}"
-        );
-        terminal::ignoring_closed_pipe(terminal::print_lines([line]))?;
-        Ok(ExitCode::from(if failed > 0 { 2 } else { 0 }))
+        Ok(ExitCode::SUCCESS)
     }
 
-    /// All the options that bear on the files, with the contents of those that name cameras.
-    fn recipe(&self) -> Result<String> {
+    /// All the options that affect the output files, with the hash of any camera file.
+    fn cache_key(&self) -> Result<String> {
         let Self {
             format,
             data,
             save_camera,
             series,
-            draw:
-                DrawOptions {
-                    picture,
-                    camera,
-                    pose,
-                    ..
-                },
+            draw,
             ..
         } = self;
-        let digest = |file| {
-            Digest::of_file(file)
-                .with_context(|| format!("cannot read {}", std::path::Path::display(file)))
+        let DrawOptions {
+            picture,
+            camera,
+            pose,
+            ..
+        } = draw;
+        let cameras = match camera.camera_file.as_deref().or(series.file()) {
+            Some(file) => Some(
+                Digest::of_file(file).with_context(|| format!("cannot read {}", file.display()))?,
+            ),
+            None => None,
         };
-        let cameras = camera
-            .camera_file
-            .as_deref()
-            .or(series.file())
-            .map(digest)
-            .transpose()?;
-        Ok(format!(
-            "{:?}",
-            (
-                format,
-                data,
-                save_camera,
-                series,
-                picture,
-                camera,
-                pose,
-                cameras
-            )
-        ))
+        let options = (
+            format,
+            data,
+            save_camera,
+            series,
+            picture,
+            camera,
+            pose,
+            cameras,
+        );
+        Ok(format!("{options:?}"))
     }
 
     fn draw_model(
@@ -189,7 +218,8 @@ impl Batch {
         renderer: &mut Renderer,
         job: &mut Job,
     ) -> Result<(), batch::Failure> {
-        let (mut stage, (format, extension)) = (Stage::new(loaded, &self.draw)?, &self.format);
+        let (format, extension) = &self.format;
+        let mut stage = Stage::new(loaded, &self.draw)?;
         targets::suit_background(&mut stage, &self.draw, *format);
         match &self
             .series
@@ -201,14 +231,14 @@ impl Batch {
             }),
             Some(series) if format.is_animated() => job.still(|files| {
                 self.write_tables(&stage, Some(series), files)?;
-                let (path, hidden) = (files.add(extension), indicatif::ProgressBar::hidden());
+                let path = files.add(extension);
+                let no_bar = indicatif::ProgressBar::hidden();
                 let shown = targets::save_animation(
-                    &mut stage, &self.draw, series, renderer, &path, &hidden,
+                    &mut stage, &self.draw, series, renderer, &path, &no_bar,
                 )?;
-                stage
-                    .faults(renderer, &stage.views(), shown)?
-                    .into_iter()
-                    .for_each(|fault| files.warn(fault));
+                for fault in stage.faults(renderer, &stage.views(), shown)? {
+                    files.warn(fault);
+                }
                 Ok(())
             }),
             Some(series) => job.frames(series.count(), |frame, files| {
@@ -230,19 +260,19 @@ impl Batch {
     ) -> Result<()> {
         let capture = stage.capture(views);
         let shown = capture.save(renderer, files.add(&self.format.1))?;
-        stage
-            .faults(renderer, views, shown)?
-            .into_iter()
-            .for_each(|fault| files.warn(fault));
+        for fault in stage.faults(renderer, views, shown)? {
+            files.warn(fault);
+        }
         let data: Vec<_> = self
             .data
             .iter()
             .map(|(data, ending)| (*data, files.add(ending)))
             .collect();
-        targets::save_data(&capture, renderer, &data).map(drop)
+        targets::save_data(&capture, renderer, &data)?;
+        Ok(())
     }
 
-    /// The files that serve all frames.
+    /// Writes the files that apply to all frames: the names of the ids, and the cameras.
     fn write_tables(
         &self,
         stage: &Stage,
@@ -262,4 +292,16 @@ impl Batch {
         }
         Ok(())
     }
+}
+
+fn summary_line(models: u64, summary: &Summary, skipped: u64) -> String {
+    let mut line = format!("{}: {} drawn", counted(models, "model"), summary.drawn);
+    if summary.warned > 0 {
+        line += &format!(" ({} with warnings)", summary.warned);
+    }
+    line += &format!(", {} up to date, {} failed", summary.kept, summary.failed);
+    if skipped > 0 {
+        line += &format!("; {} skipped", counted(skipped, "other file"));
+    }
+    format!("{line}; see {}", summary.record.display())
 }

@@ -1,25 +1,28 @@
-//! `kawara diff`: how two pictures, or two models, differ.
+//! `kawara diff`: compares two pictures, two models, or a picture and a model.
 
 use crate::options::{DrawOptions, LoadOptions, values};
 use crate::stage::{Aim, Stage};
-use crate::targets::check_not_read;
+use crate::targets::{check_not_read, placement};
 use crate::terminal;
 use anyhow::Result;
 use kawara::Renderer;
-use kawara::compare::{ChangedObject, CompareError, Comparison, PictureFile, Pixels, Tolerance};
+use kawara::compare::{
+    ChangedObject, CompareError, Comparison, ObjectMap, PictureFile, Pixels, Tolerance,
+};
+use kawara::golden::Notes;
 use kawara::import::{self, Limit};
-use kawara::output::{self, Data};
-use kawara::scene::Framing;
+use kawara::output;
+use kawara::scene::{Framing, View};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// The objects that are listed without `--json`.
-const LISTED: usize = 20;
+/// The maximum number of objects that are listed without `--json`.
+const MAX_LISTED: usize = 20;
 
 /// Compare two pictures, or two models through one camera
 ///
-/// The exit status is 0 if they agree, and 1 if they do not. Without limits, every pixel must be the same.
+/// The exit status is 0 if they match, and 1 if they do not. Without limits, every pixel must be the same.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +32,7 @@ Examples:
 pub struct Diff {
     /// A picture, a model or a .toml scene
     before: PathBuf,
-    /// Another
+    /// The picture, model or scene to compare it with
     after: PathBuf,
     /// Write a picture of the difference
     #[arg(short, long, value_name = "FILE")]
@@ -37,16 +40,16 @@ pub struct Diff {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// Let each channel of a pixel be this far off, out of 255
+    /// The difference that is allowed in each channel of a pixel, out of 255
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Limits")]
     max_distance: u8,
-    /// Let this many pixels be farther off, as in 12 or 0.5%
+    /// The number of pixels that may exceed --max-distance, as in 12 or 0.5%
     #[arg(long, value_name = "N|P%", help_heading = "Limits")]
     max_pixels: Option<Pixels>,
-    /// Ask for this peak signal-to-noise ratio
+    /// The minimum peak signal-to-noise ratio
     #[arg(long, value_name = "DB", value_parser = values::number, help_heading = "Limits")]
     min_psnr: Option<f64>,
-    /// Ask for a mean FLIP error, from 0 to 1, no greater than this
+    /// The maximum mean FLIP error, from 0 to 1
     #[arg(long, value_name = "F", value_parser = values::not_negative, help_heading = "Limits")]
     max_flip: Option<f64>,
     /// Compare only where this picture is white
@@ -62,114 +65,169 @@ fn needs_drawing(path: &Path) -> bool {
 
 impl Diff {
     pub fn run(mut self) -> Result<ExitCode> {
-        if let Some(path) = &self.output {
-            output::Format::of(path)?;
-            output::check_writable(path)?;
-            let read = [Some(&self.before), Some(&self.after), self.mask.as_ref()];
-            check_not_read(
-                &read.into_iter().flatten().cloned().collect::<Vec<_>>(),
-                path,
-            )?;
-        }
+        self.check_output_path()?;
         self.draw.machine.start_threads()?;
-        let read =
-            |path: &Path| PictureFile::read(path, self.draw.load.limits().get(Limit::Pixels));
-        let tolerance = Tolerance {
-            max_distance: self.max_distance,
-            max_pixels: self.max_pixels,
-            min_psnr: self.min_psnr,
-            max_flip: self.max_flip,
-            mask: self.mask.as_deref().map(read).transpose()?.map(Into::into),
-        };
-        let picture = |path: &Path| (!needs_drawing(path)).then(|| read(path)).transpose();
-        let (before, after) = rayon::join(|| picture(&self.before), || picture(&self.after));
-        let (before, after) = (before?, after?);
-        if let (Some(file), None) = (before.as_ref().or(after.as_ref()), self.draw.picture.region) {
+        let tolerance = self.tolerance()?;
+        let (before, after) = rayon::join(
+            || self.read_if_picture(&self.before),
+            || self.read_if_picture(&self.after),
+        );
+        let files = [before?, after?];
+        if let (Some(file), None) = (files.iter().flatten().next(), self.draw.picture.region) {
             self.draw
                 .picture
                 .size
                 .get_or_insert(file.picture().dimensions().into());
         }
 
+        let stages = self.load_models()?;
+        let (views, camera_changed) = self.choose_camera(&stages);
         let mut renderer = Renderer::new();
-        let stages = self.stages()?;
-        let (mut drawn, views) = (
-            stages.iter(),
-            stages.first().map(Stage::views).unwrap_or_default(),
-        );
-        let mut picture_or_drawn = |picture: Option<PictureFile>| match picture
-            .is_none()
-            .then(|| drawn.next())
-            .flatten()
-        {
-            Some(stage) => stage.picture(&mut renderer, &views).map(Into::into),
-            None => Ok(picture.unwrap_or_default()),
-        };
-        let (before, after) = (picture_or_drawn(before)?, picture_or_drawn(after)?);
+        let mut pictures = Vec::new();
+        for (file, stage) in files.into_iter().zip(&stages) {
+            pictures.push(match stage {
+                Some(stage) => stage.picture(&mut renderer, &views)?.into(),
+                None => file.unwrap_or_default(),
+            });
+        }
 
-        let sizes = [&before, &after].map(|file| file.picture().dimensions());
-        let comparison = match Comparison::of_files(&before, &after, &tolerance) {
+        let sizes = [0, 1].map(|side| pictures[side].picture().dimensions());
+        let comparison = match Comparison::of_files(&pictures[0], &pictures[1], &tolerance) {
             Err(error @ CompareError::Sizes { .. }) => {
                 let report = json!({"passed": false, "sizes": sizes});
                 return self.conclude(false, &report, vec![error.to_string()]);
             }
             comparison => comparison?,
         };
-        self.output
-            .as_ref()
-            .map(|path| output::save(&comparison.picture(), path))
-            .transpose()?;
-        let mut objects = Vec::new();
-        if let ([old, new], 1..) = (&stages[..], comparison.beyond) {
-            let mut ids = |stage: &Stage| stage.capture(&views).data(&mut renderer, &[Data::Ids]);
-            objects =
-                comparison.objects([(&old.scene, &ids(old)?[0]), (&new.scene, &ids(new)?[0])])?;
+        if let Some(path) = &self.output {
+            output::save(&comparison.picture(), path)?;
         }
-        let report = json!({
-            "passed": comparison.passes(),
-            "sizes": sizes,
-            "compared": comparison.compared,
-            "changed": comparison.changed,
-            "beyond": comparison.beyond,
-            "distance": comparison.distance,
-            "region": comparison.bounds.map(|it| [it.x, it.y, it.width, it.height]),
-            "psnr": comparison.psnr,
-            "flip": comparison.flip(),
-            "objects": objects,
-        });
-        self.conclude(comparison.passes(), &report, lines(&comparison, &objects))
+        let objects = self.changed_objects(&comparison, &stages, &views, &mut renderer)?;
+        let passed = comparison.passes() && !camera_changed;
+        let mut report = serde_json::to_value(comparison.statistics())?;
+        report["passed"] = json!(passed);
+        report["sizes"] = json!(sizes);
+        report["flip"] = json!(comparison.flip());
+        report["objects"] = json!(objects);
+        report["camera_changed"] = json!(camera_changed);
+        let mut lines = summary_lines(&comparison, &objects);
+        if camera_changed {
+            lines.push("the model's camera is not the one stored in the picture".into());
+        }
+        self.conclude(passed, &report, lines)
     }
 
-    /// The sides that are models. The first one's camera serves both; if it is automatic, it holds both.
-    fn stages(&self) -> Result<Vec<Stage>> {
-        let (mut stages, mut options) = (Vec::<Stage>::new(), self.draw.clone());
-        for path in [&self.before, &self.after]
-            .into_iter()
-            .filter(|path| needs_drawing(path))
-        {
-            let mut stage = Stage::open(path, &options)?;
-            self.output
-                .as_ref()
-                .map(|output| check_not_read(&stage.files, output))
-                .transpose()?;
-            if let Some(first) = stages.first_mut() {
-                if !stage.has_own_settings {
-                    stage.settings.lights = first.settings.lights;
-                }
-                if options.picture.ground || matches!(first.aim, Aim::Framed(_)) {
-                    let mut framing = Framing::of(&first.scene);
-                    framing.include(&stage.scene);
-                    first.arrange(&framing, false);
-                    stage.arrange(&framing, false);
-                }
+    fn check_output_path(&self) -> Result<()> {
+        let Some(path) = &self.output else {
+            return Ok(());
+        };
+        output::Format::of(path)?;
+        output::check_writable(path)?;
+        let mut inputs = vec![self.before.clone(), self.after.clone()];
+        inputs.extend(self.mask.clone());
+        check_not_read(&inputs, path)
+    }
+
+    fn tolerance(&self) -> Result<Tolerance> {
+        let mask = self
+            .mask
+            .as_deref()
+            .map(|mask| self.read_picture(mask))
+            .transpose()?;
+        Ok(Tolerance {
+            max_distance: self.max_distance,
+            max_pixels: self.max_pixels,
+            min_psnr: self.min_psnr,
+            max_flip: self.max_flip,
+            mask: mask.map(Into::into),
+        })
+    }
+
+    fn read_picture(&self, path: &Path) -> Result<PictureFile, CompareError> {
+        PictureFile::read(path, self.draw.load.limits().get(Limit::Pixels))
+    }
+
+    fn read_if_picture(&self, path: &Path) -> Result<Option<PictureFile>, CompareError> {
+        if needs_drawing(path) {
+            Ok(None)
+        } else {
+            self.read_picture(path).map(Some)
+        }
+    }
+
+    /// Loads the sides that are models. An automatic camera and the ground are fitted to both together.
+    fn load_models(&self) -> Result<[Option<Stage>; 2]> {
+        let mut options = self.draw.clone();
+        let mut stages = [None, None];
+        for (slot, path) in stages.iter_mut().zip([&self.before, &self.after]) {
+            if !needs_drawing(path) {
+                continue;
             }
-            (options.picture.size, options.camera) = (
-                Some([stage.settings.width, stage.settings.height]),
-                Default::default(),
-            );
-            stages.push(stage);
+            let stage = slot.insert(Stage::open(path, &options)?);
+            if let Some(output) = &self.output {
+                check_not_read(&stage.files, output)?;
+            }
+            // The second model is drawn through the first one's camera, at the same size.
+            options.picture.size = Some([stage.settings.width, stage.settings.height]);
+            options.camera = Default::default();
+        }
+        if let [Some(first), Some(second)] = &mut stages {
+            if !second.has_own_settings {
+                second.settings.lights = first.settings.lights;
+            }
+            if options.picture.ground || matches!(first.aim, Aim::Framed(_)) {
+                let mut framing = Framing::of(&first.scene);
+                framing.include(&second.scene);
+                first.arrange(&framing, false);
+                second.arrange(&framing, false);
+            }
         }
         Ok(stages)
+    }
+
+    /// The cameras to draw through, and whether the model's camera differs from the one stored in the picture.
+    fn choose_camera(&self, stages: &[Option<Stage>; 2]) -> (Vec<View>, bool) {
+        let (stage, picture) = match stages {
+            [None, None] => return (Vec::new(), false),
+            [Some(first), Some(_)] => return (first.views(), false),
+            [Some(stage), None] => (stage, &self.after),
+            [None, Some(stage)] => (stage, &self.before),
+        };
+        let views = stage.views();
+        if self.draw.camera.chooses() || self.draw.camera.lens().is_some() {
+            return (views, false);
+        }
+        let notes = Notes::read(picture);
+        let is_automatic = matches!(stage.aim, Aim::Framed(_));
+        if is_automatic && !notes.has_camera() {
+            terminal::warn(format_args!(
+                "{} records no camera, so a change of the model's scale or position will be missed",
+                picture.display()
+            ));
+        }
+        let choice = notes.choose_camera(&stage.capture(&views), placement(stage));
+        // An automatic camera is not part of the model, so the stored one replaces it, however that was placed.
+        (choice.views, choice.changed && !is_automatic)
+    }
+
+    fn changed_objects(
+        &self,
+        comparison: &Comparison,
+        stages: &[Option<Stage>; 2],
+        views: &[View],
+        renderer: &mut Renderer,
+    ) -> Result<Vec<ChangedObject>> {
+        if comparison.beyond == 0 {
+            return Ok(Vec::new());
+        }
+        let mut maps = Vec::new();
+        for (stage, path) in stages.iter().zip([&self.before, &self.after]) {
+            maps.push(match stage {
+                Some(stage) => Some(ObjectMap::draw(&stage.capture(views), renderer)?),
+                None => Notes::read(path).objects,
+            });
+        }
+        Ok(comparison.objects_in([maps[0].as_ref(), maps[1].as_ref()]))
     }
 
     /// A reader that closes the pipe must not turn a difference into success.
@@ -184,28 +242,30 @@ impl Diff {
     }
 }
 
-fn lines(comparison: &Comparison, objects: &[ChangedObject]) -> Vec<String> {
-    let within = if comparison.changed > 0 && comparison.passes() {
+fn summary_lines(comparison: &Comparison, objects: &[ChangedObject]) -> Vec<String> {
+    let prefix = if comparison.changed > 0 && comparison.passes() {
         "within the limits: "
     } else {
         ""
     };
-    let mut lines = vec![format!("{within}{comparison:#}")];
+    let mut lines = vec![format!("{prefix}{comparison:#}")];
     if !objects.is_empty() {
         lines.push(format!(
             "{:>9}{:>9}  object under the changed pixels",
             "before", "after"
         ));
     }
-    lines.extend(
-        objects
-            .iter()
-            .take(LISTED)
-            .map(|it| format!("{:>9}{:>9}  {}", it.before, it.after, it.name)),
-    );
-    lines.extend(
-        (objects.len() > LISTED)
-            .then(|| format!("and {} more, which --json lists", objects.len() - LISTED)),
-    );
+    for object in objects.iter().take(MAX_LISTED) {
+        lines.push(format!(
+            "{:>9}{:>9}  {}",
+            object.before, object.after, object.name
+        ));
+    }
+    if objects.len() > MAX_LISTED {
+        lines.push(format!(
+            "and {} more, which --json lists",
+            objects.len() - MAX_LISTED
+        ));
+    }
     lines
 }

@@ -1,13 +1,14 @@
-//! `kawara` alone: the built-in showcase.
+//! `kawara` with no command: the built-in showcase.
 
 use crate::options::DrawOptions;
 use crate::stage::Stage;
-use crate::targets::write_still;
 use crate::terminal;
 use anyhow::Result;
+use kawara::Renderer;
+use kawara::output::{self, Format};
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
-
-const PICTURE: &str = "showcase.png";
 
 pub fn run() -> Result<ExitCode> {
     let options = DrawOptions::default();
@@ -35,9 +36,30 @@ pub fn run() -> Result<ExitCode> {
         }
     };
 
-    write_still(&Stage::new(loaded, &options)?, PICTURE.as_ref())?;
+    let stage = Stage::new(loaded, &options)?;
+    let mut png = Vec::new();
+    stage
+        .capture(&stage.views())
+        .write(&mut Renderer::new(), Format::Png, &mut png)?;
+    let path = save_without_overwriting(&png)?;
     terminal::note(format_args!(
-        "{why}, so the showcase is in {PICTURE}; `kawara --help` shows how to draw your own models"
+        "{why}, so the showcase is in {}; `kawara --help` shows how to draw your own models",
+        path.display()
     ));
     Ok(ExitCode::SUCCESS)
+}
+
+/// Uses the first of `showcase.png`, `showcase-2.png` and so on that is free, or that holds these bytes already.
+fn save_without_overwriting(png: &[u8]) -> Result<PathBuf> {
+    let mut path = PathBuf::from("showcase.png");
+    let mut number = 1;
+    while path.symlink_metadata().is_ok() {
+        if path.is_file() && std::fs::read(&path).is_ok_and(|existing| existing == png) {
+            return Ok(path);
+        }
+        number += 1;
+        path = format!("showcase-{number}.png").into();
+    }
+    output::write_whole(&path, |file| file.write_all(png))?;
+    Ok(path)
 }

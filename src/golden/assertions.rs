@@ -1,0 +1,120 @@
+//! Golden tests for `cargo test`.
+
+use super::{Figure, Outcome, Placement, Subject, Verdict, write_html};
+use crate::compare::Tolerance;
+use crate::output::{self, Capture, Provenance};
+use crate::pipeline::{Picture, Renderer, Settings};
+use crate::scene::{Scene, View};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+/// If this environment variable is 1, the assertions approve the new picture instead of failing.
+const UPDATE_VARIABLE: &str = "KAWARA_UPDATE";
+
+/// Asserts that `picture` has exactly the pixels of the PNG at `golden`.
+///
+/// With `KAWARA_UPDATE=1` in the environment, a golden that is missing or different is written instead, unless the
+/// picture is fully transparent.
+///
+/// Draw the picture through a fixed camera. An automatic one follows the scene, and so hides a change of scale or
+/// position; [`assert_scene_matches`] does not.
+///
+/// # Panics
+/// If the pixels differ. `NAME.failed.html` and `NAME.failed.png` are then written beside the golden.
+#[track_caller]
+pub fn assert_matches(picture: &Picture, golden: impl AsRef<Path>) {
+    assert_matches_within(picture, golden, &Tolerance::default());
+}
+
+/// Like [`assert_matches`] with a tolerance, for pictures whose input is not deterministic.
+///
+/// # Panics
+/// If the pictures differ by more than `tolerance`.
+#[track_caller]
+pub fn assert_matches_within(picture: &Picture, golden: impl AsRef<Path>, tolerance: &Tolerance) {
+    let golden = golden.as_ref();
+    let mut outcome = Outcome::of(golden.display().to_string(), picture, golden, tolerance);
+    if is_updating() {
+        if picture.pixels().all(|pixel| pixel[3] == 0) {
+            outcome.refuse_empty_picture();
+        }
+        outcome.approve(golden, |path| output::save(picture, path));
+    }
+    conclude(outcome, golden);
+}
+
+/// Draws `scene` through the camera that is stored in `golden`, and asserts that the pixels are the same.
+///
+/// With `KAWARA_UPDATE=1`, a scene that differs is framed automatically and written as the golden, with its camera.
+///
+/// # Panics
+/// If the pixels differ, or the scene cannot be drawn. The message names the objects that changed.
+#[track_caller]
+pub fn assert_scene_matches(scene: &Scene, settings: &Settings, golden: impl AsRef<Path>) {
+    let golden = golden.as_ref();
+    let viewport = settings.picture();
+    let views = [View {
+        camera: scene.framed_camera(viewport.aspect()),
+        viewport,
+    }];
+    let subject = Subject {
+        name: &golden.display().to_string(),
+        capture: Capture {
+            scene,
+            views: &views,
+            settings,
+            provenance: &Provenance::default(),
+        },
+        placement: Placement::Automatic,
+        warnings: &[],
+    };
+    let checked = subject.check(
+        golden,
+        &Tolerance::default(),
+        is_updating(),
+        &mut Renderer::new(),
+    );
+    conclude(
+        checked.map_or_else(
+            |error| Outcome::error(subject.name, error),
+            |(outcome, _)| outcome,
+        ),
+        golden,
+    );
+}
+
+fn is_updating() -> bool {
+    std::env::var_os(UPDATE_VARIABLE).is_some_and(|value| value == "1")
+}
+
+/// Removes an earlier report after a success. Otherwise writes the report and panics.
+#[track_caller]
+fn conclude(mut outcome: Outcome, golden: &Path) {
+    let page = golden.with_extension("failed.html");
+    let actual = golden.with_extension("failed.png");
+    fs::remove_file(&actual).ok();
+    if outcome.verdict.is_success() {
+        fs::remove_file(page).ok();
+        return;
+    }
+    let mut message = format!("{}: {}\n", outcome.name, outcome.message);
+    if let Some(png) = outcome.pictures.get(&Figure::Actual)
+        && output::write_whole(&actual, |file| file.write_all(png)).is_ok()
+    {
+        outcome
+            .files
+            .insert(Figure::Actual, actual.display().to_string());
+    }
+    if outcome.verdict == Verdict::Failed {
+        outcome.approve_command = Some(format!("{UPDATE_VARIABLE}=1 cargo test"));
+    }
+    let outcomes = std::slice::from_ref(&outcome);
+    if output::write_whole(&page, |file| write_html(&outcome.name, outcomes, file)).is_ok() {
+        message += &format!("Look at {}. ", page.display());
+    }
+    if outcome.verdict == Verdict::Failed {
+        message += &format!("To approve the new picture, run again with {UPDATE_VARIABLE}=1.");
+    }
+    panic!("{message}");
+}
