@@ -1,6 +1,6 @@
-//! What every reader is handed: its file's name, the way to other files, the limits and the warnings.
+//! The context that every reader gets: its file's name, the resolver, the limits and the list of warnings.
 
-use super::{ImportError, Limit, Loaded, Options, Resolver, Unresolved, Warning};
+use super::{Found, ImportError, Limit, Loaded, Options, Resolver, Unresolved, Warning};
 use crate::bulk::Bulk;
 use crate::digest::Digest;
 use base64::Engine;
@@ -12,7 +12,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A file with more defects than this is not made clearer by listing them.
+/// Further warnings are not listed.
 const MAX_WARNINGS: usize = 200;
 
 /// Bytes that may be borrowed, decoded or read from a file.
@@ -29,9 +29,9 @@ pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// What one load has said, read and spent, over all its files.
+/// The warnings, the files read and the totals for the limits, over all the files of one load.
 #[derive(Default)]
-pub(crate) struct Ledger(Mutex<Entries>);
+pub(crate) struct LoadRecord(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
@@ -41,7 +41,7 @@ struct Entries {
     spent: [u64; Limit::COUNT],
 }
 
-impl Ledger {
+impl LoadRecord {
     fn entries(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -51,8 +51,8 @@ impl Ledger {
         self.entries().files.push((path.into(), digest));
     }
 
-    /// Tells `loaded` of the warnings, and of the files that were read or looked for.
-    pub fn close(&self, loaded: &mut Loaded) {
+    /// Moves the warnings, and the lists of files that were read or not found, into `loaded`.
+    pub fn move_into(&self, loaded: &mut Loaded) {
         let Entries {
             warnings,
             mut files,
@@ -64,19 +64,20 @@ impl Ledger {
         unresolved.sort();
         unresolved.dedup();
         (loaded.files, loaded.digests) = files.into_iter().unzip();
-        (loaded.warnings, loaded.unresolved) = (warnings, unresolved);
+        loaded.warnings = warnings;
+        loaded.unresolved = unresolved;
     }
 }
 
-/// The surroundings of one file that is being read.
+/// The context of one file that is being read.
 ///
-/// A `place` is where in that file, such as `"line 12"`, or `""`. It is only formatted if it is shown.
+/// A `place` is a location in that file, such as `"line 12"`, or `""`. It is only formatted if it is shown.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub file: &'a Path,
     pub resolver: &'a dyn Resolver,
     pub options: &'a Options,
-    ledger: &'a Ledger,
+    record: &'a LoadRecord,
     in_archive: bool,
 }
 
@@ -85,13 +86,13 @@ impl<'a> Context<'a> {
         file: &'a Path,
         resolver: &'a dyn Resolver,
         options: &'a Options,
-        ledger: &'a Ledger,
+        record: &'a LoadRecord,
     ) -> Self {
         Self {
             file,
             resolver,
             options,
-            ledger,
+            record,
             in_archive: false,
         }
     }
@@ -112,14 +113,15 @@ impl<'a> Context<'a> {
 
     /// Reports a repair, unless this file has had the same message. Warnings keep the order of the calls.
     pub fn warn(&self, place: impl Display, message: impl Display) {
-        let warnings = &mut self.ledger.entries().warnings;
+        let warnings = &mut self.record.entries().warnings;
         if warnings.len() > MAX_WARNINGS {
             return;
         }
-        let (file, message) = (self.file.to_owned(), message.to_string());
+        let file = self.file.to_owned();
+        let message = message.to_string();
         if warnings
             .iter()
-            .any(|said| said.message == message && said.file == file)
+            .any(|earlier| earlier.message == message && earlier.file == file)
         {
             return;
         }
@@ -138,7 +140,7 @@ impl<'a> Context<'a> {
         });
     }
 
-    /// Turns an error into a warning that ends with `remedy`. A passed limit stays an error.
+    /// Turns an error into a warning that ends with `remedy`. An exceeded limit or a lack of memory stays an error.
     pub fn tolerate<T>(
         &self,
         result: Result<T, ImportError>,
@@ -147,6 +149,9 @@ impl<'a> Context<'a> {
         match result {
             Ok(value) => Ok(Some(value)),
             Err(error @ ImportError::Limit { .. }) => Err(error),
+            Err(ImportError::Io { source, .. }) if source.kind() == ErrorKind::OutOfMemory => {
+                Err(self.out_of_memory())
+            }
             Err(error) => {
                 let (file, place, cause) = error.parts();
                 self.in_file(file)
@@ -156,7 +161,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The error for a defect that has no sensible reading.
+    /// The error for a defect that cannot be repaired.
     pub fn invalid(&self, place: impl Display, message: impl Display) -> ImportError {
         ImportError::Invalid {
             file: self.file.into(),
@@ -165,7 +170,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The error for a sound file that needs what Kawara does not do.
+    /// The error for a valid file that needs a feature which Kawara lacks.
     pub fn unsupported(&self, place: impl Display, message: impl Display) -> ImportError {
         ImportError::Unsupported {
             file: self.file.into(),
@@ -174,7 +179,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Holds one amount against a limit.
+    /// Checks one amount against a limit.
     pub fn check(&self, limit: Limit, amount: impl TryInto<u64>) -> Result<(), ImportError> {
         let checked = self
             .options
@@ -186,19 +191,58 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Adds to the load's running total for a limit, and checks that. Call it before taking the memory.
-    /// The mesh builder spends `Triangles`, and the texture loader `TotalTexels`.
+    /// Adds to the load's running total for a limit, and checks that. Call it before allocating.
+    /// The mesh builder does this for `Triangles`, and the texture loader for `TotalTexels`.
     pub fn spend(&self, limit: Limit, amount: impl TryInto<u64>) -> Result<(), ImportError> {
-        let spent = &mut self.ledger.entries().spent[limit as usize];
+        let spent = &mut self.record.entries().spent[limit as usize];
         *spent = spent.saturating_add(amount.try_into().unwrap_or(u64::MAX));
         self.check(limit, *spent)
     }
 
+    /// The error for a failed allocation.
+    pub fn out_of_memory(&self) -> ImportError {
+        ImportError::Io {
+            file: self.file.into(),
+            source: ErrorKind::OutOfMemory.into(),
+        }
+    }
+
+    /// Checks that this many bytes can be allocated now. Call it before a step that makes large `Vec`s, because
+    /// a `Vec` aborts the process when its allocation fails. The memory is not touched, so the check is fast.
+    pub fn check_memory(&self, bytes: impl TryInto<usize>) -> Result<(), ImportError> {
+        const MIN_CHECKED: usize = 1 << 20;
+        let bytes = bytes.try_into().unwrap_or(usize::MAX);
+        let mut trial = Vec::<u8>::new();
+        if bytes >= MIN_CHECKED && trial.try_reserve_exact(bytes).is_err() {
+            return Err(self.out_of_memory());
+        }
+        // Without this, the compiler could remove the unused allocation.
+        std::hint::black_box(trial);
+        Ok(())
+    }
+
     /// The path of a file that this one names.
     pub fn find(&self, place: impl Display, reference: &str) -> Result<PathBuf, ImportError> {
-        let found = self.resolver.find(reference, self.file);
+        self.find_any(place, reference, [])
+    }
+
+    /// Like [`find`](Self::find), but if there is no such file, it tries each of the `alternatives`.
+    pub fn find_any(
+        &self,
+        place: impl Display,
+        reference: &str,
+        alternatives: impl IntoIterator<Item = String>,
+    ) -> Result<PathBuf, ImportError> {
+        let found = self.resolver.find(reference, self.file).or_else(|error| {
+            let find = |name: String| self.resolver.find(&name, self.file).ok();
+            let found = alternatives.into_iter().find_map(find).ok_or(error)?;
+            Ok(Found {
+                guessed: true,
+                ..found
+            })
+        });
         if !self.in_archive && found.as_ref().ok().is_none_or(|found| found.guessed) {
-            self.ledger.entries().unresolved.push(Unresolved {
+            self.record.entries().unresolved.push(Unresolved {
                 reference: reference.into(),
                 from: self.file.into(),
             });
@@ -231,7 +275,7 @@ impl<'a> Context<'a> {
             .ok_or_else(|| unreadable(ErrorKind::OutOfMemory.into()))?;
         contents.read_exact(&mut bytes).map_err(unreadable)?;
         if !self.in_archive {
-            self.ledger.note_file(path, &bytes);
+            self.record.note_file(path, &bytes);
         }
         Ok(bytes)
     }

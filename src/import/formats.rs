@@ -1,16 +1,16 @@
-//! Which reader a file needs.
+//! Chooses a reader by the file's extension.
 
 use super::context::Context;
-use super::{ImportError, Loaded, collada, gltf, obj, ply, stl, textures};
+use super::{ImportError, Loaded, collada, gltf, obj, ply, stl, textures, transparency};
 use std::path::Path;
 
-/// Reads one format of model. The context knows the file's name, and takes warnings.
+/// Reads one format of model. The context has the file's name, and collects warnings.
 pub(super) type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Format {
     Model(Reader),
-    /// It places models, so its reader stands above this module.
+    /// Its reader calls this module to load models, so the loader calls it directly.
     SceneFile,
 }
 
@@ -52,13 +52,15 @@ pub fn is_model(path: impl AsRef<Path>) -> bool {
     Format::of(path.as_ref()).is_ok()
 }
 
-/// Runs a reader, and then the check that every model gets.
+/// Runs a reader, and then the repairs and checks that apply to every format.
 pub(super) fn read_model(
     reader: Reader,
     context: &Context,
     bytes: &[u8],
 ) -> Result<Loaded, ImportError> {
-    let loaded = reader(context, bytes)?;
+    let mut loaded = reader(context, bytes)?;
+    transparency::show_invisible_model(context, &mut loaded.scene);
+    transparency::cull_doubled_faces(&mut loaded.scene);
     textures::warn_of_missing_coordinates(context, &loaded.scene);
     Ok(loaded)
 }

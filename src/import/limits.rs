@@ -1,9 +1,9 @@
-//! How much a file may ask for.
+//! Limits on the size of what is loaded.
 
 use std::fmt;
 use std::str::FromStr;
 
-/// Something that a file can have too much of.
+/// A quantity that is limited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {
@@ -25,7 +25,7 @@ pub enum Limit {
     Texels,
     /// Texels in all textures.
     TotalTexels,
-    /// Pixels in a picture.
+    /// Pixels in a rendered image.
     Pixels,
     /// Particles alive at once.
     Particles,
@@ -101,7 +101,7 @@ impl fmt::Display for Limit {
     }
 }
 
-/// A value for each [`Limit`]. The defaults sit well above real use.
+/// A value for each [`Limit`]. The defaults are well above what real files need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits([u64; Limit::COUNT]);
 
@@ -112,7 +112,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The most that is allowed.
+    /// The maximum that is allowed.
     pub fn get(&self, limit: Limit) -> u64 {
         self.0[limit as usize]
     }
@@ -124,7 +124,7 @@ impl Limits {
         self
     }
 
-    /// Holds an amount against its limit.
+    /// Checks an amount against its limit.
     ///
     /// # Errors
     /// If the amount is greater.
@@ -153,27 +153,27 @@ impl FromIterator<LimitSetting> for Limits {
     }
 }
 
-/// A limit was passed.
+/// A limit was exceeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "{amount} or more {} pass the limit of {allowed}; raise it with --limit {limit}=VALUE (in code, Options::limits)",
     limit.unit()
 )]
 pub struct LimitError {
-    /// Which one.
+    /// Which limit.
     pub limit: Limit,
     /// Its value.
     pub allowed: u64,
-    /// How much had been asked for when reading stopped.
+    /// The amount that had been reached when reading stopped.
     pub amount: u64,
 }
 
 /// A new value for one limit. It parses from `NAME=VALUE`, as in `triangles=200M`; k, M and G are powers of 1000.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LimitSetting {
-    /// Which one.
+    /// Which limit.
     pub limit: Limit,
-    /// The most that is allowed.
+    /// The maximum that is allowed.
     pub value: u64,
 }
 

@@ -1,4 +1,4 @@
-//! What a caller gets back.
+//! The result of a load.
 
 use super::Warning;
 use crate::digest::Digest;
@@ -6,7 +6,7 @@ use crate::pipeline::Settings;
 use crate::scene::{NodeId, Scene};
 use std::path::PathBuf;
 
-/// What a file held.
+/// The contents of a file, and what happened while it was read.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Loaded {
@@ -16,17 +16,17 @@ pub struct Loaded {
     pub warnings: Vec<Warning>,
     /// Every file that was read, starting with the one that was asked for.
     pub files: Vec<PathBuf>,
-    /// The contents of each of those files, as they were read.
+    /// A hash of each of those files, as it was read.
     pub digests: Vec<Digest>,
-    /// The files that were not where they were said to be. Should one turn up, the scene would change.
+    /// The references whose files were not at the path given. If one of those files appears, the scene may change.
     pub unresolved: Vec<Unresolved>,
-    /// How a scene file asks to be drawn.
+    /// The render settings in a scene file.
     pub settings: Option<Settings>,
-    /// The camera that a scene file asks to be seen through.
+    /// The camera that a scene file selects.
     pub camera: Option<NodeId>,
 }
 
-/// What [`Resolver::find`](super::Resolver::find) was asked, when it found nothing or had to guess.
+/// The arguments of a call to [`Resolver::find`](super::Resolver::find) that found nothing or had to guess.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Unresolved {

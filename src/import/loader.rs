@@ -1,6 +1,6 @@
-//! One load, from a path or from memory to a scene.
+//! The entry points: loading a scene from a path or from memory.
 
-use super::context::{Context, Ledger};
+use super::context::{Context, LoadRecord};
 use super::formats::{self, Format};
 use super::resolver::{self, Listings};
 use super::{FolderResolver, ImportError, Limit, Loaded, Options, Resolver, scene_file};
@@ -10,15 +10,15 @@ use std::sync::Arc;
 /// Reads the model or scene file at a path or `file:` URI. Its extension gives its format.
 ///
 /// # Errors
-/// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
+/// If it cannot be read, has a defect that cannot be repaired, or exceeds a limit.
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Loaded, ImportError> {
     Loader::new(options.clone()).load(path)
 }
 
 /// Loads many models, on any threads.
 ///
-/// Looking for a file that is not where its model says means listing folders. A loader lists each only once, so
-/// it may overlook a file that is added later.
+/// Searching for a misplaced file requires listing folders. A loader lists each folder only once, so
+/// it may miss a file that is added later.
 #[derive(Debug, Default)]
 pub struct Loader {
     options: Options,
@@ -37,7 +37,7 @@ impl Loader {
     /// Reads a file, as [`load`] does.
     ///
     /// # Errors
-    /// If it cannot be read, has a defect that cannot be repaired, or passes a limit.
+    /// If it cannot be read, has a defect that cannot be repaired, or exceeds a limit.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Loaded, ImportError> {
         let path = resolver::path_from_uri(path.as_ref());
         std::fs::metadata(&path).map_err(|source| ImportError::Io {
@@ -45,25 +45,24 @@ impl Loader {
             source,
         })?;
         Format::of(&path)?;
-        let (resolver, ledger) = (self.resolver(&path)?, Ledger::default());
-        let context = Context::new(&path, &resolver, &self.options, &ledger);
+        let resolver = self.resolver(&path)?;
+        let record = LoadRecord::default();
+        let context = Context::new(&path, &resolver, &self.options, &record);
         let loaded = read(&context, &context.read_path(&path)?)?;
-        finish(&context, &ledger, loaded)
+        complete_load(&context, &record, loaded)
     }
 
-    /// What finds the files that a model names.
+    /// The resolver that finds the files which a model names.
     ///
     /// # Errors
     /// If the model's folder, or the asset root, does not exist.
     pub fn resolver(&self, model: impl AsRef<Path>) -> Result<FolderResolver, ImportError> {
-        let (model, root, listings) = (
-            model.as_ref(),
-            self.options.asset_root.as_deref(),
-            self.listings.clone(),
-        );
+        let model = model.as_ref();
+        let root = self.options.asset_root.as_deref();
+        let listings = self.listings.clone();
         let resolver = match root {
-            Some(root) => FolderResolver::under(root, listings),
-            None => FolderResolver::around(model, listings),
+            Some(root) => FolderResolver::with_root(root, listings),
+            None => FolderResolver::with_default_root(model, listings),
         };
         resolver.map_err(|source| ImportError::Io {
             file: root.unwrap_or(model).into(),
@@ -76,18 +75,19 @@ impl Loader {
 /// finds the files that it names.
 ///
 /// # Errors
-/// If it has a defect that cannot be repaired, or passes a limit.
+/// If it has a defect that cannot be repaired, or exceeds a limit.
 pub fn load_bytes(
     name: impl AsRef<Path>,
     bytes: &[u8],
     resolver: &dyn Resolver,
     options: &Options,
 ) -> Result<Loaded, ImportError> {
-    let (name, ledger) = (name.as_ref(), Ledger::default());
-    let context = Context::new(name, resolver, options, &ledger);
+    let name = name.as_ref();
+    let record = LoadRecord::default();
+    let context = Context::new(name, resolver, options, &record);
     context.check(Limit::FileSize, bytes.len())?;
-    ledger.note_file(name, bytes);
-    finish(&context, &ledger, read(&context, bytes)?)
+    record.note_file(name, bytes);
+    complete_load(&context, &record, read(&context, bytes)?)
 }
 
 fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
@@ -97,8 +97,12 @@ fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     }
 }
 
-/// What is the same for every format, once its reader is done.
-fn finish(context: &Context, ledger: &Ledger, mut loaded: Loaded) -> Result<Loaded, ImportError> {
+/// Checks the number of triangles to draw, applies the up axis option, and adds the warnings and file lists.
+fn complete_load(
+    context: &Context,
+    record: &LoadRecord,
+    mut loaded: Loaded,
+) -> Result<Loaded, ImportError> {
     let parts = loaded
         .scene
         .node_slice()
@@ -113,6 +117,6 @@ fn finish(context: &Context, ledger: &Ledger, mut loaded: Loaded) -> Result<Load
     if let Some(up) = context.options.up_axis {
         loaded.scene.axes.up = up;
     }
-    ledger.close(&mut loaded);
+    record.move_into(&mut loaded);
     Ok(loaded)
 }

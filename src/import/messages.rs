@@ -1,4 +1,4 @@
-//! What an importer has to say: warnings for what it repaired, errors for what it could not.
+//! Warnings for defects that were repaired, and errors for those that could not be.
 
 use super::{LimitError, ResolveError};
 use std::fmt::{self, Write};
@@ -12,7 +12,7 @@ pub(super) type Result<T> = std::result::Result<T, ImportError>;
 pub struct Warning {
     /// The file that has it.
     pub file: PathBuf,
-    /// Where it first shows, such as "line 12". Empty for the file as a whole.
+    /// Where it first occurs, such as "line 12". Empty for the file as a whole.
     pub place: String,
     /// What is wrong, and what was done about it.
     pub message: String,
@@ -23,13 +23,13 @@ impl fmt::Display for Warning {
         write!(
             f,
             "{}: {}",
-            At(&self.file, &self.place),
+            Location(&self.file, &self.place),
             Printable(&self.message)
         )
     }
 }
 
-/// Why a file could not be loaded. Each message is whole, and names the file.
+/// Why a file could not be loaded. Each message includes the cause and names the file.
 #[derive(Debug)]
 #[non_exhaustive]
 #[allow(
@@ -37,7 +37,7 @@ impl fmt::Display for Warning {
     reason = "the fields are those of a `Warning`, and the cause"
 )]
 pub enum ImportError {
-    /// The file cannot be read.
+    /// The file cannot be read, or there is not enough memory for it.
     Io {
         file: PathBuf,
         source: std::io::Error,
@@ -47,26 +47,26 @@ pub enum ImportError {
         file: PathBuf,
         known: Vec<&'static str>,
     },
-    /// It has a defect with no sensible reading.
+    /// It has a defect that cannot be repaired.
     Invalid {
         file: PathBuf,
         place: String,
         message: String,
     },
-    /// It is sound, but needs something that Kawara does not do.
+    /// It is valid, but needs a feature that Kawara lacks.
     Unsupported {
         file: PathBuf,
         place: String,
         message: String,
     },
-    /// It cannot do without another file, which is not to be had.
+    /// It requires another file, which is missing or may not be read.
     Reference {
         file: PathBuf,
         place: String,
         reference: String,
         source: ResolveError,
     },
-    /// It asks for too much.
+    /// It exceeds a limit.
     Limit { file: PathBuf, source: LimitError },
 }
 
@@ -107,15 +107,16 @@ impl ImportError {
 impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (file, place, cause) = self.parts();
-        write!(f, "{}: {}", At(file, place), Printable(&cause))
+        write!(f, "{}: {}", Location(file, place), Printable(&cause))
     }
 }
 
 impl std::error::Error for ImportError {}
 
-struct At<'a>(&'a Path, &'a str);
+/// A file and a place in it.
+struct Location<'a>(&'a Path, &'a str);
 
-impl fmt::Display for At<'_> {
+impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let separator = if self.1.is_empty() { "" } else { ", " };
         write!(
@@ -127,7 +128,7 @@ impl fmt::Display for At<'_> {
     }
 }
 
-/// Text that quotes a file, made safe for a terminal: control characters are spelt out, and the middle
+/// Text that quotes a file, made safe for a terminal: control characters are escaped, and the middle
 /// of a very long text is left out.
 struct Printable<'a>(&'a str);
 

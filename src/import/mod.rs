@@ -8,14 +8,17 @@
 //! # Ok::<(), kawara::import::ImportError>(())
 //! ```
 //!
-//! A defect with one sensible reading is repaired and reported as a [`Warning`]. One with none is an
+//! A defect with one sensible interpretation is repaired and reported as a [`Warning`]. Any other is an
 //! [`ImportError`]. Each format has a module; they share the mesh builder, the texture loader, the
 //! [`Resolver`] and the [`Limits`].
 
 mod collada;
+mod colours;
 mod context;
+mod exporter;
 mod formats;
 mod gltf;
+mod images;
 mod limits;
 mod loaded;
 mod loader;
@@ -30,6 +33,7 @@ mod scene_file;
 mod showcase;
 mod stl;
 mod textures;
+mod transparency;
 mod words;
 
 pub use formats::{extensions, is_model};

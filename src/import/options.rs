@@ -1,4 +1,4 @@
-//! What a caller may choose.
+//! The options of a load.
 
 use super::Limits;
 use crate::math::UpAxis;
@@ -12,9 +12,9 @@ pub struct Options {
     pub asset_root: Option<PathBuf>,
     /// Overrides the up axis that the file states or its format implies.
     pub up_axis: Option<UpAxis>,
-    /// What is too much.
+    /// The maximum sizes that a file may have.
     pub limits: Limits,
-    /// Where normals have to be computed, an edge that bends by more than this stays sharp. In radians.
+    /// Where normals have to be computed, an edge stays sharp if its faces meet at more than this angle. In radians.
     pub crease_angle: f32,
 }
 

@@ -1,21 +1,23 @@
 //! STL, as text or binary. Its facet normals are so often zero or stale that they are never read.
 //!
-//! The `stl_io` crate is fast enough, but drops the facets' colours, narrows text to `f32` before it can be
+//! The `stl_io` crate is fast enough, but drops the facets' colours, converts text to `f32` before it can be
 //! recentred, and refuses a file in upper case.
 
 use super::context::Context;
 use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre, recentre_narrow};
 use super::words::{self, LineAt};
-use super::{ImportError, Limit, Loaded, plain};
+use super::{ImportError, Limit, Loaded, colours, plain};
 use crate::math::{DVec3, UpAxis, Vec3};
 use crate::scene::Part;
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// 80 bytes of anything, then the number of facets.
-const HEADER: usize = 84;
-/// A normal, three corners, and two bytes that may hold a colour.
-const FACET: usize = 50;
+const HEADER_SIZE: usize = 84;
+/// A normal, three vertices, and two bytes that may hold a colour.
+const FACET_SIZE: usize = 50;
+/// The approximate memory needed to merge equal positions.
+const MERGE_BYTES_PER_FACET: u64 = 40;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     plain::refuse_empty(context, bytes)?;
@@ -36,14 +38,17 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
 }
 
 fn stated_count(bytes: &[u8]) -> Option<usize> {
-    Some(u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?) as usize)
+    Some(u32::from_le_bytes(*bytes.get(HEADER_SIZE - 4..)?.first_chunk()?) as usize)
 }
 
-/// Many binary files also begin with "solid". But no text has the control bytes that binary numbers have.
+/// Many binary files also begin with "solid". But text has none of the control bytes that occur in binary numbers.
 fn is_binary(bytes: &[u8]) -> bool {
     let size_fits = stated_count(bytes)
-        .is_some_and(|count| count.checked_mul(FACET) == Some(bytes.len() - HEADER));
-    let has_controls = bytes.iter().take(HEADER + FACET).any(|&byte| byte < b'\t');
+        .is_some_and(|count| count.checked_mul(FACET_SIZE) == Some(bytes.len() - HEADER_SIZE));
+    let has_controls = bytes
+        .iter()
+        .take(HEADER_SIZE + FACET_SIZE)
+        .any(|&byte| byte < b'\t');
     // A name may still be padded with NULs.
     let start = bytes[..bytes.len().min(512)].to_ascii_lowercase();
     let has_text_facet = ["outer loop", "vertex"]
@@ -56,11 +61,11 @@ fn is_binary(bytes: &[u8]) -> bool {
 fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, ImportError> {
     let stated = stated_count(bytes)
         .ok_or_else(|| context.invalid("", "the file is cut off in its header"))?;
-    let (mut facets, spare) = bytes[HEADER..].as_chunks::<FACET>();
+    let (mut facets, remainder) = bytes[HEADER_SIZE..].as_chunks::<FACET_SIZE>();
     let found = facets.len();
     let is_padding = |bytes: &[u8]| bytes.iter().all(|&byte| byte <= b' ');
     let has_more = stated < found && !is_padding(facets[stated..].as_flattened());
-    if (spare.is_empty() && found > 0) || (has_more && is_padding(spare)) {
+    if (remainder.is_empty() && found > 0) || (has_more && is_padding(remainder)) {
         if stated != found {
             context.warn(
                 "",
@@ -87,6 +92,8 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
     }
     context.check(Limit::Triangles, facets.len())?;
 
+    context.check_memory(facets.len() as u64 * MERGE_BYTES_PER_FACET)?;
+
     let corner = |index: usize| {
         let numbers = facets[index / 3][12 + index % 3 * 12..].as_chunks().0;
         Vec3::from_array(std::array::from_fn(|axis| {
@@ -94,7 +101,7 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
         }))
     };
     let (positions, corners) = merge_equal(3 * facets.len(), corner);
-    let colours = colours(&bytes[..HEADER - 4], facets);
+    let colours = facet_colours(&bytes[..HEADER_SIZE - 4], facets);
     Ok(MeshBuilder {
         positions: positions.into(),
         merged: true,
@@ -108,15 +115,22 @@ fn binary(context: &Context, bytes: &[u8]) -> Result<MeshBuilder<'static>, Impor
 ///
 /// Materialise writes `COLOR=` and a default in the header, puts red lowest, and sets the top bit for "no colour".
 /// VisCAM and SolidView put blue lowest, and set the top bit for "a colour".
-fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [f32; 4]>> {
+fn facet_colours(
+    header: &[u8],
+    facets: &[[u8; FACET_SIZE]],
+) -> Option<Attribute<'static, [f32; 4]>> {
     const CODES: u32 = 1 << 15;
     let default =
         memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
-    let bits =
-        |facet: &[u8; FACET]| u32::from(u16::from_le_bytes([facet[FACET - 2], facet[FACET - 1]]));
+    let bits = |facet: &[u8; FACET_SIZE]| {
+        u32::from(u16::from_le_bytes([
+            facet[FACET_SIZE - 2],
+            facet[FACET_SIZE - 1],
+        ]))
+    };
     // Most programs leave the two bytes at zero whatever the header says, and do not mean black.
     let blank = default.is_some() && facets.iter().all(|facet| bits(facet) == 0);
-    // Others leave what their compiler fills unused memory with.
+    // Others leave the pattern with which their compiler fills uninitialised memory.
     let is_filler = |filler: u32| facets.iter().all(|facet| bits(facet) == filler);
     if default.is_none() && [0xcccc, 0xcdcd].into_iter().any(is_filler) {
         return None;
@@ -139,7 +153,7 @@ fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [
     let mut palette: Vec<_> = unpacked
         .map(|[r, g, b]| [r, g, b, 255].map(|value| value as f32))
         .collect();
-    plain::linearise(&mut palette, 255.0);
+    colours::linearise(&mut palette, 255.0);
     Some(Attribute::indexed(
         palette,
         facets
@@ -153,8 +167,8 @@ fn colours(header: &[u8], facets: &[[u8; FACET]]) -> Option<Attribute<'static, [
 #[derive(Default)]
 struct Piece {
     positions: Vec<DVec3>,
-    /// How many positions there were at each word that begins or ends a facet, without repeats.
-    breaks: Vec<u32>,
+    /// The number of positions read before each word that begins or ends a facet, without duplicates.
+    facet_boundaries: Vec<u32>,
     /// Whether the last `solid` or `endsolid`, if there was one, opened a solid.
     in_solid: Option<bool>,
     /// Whether the last word of a facet, if there was one, left it unfinished.
@@ -164,6 +178,8 @@ struct Piece {
 }
 
 fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>), ImportError> {
+    // The positions take about as many bytes as their text.
+    context.check_memory(text.len())?;
     let pieces: Vec<_> = words::pieces(text)
         .into_par_iter()
         .map(|range| Piece::read(text, range))
@@ -171,13 +187,8 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
     let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>();
     let pieces =
         pieces.map_err(|(start, message)| context.invalid(LineAt(text, start), message))?;
-    let (end, count) = (
-        LineAt(text, text.len()),
-        pieces
-            .iter()
-            .map(|piece| piece.positions.len())
-            .sum::<usize>(),
-    );
+    let end = LineAt(text, text.len());
+    let count: usize = pieces.iter().map(|piece| piece.positions.len()).sum();
     match (
         pieces.iter().rev().find_map(|it| it.in_solid),
         pieces.iter().rev().find_map(|it| it.in_facet),
@@ -199,15 +210,18 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
         context.warn(LineAt(text, start), words::DECIMAL_COMMAS);
     }
 
-    let (mut positions, mut sizes, mut start) =
-        (Vec::with_capacity(count), Vec::with_capacity(count / 3), 0);
+    let mut positions = Vec::with_capacity(count);
+    let mut sizes = Vec::with_capacity(count / 3);
+    let mut start = 0;
     for piece in pieces {
         for end in piece
-            .breaks
+            .facet_boundaries
             .iter()
             .map(|&within| positions.len() as u32 + within)
         {
-            sizes.extend((end > start).then_some(end - start));
+            if end > start {
+                sizes.push(end - start);
+            }
             start = end;
         }
         positions.extend(piece.positions);
@@ -215,12 +229,12 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
     if sizes.iter().any(|&size| size < 3) {
         context.warn(
             "",
-            "some facets have fewer than three corners; they are left out",
+            "some facets have fewer than three vertices; they are left out",
         );
     }
-    let (origin, narrowed) = recentre(&positions);
+    let (origin, recentred) = recentre(&positions);
     drop(positions);
-    let (positions, corners) = merge_equal(narrowed.len(), |corner| narrowed[corner]);
+    let (positions, corners) = merge_equal(recentred.len(), |corner| recentred[corner]);
     let faces = Faces::polygons(sizes);
     Ok((
         origin,
@@ -237,14 +251,15 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
 impl Piece {
     /// An error comes with the start of its line.
     fn read(text: &[u8], range: Range<usize>) -> Result<Self, (usize, String)> {
-        let (mut piece, mut buffer) = (Self::default(), [0; _]);
+        let mut piece = Self::default();
+        let mut buffer = [0; _];
         for mut line in words::lines(text, range) {
             let mut in_name = false;
             while !line.is_finished() {
                 match line.keyword(&mut buffer) {
                     b"facet" if line.keyword(&mut [0; _]) == b"normal" || !in_name => {
                         in_name = false;
-                        piece.note_break(true);
+                        piece.mark_facet_boundary(true);
                     }
                     _ if in_name => {}
                     b"vertex" => {
@@ -255,24 +270,26 @@ impl Piece {
                         );
                         piece.in_facet = Some(true);
                     }
-                    b"endloop" | b"endfacet" => piece.note_break(false),
+                    b"endloop" | b"endfacet" => piece.mark_facet_boundary(false),
                     word @ (b"solid" | b"endsolid") => {
-                        (piece.in_solid, in_name) = (Some(word == b"solid"), true)
+                        piece.in_solid = Some(word == b"solid");
+                        in_name = true;
                     }
                     _ => {}
                 }
             }
-            piece.decimal_comma = piece
-                .decimal_comma
-                .or(line.had_decimal_comma.then_some(line.start));
+            if line.had_decimal_comma {
+                piece.decimal_comma.get_or_insert(line.start);
+            }
         }
         Ok(piece)
     }
 
-    fn note_break(&mut self, in_facet: bool) {
+    fn mark_facet_boundary(&mut self, in_facet: bool) {
         let count = self.positions.len() as u32;
-        self.breaks
-            .extend((self.breaks.last() != Some(&count)).then_some(count));
+        if self.facet_boundaries.last() != Some(&count) {
+            self.facet_boundaries.push(count);
+        }
         self.in_facet = Some(in_facet);
     }
 }

@@ -1,49 +1,41 @@
-//! From the images that a model names to textures: each is read once, and all are decoded in parallel.
+//! Loads the textures that a model names. Each image is read once, and all are decoded in parallel.
 
-use super::context::{Bytes, Context, data_uri};
+use super::context::{Context, data_uri};
+pub(crate) use super::images::OpacityChannel;
+use super::images::{self, EncodedImage};
+use super::resolver::without_quotes;
 use super::{ImportError, Limit};
-use crate::math::Vec3;
 use crate::scene::{AlphaMode, Encoding, Map, Opacity, Part, Scene, Texture, Topology};
-use image::{DynamicImage, ImageFormat, ImageReader, RgbaImage};
+use image::DynamicImage;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::io::Cursor;
 use std::ops::{Deref, Index};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// What an image is wanted for.
+/// What an image is used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Usage {
     /// sRGB colours.
     Colour,
     /// sRGB colours, without the alpha channel.
     SolidColour,
-    /// Numbers, as they are: normals, roughness, or opacity in the alpha channel.
+    /// Linear values: normals, roughness, or opacity in the alpha channel.
     Data,
-    /// A normal map; or, if its texels are no normals, heights to make one from.
+    /// A normal map, or a height map to make one from.
     Bump,
     /// An opacity map made from the image.
     Opacity(OpacityChannel),
-    /// An opacity map in which a full channel takes `amount` from solid.
+    /// An opacity map with the value `1 - amount * channel`, where 255 stands for 1.
     Transparency { channel: OpacityChannel, amount: u8 },
 }
 
-/// Where an image keeps an opacity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum OpacityChannel {
-    Red,
-    Brightness,
-    /// Alpha if any texel is less than solid, else brightness.
-    Either,
-}
-
-/// Names a texture that has been asked for.
+/// Identifies a texture that has been requested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TextureId(usize);
 
-/// Names an encoded image. The default is one that could not be had.
+/// Identifies an encoded image. The default is an image that could not be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ImageId(Option<usize>);
 
@@ -53,24 +45,16 @@ impl ImageId {
     }
 }
 
-struct EncodedImage<'a> {
-    /// The file and place that name the image, and that name.
-    origin: (PathBuf, String, String),
-    bytes: Bytes<'a>,
-    format: ImageFormat,
-    texels: u64,
-}
-
 /// Collects a model's images. Add each with `file` or `embedded`, `request` it, and `decode` them all.
 #[derive(Default)]
 pub(crate) struct TextureLoader<'a> {
-    images: Vec<EncodedImage<'a>>,
+    images: Vec<(Origin, EncodedImage<'a>)>,
     by_path: HashMap<PathBuf, ImageId>,
     requests: Vec<(ImageId, Usage)>,
     by_request: HashMap<(ImageId, Usage), TextureId>,
 }
 
-/// Indexed by [`TextureId`]. `None` could not be had, and has been warned of: leave its map out.
+/// Indexed by [`TextureId`]. `None` could not be loaded, and has had a warning: leave its map out.
 pub(crate) struct Textures(Vec<Option<Arc<Texture>>>);
 
 impl Index<TextureId> for Textures {
@@ -81,21 +65,14 @@ impl Index<TextureId> for Textures {
     }
 }
 
-/// How the warning of a lost texture ends. A lost colour is then white, and a lost glow dark.
+/// How the warning for a missing texture ends. A missing base map counts as white, and an emissive map as black.
 pub(crate) const LEFT_OUT: &str = "the texture is left out";
 
-/// Other features of the crate bring decoders too, such as that of EXR, whose numbers are not sRGB.
-const FORMATS: [ImageFormat; 6] = [
-    ImageFormat::Png,
-    ImageFormat::Jpeg,
-    ImageFormat::Tga,
-    ImageFormat::Bmp,
-    ImageFormat::Gif,
-    ImageFormat::WebP,
-];
+/// A decoded texel takes 4 bytes, and decoders and conversions need working memory.
+const BYTES_PER_TEXEL: u64 = 6;
 
 impl<'a> TextureLoader<'a> {
-    /// The image in a file, or `data:` URI, that the context's file names. Only a limit makes this fail.
+    /// The image in a file, or `data:` URI, that the context's file names. Fails only on a limit or a lack of memory.
     pub fn file(
         &mut self,
         context: &Context,
@@ -108,7 +85,8 @@ impl<'a> TextureLoader<'a> {
             };
             return self.embedded(context, place, "data URI", bytes);
         }
-        let Some(path) = context.tolerate(context.find(&place, reference), LEFT_OUT)? else {
+        let found = context.find_any(&place, reference, alternative_names(reference));
+        let Some(path) = context.tolerate(found, LEFT_OUT)? else {
             return Ok(ImageId(None));
         };
         if let Some(&image) = self.by_path.get(&path) {
@@ -122,7 +100,7 @@ impl<'a> TextureLoader<'a> {
         Ok(image)
     }
 
-    /// An image that is stored in the context's file. Only a limit makes this fail.
+    /// An image that is stored in the context's file. Fails only on a limit or a lack of memory.
     pub fn embedded(
         &mut self,
         context: &Context,
@@ -130,22 +108,29 @@ impl<'a> TextureLoader<'a> {
         name: &str,
         bytes: impl Deref<Target = [u8]> + Send + Sync + 'a,
     ) -> Result<ImageId, ImportError> {
-        let origin = (context.file.to_owned(), place.to_string(), name.to_owned());
+        let origin = Origin {
+            file: context.file.to_owned(),
+            place: place.to_string(),
+            name: name.to_owned(),
+        };
         let image = match EncodedImage::new(Box::new(bytes), name) {
             Ok(image) => image,
             Err(error) => {
-                warn_undecodable(context, &origin, &error);
+                origin.warn_undecodable(context, &error);
                 return Ok(ImageId(None));
             }
         };
         context
             .in_file(Path::new(name))
             .check(Limit::Texels, image.texels)?;
-        self.images.push(EncodedImage { origin, ..image });
+        if image.has_wrong_checksum {
+            origin.warn(context, "has a wrong checksum; it is read all the same");
+        }
+        self.images.push((origin, image));
         Ok(ImageId(Some(self.images.len() - 1)))
     }
 
-    /// Asks for a texture to be made from an image.
+    /// Requests a texture made from an image.
     pub fn request(&mut self, image: ImageId, usage: Usage) -> TextureId {
         *self.by_request.entry((image, usage)).or_insert_with(|| {
             self.requests.push((image, usage));
@@ -153,32 +138,40 @@ impl<'a> TextureLoader<'a> {
         })
     }
 
-    /// Makes all the textures. Only a limit makes this fail.
+    /// Makes all the textures. Fails only on a limit or a lack of memory.
     pub fn decode(self, context: &Context) -> Result<Textures, ImportError> {
         let image = |id: ImageId| id.0.map(|index| &self.images[index]);
-        for image in self.requests.iter().filter_map(|&(id, _)| image(id)) {
+        let mut texels = 0;
+        for (_, image) in self.requests.iter().filter_map(|&(id, _)| image(id)) {
             context.spend(Limit::TotalTexels, image.texels)?;
+            texels += image.texels;
         }
-        let decode =
-            |&(id, usage): &(ImageId, Usage)| image(id).map(|image| (image, image.decode(usage)));
+        context.check_memory(texels * BYTES_PER_TEXEL)?;
+        let decode = |&(id, usage): &(ImageId, Usage)| {
+            let (origin, image) = image(id)?;
+            Some((
+                origin,
+                image.decode().map(|image| make_texture(image, usage)),
+            ))
+        };
         let decoded: Vec<_> = self
             .requests
             .par_iter()
             .with_max_len(1)
             .map(decode)
             .collect();
-        let textures = decoded.into_iter().map(|decoded| {
-            let (image, texture) = decoded?;
-            texture
-                .inspect_err(|error| warn_undecodable(context, &image.origin, error))
-                .ok()
-                .map(Arc::new)
+        let textures = decoded.into_iter().map(|decoded| match decoded? {
+            (_, Ok(texture)) => Some(Arc::new(texture)),
+            (origin, Err(error)) => {
+                origin.warn_undecodable(context, &error);
+                None
+            }
         });
         Ok(Textures(textures.collect()))
     }
 }
 
-/// What is in the textures' alpha channels, by address, so that each is only read through once.
+/// What the textures' alpha channels hold, cached by address so that each is scanned once.
 #[derive(Default)]
 pub(crate) struct Opacities(HashMap<usize, Opacity>);
 
@@ -186,7 +179,7 @@ impl Opacities {
     /// The cheapest mode that shows all of a material's opacity, for formats that state none.
     pub fn alpha_mode<'m>(
         &mut self,
-        is_see_through: bool,
+        is_translucent: bool,
         maps: impl IntoIterator<Item = &'m Map>,
     ) -> AlphaMode {
         let opacity = |map: &Map| {
@@ -196,7 +189,7 @@ impl Opacities {
                 .or_insert_with(|| map.texture.opacity())
         };
         let opacities: Vec<_> = maps.into_iter().map(opacity).collect();
-        if is_see_through || opacities.contains(&Opacity::Translucent) {
+        if is_translucent || opacities.contains(&Opacity::Translucent) {
             AlphaMode::Blend
         } else if opacities.contains(&Opacity::Cutout) {
             AlphaMode::Mask(0.5)
@@ -206,7 +199,7 @@ impl Opacities {
     }
 }
 
-/// Names the first surface that has a map, but not the texture coordinates to lay it on.
+/// Warns of the first mesh that has a map but no texture coordinates for it.
 pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
     let lacks_them = |Part { mesh, material, .. }: &Part| {
         mesh.topology() == Topology::Triangles
@@ -224,182 +217,78 @@ pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
     }
 }
 
-/// An image that is wanted for its own pixels, such as a terrain's heights. Nothing can stand in for it.
+/// Reads an image that the file cannot do without, such as a terrain's height map.
 pub(crate) fn picture(
     context: &Context,
     place: impl Display,
     reference: &str,
 ) -> Result<DynamicImage, ImportError> {
     let bytes = context.read(&place, reference)?;
-    let unsound = |error| {
+    let invalid = |error| {
         context.invalid(
             &place,
-            format_args!("\"{reference}\" is not a sound image ({error})"),
+            format_args!("\"{reference}\" is not a valid image ({error})"),
         )
     };
-    let image = EncodedImage::new(Box::new(bytes), reference).map_err(unsound)?;
+    let image = EncodedImage::new(Box::new(bytes), reference).map_err(invalid)?;
     context.check(Limit::Texels, image.texels)?;
     context.spend(Limit::TotalTexels, image.texels)?;
-    image.pixels().map_err(unsound)
+    context.check_memory(image.texels * BYTES_PER_TEXEL)?;
+    image.decode().map_err(invalid)
 }
 
-/// Names lie about formats, but TGA has no signature to go by.
-fn format_of(bytes: &[u8], name: &str) -> ImageFormat {
-    // Other bytes read as TGA would give a made-up size, which could pass a limit and cost the model.
-    let could_be_tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]);
-    let unsigned = if could_be_tga {
-        Ok(ImageFormat::Tga)
-    } else {
-        ImageFormat::from_path(name)
+/// Other names that a missing image may have: textures are often converted to another format after the model is
+/// exported, and some exporters replace the spaces in a name.
+fn alternative_names(reference: &str) -> impl Iterator<Item = String> {
+    let reference = without_quotes(reference.trim());
+    let stem = match reference.rsplit_once('.') {
+        Some((stem, extension)) if !extension.contains(['/', '\\']) => stem,
+        _ => reference,
     };
-    image::guess_format(bytes)
-        .or(unsigned)
-        .unwrap_or(ImageFormat::Png)
+    let extensions = images::FORMATS
+        .iter()
+        .flat_map(|format| format.extensions_str());
+    let respelled = [reference.replace('_', " "), reference.replace(' ', "_")];
+    (extensions.map(move |extension| format!("{stem}.{extension}")))
+        .chain(respelled)
+        .filter(move |name| name != reference)
 }
 
-fn warn_undecodable(
-    context: &Context,
-    (file, place, name): &(PathBuf, String, String),
-    error: &image::ImageError,
-) {
-    let message = format!(
-        "\"{name}\" is not a sound PNG, JPEG, TGA, BMP, GIF or WebP image ({error}); {LEFT_OUT}"
-    );
-    context.in_file(file).warn(place, message);
+/// The file and the place that name an image, and that name.
+struct Origin {
+    file: PathBuf,
+    place: String,
+    name: String,
 }
 
-fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
-    ImageReader::with_format(Cursor::new(bytes), format)
-}
-
-impl<'a> EncodedImage<'a> {
-    /// Reads only the header.
-    fn new(bytes: Bytes<'a>, name: &str) -> image::ImageResult<Self> {
-        let format = format_of(&bytes, name);
-        if !FORMATS.contains(&format) {
-            return Err(image::ImageError::Unsupported(
-                image::error::ImageFormatHint::Exact(format).into(),
-            ));
-        }
-        let (width, height) = reader(&bytes, format).into_dimensions()?;
-        Ok(Self {
-            origin: Default::default(),
-            bytes,
-            format,
-            texels: u64::from(width) * u64::from(height),
-        })
+impl Origin {
+    fn warn(&self, context: &Context, problem: impl Display) {
+        let message = format_args!("\"{}\" {problem}", self.name);
+        context.in_file(&self.file).warn(&self.place, message);
     }
 
-    fn pixels(&self) -> image::ImageResult<DynamicImage> {
-        const WIDEST_TEXEL: u64 = 16;
-        let mut limits = image::Limits::default();
-        limits.max_alloc = limits
-            .max_alloc
-            .map(|spare| spare + self.texels * WIDEST_TEXEL);
-        let mut reader = reader(&self.bytes, self.format);
-        reader.limits(limits);
-        let mut image = reader.decode()?;
-        // Many programs that write these two formats leave the fourth byte at zero.
-        if let (ImageFormat::Tga | ImageFormat::Bmp, DynamicImage::ImageRgba8(texels)) =
-            (self.format, &mut image)
-            && texels.pixels().all(|texel| texel[3] == 0)
-        {
-            texels.pixels_mut().for_each(|texel| texel[3] = 255);
-        }
-        Ok(image)
-    }
-
-    fn decode(&self, usage: Usage) -> image::ImageResult<Texture> {
-        let image = self.pixels()?;
-        Ok(match usage {
-            Usage::Colour => Texture::new(image, Encoding::Srgb),
-            Usage::SolidColour => Texture::new(image.into_rgb8(), Encoding::Srgb),
-            Usage::Data => Texture::new(image, Encoding::Linear),
-            Usage::Bump => Texture::new(normal_map(image.into_rgba8()), Encoding::Linear),
-            Usage::Opacity(channel) => opacity_map(image, channel, |value| value),
-            Usage::Transparency { channel, amount } => opacity_map(image, channel, |value| {
-                255 - (u16::from(value) * u16::from(amount) / 255) as u8
-            }),
-        })
-    }
-}
-
-fn opacity_map(
-    image: DynamicImage,
-    channel: OpacityChannel,
-    opacity: impl Fn(u8) -> u8,
-) -> Texture {
-    let mut image = image.into_rgba8();
-    let use_alpha = channel == OpacityChannel::Either && image.pixels().any(|texel| texel[3] < 255);
-    for texel in image.pixels_mut() {
-        let value = match channel {
-            OpacityChannel::Red => texel[0],
-            OpacityChannel::Either if use_alpha => texel[3],
-            OpacityChannel::Either | OpacityChannel::Brightness => image::Pixel::to_luma(texel)[0],
-        };
-        texel.0 = [255, 255, 255, opacity(value)];
-    }
-    Texture::new(image, Encoding::Linear)
-}
-
-fn normal_map(image: RgbaImage) -> RgbaImage {
-    // JPEG leaves a little colour in a grey picture.
-    let is_grey = |[r, g, b, _]: [u8; 4]| r.abs_diff(g).max(g.abs_diff(b)) <= 16;
-    let is_normal = |texel @ [r, g, b, _]: [u8; 4]| {
-        let normal = Vec3::new(r.into(), g.into(), b.into()) / 127.5 - 1.0;
-        !is_grey(texel) && normal.z > 0.0 && (0.6..1.5).contains(&normal.length_squared())
-    };
-    // What no face uses is often left black.
-    let used = image
-        .pixels()
-        .filter(|texel| texel.0[..3] != [0; 3])
-        .count();
-    if image.pixels().filter(|texel| is_normal(texel.0)).count() * 2 > used {
-        return image;
-    }
-    /// How far white stands above black, in texels.
-    const RELIEF: f32 = 4.0;
-    let (width, height) = image.dimensions();
-    let level = |x: u32, y: u32| f32::from(image[(x % width, y % height)][1]) / 255.0 * RELIEF;
-    RgbaImage::from_fn(width, height, |x, y| {
-        let normal = Vec3::new(
-            level(x + width - 1, y) - level(x + 1, y),
-            level(x, y + 1) - level(x, y + height - 1),
-            2.0,
-        );
-        let [r, g, b] = (normal.normalize() * 127.5 + 128.0)
-            .to_array()
-            .map(|value| value as u8);
-        [r, g, b, 255].into()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_opacity_map_takes_the_channel_that_is_asked_for() {
-        let image = RgbaImage::from_pixel(1, 1, [255, 0, 0, 0].into());
-        let channels = [
-            OpacityChannel::Red,
-            OpacityChannel::Brightness,
-            OpacityChannel::Either,
-        ];
-        let opacities = channels
-            .map(|channel| opacity_map(image.clone().into(), channel, |value| value).opacity());
-        assert_eq!(
-            opacities,
-            [Opacity::Solid, Opacity::Translucent, Opacity::Cutout]
+    fn warn_undecodable(&self, context: &Context, error: &image::ImageError) {
+        const FORMATS: &str = "PNG, JPEG, TGA, BMP, TIFF, GIF or WebP";
+        self.warn(
+            context,
+            format_args!("is not a valid {FORMATS} image ({error}); {LEFT_OUT}"),
         );
     }
+}
 
-    #[test]
-    fn only_unit_normals_are_taken_for_a_normal_map() {
-        let read = |texel: [u8; 4]| normal_map(RgbaImage::from_pixel(2, 2, texel.into()))[(0, 0)].0;
-        assert_eq!(read([200, 128, 232, 255]), [200, 128, 232, 255]);
-        for level in [[180, 80, 60, 255], [110, 70, 40, 255], [201, 201, 201, 255]] {
-            assert_eq!(read(level), [128, 128, 255, 255]);
+fn make_texture(image: DynamicImage, usage: Usage) -> Texture {
+    let data = match usage {
+        Usage::Colour => return Texture::new(image, Encoding::Srgb),
+        Usage::SolidColour => return Texture::new(image.into_rgb8(), Encoding::Srgb),
+        Usage::Data => image,
+        Usage::Bump => images::normal_map(image.into_rgba8()).into(),
+        Usage::Opacity(channel) => {
+            images::opacity_map(image.into_rgba8(), channel, |value| value).into()
         }
-    }
+        Usage::Transparency { channel, amount } => {
+            let opacity = |value| 255 - (u16::from(value) * u16::from(amount) / 255) as u8;
+            images::opacity_map(image.into_rgba8(), channel, opacity).into()
+        }
+    };
+    Texture::new(data, Encoding::Linear)
 }

@@ -1,6 +1,6 @@
-//! Lines of words and numbers, which is all that OBJ, MTL and the text forms of STL and PLY are.
+//! The tokeniser for OBJ, MTL and the text forms of STL and PLY: lines of words and numbers.
 //!
-//! The text stays as bytes. These formats state no encoding, and two names in an unknown one must still differ.
+//! The text stays as bytes. These formats state no encoding, and decoding could make two different names equal.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -20,11 +20,11 @@ pub(super) fn line_end(text: &[u8], start: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |length| start + length)
 }
 
-/// Cuts a text between lines, into pieces for threads to read. The cuts do not depend on the threads.
+/// Splits a text at line ends, into pieces that are parsed in parallel. The pieces do not depend on the thread count.
 pub(super) fn pieces(text: &[u8]) -> Vec<Range<usize>> {
-    const PIECE: usize = 1 << 20;
+    const PIECE_SIZE: usize = 1 << 20;
     let from = |start: usize| {
-        (start < text.len()).then(|| start..line_end(text, text.len().min(start + PIECE)))
+        (start < text.len()).then(|| start..line_end(text, text.len().min(start + PIECE_SIZE)))
     };
     std::iter::successors(from(0), |piece| from(piece.end)).collect()
 }
@@ -50,7 +50,7 @@ pub(super) fn lines(
     })
 }
 
-/// Shows as the number of the line that holds a byte. Lines are only counted then.
+/// A text and a byte offset, displayed as a line number. Lines are counted only when it is displayed.
 #[derive(Clone, Copy)]
 pub(super) struct LineAt<'a>(pub &'a [u8], pub usize);
 
@@ -66,6 +66,29 @@ impl LineAt<'_> {
 impl fmt::Display for LineAt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "line {}", self.number())
+    }
+}
+
+/// Finds the line numbers of many offsets in ascending order, in one pass over the text.
+pub(super) struct LineCounter<'a> {
+    text: &'a [u8],
+    offset: usize,
+    number: usize,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self {
+            text,
+            offset: 0,
+            number: 1,
+        }
+    }
+
+    pub fn number_at(&mut self, offset: usize) -> usize {
+        self.number += LineAt(&self.text[self.offset..], offset - self.offset).number() - 1;
+        self.offset = offset;
+        self.number
     }
 }
 
@@ -86,7 +109,7 @@ pub(super) fn has_decimal_comma(word: &str) -> bool {
     word.trim_end_matches(',').contains(',')
 }
 
-/// A number as it is printed in other locales, by Microsoft's C library or by Fortran, or as it is typeset.
+/// Parses a number with a decimal comma, a Fortran exponent or a Unicode minus sign, or a NaN from Microsoft's C library.
 pub(super) fn unusual_float(word: &str) -> Option<f64> {
     let word = word
         .trim_end_matches(',')
@@ -115,12 +138,12 @@ fn ends_word(rest: &[u8]) -> bool {
 }
 
 impl<'a> Line<'a> {
-    /// Steps over spaces, and says whether there are no more words.
+    /// Skips white space, and returns whether there are no more words.
     #[inline]
     pub fn is_finished(&mut self) -> bool {
         loop {
             match self.rest {
-                // Files that have been joined end to end have byte order marks within them.
+                // Files that have been concatenated have byte order marks within them.
                 [..=b' ', rest @ ..] | [0xc2, 0xa0, rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] => {
                     self.rest = rest
                 }
@@ -140,14 +163,13 @@ impl<'a> Line<'a> {
         self.rest.split_off(..length)
     }
 
-    /// The next word in lower case, written into `buffer`. It is cut short if it does not fit.
+    /// The next word in lower case, written into `buffer`. It is truncated if it does not fit.
     #[inline]
     pub fn keyword<'b>(&mut self, buffer: &'b mut [u8; 24]) -> &'b [u8] {
         let word = self.word().unwrap_or_default();
-        buffer
-            .iter_mut()
-            .zip(word)
-            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        for (to, from) in buffer.iter_mut().zip(word) {
+            *to = from.to_ascii_lowercase();
+        }
         &buffer[..word.len().min(buffer.len())]
     }
 
@@ -194,13 +216,16 @@ impl<'a> Line<'a> {
     /// The next word if it is a number. Otherwise nothing is read.
     #[inline]
     pub fn optional_number(&mut self) -> Option<f64> {
-        let mut ahead = Some(*self).filter(|_| !self.is_finished())?;
+        if self.is_finished() {
+            return None;
+        }
+        let mut ahead = *self;
         let number = ahead.number().ok()?;
         *self = ahead;
         Some(number)
     }
 
-    /// All the rest, as a name that may have spaces and `#` in it.
+    /// The rest of the line, as a name that may have spaces and `#` in it.
     pub fn name(mut self) -> &'a [u8] {
         self.is_finished();
         let mut name = self.rest;

@@ -1,7 +1,7 @@
-//! Finding a camera that shows a scene well.
+//! Automatic framing: finds a camera that shows the whole scene.
 //!
-//! Each side of the view is a plane. Slide the four planes in until they touch the scene; the eye
-//! is where opposite ones meet, and of the two meetings the farther one holds everything.
+//! Each side of the view frustum is a plane. The four planes are moved inwards until they touch the scene.
+//! Each pair of opposite planes meets at a distance from the scene, and the eye is at the greater of the two.
 //!
 //! ```text
 //!            .-' ___
@@ -10,7 +10,7 @@
 //!            `-.
 //! ```
 
-use super::outline::{Facet, survey, thinned};
+use super::hull::{self, Facet, hull_points};
 use super::{AlphaMode, Camera, Material, Mesh, MeshData, Node, Scene};
 use crate::colour::Colour;
 use crate::math::{
@@ -18,16 +18,16 @@ use crate::math::{
 };
 use crate::shading::Shading;
 
-/// How much of the picture's width or height a framed scene fills.
+/// The fraction of the picture's width or height a framed scene fills.
 const FILL: f64 = 0.9;
 /// Headings to look along, in degrees and in order of preference: from the front right comes first.
 const HEADINGS: [f64; 4] = [-35.0, 35.0, -145.0, 145.0];
 /// Pitches, likewise: from a little above, from well above, then from below.
 const PITCHES: [f64; 4] = [-22.0, -55.0, 22.0, 55.0];
-/// A turntable is fitted at this many angles. Between two of them a point strays by 0.4% at most.
+/// A turntable is fitted at this many angles. Between two of them a point moves out by at most 0.4%.
 const TURNTABLE_ANGLES: u32 = 36;
 
-/// The space that a scene takes up, in one pose or in many, and cameras that show all of it.
+/// The extent of a scene, in one pose or in many, and cameras that show all of it.
 ///
 /// ```
 /// # use kawara::{Scene, scene::Framing};
@@ -38,12 +38,12 @@ const TURNTABLE_ANGLES: u32 = 36;
 #[derive(Clone, Debug)]
 pub struct Framing {
     axes: Axes,
-    outline: Vec<DVec3>,
+    hull: Vec<DVec3>,
     facets: Vec<Facet>,
 }
 
 impl Scene {
-    /// A three-quarters view that the scene fills, for a picture `aspect` times as wide as it is high.
+    /// A three-quarter view that the scene fills, for a picture `aspect` times as wide as it is high.
     #[must_use]
     pub fn framed_camera(&self, aspect: f64) -> Camera {
         let framing = Framing::of(self);
@@ -52,32 +52,32 @@ impl Scene {
 }
 
 impl Framing {
-    /// The lens of automatic views: 35° from top to bottom, long enough not to distort.
+    /// The projection of automatic views: a vertical field of view of 35°, which has little perspective distortion.
     pub const LENS: Lens = Lens::Perspective(Span::Vertical(35f64.to_radians()));
 
-    /// Measures the scene as it stands. What cannot be seen does not count: shadow catchers, wholly
-    /// transparent objects, triangles without area, unused vertices and stray specks.
+    /// Measures the scene in its current pose. These do not count: shadow catchers, fully transparent objects,
+    /// degenerate triangles, unused vertices, objects smaller than a pixel, and a few stray vertices far from the rest.
     pub fn of(scene: &Scene) -> Self {
-        let (outline, facets) = survey(scene);
+        let (hull, facets) = hull::approximate(scene);
         Self {
             axes: scene.axes,
-            outline,
+            hull,
             facets,
         }
     }
 
-    /// Makes room for another pose of the same scene, so that an animation stays in frame.
+    /// Adds another pose of the same scene, so that an animation stays in frame.
     pub fn include(&mut self, scene: &Scene) {
-        let (outline, facets) = survey(scene);
-        self.outline = thinned(self.outline.iter().chain(&outline).copied());
+        let (hull, facets) = hull::approximate(scene);
+        self.hull = hull_points(self.hull.iter().chain(&hull).copied());
         if self.facets.is_empty() {
             self.facets = facets;
         }
     }
 
-    /// The box around the geometry, or a box of two metres at the origin if there is none.
+    /// The bounding box of the geometry, or a box of two metres at the origin if there is none.
     pub fn bounds(&self) -> Bounds {
-        let bounds: Bounds = self.outline.iter().copied().collect();
+        let bounds: Bounds = self.hull.iter().copied().collect();
         if bounds.is_empty() {
             Bounds {
                 min: DVec3::NEG_ONE,
@@ -88,7 +88,7 @@ impl Framing {
         }
     }
 
-    /// A camera that is turned, but not yet placed, for a three-quarters view.
+    /// A camera with the rotation of a three-quarter view. [`fit`](Self::fit) gives it a position.
     ///
     /// It looks from the front right and a little above, unless that shows less than half of what
     /// another side does, as with a flat or one-sided model.
@@ -100,12 +100,12 @@ impl Framing {
         });
         let sides: Vec<(DMat3, f64)> = (attitudes.as_flattened().iter())
             .map(|&attitude| upright * DMat3::from_quat(attitude.into()))
-            .map(|side| (side, self.area_seen(side)))
+            .map(|side| (side, self.projected_area(side)))
             .collect();
-        let most = sides.iter().map(|&(_, seen)| seen).fold(0.0, f64::max);
+        let max_area = sides.iter().map(|&(_, seen)| seen).fold(0.0, f64::max);
         let (side, _) = sides
             .iter()
-            .find(|&&(_, seen)| seen >= most / 2.0)
+            .find(|&&(_, seen)| seen >= max_area / 2.0)
             .unwrap_or(&sides[0]);
         Camera {
             world_from_view: Transform::from_mat3(*side),
@@ -114,31 +114,33 @@ impl Framing {
         }
     }
 
-    /// Moves `camera`, without turning it, until the scene fills its picture.
-    /// An orthographic lens is widened or narrowed instead of being moved in or out.
+    /// Moves `camera`, without rotating it, until the scene fills its picture.
+    /// An orthographic camera changes the size of its view volume instead of its distance.
     #[must_use]
     pub fn fit(&self, camera: Camera, aspect: f64) -> Camera {
-        self.fit_turning(camera, aspect, 1)
+        self.fit_at_angles(camera, aspect, 1)
     }
 
     /// Like [`fit`](Self::fit), with room for every angle of [`turned`](Self::turned).
     #[must_use]
     pub fn fit_turntable(&self, camera: Camera, aspect: f64) -> Camera {
-        self.fit_turning(camera, aspect, TURNTABLE_ANGLES)
+        self.fit_at_angles(camera, aspect, TURNTABLE_ANGLES)
     }
 
-    /// `camera` carried round the upright line through the middle of the scene, by a share of a whole turn.
+    /// `camera` orbited about the vertical axis through the scene's centre, by `revolutions` times 360°.
     #[must_use]
-    pub fn turned(&self, camera: Camera, turns: f64) -> Camera {
-        camera.circled(self.bounds().centre(), self.axes, turns)
+    pub fn turned(&self, camera: Camera, revolutions: f64) -> Camera {
+        camera.circled(self.bounds().centre(), self.axes, revolutions)
     }
 
-    /// A ground just under the scene that is clear except where shadows fall on it.
+    /// A shadow catcher: a ground plane just under the scene, which is transparent except where shadows fall on it.
     pub fn ground(&self) -> Node {
-        let (bounds, upright) = (self.bounds(), self.axes.world_from_upright());
-        let (size, up) = (bounds.size().length(), upright.y_axis);
-        // The gap keeps a flat underside from fighting with the ground.
-        let middle = bounds.centre() - up * (bounds.size().dot(up) / 2.0 + size * 1e-3);
+        let bounds = self.bounds();
+        let upright = self.axes.world_from_upright();
+        let size = bounds.size().length();
+        let up = upright.y_axis;
+        // The gap prevents z-fighting between a flat underside and the ground.
+        let centre = bounds.centre() - up * (bounds.size().dot(up) / 2.0 + size * 1e-3);
         let corner =
             |(right, forward)| (upright * DVec3::new(right, 0.0, forward) * 3.0 * size).as_vec3();
         let square = MeshData {
@@ -164,14 +166,14 @@ impl Framing {
             material,
         )
         .named("ground")
-        .at(middle)
+        .at(centre)
     }
 
-    /// Lines and points have no surface, so the rectangle round them stands in for it.
-    fn area_seen(&self, world_from_view: DMat3) -> f64 {
+    /// Lines and points have no area, so their bounding rectangle is used.
+    fn projected_area(&self, world_from_view: DMat3) -> f64 {
         if self.facets.is_empty() {
             let seen: Bounds = self
-                .outline
+                .hull
                 .iter()
                 .map(|&point| world_from_view.transpose() * point)
                 .collect();
@@ -179,11 +181,11 @@ impl Framing {
         }
         self.facets
             .iter()
-            .map(|facet| facet.area_seen(world_from_view.z_axis))
+            .map(|facet| facet.projected_area(world_from_view.z_axis))
             .sum()
     }
 
-    fn fit_turning(&self, camera: Camera, aspect: f64, angles: u32) -> Camera {
+    fn fit_at_angles(&self, camera: Camera, aspect: f64, angles: u32) -> Camera {
         let bounds = self.bounds();
         let radius = if bounds.size() == DVec3::ZERO {
             1.0
@@ -191,23 +193,23 @@ impl Framing {
             bounds.size().length() / 2.0
         };
         let corners = bounds.corners();
-        let outline = if self.outline.is_empty() {
+        let hull = if self.hull.is_empty() {
             &corners[..]
         } else {
-            &self.outline
+            &self.hull
         };
         let world_from_view = camera.world_from_view.matrix3;
-        let turns: Vec<DMat3> = (0..angles)
+        let rotations: Vec<DMat3> = (0..angles)
             .map(|angle| {
-                world_from_view.transpose() * turn(self.axes, f64::from(angle) / f64::from(angles))
+                world_from_view.transpose()
+                    * rotation_about_up(self.axes, f64::from(angle) / f64::from(angles))
             })
             .collect();
-        // The scene as the camera would have it if it stood in the scene's middle.
+        // The points in view space, with the eye at the scene's centre.
         let points = || {
-            turns.iter().flat_map(|&turn| {
-                outline
-                    .iter()
-                    .map(move |&point| turn * (point - bounds.centre()))
+            rotations.iter().flat_map(|&rotation| {
+                hull.iter()
+                    .map(move |&point| rotation * (point - bounds.centre()))
             })
         };
         let seen: Bounds = points().collect();
@@ -237,59 +239,57 @@ impl Framing {
 }
 
 impl Camera {
-    /// The camera carried round the upright line through `centre`, by a share of a whole turn.
+    /// The camera orbited about the vertical axis through `centre`, by `revolutions` times 360°.
     #[must_use]
-    pub fn circled(&self, centre: DVec3, axes: Axes, turns: f64) -> Self {
-        let turn = turn(axes, turns);
+    pub fn circled(&self, centre: DVec3, axes: Axes, revolutions: f64) -> Self {
+        let rotation = rotation_about_up(axes, revolutions);
         Self {
-            world_from_view: Transform::from_mat3_translation(turn, centre - turn * centre)
+            world_from_view: Transform::from_mat3_translation(rotation, centre - rotation * centre)
                 * self.world_from_view,
             ..*self
         }
     }
 }
 
-/// A share of a whole turn about the up axis, the same way round in either kind of world.
-fn turn(axes: Axes, turns: f64) -> DMat3 {
+/// A rotation about the up axis, in the same direction for left-handed and right-handed axes.
+fn rotation_about_up(axes: Axes, revolutions: f64) -> DMat3 {
     let upright = axes.world_from_upright();
     upright
-        * DMat3::from_quat(DQuat::from_rotation_y(turns * std::f64::consts::TAU))
+        * DMat3::from_quat(DQuat::from_rotation_y(revolutions * std::f64::consts::TAU))
         * upright.transpose()
 }
 
-/// The nearest eye, with z no greater than `max_z`, that has all points within `slope` of its axis, and centred.
+/// The nearest eye position, with z at most `max_z`, that has all points in view and centred.
+/// `slope` is the tangent of half the field of view, in x and y.
 fn perspective_eye<I: Iterator<Item = DVec3>>(
     points: impl Fn() -> I,
     slope: DVec2,
     max_z: f64,
 ) -> DVec3 {
-    // At depth `z`, the eyes that see everything have x and y from `least` to `most`.
-    let room = |slope: DVec2, z: f64| {
-        points().fold(
-            (DVec2::NEG_INFINITY, DVec2::INFINITY),
-            |(least, most), point| {
-                let reach = slope * (point.z - z);
-                (
-                    least.max(point.truncate() - reach),
-                    most.min(point.truncate() + reach),
-                )
-            },
-        )
+    // At depth `z`, the eyes that see everything have x and y from `min` to `max`.
+    let eye_range = |slope: DVec2, z: f64| {
+        let mut min = DVec2::NEG_INFINITY;
+        let mut max = DVec2::INFINITY;
+        for point in points() {
+            let half_view = slope * (point.z - z);
+            min = min.max(point.truncate() - half_view);
+            max = max.min(point.truncate() + half_view);
+        }
+        (min, max)
     };
-    let (least, most) = room(slope, 0.0);
-    let z = ((most - least) / (2.0 * slope)).min_element().min(max_z);
+    let (min, max) = eye_range(slope, 0.0);
+    let z = ((max - min) / (2.0 * slope)).min_element().min(max_z);
 
-    // The looser pair of sides has room to spare. Closing them in, by bisection, until none is left centres the picture.
-    let (mut too_narrow, mut enough) = (DVec2::ZERO, slope);
+    // One pair of planes does not touch the scene. Bisection narrows it until it does, which centres the scene.
+    let mut too_narrow = DVec2::ZERO;
+    let mut enough = slope;
     for _ in 0..10 {
         let between = (too_narrow + enough) / 2.0;
-        let (least, most) = room(between, z);
-        let fits = least.cmple(most);
-        (too_narrow, enough) = (
-            DVec2::select(fits, too_narrow, between),
-            DVec2::select(fits, between, enough),
-        );
+        let (min, max) = eye_range(between, z);
+        let fits = min.cmple(max);
+        too_narrow = DVec2::select(fits, too_narrow, between);
+        enough = DVec2::select(fits, between, enough);
     }
-    let (least, most) = room(enough, z);
-    ((least + most) / 2.0).extend(z)
+    let (min, max) = eye_range(enough, z);
+    ((min + max) / 2.0).extend(z)
 }

@@ -1,4 +1,4 @@
-//! Standing on a scene's terrains.
+//! Finds the terrain below a point, by ray casting.
 
 use super::{NodeId, Scene, Terrain};
 use crate::math::{DVec3, Ray, Transform, normal_matrix};
@@ -22,39 +22,34 @@ impl Scene {
         let terrains = self
             .nodes()
             .filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
-        let placed: Vec<_> = terrains
+        let terrains: Vec<_> = terrains
             .map(|(id, terrain)| (id, terrain, self.world_from_node(id)))
             .collect();
-        [-self.axes.up(), self.axes.up()]
-            .into_iter()
-            .find_map(|direction| {
-                let ray = Ray {
-                    origin: point,
-                    direction,
+        let nearest_hit = |direction: DVec3| {
+            let ray = Ray {
+                origin: point,
+                direction,
+            };
+            let intersect = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
+                if !world_from_node.matrix3.determinant().is_normal() {
+                    return None;
+                }
+                let local_ray = ray.transformed(&world_from_node.inverse());
+                let t = terrain.meet_ray(&local_ray)?;
+                let normal = normal_matrix(&world_from_node) * terrain.normal_near(local_ray.at(t));
+                let ground = Ground {
+                    node,
+                    position: ray.at(t),
+                    normal: normal.normalize_or(self.axes.up()),
                 };
-                let meet = |&(node, terrain, world_from_node): &(NodeId, &Terrain, Transform)| {
-                    let determinant = world_from_node.matrix3.determinant();
-                    let local = determinant
-                        .is_normal()
-                        .then(|| ray.transformed(&world_from_node.inverse()))?;
-                    let t = terrain.meet_ray(&local)?;
-                    let normal = (normal_matrix(&world_from_node)
-                        * terrain.normal_near(local.at(t)))
-                    .normalize_or(self.axes.up());
-                    Some((
-                        t,
-                        Ground {
-                            node,
-                            position: ray.at(t),
-                            normal,
-                        },
-                    ))
-                };
-                placed
-                    .iter()
-                    .filter_map(meet)
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map(|(_, ground)| ground)
-            })
+                Some((t, ground))
+            };
+            terrains
+                .iter()
+                .filter_map(intersect)
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let (_, ground) = nearest_hit(-self.axes.up()).or_else(|| nearest_hit(self.axes.up()))?;
+        Some(ground)
     }
 }

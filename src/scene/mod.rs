@@ -39,7 +39,8 @@ pub(crate) mod node;
 // What is done with a whole scene.
 mod framing;
 mod ground;
-mod outline;
+mod hull;
+mod outliers;
 mod pose;
 mod skeleton;
 

@@ -64,6 +64,17 @@ impl Texture {
         }
     }
 
+    /// The largest alpha of any texel.
+    #[cfg(feature = "import")]
+    pub(crate) fn max_alpha(&self) -> u8 {
+        let texels = self
+            .image
+            .as_rgba8()
+            .into_iter()
+            .flat_map(|image| image.pixels());
+        texels.map(|texel| texel[3]).max().unwrap_or(255)
+    }
+
     /// The texels as the pipeline reads them. `alpha_hides` if alpha is used as opacity.
     pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
         let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];

@@ -8,10 +8,11 @@ use kawara::{Camera, Colour, Material, Mesh, Node, Scene};
 use std::sync::Arc;
 
 pub fn all_axes() -> impl Iterator<Item = Axes> {
-    let of_hand = |handedness| [UpAxis::X, UpAxis::Y, UpAxis::Z].map(|up| Axes { handedness, up });
+    let with_handedness =
+        |handedness| [UpAxis::X, UpAxis::Y, UpAxis::Z].map(|up| Axes { handedness, up });
     [Handedness::Left, Handedness::Right]
         .into_iter()
-        .flat_map(of_hand)
+        .flat_map(with_handedness)
 }
 
 fn scene_of(axes: Axes, nodes: impl IntoIterator<Item = Node>) -> Scene {
@@ -41,13 +42,13 @@ fn cloud(rng: &mut fastrand::Rng, count: u32) -> Node {
     let positions = (0..count)
         .map(|_| (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5).normalize() * stretch)
         .collect();
-    let turn = DQuat::from_xyzw(rng.f64(), rng.f64(), rng.f64(), rng.f64()).normalize();
+    let rotation = DQuat::from_xyzw(rng.f64(), rng.f64(), rng.f64(), rng.f64()).normalize();
     let far_away = DVec3::new(rng.f64(), rng.f64(), rng.f64()) * 1e6;
     node_of(Topology::Points, positions, (0..count).collect())
-        .with_transform(Transform::from_rotation_translation(turn, far_away))
+        .with_transform(Transform::from_rotation_translation(rotation, far_away))
 }
 
-/// The box in NDC around every vertex that is drawn.
+/// The bounding box in NDC around every vertex that is drawn.
 fn on_screen(scene: &Scene, camera: &Camera, viewport: Rect) -> Bounds {
     let mut seen = Vec::new();
     for ((_, node), transform) in scene.nodes().zip(scene.world_transforms()) {
@@ -64,12 +65,12 @@ fn on_screen(scene: &Scene, camera: &Camera, viewport: Rect) -> Bounds {
     seen.into_iter().collect()
 }
 
-fn reach(seen: Bounds) -> f64 {
+fn max_ndc(seen: Bounds) -> f64 {
     seen.min.abs().max(seen.max.abs()).max_element()
 }
 
 #[test]
-fn any_shape_is_whole_centred_and_fills_the_picture() {
+fn any_shape_is_in_view_is_centred_and_fills_the_picture() {
     let mut rng = fastrand::Rng::with_seed(1);
     for (axes, count) in
         all_axes().flat_map(|axes| [5, 30, 300, 300, 30_000].map(|count| (axes, count)))
@@ -90,7 +91,7 @@ fn any_shape_is_whole_centred_and_fills_the_picture() {
                 viewport,
             );
             assert!(
-                (0.85..0.95).contains(&reach(seen)),
+                (0.85..0.95).contains(&max_ndc(seen)),
                 "{axes:?} {lens:?} {count}: {seen:?}"
             );
             assert!(
@@ -102,7 +103,7 @@ fn any_shape_is_whole_centred_and_fills_the_picture() {
 }
 
 #[test]
-fn a_solid_is_seen_from_the_front_right_and_above_and_is_not_mirrored() {
+fn a_box_is_seen_from_the_front_right_and_above_and_is_not_mirrored() {
     for axes in all_axes() {
         let scene = scene_of(
             axes,
@@ -150,7 +151,7 @@ fn a_one_sided_triangle_is_seen_from_its_front_whichever_way_it_faces() {
 }
 
 #[test]
-fn what_is_not_drawn_takes_no_room() {
+fn what_is_not_drawn_does_not_affect_the_framing() {
     let triangle = vec![Vec3::ZERO, Vec3::Y, Vec3::X];
     let plain = scene_of(
         Axes::default(),
@@ -180,14 +181,14 @@ fn what_is_not_drawn_takes_no_room() {
 }
 
 #[test]
-fn nothing_and_a_single_point_still_get_a_sound_camera() {
+fn an_empty_scene_and_a_single_point_get_a_valid_camera() {
     let point = scene_of(
         Axes::default(),
         [node_of(Topology::Points, vec![Vec3::splat(3.0)], vec![0])],
     );
     assert!(Scene::new().framed_camera(1.0).world_from_view.is_finite());
     assert!(
-        reach(on_screen(
+        max_ndc(on_screen(
             &point,
             &point.framed_camera(1.0),
             Rect::of_size(9, 9)
@@ -196,7 +197,7 @@ fn nothing_and_a_single_point_still_get_a_sound_camera() {
 }
 
 #[test]
-fn a_crowd_past_the_budget_of_points_is_whole_too() {
+fn instances_beyond_the_point_budget_are_in_view() {
     let ball = Arc::new(
         Shape::Sphere {
             radius: 0.4,
@@ -211,7 +212,7 @@ fn a_crowd_past_the_budget_of_points_is_whole_too() {
     );
     assert!(4000 * ball.positions().len() > 1 << 20);
     let seen = on_screen(&scene, &scene.framed_camera(1.0), Rect::of_size(500, 500));
-    assert!((0.85..0.95).contains(&reach(seen)), "{seen:?}");
+    assert!((0.85..0.95).contains(&max_ndc(seen)), "{seen:?}");
 }
 
 #[test]
@@ -223,13 +224,13 @@ fn a_turntable_and_every_included_pose_stay_in_frame() {
         framing.include(&poses[1]);
         let camera = framing.fit_turntable(framing.best_side(Framing::LENS), viewport.aspect());
         let turned = (0..100).map(|step| framing.turned(camera, f64::from(step) / 100.0));
-        let reaches = turned.flat_map(|camera| {
+        let extents = turned.flat_map(|camera| {
             poses
                 .each_ref()
-                .map(|pose| reach(on_screen(pose, &camera, viewport)))
+                .map(|pose| max_ndc(on_screen(pose, &camera, viewport)))
         });
-        let most = reaches.fold(0.0, f64::max);
-        assert!((0.85..0.95).contains(&most), "{axes:?}: {most}");
+        let max = extents.fold(0.0, f64::max);
+        assert!((0.85..0.95).contains(&max), "{axes:?}: {max}");
     }
 }
 
@@ -263,7 +264,7 @@ fn the_ground_faces_up_from_just_under_the_scene() {
 }
 
 #[test]
-fn what_cannot_be_seen_takes_no_room() {
+fn what_cannot_be_seen_does_not_affect_the_framing() {
     let triangle = || {
         node_of(
             Topology::Triangles,
@@ -273,7 +274,7 @@ fn what_cannot_be_seen_takes_no_room() {
     };
     let camera_for = |nodes: Vec<Node>| scene_of(Axes::default(), nodes).framed_camera(1.0);
     let plain = camera_for(vec![triangle()]);
-    let faint = |alpha, opacity| {
+    let with_opacity = |alpha, opacity| {
         let material = Material {
             alpha,
             base: Colour::WHITE.with_alpha(opacity),
@@ -281,7 +282,7 @@ fn what_cannot_be_seen_takes_no_room() {
         };
         Node::mesh(triangle().parts[0].mesh.clone(), material)
     };
-    let speck = node_of(
+    let tiny_line = node_of(
         Topology::Lines,
         vec![Vec3::ZERO, Vec3::X * 1e-4],
         vec![0, 1],
@@ -291,21 +292,21 @@ fn what_cannot_be_seen_takes_no_room() {
         vec![Vec3::ZERO, Vec3::X, Vec3::X * 2.0],
         vec![0, 1, 2],
     );
-    for unseen in [
-        speck.clone(),
+    for invisible in [
+        tiny_line.clone(),
         sliver,
-        faint(AlphaMode::Blend, 0.0),
-        faint(AlphaMode::Mask(0.5), 0.4),
+        with_opacity(AlphaMode::Blend, 0.0),
+        with_opacity(AlphaMode::Mask(0.5), 0.4),
     ] {
-        assert_eq!(camera_for(vec![triangle(), unseen.at([50.0; 3])]), plain);
+        assert_eq!(camera_for(vec![triangle(), invisible.at([50.0; 3])]), plain);
     }
 
     let point = node_of(Topology::Points, vec![Vec3::ZERO], vec![0]);
     for seen in [
         vec![point],
-        vec![faint(AlphaMode::Blend, 0.1)],
-        vec![faint(AlphaMode::Opaque, 0.0)],
-        vec![speck; 99],
+        vec![with_opacity(AlphaMode::Blend, 0.1)],
+        vec![with_opacity(AlphaMode::Opaque, 0.0)],
+        vec![tiny_line; 99],
     ] {
         let nodes = seen
             .into_iter()
@@ -319,7 +320,7 @@ fn what_cannot_be_seen_takes_no_room() {
                 > 49.0
         );
     }
-    assert_eq!(camera_for(vec![faint(AlphaMode::Blend, 0.0)]), plain);
+    assert_eq!(camera_for(vec![with_opacity(AlphaMode::Blend, 0.0)]), plain);
 }
 
 #[test]
@@ -334,4 +335,85 @@ fn tight_bounds_touch_the_farthest_vertices() {
         .map(|point| transform.transform_point3(point.as_dvec3()));
     assert_eq!(scene.tight_bounds(), points.collect());
     assert!(Scene::new().tight_bounds().is_empty());
+}
+
+/// The size of the framed bounding box of a sphere of radius 1 and some more geometry. The geometry is added to
+/// the sphere's mesh, and then as a node of its own, and both must give the same size.
+#[track_caller]
+fn framed_size(topology: Topology, positions: &[Vec3], indices: &[u32]) -> f64 {
+    let sphere = Shape::Sphere {
+        radius: 1.0,
+        segments: 72,
+    }
+    .mesh();
+    let count = sphere.positions().len() as u32;
+    let sphere_indices: Vec<u32> = match topology {
+        Topology::Points => (0..count).collect(),
+        _ => sphere.indices().into(),
+    };
+    let all_indices = sphere_indices
+        .iter()
+        .copied()
+        .chain(indices.iter().map(|index| index + count));
+    let merged = vec![node_of(
+        topology,
+        [sphere.positions(), positions].concat(),
+        all_indices.collect(),
+    )];
+    let separate = vec![
+        node_of(topology, sphere.positions().into(), sphere_indices),
+        node_of(topology, positions.into(), indices.into()),
+    ];
+    let [merged, separate] = [merged, separate].map(|nodes| {
+        let size = Framing::of(&scene_of(Axes::default(), nodes))
+            .bounds()
+            .size();
+        size.max_element().round()
+    });
+    assert_eq!(merged, separate);
+    merged
+}
+
+#[test]
+fn a_few_far_points_do_not_shrink_a_point_cloud() {
+    let size = |points: &[Vec3]| {
+        framed_size(
+            Topology::Points,
+            points,
+            &Vec::from_iter(0..points.len() as u32),
+        )
+    };
+    assert_eq!(
+        size(&[Vec3::X * 6.0, Vec3::Y * -40.0, Vec3::splat(1e6)]),
+        2.0
+    );
+    assert_eq!(size(&Vec3::AXES.map(|axis| axis + 100.0)), 2.0);
+
+    let antenna: Vec<_> = (2..=18).map(|step| Vec3::Y * step as f32 / 2.0).collect();
+    assert_eq!(size(&antenna), 10.0);
+    let second_object = Bounds {
+        min: DVec3::splat(19.0),
+        max: DVec3::splat(20.0),
+    };
+    assert_eq!(
+        size(&second_object.corners().map(|corner| corner.as_vec3())),
+        21.0
+    );
+}
+
+#[test]
+fn a_stray_vertex_or_a_tiny_far_triangle_does_not_shrink_a_mesh() {
+    let size = |triangle: [Vec3; 3]| framed_size(Topology::Triangles, &triangle, &[0, 1, 2]);
+    let spike = |length: f32| [Vec3::Y, Vec3::Y + Vec3::X * 0.02, Vec3::Y * length];
+    let far_triangle = |side: f32| Vec3::AXES.map(|axis| axis * side + 50.0);
+    assert_eq!(size(spike(500.0)), 2.0);
+    assert_eq!(size(far_triangle(0.05)), 2.0);
+
+    assert_eq!(size(spike(15.0)), 16.0, "an antenna");
+    assert_eq!(size(far_triangle(1.0)), 52.0, "a second object");
+    assert_eq!(
+        size([Vec3::X * 500.0, Vec3::X * -500.0, Vec3::Z * 500.0]),
+        1000.0,
+        "a ground plane"
+    );
 }

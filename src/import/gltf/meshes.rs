@@ -148,6 +148,7 @@ fn primitive(
         uv_sets: reader.uv_sets(material)?,
         smoothing: Smoothing::Flat,
         merged: false,
+        normal_map_transform: None,
         normals,
         corners,
         faces,

@@ -1,4 +1,4 @@
-//! A mesh as a reader hands it over.
+//! The input of the mesh builder: a mesh as its file stores it.
 
 use super::faces::Faces;
 use crate::math::{Vec2, Vec3};
@@ -12,7 +12,7 @@ pub(crate) const ABSENT: u32 = u32::MAX;
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute<'a, T: Clone> {
     pub values: Cow<'a, [T]>,
-    /// One for each corner. `None` if the corners' position indices serve.
+    /// One for each corner. `None` if the position indices are used.
     pub indices: Option<Cow<'a, [u32]>>,
 }
 
@@ -37,7 +37,7 @@ impl<'a, T: Clone> Attribute<'a, T> {
 /// Which edges stay sharp where a file gives no normals.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Smoothing {
-    /// Those that bend by more than the crease angle.
+    /// Those whose faces meet at more than the crease angle.
     #[default]
     ByAngle,
     /// All of them.
@@ -46,18 +46,18 @@ pub(crate) enum Smoothing {
     Groups(Vec<u32>),
 }
 
-/// One mesh, as its file has it. Fill in what there is, leave the rest at the default, and `build`.
+/// One mesh, as its file stores it. Set the fields that the file has, and call `build`.
 ///
-/// Owned arrays are taken over without a copy where that is possible. Borrowed ones may be shared by many
-/// meshes, and each mesh costs only what it uses.
+/// Owned arrays are moved into the mesh where possible. Borrowed arrays may be shared by many meshes, and
+/// each mesh copies only the values that it uses.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MeshBuilder<'a> {
     /// From [`recentre`](super::recentre) if the file has more than `f32`'s precision, or
     /// [`merge_equal`](super::merge_equal) if it has no indices.
     pub positions: Cow<'a, [Vec3]>,
-    /// Whether they are from [`merge_equal`](super::merge_equal), which saves looking for equal ones again.
+    /// Whether they are from [`merge_equal`](super::merge_equal), so that no two are equal.
     pub merged: bool,
-    /// The position of each corner.
+    /// The position index of each corner.
     pub corners: Vec<u32>,
     /// How the corners are joined.
     pub faces: Faces,
@@ -71,19 +71,21 @@ pub(crate) struct MeshBuilder<'a> {
     pub smoothing: Smoothing,
     /// With no tangents, generate them for a normal map on this set of texture coordinates.
     pub tangents_for: Option<usize>,
+    /// That normal map's [`uv_transform`](crate::scene::Map::uv_transform). Generated tangents follow it.
+    pub normal_map_transform: Option<[Vec2; 3]>,
 }
 
 impl MeshBuilder<'_> {
-    /// The same vertices without a copy, and no faces.
-    pub fn lend_vertices(&self) -> MeshBuilder<'_> {
-        fn lend<'a, T: Clone>(attribute: &'a Attribute<T>) -> Attribute<'a, T> {
+    /// A builder that borrows these vertices, and has no faces.
+    pub fn borrow_vertices(&self) -> MeshBuilder<'_> {
+        fn borrow<'a, T: Clone>(attribute: &'a Attribute<T>) -> Attribute<'a, T> {
             Attribute::per_position(&attribute.values[..])
         }
         MeshBuilder {
             positions: self.positions[..].into(),
-            normals: self.normals.as_ref().map(lend),
-            uv_sets: self.uv_sets.iter().map(lend).collect(),
-            colours: self.colours.as_ref().map(lend),
+            normals: self.normals.as_ref().map(borrow),
+            uv_sets: self.uv_sets.iter().map(borrow).collect(),
+            colours: self.colours.as_ref().map(borrow),
             ..MeshBuilder::default()
         }
     }
@@ -93,9 +95,9 @@ impl MeshBuilder<'_> {
             return Err("one mesh cannot hold more than 2^32 vertices".into());
         }
         self.faces.check(self.corners.len())?;
-        let greatest = self.corners.iter().copied().max();
+        let max_position_index = self.corners.iter().copied().max();
         let check = |name: &str, values: usize, indices: Option<&[u32]>| {
-            let greatest = match indices {
+            let max_index = match indices {
                 Some(indices) if indices.len() != self.corners.len() => {
                     return Err(format!(
                         "there are {} {name} indices for {} corners",
@@ -103,15 +105,15 @@ impl MeshBuilder<'_> {
                         self.corners.len()
                     ));
                 }
-                // Adding one wraps `ABSENT` round to the least.
+                // Adding one wraps `ABSENT` to zero, so that it is never the maximum.
                 Some(indices) => indices
                     .iter()
                     .map(|index| index.wrapping_add(1))
                     .max()
                     .and_then(|n| n.checked_sub(1)),
-                None => greatest,
+                None => max_position_index,
             };
-            match greatest.filter(|&index| index as usize >= values) {
+            match max_index.filter(|&index| index as usize >= values) {
                 Some(index) => Err(format!(
                     "{name} index {index} is out of range: there are {values} {name}s"
                 )),
@@ -119,17 +121,26 @@ impl MeshBuilder<'_> {
             }
         };
         check("position", self.positions.len(), None)?;
-        self.normals
-            .iter()
-            .try_for_each(|it| check("normal", it.values.len(), it.indices.as_deref()))?;
-        self.tangents
-            .iter()
-            .try_for_each(|it| check("tangent", it.values.len(), it.indices.as_deref()))?;
-        self.colours
-            .iter()
-            .try_for_each(|it| check("colour", it.values.len(), it.indices.as_deref()))?;
-        self.uv_sets
-            .iter()
-            .try_for_each(|it| check("texture coordinate", it.values.len(), it.indices.as_deref()))
+        if let Some(normals) = &self.normals {
+            check("normal", normals.values.len(), normals.indices.as_deref())?;
+        }
+        if let Some(tangents) = &self.tangents {
+            check(
+                "tangent",
+                tangents.values.len(),
+                tangents.indices.as_deref(),
+            )?;
+        }
+        if let Some(colours) = &self.colours {
+            check("colour", colours.values.len(), colours.indices.as_deref())?;
+        }
+        for uvs in &self.uv_sets {
+            check(
+                "texture coordinate",
+                uvs.values.len(),
+                uvs.indices.as_deref(),
+            )?;
+        }
+        Ok(())
     }
 }

@@ -1,15 +1,15 @@
-//! Work on long arrays, shared among threads.
+//! Parallel loops over long arrays.
 //!
-//! Each use of one of rayon's iterators adds kilobytes to the program. Behind `dyn`, these share one.
+//! Each use of a rayon iterator adds kilobytes to the executable. These functions share one, through `dyn`.
 
 use crate::math::Vec3;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The fewest vertices or indices that are worth handing to another thread.
+/// The grain size: the minimum number of items that is worth giving to another thread.
 pub(super) const GRAIN: usize = 1 << 14;
 
-/// `work` is given each chunk, after the index at which that starts.
+/// Calls `work` with the start index and the items of each chunk.
 pub(crate) fn in_chunks<T: Send>(items: &mut [T], work: &(dyn Fn(usize, &mut [T]) + Sync)) {
     items
         .par_chunks_mut(GRAIN)
@@ -20,10 +20,9 @@ pub(crate) fn in_chunks<T: Send>(items: &mut [T], work: &(dyn Fn(usize, &mut [T]
 /// Sets each item from its index.
 pub(super) fn fill<T: Send>(items: &mut [T], item: impl Fn(usize) -> T + Sync) {
     in_chunks(items, &|first, chunk| {
-        chunk
-            .iter_mut()
-            .zip(first..)
-            .for_each(|(slot, index)| *slot = item(index))
+        for (slot, index) in chunk.iter_mut().zip(first..) {
+            *slot = item(index);
+        }
     });
 }
 
@@ -34,14 +33,15 @@ pub(super) fn vectors(count: usize, vector: impl Fn(usize) -> Vec3 + Sync) -> Ve
     vectors
 }
 
-/// Whether `test` holds for all items. It is given every one, and may change it.
+/// Whether `test` holds for all items. It is called for every item, and may change it.
 pub(super) fn all<T: Send>(items: &mut [T], test: impl Fn(&mut T) -> bool + Sync) -> bool {
     let holds = AtomicBool::new(true);
     in_chunks(items, &|_, chunk| {
-        _ = holds.fetch_and(
-            chunk.iter_mut().fold(true, |all, item| all & test(item)),
-            Relaxed,
-        )
+        let mut chunk_holds = true;
+        for item in chunk {
+            chunk_holds &= test(item);
+        }
+        holds.fetch_and(chunk_holds, Relaxed);
     });
     holds.into_inner()
 }

@@ -1,8 +1,8 @@
-//! Finding the equal ones among millions of items.
+//! Parallel deduplication of millions of items.
 //!
-//! One hash table for all would miss the cache at every step, on one thread. So the work is done in two rounds of
-//! small tables. First each block of neighbours is searched alone, which finds most repeats in a real mesh. What is
-//! left is dealt into shards by its hash, so that equal items meet, and each shard is searched alone.
+//! A single hash table would run on one thread and miss the cache at every step. So there are two passes, each with
+//! small tables. The first deduplicates each block of consecutive items, which finds most duplicates in a real mesh.
+//! The second partitions the rest into shards by hash, so that equal items are in one shard, and deduplicates each.
 
 use super::chunks::vectors;
 use crate::math::Vec3;
@@ -18,7 +18,7 @@ const SHARDS: usize = 64;
 type Key = (u32, u32, u32);
 
 pub(super) fn position_key(position: Vec3) -> Key {
-    // Adding zero makes -0 and 0 one number.
+    // Adding zero turns -0 into 0.
     (position + 0.0).to_array().map(f32::to_bits).into()
 }
 
@@ -31,13 +31,13 @@ pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Ve
             .collect();
     }
     let firsts: Vec<_> = vec![0; count].into_iter().map(AtomicU32::new).collect();
-    let dealer = DefaultHashBuilder::default();
+    let hasher = DefaultHashBuilder::default();
     let search_block = |seen: &mut HashMap<Key, u32>, (block, firsts): (usize, &[AtomicU32])| {
         let mut shards = vec![Vec::new(); SHARDS];
         seen.clear();
         for (first, item) in firsts.iter().zip(block * BLOCK..) {
             let found = seen.entry(key(item)).or_insert_with(|| {
-                shards[dealer.hash_one(key(item)) as usize % SHARDS].push(item as u32);
+                shards[hasher.hash_one(key(item)) as usize % SHARDS].push(item as u32);
                 item as u32
             });
             first.store(*found, Relaxed);
@@ -56,7 +56,7 @@ pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Ve
         .for_each_init(empty_table, |seen, shard| {
             seen.clear();
             for items in blocks.iter().map(|shards| &shards[shard]) {
-                // Fetched in a loop of their own, the keys' cache misses overlap.
+                // A separate loop for the keys lets their cache misses overlap.
                 let keys: Vec<Key> = items.iter().map(|&item| key(item as usize)).collect();
                 for (&item, key) in items.iter().zip(keys) {
                     let first = *seen.entry(key).or_insert(item);
@@ -66,34 +66,32 @@ pub(super) fn first_equal(count: usize, key: impl Fn(usize) -> Key + Sync) -> Ve
                 }
             }
         });
-    // The first in a block now knows the first of all.
+    // Each item points to the first in its block, and that points to the first overall.
     let mut firsts: Vec<u32> = firsts.into_iter().map(AtomicU32::into_inner).collect();
-    (0..count).for_each(|item| firsts[item] = firsts[firsts[item] as usize]);
+    for item in 0..count {
+        firsts[item] = firsts[firsts[item] as usize];
+    }
     firsts
 }
 
-/// The distinct ones of `count` positions, in order of first appearance, and the index among them of each.
+/// Returns the distinct positions in order of first appearance, and for each input its index among them.
 pub(crate) fn merge_equal(
     count: usize,
     position: impl Fn(usize) -> Vec3 + Sync,
 ) -> (Vec<Vec3>, Vec<u32>) {
-    let (mut indices, mut originals) = (
-        first_equal(count, |item| position_key(position(item))),
-        Vec::new(),
-    );
+    let mut indices = first_equal(count, |item| position_key(position(item)));
+    let mut originals = Vec::new();
     for item in 0..count {
         let first = indices[item] as usize;
-        indices[item] = if first == item {
-            originals.len() as u32
+        if first == item {
+            indices[item] = originals.len() as u32;
+            originals.push(item as u32);
         } else {
-            indices[first]
-        };
-        originals.extend((first == item).then_some(item as u32));
+            indices[item] = indices[first];
+        }
     }
-    (
-        vectors(originals.len(), |index| position(originals[index] as usize)),
-        indices,
-    )
+    let positions = vectors(originals.len(), |index| position(originals[index] as usize));
+    (positions, indices)
 }
 
 #[cfg(test)]
@@ -101,19 +99,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn repeats_are_found_within_blocks_and_across_them() {
-        let mut random = fastrand::Rng::with_seed(1);
+    fn duplicates_are_found_within_blocks_and_across_them() {
+        let mut rng = fastrand::Rng::with_seed(1);
         for count in [0, 100, BLOCK + 1, 4 * BLOCK + 7] {
             let keys: Vec<Key> = (0..count)
-                .map(|_| (random.u32(..40), random.u32(..40), random.u32(..20)))
+                .map(|_| (rng.u32(..40), rng.u32(..40), rng.u32(..20)))
                 .collect();
             let mut seen = std::collections::BTreeMap::new();
-            let wanted: Vec<u32> = keys
+            let expected: Vec<u32> = keys
                 .iter()
                 .zip(0..)
                 .map(|(key, item)| *seen.entry(key).or_insert(item))
                 .collect();
-            assert!(first_equal(count, |item| keys[item]) == wanted, "{count}");
+            assert!(first_equal(count, |item| keys[item]) == expected, "{count}");
         }
     }
 }

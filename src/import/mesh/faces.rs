@@ -1,10 +1,11 @@
-//! From polygons, strips and fans to triangles, lines and points.
+//! Primitive assembly: converts polygons, strips and fans to triangles, lines and points.
 
-use crate::math::{DVec2, DVec3, Vec3};
+use super::polygon;
+use crate::math::{DVec3, Vec3};
 use crate::scene::Topology;
 use std::ops::Range;
 
-/// How a run of corners is joined. Lists give the number of corners in each strip or fan, in turn.
+/// How consecutive corners form primitives. The lists give the number of corners in each strip, fan or loop.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Faces {
     /// Three corners each.
@@ -21,12 +22,12 @@ pub(crate) enum Faces {
     Points,
 }
 
-/// Rings of corners: each polygon's outline, followed by its holes.
+/// Rings of corners: each polygon's outer ring, followed by its holes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Polygons {
     /// The number of corners in each ring.
     pub sizes: Vec<u32>,
-    /// Which rings are holes, as rising indices into `sizes`.
+    /// Which rings are holes, as ascending indices into `sizes`.
     pub holes: Vec<u32>,
 }
 
@@ -60,12 +61,26 @@ impl Faces {
         }
     }
 
-    /// About how many primitives there will be.
+    /// The approximate number of primitives.
     pub(super) fn primitive_count(&self, corners: usize) -> usize {
-        let each = self.topology().corners();
-        self.sizes().map_or(corners / each, |sizes| {
-            corners.saturating_sub(sizes.len() * (each - 1))
-        })
+        let per_primitive = self.topology().corners();
+        match self.sizes() {
+            Some(sizes) => corners.saturating_sub(sizes.len() * (per_primitive - 1)),
+            None => corners / per_primitive,
+        }
+    }
+
+    /// The approximate number of bytes that [`primitives`](Self::primitives) allocates.
+    pub(super) fn working_memory(&self, corners: usize) -> u64 {
+        const SWEEP_BYTES_PER_CORNER: u64 = 128;
+        let largest_polygon = match self {
+            Self::Triangles | Self::Lines | Self::Points => return 0,
+            Self::Polygons(polygons) if !polygons.holes.is_empty() => corners as u64,
+            Self::Polygons(polygons) => polygons.sizes.iter().copied().max().unwrap_or(0).into(),
+            _ => 0,
+        };
+        let indices = self.primitive_count(corners) as u64 * self.topology().corners() as u64;
+        4 * indices + SWEEP_BYTES_PER_CORNER * largest_polygon
     }
 
     pub(super) fn check(&self, corners: usize) -> Result<(), String> {
@@ -80,128 +95,92 @@ impl Faces {
         }
     }
 
-    /// The corner numbers of each primitive, or `None` if they are just 0, 1, 2 and so on to the last.
+    /// The corners of each primitive, or `None` if they are 0, 1, 2 and so on to the last.
     pub(super) fn primitives(
         &self,
         positions: &[Vec3],
         corners: &[u32],
         repairs: &mut Vec<&'static str>,
     ) -> Option<Vec<u32>> {
-        let each = self.topology().corners();
+        let per_primitive = self.topology().corners();
         let Some(sizes) = self.sizes() else {
-            let spare = corners.len() % each;
-            return (spare > 0).then(|| {
-                repairs
-                    .push("the indices end part of the way through a face; that face is left out");
-                (0..(corners.len() - spare) as u32).collect()
-            });
+            let left_over = corners.len() % per_primitive;
+            if left_over == 0 {
+                return None;
+            }
+            repairs.push("the indices end part of the way through a face; that face is left out");
+            return Some((0..(corners.len() - left_over) as u32).collect());
         };
         let only_triangles =
             sizes.len() * 3 == corners.len() && sizes.iter().all(|&size| size == 3);
         if only_triangles && matches!(self, Self::Polygons(polygons) if polygons.holes.is_empty()) {
             return None;
         }
-        let mut order = Vec::with_capacity(self.primitive_count(corners.len()) * each);
-        let runs = sizes.iter().scan(0, |end, size| {
-            Some(std::mem::replace(end, *end + size)..*end)
-        });
+
+        let mut order = Vec::with_capacity(self.primitive_count(corners.len()) * per_primitive);
         match self {
             Self::Polygons(polygons) => {
-                let mut cutter = Cutter {
-                    positions,
-                    corners,
-                    earcut: earcut::Earcut::new(),
-                    cut: Vec::new(),
-                };
-                let mut holes = polygons.holes.iter().copied().peekable();
-                let mut rings = runs.zip(0..).peekable();
-                while let Some((outline, _)) = rings.next() {
-                    let (mut end, mut hole_starts) = (outline.end, Vec::new());
-                    while let Some((hole, _)) =
-                        rings.next_if(|(_, ring)| holes.next_if_eq(ring).is_some())
-                    {
-                        hole_starts
-                            .extend((!hole.is_empty()).then_some(hole.start - outline.start));
-                        end = hole.end;
-                    }
-                    cutter.triangulate(outline, &hole_starts, end, &mut order);
+                let position = |corner: u32| positions[corners[corner as usize] as usize].into();
+                if !polygons.triangulate(position, &mut order) {
+                    repairs
+                        .push("a polygon crosses itself many times; it is drawn as a triangle fan");
                 }
             }
-            Self::Strips(_) => runs.for_each(|run| {
-                for last in run.clone().skip(2) {
-                    // Every other triangle of a strip is listed backwards.
-                    let odd = (last - run.start) % 2;
-                    order.extend([last - 2 + odd, last - 1 - odd, last]);
+            Self::Strips(_) => {
+                for strip in ranges(sizes) {
+                    for last in strip.clone().skip(2) {
+                        // Every second triangle of a strip is listed with the opposite winding.
+                        let odd = (last - strip.start) % 2;
+                        order.extend([last - 2 + odd, last - 1 - odd, last]);
+                    }
                 }
-            }),
-            Self::Fans(_) => runs.for_each(|run| fan(run, &mut order)),
-            _ => runs.for_each(|run| {
-                order.extend(run.clone().skip(1).flat_map(|last| [last - 1, last]));
-                if matches!(self, Self::LineLoops(_)) && run.len() > 2 {
-                    order.extend([run.end - 1, run.start]);
+            }
+            Self::Fans(_) => {
+                for fan in ranges(sizes) {
+                    polygon::fan(fan, &mut order);
                 }
-            }),
+            }
+            _ => {
+                for line in ranges(sizes) {
+                    order.extend(line.clone().skip(1).flat_map(|last| [last - 1, last]));
+                    if matches!(self, Self::LineLoops(_)) && line.len() > 2 {
+                        order.extend([line.end - 1, line.start]);
+                    }
+                }
+            }
         }
         Some(order)
     }
 }
 
-fn fan(ring: Range<u32>, order: &mut Vec<u32>) {
-    for last in ring.clone().skip(2) {
-        order.extend([ring.start, last - 1, last]);
+impl Polygons {
+    /// Returns false if [`polygon::triangulate`] does so for any polygon.
+    fn triangulate(&self, position: impl Fn(u32) -> DVec3, order: &mut Vec<u32>) -> bool {
+        let mut hole_indices = self.holes.iter().copied().peekable();
+        let mut rings = ranges(&self.sizes).zip(0..).peekable();
+        let mut holes = Vec::new();
+        let mut all_correct = true;
+        while let Some((outer, _)) = rings.next() {
+            holes.clear();
+            while let Some((hole, _)) =
+                rings.next_if(|(_, index)| hole_indices.next_if_eq(index).is_some())
+            {
+                if !hole.is_empty() {
+                    holes.push(hole);
+                }
+            }
+            all_correct &= polygon::triangulate(&position, outer, &holes, order);
+        }
+        all_correct
     }
 }
 
-/// Cuts polygons into triangles that face the same way.
-struct Cutter<'a> {
-    positions: &'a [Vec3],
-    corners: &'a [u32],
-    earcut: earcut::Earcut<f64>,
-    cut: Vec<u32>,
-}
-
-impl Cutter<'_> {
-    /// The holes lie between the outline's end and `end`. Their starts count from the outline's.
-    fn triangulate(
-        &mut self,
-        outline: Range<u32>,
-        hole_starts: &[u32],
-        end: u32,
-        order: &mut Vec<u32>,
-    ) {
-        let start = outline.start;
-        if outline.len() < 3 || (outline.len() == 3 && hole_starts.is_empty()) {
-            return fan(outline, order);
-        }
-        let (positions, corners) = (self.positions, self.corners);
-        let position = |corner: u32| positions[corners[corner as usize] as usize].as_dvec3();
-        let point = |corner: u32| position(corner) - position(start);
-        let fan_areas = || (start + 2..outline.end).map(|last| point(last - 1).cross(point(last)));
-        let normal: DVec3 = fan_areas().sum();
-        // A fan is right whenever none of its triangles is turned over.
-        let fan_serves = hole_starts.is_empty() && fan_areas().all(|area| area.dot(normal) >= 0.0);
-        let Some(normal) = normal.try_normalize().filter(|_| !fan_serves) else {
-            return fan(outline, order);
-        };
-        if !(start..end).all(|corner| point(corner).is_finite()) {
-            return fan(outline, order);
-        }
-
-        let (across, up) = normal.any_orthonormal_pair();
-        let flat =
-            |corner: u32| DVec2::new(point(corner).dot(across), point(corner).dot(up)).to_array();
-        self.earcut
-            .earcut((start..end).map(flat), hole_starts, &mut self.cut);
-        for triangle in self.cut.as_chunks::<3>().0 {
-            let [a, b, c] = triangle.map(|corner| start + corner);
-            let faces_front = (point(b) - point(a)).cross(point(c) - point(a)).dot(normal) >= 0.0;
-            order.extend(if faces_front { [a, b, c] } else { [a, c, b] });
-        }
-        // Corners in a line give no triangle. One of no area stands in, so that later ones keep their numbers.
-        let expected = (end - start) as usize + 2 * hole_starts.len() - 2;
-        order.extend(std::iter::repeat_n(
-            start,
-            (3 * expected).saturating_sub(self.cut.len()),
-        ));
-    }
+/// Consecutive ranges with these sizes, starting at 0.
+fn ranges(sizes: &[u32]) -> impl Iterator<Item = Range<u32>> {
+    let mut end = 0;
+    sizes.iter().map(move |size| {
+        let start = end;
+        end += size;
+        start..end
+    })
 }

@@ -1,23 +1,29 @@
-//! Normals for meshes that lack them: smooth across gentle edges, sharp across creases.
+//! Computes vertex normals for meshes that lack them: smooth across shallow edges, sharp across creases.
 //!
-//! A corner's normal is the mean of the faces at its point that lie within the crease angle of its own,
-//! each weighted by its angle there (Thürmer and Wüthrich, "Computing vertex normals from polygonal facets").
-//! Most points have no crease, and one mean serves all their corners. Only the rest are taken corner by corner.
+//! A corner's normal is the angle-weighted mean of the face normals at its position that are within the crease angle
+//! of its own face (Thürmer and Wüthrich, "Computing vertex normals from polygonal facets"). A *point* is a position
+//! in one smoothing group. Most points have no crease, so all their corners share one mean. Only the corners of the
+//! other points are computed one by one.
 
 use super::chunks::{self, GRAIN, fill, in_chunks, vectors};
 use super::equal::{first_equal, position_key};
 use super::weld::{Splitter, Vertices};
 use crate::bulk::Bulk;
+use crate::import::ImportError;
+use crate::import::context::Context;
 use crate::math::Vec3;
 use crate::scene::MeshData;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Work that alternates between all threads and one goes this many items at a time, to need no array for them all.
+/// The approximate working memory of [`compute`].
+pub(super) const BYTES_PER_CORNER: u64 = 16;
+
+/// Steps that alternate between parallel and serial work take this many items at a time, to bound their memory.
 const BLOCK: usize = 1 << 18;
 
-/// Brings each normal to length 1, or to zero if it has no direction. Returns whether all have one.
+/// Normalises each normal, or sets it to zero if that is impossible. Returns whether all are valid.
 pub(super) fn normalise(normals: &mut [Vec3]) -> bool {
     chunks::all(normals, |normal| {
         *normal = normal.normalize_or_zero();
@@ -25,39 +31,45 @@ pub(super) fn normalise(normals: &mut [Vec3]) -> bool {
     })
 }
 
-/// Computes the normals that are zero; or all, if the triangles have none.
-pub(super) fn compute(vertices: &mut Vertices, crease_angle: f32) {
-    let (data, points) = (&vertices.data, points(vertices));
-    let mut surface = Surface::new(data, &points);
-    let given = |vertex: usize| {
+/// Computes the normals that are zero, or all normals if the mesh has none.
+pub(super) fn compute(
+    context: &Context,
+    vertices: &mut Vertices,
+    crease_angle: f32,
+) -> Result<(), ImportError> {
+    let data = &vertices.data;
+    let points = points(vertices);
+    let mut surface = Surface::new(data, &points).ok_or_else(|| context.out_of_memory())?;
+    let stored = |vertex: usize| {
         data.normals
             .get(vertex)
             .copied()
             .filter(|&normal| normal != Vec3::ZERO)
     };
     let means = &surface.means[..];
-    let shared = |vertex: usize| given(vertex).unwrap_or(means[points[vertex] as usize]);
+    let shared = |vertex: usize| stored(vertex).unwrap_or(means[points[vertex] as usize]);
     let mut splitter = Splitter::new(vectors(points.len(), shared));
 
     let creased = surface.creased_corners(crease_angle);
-    let (fans, least_cosine) = (Fans::new(&surface, &creased), libm::cosf(crease_angle));
-    let own = |corner: u32| {
-        given(data.indices[corner as usize] as usize).unwrap_or_else(|| {
-            surface.creased_normal(corner, fans.at(surface.point(corner)), least_cosine)
+    let fans = Fans::new(&surface, &creased);
+    let min_cosine = libm::cosf(crease_angle);
+    let corner_normal = |corner: u32| {
+        stored(data.indices[corner as usize] as usize).unwrap_or_else(|| {
+            surface.creased_normal(corner, fans.at(surface.point(corner)), min_cosine)
         })
     };
     for corners in creased.chunks(BLOCK) {
-        let normals = vectors(corners.len(), |index| own(corners[index]));
-        corners
-            .iter()
-            .zip(normals)
-            .for_each(|(&corner, normal)| splitter.set(data, corner, normal));
+        let normals = vectors(corners.len(), |index| corner_normal(corners[index]));
+        for (&corner, normal) in corners.iter().zip(normals) {
+            splitter.set(data, corner, normal);
+        }
     }
     drop(surface);
     vertices.data.normals = splitter.finish(vertices);
+    Ok(())
 }
 
-/// A number for each vertex, which is the same for those that are at one place and in one smoothing group.
+/// The point of each vertex: a number shared by vertices with the same position and smoothing group.
 fn points(vertices: &Vertices) -> Cow<'_, [u32]> {
     let Vertices {
         data: MeshData { positions, .. },
@@ -68,34 +80,38 @@ fn points(vertices: &Vertices) -> Cow<'_, [u32]> {
     if *sources_are_distinct {
         return sources.into();
     }
-    let places = first_equal(positions.len(), |vertex| position_key(positions[vertex]));
+    let by_position = first_equal(positions.len(), |vertex| position_key(positions[vertex]));
     if groups.is_empty() {
-        places
+        by_position
     } else {
-        first_equal(places.len(), |vertex| (places[vertex], groups[vertex], 0))
+        first_equal(by_position.len(), |vertex| {
+            (by_position[vertex], groups[vertex], 0)
+        })
     }
     .into()
 }
 
-/// Triangles that meet at points.
+/// A mesh with its face normals, and their mean at each point.
 struct Surface<'a> {
     data: &'a MeshData,
     /// The point of each vertex.
     points: &'a [u32],
     /// Each triangle's unit normal, or zero.
     faces: Bulk<Vec3>,
-    /// For each point, the mean of all its faces, or zero.
+    /// For each point, the mean of its face normals, or zero.
     means: Bulk<Vec3>,
 }
 
 impl<'a> Surface<'a> {
-    fn new(data: &'a MeshData, points: &'a [u32]) -> Self {
+    /// Returns `None` if there is not enough memory.
+    fn new(data: &'a MeshData, points: &'a [u32]) -> Option<Self> {
         let triangles = data.indices.as_chunks::<3>().0;
-        let mut faces = Bulk::<Vec3>::zeroed(triangles.len());
+        let mut faces = Bulk::<Vec3>::try_zeroed(triangles.len())?;
         let mut means =
-            Bulk::<Vec3>::zeroed(points.iter().max().map_or(0, |&last| last as usize + 1));
+            Bulk::<Vec3>::try_zeroed(points.iter().max().map_or(0, |&last| last as usize + 1))?;
         let corners = |triangle: &[u32; 3]| triangle.map(|vertex| data.positions[vertex as usize]);
-        let (sums, mut angles) = (&mut means[..], vec![Vec3::ZERO; triangles.len().min(BLOCK)]);
+        let sums = &mut means[..];
+        let mut angles = vec![Vec3::ZERO; triangles.len().min(BLOCK)];
         for (triangles, faces) in triangles.chunks(BLOCK).zip(faces.chunks_mut(BLOCK)) {
             fill(faces, |index| {
                 let [a, b, c] = corners(&triangles[index]).map(Vec3::as_dvec3);
@@ -105,30 +121,31 @@ impl<'a> Surface<'a> {
                 let [a, b, c] = corners(&triangles[index]);
                 Vec3::new(angle(a, b, c), angle(b, c, a), angle(c, a, b))
             });
-            // One thread adds them up, so that they round in one order.
+            // One thread does the sums, so that rounding does not depend on the thread count.
             for ((triangle, &face), angles) in triangles.iter().zip(&*faces).zip(&angles) {
-                (0..3).for_each(|corner| {
-                    sums[points[triangle[corner] as usize] as usize] += face * angles[corner]
-                });
+                for corner in 0..3 {
+                    sums[points[triangle[corner] as usize] as usize] += face * angles[corner];
+                }
             }
         }
         normalise(sums);
-        Self {
+        Some(Self {
             data,
             points,
             faces,
             means,
-        }
+        })
     }
 
     fn point(&self, corner: u32) -> usize {
         self.points[self.data.indices[corner as usize] as usize] as usize
     }
 
-    /// The corners at the points that a crease may run through, in rising order.
+    /// The corners at the points that a crease may run through, in ascending order.
     fn creased_corners(&mut self, crease_angle: f32) -> Vec<u32> {
-        // Where all faces are within half the angle of their mean, none is across a crease from another.
-        let (least_cosine, means) = (libm::cosf(crease_angle / 2.0), &self.means[..]);
+        // If all faces are within half the crease angle of their mean, no two of them form a crease.
+        let min_cosine = libm::cosf(crease_angle / 2.0);
+        let means = &self.means[..];
         let is_creased: Vec<_> = means.iter().map(|_| AtomicBool::new(false)).collect();
         in_chunks(&mut self.faces, &|first, faces| {
             for (triangle, &face) in self.data.indices[3 * first..].chunks_exact(3).zip(&*faces) {
@@ -137,7 +154,7 @@ impl<'a> Surface<'a> {
                     .map(|&vertex| self.points[vertex as usize] as usize)
                 {
                     if means[point] == Vec3::ZERO
-                        || (face.dot(means[point]) < least_cosine && face != Vec3::ZERO)
+                        || (face.dot(means[point]) < min_cosine && face != Vec3::ZERO)
                     {
                         is_creased[point].store(true, Relaxed);
                     }
@@ -152,22 +169,20 @@ impl<'a> Surface<'a> {
             .collect()
     }
 
-    /// `fan` is all the corners at this one's point.
-    fn creased_normal(&self, corner: u32, fan: &[u32], least_cosine: f32) -> Vec3 {
-        // Where very many faces meet, only those listed nearby are asked, which keeps the cost linear.
-        const REACH: usize = 24;
-        let own = if fan.len() > REACH {
+    /// The normal at a corner. `fan` is all the corners at the same point.
+    fn creased_normal(&self, corner: u32, fan: &[u32], min_cosine: f32) -> Vec3 {
+        // At a point of high valence, only the faces listed near this one are used. This keeps the time linear.
+        const WINDOW: usize = 24;
+        let own_index = if fan.len() > WINDOW {
             fan.partition_point(|&other| other < corner)
         } else {
             0
         };
-        let nearby = &fan[own.saturating_sub(REACH)..fan.len().min(own + REACH + 1)];
-        let (
-            MeshData {
-                positions, indices, ..
-            },
-            faces,
-        ) = (self.data, &self.faces[..]);
+        let nearby = &fan[own_index.saturating_sub(WINDOW)..fan.len().min(own_index + WINDOW + 1)];
+        let MeshData {
+            positions, indices, ..
+        } = self.data;
+        let faces = &self.faces[..];
         let face = |corner: u32| faces[corner as usize / 3];
         let weighted = |&corner: &u32| {
             let position = |step: u32| {
@@ -175,10 +190,10 @@ impl<'a> Surface<'a> {
             };
             face(corner) * angle(position(0), position(1), position(2))
         };
-        let alike = nearby
+        let smooth = nearby
             .iter()
-            .filter(|&&other| face(other).dot(face(corner)) >= least_cosine);
-        let mean = alike.map(weighted).sum::<Vec3>().normalize_or_zero();
+            .filter(|&&other| face(other).dot(face(corner)) >= min_cosine);
+        let mean = smooth.map(weighted).sum::<Vec3>().normalize_or_zero();
         [mean, face(corner)]
             .into_iter()
             .find(|&normal| normal != Vec3::ZERO)
@@ -206,25 +221,29 @@ fn angle(at: Vec3, next: Vec3, last: Vec3) -> f32 {
     }
 }
 
-/// Some corners, sorted by their points: point p has `corners[starts[p]..starts[p + 1]]`, in rising order.
+/// Some corners, sorted by their points: point p has `corners[starts[p]..starts[p + 1]]`, in ascending order.
 struct Fans {
     starts: Vec<u32>,
     corners: Vec<u32>,
 }
 
 impl Fans {
-    fn new(surface: &Surface, rising: &[u32]) -> Self {
-        let points = if rising.is_empty() {
+    fn new(surface: &Surface, ascending: &[u32]) -> Self {
+        let points = if ascending.is_empty() {
             0
         } else {
             surface.means.len()
         };
-        let (mut starts, mut corners) = (vec![0u32; points + 1], vec![0; rising.len()]);
-        rising
-            .iter()
-            .for_each(|&corner| starts[surface.point(corner)] += 1);
-        (1..starts.len()).for_each(|point| starts[point] += starts[point - 1]);
-        for &corner in rising.iter().rev() {
+        let mut starts = vec![0u32; points + 1];
+        let mut corners = vec![0; ascending.len()];
+        // A counting sort.
+        for &corner in ascending {
+            starts[surface.point(corner)] += 1;
+        }
+        for point in 1..starts.len() {
+            starts[point] += starts[point - 1];
+        }
+        for &corner in ascending.iter().rev() {
             let start = &mut starts[surface.point(corner)];
             *start -= 1;
             corners[*start as usize] = corner;

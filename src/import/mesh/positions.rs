@@ -1,12 +1,12 @@
-//! Getting positions ready for the builder.
+//! Recentres positions that are far from the origin, so that they keep their precision as `f32`.
 
 use super::chunks::vectors;
 use crate::math::{DVec3, Vec3};
 use crate::scene::{Node, NodeId, Part, Scene};
 
-/// Narrows positions to `f32` about an origin near them, and returns that too: hand it to [`place`].
+/// Converts positions to `f32`, relative to a nearby origin. Pass that origin to [`place`].
 ///
-/// The origin is zero unless they lie far from it for their extent, as survey coordinates do.
+/// The origin is zero unless their distance from it is large compared with their extent, as with survey coordinates.
 pub(crate) fn recentre(positions: &[DVec3]) -> (DVec3, Vec<Vec3>) {
     let origin = origin_for(positions, 16.0);
     (
@@ -17,21 +17,21 @@ pub(crate) fn recentre(positions: &[DVec3]) -> (DVec3, Vec<Vec3>) {
     )
 }
 
-/// The same for positions that are `f32` already, and so gain nothing until they are much further out.
+/// The same for positions that are `f32` already, which only gain from it at a much greater distance.
 pub(crate) fn recentre_narrow(positions: &mut [Vec3]) -> DVec3 {
     let origin = origin_for(positions, 1024.0);
     if origin != DVec3::ZERO {
-        positions
-            .iter_mut()
-            .for_each(|position| *position -= origin.as_vec3());
+        for position in positions {
+            *position -= origin.as_vec3();
+        }
     }
     origin
 }
 
-/// The middle of the positions, on each axis along which that is more than `far` times their extent from zero.
+/// The median position, with zero on each axis where the median is at most `min_ratio` times the extent.
 ///
-/// Medians of a sample cost nothing, and a stray vertex does not move them.
-fn origin_for<T: Copy + Into<DVec3>>(positions: &[T], far: f64) -> DVec3 {
+/// The median of a small sample is cheap, and an outlier does not move it.
+fn origin_for<T: Copy + Into<DVec3>>(positions: &[T], min_ratio: f64) -> DVec3 {
     const SAMPLE: usize = 64;
     let sample = positions
         .iter()
@@ -43,7 +43,7 @@ fn origin_for<T: Copy + Into<DVec3>>(positions: &[T], far: f64) -> DVec3 {
     let Some(last) = sample.len().checked_sub(1) else {
         return DVec3::ZERO;
     };
-    let ranked = |rank: usize, measure: &dyn Fn(&DVec3) -> f64| {
+    let value_at_rank = |rank: usize, measure: &dyn Fn(&DVec3) -> f64| {
         *sample
             .iter()
             .map(measure)
@@ -51,21 +51,22 @@ fn origin_for<T: Copy + Into<DVec3>>(positions: &[T], far: f64) -> DVec3 {
             .select_nth_unstable_by(rank, f64::total_cmp)
             .1
     };
-    let middle =
-        DVec3::from_array([0, 1, 2].map(|axis| ranked(last / 2, &|position| position[axis])));
-    let extent = ranked(last - sample.len() / 4, &|&position| {
-        (position - middle).abs().max_element()
+    let median = DVec3::from_array(
+        [0, 1, 2].map(|axis| value_at_rank(last / 2, &|position| position[axis])),
+    );
+    let extent = value_at_rank(last - sample.len() / 4, &|&position| {
+        (position - median).abs().max_element()
     });
-    middle.map(|along| {
-        if along.abs() > far * extent {
-            along
+    median.map(|coordinate| {
+        if coordinate.abs() > min_ratio * extent {
+            coordinate
         } else {
             0.0
         }
     })
 }
 
-/// Puts parts whose positions count from `origin` on a node; or, if that is not zero, on a new child of it.
+/// Adds parts whose positions are relative to `origin` to a node, or to a new child if `origin` is not zero.
 /// Returns the node that holds them.
 pub(crate) fn place(scene: &mut Scene, node: NodeId, origin: DVec3, parts: Vec<Part>) -> NodeId {
     match scene.node_mut(node) {

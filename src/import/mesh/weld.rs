@@ -1,41 +1,43 @@
-//! From an index for each attribute to one index for all of them.
+//! Welding: converts a separate index for each attribute to one index for all attributes.
 
 use super::builder::{Attribute, MeshBuilder, Smoothing};
+use crate::import::ImportError;
+use crate::import::context::Context;
 use crate::math::{Vec2, Vec3};
 use crate::scene::{MeshData, Topology};
 use std::borrow::Cow;
 
-/// A mesh in the making.
+/// A mesh that is being built.
 pub(super) struct Vertices {
     pub data: MeshData,
     /// The file's position index for each vertex.
     pub sources: Vec<u32>,
-    /// Whether vertices at one place are known to have one source.
+    /// Whether vertices with equal positions are known to have the same source.
     pub sources_are_distinct: bool,
-    /// Each vertex's smoothing group, or none. They are only kept until normals have been computed.
+    /// Each vertex's smoothing group, or none.
     pub groups: Vec<u32>,
 }
 
 const NONE: u32 = u32::MAX;
 
-/// Lists, for each of some owners, the vertices that have been made from it, newest first.
+/// For each owner (a position or a vertex), a linked list of the vertices made from it, newest first.
 ///
-/// Few vertices share a position, so walking such a list beats hashing.
+/// Few vertices share a position, so searching the list is faster than hashing.
 struct Variants {
     newest: Vec<u32>,
     older: Vec<u32>,
 }
 
 impl Variants {
-    /// Past this many, as at the tip of a cone, a repeated vertex costs less than the search.
-    const SEARCHED: usize = 12;
+    /// The search stops here, as at the tip of a cone, and a duplicate vertex is made. This keeps the time linear.
+    const MAX_SEARCH_LENGTH: usize = 12;
 
     fn find(&self, owner: usize, matches: impl Fn(usize) -> bool) -> Option<u32> {
         let listed = |vertex: u32| Some(vertex).filter(|&vertex| vertex != NONE);
         let list = std::iter::successors(listed(self.newest[owner]), |&vertex| {
             listed(self.older[vertex as usize])
         });
-        list.take(Self::SEARCHED)
+        list.take(Self::MAX_SEARCH_LENGTH)
             .find(|&vertex| matches(vertex as usize))
     }
 
@@ -47,7 +49,7 @@ impl Variants {
     }
 }
 
-/// An attribute with its own indices, whatever its type. One without values agrees only where its indices do.
+/// An attribute of any type that has its own indices. If it has no values, only the indices are compared.
 struct Stream<'a> {
     bits: &'a [u32],
     width: usize,
@@ -55,8 +57,8 @@ struct Stream<'a> {
 }
 
 impl Stream<'_> {
-    /// Values are compared, since many exporters number every corner's value apart.
-    fn agrees(&self, corner: usize, other: usize) -> bool {
+    /// Compares values as well as indices, because many exporters give every corner its own index.
+    fn is_equal_at(&self, corner: usize, other: usize) -> bool {
         let value = |index: u32| {
             self.bits
                 .get(index as usize * self.width..(index as usize + 1) * self.width)
@@ -98,7 +100,12 @@ impl<T: bytemuck::Pod> Attribute<'_, T> {
 }
 
 /// Makes a vertex of each combination of values that the corners in `order` use. All indices are in range.
-pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u32>>) -> Vertices {
+pub(super) fn weld(
+    context: &Context,
+    builder: MeshBuilder,
+    topology: Topology,
+    order: Option<Vec<u32>>,
+) -> Result<Vertices, ImportError> {
     let MeshBuilder {
         positions,
         mut corners,
@@ -110,6 +117,9 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
         merged,
         ..
     } = builder;
+    let vertex_size = (size_of::<Vec3>() * (1 + usize::from(normals.is_some()))
+        + size_of::<[f32; 4]>() * (tangents.iter().len() + colours.iter().len())
+        + size_of::<Vec2>() * uv_sets.len()) as u64;
     let groups = if let Smoothing::Groups(groups) = &smoothing {
         Some(groups)
     } else {
@@ -133,6 +143,12 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
 
     if streams.is_empty() && uses_every_position(&corners, order.as_deref(), positions.len()) {
         let count = positions.len();
+        let copied = if matches!(positions, Cow::Borrowed(_)) {
+            vertex_size
+        } else {
+            0
+        };
+        context.check_memory(count as u64 * (4 + copied))?;
         fn take<T: Clone>(attribute: Attribute<T>, count: usize) -> Vec<T> {
             let mut values = match attribute.values {
                 Cow::Borrowed(values) => values[..count].to_vec(),
@@ -142,9 +158,9 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
             values
         }
         if let Some(mut order) = order {
-            order
-                .iter_mut()
-                .for_each(|corner| *corner = corners[*corner as usize]);
+            for corner in &mut order {
+                *corner = corners[*corner as usize];
+            }
             corners = order;
         }
         let data = MeshData {
@@ -156,15 +172,16 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
             uv_sets: uv_sets.into_iter().map(|it| take(it, count)).collect(),
             colours: colours.map_or(Vec::new(), |it| take(it, count)),
         };
-        return Vertices {
+        return Ok(Vertices {
             data,
             sources: (0..count as u32).collect(),
             sources_are_distinct: merged,
             groups: Vec::new(),
-        };
+        });
     }
 
-    let (owners, owner_count) = dense(&corners, positions.len());
+    context.check_memory(corners.len() as u64 * 16)?;
+    let (owners, owner_count) = compact_indices(&corners, positions.len());
     let mut variants = Variants {
         newest: vec![NONE; owner_count],
         older: Vec::new(),
@@ -172,11 +189,12 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
     let mut first_corners: Vec<u32> = Vec::new();
     let mut indices = order.unwrap_or_else(|| (0..corners.len() as u32).collect());
     for index in &mut indices {
-        let (corner, owner) = (*index as usize, owners[*index as usize] as usize);
+        let corner = *index as usize;
+        let owner = owners[corner] as usize;
         let matches = |vertex: usize| {
             streams
                 .iter()
-                .all(|it| it.agrees(corner, first_corners[vertex] as usize))
+                .all(|it| it.is_equal_at(corner, first_corners[vertex] as usize))
         };
         *index = variants.find(owner, matches).unwrap_or_else(|| {
             first_corners.push(corner as u32);
@@ -184,6 +202,7 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
         });
     }
     drop((variants, owners));
+    context.check_memory(first_corners.len() as u64 * (8 + vertex_size))?;
 
     let sources: Vec<u32> = first_corners
         .iter()
@@ -216,33 +235,37 @@ pub(super) fn weld(builder: MeshBuilder, topology: Topology, order: Option<Vec<u
             .map(|&corner| groups[corner as usize])
             .collect()
     });
-    Vertices {
+    Ok(Vertices {
         data,
         sources,
         sources_are_distinct: merged,
         groups,
-    }
+    })
 }
 
-/// A position that nothing uses would widen the mesh's bounds.
+/// An unused position must be removed, because it would enlarge the mesh's bounding box.
 fn uses_every_position(corners: &[u32], order: Option<&[u32]>, positions: usize) -> bool {
     if corners.len() < positions {
         return false;
     }
     let mut used = vec![false; positions];
     match order {
-        Some(order) => order
-            .iter()
-            .for_each(|&corner| used[corners[corner as usize] as usize] = true),
-        None => corners
-            .iter()
-            .for_each(|&position| used[position as usize] = true),
+        Some(order) => {
+            for &corner in order {
+                used[corners[corner as usize] as usize] = true;
+            }
+        }
+        None => {
+            for &position in corners {
+                used[position as usize] = true;
+            }
+        }
     }
     !used.contains(&false)
 }
 
-/// The corners' positions, numbered so that a table of them is no larger than the mesh, and that table's size.
-fn dense(corners: &[u32], positions: usize) -> (Cow<'_, [u32]>, usize) {
+/// Renumbers the position indices if the mesh uses few of the positions. Returns them and their upper bound.
+fn compact_indices(corners: &[u32], positions: usize) -> (Cow<'_, [u32]>, usize) {
     if positions <= 16 * corners.len() {
         return (corners.into(), positions);
     }
@@ -284,7 +307,8 @@ impl<T: Copy + PartialEq> Splitter<T> {
         let original = data.indices[corner as usize];
         let owner = original as usize;
         if self.variants.newest[owner] == NONE {
-            (self.variants.newest[owner], self.values[owner]) = (original, value);
+            self.variants.newest[owner] = original;
+            self.values[owner] = value;
             return;
         }
         let vertex = self
@@ -295,32 +319,42 @@ impl<T: Copy + PartialEq> Splitter<T> {
                 self.values.push(value);
                 self.variants.add(owner)
             });
-        self.moved
-            .extend((vertex != original).then_some((corner, vertex)));
+        if vertex != original {
+            self.moved.push((corner, vertex));
+        }
     }
 
     /// Adds the copies to the mesh, and returns the new attribute.
-    pub fn finish(self, Vertices { data, sources, .. }: &mut Vertices) -> Vec<T> {
+    pub fn finish(
+        self,
+        Vertices {
+            data,
+            sources,
+            groups,
+            ..
+        }: &mut Vertices,
+    ) -> Vec<T> {
         fn add_copies<T: Copy>(values: &mut Vec<T>, originals: &[u32]) {
             if !values.is_empty() {
                 values.reserve_exact(originals.len());
-                originals
-                    .iter()
-                    .for_each(|&original| values.push(values[original as usize]));
+                for &original in originals {
+                    values.push(values[original as usize]);
+                }
             }
         }
         drop(self.variants);
-        self.moved
-            .into_iter()
-            .for_each(|(corner, vertex)| data.indices[corner as usize] = vertex);
+        for (corner, vertex) in self.moved {
+            data.indices[corner as usize] = vertex;
+        }
         add_copies(sources, &self.originals);
+        add_copies(groups, &self.originals);
         add_copies(&mut data.positions, &self.originals);
         add_copies(&mut data.normals, &self.originals);
         add_copies(&mut data.tangents, &self.originals);
         add_copies(&mut data.colours, &self.originals);
-        data.uv_sets
-            .iter_mut()
-            .for_each(|set| add_copies(set, &self.originals));
+        for set in &mut data.uv_sets {
+            add_copies(set, &self.originals);
+        }
         self.values
     }
 }

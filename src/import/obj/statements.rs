@@ -1,8 +1,9 @@
-//! The lines of an OBJ file, read in parallel.
+//! Parses the statements of an OBJ file, in parallel.
 //!
-//! An index may count back from its own line, so a piece of the file cannot be read until it is known how many
+//! A negative index is relative to its own line, so a piece of the file cannot be parsed until it is known how many
 //! vertices come before it. A quick first pass counts them, which also shows whether the file is within the limits.
 
+use crate::import::colours::NO_VALUE;
 use crate::import::context::Context;
 use crate::import::mesh::ABSENT;
 use crate::import::words::{self, Line, LineAt};
@@ -13,33 +14,32 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Stands in for the colour of a vertex that has none, while others do.
-pub(super) const NO_COLOUR: [f32; 4] = [-1.0; 4];
-
 /// The smoothing group of faces that are each shaded flat.
 pub(super) const UNSMOOTHED: u32 = 0;
 
-/// What the three indices of a corner point to.
-const STREAMS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+/// The attributes that a corner has indices for, in the order of `f 1/2/3`.
+const ATTRIBUTES: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+pub(super) const POSITION: usize = 0;
+pub(super) const UV: usize = 1;
+pub(super) const NORMAL: usize = 2;
 
-/// A name is looked up for every run of faces, so its length must not be able to multiply the work.
-const LONGEST_NAME: usize = 4096;
+/// A name is hashed for every run of faces. Truncating it keeps the time linear.
+const MAX_NAME_LENGTH: usize = 4096;
 
 /// A name, and the start of the line that gives it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mention<'a> {
+pub(super) struct Name<'a> {
     pub name: &'a [u8],
     pub start: usize,
 }
 
-/// A statement whose meaning depends on those before it.
+/// A statement that changes or depends on the current state: the object, material and smoothing group.
 pub(super) enum Change<'a> {
-    Object(Mention<'a>),
-    Material(Mention<'a>),
-    Library(Mention<'a>),
+    Object(Name<'a>),
+    Material(Name<'a>),
     /// The smoothing group of the faces that follow, or [`UNSMOOTHED`].
     Smoothing(u32),
-    /// Statements of one kind in a row, as ranges of the piece's `sizes` and `indices`.
+    /// Consecutive statements of one kind, as ranges of the piece's `sizes` and `indices`.
     Faces {
         topology: Topology,
         faces: Range<usize>,
@@ -48,7 +48,7 @@ pub(super) enum Change<'a> {
     },
 }
 
-/// What some whole lines of the file hold.
+/// The contents of a range of whole lines.
 #[derive(Default)]
 pub(super) struct Piece<'a> {
     pub positions: Vec<DVec3>,
@@ -59,16 +59,19 @@ pub(super) struct Piece<'a> {
     pub normals: Vec<Vec3>,
     /// The number of corners in each face.
     pub sizes: Vec<u32>,
-    /// For each of [`STREAMS`], an index from 0 for each corner; or none, if no corner has one.
+    /// For each of [`ATTRIBUTES`], an index from 0 for each corner; or none, if no corner has one.
     pub indices: [Vec<u32>; 3],
     pub changes: Vec<Change<'a>>,
+    /// The `mtllib` statements.
+    pub libraries: Vec<Name<'a>>,
     /// Each kind of repair, with the start of the first line that needed it.
     repairs: Vec<(usize, &'static str)>,
 }
 
-/// The text with each continued line joined to the next. No byte moves, so places stay the same.
+/// The text with each continued line joined to the next. No byte moves, so offsets stay the same.
 pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
-    let (mut joined, mut searched) = (Cow::from(text), 0);
+    let mut joined = Cow::from(text);
+    let mut searched = 0;
     while let Some(found) = memchr::memchr(b'\\', &text[searched..]) {
         let start =
             memchr::memrchr2(b'\n', b'\r', &text[..searched + found]).map_or(0, |at| at + 1);
@@ -80,7 +83,7 @@ pub(super) fn with_lines_joined(text: &[u8]) -> Cow<'_, [u8]> {
                 1
             },
         );
-        // A comment or a name may well end in a Windows folder's name.
+        // A comment or a name may end in a Windows path, and so in a backslash.
         let continues = |kept: &&[u8]| !kept.contains(&b'#') && !ends_within_name(kept);
         if let Some(kept) = text[start..end]
             .trim_ascii_end()
@@ -110,7 +113,8 @@ pub(super) fn read<'a>(
         .par_iter()
         .map(|range| Counts::of(text, range.clone()))
         .collect();
-    let (mut total, mut before) = (Counts::default(), Vec::new());
+    let mut total = Counts::default();
+    let mut before = Vec::new();
     for counts in &counts {
         before.push(total.values);
         total.add(counts);
@@ -122,7 +126,7 @@ pub(super) fn read<'a>(
     context.check(
         Limit::Triangles,
         if total.faces == 0 {
-            total.values[0]
+            total.values[POSITION]
         } else {
             primitives
         },
@@ -132,11 +136,12 @@ pub(super) fn read<'a>(
         total.values.into_iter().max().unwrap_or(0) / 3,
     )?;
     context.check(Limit::Instances, total.names / 4)?;
+    context.check_memory(total.memory())?;
 
     let last_line = memchr::memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1);
     let read_piece = |((range, counts), seen): ((Range<usize>, &Counts), [usize; 3])| {
         let mut reader = Reader {
-            piece: Piece::with_room_for(counts),
+            piece: Piece::with_capacity(counts),
             seen,
             total: total.values,
             last_line,
@@ -160,7 +165,7 @@ pub(super) fn read<'a>(
     let pieces =
         pieces.map_err(|(start, message)| context.invalid(LineAt(original, start), message))?;
     for (start, repair) in pieces.iter().flat_map(|piece| &piece.repairs) {
-        if total.values[0] == 0 {
+        if total.values[POSITION] == 0 {
             return Err(context.invalid(
                 LineAt(original, *start),
                 "this is not a Wavefront OBJ file: it has no vertex",
@@ -173,10 +178,10 @@ pub(super) fn read<'a>(
 
 #[derive(Default)]
 struct Counts {
-    /// For each of [`STREAMS`].
+    /// For each of [`ATTRIBUTES`].
     values: [usize; 3],
     faces: usize,
-    /// Or a few more.
+    /// An upper bound.
     corners: usize,
     /// Statements that name an object, a material or a library.
     names: usize,
@@ -184,12 +189,13 @@ struct Counts {
 
 impl Counts {
     fn of(text: &[u8], range: Range<usize>) -> Self {
-        let (mut counts, mut buffer) = (Self::default(), [0; _]);
+        let mut counts = Self::default();
+        let mut buffer = [0; _];
         for mut line in words::lines(text, range) {
             match line.keyword(&mut buffer) {
-                b"v" => counts.values[0] += 1,
-                b"vt" => counts.values[1] += 1,
-                b"vn" => counts.values[2] += 1,
+                b"v" => counts.values[POSITION] += 1,
+                b"vt" => counts.values[UV] += 1,
+                b"vn" => counts.values[NORMAL] += 1,
                 b"f" | b"fo" | b"l" | b"p" => {
                     let gaps = line.name().iter().filter(|&&byte| byte <= b' ').count();
                     // Counting gaps is quicker than finding words, and right unless the columns are padded.
@@ -207,8 +213,17 @@ impl Counts {
         counts
     }
 
+    /// The approximate peak memory. Each array is stored twice while the pieces are concatenated.
+    fn memory(&self) -> u64 {
+        let [positions, uvs, normals] = self.values.map(|count| count as u64);
+        let index_arrays = self.values.iter().filter(|&&count| count > 0).count() as u64;
+        let indices = self.corners as u64 * index_arrays + self.faces as u64;
+        2 * (24 * positions + 8 * uvs + 12 * normals + 4 * indices)
+    }
+
     fn add(&mut self, other: &Self) {
-        self.values = std::array::from_fn(|stream| self.values[stream] + other.values[stream]);
+        self.values =
+            std::array::from_fn(|attribute| self.values[attribute] + other.values[attribute]);
         self.faces += other.faces;
         self.corners += other.corners;
         self.names += other.names;
@@ -216,12 +231,12 @@ impl Counts {
 }
 
 impl Piece<'_> {
-    fn with_room_for(counts: &Counts) -> Self {
+    fn with_capacity(counts: &Counts) -> Self {
         Self {
-            positions: Vec::with_capacity(counts.values[0]),
-            position_count: counts.values[0],
-            uvs: Vec::with_capacity(counts.values[1]),
-            normals: Vec::with_capacity(counts.values[2]),
+            positions: Vec::with_capacity(counts.values[POSITION]),
+            position_count: counts.values[POSITION],
+            uvs: Vec::with_capacity(counts.values[UV]),
+            normals: Vec::with_capacity(counts.values[NORMAL]),
             sizes: Vec::with_capacity(counts.faces),
             indices: [Vec::with_capacity(counts.corners), Vec::new(), Vec::new()],
             ..Self::default()
@@ -231,7 +246,7 @@ impl Piece<'_> {
 
 struct Reader<'a> {
     piece: Piece<'a>,
-    /// For each of [`STREAMS`], how many values the file has before this line, and in all.
+    /// For each of [`ATTRIBUTES`], how many values the file has before this line, and in all.
     seen: [usize; 3],
     total: [usize; 3],
     /// The start of what follows the last line break.
@@ -240,63 +255,59 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn statement(&mut self, mut line: Line<'a>) -> Result<(), String> {
-        let mention = |line: Line<'a>| Mention {
-            name: &line.name()[..line.name().len().min(LONGEST_NAME)],
+        let name = |line: Line<'a>| Name {
+            name: &line.name()[..line.name().len().min(MAX_NAME_LENGTH)],
             start: line.start,
         };
         match line.keyword(&mut [0; _]) {
             b"v" => self.vertex(&mut line)?,
             b"vt" => {
-                let (u, v) = (
-                    line.number()?,
-                    if line.is_finished() {
-                        0.0
-                    } else {
-                        line.number()?
-                    },
-                );
+                let u = line.number()?;
+                let v = if line.is_finished() {
+                    0.0
+                } else {
+                    line.number()?
+                };
                 self.piece.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
-                self.seen[1] += 1;
+                self.seen[UV] += 1;
             }
             b"vn" => {
                 self.piece
                     .normals
                     .push(DVec3::from(line.three_numbers()?).as_vec3());
-                self.seen[2] += 1;
+                self.seen[NORMAL] += 1;
             }
             b"f" | b"fo" => self.face(line, Topology::Triangles)?,
             b"l" => self.face(line, Topology::Lines)?,
             b"p" => self.face(line, Topology::Points)?,
-            b"o" | b"g" => self.piece.changes.push(Change::Object(mention(line))),
-            b"usemtl" => self.piece.changes.push(Change::Material(mention(line))),
-            b"mtllib" => self.piece.changes.push(Change::Library(mention(line))),
+            b"o" | b"g" => self.piece.changes.push(Change::Object(name(line))),
+            b"usemtl" => self.piece.changes.push(Change::Material(name(line))),
+            b"mtllib" => self.piece.libraries.push(name(line)),
             b"curv" | b"curv2" | b"surf" => {
                 self.repair(line, "free-form curves and surfaces are not drawn")
             }
+            b"usemap" if !line.name().eq_ignore_ascii_case(b"off") => {
+                self.repair(line, "usemap is not supported; it is ignored")
+            }
             b"s" => {
-                let in_words = |line: &mut Line| {
-                    if line.keyword(&mut [0; _]) == b"on" {
-                        1
-                    } else {
-                        UNSMOOTHED
-                    }
+                let group = match line.optional_number() {
+                    Some(group) => group as i64 as u32,
+                    None if line.keyword(&mut [0; _]) == b"on" => 1,
+                    None => UNSMOOTHED,
                 };
-                let group = line
-                    .optional_number()
-                    .map_or_else(|| in_words(&mut line), |group| group as i64 as u32);
                 self.piece
                     .changes
                     .pop_if(|change| matches!(change, Change::Smoothing(_)));
                 self.piece.changes.push(Change::Smoothing(group));
             }
-            // These have no bearing on a mesh's looks.
+            // These do not affect how a mesh looks.
             b"mg" | b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim"
             | b"hole" | b"scrv" | b"sp" | b"end" | b"con" | b"bevel" | b"c_interp"
             | b"d_interp" | b"lod" | b"maplib" | b"usemap" | b"shadow_obj" | b"trace_obj"
             | b"ctech" | b"stech" => {}
             _ => self.repair(
                 line,
-                "a line is not an OBJ statement; such lines are passed over",
+                "a line is not an OBJ statement; such lines are skipped",
             ),
         }
         if line.had_decimal_comma {
@@ -309,43 +320,46 @@ impl<'a> Reader<'a> {
     fn vertex(&mut self, line: &mut Line) -> Result<(), String> {
         let piece = &mut self.piece;
         piece.positions.push(line.three_numbers()?.into());
-        self.seen[0] += 1;
+        self.seen[POSITION] += 1;
         if let [Some(red), Some(green), Some(blue), alpha] =
             [(); 4].map(|()| line.optional_number())
         {
-            piece.colours.resize(piece.positions.len() - 1, NO_COLOUR);
             piece
                 .colours
-                .push([red, green, blue, alpha.unwrap_or(-1.0)].map(|value| value as f32));
+                .resize(piece.positions.len() - 1, [NO_VALUE; 4]);
+            piece.colours.push(
+                [red, green, blue, alpha.unwrap_or(NO_VALUE.into())].map(|value| value as f32),
+            );
         }
         Ok(())
     }
 
     fn face(&mut self, mut line: Line, topology: Topology) -> Result<(), String> {
-        let (face, first) = (self.piece.sizes.len(), self.piece.indices[0].len());
+        let face = self.piece.sizes.len();
+        let first = self.piece.indices[POSITION].len();
         while let Some(word) = line.word() {
             let numbers = corner(word).ok_or_else(|| {
                 format!(
-                    "\"{}\" is not a corner; write 1, 1/2, 1//3 or 1/2/3",
+                    "\"{}\" is not a face vertex; write 1, 1/2, 1//3 or 1/2/3",
                     String::from_utf8_lossy(word)
                 )
             })?;
-            let corner = self.piece.indices[0].len();
-            for (stream, number) in numbers.into_iter().enumerate() {
-                let index = self.index(stream, number, line)?;
-                let indices = &mut self.piece.indices[stream];
+            let corner = self.piece.indices[POSITION].len();
+            for (attribute, number) in numbers.into_iter().enumerate() {
+                let index = self.index(attribute, number, line)?;
+                let indices = &mut self.piece.indices[attribute];
                 if index != ABSENT || !indices.is_empty() {
                     indices.resize(corner, ABSENT);
                     indices.push(index);
                 }
             }
         }
-        let end = self.piece.indices[0].len();
+        let end = self.piece.indices[POSITION].len();
         if end - first < topology.corners() {
             if line.start == self.last_line {
                 return Err("the file is cut off within a face".into());
             }
-            self.repair(line, "a face or line has too few corners; it is left out");
+            self.repair(line, "a face or line has too few vertices; it is left out");
         }
         self.piece.sizes.push((end - first) as u32);
         match self.piece.changes.last_mut() {
@@ -355,14 +369,14 @@ impl<'a> Reader<'a> {
                 corners,
                 ..
             }) if *same == topology => {
-                (faces.end, corners.end) = (face + 1, end);
+                faces.end = face + 1;
+                corners.end = end;
             }
             _ => {
-                let (faces, corners) = (face..face + 1, first..end);
                 self.piece.changes.push(Change::Faces {
                     topology,
-                    faces,
-                    corners,
+                    faces: face..face + 1,
+                    corners: first..end,
                     start: line.start,
                 });
             }
@@ -370,13 +384,13 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// From a number that counts from 1, or back from -1, to an index. 0 stands for none.
+    /// Converts a number that counts from 1, or back from -1, to an index from 0. The number 0 means no value.
     #[inline]
-    fn index(&mut self, stream: usize, number: i64, line: Line) -> Result<u32, String> {
+    fn index(&mut self, attribute: usize, number: i64, line: Line) -> Result<u32, String> {
         let count = if number < 0 {
-            self.seen[stream]
+            self.seen[attribute]
         } else {
-            self.total[stream]
+            self.total[attribute]
         } as i64;
         let index = if number < 0 {
             count + number
@@ -385,14 +399,14 @@ impl<'a> Reader<'a> {
         };
         if (0..count).contains(&index) {
             Ok(index as u32)
-        } else if stream > 0 && number == 0 {
+        } else if attribute != POSITION && number == 0 {
             Ok(ABSENT)
-        } else if stream > 0 && self.total[stream] == 0 {
+        } else if attribute != POSITION && self.total[attribute] == 0 {
             let repairs = [
                 "faces name texture coordinates, but the file has none; they are drawn without",
                 "faces name normals, but the file has none; they are computed",
             ];
-            self.repair(line, repairs[stream - 1]);
+            self.repair(line, repairs[attribute - 1]);
             Ok(ABSENT)
         } else {
             let so_far = if number < 0 {
@@ -402,14 +416,19 @@ impl<'a> Reader<'a> {
             };
             Err(format!(
                 "{} index {number} is out of range: there are {count}{so_far}",
-                STREAMS[stream]
+                ATTRIBUTES[attribute]
             ))
         }
     }
 
     #[cold]
     fn repair(&mut self, line: Line, repair: &'static str) {
-        if self.piece.repairs.iter().all(|(_, said)| *said != repair) {
+        if self
+            .piece
+            .repairs
+            .iter()
+            .all(|(_, earlier)| *earlier != repair)
+        {
             self.piece.repairs.push((line.start, repair));
         }
     }

@@ -1,7 +1,7 @@
-//! The text at the top of a PLY file, which says what its rows hold.
+//! The header of a PLY file, which declares its elements and their properties.
 
 use crate::import::context::Context;
-use crate::import::words::{self, Line, LineAt};
+use crate::import::words::{self, Line, LineAt, LineCounter};
 use crate::import::{ImportError, resolver};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,10 +42,13 @@ pub(super) struct Element {
     pub properties: Vec<Property>,
 }
 
+/// The names of the first texture coordinate of a vertex.
+pub(super) const U_NAMES: &[&str] = &["s", "u", "texture_u", "texture_s"];
+
 pub(super) struct Header {
     pub format: Format,
     pub elements: Vec<Element>,
-    /// The image named by each `comment TextureFile`, and the start of that line.
+    /// The image named by each `comment TextureFile`, and the number of that line.
     pub textures: Vec<(String, usize)>,
     /// Where the rows begin.
     pub end: usize,
@@ -68,6 +71,7 @@ impl Header {
             textures: Vec::new(),
             end: 0,
         };
+        let mut line_counter = LineCounter::new(bytes);
         for mut line in lines {
             let start = line.start;
             match line.keyword(&mut [0; _]) {
@@ -77,14 +81,25 @@ impl Header {
                         ..header
                     });
                 }
-                b"obj_info" => {}
-                keyword @ (b"format" | b"element" | b"property" | b"comment") => header
+                b"comment" | b"obj_info" => {
+                    if let b"texturefile" | b"texturefile:" = line.keyword(&mut [0; _]) {
+                        // MeshLab replaces this placeholder with the model's own name.
+                        let stem = context
+                            .file
+                            .file_stem()
+                            .unwrap_or_default()
+                            .to_string_lossy();
+                        let name = resolver::reference(line.name()).replace("<this>", &stem);
+                        header.textures.push((name, line_counter.number_at(start)));
+                    }
+                }
+                keyword @ (b"format" | b"element" | b"property") => header
                     .statement(keyword, line)
                     .map_err(|it| context.invalid(LineAt(bytes, start), it))?,
-                // Blender once wrote its remarks without "comment" before them.
+                // Old versions of Blender wrote comments without the keyword.
                 _ => context.warn(
                     LineAt(bytes, start),
-                    "a line of the header is not understood; it is passed over",
+                    "a line of the header is not understood; it is skipped",
                 ),
             }
         }
@@ -94,9 +109,31 @@ impl Header {
         ))
     }
 
+    /// Warns of declared data that would change the look, and is not read.
+    pub fn warn_of_ignored_features(&self, context: &Context) {
+        let has = |name: &str| {
+            let mut properties = self.elements.iter().flat_map(|element| &element.properties);
+            properties.any(|property| property.name == name)
+        };
+        if has("scale_0") && has("rot_0") {
+            context.warn("", "Gaussian splats are drawn as points: their sizes, rotations and opacities are ignored");
+        } else if has("packed_position") {
+            context.warn("", "compressed Gaussian splats are not read");
+        }
+        if has("material_index") {
+            context.warn("", "the materials that material_index selects are ignored");
+        }
+        if !self.textures.is_empty() && !has("texcoord") && !U_NAMES.iter().any(|name| has(name)) {
+            context.warn(
+                "",
+                "there is a TextureFile but no texture coordinates; the texture is left out",
+            );
+        }
+    }
+
     fn statement(&mut self, keyword: &[u8], mut line: Line) -> Result<(), String> {
         // The widest real files, of Gaussian splats, have about sixty.
-        const MOST_COLUMNS: usize = 10_000;
+        const MAX_COLUMNS: usize = 10_000;
         match keyword {
             b"format" => {
                 self.format = match lower_case(&mut line).as_str() {
@@ -107,8 +144,9 @@ impl Header {
                 }
             }
             b"element" => {
-                let (name, count) = (lower_case(&mut line), line.number()?);
-                if count < 0.0 || count.fract() != 0.0 || self.elements.len() == MOST_COLUMNS {
+                let name = lower_case(&mut line);
+                let count = line.number()?;
+                if count < 0.0 || count.fract() != 0.0 || self.elements.len() == MAX_COLUMNS {
                     return Err(format!(
                         "element {} cannot have {count} rows",
                         self.elements.len() + 1
@@ -132,10 +170,8 @@ impl Header {
                     ),
                     name => (None, scalar(name)?),
                 };
-                if element.properties.len() == MOST_COLUMNS {
-                    return Err(format!(
-                        "an element has more than {MOST_COLUMNS} properties"
-                    ));
+                if element.properties.len() == MAX_COLUMNS {
+                    return Err(format!("an element has more than {MAX_COLUMNS} properties"));
                 }
                 element.properties.push(Property {
                     name: lower_case(&mut line),
@@ -143,17 +179,14 @@ impl Header {
                     length,
                 });
             }
-            b"comment" if line.keyword(&mut [0; _]) == b"texturefile" => {
-                self.textures
-                    .push((resolver::reference(line.name()), line.start));
-            }
+
             _ => {}
         }
         Ok(())
     }
 }
 
-/// Binary rows may begin with what looks like more of a line break, so it must match that of the line before.
+/// The offset after a line's break. Binary data may begin with a line feed, so the break must match the previous line's.
 fn after_line(bytes: &[u8], start: usize) -> usize {
     let end = words::line_end(bytes, start);
     let two_bytes = bytes[end..].starts_with(b"\r\n") && !bytes[..start].ends_with(b"\r");

@@ -9,9 +9,10 @@ mod row;
 mod tables;
 
 use super::context::Context;
+use super::exporter::Exporter;
 use super::mesh::{Attribute, Faces, MeshBuilder, recentre};
 use super::textures::{ImageId, TextureLoader, Usage};
-use super::words::{self, Line, LineAt};
+use super::words::{self, Line};
 use super::{ImportError, Loaded, plain};
 use crate::colour::Colour;
 use crate::math::{UpAxis, Vec3};
@@ -29,6 +30,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         .strip_prefix("\u{feff}".as_bytes())
         .map_or_else(|| words::without_byte_order_mark(bytes), Cow::from);
     let header = Header::read(context, &bytes)?;
+    header.warn_of_ignored_features(context);
     let Tables {
         positions,
         mut normals,
@@ -38,7 +40,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         strips,
         edges,
     } = read_tables(context, &header, &bytes)?;
-    // The braces free the wide positions as soon as they are narrowed.
+    // The braces free the `f64` positions as soon as they are converted.
     let (origin, positions) = recentre(&{ positions });
     if normals.iter().all(|&normal| normal == Vec3::ZERO) {
         // Programs that have none still write the columns.
@@ -57,11 +59,15 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     } else {
         faces.split_by_texture()
     };
-    // A file of one mesh, as most are, hands its arrays over. Otherwise each mesh copies what it uses.
+    // A file of one mesh, as most are, gives its arrays to the builder. Otherwise each mesh copies what it uses.
     let is_one_mesh = tables.len() + usize::from(!strips.sizes.is_empty()) <= 1;
-    let mut whole = is_one_mesh.then(|| std::mem::take(&mut vertices));
-    let mut vertices = || whole.take().unwrap_or_else(|| vertices.lend_vertices());
-    let (mut builders, mut runs) = (Vec::new(), Vec::new());
+    let mut whole = None;
+    if is_one_mesh {
+        whole = Some(std::mem::take(&mut vertices));
+    }
+    let mut vertices = || whole.take().unwrap_or_else(|| vertices.borrow_vertices());
+    let mut builders = Vec::new();
+    let mut runs = Vec::new();
     for (texture, mut faces) in tables {
         runs.push(std::mem::take(&mut faces.runs));
         builders.push((texture, polygons(vertices(), faces)));
@@ -76,7 +82,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
             },
         ));
     }
-    // Beside faces, edges are those of the faces over again.
+    // In a file with faces, the edges only repeat those of the faces.
     if builders.is_empty() {
         let vertices = vertices();
         let points = || {
@@ -100,19 +106,19 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
         ));
     }
 
-    let (mut loader, mut meshes) = (TextureLoader::default(), Vec::new());
+    let mut loader = TextureLoader::default();
+    let mut meshes = Vec::new();
     for (texture, mut builder) in builders {
-        let named = header
-            .textures
-            .get(texture as usize)
-            .filter(|_| !builder.uv_sets.is_empty());
-        let image = named
-            .map(|(name, start)| loader.file(context, LineAt(&bytes, *start), name))
-            .transpose()?;
-        // Scans have their colours in both places, and the texture is the finer.
-        builder
-            .colours
-            .take_if(|_| image.is_some_and(ImageId::exists));
+        let mut image = None;
+        if let Some((name, line)) = header.textures.get(texture as usize)
+            && !builder.uv_sets.is_empty()
+        {
+            image = Some(loader.file(context, format_args!("line {line}"), name)?);
+        }
+        // A scan has its colours in both, and the texture has more detail.
+        if image.is_some_and(ImageId::exists) {
+            builder.colours = None;
+        }
         meshes.push((
             builder.build(context, "")?.mesh,
             image.map(|image| loader.request(image, Usage::Colour)),
@@ -123,24 +129,32 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     let parts = meshes.into_iter().map(|(mesh, texture)| {
         let mut material = plain::material_for(&mesh);
         if let Some(texture) = texture {
-            (material.base, material.base_map) =
-                (Colour::WHITE, textures[texture].clone().map(Map::new));
+            material.base = Colour::WHITE;
+            material.base_map = textures[texture].clone().map(Map::new);
         }
         Part {
             runs: runs.next().map(Into::into),
             ..Part::new(mesh, material)
         }
     });
+    // Blender converts OBJ files to y-up, but not PLY files.
+    let exporter = Exporter::of(&bytes[..header.end]);
+    let up = if exporter.is_z_up() || exporter == Exporter::Blender {
+        UpAxis::Z
+    } else {
+        UpAxis::Y
+    };
     Ok(plain::scene(
         context,
-        UpAxis::Y,
+        up,
         origin,
         [(String::new(), parts.collect())],
     ))
 }
 
 fn read_tables(context: &Context, header: &Header, bytes: &[u8]) -> Result<Tables, ImportError> {
-    let (rest, file_size) = (&bytes[header.end..], bytes.len());
+    let rest = &bytes[header.end..];
+    let file_size = bytes.len();
     match header.format {
         Format::Text => {
             let text = Text {
@@ -170,7 +184,8 @@ fn per_position<T: Clone>(values: Vec<T>) -> Option<Attribute<'static, T>> {
     (!values.is_empty()).then(|| Attribute::per_position(values))
 }
 
-/// Faces' own texture coordinates come before their vertices'; their colours come after, unless those are all white.
+/// Adds the faces to a builder. Their texture coordinates replace those of the vertices. Their colours are used only
+/// if the vertices have none, or are all white.
 fn polygons(mut builder: MeshBuilder<'_>, faces: FaceTable) -> MeshBuilder<'_> {
     let FaceTable {
         sizes,

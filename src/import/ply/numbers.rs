@@ -1,10 +1,10 @@
-//! The numbers after a PLY file's header, one at a time, from text or binary.
+//! Reads the numbers after a PLY file's header, one at a time, from text or binary.
 
 use super::header::Scalar;
 use crate::import::words::{DECIMAL_COMMAS, Line, LineAt};
 
 pub(super) trait Numbers {
-    /// Moves on to the next row, and says whether the file has one.
+    /// Moves on to the next row, and returns whether the file has one.
     fn next_row(&mut self) -> bool;
 
     /// The row's next number.
@@ -21,7 +21,7 @@ pub(super) trait Numbers {
     }
 
     /// Whether more than padding is left of a binary file.
-    fn has_spare_bytes(&self) -> bool {
+    fn has_trailing_data(&self) -> bool {
         false
     }
 
@@ -41,7 +41,11 @@ pub(super) struct Text<'a, L> {
 impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
     #[inline]
     fn next_row(&mut self) -> bool {
-        self.lines.next().map(|line| self.line = line).is_some()
+        let Some(line) = self.lines.next() else {
+            return false;
+        };
+        self.line = line;
+        true
     }
 
     #[inline]
@@ -58,23 +62,24 @@ impl<'a, L: Iterator<Item = Line<'a>>> Numbers for Text<'a, L> {
     /// A row that ends within a later line was too short, and has run into the next row.
     #[inline]
     fn end_row(&mut self) -> Result<(), String> {
-        let Some(first) = self
-            .wrapped_from
-            .take()
-            .filter(|_| !self.line.is_finished())
-        else {
-            return Ok(());
-        };
-        self.line = first;
-        Err("a number is missing from the row".into())
+        match self.wrapped_from.take() {
+            Some(first) if !self.line.is_finished() => {
+                self.line = first;
+                Err("a number is missing from the row".into())
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline]
     fn repair(&mut self) -> Option<&'static str> {
-        let spare = "a row has more numbers than the header lists; they are not read";
-        (!self.line.is_finished())
-            .then_some(spare)
-            .or(self.line.had_decimal_comma.then_some(DECIMAL_COMMAS))
+        if !self.line.is_finished() {
+            Some("a row has more numbers than the header lists; they are not read")
+        } else if self.line.had_decimal_comma {
+            Some(DECIMAL_COMMAS)
+        } else {
+            None
+        }
     }
 
     fn place(&self) -> String {
@@ -122,7 +127,7 @@ impl<const BIG_ENDIAN: bool> Numbers for Binary<'_, BIG_ENDIAN> {
         })
     }
 
-    fn has_spare_bytes(&self) -> bool {
+    fn has_trailing_data(&self) -> bool {
         self.rest
             .iter()
             .any(|&byte| byte != 0 && !byte.is_ascii_whitespace())

@@ -1,7 +1,8 @@
-//! One row of a PLY element, with the properties that are drawn picked out of it.
+//! One row of a PLY element, reduced to the properties that are drawn.
 
-use super::header::{Element, Property, Scalar};
+use super::header::{Element, Property, Scalar, U_NAMES};
 use super::numbers::Numbers;
+use crate::import::colours::NO_VALUE;
 use crate::math::DVec3;
 
 /// The properties that are read, each under all its names. A row keeps them in this order.
@@ -15,8 +16,8 @@ const COLUMNS: &[&[&str]] = &[
     &["red", "r", "diffuse_red"],
     &["green", "g", "diffuse_green"],
     &["blue", "b", "diffuse_blue"],
-    &["alpha", "diffuse_alpha"],
-    &["s", "u", "texture_u", "texture_s"],
+    &["alpha", "a", "diffuse_alpha"],
+    U_NAMES,
     &["t", "v", "texture_v", "texture_t"],
     &["f_dc_0"],
     &["f_dc_1"],
@@ -24,17 +25,20 @@ const COLUMNS: &[&[&str]] = &[
     &["vertex1"],
     &["vertex2"],
     &["texnumber"],
+    &["rgb", "rgba"],
 ];
 pub(super) const POSITION: usize = 0;
 pub(super) const NORMAL: usize = 3;
 const COLOUR: usize = 6;
 const ALPHA: usize = 9;
 pub(super) const UV: usize = 10;
-/// A Gaussian splat's colour, as the first term of a series of spherical harmonics.
+/// A Gaussian splat's colour, as the constant term of its spherical harmonics.
 const HARMONIC: usize = 12;
 pub(super) const EDGE: usize = 15;
 pub(super) const TEXTURE: usize = 17;
-/// Where a row keeps what is not read.
+/// Red, green and blue in the bytes of one 32-bit number, as the Point Cloud Library stores them.
+const PACKED_COLOUR: usize = 18;
+/// The column that receives the properties which are not used.
 const UNREAD: usize = COLUMNS.len();
 
 /// What is done with one property of a row.
@@ -79,19 +83,20 @@ impl Step {
         let kept = match (column, scalar) {
             (COLOUR..=ALPHA, Scalar::I8) => Scalar::U8,
             (COLOUR..=ALPHA, Scalar::I16) => Scalar::U16,
+            (PACKED_COLOUR, Scalar::F32 | Scalar::I32) => Scalar::U32,
             _ => scalar,
         };
-        length.map_or(
-            Self::Keep {
-                scalar: kept,
-                column,
-            },
-            |length| Self::List {
+        match length {
+            Some(length) => Self::List {
                 length,
                 scalar,
                 list,
             },
-        )
+            None => Self::Keep {
+                scalar: kept,
+                column,
+            },
+        }
     }
 }
 
@@ -107,13 +112,13 @@ pub(super) struct Row {
 impl Row {
     pub fn new(element: &Element) -> Self {
         let steps: Vec<_> = element.properties.iter().map(Step::new).collect();
-        let has = std::array::from_fn(|wanted| {
+        let has = std::array::from_fn(|index| {
             steps
                 .iter()
-                .any(|step| matches!(*step, Step::Keep { column, .. } if column == wanted))
+                .any(|step| matches!(*step, Step::Keep { column, .. } if column == index))
         });
         let mut values = [0.0; _];
-        values[ALPHA] = -1.0;
+        values[ALPHA] = NO_VALUE.into();
         Self {
             steps,
             has,
@@ -124,7 +129,7 @@ impl Row {
     }
 
     #[inline]
-    pub fn read(&mut self, numbers: &mut impl Numbers, longest_list: f64) -> Result<(), String> {
+    pub fn read(&mut self, numbers: &mut impl Numbers, max_list_length: f64) -> Result<(), String> {
         self.indices.clear();
         self.uvs.clear();
         for &step in &self.steps {
@@ -140,9 +145,9 @@ impl Row {
                         return Err(format!(
                             "a list cannot have {length} entries; a count in the header may be wrong"
                         ));
-                    } else if length > longest_list && list != List::Unread {
+                    } else if length > max_list_length && list != List::Unread {
                         return Err(format!(
-                            "a list of {length} passes the limit; raise it with --limit triangles=N"
+                            "a list of {length} exceeds the limit; raise it with --limit triangles=N"
                         ));
                     }
                     for _ in 0..length as u32 {
@@ -182,16 +187,32 @@ impl Row {
             self.vector(COLOUR)
         } else if self.has[HARMONIC] {
             (self.vector(HARMONIC) * FIRST_HARMONIC + 0.5).clamp(DVec3::ZERO, DVec3::ONE)
+        } else if self.has[PACKED_COLOUR] {
+            // In a text file, a float property is printed as the float that has these bits.
+            let value = self.values[PACKED_COLOUR];
+            let bits = if value.fract() == 0.0 && value.abs() < 5e9 {
+                value as i64 as u32
+            } else {
+                (value as f32).to_bits()
+            };
+            let [_, red, green, blue] = bits.to_be_bytes().map(f64::from);
+            DVec3::new(red, green, blue)
         } else {
             return None;
         };
         Some([colour.x, colour.y, colour.z, self.values[ALPHA]].map(|value| value as f32))
     }
 
-    /// 255 if colours are whole numbers, and 1 if they may be fractions.
-    pub fn least_colour_unit(&self) -> f32 {
-        let is_whole = |step: &Step| matches!(*step, Step::Keep { scalar, column: COLOUR } if !matches!(scalar, Scalar::F32 | Scalar::F64));
-        if self.steps.iter().any(is_whole) {
+    /// 255 if colours are stored as integers, and otherwise 1.
+    pub fn min_colour_range(&self) -> f32 {
+        let is_integer_colour = |step: &Step| match *step {
+            Step::Keep {
+                scalar,
+                column: COLOUR | PACKED_COLOUR,
+            } => !matches!(scalar, Scalar::F32 | Scalar::F64),
+            _ => false,
+        };
+        if self.steps.iter().any(is_integer_colour) {
             255.0
         } else {
             1.0

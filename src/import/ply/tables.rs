@@ -1,10 +1,10 @@
-//! From a PLY file's elements to arrays.
+//! Reads a PLY file's elements into arrays.
 
 use super::header::{Element, Format, Header};
 use super::numbers::Numbers;
 use super::row::{EDGE, NORMAL, POSITION, Row, TEXTURE, UV};
 use crate::import::context::Context;
-use crate::import::{ImportError, Limit, plain};
+use crate::import::{ImportError, Limit, colours};
 use crate::math::{DVec3, Vec2, Vec3};
 use std::collections::BTreeMap;
 
@@ -51,7 +51,8 @@ pub(super) fn read(
             .filter(|element| element.name == name);
         named.fold(0usize, |sum, element| sum.saturating_add(element.count))
     };
-    let (vertices, faces) = (count("vertex"), count("face").saturating_add(count("edge")));
+    let vertices = count("vertex");
+    let faces = count("face").saturating_add(count("edge"));
     let is_cloud = faces == 0 && count("tristrips") == 0;
     context.check(
         Limit::Triangles,
@@ -76,13 +77,13 @@ pub(super) fn read(
         .filter(|it| it.count > 0 && !it.properties.is_empty())
         .peekable();
     while let Some(element) = elements.next() {
-        // Only the last element of a text file can be seen to have more rows than it counts.
+        // Extra rows can be detected only in the last element of a text file.
         reader.element(
             element,
             header.format == Format::Text && elements.peek().is_none(),
         )?;
     }
-    if reader.numbers.has_spare_bytes() {
+    if reader.numbers.has_trailing_data() {
         context.warn(reader.numbers.place(), UNREAD_REST);
     }
     Ok(reader.tables)
@@ -102,24 +103,26 @@ struct Reader<'a, N> {
     context: &'a Context<'a>,
     numbers: N,
     size: usize,
-    /// How many the header counts.
+    /// The number of vertices that the header declares.
     vertices: usize,
-    /// How many the header names. A face with this number has none.
+    /// The number of textures that the header names. A face with this texture index has no texture.
     textures: u32,
     tables: Tables,
 }
 
 impl<N: Numbers> Reader<'_, N> {
     fn element(&mut self, element: &Element, read_to_end: bool) -> Result<(), ImportError> {
-        let (context, Element { name, count, .. }, mut row) =
-            (self.context, element, Row::new(element));
+        let context = self.context;
+        let Element { name, count, .. } = element;
+        let mut row = Row::new(element);
         let kind = self.prepare(element, &row)?;
         // A triangle has six texture coordinates.
-        let longest_list = 6.0 * context.options.limits.get(Limit::Triangles) as f64;
-        let (mut done, mut repairs) = (0, Vec::new());
+        let max_list_length = 6.0 * context.options.limits.get(Limit::Triangles) as f64;
+        let mut done = 0;
+        let mut repairs = Vec::new();
         while (done < *count || read_to_end) && self.numbers.next_row() {
             match row
-                .read(&mut self.numbers, longest_list)
+                .read(&mut self.numbers, max_list_length)
                 .and_then(|()| self.add(kind, &row))
             {
                 Err(message) if done < *count => {
@@ -164,19 +167,19 @@ impl<N: Numbers> Reader<'_, N> {
             );
         }
         match kind {
-            Kind::Vertex => plain::linearise(&mut self.tables.colours, row.least_colour_unit()),
-            Kind::Face => plain::linearise(&mut self.tables.faces.colours, row.least_colour_unit()),
+            Kind::Vertex => colours::linearise(&mut self.tables.colours, row.min_colour_range()),
+            Kind::Face => {
+                colours::linearise(&mut self.tables.faces.colours, row.min_colour_range())
+            }
             _ => {}
         }
         Ok(())
     }
 
-    /// Says what an element is, and makes room for as many of its rows as the file can hold.
+    /// Classifies an element, and reserves memory for as many of its rows as the file can hold.
     fn prepare(&mut self, element: &Element, row: &Row) -> Result<Kind, ImportError> {
-        let (tables, rows) = (
-            &mut self.tables,
-            element.count.min(self.size / element.properties.len() / 2),
-        );
+        let tables = &mut self.tables;
+        let rows = element.count.min(self.size / element.properties.len() / 2);
         let lacks = |what| {
             self.context.invalid(
                 "",
@@ -187,10 +190,22 @@ impl<N: Numbers> Reader<'_, N> {
             "vertex" if row.has[POSITION..][..2] != [true; 2] => return Err(lacks("x and y")),
             "face" if !row.has_indices() => return Err(lacks("list vertex_indices")),
             "vertex" if tables.positions.is_empty() => {
+                let position_size = (size_of::<DVec3>() + size_of::<Vec3>()) as u64;
+                let normal_size = if row.has[NORMAL] { 12 } else { 0 };
+                let colour_size = if row.colour().is_some() { 20 } else { 0 };
+                self.context
+                    .check_memory(rows as u64 * (position_size + normal_size + colour_size))?;
                 tables.positions.reserve(rows);
+                if row.has[NORMAL] {
+                    tables.normals.reserve(rows);
+                }
+                if row.colour().is_some() {
+                    tables.colours.reserve(rows);
+                }
                 Kind::Vertex
             }
             "face" if tables.faces.sizes.is_empty() => {
+                self.context.check_memory(rows as u64 * 16)?;
                 tables.faces.sizes.reserve(rows);
                 tables.faces.corners.reserve(3 * rows);
                 Kind::Face
@@ -207,7 +222,7 @@ impl<N: Numbers> Reader<'_, N> {
         })
     }
 
-    /// Adds a row to its table, whole or not at all.
+    /// Adds a row to its table, or nothing if the row is invalid.
     #[inline]
     fn add(&mut self, kind: Kind, row: &Row) -> Result<(), String> {
         let Tables {
@@ -233,18 +248,23 @@ impl<N: Numbers> Reader<'_, N> {
         match kind {
             Kind::Vertex => {
                 positions.push(row.vector(POSITION));
-                normals.extend(row.has[NORMAL].then(|| row.vector(NORMAL).as_vec3()));
+                if row.has[NORMAL] {
+                    normals.push(row.vector(NORMAL).as_vec3());
+                }
                 colours.extend(row.colour());
-                uvs.extend((row.has[UV] && row.has[UV + 1]).then(|| uv(&row.values[UV..])));
+                if row.has[UV] && row.has[UV + 1] {
+                    uvs.push(uv(&row.values[UV..]));
+                }
             }
             Kind::Face => {
                 check(&row.indices)?;
                 faces.add(&row.indices);
                 faces.colours.extend(row.colour());
-                faces.textures.extend(
-                    row.has[TEXTURE]
-                        .then(|| (row.values[TEXTURE] as i64 as u32).min(self.textures)),
-                );
+                if row.has[TEXTURE] {
+                    faces
+                        .textures
+                        .push((row.values[TEXTURE] as i64 as u32).min(self.textures));
+                }
                 if !row.uvs.is_empty() || !faces.corner_uvs.is_empty() {
                     faces
                         .corner_uvs
@@ -259,7 +279,9 @@ impl<N: Numbers> Reader<'_, N> {
                     .split(|&index| index == -1.0)
                     .filter(|run| !run.is_empty());
                 runs.clone().try_for_each(check)?;
-                runs.for_each(|run| strips.add(run));
+                for run in runs {
+                    strips.add(run);
+                }
             }
             Kind::Edge => {
                 let ends = &row.values[EDGE..][..2];
@@ -286,17 +308,18 @@ impl FaceTable {
         if self.textures.iter().all(|&texture| texture == first) {
             return BTreeMap::from([(first, self)]);
         }
-        let (mut parts, mut end, mut in_file) = (BTreeMap::<u32, Self>::new(), 0, 0);
+        let mut parts = BTreeMap::<u32, Self>::new();
+        let mut end = 0;
+        let mut in_file = 0;
         for (face, (&size, &texture)) in self.sizes.iter().zip(&self.textures).enumerate() {
-            let (part, corners) = (parts.entry(texture).or_default(), end..end + size as usize);
+            let part = parts.entry(texture).or_default();
+            let corners = end..end + size as usize;
             end = corners.end;
             if face == 0 || self.textures[face - 1] != texture {
                 part.runs.push([part.triangles, in_file]);
             }
-            (part.triangles, in_file) = (
-                part.triangles + size.saturating_sub(2),
-                in_file + size.saturating_sub(2),
-            );
+            part.triangles += size.saturating_sub(2);
+            in_file += size.saturating_sub(2);
             part.sizes.push(size);
             part.colours.extend(self.colours.get(face));
             part.corner_uvs

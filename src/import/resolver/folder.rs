@@ -1,6 +1,6 @@
-//! Files on disk, under one folder.
+//! Finds files on disk, and confines reading to the folders that a model is allowed to use.
 
-use super::listings::{Listings, Reach};
+use super::listings::{Listings, SearchScope};
 use super::search::{self, Tree, folded};
 use super::{Found, ResolveError, Resolver};
 use std::fs::File;
@@ -10,22 +10,31 @@ use std::sync::Arc;
 
 /// Reads files only from under one folder, with symbolic links resolved.
 ///
-/// Within it, a reference may use percent escapes, either slash, any letter case, and accents that are joined to
-/// their letters or apart from them. A path on the author's own machine is
-/// matched by its end, down to the bare file name.
+/// A reference may use percent escapes, either slash, any letter case and any Unicode normalisation form.
+/// A path on the author's own machine is matched by its last components, down to the file name alone.
 #[derive(Debug)]
 pub struct FolderResolver {
-    root: PathBuf,
-    /// Where a bare name is looked for.
-    searched: Vec<Reach>,
+    /// Paths are resolved from here. It contains all the readable folders.
+    base: PathBuf,
+    /// The folders that may be read. The first is the root, which messages name.
+    readable: Vec<PathBuf>,
+    /// Where a file is looked for by its name alone.
+    searched: Vec<SearchScope>,
     listings: Arc<Listings>,
 }
 
-/// The root may be a whole home folder, so only its top is searched.
-const DEPTH: usize = 3;
+/// The root may be a whole home folder, so only its top levels are searched.
+const SEARCH_DEPTH: usize = 3;
 
-/// Where packages keep the pictures that their models share.
-const TEXTURE_FOLDERS: &[&str] = &["images", "maps", "materials", "tex", "texture", "textures"];
+/// A ROS package or a Gazebo model has one of these files.
+const PACKAGE_MANIFESTS: [&str; 3] = ["package.xml", "model.config", "model.sdf"];
+
+/// The folders in which a package keeps the textures that its models share.
+const PACKAGE_TEXTURE_FOLDERS: [&str; 6] =
+    ["images", "maps", "materials", "tex", "texture", "textures"];
+
+/// The folders beside `meshes` that may be read even outside a package.
+const SIBLING_TEXTURE_FOLDERS: [&str; 2] = ["materials", "textures"];
 
 impl FolderResolver {
     /// Confines reading to `root`.
@@ -33,134 +42,153 @@ impl FolderResolver {
     /// # Errors
     /// If there is no such folder.
     pub fn new(root: impl AsRef<Path>) -> io::Result<Self> {
-        Self::under(root.as_ref(), Arc::default())
+        Self::with_root(root.as_ref(), Arc::default())
     }
 
-    pub(in crate::import) fn under(root: &Path, listings: Arc<Listings>) -> io::Result<Self> {
+    pub(in crate::import) fn with_root(root: &Path, listings: Arc<Listings>) -> io::Result<Self> {
         let root = root.canonicalize()?;
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
         Ok(Self {
-            searched: vec![(root.clone(), DEPTH)],
-            root,
+            searched: vec![(root.clone(), SEARCH_DEPTH)],
+            readable: vec![root.clone()],
+            base: root,
             listings,
         })
     }
 
-    /// Confines reading to a model's folder. For a model in a `meshes` folder, or up to two folders below
-    /// one, as in robot packages, the root is the parent of `meshes`. A bare name is still looked for only
-    /// under the model's folder, and in the folders above it and their folders for textures.
+    /// Confines reading to a model's folder.
+    ///
+    /// A model in a `meshes` folder, or up to two folders below one, may also read the `materials` and `textures`
+    /// folders beside `meshes`. If the parent of `meshes` is a robot package (it has a `package.xml`, `model.config`
+    /// or `model.sdf`), the model may read all of it.
     ///
     /// # Errors
     /// If the model's folder does not exist.
     pub fn for_model(model: impl AsRef<Path>) -> io::Result<Self> {
-        Self::around(model.as_ref(), Arc::default())
+        Self::with_default_root(model.as_ref(), Arc::default())
     }
 
-    pub(in crate::import) fn around(model: &Path, listings: Arc<Listings>) -> io::Result<Self> {
+    pub(in crate::import) fn with_default_root(
+        model: &Path,
+        listings: Arc<Listings>,
+    ) -> io::Result<Self> {
         let folder = folder_of(model)?;
+        let mut resolver = Self::with_root(&folder, listings)?;
         let is_meshes = |folder: &&Path| {
             folder
                 .file_name()
-                .is_some_and(|name| name.eq_ignore_ascii_case("meshes"))
+                .is_some_and(|name| folded(name) == "meshes")
         };
-        let root = folder
-            .ancestors()
-            .take(3)
-            .find(is_meshes)
-            .and_then(Path::parent)
-            .unwrap_or(&folder);
-        let resolver = Self::under(root, listings)?;
-        // The folders beside the model's may be other people's.
-        let mut searched = vec![(folder.clone(), DEPTH)];
-        for above in folder
-            .ancestors()
-            .skip(1)
-            .take_while(|above| above.starts_with(&resolver.root))
+        let meshes = folder.ancestors().take(3).find(is_meshes);
+        let Some(parent) = meshes.and_then(Path::parent) else {
+            return Ok(resolver);
+        };
+        resolver.base = parent.into();
+        if PACKAGE_MANIFESTS
+            .iter()
+            .any(|name| parent.join(name).is_file())
         {
-            let listing = resolver.listings.entries(above);
-            let shared = TEXTURE_FOLDERS.iter().filter_map(|&name| listing.get(name));
-            let shared = shared.filter(|entry| entry.is_folder && !folder.starts_with(&entry.path));
-            searched.extend(
-                shared
-                    .map(|entry| (entry.path.clone(), DEPTH))
-                    .chain([(above.into(), 0)]),
-            );
+            resolver.readable = vec![parent.into()];
+            // Other models' folders are not searched: a file with the same name there is unlikely to be the right one.
+            for above in folder.ancestors().skip(1) {
+                if above.starts_with(parent) {
+                    resolver.search_subfolders(above, &PACKAGE_TEXTURE_FOLDERS, &folder);
+                    resolver.searched.push((above.into(), 0));
+                }
+            }
+        } else {
+            resolver.search_subfolders(parent, &SIBLING_TEXTURE_FOLDERS, &folder);
+            resolver.readable = (resolver.searched.iter())
+                .map(|(folder, _)| folder.clone())
+                .collect();
         }
-        Ok(Self {
-            searched,
-            ..resolver
-        })
+        Ok(resolver)
+    }
+
+    /// Adds the subfolders of `parent` that have these names to the search. Symbolic links are not added.
+    fn search_subfolders(&mut self, parent: &Path, names: &[&str], model_folder: &Path) {
+        let listing = self.listings.entries(parent);
+        for entry in names.iter().filter_map(|&name| listing.get(name)) {
+            if entry.is_folder && !model_folder.starts_with(&entry.path) {
+                self.searched.push((entry.path.clone(), SEARCH_DEPTH));
+            }
+        }
+    }
+
+    fn is_readable(&self, path: &Path) -> bool {
+        self.readable.iter().any(|folder| path.starts_with(folder))
     }
 }
 
 impl Tree for FolderResolver {
-    fn root(&self) -> &Path {
-        &self.root
+    fn base(&self) -> &Path {
+        &self.base
     }
 
+    fn outside_error(&self) -> ResolveError {
+        ResolveError::Outside(self.readable[0].clone())
+    }
+
+    /// Every path that leaves the readable folders gives the same error, so that errors do not reveal what exists there.
     fn file(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        let mut real = self.root.clone();
-        for step in path
-            .strip_prefix(&self.root)
-            .map_err(|_| ResolveError::NotFound)?
-        {
-            let in_any_form = || {
-                self.listings
-                    .entries(&real)
-                    .get(&folded(step))?
-                    .path
-                    .canonicalize()
-                    .ok()
-            };
-            real = real
-                .join(step)
-                .canonicalize()
-                .ok()
-                .or_else(in_any_form)
-                .ok_or(ResolveError::NotFound)?;
-            if !real.starts_with(&self.root) {
-                return Err(ResolveError::Outside(self.root.clone()));
+        let components = path.strip_prefix(&self.base);
+        let mut current = self.base.clone();
+        for component in components.map_err(|_| self.outside_error())? {
+            let mut next = current.join(component);
+            if next.symlink_metadata().is_err() {
+                match self.listings.entries(&current).get(&folded(component)) {
+                    Some(entry) => next.clone_from(&entry.path),
+                    None if self.is_readable(&current) => return Err(ResolveError::NotFound),
+                    None => return Err(self.outside_error()),
+                }
+            }
+            // This fails for a broken symbolic link, whose target may be outside.
+            current = next.canonicalize().map_err(|_| self.outside_error())?;
+            let leads_to_readable = current.starts_with(&self.base)
+                && self
+                    .readable
+                    .iter()
+                    .any(|folder| folder.starts_with(&current));
+            if !self.is_readable(&current) && !leads_to_readable {
+                return Err(self.outside_error());
             }
         }
-        if real.is_file() {
-            Ok(real)
+        if current.is_file() {
+            Ok(current)
         } else {
             Err(ResolveError::NotFound)
         }
     }
 
     fn only_file_named(&self, name: &str) -> Option<PathBuf> {
-        let mut found = self
-            .searched
-            .iter()
-            .filter_map(|reach| self.listings.files(reach).get(name).cloned());
-        let only = found.next()?.filter(|_| found.next().is_none())?;
-        self.file(&only).ok()
+        let found: Vec<_> = (self.searched.iter())
+            .filter_map(|scope| self.listings.files(scope).get(name).cloned())
+            .collect();
+        match &found[..] {
+            [Some(only)] => self.file(only).ok(),
+            _ => None,
+        }
     }
 }
 
 impl Resolver for FolderResolver {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
-        search::find(
-            self,
-            reference,
-            &folder_of(from).unwrap_or_else(|_| self.root.clone()),
-        )
+        let folder = folder_of(from).unwrap_or_else(|_| self.readable[0].clone());
+        search::find(self, reference, &folder)
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {
-        // Opening a pipe would wait for ever.
-        let entry = path.metadata()?;
-        if !entry.is_file() {
-            return Err(io::Error::other(if entry.is_dir() {
-                "it is a folder"
-            } else {
-                "it is not a plain file"
-            }));
+        // Opening a named pipe would block for ever.
+        let metadata = path.metadata()?;
+        if metadata.is_dir() {
+            return Err(io::Error::other("it is a folder"));
         }
-        Ok((entry.len(), Box::new(File::open(path)?)))
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
+        Ok((metadata.len(), Box::new(File::open(path)?)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What every resolver promises.
+//! The trait that every resolver implements.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -21,9 +21,9 @@ pub trait Resolver: Sync {
 /// A file that a [`Resolver`] has found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
-    /// The same for every reference to this file.
+    /// Its canonical path, which is the same for every reference to this file.
     pub path: PathBuf,
-    /// Whether it is somewhere else than the reference says. This is reported as a repair.
+    /// Whether it was found in another place than the reference gives. This is reported as a repair.
     pub guessed: bool,
 }
 

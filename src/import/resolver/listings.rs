@@ -1,4 +1,4 @@
-//! What folders hold, read once for any number of models.
+//! A cache of folder listings, shared by any number of models.
 
 use super::search::folded;
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -12,20 +12,20 @@ type Listing = BTreeMap<String, Entry>;
 #[derive(Debug)]
 pub(super) struct Entry {
     pub path: PathBuf,
-    /// A link to a folder is none.
+    /// False for a symbolic link to a folder.
     pub is_folder: bool,
 }
 
 /// Files by [`folded`] name; `None` where several share one.
 type Names = HashMap<String, Option<PathBuf>>;
 
-/// A folder, and how many levels below it count.
-pub(super) type Reach = (PathBuf, usize);
+/// A folder, and how many levels below it are searched.
+pub(super) type SearchScope = (PathBuf, usize);
 
 #[derive(Debug, Default)]
 pub(crate) struct Listings {
     entries: Mutex<HashMap<PathBuf, Arc<Listing>>>,
-    files: Mutex<HashMap<Reach, Arc<Names>>>,
+    files: Mutex<HashMap<SearchScope, Arc<Names>>>,
 }
 
 impl Listings {
@@ -36,7 +36,7 @@ impl Listings {
                 .flatten()
                 .flatten()
                 .collect();
-            // The system's order must not choose between names that differ only in case.
+            // Of names that differ only in case, the same one must be chosen on every system.
             found.sort_by_cached_key(fs::DirEntry::file_name);
             let entry = |found: fs::DirEntry| {
                 let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
@@ -58,13 +58,16 @@ impl Listings {
             .clone()
     }
 
-    /// The files within reach, nearest folders first, until enough have been seen. Hidden ones are passed over.
-    pub(super) fn files(&self, reach: &Reach) -> Arc<Names> {
-        const ENTRIES: usize = 20_000;
+    /// The files in a scope, by breadth-first search up to a maximum number of entries. Hidden files are skipped.
+    pub(super) fn files(&self, scope: &SearchScope) -> Arc<Names> {
+        const MAX_ENTRIES: usize = 20_000;
         let list = || {
-            let (mut files, mut seen, mut folders) =
-                (Names::new(), 0, VecDeque::from([reach.clone()]));
-            while let Some((folder, depth)) = folders.pop_front().filter(|_| seen < ENTRIES) {
+            let mut files = Names::new();
+            let mut seen = 0;
+            let mut folders = VecDeque::from([scope.clone()]);
+            while seen < MAX_ENTRIES
+                && let Some((folder, depth)) = folders.pop_front()
+            {
                 for (name, entry) in self
                     .entries(&folder)
                     .iter()
@@ -86,7 +89,7 @@ impl Listings {
         self.files
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .entry(reach.clone())
+            .entry(scope.clone())
             .or_insert_with(list)
             .clone()
     }

@@ -43,8 +43,12 @@ impl<'a> MemoryResolver<'a> {
 }
 
 impl Tree for MemoryResolver<'_> {
-    fn root(&self) -> &Path {
+    fn base(&self) -> &Path {
         Path::new("")
+    }
+
+    fn outside_error(&self) -> ResolveError {
+        ResolveError::NotFound
     }
 
     fn file(&self, path: &Path) -> Result<PathBuf, ResolveError> {
@@ -60,12 +64,7 @@ impl Tree for MemoryResolver<'_> {
 
 impl Resolver for MemoryResolver<'_> {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
-        search::find(self, reference, from.parent().unwrap_or(self.root())).map_err(|error| {
-            match error {
-                ResolveError::Outside(_) => ResolveError::NotFound,
-                error => error,
-            }
-        })
+        search::find(self, reference, from.parent().unwrap_or(self.base()))
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {

@@ -1,4 +1,4 @@
-//! The way from a name in a model to the file that it means.
+//! Resolves the file names in a model to files.
 
 mod folder;
 mod interface;
@@ -10,4 +10,4 @@ pub use folder::FolderResolver;
 pub use interface::{Found, ResolveError, Resolver};
 pub(super) use listings::Listings;
 pub use memory::MemoryResolver;
-pub(super) use search::{path_from_uri, reference};
+pub(super) use search::{path_from_uri, reference, without_quotes};

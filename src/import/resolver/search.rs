@@ -1,4 +1,4 @@
-//! Reading a reference the way its author meant it, in any tree of files.
+//! Searches a tree of files for the one that a reference means.
 
 use super::{Found, ResolveError};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
@@ -7,11 +7,15 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
-/// A tree of files with a root that the search never leaves.
+/// A tree of files, on disk or in memory.
 pub(super) trait Tree {
-    fn root(&self) -> &Path;
+    /// The folder that the search never leaves.
+    fn base(&self) -> &Path;
 
-    /// The one path by which the file at `path` is known. `path` is under the root and has no `..` in it.
+    /// The error for a path that may not be read.
+    fn outside_error(&self) -> ResolveError;
+
+    /// The canonical path of the file at `path`, which is under the base and has no `..` in it.
     /// Names match if they are the same when [`folded`].
     fn file(&self, path: &Path) -> Result<PathBuf, ResolveError>;
 
@@ -19,87 +23,86 @@ pub(super) trait Tree {
     fn only_file_named(&self, name: &str) -> Option<PathBuf>;
 }
 
-/// A name as it is compared: in lower case, and with accents apart from their letters, as macOS writes them.
+/// A name in the form used for comparison: lower case, and in Unicode normalisation form D, as macOS writes it.
 pub(super) fn folded(name: impl AsRef<OsStr>) -> String {
-    name_from(name.as_ref().as_encoded_bytes())
+    decode_name(name.as_ref().as_encoded_bytes())
         .nfd()
         .collect::<String>()
         .to_lowercase()
 }
 
-/// Neither a file's name nor a URI's escapes state an encoding. What is not UTF-8 was most likely written on Windows.
-fn name_from(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(
-        |_| {
+/// File names and percent escapes do not state an encoding. What is not UTF-8 is read as Windows-1252.
+fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(name) => name.into(),
+        Err(_) => {
             encoding_rs::WINDOWS_1252
                 .decode_without_bom_handling(bytes)
                 .0
-        },
-        Cow::from,
-    )
+        }
+    }
 }
 
-/// A name from a format that states no encoding. If it is not UTF-8, escapes keep its bytes.
+/// A name from a format that states no encoding. If it is not UTF-8, its bytes are kept as percent escapes.
 pub(crate) fn reference(name: &[u8]) -> String {
     const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
     str::from_utf8(name).map_or_else(|_| percent_encode(name, ESCAPED).to_string(), String::from)
 }
 
-/// Looks for `reference`, written in a file in `folder`: first where it says, then by ever shorter ends of its path.
+/// Looks for `reference`, written in a file in `folder`: first at the path given, then at shorter and shorter suffixes of it.
 pub(super) fn find(
     tree: &impl Tree,
     reference: &str,
     folder: &Path,
 ) -> Result<Found, ResolveError> {
-    let written = reference
-        .trim()
-        .trim_matches('"')
+    let written = without_quotes(reference.trim())
         .replace(['\t', '\n', '\r'], "")
         .replace('\\', "/");
     let scheme = written
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
     let written = without_file_scheme(&written).unwrap_or(&written);
-    // A per cent sign is an escape in a URI, but exporters also write plain paths.
+    // A per cent sign is an escape in a URI, but exporters also write resolved paths.
     let unescaped = Cow::from(percent_decode_str(written));
-    let mut spellings = vec![name_from(&unescaped).replace('\\', "/"), written.into()];
+    let mut spellings = vec![decode_name(&unescaped).replace('\\', "/"), written.into()];
     spellings.dedup();
 
-    let mut refusal = match scheme.as_deref() {
+    let mut error = match scheme.as_deref() {
         Some("http" | "https" | "ftp") => ResolveError::Network,
         _ if String::from_utf8_lossy(&unescaped).contains(char::REPLACEMENT_CHARACTER) => {
             ResolveError::NotUtf8
         }
         _ => ResolveError::NotFound,
     };
-    let under_root = |path: PathBuf| match without_dots(&path) {
-        Some(path) if path.starts_with(tree.root()) => tree.file(&path),
-        _ => Err(ResolveError::Outside(tree.root().into())),
+    let under_base = |path: PathBuf| match without_dots(&path) {
+        Some(path) if path.starts_with(tree.base()) => tree.file(&path),
+        _ => Err(tree.outside_error()),
     };
     for spelling in &spellings {
-        match under_root(folder.join(spelling)) {
+        match under_base(folder.join(spelling)) {
             Ok(path) => {
                 return Ok(Found {
                     path,
                     guessed: false,
                 });
             }
-            Err(outside @ ResolveError::Outside(_)) => refusal = outside,
+            Err(outside @ ResolveError::Outside(_)) => error = outside,
             Err(_) => {}
         }
     }
 
-    const LONGEST_END: usize = 8;
+    const MAX_SUFFIX_COMPONENTS: usize = 8;
     let guess = |spelling: &String| {
-        let steps: Vec<_> = spelling
+        let components: Vec<_> = spelling
             .split('/')
-            .filter(|step| !matches!(*step, "" | "." | ".."))
+            .filter(|component| !matches!(*component, "" | "." | ".."))
             .collect();
-        let ends = (steps.len().saturating_sub(LONGEST_END)..steps.len())
-            .map(|start| steps[start..].join("/"));
-        ends.flat_map(|end| [folder.join(&end), tree.root().join(&end)])
-            .find_map(|path| under_root(path).ok())
-            .or_else(|| tree.only_file_named(&folded(steps.last()?)))
+        let suffixes = (components.len().saturating_sub(MAX_SUFFIX_COMPONENTS)..components.len())
+            .map(|start| components[start..].join("/"));
+        suffixes
+            .flat_map(|suffix| [folder.join(&suffix), tree.base().join(&suffix)])
+            .find_map(|path| under_base(path).ok())
+            .or_else(|| tree.only_file_named(&folded(components.last()?)))
     };
     spellings
         .iter()
@@ -108,23 +111,33 @@ pub(super) fn find(
             path,
             guessed: true,
         })
-        .ok_or(refusal)
+        .ok_or(error)
 }
 
-/// The path with each `.` and `..` worked out, unless it climbs above its own start.
+/// Some exporters put a name in quotes if it has spaces.
+pub(crate) fn without_quotes(name: &str) -> &str {
+    let single_quoted = name.strip_prefix('\'').and_then(|it| it.strip_suffix('\''));
+    single_quoted.unwrap_or(name).trim_matches('"')
+}
+
+/// The path with each `.` and `..` resolved, or `None` if it leads above its own start.
 pub(super) fn without_dots(path: &Path) -> Option<PathBuf> {
-    let mut plain = PathBuf::new();
-    for step in path.components() {
-        match step {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
             Component::CurDir => {}
-            Component::ParentDir => plain.pop().then_some(())?,
-            step => plain.push(step),
+            Component::ParentDir => {
+                if !resolved.pop() {
+                    return None;
+                }
+            }
+            component => resolved.push(component),
         }
     }
-    Some(plain)
+    Some(resolved)
 }
 
-/// The path that a `file:` URI stands for. Anything else is a path already.
+/// The path that a `file:` URI stands for. Anything else is returned unchanged.
 pub(crate) fn path_from_uri(path: &Path) -> PathBuf {
     match path.to_str().and_then(without_file_scheme) {
         Some(escaped) => percent_decode_str(escaped)

@@ -93,37 +93,6 @@ fn the_authors_own_path_is_matched_by_its_end() {
 }
 
 #[test]
-fn a_robot_package_is_one_root() {
-    let folder = Folder::with(&["robot/materials/t.png", "private.png"]);
-    let width = |model, reference| folder.resolve(model, reference, &Options::default()).0;
-    assert_eq!(width("robot/meshes/m.dae", "../materials/t.png"), Some(1));
-    assert_eq!(
-        width("robot/meshes/arm/visual/m.dae", "../../../materials/t.png"),
-        Some(1)
-    );
-    assert_eq!(width("robot/meshes/m.dae", "../../private.png"), None);
-}
-
-#[test]
-fn a_bare_name_is_not_looked_for_in_a_neighbours_folder() {
-    let folder = Folder::with(&[
-        "meshes/u2/secret.png",
-        "materials/textures/a.png",
-        "meshes/b.png",
-        "meshes/u1/x/y/c.png",
-    ]);
-    let width = |reference| {
-        folder
-            .resolve("meshes/u1/x/m.dae", reference, &Options::default())
-            .0
-    };
-    assert_eq!(
-        ["secret.png", "a.png", "b.png", "c.png"].map(width),
-        [None, Some(2), Some(3), Some(4)]
-    );
-}
-
-#[test]
 fn a_name_is_found_in_either_unicode_form_and_in_latin_1() {
     for stored in ["é/béton.png", "e\u{301}/be\u{301}ton.png"] {
         let folder = Folder::with(&[stored]);

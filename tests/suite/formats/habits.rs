@@ -1,4 +1,4 @@
-//! What exporters, scanners and scripts write, though their formats do not ask for it.
+//! What exporters, scanners and scripts write, though the specifications do not allow it.
 
 use super::gltf_file::Gltf;
 use super::{Model, SQUARE, Seen, obj, picture, png, rows, stl};
@@ -10,7 +10,7 @@ fn textured() -> Gltf {
     Gltf::textured(json!({"uri": "t.png"}))
 }
 
-fn with_picture(file: &Gltf) -> Model {
+fn with_texture(file: &Gltf) -> Model {
     file.glb().beside("t.png", png())
 }
 
@@ -33,18 +33,18 @@ fn ply(format: &str, vertex: &str, face: &str, body: impl AsRef<[u8]>) -> Model 
 const RGB: &str = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
 
 #[test]
-fn a_lost_glow_is_dark() {
+fn a_missing_emissive_map_emits_nothing() {
     let mut file = textured();
     file.json["materials"][0] =
         json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0}});
-    assert_eq!(with_picture(&file).clean().material().emissive, Vec3::ONE);
+    assert_eq!(with_texture(&file).clean().material().emissive, Vec3::ONE);
     for model in [file.glb(), obj::painted("Ke 1 1 1\nmap_Ke t.png")] {
         assert_eq!(model.repaired("t.png").material().emissive, Vec3::ZERO);
     }
 }
 
 #[test]
-fn a_texture_takes_the_place_of_vertex_colours_unless_it_is_lost() {
+fn a_texture_replaces_vertex_colours_unless_it_is_missing() {
     assert!(
         coloured_obj("map_Kd t.png", "0 0 0")
             .clean()
@@ -70,14 +70,14 @@ fn a_texture_takes_the_place_of_vertex_colours_unless_it_is_lost() {
 
 #[test]
 fn opacity_is_applied_once_from_wherever_it_is_given() {
-    let misty = |statements| {
+    let translucent = |statements| {
         obj::painted(statements)
             .beside("t.png", picture(image::ImageFormat::Png, 128))
             .clean()
     };
-    assert_eq!(misty("d 0\nmap_d t.png").material().base.a, 1.0);
+    assert_eq!(translucent("d 0\nmap_d t.png").material().base.a, 1.0);
     assert!(
-        misty("map_Kd t.png\nmap_d ./t.png")
+        translucent("map_Kd t.png\nmap_d ./t.png")
             .material()
             .opacity_map
             .is_none()
@@ -92,7 +92,7 @@ fn opacity_is_applied_once_from_wherever_it_is_given() {
 }
 
 #[test]
-fn far_positions_are_recentred_in_any_format_and_despite_a_stray() {
+fn far_positions_are_recentred_in_any_format_despite_an_outlier() {
     let far = SQUARE.map(|[x, y, z]| [x + 500_000.0, y + 4_000_000.0, z]);
     let mut gltf = Gltf::square();
     gltf.primitive()["attributes"]["POSITION"] = json!(gltf.floats("VEC3", far.as_flattened()));
@@ -124,19 +124,19 @@ fn far_positions_are_recentred_in_any_format_and_despite_a_stray() {
 }
 
 #[test]
-fn missing_texture_coordinates_are_stood_in_for_or_reported() {
+fn missing_texture_coordinates_are_substituted_or_reported() {
     let mut file = textured();
     file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["texCoord"] = json!(1);
     assert_eq!(
-        with_picture(&file)
+        with_texture(&file)
             .repaired("no TEXCOORD_1")
             .uv_at_bottom_left(),
         Vec2::Y
     );
     file.primitive()["attributes"] = json!({"POSITION": 0, "TEXCOORD_1": 1});
-    assert_eq!(with_picture(&file).clean().uv_at_bottom_left(), Vec2::Y);
+    assert_eq!(with_texture(&file).clean().uv_at_bottom_left(), Vec2::Y);
     file.primitive()["attributes"] = json!({"POSITION": 0});
-    with_picture(&file).repaired("no texture coordinates");
+    with_texture(&file).repaired("no texture coordinates");
     let bare =
         obj::painted("map_Kd t.png").edited(|text| text.replace("1/1 2/2 3/3 4/4", "1 2 3 4"));
     bare.beside("t.png", png())
@@ -144,11 +144,11 @@ fn missing_texture_coordinates_are_stood_in_for_or_reported() {
 }
 
 #[test]
-fn an_odd_optional_member_does_not_cost_a_gltf_file() {
+fn a_gltf_file_loads_despite_an_invalid_optional_member() {
     let seen = |object: &str, member: &str, value| -> Seen {
         let mut file = textured();
         file.json.pointer_mut(object).unwrap()[member] = value;
-        let seen = with_picture(&file).repaired(member);
+        let seen = with_texture(&file).repaired(member);
         assert_eq!((seen.area(), seen.centre()), (4.0, [0.0; 3]), "{member}");
         seen
     };
@@ -183,7 +183,7 @@ fn an_odd_optional_member_does_not_cost_a_gltf_file() {
 }
 
 #[test]
-fn a_lost_buffer_costs_only_what_reads_it() {
+fn a_missing_buffer_affects_only_what_reads_it() {
     let mut file = Gltf::square();
     file.animate(0, "translation", "LINEAR", "VEC3", &[0.0; 6]);
     file.json["bufferViews"][4]["buffer"] = json!(1);
@@ -193,10 +193,10 @@ fn a_lost_buffer_costs_only_what_reads_it() {
 }
 
 #[test]
-fn filler_in_an_stl_file_changes_nothing() {
-    let mut low = stl::binary(b"", 1, [0xcdcd; 2]);
-    low.bytes.push(b'\n');
-    let seen = low.repaired("there are 2");
+fn padding_in_an_stl_file_changes_nothing() {
+    let mut undercounted = stl::binary(b"", 1, [0xcdcd; 2]);
+    undercounted.bytes.push(b'\n');
+    let seen = undercounted.repaired("there are 2");
     assert_eq!((seen.area(), seen.colours()), (4.0, vec![]));
     let text = stl::text(&SQUARE.map(|corner| corner.map(f64::from)));
     assert_eq!(
@@ -239,6 +239,9 @@ fn obj_indices_and_names_are_read_as_meant() {
         assert_eq!(obj::square(statements).clean().area(), 4.0, "{statements}");
     }
     obj::square("f 1 2 3.5").refused(&["3.5"]);
-    let shouted = obj::painted("Kd 1 0 0").edited(|text| text.replace("Paint #2", "PAINT #2"));
-    assert_eq!(shouted.clean().material().base.to_srgb8(), [255, 0, 0, 255]);
+    let upper_case = obj::painted("Kd 1 0 0").edited(|text| text.replace("Paint #2", "PAINT #2"));
+    assert_eq!(
+        upper_case.clean().material().base.to_srgb8(),
+        [255, 0, 0, 255]
+    );
 }

@@ -73,7 +73,7 @@ fn survey_coordinates_keep_their_millimetres() {
 
 #[test]
 fn text_reads_the_same_however_it_was_saved() {
-    let ways: [fn(&str) -> Vec<u8>; 7] = [
+    let encodings: [fn(&str) -> Vec<u8>; 7] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| text.replace('\n', "\r").into(),
         |text| {
@@ -98,13 +98,13 @@ fn text_reads_the_same_however_it_was_saved() {
                 .collect()
         },
     ];
-    for way in ways {
+    for encode in encodings {
         for model in squares().into_iter().chain([Gltf::square().embedded()]) {
-            let bytes = way(str::from_utf8(&model.bytes).unwrap());
+            let bytes = encode(str::from_utf8(&model.bytes).unwrap());
             assert_eq!(Model { bytes, ..model }.clean().area(), 4.0);
         }
         let library = obj::square("mtllib m.mtl\nusemtl a\nf 1 2 3 4")
-            .beside("m.mtl", way("newmtl a\nKd 1 0.2 0\n"));
+            .beside("m.mtl", encode("newmtl a\nKd 1 0.2 0\n"));
         assert_eq!(
             library.clean().material().base.to_srgb8(),
             [255, 51, 0, 255]
@@ -159,7 +159,7 @@ fn an_index_out_of_range_is_named() {
 }
 
 #[test]
-fn half_a_download_is_refused() {
+fn a_truncated_file_is_refused() {
     let [_, text_ply, text_stl] = squares();
     let (gltf, binary_stl) = (Gltf::square(), stl::binary(b"solid", 2, [0; 2]));
     for mut model in [
@@ -248,7 +248,7 @@ fn nothing_is_read_from_outside_the_models_folder() {
     for model in textured("../private.png").into_iter().chain(others) {
         let path = root.path().join("upload").join(model.name);
         std::fs::write(&path, &model.bytes).unwrap();
-        let said = load(&path, &Options::default()).map_or_else(
+        let message = load(&path, &Options::default()).map_or_else(
             |error| error.to_string(),
             |loaded| {
                 assert!(
@@ -260,7 +260,7 @@ fn nothing_is_read_from_outside_the_models_folder() {
                 loaded.warnings[0].to_string()
             },
         );
-        assert!(said.contains("--asset-root"), "{said}");
+        assert!(message.contains("--asset-root"), "{message}");
         let allowed = load(
             &path,
             &Options {

@@ -1,12 +1,12 @@
-//! Files that ask for too much.
+//! Files that exceed a limit, or the available memory.
 
 use super::gltf_file::{FLOAT, Gltf, UNSIGNED_BYTE};
 use super::{Model, obj, ply, stl};
 use kawara::import::{Limit, Limits, Options};
 use serde_json::{Value, json};
 
-/// Small files that would take more than 2 GB, each with the words of its refusal.
-fn greedy_files() -> Vec<(Model, &'static str)> {
+/// Small files that would take more than 2 GB, each with part of its error message.
+fn oversized_files() -> Vec<(Model, &'static str)> {
     let zeros = |count: u64| json!({"componentType": FLOAT, "count": count, "type": "VEC3"});
     let edited = |edit: &dyn Fn(&mut Gltf)| {
         let mut file = Gltf::square();
@@ -73,9 +73,17 @@ fn greedy_files() -> Vec<(Model, &'static str)> {
 
 #[cfg(all(target_os = "linux", feature = "cli"))]
 #[test]
-fn greedy_files_are_refused_within_two_gigabytes() {
+fn oversized_files_are_refused_within_two_gigabytes() {
     let folder = tempfile::tempdir().unwrap();
-    for (model, words) in greedy_files() {
+    // This one is within the limits, but it does not fit in the memory.
+    let mut strip = Gltf::square();
+    strip.json["accessors"][0] =
+        json!({"componentType": FLOAT, "count": 30_000_000, "type": "VEC3"});
+    *strip.primitive() = json!({"attributes": {"POSITION": 0, "NORMAL": 0}, "mode": 5});
+    for (model, words) in oversized_files()
+        .into_iter()
+        .chain([(strip.glb(), "out of memory")])
+    {
         let path = folder.path().join(model.name);
         std::fs::write(&path, &model.bytes).unwrap();
         let mut shell = std::process::Command::new("sh");
@@ -88,23 +96,23 @@ fn greedy_files_are_refused_within_two_gigabytes() {
             .arg(&path);
         // Each thread reserves address space of its own.
         let output = shell.env("RAYON_NUM_THREADS", "2").output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
+        let stderr = String::from_utf8_lossy(&output.stderr);
         assert!(
-            output.status.code() == Some(2) && said.contains(words),
-            "{words}: {said}"
+            output.status.code() == Some(2) && stderr.contains(words),
+            "{words}: {stderr}"
         );
     }
 }
 
 #[test]
-fn greedy_files_are_refused_by_the_library() {
-    greedy_files()
-        .iter()
-        .for_each(|(model, words)| model.refused(&[words]));
+fn oversized_files_are_refused_by_the_library() {
+    for (model, words) in oversized_files() {
+        model.refused(&[words]);
+    }
 }
 
 #[test]
-fn the_limit_on_triangles_holds_to_the_triangle_in_every_format() {
+fn the_limit_on_triangles_is_exact_in_every_format() {
     let text_stl = stl::text(&[[0., 0., 0.], [1., 0., 0.], [1., 1., 0.], [0., 1., 0.]]);
     let [gltf, draco] = [Gltf::square().glb(), Gltf::draco().glb()];
     for model in [
@@ -115,8 +123,8 @@ fn the_limit_on_triangles_holds_to_the_triangle_in_every_format() {
         stl::binary(b"", 2, [0; 2]),
         text_stl,
     ] {
-        let within = |most| Options {
-            limits: Limits::default().with(Limit::Triangles, most),
+        let within = |max| Options {
+            limits: Limits::default().with(Limit::Triangles, max),
             ..Options::default()
         };
         assert!(model.load_with(&within(2)).is_ok());

@@ -1,5 +1,8 @@
 //! glTF, OBJ, STL and PLY. Most tests read a square two metres wide that faces +z.
 
+mod exporters;
+mod folders;
+mod geometry;
 mod gltf;
 mod gltf_animation;
 mod gltf_file;
@@ -10,6 +13,7 @@ mod mutation;
 mod obj;
 mod ply;
 mod stl;
+mod transparency;
 
 use kawara::import::{ImportError, Loaded, MemoryResolver, Options, load_bytes};
 use kawara::math::{DVec3, Vec2};
@@ -100,7 +104,7 @@ impl Model {
     }
 }
 
-/// Questions about what was loaded.
+/// A loaded model, with helpers that measure it.
 struct Seen(Loaded);
 
 impl Seen {
@@ -116,7 +120,7 @@ impl Seen {
         &self.parts()[0].material
     }
 
-    /// The corners of all triangles, lines or points, in the world.
+    /// The vertices of all triangles, lines or points, in world space.
     fn corners(&self, topology: Topology) -> Vec<DVec3> {
         let mut corners = Vec::new();
         for ((_, node), world_from_node) in
@@ -139,7 +143,7 @@ impl Seen {
         corners
     }
 
-    /// The area that faces +z, to five places. No triangle may face away.
+    /// The area that faces +z, to five decimal places. No triangle may face away.
     #[track_caller]
     fn area(&self) -> f64 {
         let corners = self.corners(Topology::Triangles);
@@ -162,7 +166,7 @@ impl Seen {
             .map(|number| (number * 1e4).round() / 1e4)
     }
 
-    /// The sRGB codes of the first mesh's colours, without repeats.
+    /// The sRGB codes of the first mesh's colours, without consecutive duplicates.
     fn colours(&self) -> Vec<[u8; 4]> {
         let mut codes: Vec<_> = self.parts()[0]
             .mesh
@@ -191,7 +195,7 @@ impl Seen {
     }
 }
 
-/// A red picture of 2x1 texels, the second with this alpha.
+/// A red image of 2x1 texels, the second with this alpha.
 fn picture(format: image::ImageFormat, alpha: u8) -> Vec<u8> {
     let mut file = std::io::Cursor::new(Vec::new());
     image::RgbaImage::from_vec(2, 1, vec![255, 0, 0, 255, 255, 0, 0, alpha])

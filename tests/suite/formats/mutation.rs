@@ -1,4 +1,4 @@
-//! Sound files, damaged at random. Each must be loaded and posed, or refused, and never panic or hang.
+//! Valid files with random mutations. Each must be loaded and posed, or refused, and never panic or hang.
 //!
 //! `KAWARA_MUTATIONS=100000 cargo test formats::mutation` tries more of them.
 
@@ -8,7 +8,7 @@ use fastrand::Rng;
 use kawara::import::{Limit, Limits, Options};
 use serde_json::{Value, json};
 
-const AWKWARD: &[&str] = &[
+const EDGE_CASE_TOKENS: &[&str] = &[
     "0",
     "1",
     "-1",
@@ -41,7 +41,7 @@ const AWKWARD: &[&str] = &[
     "list",
 ];
 
-fn damage_bytes(bytes: &mut Vec<u8>, rng: &mut Rng) {
+fn mutate_bytes(bytes: &mut Vec<u8>, rng: &mut Rng) {
     let at = rng.usize(..=bytes.len());
     let end = bytes.len().min(at + rng.usize(1..40));
     match rng.u8(..7) {
@@ -65,25 +65,34 @@ fn damage_bytes(bytes: &mut Vec<u8>, rng: &mut Rng) {
                 .iter()
                 .take_while(|byte| !byte.is_ascii_whitespace())
                 .count();
-            bytes.splice(start..start + length, rng.choice(AWKWARD).unwrap().bytes());
+            bytes.splice(
+                start..start + length,
+                rng.choice(EDGE_CASE_TOKENS).unwrap().bytes(),
+            );
         }
     }
 }
 
-/// Keeps the JSON sound, so that the damage reaches past the parser.
-fn damage_json(value: &mut Value, rng: &mut Rng) {
+/// Keeps the JSON valid, so that the mutation gets past the parser.
+fn mutate_json(value: &mut Value, rng: &mut Rng) {
     let inner = match value {
         Value::Array(entries) => rng.choice(entries.iter_mut()),
         Value::Object(members) => rng.choice(members.values_mut()),
         _ => None,
     };
     match inner.filter(|_| rng.u8(..16) > 0) {
-        Some(inner) => damage_json(inner, rng),
-        None => *value = rng.choice(AWKWARD).unwrap().parse().unwrap_or_default(),
+        Some(inner) => mutate_json(inner, rng),
+        None => {
+            *value = rng
+                .choice(EDGE_CASE_TOKENS)
+                .unwrap()
+                .parse()
+                .unwrap_or_default()
+        }
     }
 }
 
-fn try_damaged(mut damaged: impl FnMut(&mut Rng) -> Model) {
+fn load_mutated(mut mutated: impl FnMut(&mut Rng) -> Model) {
     let rounds = std::env::var("KAWARA_MUTATIONS").map_or(1500, |rounds| rounds.parse().unwrap());
     let limits = Limits::default()
         .with(Limit::Triangles, 100_000)
@@ -94,7 +103,7 @@ fn try_damaged(mut damaged: impl FnMut(&mut Rng) -> Model) {
     };
     let mut loaded = 0;
     for seed in 0..rounds {
-        let model = damaged(&mut Rng::with_seed(seed));
+        let model = mutated(&mut Rng::with_seed(seed));
         let attempt = std::panic::catch_unwind(|| {
             model
                 .load_with(&options)
@@ -110,20 +119,22 @@ fn try_damaged(mut damaged: impl FnMut(&mut Rng) -> Model) {
     }
     assert!(
         loaded > rounds / 20 && loaded < rounds,
-        "{loaded} loaded: the damage is too heavy or too light"
+        "{loaded} loaded: the mutations are too many or too few"
     );
 }
 
-fn try_damaged_bytes(models: &[Model]) {
-    try_damaged(|rng| {
+fn load_with_mutated_bytes(models: &[Model]) {
+    load_mutated(|rng| {
         let mut model = rng.choice(models).unwrap().clone();
-        (0..rng.u8(1..3)).for_each(|_| damage_bytes(&mut model.bytes, rng));
+        for _ in 0..rng.u8(1..3) {
+            mutate_bytes(&mut model.bytes, rng);
+        }
         model
     });
 }
 
 #[test]
-fn damaged_gltf_does_no_harm() {
+fn mutated_gltf_never_panics() {
     let mut rich = Gltf::rigged();
     let image = rich.view(&png());
     rich.add("images", json!({"bufferView": image}));
@@ -144,15 +155,15 @@ fn damaged_gltf_does_no_harm() {
     rich.json["accessors"][1]["sparse"] = json!({"count": 2, "indices": {"bufferView": 2, "componentType": 5121}, "values": {"bufferView": 0}});
     rich.glb().clean();
     let files = [rich.clone(), rich, Gltf::draco(), Gltf::meshopt()];
-    try_damaged_bytes(&files.each_ref().map(Gltf::glb));
-    try_damaged(|rng| {
+    load_with_mutated_bytes(&files.each_ref().map(Gltf::glb));
+    load_mutated(|rng| {
         let mut file = rng.choice(&files).unwrap().clone();
         for _ in 0..rng.u8(1..4) {
             let byte = rng.usize(..file.buffer.len());
             if rng.bool() {
                 file.buffer[byte] = rng.u8(..)
             } else {
-                damage_json(&mut file.json, rng)
+                mutate_json(&mut file.json, rng)
             }
             if !file.json.is_object() {
                 file.json = json!({});
@@ -163,24 +174,24 @@ fn damaged_gltf_does_no_harm() {
 }
 
 #[test]
-fn damaged_obj_and_mtl_do_no_harm() {
+fn mutated_obj_and_mtl_never_panic() {
     let faces = "mtllib m.mtl\nv 0 0 1 1 0 0\nvn 0 0 1\no a\nusemtl a\nf 1/1/1 2/2/1 \\\n-1/3/1 3/3/1 4/4/1\ng b\nl 1 2 3\np 4";
     let library =
         b"newmtl a\nKd 1 0 0\nKs 1\nNs 9\nd 0.5\nmap_Kd -s 1 2 -clamp on t.png\nmap_d t.png\nbump t.png -bm 2\n";
     let model = obj::square(faces).beside("t.png", png());
-    try_damaged(|rng| {
+    load_mutated(|rng| {
         let (mut model, mut library) = (model.clone(), library.to_vec());
-        damage_bytes(&mut model.bytes, rng);
-        damage_bytes(&mut library, rng);
+        mutate_bytes(&mut model.bytes, rng);
+        mutate_bytes(&mut library, rng);
         model.beside("m.mtl", library)
     });
 }
 
 #[test]
-fn damaged_stl_does_no_harm() {
+fn mutated_stl_never_panics() {
     let text = stl::text(&[[0., 0., 0.], [2., 0., 0.], [0.5, 0.5, 0.], [0., 2., 0.]])
         .edited(|text| text.repeat(2));
-    try_damaged_bytes(&[
+    load_with_mutated_bytes(&[
         stl::binary(b"solid", 2, [0; 2]),
         stl::binary(b"COLOR=rgba", 2, [5, 0x8000]),
         text,
@@ -188,7 +199,7 @@ fn damaged_stl_does_no_harm() {
 }
 
 #[test]
-fn damaged_ply_does_no_harm() {
+fn mutated_ply_never_panics() {
     let elements = "comment TextureFile t.png\nelement face 2\nproperty list uchar int vertex_indices\n\
         property list uchar float texcoord\nproperty int texnumber\nelement edge 1\nproperty int vertex1\n\
         property int vertex2\nelement tristrips 1\nproperty list int int vertex_indices\n";
@@ -198,7 +209,7 @@ fn damaged_ply_does_no_harm() {
         elements,
         rows,
     );
-    try_damaged_bytes(&[
+    load_with_mutated_bytes(&[
         text.beside("t.png", png()),
         ply::binary(false, "\n"),
         ply::binary(true, "\r\n"),

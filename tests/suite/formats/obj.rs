@@ -131,7 +131,7 @@ fn a_file_read_in_many_pieces_keeps_its_state_from_one_to_the_next() {
 
 #[test]
 fn vertices_alone_are_a_point_cloud_with_colours_to_1_or_255() {
-    for (colour, wanted) in [
+    for (colour, expected) in [
         (" 1 0.2 0", vec![[255, 51, 0, 255]]),
         (" 255 51 0", vec![[255, 51, 0, 255]]),
         (" 1", vec![]),
@@ -139,7 +139,7 @@ fn vertices_alone_are_a_point_cloud_with_colours_to_1_or_255() {
         let seen = Model::new("m.obj", rows("v ", &SQUARE, colour)).clean();
         assert_eq!(
             (seen.corners(Topology::Points).len(), seen.colours()),
-            (4, wanted)
+            (4, expected)
         );
     }
 }
@@ -191,7 +191,7 @@ fn the_shading_model_follows_from_the_statements() {
 }
 
 #[test]
-fn a_maps_options_may_stand_before_or_after_its_name() {
+fn map_options_may_come_before_or_after_the_name() {
     for map in [
         "map_Kd -s 2 3 1 -o 0.5 0.25 -clamp on 1 a.png",
         "map_kd 1 a.png -clamp on -o .5 .25 0 -s 2 3",
@@ -208,13 +208,13 @@ fn a_maps_options_may_stand_before_or_after_its_name() {
             [Wrap::Clamp; 2]
         );
     }
-    let bumpy = painted("map_Bump -bm 0.5 t.png")
+    let bump_mapped = painted("map_Bump -bm 0.5 t.png")
         .beside("t.png", png())
         .clean();
     assert_eq!(
         (
-            bumpy.material().normal_scale,
-            bumpy.parts()[0].mesh.tangents().len()
+            bump_mapped.material().normal_scale,
+            bump_mapped.parts()[0].mesh.tangents().len()
         ),
         (0.5, 4)
     );
@@ -277,7 +277,7 @@ fn materials_are_found_however_their_library_is_named() {
 }
 
 #[test]
-fn names_in_an_unknown_encoding_stay_apart() {
+fn names_in_an_unknown_encoding_stay_distinct() {
     let mut model = square("mtllib m.mtl").beside(
         "m.mtl",
         &b"newmtl \xba\xec\nKd 1 0 0\nnewmtl \xc0\xb6\nKd 0 0 1"[..],
@@ -305,7 +305,7 @@ fn files_named_in_latin_1_are_found() {
 
 #[test]
 fn smoothing_groups_say_which_edges_are_sharp() {
-    // Two faces that meet along the y axis, one facing +z. The other's normal is `height` away from that.
+    // Two faces that meet along the y axis, one facing +z. The other slopes down by `height` over one metre.
     let is_sharp = |height: f32, [first, second]: [&str; 2]| {
         let vertices = rows(
             "v ",

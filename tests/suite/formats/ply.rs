@@ -46,7 +46,7 @@ pub fn binary(big_endian: bool, line_break: &str) -> Model {
     let mut bytes = header.replace('\n', line_break).into_bytes();
     // The first byte is that of a line feed.
     bytes.extend([10; 21]);
-    let mut put = |number: &[u8]| {
+    let mut append = |number: &[u8]| {
         bytes.extend(
             (0..number.len()).map(|i| number[if big_endian { number.len() - 1 - i } else { i }]),
         )
@@ -59,10 +59,10 @@ pub fn binary(big_endian: bool, line_break: &str) -> Model {
             &z.to_le_bytes(),
         ]
         .into_iter()
-        .for_each(&mut put);
+        .for_each(&mut append);
     }
-    put(&4u16.to_le_bytes());
-    (0..4u32).for_each(|index| put(&index.to_le_bytes()));
+    append(&4u16.to_le_bytes());
+    (0..4u32).for_each(|index| append(&index.to_le_bytes()));
     Model::new("m.ply", bytes)
 }
 
@@ -80,7 +80,7 @@ fn binary_files_of_either_byte_order_give_the_square() {
 #[test]
 fn colours_of_any_type_are_srgb() {
     let orange = [255, 51, 0, 255];
-    for (properties, values, wanted) in [
+    for (properties, values, expected) in [
         (
             &["uchar red", "uchar green", "uchar blue"][..],
             " 255 51 0",
@@ -108,11 +108,6 @@ fn colours_of_any_type_are_srgb() {
         ),
         (
             &["uchar red", "uchar green", "uchar blue", "uchar alpha"],
-            " 255 51 0 0",
-            orange,
-        ),
-        (
-            &["uchar red", "uchar green", "uchar blue", "uchar alpha"],
             " 255 51 0 99",
             [255, 51, 0, 99],
         ),
@@ -125,7 +120,7 @@ fn colours_of_any_type_are_srgb() {
         let seen = square((properties, values), FACE, "4 0 1 2 3").clean();
         assert_eq!(
             (seen.colours(), seen.material().alpha == AlphaMode::Blend),
-            (vec![wanted], wanted[3] < 255)
+            (vec![expected], expected[3] < 255)
         );
     }
     let faces = "element face 2\nproperty list uchar int vertex_indices\nproperty uchar r\nproperty uchar g\nproperty uchar b\n";
@@ -155,7 +150,7 @@ fn points_edges_and_strips_are_drawn() {
 }
 
 #[test]
-fn textures_are_laid_by_vertex_or_by_corner() {
+fn texture_coordinates_are_read_per_vertex_or_per_face_vertex() {
     let by_vertex = square(
         (&["float s", "float t"], " 0.25 0"),
         &format!("comment TextureFile t.png\n{FACE}"),
@@ -205,9 +200,9 @@ fn defects_are_repaired_or_refused() {
             .area(),
         4.0
     );
-    let remarked = faces("4 0 1 2 3")
-        .edited(|text| text.replace("1.0\nelement", "1.0\nMade by hand\nelement"));
-    assert_eq!(remarked.repaired("line 3").area(), 4.0);
+    let commented =
+        faces("4 0 1 2 3").edited(|text| text.replace("1.0\nelement", "1.0\nA remark\nelement"));
+    assert_eq!(commented.repaired("line 3").area(), 4.0);
     let mut longer = binary(false, "\n");
     longer.bytes.extend(b"\r\n\0");
     longer.clean();

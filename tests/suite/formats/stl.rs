@@ -4,11 +4,11 @@ use super::{Model, SQUARE, rows};
 use kawara::math::{UpAxis, Vec3};
 
 /// The square as two facets with zero normals, and these two bytes after each.
-pub fn binary(header: &[u8], count: u32, spare: [u16; 2]) -> Model {
+pub fn binary(header: &[u8], count: u32, attribute: [u16; 2]) -> Model {
     let mut bytes = header.to_vec();
     bytes.resize(80, b' ');
     bytes.extend(count.to_le_bytes());
-    for (corners, spare) in [[0, 1, 2], [0, 2, 3]].into_iter().zip(spare) {
+    for (corners, attribute) in [[0, 1, 2], [0, 2, 3]].into_iter().zip(attribute) {
         bytes.extend([0; 12]);
         bytes.extend(
             corners
@@ -16,12 +16,12 @@ pub fn binary(header: &[u8], count: u32, spare: [u16; 2]) -> Model {
                 .flat_map(|&corner| SQUARE[corner])
                 .flat_map(f32::to_le_bytes),
         );
-        bytes.extend(spare.to_le_bytes());
+        bytes.extend(attribute.to_le_bytes());
     }
     Model::new("m.stl", bytes)
 }
 
-/// One facet with any number of corners.
+/// One facet with any number of vertices.
 pub fn text(corners: &[[f64; 3]]) -> Model {
     let corners = rows("  vertex ", corners, "");
     Model::new(
@@ -59,7 +59,7 @@ fn a_binary_file_is_known_whatever_its_header_says() {
 }
 
 #[test]
-fn a_wrong_count_is_repaired_and_padding_is_passed_over() {
+fn a_wrong_count_is_repaired_and_padding_is_skipped() {
     for count in [0, 1, 3, u32::MAX] {
         assert_eq!(
             binary(b"solid", count, [0; 2])
@@ -79,8 +79,8 @@ fn both_conventions_for_colour_are_read() {
         binary(b"", 2, [0x8000 | 31, 0x2020]).clean().colours(),
         [[0, 0, 255, 255], [255; 4]]
     );
-    let materialise = |spare| {
-        binary(b"COLOR=\x00\x33\x00\xff", 2, spare)
+    let materialise = |attribute| {
+        binary(b"COLOR=\x00\x33\x00\xff", 2, attribute)
             .clean()
             .colours()
     };
