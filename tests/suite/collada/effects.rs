@@ -159,7 +159,7 @@ fn opacity_follows_the_mode_and_the_exporter() {
     for (tool, mode, colour, factor, wanted) in [
         ("", "A_ONE", "0 0 0 0.5", Some(0.5), 0.25),
         ("", "A_ONE", "0 0 0 1", None, 1.0),
-        ("", "A_ONE", "1 1 1 1", Some(0.0), 0.0),
+        ("", "A_ONE", "1 1 1 1", Some(0.125), 0.125),
         ("", "A_ZERO", "0 0 0 0.5", Some(0.5), 0.75),
         ("", "RGB_ONE", "0.5 0.5 0.5 1", Some(0.5), 0.25),
         ("", "RGB_ZERO", "0.25 0.25 0.25 0", None, 0.75),
