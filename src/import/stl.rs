@@ -163,7 +163,7 @@ fn facet_colours(
     ))
 }
 
-/// What one piece of a text file holds. A facet may begin in one piece and end in the next.
+/// The contents of one piece of a text file. A facet may begin in one piece and end in the next.
 #[derive(Default)]
 struct Piece {
     positions: Vec<DVec3>,
@@ -249,7 +249,7 @@ fn text(context: &Context, text: &[u8]) -> Result<(DVec3, MeshBuilder<'static>),
 }
 
 impl Piece {
-    /// An error comes with the start of its line.
+    /// An error is returned with the offset of its line.
     fn read(text: &[u8], range: Range<usize>) -> Result<Self, (usize, String)> {
         let mut piece = Self::default();
         let mut buffer = [0; _];

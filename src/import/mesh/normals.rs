@@ -221,7 +221,7 @@ fn angle(at: Vec3, next: Vec3, last: Vec3) -> f32 {
     }
 }
 
-/// Some corners, sorted by their points: point p has `corners[starts[p]..starts[p + 1]]`, in ascending order.
+/// Corners grouped by point, in compressed sparse row form: point p has `corners[starts[p]..starts[p + 1]]`, in ascending order.
 struct Fans {
     starts: Vec<u32>,
     corners: Vec<u32>,

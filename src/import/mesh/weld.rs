@@ -85,7 +85,7 @@ impl<T: bytemuck::Pod> Attribute<'_, T> {
         })
     }
 
-    /// The value at each of some corners.
+    /// The values at the corners listed in `at`.
     fn gather(&self, corners: &[u32], at: &[u32], absent: T) -> Vec<T> {
         let indices = self.indices.as_deref().unwrap_or(corners);
         at.iter()
@@ -289,7 +289,7 @@ pub(super) struct Splitter<T> {
 }
 
 impl<T: Copy + PartialEq> Splitter<T> {
-    /// Starts from a value for each vertex. Of a vertex's corners, either none is then `set`, or all are.
+    /// Starts from a default value for each vertex. Call `set` for all the corners of a vertex, or for none.
     pub fn new(values: Vec<T>) -> Self {
         let variants = Variants {
             newest: vec![NONE; values.len()],

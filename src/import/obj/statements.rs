@@ -53,7 +53,7 @@ pub(super) enum Change<'a> {
 pub(super) struct Piece<'a> {
     pub positions: Vec<DVec3>,
     pub position_count: usize,
-    /// As far as the last position that has one.
+    /// One for each position, up to the last position that has a colour.
     pub colours: Vec<[f32; 4]>,
     pub uvs: Vec<Vec2>,
     pub normals: Vec<Vec3>,
@@ -249,7 +249,7 @@ struct Reader<'a> {
     /// For each of [`ATTRIBUTES`], how many values the file has before this line, and in all.
     seen: [usize; 3],
     total: [usize; 3],
-    /// The start of what follows the last line break.
+    /// The offset of the last line, if the file does not end in a line break.
     last_line: usize,
 }
 
@@ -316,7 +316,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// A position; then a weight, which only curves use, or a colour, or both.
+    /// Reads a position and an optional colour. A fourth number alone is a weight, which only curves use.
     fn vertex(&mut self, line: &mut Line) -> Result<(), String> {
         let piece = &mut self.piece;
         piece.positions.push(line.three_numbers()?.into());
@@ -434,7 +434,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The up to three numbers of a word such as `7/-2/3`, with 0 for those left out.
+/// Parses a face vertex such as `7/-2/3`. An omitted number is 0.
 #[inline]
 fn corner(mut word: &[u8]) -> Option<[i64; 3]> {
     let mut numbers = [0i64; 3];

@@ -43,7 +43,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     // The braces free the `f64` positions as soon as they are converted.
     let (origin, positions) = recentre(&{ positions });
     if normals.iter().all(|&normal| normal == Vec3::ZERO) {
-        // Programs that have none still write the columns.
+        // Some programs write the properties even if they have no normals.
         normals = Vec::new();
     }
     let mut vertices = MeshBuilder {

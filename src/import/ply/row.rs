@@ -79,7 +79,7 @@ impl Step {
             .iter()
             .position(|names| names.contains(&name.as_str()))
             .unwrap_or(UNREAD);
-        // No colour is negative, whatever its type says.
+        // Colours are unsigned, even if the header declares a signed type.
         let kept = match (column, scalar) {
             (COLOUR..=ALPHA, Scalar::I8) => Scalar::U8,
             (COLOUR..=ALPHA, Scalar::I16) => Scalar::U16,

@@ -30,7 +30,7 @@ pub(super) struct FaceTable {
     pub textures: Vec<u32>,
     pub corners: Vec<u32>,
     pub corner_uvs: Vec<Vec2>,
-    /// Once split: for each run of faces, its first triangle's index here and in the file.
+    /// Set by `split_by_texture`: for each run of consecutive faces, its first triangle's index here and in the file.
     pub runs: Vec<[u32; 2]>,
     triangles: u32,
 }

@@ -62,7 +62,7 @@ pub(super) fn find(
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
     let written = without_file_scheme(&written).unwrap_or(&written);
-    // A per cent sign is an escape in a URI, but exporters also write resolved paths.
+    // A per cent sign is an escape in a URI, but exporters also write paths without escapes.
     let unescaped = Cow::from(percent_decode_str(written));
     let mut spellings = vec![decode_name(&unescaped).replace('\\', "/"), written.into()];
     spellings.dedup();
