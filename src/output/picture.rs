@@ -38,18 +38,23 @@ pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Resu
                 add(bytemuck::cast_slice(&light))
             })
         }
-        Format::Jpeg => write_jpeg(writer, size, pixels),
+        Format::Jpeg => write_jpeg(writer, picture).map_err(image_error),
         Format::WebP => picture
             .write_with_encoder(WebPEncoder::new_lossless(writer))
-            .map_err(|error| match error {
-                image::ImageError::IoError(error) => error,
-                error => io::Error::other(error),
-            }),
+            .map_err(image_error),
         Format::Gif => {
             let mut gif = gif_encoder(writer, size)?;
             gif.write_lzw_pre_encoded_frame(&gif_frame(picture))
                 .map_err(gif_error)?;
             gif.into_inner().map(drop).map_err(gif_error)
         }
+    }
+}
+
+/// Preserves the kind of an I/O error, so that callers can detect a closed pipe.
+fn image_error(error: image::ImageError) -> io::Error {
+    match error {
+        image::ImageError::IoError(error) => error,
+        error => io::Error::other(error),
     }
 }

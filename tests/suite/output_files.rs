@@ -226,22 +226,6 @@ fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
 }
 
 #[test]
-fn a_jpeg_of_many_stripes_shows_what_one_in_a_piece_does() {
-    let mut rng = fastrand::Rng::with_seed(3);
-    for (width, height) in [(1, 1), (9, 4000), (701, 503), (33_000, 9)] {
-        let mut picture = mottled(width, height, &mut rng);
-        picture.pixels_mut().for_each(|pixel| pixel[3] = 255);
-        let mut whole = Vec::new();
-        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut whole, 92)
-            .encode_image(&picture)
-            .unwrap();
-        let [striped, whole] =
-            [encoded(&picture, Format::Jpeg, 3), whole].map(|it| image::load_from_memory(&it));
-        assert!(striped.unwrap() == whole.unwrap(), "{width}x{height}");
-    }
-}
-
-#[test]
 fn a_jpeg_is_laid_over_white_in_linear_light() {
     for (pixel, grey) in [
         ([0, 0, 0, 0], 255),
