@@ -1,4 +1,4 @@
-//! Telling whether two files hold the same bytes.
+//! Content hashes, which show whether two files have the same bytes.
 
 use std::fmt;
 use std::fs::File;
@@ -6,7 +6,9 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use twox_hash::XxHash3_128;
 
-/// The XXH128 hash of some bytes. It shows as `xxh128sum` prints it. It notices any accident, but not a forgery.
+/// The XXH128 hash of some bytes. It displays as `xxh128sum` prints it.
+///
+/// It detects accidental changes. It is not a cryptographic hash.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
@@ -24,10 +26,8 @@ impl Digest {
     /// # Errors
     /// If it cannot be read.
     pub fn of_file(path: impl AsRef<Path>) -> io::Result<Self> {
-        let (mut file, mut hasher) = (
-            BufReader::with_capacity(1 << 16, File::open(path)?),
-            XxHash3_128::new(),
-        );
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let mut hasher = XxHash3_128::new();
         while let bytes @ [_, ..] = file.fill_buf()? {
             let length = bytes.len();
             hasher.write(bytes);

@@ -3,7 +3,7 @@
 use crate::compare::ObjectMap;
 use crate::math::{Axes, DVec2, DVec3, Transform};
 use crate::output::{CAMERA_NOTE, Capture, INPUTS_NOTE, SavedView, parse_cameras};
-use crate::scene::{Camera, View};
+use crate::scene::{Camera, Framing, Scene, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -43,6 +43,8 @@ pub struct Notes {
 #[serde(default)]
 struct Approval {
     fixed_camera: bool,
+    /// The minimum and maximum corners of the scene's bounding box.
+    bounds: Option<[DVec3; 2]>,
     warnings: Vec<String>,
 }
 
@@ -100,7 +102,7 @@ impl Notes {
             }
             _ => return keep_current,
         };
-        // A fixed camera is never taken for an earlier fit.
+        // If the stored camera was fixed, any difference from it is a change.
         let placement = if self.approval.fixed_camera {
             Placement::Fixed
         } else {
@@ -131,6 +133,27 @@ impl Notes {
         warnings.iter().filter(is_new).cloned().collect()
     }
 
+    /// Whether the golden lacks notes that are now stored, or lists other warnings.
+    pub(super) fn are_outdated(&self, warnings: &[String]) -> bool {
+        self.objects.is_none() || self.approval.warnings != warnings
+    }
+
+    /// Describes a change of more than 1% in the scene's size or position.
+    pub(super) fn describe_motion(&self, scene: &Scene) -> Option<String> {
+        let [old_min, old_max] = self.approval.bounds?;
+        let [min, max] = bounds_of(scene);
+        let old_size = old_min.distance(old_max);
+        let scale = min.distance(max) / old_size;
+        let offset = min.midpoint(max).distance(old_min.midpoint(old_max));
+        if (scale - 1.0).abs() > 0.01 {
+            Some(format!("the scene is {scale:.3} times its earlier size"))
+        } else if offset > 0.01 * old_size {
+            Some(format!("the scene moved by {offset:.3} m"))
+        } else {
+            None
+        }
+    }
+
     /// The keywords and text to store in a golden.
     pub(super) fn encode(
         capture: &Capture,
@@ -140,6 +163,7 @@ impl Notes {
     ) -> serde_json::Result<Vec<(&'static str, String)>> {
         let approval = Approval {
             fixed_camera: placement == Placement::Fixed,
+            bounds: Some(bounds_of(capture.scene)),
             warnings: warnings.into(),
         };
         let mut notes = capture.notes();
@@ -147,6 +171,11 @@ impl Notes {
         notes.push((OBJECTS_NOTE, serde_json::to_string(objects)?));
         Ok(notes)
     }
+}
+
+fn bounds_of(scene: &Scene) -> [DVec3; 2] {
+    let bounds = Framing::of(scene).bounds();
+    [bounds.min, bounds.max]
 }
 
 /// Whether `current` is the `stored` camera, apart from what `placement` fits to the scene.

@@ -114,7 +114,9 @@ fn caption(figure: Figure) -> &'static str {
         Figure::Difference => {
             "<b>Difference</b>: red is changed, amber is within the tolerance, blue is masked"
         }
-        Figure::Replacement => "<b>Replacement</b>: what approving stores, through the new camera",
+        Figure::Replacement => {
+            "<b>Replacement</b>: the new camera's picture, which approving stores"
+        }
     }
 }
 

@@ -21,8 +21,9 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// Draws the scene and compares it with `golden`. With `approve`, a picture that fails replaces the golden,
-    /// unless it is empty. Also returns what the scene's own camera shows, if that was drawn.
+    /// Draws the scene and compares it with `golden`. Also returns what the last picture that was drawn shows.
+    ///
+    /// With `approve`, the picture replaces a golden that fails or has outdated notes, unless the picture is empty.
     ///
     /// # Errors
     /// If the scene cannot be drawn.
@@ -58,8 +59,21 @@ impl Subject<'_> {
             let objects = ObjectMap::draw(&capture, renderer).ok();
             comparison.objects_in([notes.objects.as_ref(), objects.as_ref()])
         });
+        let is_identical = outcome
+            .statistics
+            .is_some_and(|statistics| statistics.changed == 0);
+        if approve
+            && outcome.verdict == Verdict::Passed
+            && is_identical
+            && notes.are_outdated(self.warnings)
+        {
+            outcome.fail("the golden's notes were out of date");
+        }
         if outcome.verdict != Verdict::Failed {
             return Ok((outcome, shown));
+        }
+        if let Some(motion) = notes.describe_motion(capture.scene) {
+            outcome.explain(motion);
         }
         if self.is_empty(&picture, shown) {
             outcome.explain("the picture is empty");

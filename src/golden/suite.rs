@@ -111,7 +111,7 @@ fn check_version(document: &Table) -> Result<(), String> {
             "its version is {newer}, and this release reads {VERSION}; update Kawara"
         )),
         _ => Err(format!(
-            "a suite starts with the line `version = {VERSION}`"
+            "a suite starts with the line `version = {VERSION}`, with no quotes around the number"
         )),
     }
 }

@@ -1,4 +1,4 @@
-//! Many frames in one GIF or APNG file.
+//! Writes many frames into one GIF or APNG file.
 
 use super::file::temporary_file_for;
 use super::gif_frame::{gif_encoder, gif_error, gif_frame};
@@ -10,13 +10,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-/// Frames wait for their palettes, which are found in parallel, until they hold this many bytes.
+/// GIF frames are buffered up to this many bytes, and then quantised in parallel.
 const GIF_BATCH_BYTES: usize = 64 << 20;
 
 /// Writes a looping GIF or APNG frame by frame. The file appears when [`finish`](Self::finish) is called.
 pub struct AnimationWriter {
     path: PathBuf,
-    spool: File,
+    /// The encoded frames so far, in an unnamed file.
+    temporary: File,
     encoder: Encoder,
     size: [u32; 2],
     frames: u32,
@@ -27,7 +28,7 @@ pub struct AnimationWriter {
 enum Encoder {
     Gif {
         gif: gif::Encoder<BufWriter<File>>,
-        waiting: Vec<(Picture, u16)>,
+        buffered: Vec<(Picture, u16)>,
     },
     Apng(Png<BufWriter<File>>),
 }
@@ -63,26 +64,26 @@ impl AnimationWriter {
                 frames_per_second,
             });
         }
-        let spool = temporary_file_for(path)?;
+        let temporary = temporary_file_for(path)?;
         let start = |file: File| {
             if format == Format::Gif {
                 let mut gif = gif_encoder(BufWriter::new(file), size)?;
                 gif.set_repeat(gif::Repeat::Infinite).map_err(gif_error)?;
                 Ok(Encoder::Gif {
                     gif,
-                    waiting: Vec::new(),
+                    buffered: Vec::new(),
                 })
             } else {
                 Png::start(BufWriter::new(file), size, Some(frames)).map(Encoder::Apng)
             }
         };
-        let encoder = spool
+        let encoder = temporary
             .try_clone()
             .and_then(start)
             .map_err(OutputError::writing(path))?;
         Ok(Self {
             path: path.into(),
-            spool,
+            temporary,
             encoder,
             size,
             frames,
@@ -91,7 +92,7 @@ impl AnimationWriter {
         })
     }
 
-    /// Records in an APNG how its first frame is made. A GIF records nothing.
+    /// Records in an APNG the notes of its first frame. A GIF records nothing.
     ///
     /// # Errors
     /// If the disk is full.
@@ -117,53 +118,56 @@ impl AnimationWriter {
     /// # Errors
     /// If frames are missing, or the file cannot be written.
     pub fn finish(self) -> Result<(), OutputError> {
-        let Self {
-            path,
-            mut spool,
-            encoder,
-            frames,
-            added,
-            ..
-        } = self;
-        write_whole(path, |file| {
-            if added < frames {
-                return Err(io::Error::other(format!(
-                    "only {added} of its {frames} frames were added"
-                )));
-            }
-            match encoder {
-                Encoder::Gif { gif, .. } => gif.into_inner().map_err(gif_error)?.flush()?,
-                Encoder::Apng(png) => png.finish()?,
-            }
-            spool.rewind()?;
-            io::copy(&mut spool, file).map(drop)
-        })
+        write_whole(self.path.clone(), |file| self.finish_into(file))
+    }
+
+    /// Like [`finish`](Self::finish), into any writer. No file is created at the path.
+    ///
+    /// # Errors
+    /// If frames are missing, or `writer` fails.
+    pub fn finish_into(mut self, mut writer: impl Write) -> io::Result<()> {
+        if self.added < self.frames {
+            let message = format!(
+                "only {} of its {} frames were added",
+                self.added, self.frames
+            );
+            return Err(io::Error::other(message));
+        }
+        match self.encoder {
+            Encoder::Gif { gif, .. } => gif.into_inner().map_err(gif_error)?.flush()?,
+            Encoder::Apng(png) => png.finish()?,
+        }
+        self.temporary.rewind()?;
+        io::copy(&mut self.temporary, &mut writer)?;
+        writer.flush()
     }
 
     fn encode(&mut self, picture: &Picture) -> io::Result<()> {
-        let (frames, [width, height]) = (self.frames, self.size);
+        let frames = self.frames;
+        let [width, height] = self.size;
         if picture.dimensions() != (width, height) || self.added == frames {
             return Err(io::Error::other(format!(
-                "it was to have {frames} frames of {width}x{height}"
+                "it must have {frames} frames of {width}x{height}"
             )));
         }
-        // Each delay is a difference of rounded times, so that rounding does not add up.
-        let (frame, rate) = (f64::from(self.added), self.frames_per_second);
-        let ticks = |per_second: f64| {
-            (((frame + 1.0) * per_second / rate).round() - (frame * per_second / rate).round())
-                as u16
+        // Each delay is a difference of rounded times, so that rounding errors do not accumulate.
+        let frame = f64::from(self.added);
+        let rate = self.frames_per_second;
+        let ticks = |ticks_per_second: f64| {
+            let start_of = |frame: f64| (frame * ticks_per_second / rate).round();
+            (start_of(frame + 1.0) - start_of(frame)) as u16
         };
         self.added += 1;
         match &mut self.encoder {
-            Encoder::Gif { gif, waiting } => {
-                // Browsers show a delay of less than two hundredths of a second as ten.
-                waiting.push((picture.clone(), ticks(100.0).max(2)));
-                if self.added == frames || waiting.len() * picture.len() >= GIF_BATCH_BYTES {
+            Encoder::Gif { gif, buffered } => {
+                // Browsers replace a delay of less than 0.02 s with 0.1 s.
+                buffered.push((picture.clone(), ticks(100.0).max(2)));
+                if self.added == frames || buffered.len() * picture.len() >= GIF_BATCH_BYTES {
                     let timed = |(picture, delay)| gif::Frame {
                         delay,
                         ..gif_frame(&picture)
                     };
-                    for frame in waiting.par_drain(..).map(timed).collect::<Vec<_>>() {
+                    for frame in buffered.par_drain(..).map(timed).collect::<Vec<_>>() {
                         gif.write_lzw_pre_encoded_frame(&frame).map_err(gif_error)?;
                     }
                 }

@@ -1,4 +1,4 @@
-//! One frame, drawn straight into files that say how it was made.
+//! Draws one frame directly into files, in horizontal bands, with metadata that records how it was made.
 
 use super::arrays::{Channels, write_exr};
 use super::png_stream::write_png;
@@ -12,17 +12,17 @@ use crate::scene::{Scene, View};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Each band repeats the work that comes before the tiles, so there are about this many...
+/// The preferred number of bands. Each band repeats the work that precedes rasterization, such as the shadow maps.
 const BANDS: usize = 16;
-/// ...unless that would give a band fewer or more pixels than these. Colour has the shadows to repeat.
+/// The minimum and maximum pixels in a band of 8-bit colour, and of linear colour.
 const COLOUR_BAND: [usize; 2] = [1 << 22, 1 << 24];
 const LINEAR_BAND: [usize; 2] = [1 << 21, 1 << 22];
-/// Hits are so large that fresh memory for them costs more than finding them, so their bands are small where they can be.
-const MOST_HITS: usize = 1 << 20;
-const HITS_FOR_EACH_THREAD: usize = 1 << 15;
-const HITS_FOR_EACH_NODE: usize = 16;
+/// A `Hit` is large, and allocating hits is slower than computing them, so bands of data are kept small.
+const MAX_HITS: usize = 1 << 20;
+const HITS_PER_THREAD: usize = 1 << 15;
+const HITS_PER_NODE: usize = 16;
 
-/// All that decides one frame, from which its colour and its data are taken.
+/// Everything that determines one frame. Its colour and its data are drawn from this.
 ///
 /// ```no_run
 /// use kawara::output::{Capture, Data, Provenance};
@@ -41,7 +41,7 @@ pub struct Capture<'a> {
     pub scene: &'a Scene,
     /// The cameras.
     pub views: &'a [View],
-    /// The size, the region and the rest.
+    /// The size, the region and the other settings.
     pub settings: &'a Settings,
     /// What else the files record.
     pub provenance: &'a Provenance,
@@ -55,10 +55,8 @@ impl Capture<'_> {
     pub fn picture(&self, renderer: &mut Renderer) -> Result<(Picture, Shown), RenderError> {
         let mut picture = blank_picture(self.settings)?;
         let pixels = picture.as_chunks_mut().0;
-        let shown = Shown::of(
-            &renderer.render_into(self.scene, self.views, self.settings, pixels)?,
-            pixels,
-        );
+        let stats = renderer.render_into(self.scene, self.views, self.settings, pixels)?;
+        let shown = Shown::of(&stats, pixels);
         Ok((picture, shown))
     }
 
@@ -71,11 +69,13 @@ impl Capture<'_> {
         renderer: &mut Renderer,
         path: impl AsRef<Path>,
     ) -> Result<Shown, OutputError> {
-        let (format, mut shown) = (Format::of(&path)?, Shown::default());
+        let format = Format::of(&path)?;
+        let mut shown = Shown::default();
         write_whole(path, |file| {
-            self.write(renderer, format, file).map(|all| shown = all)
-        })
-        .map(|()| shown)
+            shown = self.write(renderer, format, file)?;
+            Ok(())
+        })?;
+        Ok(shown)
     }
 
     /// Like [`save`](Self::save), into any writer.
@@ -98,10 +98,8 @@ impl Capture<'_> {
             ..
         } = *self;
         settings.check().map_err(io::Error::other)?;
-        let (size, notes) = (
-            [settings.drawn().width, settings.drawn().height],
-            self.notes(),
-        );
+        let size = [settings.drawn().width, settings.drawn().height];
+        let notes = self.notes();
         match format {
             Format::Png | Format::Apng => write_png(writer, size, &notes, |add| {
                 self.stream(
@@ -140,15 +138,16 @@ impl Capture<'_> {
         }
         let empty = |&data| DataImage::empty(data, self.settings.drawn(), self.notes());
         let mut images = wanted.iter().map(empty).collect::<Result<Vec<_>, _>>()?;
-        let (mut hits, mut done) = (Vec::new(), 0);
-        let least = HITS_FOR_EACH_THREAD * rayon::current_num_threads()
-            + HITS_FOR_EACH_NODE * self.scene.nodes().len();
-        for band in self.bands([least.min(MOST_HITS), MOST_HITS]) {
+        let mut hits = Vec::new();
+        let mut done = 0;
+        let min = HITS_PER_THREAD * rayon::current_num_threads()
+            + HITS_PER_NODE * self.scene.nodes().len();
+        for band in self.bands([min.min(MAX_HITS), MAX_HITS]) {
             hits.resize(band.drawn().area(), None);
             renderer.render_hits(self.scene, self.views, &band, &mut hits)?;
-            images
-                .iter_mut()
-                .for_each(|image| image.fill(done, &hits, self.scene));
+            for image in &mut images {
+                image.fill(done, &hits, self.scene);
+            }
             done += hits.len();
         }
         Ok(images)
@@ -159,28 +158,34 @@ impl Capture<'_> {
             .notes(self.settings, self.scene.time(), self.views)
     }
 
-    /// Has `draw` fill one buffer with each band in turn, and hands that to `add`.
+    /// Calls `draw` for each band from the top, and passes its pixels to `add`.
     fn stream<T: bytemuck::Pod + Default + PartialEq + Sync>(
         &self,
         limits: [usize; 2],
         mut draw: impl FnMut(&Settings, &mut [[T; 4]]) -> Result<FrameStats, RenderError>,
         add: &mut dyn FnMut(&[[T; 4]]) -> io::Result<()>,
     ) -> io::Result<Shown> {
-        let (mut buffer, mut shown) = (None, Shown::default());
+        let Rect { width, height, .. } = self.settings.drawn();
+        let largest_band = self
+            .bands(limits)
+            .next()
+            .map_or(0, |band| band.drawn().area());
+        let mut buffer = Bulk::try_zeroed(largest_band)
+            .ok_or_else(|| io::Error::other(RenderError::OutOfMemory { width, height }))?;
+        let mut shown = Shown::default();
         for band in self.bands(limits) {
-            let area = band.drawn().area();
-            let pixels = &mut buffer.get_or_insert_with(|| Bulk::zeroed(area))[..area];
+            let pixels = &mut buffer[..band.drawn().area()];
             shown |= Shown::of(&draw(&band, pixels).map_err(io::Error::other)?, pixels);
             add(pixels)?;
         }
         Ok(shown)
     }
 
-    /// The settings for each band, from the top. A region is exactly its crop of the whole, so no seam shows.
-    fn bands(&self, [least, most]: [usize; 2]) -> impl Iterator<Item = Settings> {
+    /// The settings for each band, from the top. A region equals the same crop of the whole picture, so there are no seams.
+    fn bands(&self, [min, max]: [usize; 2]) -> impl Iterator<Item = Settings> {
         let drawn = self.settings.drawn();
         let rows =
-            ((drawn.area() / BANDS).clamp(least, most) as u32 / drawn.width).next_multiple_of(64);
+            ((drawn.area() / BANDS).clamp(min, max) as u32 / drawn.width).next_multiple_of(64);
         (drawn.y..drawn.bottom())
             .step_by(rows as usize)
             .map(move |y| {

@@ -1,4 +1,4 @@
-//! What is at each pixel's centre, as numbers. Nothing here is ever averaged.
+//! Data outputs (a G-buffer): depth, normals, positions and ids, sampled at each pixel's centre and never averaged.
 
 use super::arrays::{Channels, write_exr, write_npy};
 use super::png_stream::write_png;
@@ -20,7 +20,7 @@ use std::path::Path;
 pub enum Data {
     /// View-space z in metres; infinity where nothing is hit.
     Depth,
-    /// Unit normals in world space, on the side that is seen; zero where nothing is hit.
+    /// Unit normals in world space, facing the camera; zero where nothing is hit.
     Normals,
     /// Points in world space, in metres; NaN where nothing is hit.
     Positions,
@@ -57,7 +57,7 @@ pub enum Values<'a> {
 pub struct DataImage {
     data: Data,
     size: [u32; 2],
-    /// The values, aligned for the widest kind.
+    /// The values, stored as `u64` to align them for the widest type.
     words: Bulk<u64>,
     is_empty: bool,
     notes: Notes,
@@ -80,47 +80,46 @@ impl DataImage {
             .area()
             .saturating_mul(data.bytes_per_pixel())
             .div_ceil(size_of::<u64>());
-        // Asking costs nothing, since the memory is not touched.
-        Vec::<u64>::new()
-            .try_reserve_exact(length)
-            .or(Err(RenderError::OutOfMemory { width, height }))?;
+        let words = Bulk::try_zeroed(length).ok_or(RenderError::OutOfMemory { width, height })?;
         Ok(Self {
             data,
             size: [width, height],
-            words: Bulk::zeroed(length),
+            words,
             is_empty: true,
             notes,
         })
     }
 
-    /// Takes the values of the pixels from `first` on.
+    /// Stores the values of `hits`, starting at the pixel with index `first`.
     pub(super) fn fill(&mut self, first: usize, hits: &[Option<Hit>], scene: &Scene) {
-        fn put<T: Pod + Send + Sync>(
-            to: &mut [u8],
+        fn store<T: Pod + Send + Sync>(
+            bytes: &mut [u8],
             hits: &[Option<Hit>],
-            none: T,
-            of: impl Fn(&Hit) -> T + Sync,
+            background: T,
+            value_of: impl Fn(&Hit) -> T + Sync,
         ) {
-            let values = cast_slice_mut(to)
+            let values = cast_slice_mut(bytes)
                 .par_iter_mut()
                 .zip(hits)
                 .with_min_len(4096);
-            values.for_each(|(value, hit)| *value = hit.as_ref().map_or(none, &of));
+            values.for_each(|(value, hit)| *value = hit.as_ref().map_or(background, &value_of));
         }
         self.is_empty = self.is_empty && hits.iter().all(Option::is_none);
-        let each = self.data.bytes_per_pixel();
-        let values = &mut cast_slice_mut(&mut self.words)[first * each..][..hits.len() * each];
+        let stride = self.data.bytes_per_pixel();
+        let values = &mut cast_slice_mut(&mut self.words)[first * stride..][..hits.len() * stride];
         match self.data {
-            Data::Depth => put(values, hits, f32::INFINITY, |hit| hit.depth),
-            Data::Normals => put(values, hits, Vec3::ZERO, |hit| hit.normal),
-            Data::Positions => put(values, hits, DVec3::NAN, |hit| hit.position),
-            Data::Ids => put(values, hits, -1, |hit| hit.node.index() as i32),
+            Data::Depth => store(values, hits, f32::INFINITY, |hit| hit.depth),
+            Data::Normals => store(values, hits, Vec3::ZERO, |hit| hit.normal),
+            Data::Positions => store(values, hits, DVec3::NAN, |hit| hit.position),
+            Data::Ids => store(values, hits, -1, |hit| hit.node.index() as i32),
             Data::TriangleIds => {
-                let firsts: Vec<_> = scene.node_slice().iter().map(Node::first_numbers).collect();
-                put(values, hits, -1, |hit| {
-                    let (node, part) = (hit.node.index(), hit.part as usize);
+                let first_numbers: Vec<_> =
+                    scene.node_slice().iter().map(Node::first_numbers).collect();
+                store(values, hits, -1, |hit| {
+                    let node = hit.node.index();
+                    let part = hit.part as usize;
                     let listed = scene.node_slice()[node].parts[part].listed_number(hit.primitive);
-                    listed.unwrap_or(firsts[node][part] + hit.primitive) as i32
+                    listed.unwrap_or(first_numbers[node][part] + hit.primitive) as i32
                 });
             }
         }
@@ -144,7 +143,7 @@ impl DataImage {
         }
     }
 
-    /// The numbers.
+    /// The values.
     pub fn values(&self) -> Values<'_> {
         match self.data {
             Data::Depth => Values::Depth(cast_slice(self.bytes())),
@@ -164,12 +163,13 @@ impl DataImage {
         write_whole(path, |file| self.encode(format, file))
     }
 
-    /// Writes the bytes of such a file.
+    /// Like [`save`](Self::save), into any writer.
     ///
     /// # Errors
     /// If `writer` fails.
     pub fn encode(&self, format: DataFormat, writer: impl Write) -> io::Result<()> {
-        let (size @ [width, height], notes) = (self.size, &self.notes);
+        let size @ [width, height] = self.size;
+        let notes = &self.notes;
         let (kind, shape, channels) = match self.data {
             Data::Depth => ("f4", &[height, width][..], Channels::DEPTH),
             Data::Normals => ("f4", &[height, width, 3][..], Channels::RGB),
@@ -183,8 +183,8 @@ impl DataImage {
             (DataFormat::Npy, _) => write_npy(writer, kind, shape, self.bytes()),
             (DataFormat::Exr, Values::Positions(points)) => {
                 write_exr(writer, size, channels, notes, |add| {
-                    // A cast does not promise which NaN it gives.
-                    let narrowed = |point: &DVec3| {
+                    // A cast may give any NaN bit pattern, and the file must be the same on every machine.
+                    let to_f32 = |point: &DVec3| {
                         if point.is_nan() {
                             Vec3::NAN
                         } else {
@@ -193,9 +193,7 @@ impl DataImage {
                     };
                     let mut bands = points.chunks(width as usize * 256);
                     bands.try_for_each(|band| {
-                        add(cast_slice(
-                            &band.par_iter().map(narrowed).collect::<Vec<_>>(),
-                        ))
+                        add(cast_slice(&band.par_iter().map(to_f32).collect::<Vec<_>>()))
                     })
                 })
             }
@@ -205,8 +203,8 @@ impl DataImage {
         }
     }
 
-    /// The data in colours, clear where nothing is hit. Depth runs from white at the nearest pixel to dark
-    /// at the farthest, and positions through the box around those that are seen.
+    /// The data in false colour, transparent where nothing is hit. Depth runs from white at the nearest pixel to dark
+    /// at the farthest. Positions are normalised to the bounding box of those that are visible.
     pub fn picture(&self) -> Picture {
         fn paint<T: Sync>(
             picture: &mut Picture,
@@ -223,23 +221,25 @@ impl DataImage {
                 *pixel = colour(value).map_or([0; 4], |[r, g, b]| [r, g, b, 255])
             });
         }
-        let codes = |shares: Vec3| shares.to_array().map(|share| (share * 255.0 + 0.5) as u8);
+        let to_bytes = |rgb: Vec3| rgb.to_array().map(|value| (value * 255.0 + 0.5) as u8);
         let mut picture = Picture::new(self.size[0], self.size[1]);
         match self.values() {
             Values::Depth(values) => {
-                let seen = values.iter().filter(|depth| depth.is_finite());
-                let (near, far) = seen.fold((f32::MAX, f32::MIN), |(near, far), &z| {
+                let visible = values.iter().filter(|depth| depth.is_finite());
+                let (near, far) = visible.fold((f32::MAX, f32::MIN), |(near, far), &z| {
                     (near.min(z), far.max(z))
                 });
                 let shade =
                     |depth: f32| 1.0 - 0.85 * (depth - near) / (far - near).max(f32::MIN_POSITIVE);
                 paint(&mut picture, values, |&depth| {
-                    depth.is_finite().then(|| codes(Vec3::splat(shade(depth))))
+                    depth
+                        .is_finite()
+                        .then(|| to_bytes(Vec3::splat(shade(depth))))
                 });
             }
             Values::Normals(values) => {
                 paint(&mut picture, values, |&normal| {
-                    (normal != Vec3::ZERO).then(|| codes(normal * 0.5 + 0.5))
+                    (normal != Vec3::ZERO).then(|| to_bytes(normal * 0.5 + 0.5))
                 });
             }
             Values::Positions(values) => {
@@ -251,9 +251,9 @@ impl DataImage {
                 let size = bounds.size().max(DVec3::splat(
                     bounds.size().max_element() * 1e-3 + f64::MIN_POSITIVE,
                 ));
-                let shares = |point: DVec3| ((point - bounds.centre()) / size + 0.5).as_vec3();
+                let normalised = |point: DVec3| ((point - bounds.centre()) / size + 0.5).as_vec3();
                 paint(&mut picture, values, |&point| {
-                    point.is_finite().then(|| codes(shares(point)))
+                    point.is_finite().then(|| to_bytes(normalised(point)))
                 });
             }
             Values::Ids(values) | Values::TriangleIds(values) => {
@@ -266,7 +266,8 @@ impl DataImage {
     }
 }
 
-/// An odd factor gives each of 2^24 ids a colour of its own; this one keeps neighbours far apart.
+/// A multiplicative hash. An odd factor gives each of 2^24 ids a unique colour, and this one makes consecutive ids look
+/// different.
 pub(super) fn id_colour(id: u32) -> [u8; 3] {
     let [_, red, green, blue] = id.wrapping_add(1).wrapping_mul(0x9e_6a_d3).to_be_bytes();
     [red, green, blue]

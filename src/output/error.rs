@@ -1,18 +1,18 @@
-//! What can stop a file from being written.
+//! The errors of writing a file.
 
 use super::Format;
 use crate::pipeline::RenderError;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why a file was not written. Whatever was at its path before is still there.
+/// Why a file was not written. Any earlier file at its path is unchanged.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum OutputError {
-    #[error("cannot tell a format from the name {}; end it in {}", .0.display(), Format::extensions())]
+    #[error("cannot determine a format from the name {}; end it in {}", .0.display(), Format::extensions())]
     UnknownFormat(PathBuf),
-    #[error("cannot tell a format for data from the name {}; end it in .npy, .exr or .png", .0.display())]
+    #[error("cannot determine a data format from the name {}; end it in .npy, .exr or .png", .0.display())]
     UnknownDataFormat(PathBuf),
     #[error(transparent)]
     Render(#[from] RenderError),
@@ -27,15 +27,14 @@ pub enum OutputError {
 }
 
 impl OutputError {
+    /// Converts an I/O error for `path`. A [`RenderError`] that is wrapped inside it is unwrapped.
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| {
-            cause.downcast().map_or_else(
-                |cause| Self::Write {
-                    path: path.into(),
-                    cause,
-                },
-                Self::Render,
-            )
+        |cause| match cause.downcast() {
+            Ok(render_error) => Self::Render(render_error),
+            Err(cause) => Self::Write {
+                path: path.into(),
+                cause,
+            },
         }
     }
 }

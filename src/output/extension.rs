@@ -1,4 +1,4 @@
-//! Telling a file's format from its name.
+//! Finds a file's format from its extension.
 
 use super::format::EXTENSIONS;
 use super::{DataFormat, Format, OutputError};
@@ -10,7 +10,7 @@ impl Format {
     /// # Errors
     /// If it names none.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        named_by(path.as_ref(), EXTENSIONS)
+        format_of(path.as_ref(), EXTENSIONS)
             .ok_or_else(|| OutputError::UnknownFormat(path.as_ref().into()))
     }
 }
@@ -21,7 +21,7 @@ impl DataFormat {
     /// # Errors
     /// If it names none.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, OutputError> {
-        let format = named_by(
+        let format = format_of(
             path.as_ref(),
             &[("npy", Self::Npy), ("exr", Self::Exr), ("png", Self::Png)],
         );
@@ -29,7 +29,7 @@ impl DataFormat {
     }
 }
 
-fn named_by<T: Copy>(path: &Path, extensions: &[(&str, T)]) -> Option<T> {
+fn format_of<T: Copy>(path: &Path, extensions: &[(&str, T)]) -> Option<T> {
     let extension = path.extension()?;
     extensions
         .iter()

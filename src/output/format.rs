@@ -1,8 +1,8 @@
-//! The kinds of file for pictures and for data.
+//! The file formats for pictures and for data.
 
 use crate::colour::Colour;
 
-/// A kind of picture file.
+/// A file format for pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -12,7 +12,7 @@ pub enum Format {
     Jpeg,
     /// Lossless, with alpha.
     WebP,
-    /// Animated, in 256 colours a frame. A pixel is solid or clear.
+    /// Animated, with 256 colours in each frame. A pixel is fully opaque or fully transparent.
     Gif,
     /// Animated PNG.
     Apng,
@@ -36,7 +36,7 @@ impl Format {
         matches!(self, Self::Gif | Self::Apng)
     }
 
-    /// The background to draw on for this format: `wanted`, laid over white if the format cannot hold soft edges.
+    /// The background to draw on for this format: `wanted`, composited over white if the format has no partial alpha.
     pub fn background(self, wanted: Colour) -> Colour {
         match self {
             Self::Jpeg | Self::Gif if wanted.a < 1.0 => {
@@ -55,7 +55,7 @@ impl Format {
     }
 }
 
-/// A kind of file for a [`DataImage`](super::DataImage).
+/// A file format for a [`DataImage`](super::DataImage).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DataFormat {
@@ -63,6 +63,6 @@ pub enum DataFormat {
     Npy,
     /// OpenEXR, with 32 bits for each number.
     Exr,
-    /// A picture, only for looking at.
+    /// A false-colour picture, for viewing only.
     Png,
 }

@@ -1,4 +1,4 @@
-//! What a still GIF and an animated one share.
+//! GIF encoding that still pictures and animations both use.
 
 use super::palette::Indexed;
 use super::pixels_of;
@@ -24,17 +24,22 @@ pub(super) fn gif_frame(picture: &Picture) -> gif::Frame<'static> {
     let Indexed {
         palette,
         indices,
-        clear,
+        transparent_index,
     } = Indexed::of(pixels_of(picture));
     let (width, height) = (picture.width() as u16, picture.height() as u16);
-    let mut frame =
-        gif::Frame::from_palette_pixels(width, height, indices, palette.into_flattened(), clear);
+    let mut frame = gif::Frame::from_palette_pixels(
+        width,
+        height,
+        indices,
+        palette.into_flattened(),
+        transparent_index,
+    );
     frame.dispose = gif::DisposalMethod::Background;
     frame.make_lzw_pre_encoded();
     frame
 }
 
-/// Keeps the kind of an I/O error, by which callers tell a closed pipe.
+/// Preserves the kind of an I/O error, so that callers can detect a closed pipe.
 pub(super) fn gif_error(error: gif::EncodingError) -> io::Error {
     match error {
         gif::EncodingError::Io(error) => error,

@@ -1,8 +1,8 @@
-//! Users' text in a page or a report.
+//! Escapes users' text for HTML and XML.
 
 use std::fmt::{self, Write};
 
-/// Text that stays text in HTML and XML, between tags or in a quoted attribute.
+/// Displays text with HTML and XML escapes. It is safe between tags and in a quoted attribute.
 pub(crate) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
@@ -13,7 +13,7 @@ impl fmt::Display for Escaped<'_> {
             '&' => f.write_str("&amp;"),
             '"' => f.write_str("&quot;"),
             '\'' | '\n' | '\t' => write!(f, "&#{};", u32::from(character)),
-            // XML cannot hold these even as numbers, or they would reorder the text around them.
+            // Control characters are not valid XML, and bidirectional controls would reorder the text around them.
             '\0'..' '
             | '\u{7f}'..'\u{a0}'
             | '\u{202a}'..='\u{202e}'

@@ -1,4 +1,4 @@
-//! Pictures, animations, data and cameras as files. Each appears whole or not at all.
+//! Writes pictures, animations, data and cameras to files. Every write is atomic.
 //!
 //! ```no_run
 //! # let picture = kawara::Picture::new(1, 1);
@@ -8,6 +8,7 @@
 
 mod animation;
 mod arrays;
+mod camera_json;
 mod cameras;
 mod capture;
 mod data;

@@ -1,4 +1,4 @@
-//! The names that go with the ids of [`Data::Ids`](super::Data::Ids).
+//! The table of node names for [`Data::Ids`](super::Data::Ids).
 
 use super::data::id_colour;
 use super::{OutputError, write_whole};
@@ -6,7 +6,7 @@ use crate::scene::Scene;
 use std::io::Write;
 use std::path::Path;
 
-/// Writes, as JSON, the table that says which node each of [`Data::Ids`](super::Data::Ids) stands for.
+/// Writes, as JSON, the node that each value of [`Data::Ids`](super::Data::Ids) identifies.
 ///
 /// # Errors
 /// If the file cannot be written.
@@ -22,10 +22,8 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
     write_whole(path, |file| {
         write!(file, "{{\"version\": 1, \"nodes\": [")?;
         for ((id, node), name) in scene.nodes().zip(scene.inherited_names()) {
-            let ([r, g, b], parent) = (
-                id_colour(id.index() as u32),
-                scene.parent(id).map(|parent| parent.index()),
-            );
+            let [r, g, b] = id_colour(id.index() as u32);
+            let parent = scene.parent(id).map(|parent| parent.index());
             let primitives = node
                 .parts
                 .iter()

@@ -1,4 +1,4 @@
-//! One picture in one file.
+//! Writes a picture that is in memory to a file.
 
 use super::arrays::{Channels, write_exr};
 use super::gif_frame::{gif_encoder, gif_error, gif_frame};
@@ -20,22 +20,23 @@ pub fn save(picture: &Picture, path: impl AsRef<Path>) -> Result<(), OutputError
     write_whole(path, |file| encode(picture, format, file))
 }
 
-/// Writes the bytes of a picture file. A JPEG is laid over white. For soft edges in a GIF, draw on
+/// Writes the bytes of a picture file. A JPEG is composited over white. For anti-aliased edges in a GIF, draw on
 /// [`Format::background`].
 ///
 /// # Errors
 /// If the picture is empty or too large for the format, or `writer` fails.
 pub fn encode(picture: &Picture, format: Format, writer: impl Write) -> io::Result<()> {
-    let (size @ [width, height], pixels) = (picture.dimensions().into(), pixels_of(picture));
+    let size @ [width, height] = picture.dimensions().into();
+    let pixels = pixels_of(picture);
     match format {
         _ if pixels.is_empty() => Err(io::Error::other(format!(
             "a picture cannot be {width}x{height}"
         ))),
         Format::Png | Format::Apng => write_png(writer, size, &[], |add| add(pixels)),
         Format::Exr => {
-            let light: Vec<_> = pixels.iter().map(|&pixel| SRGB.decode(pixel)).collect();
+            let linear: Vec<_> = pixels.iter().map(|&pixel| SRGB.decode(pixel)).collect();
             write_exr(writer, size, Channels::RGBA, &[], |add| {
-                add(bytemuck::cast_slice(&light))
+                add(bytemuck::cast_slice(&linear))
             })
         }
         Format::Jpeg => write_jpeg(writer, picture).map_err(image_error),

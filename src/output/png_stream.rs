@@ -1,4 +1,4 @@
-//! A PNG written a band of rows at a time, or an APNG a frame at a time, so that the whole need never be in memory.
+//! Writes a PNG a band of rows at a time, or an APNG a frame at a time, so that the whole file is never in memory.
 
 use super::png_data::PngData;
 use super::provenance::SOFTWARE;
@@ -8,7 +8,7 @@ use std::io::{self, Write};
 /// Longer text is compressed. Shorter text stays readable with any tool.
 const MAX_UNCOMPRESSED_NOTE: usize = 4096;
 
-/// Writes a PNG whose rows `fill` hands, from the top, to the function that it is given.
+/// Writes a PNG. `fill` receives a function, and calls it with each band of rows from the top.
 pub(crate) fn write_png<T>(
     writer: impl Write,
     size: [u32; 2],
@@ -26,12 +26,12 @@ pub(crate) fn write_png<T>(
 pub(super) struct Png<W: Write> {
     writer: png::Writer<W>,
     size: [u32; 2],
-    /// The number of an animation's next chunk.
+    /// The sequence number of an APNG's next chunk.
     sequence: u32,
 }
 
 impl<W: Write> Png<W> {
-    /// Writes the header, with this release's name in it. With a number of `frames`, it is a looping animation's.
+    /// Writes the header, which names this release. With a number of `frames`, the file is a looping APNG.
     pub fn start(
         writer: W,
         size @ [width, height]: [u32; 2],
@@ -40,9 +40,9 @@ impl<W: Write> Png<W> {
         let mut encoder = png::Encoder::new(writer, width, height);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        frames
-            .map_or(Ok(()), |frames| encoder.set_animated(frames, 0))
-            .map_err(png_error)?;
+        if let Some(frames) = frames {
+            encoder.set_animated(frames, 0).map_err(png_error)?;
+        }
         encoder
             .add_text_chunk("Software".into(), SOFTWARE.into())
             .map_err(png_error)?;
@@ -62,19 +62,18 @@ impl<W: Write> Png<W> {
         Ok(())
     }
 
-    /// Adds a frame that replaces the whole of the one before.
+    /// Adds a frame that completely replaces the previous one.
     pub fn add_frame(&mut self, pixels: &[[u8; 4]], milliseconds: u16) -> io::Result<()> {
-        let (is_first, [width, height]) = (self.sequence == 0, self.size);
-        let (place, delay) = (
-            [width, height, 0, 0].map(u32::to_be_bytes),
-            [milliseconds, 1000].map(u16::to_be_bytes),
-        );
+        let is_first = self.sequence == 0;
+        let [width, height] = self.size;
+        let region = [width, height, 0, 0].map(u32::to_be_bytes);
+        let delay = [milliseconds, 1000].map(u16::to_be_bytes);
         let operations = [png::DisposeOp::None as u8, png::BlendOp::Source as u8];
         self.numbered_chunk(
             chunk::fcTL,
-            &[place.as_flattened(), delay.as_flattened(), &operations].concat(),
+            &[region.as_flattened(), delay.as_flattened(), &operations].concat(),
         )?;
-        // Programs that know no animation show the first frame.
+        // The first frame is an ordinary IDAT, which programs without APNG support show.
         let mut data = PngData::new(width, |piece| {
             if is_first {
                 self.chunk(chunk::IDAT, piece)
@@ -101,7 +100,7 @@ impl<W: Write> Png<W> {
     }
 }
 
-/// Keeps the kind of an I/O error, by which callers tell a closed pipe.
+/// Preserves the kind of an I/O error, so that callers can detect a closed pipe.
 fn png_error(error: png::EncodingError) -> io::Error {
     match error {
         png::EncodingError::IoError(error) => error,

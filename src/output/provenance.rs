@@ -1,4 +1,4 @@
-//! What a picture file says about how it was made.
+//! The metadata in a picture file that records how it was made.
 
 use super::SavedView;
 use crate::digest::Digest;
@@ -12,12 +12,12 @@ pub(crate) const SOFTWARE: &str = concat!("Kawara ", env!("CARGO_PKG_VERSION"));
 pub(crate) const CAMERA_NOTE: &str = "Camera";
 pub(crate) const INPUTS_NOTE: &str = "Input XXH128";
 
-/// What decided a picture, besides its [`Settings`] and cameras. PNG and EXR files record it with those.
+/// The inputs of a picture, besides its [`Settings`] and cameras. PNG and EXR files record all three.
 ///
-/// Put in no time and no path, and the file's bytes are the same on every machine.
+/// Leave out dates and paths, so that the file's bytes are the same on every machine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Provenance {
-    /// The files that the scene was read from, such as `Loaded::digests`.
+    /// The hashes of the files that the scene was read from, such as `Loaded::digests`.
     pub inputs: Vec<Digest>,
     /// Any other choices, by name: the animation that played, or how the files were read.
     pub choices: BTreeMap<String, String>,
@@ -48,30 +48,30 @@ impl Provenance {
             broken,
             simd: _,
         } = *settings;
-        let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+        let lowercase_name = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
         let mut recorded = json!({
             "size": [width, height],
             "region": region.map(|region| [region.x, region.y, region.width, region.height]),
             "samples": samples as u8,
             "background": format!("#{:08x}", u32::from_be_bytes(background.to_srgb8())),
-            "lights": word(&lights).replace("scene", "file"),
+            "lights": lowercase_name(&lights).replace("scene", "file"),
             "ambient": ambient.to_string().parse::<f64>().ok(),
             "shadows": shadows,
-            "shading": word(&look),
-            "cull": word(&cull),
+            "shading": lowercase_name(&look),
+            "cull": lowercase_name(&cull),
             "time": time,
         });
         if broken != Default::default() {
             recorded["break"] = Break::ALL
                 .iter()
                 .filter(|&&part| broken.has(part))
-                .map(|part| word(part))
+                .map(|part| lowercase_name(part))
                 .collect();
         }
-        self.choices
-            .iter()
-            .for_each(|(name, value)| recorded[name] = json!(value));
-        // Another crate can switch serde_json from sorted keys to keys in the order given.
+        for (name, value) in &self.choices {
+            recorded[name] = json!(value);
+        }
+        // Another crate can switch serde_json from sorted keys to insertion order.
         recorded.sort_all_objects();
 
         let camera = SavedView::to_json(&[SavedView::new(views, settings.picture())]);

@@ -1,15 +1,15 @@
-//! Whether a frame has anything in it.
+//! A cheap summary of what a frame shows.
 
 use crate::pipeline::FrameStats;
 use rayon::prelude::*;
 
-/// What showed in a frame: enough to tell whether to ask why it is empty or dark. `|=` joins two.
+/// What a frame shows: enough to decide whether to diagnose it as empty or dark. `|=` combines two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Shown {
-    /// Whether any surface left a mark.
+    /// Whether any surface is visible.
     pub surface: bool,
-    /// Whether any pixel is black, and not clear.
+    /// Whether any pixel is black, and not fully transparent.
     pub black: bool,
 }
 
@@ -19,6 +19,7 @@ impl Shown {
         pixels: &[[T; 4]],
     ) -> Self {
         let zero = T::default();
+        // `&`, `|` and a fold have no branches, so the loop is vectorised.
         let is_black =
             |&[r, g, b, a]: &[T; 4]| (r == zero) & (g == zero) & (b == zero) & (a != zero);
         let has_black = |pixels: &[[T; 4]]| {
@@ -35,6 +36,7 @@ impl Shown {
 
 impl std::ops::BitOrAssign for Shown {
     fn bitor_assign(&mut self, other: Self) {
-        (self.surface, self.black) = (self.surface || other.surface, self.black || other.black);
+        self.surface |= other.surface;
+        self.black |= other.black;
     }
 }

@@ -1,4 +1,4 @@
-//! Picture files: what they hold, and that they appear whole or not at all.
+//! Picture files: their contents, and that they are written atomically.
 
 use image::AnimationDecoder;
 use kawara::Picture;
@@ -40,7 +40,7 @@ pub fn frames_of(path: &Path) -> Vec<(Picture, f64)> {
     frames.map(|frame| timed(frame.unwrap())).collect()
 }
 
-/// A solid bar on a clear ground.
+/// An opaque bar on a transparent background.
 fn bar(column: u32) -> Picture {
     Picture::from_fn(12, 5, |x, y| {
         if x == column {
@@ -54,7 +54,8 @@ fn bar(column: u32) -> Picture {
 
 #[test]
 fn lossless_formats_keep_every_byte() {
-    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let folder = tempfile::tempdir().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
     let noise = Picture::from_fn(37, 19, |_, _| rng.u32(..).to_le_bytes().into());
     for (name, picture) in [
         ("a.png", &noise),
@@ -115,7 +116,7 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
 
 #[cfg(unix)]
 #[test]
-fn permissions_are_ordinary_and_links_and_devices_survive() {
+fn permissions_are_the_default_and_links_and_devices_survive() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = tempfile::tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
@@ -170,11 +171,12 @@ fn animations_keep_their_frames_and_their_length() {
     }
 }
 
-/// Noise in which runs and smooth parts give the compressor's blocks every length.
-fn mottled(width: u32, height: u32, rng: &mut fastrand::Rng) -> Picture {
-    let (mut pixel, calm) = ([0; 4], rng.u8(1..));
+/// Noise with smooth runs, so that the compressed stripes end at every bit offset.
+fn noise_with_runs(width: u32, height: u32, rng: &mut fastrand::Rng) -> Picture {
+    let mut pixel = [0; 4];
+    let mean_run_length = rng.u8(1..);
     Picture::from_fn(width, height, |_, _| {
-        if rng.u8(..calm) == 0 {
+        if rng.u8(..mean_run_length) == 0 {
             pixel = rng.u32(..).to_le_bytes();
         }
         pixel[1] = pixel[1].wrapping_add(rng.u8(..2));
@@ -183,20 +185,18 @@ fn mottled(width: u32, height: u32, rng: &mut fastrand::Rng) -> Picture {
 }
 
 fn encoded(picture: &Picture, format: Format, threads: usize) -> Vec<u8> {
-    let (pool, mut bytes) = (
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap(),
-        Vec::new(),
-    );
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .unwrap();
+    let mut bytes = Vec::new();
     pool.install(|| output::encode(picture, format, &mut bytes))
         .unwrap();
     bytes
 }
 
 #[test]
-fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
+fn a_png_of_many_stripes_is_one_valid_stream_at_any_thread_count() {
     let mut rng = fastrand::Rng::with_seed(2);
     for (width, height) in [
         (1, 1),
@@ -206,7 +206,7 @@ fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
         (256, 129),
         (700, 1500),
     ] {
-        let picture = mottled(width, height, &mut rng);
+        let picture = noise_with_runs(width, height, &mut rng);
         let file = encoded(&picture, Format::Png, 1);
         let mut options = png::DecodeOptions::default();
         options.set_ignore_adler32(false);
@@ -226,7 +226,7 @@ fn a_png_of_many_stripes_is_one_sound_stream_at_any_thread_count() {
 }
 
 #[test]
-fn a_jpeg_is_laid_over_white_in_linear_light() {
+fn a_jpeg_is_composited_over_white_in_linear_light() {
     for (pixel, grey) in [
         ([0, 0, 0, 0], 255),
         ([0, 0, 0, 128], 187),
@@ -271,7 +271,7 @@ fn a_gif_keeps_its_background_and_stays_close_to_the_rest() {
 #[test]
 fn no_picture_or_timing_causes_a_panic() {
     let folder = tempfile::tempdir().unwrap();
-    let roomy = Picture::from_raw(2, 3, vec![255; 101]).unwrap();
+    let oversized_buffer = Picture::from_raw(2, 3, vec![255; 101]).unwrap();
     for extension in ["png", "jpg", "webp", "gif", "apng", "exr"] {
         let path = folder.path().join("a").with_extension(extension);
         for (width, height) in [(0, 0), (0, 3), (3, 0)] {
@@ -288,7 +288,7 @@ fn no_picture_or_timing_causes_a_panic() {
                 "{extension}"
             );
         }
-        output::save(&roomy, &path).unwrap();
+        output::save(&oversized_buffer, &path).unwrap();
         assert_eq!(
             PictureFile::read(&path, 6).unwrap().picture(),
             &Picture::from_pixel(2, 3, [255; 4].into())
@@ -309,7 +309,10 @@ fn no_picture_or_timing_causes_a_panic() {
             );
         }
         let mut writer = start([2, 3], 1, 1e-300).unwrap();
-        writer.add(&roomy).and_then(|()| writer.finish()).unwrap();
+        writer
+            .add(&oversized_buffer)
+            .and_then(|()| writer.finish())
+            .unwrap();
     }
 }
 

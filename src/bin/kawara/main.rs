@@ -1,12 +1,12 @@
 //! The `kawara` program: a thin layer of commands over the library.
 
 mod commands;
-mod film;
 mod options;
 mod series;
 mod stage;
 mod targets;
 mod terminal;
+mod timeline;
 #[cfg(feature = "window")]
 mod viewer;
 
@@ -30,7 +30,7 @@ Examples:
   kawara                                        the showcase, in a window
   kawara view robot.dae                         a model, in a window
   kawara render robot.dae -o robot.png          a framed, lit picture
-  kawara render fox.glb -o fox.gif --turntable  once round it
+  kawara render fox.glb -o fox.gif --turntable  a rotating animation
   kawara info robot.dae                         what is in it
   kawara explain robot.dae --pixel 640,360      how a pixel got its colour
 
@@ -42,7 +42,7 @@ struct Cli {
 }
 
 #[derive(Debug, clap::Subcommand)]
-#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+#[allow(clippy::large_enum_variant, reason = "only one value is ever created")]
 enum Command {
     #[cfg(feature = "window")]
     View(commands::view::View),
@@ -72,7 +72,7 @@ fn run(command: Option<Command>) -> Result<ExitCode> {
     }
 }
 
-/// Whether the reader of our output has had enough, as `head` does. That is no failure.
+/// Whether the reader of standard output closed the pipe early, as `head` does. That is not a failure.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let cause = match error.downcast_ref() {
         Some(OutputError::Write { cause, .. }) => Some(cause),
@@ -81,16 +81,16 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// Reads the arguments. `kawara robot.dae` is a natural first try, so it is told the commands for that file.
+/// Parses the arguments. New users often try `kawara robot.dae`, so that error suggests commands for the file.
 fn parse() -> Cli {
     Cli::try_parse().unwrap_or_else(|mut error| {
-        if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
-            && Path::new(word).is_file()
+        if let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidSubcommand)
+            && Path::new(argument).is_file()
         {
-            let word = terminal::quoted(word);
+            let argument = terminal::quoted(argument);
             let tips = [
-                format!("kawara view {word}"),
-                format!("kawara render {word} -o picture.png"),
+                format!("kawara view {argument}"),
+                format!("kawara render {argument} -o picture.png"),
             ];
             error.insert(
                 ContextKind::Suggested,

@@ -1,8 +1,8 @@
-//! Many pictures from one load: the frames of a film, or a list of cameras.
+//! Many pictures from one load: the frames of an animation, or a list of cameras.
 
-use crate::film::{DEFAULT_FRAME_RATE, Film, FilmOptions};
 use crate::options::DrawOptions;
 use crate::stage::{Aim, Stage};
+use crate::timeline::{DEFAULT_FRAME_RATE, Timeline, TimelineOptions};
 use anyhow::{Result, ensure};
 use kawara::NodeId;
 use kawara::output::SavedView;
@@ -14,17 +14,17 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct SeriesOptions {
     #[command(flatten)]
-    film: FilmOptions,
+    timeline: TimelineOptions,
     /// Draw a numbered picture through each camera of a JSON file, or through all of the input's own
     #[arg(long, value_name = "FILE|all", help_heading = "Frames")]
     #[arg(conflicts_with_all = ["frames", "turntable", "fps", "camera", "camera_file", "placed"])]
     views: Option<PathBuf>,
 }
 
-/// Pictures that each depend only on their number.
+/// A sequence of pictures. Each depends only on its number.
 #[derive(Clone, Debug)]
 pub enum Series {
-    Film(Film),
+    Timeline(Timeline),
     Saved(Vec<SavedView>),
     Cameras(Vec<NodeId>),
 }
@@ -32,7 +32,7 @@ pub enum Series {
 impl SeriesOptions {
     /// Whether any of them is given.
     pub fn asks(&self) -> bool {
-        self.views.is_some() || self.film.asks()
+        self.views.is_some() || self.timeline.is_given()
     }
 
     /// The file of cameras, if one is named.
@@ -40,7 +40,7 @@ impl SeriesOptions {
         self.views.as_deref().filter(|views| *views != "all")
     }
 
-    /// `None` if one still picture is wanted. An `animated` format gets all of an animation without being asked.
+    /// `None` if one still picture is wanted. An `animated` format gets the whole animation by default.
     pub fn plan(
         &self,
         stage: &mut Stage,
@@ -48,7 +48,10 @@ impl SeriesOptions {
         animated: bool,
     ) -> Result<Option<Series>> {
         if self.views.is_none() {
-            return Ok(self.film.plan(stage, options, animated)?.map(Series::Film));
+            return Ok(self
+                .timeline
+                .plan(stage, options, animated)?
+                .map(Series::Timeline));
         }
         if let Some(file) = self.file() {
             stage.files.push(file.into());
@@ -72,24 +75,24 @@ impl SeriesOptions {
 impl Series {
     pub fn count(&self) -> u32 {
         match self {
-            Self::Film(film) => film.frames,
+            Self::Timeline(timeline) => timeline.frames,
             Self::Saved(saved) => saved.len() as u32,
             Self::Cameras(nodes) => nodes.len() as u32,
         }
     }
 
     pub fn frames_per_second(&self) -> f64 {
-        if let Self::Film(film) = self {
-            film.frames_per_second
+        if let Self::Timeline(timeline) = self {
+            timeline.frames_per_second
         } else {
             DEFAULT_FRAME_RATE
         }
     }
 
-    /// Sets the stage for one picture, and returns its cameras.
+    /// Poses the stage for one picture, and returns its cameras.
     pub fn pose(&self, stage: &mut Stage, options: &DrawOptions, number: u32) -> Result<Vec<View>> {
         match self {
-            Self::Film(film) => return Ok(film.pose(stage, number)),
+            Self::Timeline(timeline) => return Ok(timeline.pose(stage, number)),
             Self::Saved(saved) => stage.look_through(&saved[number as usize], options)?,
             Self::Cameras(nodes) => stage.aim = Aim::Node(nodes[number as usize]),
         }
@@ -105,7 +108,7 @@ impl Series {
                 stage.settings.picture(),
             );
             camera.name = match self {
-                Self::Film(_) => String::new(),
+                Self::Timeline(_) => String::new(),
                 Self::Saved(saved) => saved[number as usize].name.clone(),
                 Self::Cameras(nodes) => stage
                     .scene
@@ -119,21 +122,16 @@ impl Series {
     }
 }
 
-/// Writes the cameras of the series, or else of the stage as it stands.
+/// Writes the cameras of the series, or the stage's current cameras if there is no series.
 pub fn save_cameras(
     stage: &Stage,
     options: &DrawOptions,
     series: Option<&Series>,
     path: &Path,
 ) -> Result<()> {
-    let still = || {
-        Ok(vec![SavedView::new(
-            &stage.views(),
-            stage.settings.picture(),
-        )])
+    let cameras = match series {
+        Some(series) => series.cameras(stage, options)?,
+        None => vec![SavedView::new(&stage.views(), stage.settings.picture())],
     };
-    Ok(SavedView::save(
-        &series.map_or_else(still, |series| series.cameras(stage, options))?,
-        path,
-    )?)
+    Ok(SavedView::save(&cameras, path)?)
 }

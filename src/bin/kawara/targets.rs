@@ -1,4 +1,4 @@
-//! Drawing into files, as `render` and `batch` both do.
+//! Draws into output files. Several commands use these functions.
 
 use crate::options::DrawOptions;
 use crate::series::Series;
@@ -11,15 +11,14 @@ use kawara::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
-/// Gives the stage a background that `format` can hold.
+/// Gives the stage a background that `format` can store.
 pub fn suit_background(stage: &mut Stage, options: &DrawOptions, format: Format) {
-    // A GIF can be clear where nothing is drawn, but its edges are then jagged, so that must be asked for.
-    if format != Format::Gif
-        || options
-            .picture
-            .background
-            .is_none_or(|colour| colour.a > 0.0)
-    {
+    // A GIF's transparency is 1-bit and gives aliased edges, so it is used only if the user asks for it.
+    let wants_transparency = options
+        .picture
+        .background
+        .is_some_and(|colour| colour.a <= 0.0);
+    if !(format == Format::Gif && wants_transparency) {
         stage.settings.background = format.background(stage.settings.background);
     }
 }
@@ -43,19 +42,27 @@ pub fn save_data(
     Ok(images.first().map(DataImage::shown).unwrap_or_default())
 }
 
-/// Writes a GIF or an APNG of the whole series.
+/// Writes a GIF or an APNG of the whole series to `path`, or to standard output if that is `None`.
 pub fn save_animation(
     stage: &mut Stage,
     options: &DrawOptions,
     series: &Series,
     renderer: &mut Renderer,
-    path: &Path,
+    format: Format,
+    path: Option<&Path>,
     progress: &ProgressBar,
 ) -> Result<Shown> {
     let first = series.pose(stage, options, 0)?;
-    let (drawn, mut shown) = (stage.settings.drawn(), Shown::default());
+    let drawn = stage.settings.drawn();
+    let mut shown = Shown::default();
+    // For standard output, this path selects the format and the folder of an unnamed file. It is never created.
+    let placeholder = std::env::temp_dir().join(if format == Format::Gif {
+        "kawara.gif"
+    } else {
+        "kawara.apng"
+    });
     let mut animation = AnimationWriter::new(
-        path,
+        path.unwrap_or(&placeholder),
         [drawn.width, drawn.height],
         series.count(),
         series.frames_per_second(),
@@ -72,19 +79,26 @@ pub fn save_animation(
         animation.add(&picture)?;
         progress.inc(1);
     }
-    animation.finish()?;
+    match path {
+        Some(_) => animation.finish()?,
+        None => animation.finish_into(std::io::stdout().lock())?,
+    }
     Ok(shown)
 }
 
-/// Draws the stage as it stands, and saves it.
+/// Draws the stage in its current pose, and saves the picture.
+#[cfg(feature = "window")]
 pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
     check_not_read(&stage.files, path)?;
-    let (mut renderer, views) = (Renderer::new(), stage.views());
+    let mut renderer = Renderer::new();
+    let views = stage.views();
     let shown = stage.capture(&views).save(&mut renderer, path)?;
     stage.warn_of_faults(&mut renderer, &views, shown)
 }
 
-/// `render duck.dae -o duck.png` must not destroy a texture called duck.png.
+/// Fails if the output `path` is one of the input `files`.
+///
+/// For example, `render duck.dae -o duck.png` must not overwrite a texture called duck.png.
 pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
     let Ok(written) = path.canonicalize() else {
         return Ok(());

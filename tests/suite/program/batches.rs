@@ -14,11 +14,13 @@ fn triangle(number: usize) -> String {
 impl Desk {
     pub(super) fn with_models(count: usize) -> Self {
         let desk = Self::new();
-        (0..count).for_each(|number| desk.put(&format!("in/{number:03}.obj"), triangle(number)));
+        for number in 0..count {
+            desk.put(&format!("in/{number:03}.obj"), triangle(number));
+        }
         desk
     }
 
-    /// Every file under a folder, hidden or not, but for the records.
+    /// Every file under a folder, including hidden ones, except the records.
     pub(super) fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
         let files = walkdir::WalkDir::new(&root)
@@ -46,14 +48,14 @@ impl Desk {
 
     /// Runs a batch, which must draw this many models.
     #[track_caller]
-    pub(super) fn draws(&self, drawn: usize, words: &str) {
-        let out = self.succeed(&format!("batch {words}")).out;
+    pub(super) fn draws(&self, drawn: usize, arguments: &str) {
+        let out = self.succeed(&format!("batch {arguments}")).out;
         assert!(out.contains(&format!(": {drawn} drawn")), "{out}");
     }
 }
 
 #[test]
-fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
+fn each_input_has_its_own_name_and_a_bad_one_fails_alone() {
     let desk = Desk::new();
     for (number, name) in ["a/x.obj", "b/x.obj", "b/deep/x.OBJ", "b/.hidden.obj"]
         .into_iter()
@@ -109,10 +111,8 @@ fn each_input_has_its_own_name_and_a_bad_one_costs_only_itself() {
 #[test]
 fn names_differ_in_more_than_letter_case_and_links_do_not_loop() {
     let desk = Desk::new();
-    ["in/X.obj", "in/x.obj"]
-        .into_iter()
-        .zip(0..)
-        .for_each(|(name, number)| desk.put(name, triangle(number)));
+    desk.put("in/X.obj", triangle(0));
+    desk.put("in/x.obj", triangle(1));
     std::os::unix::fs::symlink(".", desk.path("in/again")).unwrap();
     desk.draws(2, "in -o out --size 8");
     assert_eq!(
@@ -123,54 +123,56 @@ fn names_differ_in_more_than_letter_case_and_links_do_not_loop() {
 
 #[test]
 fn only_what_changed_is_drawn_again() {
-    let (desk, words) = (Desk::with_models(4), "in -o out --size 16");
+    let desk = Desk::with_models(4);
+    let arguments = "in -o out --size 16";
     desk.put(
         "in/001.obj",
         format!("mtllib paint.mtl\nusemtl a\n{}", triangle(1)),
     );
-    desk.draws(4, words);
-    let (pictures, record) = (desk.tree("out"), desk.bytes("out/batch.jsonl"));
+    desk.draws(4, arguments);
+    let pictures = desk.tree("out");
+    let record = desk.bytes("out/batch.jsonl");
     desk.draws(
         0,
-        &format!("{words} --threads 3 --simd baseline --limit triangles=99"),
+        &format!("{arguments} --threads 3 --simd baseline --limit triangles=99"),
     );
 
     desk.put("out/002.obj.png", &pictures["002.obj.png"][..100]);
     fs::remove_file(desk.path("out/003.obj.png")).unwrap();
-    desk.draws(2, words);
+    desk.draws(2, arguments);
     desk.put("out/batch.jsonl", &record[..record.len() - 20]);
-    desk.draws(1, words);
+    desk.draws(1, arguments);
     assert!(desk.tree("out") == pictures && desk.bytes("out/batch.jsonl") == record);
 
-    // The model; a file that it missed; that file's contents. Each keeps its length.
+    // The model changes, a missing file appears, and that file changes. No edit changes a file's length.
     for (name, text) in [
         ("in/000.obj", &*triangle(7)),
         ("in/paint.mtl", "newmtl a\nKd 1 0 0"),
         ("in/paint.mtl", "newmtl a\nKd 0 1 0"),
     ] {
         desk.put(name, text);
-        desk.draws(1, words);
+        desk.draws(1, arguments);
     }
-    desk.draws(4, &format!("{words} --background red"));
+    desk.draws(4, &format!("{arguments} --background red"));
 }
 
 #[test]
-fn a_killed_run_resumes_and_ends_as_a_whole_run_does() {
+fn a_killed_run_resumes_and_gives_the_files_of_an_uninterrupted_run() {
     let desk = Desk::with_models(120);
-    let words = "in -o out --size 96 --threads 2";
-    let mut run = desk.command(&format!("batch {words}")).spawn().unwrap();
+    let arguments = "in -o out --size 96 --threads 2";
+    let mut run = desk.command(&format!("batch {arguments}")).spawn().unwrap();
     let lines = || {
         fs::read(desk.path("out/batch.jsonl"))
             .unwrap_or_default()
             .windows(2)
-            .filter(|it| it == b"}\n")
+            .filter(|pair| pair == b"}\n")
             .count()
     };
     while lines() < 5 && run.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     run.kill().and_then(|()| run.wait()).unwrap();
-    desk.draws(120 - lines(), words);
+    desk.draws(120 - lines(), arguments);
     desk.draws(120, "in -o whole --size 96");
     assert!(
         desk.tree("out") == desk.tree("whole")
@@ -179,7 +181,7 @@ fn a_killed_run_resumes_and_ends_as_a_whole_run_does() {
 }
 
 #[test]
-fn shards_together_are_the_single_run() {
+fn shards_together_equal_the_single_run() {
     let desk = Desk::with_models(7);
     let frames = "in/001.obj --turntable --frames 5 --data ids.npy,depth.png --save-camera";
     for (job, files) in [("in", 7), ("in/001.obj", 1), (frames, 17)] {
@@ -215,12 +217,10 @@ fn shards_together_are_the_single_run() {
 }
 
 #[test]
-fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
+fn a_panic_fails_one_model_and_a_concurrent_run_is_refused() {
     let desk = Desk::with_models(3);
-    let (batch, inputs) = (
-        Batch::new(desk.path("out"), ""),
-        find_inputs(&[desk.path("in")]).unwrap(),
-    );
+    let batch = Batch::new(desk.path("out"), "");
+    let inputs = find_inputs(&[desk.path("in")]).unwrap();
     let summary = batch.run(
         &inputs,
         |_, _| {},
@@ -232,7 +232,7 @@ fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
                 if matches!(second, Err(kawara::batch::BatchError::Busy(_))) {
                     Ok(())
                 } else {
-                    Err("it was let in".into())
+                    Err("the second run was not refused".into())
                 }
             })
         },
@@ -250,11 +250,9 @@ fn a_panic_costs_one_model_and_a_second_run_is_kept_out() {
 }
 
 #[test]
-fn another_programs_file_is_not_taken_for_the_record() {
-    let (desk, theirs) = (
-        Desk::with_models(1),
-        "{\"name\": \"a\"}\n{\"name\": \"b\"}\n",
-    );
+fn another_programs_file_is_not_mistaken_for_the_record() {
+    let desk = Desk::with_models(1);
+    let theirs = "{\"name\": \"a\"}\n{\"name\": \"b\"}\n";
     desk.put("batch.jsonl", theirs);
     desk.fail("batch in -o . --size 8", "not the record of a batch");
     assert_eq!(desk.bytes("batch.jsonl"), theirs.as_bytes());

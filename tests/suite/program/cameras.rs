@@ -59,19 +59,19 @@ const CALIBRATIONS: [Calibration; 3] = [
     },
 ];
 
-/// Each point lies in a small triangle, whose corners the rasterizer places to a 256th of a pixel.
-/// The positions that it gives at three pixels say where between them the point itself lies.
+/// Each point lies in a small triangle, whose vertices the rasterizer snaps to 1/256 of a pixel.
+/// Interpolating the world positions at three pixels gives the point's subpixel position.
 #[test]
 fn points_land_within_a_hundredth_of_a_pixel_of_where_opencv_puts_them() {
     let desk = Desk::new();
-    let corners = |[x, y, z]: [f64; 3]| {
+    let vertices = |[x, y, z]: [f64; 3]| {
         [(-1.0, -1.0), (1.0, -1.0), (0.0, 1.0)]
             .map(|(u, v)| format!("v {} {} {z}\n", x + u * 0.1, y + v * 0.1))
     };
     desk.put(
         "marks.obj",
         POINTS
-            .map(|point| corners(point).concat() + "f -3 -2 -1\n")
+            .map(|point| vertices(point).concat() + "f -3 -2 -1\n")
             .concat(),
     );
     let list = |numbers: &[f64]| {
@@ -188,7 +188,7 @@ fn any_camera_can_be_saved_and_gives_the_same_file_again() {
 }
 
 #[test]
-fn an_edited_camera_is_believed_over_its_exact_copy() {
+fn an_edited_camera_overrides_its_exact_values() {
     let desk = Desk::new();
     let first = desk.draw(
         "cube.gltf",
@@ -258,7 +258,7 @@ fn a_mistake_in_a_camera_file_is_named() {
         ),
         (
             r#""rotation": [2, 0, 0, 0, 2, 0, 0, 0, 2], "translation": [0, 0, 5]"#.into(),
-            "no rotation",
+            "not a rotation",
         ),
         (r#""eye": [1, 2, 3]"#.into(), "camera 0: give either"),
     ] {

@@ -1,10 +1,10 @@
-//! `diff`, `check` and the assertion for tests.
+//! `diff`, `check` and the golden assertions.
 
 use super::{Desk, cube};
 use kawara::Picture;
 use serde_json::{Value, json};
 
-/// `a.png` is grey. `b.png` is off by 2 in five pixels of the top row, and by 40 in one of the bottom row.
+/// `a.png` is grey. `b.png` differs by 2 in five pixels of the top row, and by 40 in one of the bottom row.
 fn pictures() -> Desk {
     let (desk, mut picture) = (
         Desk::new(),
@@ -18,19 +18,19 @@ fn pictures() -> Desk {
 }
 
 #[test]
-fn diff_is_exact_and_gives_its_figures() {
+fn diff_is_exact_and_gives_its_statistics() {
     let desk = pictures();
     assert_eq!(desk.succeed("diff a.png a.png").out, "no pixel differs\n");
     let ran = desk.run("diff a.png b.png --json --max-distance 1 -o d.png");
     let report: Value = serde_json::from_str(&ran.out).unwrap();
-    let figures = json!(
+    let statistics = json!(
         [
             "passed", "compared", "changed", "beyond", "distance", "region"
         ]
         .map(|key| &report[key])
     );
     assert_eq!(
-        (ran.code, figures),
+        (ran.code, statistics),
         (Some(1), json!([false, 200, 6, 6, 40, [3, 0, 13, 10]]))
     );
     let psnr = 10.0 * libm::log10(255.0 * 255.0 / ((5.0 * 5.0 + 1600.0) / 600.0));
@@ -51,7 +51,7 @@ fn diff_is_exact_and_gives_its_figures() {
 }
 
 #[test]
-fn each_limit_passes_at_its_edge_and_fails_past_it() {
+fn each_limit_passes_at_its_boundary_and_fails_beyond_it() {
     let desk = pictures();
     Picture::from_fn(20, 10, |_, y| [255 * u8::from(y < 9); 4].into())
         .save(desk.path("mask.png"))
@@ -82,15 +82,20 @@ fn each_limit_passes_at_its_edge_and_fails_past_it() {
 fn diff_never_passes_what_it_could_not_compare() {
     let desk = pictures();
     Picture::new(10, 20).save(desk.path("tall.png")).unwrap();
-    Picture::new(20, 10).save(desk.path("clear.png")).unwrap();
+    Picture::new(20, 10)
+        .save(desk.path("transparent.png"))
+        .unwrap();
     let ran = desk.run("diff a.png tall.png --max-pixels 100%");
     assert_eq!(
         (ran.code, &*ran.out),
         (Some(1), "the sizes differ: 20x10 before, 10x20 after\n")
     );
     desk.fail("diff a.png b.png --mask tall.png", "the mask is 10x20");
-    desk.fail("diff a.png b.png --mask clear.png", "hides every pixel");
-    for name in ["turn.gif", "turn.apng"] {
+    desk.fail(
+        "diff a.png b.png --mask transparent.png",
+        "hides every pixel",
+    );
+    for name in ["turntable.gif", "turntable.apng"] {
         desk.succeed(&format!(
             "render cube.gltf -o {name} --size 8 --turntable --frames 2"
         ));
@@ -102,9 +107,9 @@ fn diff_never_passes_what_it_could_not_compare() {
 }
 
 #[test]
-fn deep_pictures_are_compared_to_the_last_bit() {
+fn pictures_of_more_than_8_bits_are_compared_exactly() {
     let desk = pictures();
-    let figures = |words: &str| {
+    let statistics = |words: &str| {
         let report: Value =
             serde_json::from_str(&desk.run(&format!("diff {words} --json")).out).unwrap();
         json!(["passed", "changed", "distance"].map(|key| &report[key]))
@@ -113,11 +118,11 @@ fn deep_pictures_are_compared_to_the_last_bit() {
     grey.save(desk.path("deep.png")).unwrap();
     (grey[(1, 1)][0], grey[(2, 1)][0]) = (100 * 257 + 1, 103 * 257);
     grey.save(desk.path("touched.png")).unwrap();
-    assert_eq!(figures("a.png deep.png"), json!([true, 0, 0]));
-    assert_eq!(figures("deep.png b.png"), json!([false, 6, 40]));
-    assert_eq!(figures("deep.png touched.png"), json!([false, 2, 3]));
+    assert_eq!(statistics("a.png deep.png"), json!([true, 0, 0]));
+    assert_eq!(statistics("deep.png b.png"), json!([false, 6, 40]));
+    assert_eq!(statistics("deep.png touched.png"), json!([false, 2, 3]));
     assert_eq!(
-        figures("touched.png a.png --max-distance 3"),
+        statistics("touched.png a.png --max-distance 3"),
         json!([true, 2, 3])
     );
 
@@ -127,16 +132,16 @@ fn deep_pictures_are_compared_to_the_last_bit() {
     light.save(desk.path("next.exr")).unwrap();
     light[(1, 0)][2] = 0.0;
     light.save(desk.path("number.exr")).unwrap();
-    assert_eq!(figures("light.exr light.exr"), json!([true, 0, 0]));
-    assert_eq!(figures("light.exr next.exr"), json!([false, 1, 1]));
-    assert_eq!(figures("light.exr number.exr"), json!([false, 2, 255]));
+    assert_eq!(statistics("light.exr light.exr"), json!([true, 0, 0]));
+    assert_eq!(statistics("light.exr next.exr"), json!([false, 1, 1]));
+    assert_eq!(statistics("light.exr number.exr"), json!([false, 2, 255]));
 
     desk.succeed("render cube.gltf -o cube.exr --size 64");
     desk.succeed("diff cube.exr cube.gltf --max-distance 1");
 }
 
 #[test]
-fn cases_share_a_load_only_if_they_read_the_model_alike() {
+fn cases_share_a_load_only_if_they_read_the_model_with_the_same_options() {
     let desk = Desk::new();
     let cases = "[[case]]\nname = 'y'\n[[case]]\nname = 'z'\nup_axis = 'z'\n[[case]]\nname = 'z2'\nup_axis = 'z'";
     desk.put(
@@ -163,7 +168,7 @@ fn two_models_share_a_camera_and_the_changed_objects_are_named() {
     desk.succeed("diff cube.gltf cube.gltf --size 64");
     let ran = desk.run("diff cube.gltf more.gltf --size 96 --json");
     let objects = serde_json::from_str::<Value>(&ran.out).unwrap()["objects"].take();
-    // Had each been framed by itself, the first cube would have moved too.
+    // If each model were framed separately, the first cube would have moved too.
     assert_eq!((ran.code, objects.as_array().unwrap().len()), (Some(1), 1));
     assert!(
         objects[0]["name"] == "newcomer"
@@ -213,7 +218,7 @@ fn check_fails_then_approves_then_notices_a_change() {
     assert!(!desk.path("tests/suite.failed.html").exists());
     desk.succeed("render cube.gltf -o same.png --size 32x24 --camera front --fov 40");
     assert!(desk.picture("same.png") == desk.picture("tests/goldens/cube.png"));
-    desk.put("tests/goldens/cube.png", desk.bytes("same.png"));
+    let approved = desk.bytes("tests/goldens/cube.png");
 
     let mut gltf = cube();
     gltf["materials"][1]["pbrMetallicRoughness"]["baseColorFactor"] = json!([0, 0.98, 0, 1]);
@@ -248,13 +253,13 @@ fn check_fails_then_approves_then_notices_a_change() {
     desk.succeed("check tests/lenient.toml");
     desk.succeed("check tests/suite.toml --update");
     assert!(
-        desk.bytes("same.png") == desk.bytes("tests/goldens/cube.png"),
-        "a golden that agrees is left alone"
+        approved == desk.bytes("tests/goldens/cube.png"),
+        "a golden that matches is not rewritten"
     );
 }
 
 #[test]
-fn a_case_that_cannot_be_drawn_costs_only_itself() {
+fn a_case_that_cannot_be_drawn_does_not_stop_the_others() {
     let desk = Desk::new();
     desk.put(
         "suite.toml",

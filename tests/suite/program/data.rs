@@ -182,20 +182,20 @@ fn data_does_not_depend_on_samples_or_on_its_format() {
 #[test]
 fn triangles_keep_the_numbers_of_their_file_however_it_is_grouped() {
     let desk = Desk::new();
-    let corners: String = (0..=5).map(|x| format!("v {x} 0 0\nv {x} 1 0\n")).collect();
-    // The second face turns in on itself and repeats a corner, so a triangulator would give it too few.
+    let vertices: String = (0..=5).map(|x| format!("v {x} 0 0\nv {x} 1 0\n")).collect();
+    // The second face is concave and repeats a vertex, so a triangulator would give it too few triangles.
     let faces = "usemtl a\nf 1 3 2\nusemtl b\nf 13 14 14 15 16 17\nusemtl a\nf 5 7 6\nl 1 2\no other\nf 7 9 8\nf 9 11 10\n";
     desk.put(
         "row.obj",
-        format!("{corners}v 0 5 0\nv 2 5 0\nv 2 7 0\nv 1 5.5 0\nv 0 7 0\n{faces}"),
+        format!("{vertices}v 0 5 0\nv 2 5 0\nv 2 7 0\nv 1 5.5 0\nv 0 7 0\n{faces}"),
     );
     desk.succeed(
         "render row.obj --size 50x10 --eye 2.5,0.5,3 --target 2.5,0.5,0 --ortho 1 --triangle-ids t.npy --ids i.npy",
     );
-    let at_corners =
+    let ids_in_triangles =
         |name| [0, 2, 3, 4].map(|x| desk.array::<i32>(name, "i4", "10, 50")[7 * 50 + x * 10 + 3]);
     assert_eq!(
-        (at_corners("t.npy"), at_corners("i.npy")),
+        (ids_in_triangles("t.npy"), ids_in_triangles("i.npy")),
         ([0, 5, 6, 7], [0, 0, 1, 1])
     );
 
@@ -205,11 +205,11 @@ fn triangles_keep_the_numbers_of_their_file_however_it_is_grouped() {
         "row.ply",
         format!(
             "{header}{}3 0 2 1 1\n3 4 6 5 0\n3 6 8 7 1\n3 8 10 9 0\n",
-            corners.replace("v ", "")
+            vertices.replace("v ", "")
         ),
     );
     desk.succeed("render row.ply --size 50x10 --eye 2.5,0.5,3 --target 2.5,0.5,0 --ortho 1 --triangle-ids t.npy");
-    assert_eq!(at_corners("t.npy"), [0, 1, 2, 3]);
+    assert_eq!(ids_in_triangles("t.npy"), [0, 1, 2, 3]);
 }
 
 #[test]
@@ -279,7 +279,7 @@ fn a_png_records_how_it_was_made_but_not_where_or_when() {
     assert_eq!(
         Digest::of("").to_string(),
         "99aa06d3014798d86001c324468d497f",
-        "as xxh128sum has it"
+        "as xxh128sum prints it"
     );
     let settings: Value = serde_json::from_str(&notes["Settings"]).unwrap();
     assert_eq!(
@@ -335,7 +335,7 @@ fn a_region_is_that_crop_of_the_whole() {
 #[test]
 fn bands_leave_no_seam() {
     let desk = Desk::new();
-    // WebP is drawn in one piece; PNG, at this size, in two, and data in many.
+    // WebP is drawn in one band. At this size PNG is drawn in two, and data in many.
     let render = "render cube.gltf --size 2100x2100 --samples 1";
     desk.succeed(&format!("{render} -o banded.png --ids ids.npy"));
     desk.succeed(&format!("{render} -o whole.webp"));

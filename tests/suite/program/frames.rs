@@ -4,7 +4,7 @@ use super::{Desk, GREEN, RED, extent, sliding_cube};
 use crate::output_files::frames_of;
 
 /// One metre is four pixels, and x = 0 is at column 16.
-const ALONGSIDE: &str = "--eye 4,0,9 --target 4,0,0 --ortho 16";
+const SIDE_VIEW: &str = "--eye 4,0,9 --target 4,0,0 --ortho 16";
 
 fn desk() -> Desk {
     let desk = Desk::new();
@@ -16,7 +16,7 @@ fn desk() -> Desk {
 fn each_frame_is_the_picture_at_its_time() {
     let desk = desk();
     let ran = desk.succeed(&format!(
-        "render slide.gltf -o 'f#.png' --size 64 --frames 4 --animation slide {ALONGSIDE}"
+        "render slide.gltf -o 'f#.png' --size 64 --frames 4 --animation slide {SIDE_VIEW}"
     ));
     assert_eq!((&*ran.out, &*ran.err), ("", "wrote f0.png to f3.png\n"));
     for (frame, time) in [(0, 0.0), (1, 0.25), (3, 0.75)] {
@@ -24,11 +24,11 @@ fn each_frame_is_the_picture_at_its_time() {
         assert_eq!(extent(&picture).unwrap()[0], 12 + 8 * frame);
         assert_eq!(
             picture,
-            desk.draw("slide.gltf", &format!("--time {time} {ALONGSIDE}"))
+            desk.draw("slide.gltf", &format!("--time {time} {SIDE_VIEW}"))
         );
     }
     desk.succeed(&format!(
-        "render slide.gltf -o late.png --size 64 --frames 2 --fps 8 --time 0.5 {ALONGSIDE}"
+        "render slide.gltf -o late.png --size 64 --frames 2 --fps 8 --time 0.5 {SIDE_VIEW}"
     ));
     assert_eq!(extent(&desk.picture("late-0001.png")).unwrap()[0], 32);
 }
@@ -62,14 +62,14 @@ fn an_animated_format_gets_the_whole_animation_and_keeps_it_in_frame() {
 }
 
 #[test]
-fn a_turntable_goes_once_round_from_the_camera_that_was_chosen() {
+fn a_turntable_makes_one_revolution_from_the_camera_that_was_chosen() {
     let desk = desk();
     desk.succeed("render cube.gltf -o turn.apng --size 32 --turntable --frames 4 --camera front");
-    let middles: Vec<_> = frames_of(&desk.path("turn.apng"))
+    let centre_pixels: Vec<_> = frames_of(&desk.path("turn.apng"))
         .iter()
         .map(|(picture, _)| picture[(16, 16)].0)
         .collect();
-    assert_eq!(middles, [RED, GREEN, RED, GREEN]);
+    assert_eq!(centre_pixels, [RED, GREEN, RED, GREEN]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn frames_get_their_folders() {
 }
 
 #[test]
-fn frames_that_cannot_be_are_refused() {
+fn impossible_frame_options_are_refused() {
     let desk = desk();
     desk.fail("render cube.gltf -o a.gif --frames all", "--turntable");
     desk.fail("render slide.gltf -o a.gif --frames 0", "from 1 up");

@@ -59,9 +59,13 @@ fn case_names(cases: &Value) -> Vec<&str> {
 #[test]
 fn a_scaled_or_moved_model_fails_and_is_named_until_it_is_approved() {
     for options in ["", "ground = true", "views = ['top']", "fov = 20"] {
-        for (key, value) in [("scale", [100, 100, 100]), ("translation", [8, 0, 0])] {
+        for (key, value, reason) in [
+            ("scale", [100, 100, 100], "100.000 times"),
+            ("translation", [8, 0, 0], "moved by 8.000 m"),
+        ] {
             let desk = Desk::with_approved(&format!("input = 'cube.gltf'\n{options}"));
             desk.change_node(0, key, json!(value));
+            desk.check_fails_with(reason);
             let objects = desk.checked_cases(1, "")[0]["objects"].take();
             assert!(
                 objects[0]["name"] == "cube" && objects[0]["before"].as_u64() > Some(100),
@@ -106,6 +110,20 @@ fn a_picture_from_render_serves_as_a_golden_until_its_notes_are_stripped() {
         .unwrap();
     desk.suite("input = 'cube.gltf'\ngolden = 'old.png'\ncamera = 'front'\nsize = 64");
     desk.succeed("check suite.toml");
+}
+
+#[test]
+fn updating_adds_the_notes_that_a_version_1_golden_lacks() {
+    let desk = Desk::new();
+    desk.suite("input = 'cube.gltf'\ngolden = 'old.png'");
+    desk.succeed("render cube.gltf --size 48 -o old.png");
+    let before = desk.picture("old.png");
+    for verdict in ["approved", "passed"] {
+        assert_eq!(desk.checked_cases(0, "--update")[0]["verdict"], verdict);
+    }
+    assert!(desk.picture("old.png") == before);
+    desk.change_node(0, "translation", json!([0, 99, 0]));
+    desk.check_fails_with("changed objects: cube");
 }
 
 #[test]

@@ -234,7 +234,13 @@ impl Batch {
                 let path = files.add(extension);
                 let no_bar = indicatif::ProgressBar::hidden();
                 let shown = targets::save_animation(
-                    &mut stage, &self.draw, series, renderer, &path, &no_bar,
+                    &mut stage,
+                    &self.draw,
+                    series,
+                    renderer,
+                    *format,
+                    Some(&path),
+                    &no_bar,
                 )?;
                 for fault in stage.faults(renderer, &stage.views(), shown)? {
                     files.warn(fault);

@@ -294,22 +294,15 @@ impl Render {
         format: Format,
     ) -> Result<Shown> {
         let progress = terminal::progress_bar(series.count().into(), "frames");
-        let mut save = |path: &Path| {
-            targets::save_animation(stage, &self.draw, series, renderer, path, &progress)
-        };
-        if let Some(path) = self.file() {
-            return save(path);
-        }
-        let folder = tempfile::tempdir()?;
-        let path = folder.path().join(if format == Format::Gif {
-            "piped.gif"
-        } else {
-            "piped.apng"
-        });
-        let shown = save(&path)?;
-        io::copy(&mut std::fs::File::open(path)?, &mut io::stdout())
-            .and_then(|_| io::stdout().flush())?;
-        Ok(shown)
+        targets::save_animation(
+            stage,
+            &self.draw,
+            series,
+            renderer,
+            format,
+            self.file(),
+            &progress,
+        )
     }
 
     /// The files that serve all frames.

@@ -1,4 +1,4 @@
-//! The frames of an animation or a turntable: when each is taken, and from where.
+//! The frames of an animation or a turntable: the time and the camera of each.
 
 use crate::options::{DrawOptions, values};
 use crate::stage::{Aim, Stage};
@@ -7,25 +7,25 @@ use kawara::math::DVec3;
 use kawara::scene::View;
 
 pub const DEFAULT_FRAME_RATE: f64 = 25.0;
-/// A turn takes this many seconds, or the next whole number of plays of the animation, so that both loop.
-const TURN_SECONDS: f64 = 4.0;
-/// How long to film particles, which never end.
-const ENDLESS_SECONDS: f64 = 4.0;
-/// The most frames that are drawn on the word of a file alone.
-const MOST_FRAMES: f64 = 100_000.0;
-/// The most that can be asked for: eleven hours at the usual rate.
-const MOST_FRAMES_ASKED: u32 = 1_000_000;
-/// An animation is framed from about this many of its poses at most.
-const POSES_FRAMED: u32 = 64;
+/// The duration of one revolution. It is rounded up to a multiple of the animation's duration, so that both loop.
+const REVOLUTION_SECONDS: f64 = 4.0;
+/// The duration for a scene with only particles, which never end.
+const PARTICLE_SECONDS: f64 = 4.0;
+/// The maximum number of frames when the number comes from the file's duration.
+const MAX_IMPLIED_FRAMES: f64 = 100_000.0;
+/// The maximum for `--frames`: eleven hours at the default frame rate.
+const MAX_REQUESTED_FRAMES: u32 = 1_000_000;
+/// The maximum number of poses that are sampled to frame an animation.
+const MAX_SAMPLED_POSES: u32 = 64;
 
 /// The options that ask for more than one frame.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Frames")]
-pub struct FilmOptions {
-    /// Draw N frames spread over the animation or the turn, or all of it at --fps
+pub struct TimelineOptions {
+    /// Draw N frames spread over the animation or the revolution, or all of it at --fps
     #[arg(long, value_name = "N|all", value_parser = frame_count)]
     frames: Option<FrameCount>,
-    /// Go once round the scene
+    /// Orbit the camera once around the scene
     #[arg(long)]
     turntable: bool,
     /// Frames in a second of the scene's time, and of the GIF or APNG [default: 25]
@@ -41,51 +41,55 @@ enum FrameCount {
 
 fn frame_count(text: &str) -> Result<FrameCount, String> {
     match text.parse() {
-        Ok(count @ 1..=MOST_FRAMES_ASKED) => Ok(FrameCount::Exactly(count)),
+        Ok(count @ 1..=MAX_REQUESTED_FRAMES) => Ok(FrameCount::Exactly(count)),
         _ if text.eq_ignore_ascii_case("all") => Ok(FrameCount::All),
         _ => Err(format!(
-            "write a number of frames from 1 up to the limit of {MOST_FRAMES_ASKED}, or \"all\""
+            "write a number of frames from 1 up to the limit of {MAX_REQUESTED_FRAMES}, or \"all\""
         )),
     }
 }
 
-/// A run of frames. Each depends only on its number, so they can be drawn in any order.
+/// A sequence of frames. Each depends only on its number, so they can be drawn in any order.
 #[derive(Clone, Copy, Debug)]
-pub struct Film {
+pub struct Timeline {
     pub frames: u32,
     pub frames_per_second: f64,
     start: f64,
     /// The time after which a turntable's animation starts again.
     period: f64,
-    /// The point that a turntable goes round.
+    /// The point that a turntable orbits.
     pivot: Option<DVec3>,
 }
 
-impl FilmOptions {
+impl TimelineOptions {
     /// Whether any of them is given.
-    pub fn asks(&self) -> bool {
+    pub fn is_given(&self) -> bool {
         self.frames.is_some() || self.turntable || self.fps.is_some()
     }
 
-    /// Plans the frames and keeps them all in the stage's frame; `None` if one still picture is wanted.
-    /// An `animated` format gets all of an animation without being asked.
+    /// Plans the frames, and fits an automatic camera to all of them. `None` if one still picture is wanted.
+    /// An `animated` format gets the whole animation by default.
     pub fn plan(
         &self,
         stage: &mut Stage,
         options: &DrawOptions,
         animated: bool,
-    ) -> Result<Option<Film>> {
+    ) -> Result<Option<Timeline>> {
         let duration = stage.scene.duration();
-        if !(self.asks() || animated && stage.moves) {
+        if !(self.is_given() || animated && stage.moves) {
             return Ok(None);
         }
         let start = options.pose.time;
-        let seconds = match self.turntable {
-            true if duration > 0.0 => duration * (TURN_SECONDS / duration).ceil(),
-            true => TURN_SECONDS,
-            false if duration == 0.0 && stage.moves => ENDLESS_SECONDS,
-            false if start < duration => duration - start,
-            false => duration,
+        let seconds = if self.turntable && duration > 0.0 {
+            duration * (REVOLUTION_SECONDS / duration).ceil()
+        } else if self.turntable {
+            REVOLUTION_SECONDS
+        } else if duration == 0.0 && stage.moves {
+            PARTICLE_SECONDS
+        } else if start < duration {
+            duration - start
+        } else {
+            duration
         };
         let (frames, frames_per_second) = match (self.frames, self.fps) {
             (Some(FrameCount::Exactly(frames)), None) if seconds > 0.0 => {
@@ -95,20 +99,20 @@ impl FilmOptions {
             (_, fps) => {
                 ensure!(
                     seconds > 0.0,
-                    "nothing in the scene moves; use --turntable to go round it"
+                    "nothing in the scene moves; use --turntable to orbit it"
                 );
                 let fps = fps.unwrap_or(DEFAULT_FRAME_RATE);
                 let frames = (seconds * fps).round().max(1.0);
                 ensure!(
-                    frames <= MOST_FRAMES,
-                    "{frames} frames pass the limit of {MOST_FRAMES}; ask for them with --frames"
+                    frames <= MAX_IMPLIED_FRAMES,
+                    "{frames} frames exceed the limit of {MAX_IMPLIED_FRAMES}; ask for them with --frames"
                 );
                 (frames as u32, fps)
             }
         };
         if seconds == 0.0 && frames > 1 {
             crate::terminal::warn(
-                "nothing in the scene moves, so all frames are alike; --turntable goes round it",
+                "nothing in the scene moves, so all frames are the same; --turntable orbits it",
             );
         }
 
@@ -117,7 +121,7 @@ impl FilmOptions {
         } else {
             f64::INFINITY
         };
-        let mut film = Film {
+        let mut timeline = Timeline {
             frames,
             frames_per_second,
             start,
@@ -126,19 +130,19 @@ impl FilmOptions {
         };
         if self.turntable || options.picture.ground || matches!(stage.aim, Aim::Framed(_)) {
             let sampled = (0..frames)
-                .step_by(frames.div_ceil(POSES_FRAMED) as usize)
+                .step_by(frames.div_ceil(MAX_SAMPLED_POSES) as usize)
                 .chain([frames - 1]);
-            let framing = stage.framing_over(sampled.map(|frame| film.time(frame)));
+            let framing = stage.framing_over(sampled.map(|frame| timeline.time(frame)));
             stage.arrange(&framing, self.turntable);
-            film.pivot = self
+            timeline.pivot = self
                 .turntable
                 .then(|| stage.target().unwrap_or(framing.bounds().centre()));
         }
-        Ok(Some(film))
+        Ok(Some(timeline))
     }
 }
 
-impl Film {
+impl Timeline {
     /// Poses the stage for one frame, and returns that frame's cameras.
     pub fn pose(&self, stage: &mut Stage, frame: u32) -> Vec<View> {
         stage.scene.set_time(self.time(frame));
