@@ -12,6 +12,7 @@
 //! [`ImportError`]. Each format has a module; they share the mesh builder, the texture loader, the
 //! [`Resolver`] and the [`Limits`].
 
+mod byte_colours;
 mod collada;
 mod colours;
 mod context;
@@ -25,6 +26,7 @@ mod loader;
 mod mesh;
 mod messages;
 mod obj;
+mod optics;
 mod options;
 mod plain;
 mod ply;

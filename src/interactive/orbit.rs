@@ -58,8 +58,13 @@ impl Orbit {
         let (mut camera, pivot) = (self.camera, closer(self.pivot));
         let mut eye = closer(camera.eye());
         let mut extent = pivot.distance(eye);
-        if let Lens::Orthographic(Span::Vertical(metres) | Span::Horizontal(metres)) =
-            &mut camera.lens
+        if let Lens::Orthographic(
+            Span::Vertical(metres)
+            | Span::Horizontal(metres)
+            | Span::Fit {
+                vertical: metres, ..
+            },
+        ) = &mut camera.lens
         {
             // Coming nearer would magnify nothing, and would cut into the scene.
             eye -= (eye - self.camera.eye()).project_onto(camera.world_from_view.z_axis);

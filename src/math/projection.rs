@@ -10,6 +10,13 @@ pub enum Span {
     Vertical(f64),
     /// From the left edge to the right edge.
     Horizontal(f64),
+    /// A view with its own aspect ratio. The picture shows all of it, and more along one axis.
+    Fit {
+        /// From the view's bottom edge to its top edge.
+        vertical: f64,
+        /// The view's width divided by its height.
+        aspect: f64,
+    },
 }
 
 /// A camera's optics, apart from the shape of the picture.
@@ -78,6 +85,10 @@ impl Projection {
         let scale = |span, half_extent: fn(f64) -> f64| match span {
             Span::Vertical(span) => DVec2::new(1.0 / aspect, 1.0) / half_extent(span),
             Span::Horizontal(span) => DVec2::new(1.0, aspect) / half_extent(span),
+            Span::Fit {
+                vertical,
+                aspect: own,
+            } => DVec2::new(1.0 / aspect, 1.0) / (half_extent(vertical) * (own / aspect).max(1.0)),
         };
         let (scale, centre) = match lens {
             Lens::Perspective(span) => (scale(span, |angle| libm::tan(angle / 2.0)), DVec2::ZERO),

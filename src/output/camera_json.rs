@@ -78,6 +78,9 @@ enum ExactLens {
     VerticalRadians(f64),
     HorizontalRadians(f64),
     HorizontalMetres(f64),
+    /// The vertical extent and the aspect ratio.
+    FitRadians([f64; 2]),
+    FitMetres([f64; 2]),
     /// fx, fy, cx, cy, width and height.
     Calibrated([f64; 6]),
 }
@@ -88,6 +91,12 @@ impl ExactLens {
             Lens::Perspective(Span::Vertical(angle)) => Self::VerticalRadians(angle),
             Lens::Perspective(Span::Horizontal(angle)) => Self::HorizontalRadians(angle),
             Lens::Orthographic(Span::Horizontal(width)) => Self::HorizontalMetres(width),
+            Lens::Perspective(Span::Fit { vertical, aspect }) => {
+                Self::FitRadians([vertical, aspect])
+            }
+            Lens::Orthographic(Span::Fit { vertical, aspect }) => {
+                Self::FitMetres([vertical, aspect])
+            }
             Lens::Orthographic(Span::Vertical(_)) => return None,
             Lens::Calibrated {
                 focal,
@@ -102,6 +111,12 @@ impl ExactLens {
             Self::VerticalRadians(angle) => Lens::Perspective(Span::Vertical(angle)),
             Self::HorizontalRadians(angle) => Lens::Perspective(Span::Horizontal(angle)),
             Self::HorizontalMetres(width) => Lens::Orthographic(Span::Horizontal(width)),
+            Self::FitRadians([vertical, aspect]) => {
+                Lens::Perspective(Span::Fit { vertical, aspect })
+            }
+            Self::FitMetres([vertical, aspect]) => {
+                Lens::Orthographic(Span::Fit { vertical, aspect })
+            }
             Self::Calibrated([fx, fy, cx, cy, width, height]) => {
                 Lens::calibrated([fx, fy, cx, cy], [width, height])
             }
@@ -124,6 +139,9 @@ impl Entry {
             ortho: match camera.lens {
                 Lens::Orthographic(Span::Vertical(height)) => Some(height),
                 Lens::Orthographic(Span::Horizontal(width)) => Some(width / viewport.aspect()),
+                Lens::Orthographic(Span::Fit { vertical, aspect }) => {
+                    Some(vertical * (aspect / viewport.aspect()).max(1.0))
+                }
                 _ => None,
             },
             rotation: Some(Numbers::Rows(

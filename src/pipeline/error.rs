@@ -92,11 +92,13 @@ pub(super) fn check_camera(camera: &Camera, projection: &Projection) -> Result<(
     let fault = match camera.lens {
         _ if !camera.world_from_view.is_finite() => CameraError::NotFinite,
         _ if !(axes.transpose() * axes).abs_diff_eq(DMat3::IDENTITY, SKEW) => CameraError::NotRigid,
-        Lens::Perspective(Span::Vertical(angle) | Span::Horizontal(angle))
-            if !(angle > 0.0 && angle < std::f64::consts::PI) =>
-        {
-            CameraError::FieldOfView
-        }
+        Lens::Perspective(
+            Span::Vertical(angle)
+            | Span::Horizontal(angle)
+            | Span::Fit {
+                vertical: angle, ..
+            },
+        ) if !(angle > 0.0 && angle < std::f64::consts::PI) => CameraError::FieldOfView,
         _ if !(projection.scale.as_vec2().is_finite() && projection.scale.min_element() > 0.0) => {
             CameraError::LensSize
         }

@@ -1,7 +1,7 @@
 //! Cameras in OpenCV's terms.
 //!
-//! OpenCV's camera space is view space with y turned down: `camera = rotation * world + translation`. Its pixel
-//! centres are at whole numbers, so its `(u, v)` is the screen's `(u + 0.5, v + 0.5)`.
+//! OpenCV's camera space is view space with the y axis pointing down: `camera = rotation * world + translation`. Its pixel
+//! centres are at integer coordinates, so its `(u, v)` is the screen's `(u + 0.5, v + 0.5)`.
 
 use super::Camera;
 use crate::math::{DMat3, DVec2, DVec3, Lens, Rect, Transform};
@@ -20,24 +20,26 @@ impl Lens {
 }
 
 impl Camera {
-    /// A camera with the default lens and OpenCV's pose. For a Rodrigues vector, `rotation` is
+    /// A camera with the default projection and OpenCV's pose. For a Rodrigues vector, `rotation` is
     /// `DMat3::from_quat(DQuat::from_scaled_axis(rvec))`.
     ///
-    /// A matrix that was rounded for print is taken to the nearest rotation. `None` if there is none near.
+    /// A rounded matrix is replaced by the nearest rotation. `None` if it is far from any rotation.
     pub fn from_opencv_pose(mut rotation: DMat3, translation: DVec3) -> Option<Self> {
-        let is_within = |matrix: DMat3, error| {
-            (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, error)
+        let is_orthonormal = |matrix: DMat3, tolerance| {
+            (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, tolerance)
         };
-        if !is_within(rotation, 0.02) {
+        if !is_orthonormal(rotation, 0.02) {
             return None;
         }
         // Newton's method for the polar decomposition. Each step squares the error.
-        while !is_within(rotation, 1e-9) {
+        while !is_orthonormal(rotation, 1e-9) {
             rotation = (rotation + rotation.inverse().transpose()) * 0.5;
         }
-        let back = rotation.transpose();
-        let world_from_view =
-            Transform::from_mat3_translation(back * FLIP_Y, -(back * translation));
+        let inverse_rotation = rotation.transpose();
+        let world_from_view = Transform::from_mat3_translation(
+            inverse_rotation * FLIP_Y,
+            -(inverse_rotation * translation),
+        );
         Some(Self {
             world_from_view,
             ..Self::default()
@@ -50,9 +52,10 @@ impl Camera {
         (rotation, DVec3::ZERO - rotation * self.eye())
     }
 
-    /// OpenCV's `[fx, fy, cx, cy]` for the pixels of `viewport`. `None` for an orthographic lens.
+    /// OpenCV's `[fx, fy, cx, cy]` for the pixels of `viewport`. `None` for an orthographic camera.
     pub fn opencv_intrinsics(&self, viewport: Rect) -> Option<[f64; 4]> {
-        let (size, projection) = (viewport.size(), self.projection(viewport));
+        let size = viewport.size();
+        let projection = self.projection(viewport);
         let (focal, centre) = match self.lens {
             Lens::Orthographic(_) => return None,
             Lens::Calibrated {

@@ -4,22 +4,22 @@ use super::NodeId;
 use crate::math::{Axes, DVec2, DVec3, Lens, Projection, Ray, Rect, Transform, rigid_inverse};
 use std::borrow::Cow;
 
-/// A pose and a lens.
+/// A pose and a projection.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Camera {
-    /// Its columns are the picture's right, up and forward, and the eye. They must be of length 1 and at
-    /// right angles; in a right-handed world they include a mirror. On a node, "world" is the node's space.
+    /// Its columns are the picture's right, up and forward, and the eye. The axes must be
+    /// orthonormal; in a right-handed world they include a mirror. On a node, "world" is the node's space.
     pub world_from_view: Transform,
-    /// The optics.
+    /// The projection type and the field of view.
     pub lens: Lens,
-    /// The least depth drawn, in metres. Fitted to the scene if `None`.
+    /// The distance to the near plane, in metres. Fitted to the scene if `None`.
     pub near: Option<f64>,
-    /// The greatest depth drawn, in metres. Fitted to the scene if `None`.
+    /// The distance to the far plane, in metres. Fitted to the scene if `None`.
     pub far: Option<f64>,
 }
 
 impl Camera {
-    /// A camera with the default lens at `eye`, looking at `target` in a world with these `axes`.
+    /// A camera with the default projection at `eye`, looking at `target` in a world with these `axes`.
     pub fn look_at(eye: impl Into<DVec3>, target: impl Into<DVec3>, axes: Axes) -> Self {
         Self {
             world_from_view: axes.look_at(eye.into(), target.into()),
@@ -27,7 +27,7 @@ impl Camera {
         }
     }
 
-    /// The same camera with another lens.
+    /// The same camera with another projection.
     #[must_use]
     pub fn with_lens(self, lens: Lens) -> Self {
         Self { lens, ..self }
@@ -43,10 +43,11 @@ impl Camera {
         rigid_inverse(&self.world_from_view)
     }
 
-    /// The camera carried along by `transform`. Scale and shear move it but do not distort its picture.
+    /// The camera transformed by `transform`. Scale and shear move it but do not distort its picture.
     #[must_use]
     pub fn moved_by(&self, transform: &Transform) -> Self {
         let moved = *transform * self.world_from_view;
+        // Gram-Schmidt orthonormalisation, which keeps the forward direction and the handedness.
         let forward = moved.z_axis.normalize_or(DVec3::Z);
         let up = moved
             .y_axis
@@ -64,7 +65,7 @@ impl Camera {
         }
     }
 
-    /// The projection for `viewport`. Depths that are left to be fitted are 0 and infinity here.
+    /// The projection for `viewport`. Near and far planes that are `None` become 0 and infinity.
     pub fn projection(&self, viewport: Rect) -> Projection {
         Projection::new(
             self.lens,
@@ -74,7 +75,7 @@ impl Camera {
         )
     }
 
-    /// Where a point of the world lands on the screen, in pixels; `None` if it is behind the camera.
+    /// Projects a world-space point to the screen, in pixels; `None` if it is behind the camera.
     pub fn screen_from_world(&self, point: DVec3, viewport: Rect) -> Option<DVec2> {
         let clip = self
             .projection(viewport)
@@ -82,7 +83,7 @@ impl Camera {
         (clip.z > 0.0).then(|| viewport.screen_from_ndc(clip.ndc()))
     }
 
-    /// The world-space ray of all that lands on a point of the screen. `ray.at(z)` is at view depth `z`.
+    /// The world-space ray through a point of the screen. `ray.at(z)` is at view depth `z`.
     pub fn ray_through(&self, screen: DVec2, viewport: Rect) -> Ray {
         self.projection(viewport)
             .ray_through(viewport.ndc_from_screen(screen))
@@ -139,10 +140,10 @@ impl Views for Vec<View> {
     }
 }
 
-/// The share of a picture of any size that one of a scene's cameras draws into.
+/// The fraction of a picture that one of a scene's cameras draws into.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Viewport {
-    /// The node that holds the camera.
+    /// The node that has the camera.
     pub camera: NodeId,
     /// The top left corner, as fractions of the picture's width and height.
     pub corner: DVec2,
@@ -151,7 +152,7 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Its pixels, cut to the picture. Viewports that touch share no pixel and leave no gap.
+    /// Its pixels, clamped to the picture. Viewports that touch share no pixel and leave no gap.
     pub fn within(&self, picture: Rect) -> Rect {
         let pixels = picture.size();
         let [start, end] =

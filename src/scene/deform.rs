@@ -1,28 +1,29 @@
-//! Morphs and skins: meshes whose vertices move.
+//! Morph targets (blend shapes) and linear blend skinning.
 //!
-//! A vertex is first morphed, by adding a share of each target's offset, and then skinned, by a weighted
-//! mean of its joints' transforms. The result is an ordinary [`Mesh`], so the pipeline knows nothing of either.
+//! Morphing adds each target's weighted offset to a vertex. Skinning transforms the vertex by the weighted
+//! sum of its joints' matrices. The result is an ordinary [`Mesh`], so the pipeline needs no code for either.
 
 use super::{Mesh, NodeId};
 use crate::math::{Transform, Vec3, cofactors};
 use bytemuck::zeroed_vec;
-use glam::Affine3;
+use glam::{Affine3, Mat3};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::sync::Arc;
 
-/// The vertices that one task moves. Their arrays stay in cache from morphing to skinning.
-const BATCH: usize = 2048;
+/// The number of vertices in one task. Their arrays stay in cache from morphing to skinning.
+const CHUNK_SIZE: usize = 2048;
 
 /// How the mesh of one of a node's parts changes shape. Vertices past the end of a target's arrays are not morphed.
 #[derive(Clone, Debug)]
 pub struct Deformer {
-    /// Its place in [`Node::parts`](super::Node::parts).
+    /// Its index in [`Node::parts`](super::Node::parts).
     pub part: usize,
     /// The mesh before it is morphed or skinned.
     pub rest: Arc<Mesh>,
     /// One for each of [`Rig::weights`](super::Rig::weights).
     pub targets: Arc<Vec<MorphTarget>>,
-    /// For a skinned mesh, how it follows [`Rig::joints`](super::Rig::joints).
+    /// For a skinned mesh, its weights for [`Rig::joints`](super::Rig::joints).
     pub influences: Option<Arc<Influences>>,
 }
 
@@ -37,28 +38,41 @@ pub struct MorphTarget {
     pub tangents: Vec<Vec3>,
 }
 
-/// A node that a skin follows.
+/// How a mesh that has both morph targets and a skin combines them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MorphOrder {
+    /// The morphed mesh is skinned.
+    #[default]
+    BeforeSkinning,
+    /// The weighted offsets are added to the skinned mesh.
+    AfterSkinning,
+    /// The skinned mesh is interpolated with the targets, which are not skinned.
+    BlendedWithSkin,
+}
+
+/// A node that influences a skinned mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Joint {
     /// The node.
     pub node: NodeId,
-    /// Where the mesh lay, as seen from the node, when it was bound: the "inverse bind matrix".
+    /// The inverse bind matrix: from the mesh's space to the joint's space in the bind pose.
     pub joint_from_mesh: Transform,
 }
 
-/// The joints that each vertex of a mesh follows, and how closely. A vertex can follow any number.
+/// The joint indices and skin weights of each vertex. A vertex can have any number of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Influences {
-    /// Where each vertex's run of `pairs` ends.
+    /// For each vertex, the end of its range in `pairs`.
     ends: Vec<usize>,
-    /// A joint's number and its weight. Those of a vertex add up to 1.
+    /// A joint index and its weight. The weights of a vertex add up to 1.
     pairs: Vec<(u32, f32)>,
 }
 
 impl Influences {
-    /// Adds the next vertex: each of its joints' numbers, with a weight.
+    /// Adds the next vertex: its joint indices, each with a weight.
     ///
-    /// Weights are scaled to add up to 1. A vertex that has none follows the joint of the first that has.
+    /// Weights are scaled to add up to 1. A vertex without weights uses the first joint of the first weighted vertex.
     pub fn push(&mut self, weighted_joints: impl IntoIterator<Item = (u32, f32)>) {
         let start = self.pairs.len();
         self.pairs.extend(
@@ -68,26 +82,29 @@ impl Influences {
         );
         let total: f32 = self.pairs[start..].iter().map(|(_, weight)| weight).sum();
         if total.is_normal() {
-            self.pairs[start..]
-                .iter_mut()
-                .for_each(|(_, weight)| *weight /= total);
+            for (_, weight) in &mut self.pairs[start..] {
+                *weight /= total;
+            }
         } else {
             self.pairs.truncate(start);
         }
         self.ends.push(self.pairs.len());
     }
 
-    /// The joints' numbers and weights for one vertex.
+    /// The joint indices and weights of one vertex.
     pub fn of(&self, vertex: usize) -> &[(u32, f32)] {
         let Some(&end) = self.ends.get(vertex) else {
             return &[];
         };
-        &self.pairs[vertex.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+        let start = vertex
+            .checked_sub(1)
+            .map_or(0, |previous| self.ends[previous]);
+        &self.pairs[start..end]
     }
 
-    /// The greatest joint number in use.
+    /// The largest joint index in use.
     #[cfg(feature = "import")]
-    pub(crate) fn last_joint(&self) -> Option<u32> {
+    pub(crate) fn max_joint(&self) -> Option<u32> {
         self.pairs.iter().map(|&(joint, _)| joint).max()
     }
 
@@ -97,18 +114,19 @@ impl Influences {
 }
 
 impl<Vertex: IntoIterator<Item = (u32, f32)>> FromIterator<Vertex> for Influences {
-    /// [`push`](Self::push)es each vertex in turn.
+    /// [`push`](Self::push)es each vertex in order.
     fn from_iter<I: IntoIterator<Item = Vertex>>(vertices: I) -> Self {
         let mut influences = Self::default();
-        vertices
-            .into_iter()
-            .for_each(|vertex| influences.push(vertex));
+        for vertex in vertices {
+            influences.push(vertex);
+        }
         influences
     }
 }
 
-/// A run of vertices on their way through morphing and skinning.
-struct Batch<'a> {
+/// A range of vertices that one task morphs and skins.
+struct Chunk<'a> {
+    /// The index of its first vertex.
     first: usize,
     positions: &'a mut [Vec3],
     normals: &'a mut [Vec3],
@@ -116,124 +134,153 @@ struct Batch<'a> {
 }
 
 impl Deformer {
-    /// `palette` holds `node_from_mesh` for each joint.
-    pub(super) fn apply(&self, weights: &[f64], palette: &[Affine3]) -> Arc<Mesh> {
-        let weighted = self
+    /// The bytes that one posed copy of the mesh and its morph weights takes.
+    #[cfg(feature = "import")]
+    pub(crate) fn posed_size(&self) -> usize {
+        let vertex = 2 * size_of::<Vec3>() + size_of::<[f32; 4]>();
+        self.rest.positions().len() * vertex
+            + size_of_val(self.rest.indices())
+            + self.targets.len() * size_of::<f64>()
+    }
+
+    /// The number of morph offsets and joint influences that posing one copy may apply.
+    #[cfg(feature = "import")]
+    pub(crate) fn operation_count(&self) -> usize {
+        let offsets = self
             .targets
-            .iter()
-            .zip(weights.iter().map(|&weight| weight as f32));
-        let targets: Vec<_> = weighted.filter(|&(_, weight)| weight != 0.0).collect();
+            .len()
+            .saturating_mul(self.rest.positions().len());
+        let influences = self.influences.as_ref().map_or(0, |it| it.pairs.len());
+        offsets.saturating_add(influences)
+    }
+
+    /// The posed mesh. `palette` has `node_from_mesh` for each joint.
+    pub(super) fn apply(
+        &self,
+        weights: &[f64],
+        palette: &[Affine3],
+        order: MorphOrder,
+    ) -> Arc<Mesh> {
+        let weights = weights.iter().map(|&weight| weight as f32);
+        let targets = self.targets.iter().zip(weights);
+        let targets: Vec<_> = targets.filter(|&(_, weight)| weight != 0.0).collect();
         let influences = self.influences.as_ref().filter(|_| !palette.is_empty());
         if targets.is_empty() && influences.is_none() {
             return self.rest.clone();
         }
+        let mut palette = Cow::from(palette);
+        if order == MorphOrder::BlendedWithSkin {
+            // With W = Σ wᵢ, the blend (1 - W) M p + Σ wᵢ (p + offsetᵢ) equals ((1 - W) M + W I) p + Σ wᵢ offsetᵢ.
+            let total: f32 = targets.iter().map(|(_, weight)| weight).sum();
+            for matrix in palette.to_mut() {
+                matrix.matrix3 = matrix.matrix3 * (1.0 - total) + Mat3::IDENTITY * total;
+                matrix.translation *= 1.0 - total;
+            }
+        }
+
         let rest = &self.rest;
-        // Zeroed memory costs nothing until a task touches it.
-        let (mut positions, mut normals, mut tangents) = (
-            zeroed_vec(rest.positions().len()),
-            zeroed_vec(rest.normals().len()),
-            zeroed_vec(rest.tangents().len()),
-        );
-        let (mut normal_runs, mut tangent_runs) =
-            (normals.chunks_mut(BATCH), tangents.chunks_mut(BATCH));
-        let batches = positions
-            .chunks_mut(BATCH)
-            .enumerate()
-            .map(|(number, positions)| Batch {
-                first: number * BATCH,
+        // Zeroed memory is not touched until a task writes to it.
+        let mut positions = zeroed_vec(rest.positions().len());
+        let mut normals = zeroed_vec(rest.normals().len());
+        let mut tangents = zeroed_vec(rest.tangents().len());
+        let mut normal_chunks = normals.chunks_mut(CHUNK_SIZE);
+        let mut tangent_chunks = tangents.chunks_mut(CHUNK_SIZE);
+        let mut chunks = Vec::new();
+        for (index, positions) in positions.chunks_mut(CHUNK_SIZE).enumerate() {
+            chunks.push(Chunk {
+                first: index * CHUNK_SIZE,
                 positions,
-                normals: normal_runs.next().unwrap_or_default(),
-                tangents: tangent_runs.next().unwrap_or_default(),
+                normals: normal_chunks.next().unwrap_or_default(),
+                tangents: tangent_chunks.next().unwrap_or_default(),
             });
-        batches
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .for_each(|mut batch| {
-                batch.copy_from(rest);
-                targets
-                    .iter()
-                    .for_each(|&(target, weight)| batch.morph(target, weight));
-                influences
-                    .into_iter()
-                    .for_each(|influences| batch.skin(influences, palette));
-                batch.normalise();
-            });
-        rest.deformed(positions, normals, tangents)
-            .map_or_else(|_| rest.clone(), Arc::new)
+        }
+        chunks.into_par_iter().for_each(|mut chunk| {
+            chunk.copy_from(rest);
+            if order == MorphOrder::BeforeSkinning {
+                chunk.morph(&targets);
+            }
+            if let Some(influences) = influences {
+                chunk.skin(influences, &palette);
+            }
+            if order != MorphOrder::BeforeSkinning {
+                chunk.morph(&targets);
+            }
+            chunk.normalise();
+        });
+        match rest.deformed(positions, normals, tangents) {
+            Ok(mesh) => Arc::new(mesh),
+            Err(_) => rest.clone(),
+        }
     }
 }
 
-impl Batch<'_> {
+impl Chunk<'_> {
     fn copy_from(&mut self, rest: &Mesh) {
-        fn copy<T: Copy>(run: &mut [T], all: &[T], first: usize) {
-            run.copy_from_slice(all.get(first..first + run.len()).unwrap_or_default());
+        fn copy<T: Copy>(chunk: &mut [T], all: &[T], first: usize) {
+            chunk.copy_from_slice(all.get(first..first + chunk.len()).unwrap_or_default());
         }
         copy(self.positions, rest.positions(), self.first);
         copy(self.normals, rest.normals(), self.first);
         copy(self.tangents, rest.tangents(), self.first);
     }
 
-    fn morph(&mut self, target: &MorphTarget, weight: f32) {
-        let [positions, normals, tangents] = [&target.positions, &target.normals, &target.tangents]
-            .map(|offsets| {
-                offsets
-                    .get(self.first..)
-                    .unwrap_or_default()
-                    .iter()
-                    .map(|&offset| offset * weight)
-            });
-        self.positions
-            .iter_mut()
-            .zip(positions)
-            .for_each(|(position, offset)| *position += offset);
-        self.normals
-            .iter_mut()
-            .zip(normals)
-            .for_each(|(normal, offset)| *normal += offset);
-        self.tangents
-            .iter_mut()
-            .zip(tangents)
-            .for_each(|(tangent, offset)| turn(tangent, |along| along + offset));
+    /// p' = p + Σ wᵢ offsetᵢ, over the morph targets i.
+    fn morph(&mut self, targets: &[(&MorphTarget, f32)]) {
+        for &(target, weight) in targets {
+            let [positions, normals, tangents] =
+                [&target.positions, &target.normals, &target.tangents]
+                    .map(|offsets| offsets.get(self.first..).unwrap_or_default());
+            for (position, offset) in self.positions.iter_mut().zip(positions) {
+                *position += offset * weight;
+            }
+            for (normal, offset) in self.normals.iter_mut().zip(normals) {
+                *normal += offset * weight;
+            }
+            for (tangent, offset) in self.tangents.iter_mut().zip(tangents) {
+                map_direction(tangent, |direction| direction + offset * weight);
+            }
+        }
     }
 
+    /// Linear blend skinning: p' = (Σ wⱼ Mⱼ) p, over the vertex's joints j.
     fn skin(&mut self, influences: &Influences, palette: &[Affine3]) {
-        let fallback = palette
-            .get(influences.first_joint())
-            .unwrap_or(&Affine3::IDENTITY);
+        let fallback = palette.get(influences.first_joint());
+        let fallback = fallback.unwrap_or(&Affine3::IDENTITY);
         for (index, position) in self.positions.iter_mut().enumerate() {
             let pairs = influences.of(self.first + index);
-            let mut mean = if pairs.is_empty() {
+            let mut blended = if pairs.is_empty() {
                 *fallback
             } else {
                 Affine3::ZERO
             };
             for &(joint, weight) in pairs {
                 let joint = palette.get(joint as usize).unwrap_or(fallback);
-                mean.matrix3 += joint.matrix3 * weight;
-                mean.translation += joint.translation * weight;
+                blended.matrix3 += joint.matrix3 * weight;
+                blended.translation += joint.translation * weight;
             }
-            *position = mean.transform_point3(*position);
+            *position = blended.transform_point3(*position);
             if let Some(normal) = self.normals.get_mut(index) {
-                // The cofactors keep a normal square to its surface when a joint stretches it.
-                *normal = cofactors(mean.matrix3) * *normal;
+                // The cofactor matrix is a multiple of the inverse transpose. It keeps the normal
+                // perpendicular to the surface under non-uniform scale.
+                *normal = cofactors(blended.matrix3) * *normal;
             }
             if let Some(tangent) = self.tangents.get_mut(index) {
-                turn(tangent, |along| mean.matrix3 * along);
+                map_direction(tangent, |direction| blended.matrix3 * direction);
             }
         }
     }
 
     fn normalise(&mut self) {
-        self.normals
-            .iter_mut()
-            .for_each(|normal| *normal = normal.normalize_or_zero());
-        self.tangents
-            .iter_mut()
-            .for_each(|tangent| turn(tangent, Vec3::normalize_or_zero));
+        for normal in &mut *self.normals {
+            *normal = normal.normalize_or_zero();
+        }
+        for tangent in &mut *self.tangents {
+            map_direction(tangent, Vec3::normalize_or_zero);
+        }
     }
 }
 
-/// Changes a tangent's direction and keeps its sign.
-fn turn(tangent: &mut [f32; 4], change: impl Fn(Vec3) -> Vec3) {
-    change(Vec3::from_slice(tangent)).write_to_slice(tangent);
+/// Changes the direction of a tangent, and keeps the sign in its fourth component.
+fn map_direction(tangent: &mut [f32; 4], map: impl Fn(Vec3) -> Vec3) {
+    map(Vec3::from_slice(tangent)).write_to_slice(tangent);
 }

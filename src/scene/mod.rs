@@ -50,7 +50,7 @@ pub use animation::{
     Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError,
 };
 pub use camera::{View, Viewport, Views};
-pub use deform::{Deformer, Influences, Joint, MorphTarget};
+pub use deform::{Deformer, Influences, Joint, MorphOrder, MorphTarget};
 pub use emitter::{Birthplace, Emitter, FrameOrder};
 pub use framing::Framing;
 pub use ground::Ground;

@@ -1,17 +1,17 @@
-//! Choosing what plays, and posing a scene at a moment.
+//! Selects the animations that play, and poses a scene at a given time.
 
 use super::{Channel, Node, Operation, Scene, Target};
 use rayon::prelude::*;
 
-/// Fewer are posed sooner than they are handed to another thread.
-const NODES_IN_A_TASK: usize = 512;
+/// Posing fewer nodes than this is faster than sending them to another thread.
+const MIN_NODES_PER_TASK: usize = 512;
 
 /// A name or number that none of a scene's animations has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no animation {wanted:?}; {}", choices(known))]
 #[non_exhaustive]
 pub struct UnknownAnimationError {
-    /// What was asked for.
+    /// The requested name or number.
     pub wanted: String,
     /// The names of the scene's animations, in order.
     pub known: Vec<String>,
@@ -38,7 +38,7 @@ fn choices(names: &[String]) -> String {
     }
 }
 
-/// The numbers of one rig at one moment.
+/// The animated values of one rig at one time.
 #[derive(Default)]
 struct Pose {
     operations: Vec<Operation>,
@@ -46,13 +46,13 @@ struct Pose {
 }
 
 impl Pose {
-    /// Sets a node's transform by its channels, each at its own time, and returns its morph weights.
+    /// Sets a node's transform from its channels, each sampled at its own time, and returns its morph weights.
     fn apply(&mut self, node: &mut Node, channels: &[(&Channel, f64)]) -> Vec<f64> {
         if channels
             .iter()
             .any(|(channel, _)| !matches!(channel.target, Target::Weights { .. }))
         {
-            // When a node is first moved, its transform is kept as its rest pose.
+            // When a node is first animated, its transform is stored as its rest pose.
             let rig = node.rig.get_or_insert_default();
             if rig.operations.is_empty() {
                 rig.operations = Operation::split(&node.transform).into();
@@ -64,9 +64,8 @@ impl Pose {
         self.operations.clone_from(&rig.operations);
         self.weights.clone_from(&rig.weights);
         for (channel, time) in channels {
-            channel
-                .track
-                .sample(*time, self.numbers(channel.target).unwrap_or_default());
+            let values = self.target_values(channel.target).unwrap_or_default();
+            channel.track.sample(*time, values);
         }
         if !self.operations.is_empty() {
             node.transform = Operation::compose(&self.operations);
@@ -74,7 +73,7 @@ impl Pose {
         std::mem::take(&mut self.weights)
     }
 
-    fn numbers(&mut self, target: Target) -> Option<&mut [f64]> {
+    fn target_values(&mut self, target: Target) -> Option<&mut [f64]> {
         let mut operations = self.operations.iter_mut();
         let (operation, first) = match target {
             Target::Translation => (
@@ -99,7 +98,7 @@ impl Pose {
 impl Scene {
     /// Poses the scene as it is `seconds` after its start: transforms, skins, morphs and particles.
     ///
-    /// The pose depends on `seconds` and on which animations are playing, and never on the pose before.
+    /// The pose depends on `seconds` and on which animations are playing, and never on the previous pose.
     pub fn set_time(&mut self, seconds: f64) {
         self.time = seconds;
         let mut channels = Vec::new();
@@ -107,17 +106,18 @@ impl Scene {
             let time = animation.track_time(seconds);
             channels.extend(animation.channels.iter().map(|channel| (channel, time)));
         }
-        // The sort is stable, so of two channels for one number the later still wins.
+        // The sort is stable, so if two channels drive one value, the later one still takes precedence.
         channels.sort_by_key(|(channel, _)| channel.node);
         // Node `n` has the channels from `starts[n]` up to `starts[n + 1]`.
         let mut starts = vec![0; self.nodes.len() + 1];
-        for (channel, _) in channels
-            .iter()
-            .filter(|(channel, _)| channel.node.index() < self.nodes.len())
-        {
-            starts[channel.node.index() + 1] += 1;
+        for (channel, _) in &channels {
+            if channel.node.index() < self.nodes.len() {
+                starts[channel.node.index() + 1] += 1;
+            }
         }
-        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+        for node in 1..starts.len() {
+            starts[node] += starts[node - 1];
+        }
 
         let pose = |pose: &mut Pose, (index, node): (usize, &mut Node)| {
             let weights = pose.apply(node, &channels[starts[index]..starts[index + 1]]);
@@ -128,7 +128,7 @@ impl Scene {
             .nodes
             .par_iter_mut()
             .enumerate()
-            .with_min_len(NODES_IN_A_TASK);
+            .with_min_len(MIN_NODES_PER_TASK);
         let weights: Vec<Vec<f64>> = nodes.map_init(Pose::default, pose).collect();
         self.deform(&weights);
     }
@@ -151,15 +151,15 @@ impl Scene {
     /// # Errors
     /// If there is no such animation. The scene is then unchanged.
     pub fn select_animation(&mut self, name_or_number: &str) -> Result<(), UnknownAnimationError> {
-        let named = self
+        let is_name = self
             .animations
             .iter()
             .any(|animation| animation.name == name_or_number);
         let number = name_or_number
             .parse()
             .ok()
-            .filter(|&number: &usize| !named && number < self.animations.len());
-        if !named && number.is_none() {
+            .filter(|&number: &usize| !is_name && number < self.animations.len());
+        if !is_name && number.is_none() {
             let known = self
                 .animations
                 .iter()
@@ -177,22 +177,24 @@ impl Scene {
         Ok(())
     }
 
-    /// Plays the first animation, and each later one that moves only what those before it leave alone.
+    /// Plays the first animation, and each later one that animates nothing that an earlier one animates.
     ///
-    /// So a character does the first of its actions, while a file with one animation for each object
-    /// moves them all. The scene is posed again.
+    /// So a character plays its first action, and a file with one animation per object plays all of
+    /// them. The scene is posed again.
     pub fn select_default_animations(&mut self) {
-        let mut taken = std::collections::BTreeSet::new();
+        let mut already_animated = std::collections::BTreeSet::new();
         for animation in &mut self.animations {
             let channels = animation.channels.iter();
-            let moved = channels.map(|channel| {
+            let targets = channels.map(|channel| {
                 (
                     channel.node,
                     matches!(channel.target, Target::Weights { .. }),
                 )
             });
-            animation.playing = !moved.clone().any(|thing| taken.contains(&thing));
-            taken.extend(moved);
+            animation.playing = !targets
+                .clone()
+                .any(|target| already_animated.contains(&target));
+            already_animated.extend(targets);
         }
         self.set_time(self.time);
     }

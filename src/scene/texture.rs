@@ -41,6 +41,12 @@ impl Texture {
         }
     }
 
+    /// The 8-bit image that it was made from.
+    #[cfg(feature = "import")]
+    pub(crate) fn image(&self) -> &DynamicImage {
+        &self.image
+    }
+
     /// Width and height, in texels.
     pub fn size(&self) -> [u32; 2] {
         [self.image.width(), self.image.height()]

@@ -1,4 +1,4 @@
-//! Tracks, rigs, skins and morphs, against values worked out on paper.
+//! Tracks, rigs, skins and morphs, compared with values that are computed analytically.
 
 use kawara::math::{Axes, DQuat, DVec2, DVec3, Transform, UpAxis, Vec3};
 use kawara::scene::{
@@ -19,16 +19,16 @@ fn sample<const N: usize>(track: &Track, time: f64) -> [f64; N] {
 }
 
 #[track_caller]
-fn assert_near(found: impl Into<DVec3>, wanted: [f64; 3]) {
+fn assert_near(found: impl Into<DVec3>, expected: [f64; 3]) {
     let found = found.into();
     assert!(
-        found.distance(wanted.into()) < 1e-5,
-        "{found} is not {wanted:?}"
+        found.distance(expected.into()) < 1e-5,
+        "{found} is not {expected:?}"
     );
 }
 
 /// Moves a node from x = 0 to x = `distance` in one second.
-fn slide(name: &str, node: NodeId, distance: f64) -> Animation {
+fn translation(name: &str, node: NodeId, distance: f64) -> Animation {
     let track = track(
         &[0.0, 1.0],
         &[0.0, 0.0, 0.0, distance, 0.0, 0.0],
@@ -42,14 +42,14 @@ fn x_of(scene: &Scene, node: NodeId) -> f64 {
 }
 
 #[test]
-fn steps_and_lines_hold_their_ends() {
+fn step_and_linear_tracks_hold_their_first_and_last_values() {
     let times = [-9.0, 1.0, 1.5, 2.0, 3.0, 9.0];
-    for (interpolation, wanted) in [
+    for (interpolation, expected) in [
         (Interpolation::Step, [10., 10., 10., 20., 20., 0.]),
         (Interpolation::Linear, [10., 10., 15., 20., 10., 0.]),
     ] {
         let track = track(&[1.0, 2.0, 4.0], &[10.0, 20.0, 0.0], interpolation);
-        assert_eq!(times.map(|time| sample::<1>(&track, time)[0]), wanted);
+        assert_eq!(times.map(|time| sample::<1>(&track, time)[0]), expected);
     }
 }
 
@@ -64,17 +64,17 @@ fn tracks_loop_and_bounce() {
 }
 
 #[test]
-fn slerp_turns_steadily_the_short_way() {
-    let ends = [DQuat::IDENTITY, -DQuat::from_rotation_z(2.0)].map(|turn| turn.to_array());
-    let turn = DQuat::from_array(sample(
+fn slerp_rotates_at_a_constant_speed_along_the_shorter_arc() {
+    let ends = [DQuat::IDENTITY, -DQuat::from_rotation_z(2.0)].map(|rotation| rotation.to_array());
+    let rotation = DQuat::from_array(sample(
         &track(&[0.0, 1.0], ends.as_flattened(), Interpolation::Slerp),
         0.25,
     ));
-    assert!(turn.angle_between(DQuat::from_rotation_z(0.5)) < 1e-6);
+    assert!(rotation.angle_between(DQuat::from_rotation_z(0.5)) < 1e-6);
 }
 
 #[test]
-fn a_turning_matrix_keeps_its_size_and_its_mirror() {
+fn a_rotating_matrix_keeps_its_scale_and_handedness() {
     let pose = |angle| {
         Transform::from_rotation_z(angle) * Transform::from_scale(DVec3::new(-2.0, 1.0, 3.0))
     };
@@ -99,7 +99,7 @@ fn hermite_slopes_are_per_second() {
 }
 
 #[test]
-fn bezier_handles_bend_time_too() {
+fn bezier_control_points_also_affect_time() {
     // Along the curve, time is s³ and the value is s.
     let handles = vec![
         [DVec2::ZERO, DVec2::new(0.0, 1.0 / 3.0)],
@@ -112,7 +112,7 @@ fn bezier_handles_bend_time_too() {
 }
 
 #[test]
-fn bad_keys_are_refused_and_odd_times_do_no_harm() {
+fn invalid_keyframes_are_refused_and_extreme_times_are_safe() {
     let new = |times: &[f64], values: &[f64]| {
         Track::new(times.into(), values.into(), Interpolation::Cubic)
     };
@@ -144,7 +144,7 @@ fn bad_keys_are_refused_and_odd_times_do_no_harm() {
 }
 
 #[test]
-fn operations_do_what_they_say() {
+fn each_operation_gives_the_documented_transform() {
     let moved = |step: Operation, point: DVec3| step.transform().transform_point3(point);
     assert_near(
         moved(Operation::Rotate([0.0, 0.0, 5.0, 90.0]), DVec3::X),
@@ -166,7 +166,7 @@ fn operations_do_what_they_say() {
 }
 
 #[test]
-fn a_channel_drives_one_number_of_a_stack() {
+fn a_channel_drives_one_value_in_a_list_of_operations() {
     let mut scene = Scene::new();
     let operations = vec![
         Operation::Rotate([0.0, 0.0, 1.0, 0.0]),
@@ -189,13 +189,13 @@ fn a_channel_drives_one_number_of_a_stack() {
 }
 
 #[test]
-fn by_default_the_first_of_rival_animations_plays_with_all_others() {
+fn by_default_only_the_first_of_conflicting_animations_plays() {
     let mut scene = Scene::new();
     let [fox, door] = [5.0, 6.0].map(|x| scene.add(Node::default().at([x, 0.0, 0.0])));
     scene.animations = vec![
-        slide("walk", fox, 1.0),
-        slide("run", fox, 2.0),
-        slide("open", door, 3.0),
+        translation("walk", fox, 1.0),
+        translation("run", fox, 2.0),
+        translation("open", door, 3.0),
     ];
     scene.select_default_animations();
     scene.set_time(1.0);
@@ -221,7 +221,9 @@ fn by_default_the_first_of_rival_animations_plays_with_all_others() {
 fn a_clip_begins_at_zero_and_can_loop_at_another_speed() {
     let mut scene = Scene::new();
     let node = scene.add(Node::default());
-    scene.animations.push(slide("", node, 8.0).clip(0.25, 0.75));
+    scene
+        .animations
+        .push(translation("", node, 8.0).clip(0.25, 0.75));
     let x_at = |scene: &mut Scene, time| {
         scene.set_time(time);
         x_of(scene, node)
@@ -236,7 +238,7 @@ fn a_clip_begins_at_zero_and_can_loop_at_another_speed() {
 
 #[test]
 fn a_negative_speed_plays_back_from_the_end() {
-    for (clip, wanted) in [
+    for (clip, expected) in [
         (None, [8.0, 6.0, 0.0]),
         (Some((0.25, 0.75)), [6.0, 4.0, 2.0]),
     ] {
@@ -244,7 +246,7 @@ fn a_negative_speed_plays_back_from_the_end() {
         let node = scene.add(Node::default());
         let backwards = Animation {
             speed: -0.5,
-            ..slide("", node, 8.0)
+            ..translation("", node, 8.0)
         };
         scene
             .animations
@@ -253,12 +255,12 @@ fn a_negative_speed_plays_back_from_the_end() {
             scene.set_time(time);
             x_of(&scene, node)
         };
-        assert_eq!([0.0, 0.5, 9.0].map(x_at), wanted);
+        assert_eq!([0.0, 0.5, 9.0].map(x_at), expected);
     }
 }
 
-/// A 1 mm triangle whose corners follow a still joint, a sliding one, and both. Its one morph lifts it by 1.
-fn limb(place: DVec3) -> (Scene, NodeId) {
+/// A 1 mm triangle whose vertices are bound to a static joint, a moving joint, and both. Its morph target moves it up by 1.
+fn skinned_triangle(place: DVec3) -> (Scene, NodeId) {
     let mut scene = Scene::new();
     let still = scene.add(Node::default().at(place));
     let sliding = scene.add_under(still, Node::default());
@@ -300,7 +302,7 @@ fn limb(place: DVec3) -> (Scene, NodeId) {
         rig: Some(Box::new(rig)),
         ..Node::mesh(rest, Material::default()).at([9.0; 3])
     });
-    let mut animation = slide("", sliding, 4.0);
+    let mut animation = translation("", sliding, 4.0);
     let lift = track(&[0.0, 2.0], &[0.0, 1.0], Interpolation::Linear);
     animation
         .channels
@@ -309,7 +311,7 @@ fn limb(place: DVec3) -> (Scene, NodeId) {
     (scene, skin)
 }
 
-fn corners(scene: &Scene, node: NodeId) -> Vec<DVec3> {
+fn vertices_of(scene: &Scene, node: NodeId) -> Vec<DVec3> {
     let positions = scene.node(node).unwrap().parts[0].mesh.positions().iter();
     positions
         .map(|position| {
@@ -323,31 +325,31 @@ fn corners(scene: &Scene, node: NodeId) -> Vec<DVec3> {
 #[test]
 fn a_mesh_is_morphed_then_skinned_precisely_far_from_the_origin() {
     let place = DVec3::new(6e6, -3e6, 1e6);
-    let (mut scene, skin) = limb(place);
+    let (mut scene, skin) = skinned_triangle(place);
     scene.set_time(1.0);
-    for (corner, wanted) in
-        corners(&scene, skin)
-            .iter()
-            .zip([[0.0, 0.0, 0.5], [4.001, 0.0, 0.5], [1.0, 0.001, 0.5]])
-    {
-        assert_near(corner - place, wanted);
+    for (vertex, expected) in vertices_of(&scene, skin).iter().zip([
+        [0.0, 0.0, 0.5],
+        [4.001, 0.0, 0.5],
+        [1.0, 0.001, 0.5],
+    ]) {
+        assert_near(vertex - place, expected);
     }
 }
 
 #[test]
 fn a_pose_does_not_depend_on_the_poses_before_it() {
-    let (mut direct, skin) = limb(DVec3::ONE);
+    let (mut direct, skin) = skinned_triangle(DVec3::ONE);
     let mut wandering = direct.clone();
     direct.set_time(0.3);
     [1.7, 0.0, 0.9, 0.3]
         .into_iter()
         .for_each(|time| wandering.set_time(time));
-    assert_eq!(corners(&direct, skin), corners(&wandering, skin));
+    assert_eq!(vertices_of(&direct, skin), vertices_of(&wandering, skin));
 }
 
 #[test]
 fn normals_follow_their_joints() {
-    let (mut scene, skin) = limb(DVec3::ZERO);
+    let (mut scene, skin) = skinned_triangle(DVec3::ZERO);
     scene.nodes_mut().next().unwrap().1.transform =
         Transform::from_rotation_y(std::f64::consts::FRAC_PI_2);
     scene.set_time(0.0);
@@ -358,15 +360,15 @@ fn normals_follow_their_joints() {
 }
 
 #[test]
-fn an_inserted_model_stands_upright_and_goes_on_moving() {
-    let (mut model, _) = limb(DVec3::ZERO);
+fn an_inserted_model_is_upright_and_stays_animated() {
+    let (mut model, _) = skinned_triangle(DVec3::ZERO);
     model.axes = Axes::right_handed(UpAxis::Z);
     let mut scene = Scene::new();
     let stand = scene.add(Node::default().at([10.0, 0.0, 0.0]));
     scene.insert(stand, model);
     scene.set_time(1.0);
     let skin = scene.nodes().last().unwrap().0;
-    assert_near(corners(&scene, skin)[1], [14.001, 0.5, 0.0]);
+    assert_near(vertices_of(&scene, skin)[1], [14.001, 0.5, 0.0]);
 }
 
 #[test]
@@ -404,8 +406,8 @@ fn every_vertex_of_a_large_mesh_gets_its_own_offset() {
         ..Node::mesh(rest, Material::default())
     });
     scene.set_time(0.0);
-    let wanted: Vec<DVec3> = (0..9000)
+    let expected: Vec<DVec3> = (0..9000)
         .map(|index| DVec3::new(1.0, 2.0, 0.0) * f64::from(index))
         .collect();
-    assert_eq!(corners(&scene, node), wanted);
+    assert_eq!(vertices_of(&scene, node), expected);
 }

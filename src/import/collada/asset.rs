@@ -1,33 +1,43 @@
 //! `<asset>`: units, the up axis, and the program that wrote the file.
 
 use super::document::Element;
-use crate::math::{Axes, DVec3, Transform, UpAxis};
+use crate::colour::linear_from_srgb;
+use crate::math::{Axes, DVec3, Transform, UpAxis, Vec3};
 
-/// How an element's coordinates are to be read.
+/// The unit and up axis of an element's coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Convention {
-    /// The length of one unit.
+    /// The length of one unit, in metres.
     pub metres: f64,
     pub up: UpAxis,
 }
 
 impl Convention {
-    /// Set by the nearest `<asset>` that speaks of it, in the element or around it.
+    /// The convention that the nearest enclosing `<asset>` sets.
     pub fn of(element: Element) -> Self {
-        let lineage: Vec<_> =
-            std::iter::successors(Some(element), |element| element.parent()).collect();
-        lineage.into_iter().rfold(
-            Self {
-                metres: 1.0,
-                up: UpAxis::Y,
-            },
-            Self::inside,
-        )
+        let default = Self {
+            metres: 1.0,
+            up: UpAxis::Y,
+        };
+        let ancestors: Vec<_> = element.ancestors().collect();
+        ancestors.into_iter().rfold(default, Self::inside)
     }
 
-    /// The convention inside an element that stands where this one holds.
+    /// The convention of a library element that is instanced in `node`, where this convention applies.
+    ///
+    /// It is inherited from the node, unless the element or its library has its own, or is in another file.
+    pub fn of_instanced(self, node: Element, element: Element) -> Self {
+        if element.root() != node.root() {
+            return Self::of(element);
+        }
+        let mut ancestors: Vec<_> = element.ancestors().collect();
+        ancestors.pop();
+        ancestors.into_iter().rfold(self, Self::inside)
+    }
+
+    /// The convention inside an element whose parent has this convention.
     pub fn inside(self, element: Element) -> Self {
-        // An asset comes first in its element, except where exporters put the file's own asset late.
+        // `<asset>` should be the first child, but some exporters write it later.
         let asset = element
             .children()
             .take(16)
@@ -44,7 +54,7 @@ impl Convention {
         Axes::right_handed(self.up)
     }
 
-    /// The transform that brings coordinates in another convention into this one.
+    /// The transform that converts coordinates from another convention to this one.
     pub fn converting(self, other: Self) -> Transform {
         self.axes().world_from_model(other.axes())
             * Transform::from_scale(DVec3::splat(other.metres / self.metres))
@@ -57,8 +67,9 @@ fn unit(unit: Element) -> Option<f64> {
         unit.warn(format_args!(
             "a unit cannot be {metres} metres long; it is ignored"
         ));
+        return None;
     }
-    (metres > 0.0).then_some(metres)
+    Some(metres)
 }
 
 fn up_axis(element: Element) -> Option<UpAxis> {
@@ -75,7 +86,7 @@ fn up_axis(element: Element) -> Option<UpAxis> {
     }
 }
 
-/// The programs that wrote a file, for the few that must be read in their own way.
+/// The programs that wrote a file, used to detect those that deviate from the specification.
 pub(super) struct Exporter(String);
 
 impl Exporter {
@@ -101,6 +112,16 @@ impl Exporter {
         self.0.contains(name)
     }
 
+    /// Converts a material or light colour to linear light. Colours are sRGB, except that Blender has
+    /// written linear values since version 2.50.
+    pub fn linear_colour(&self, written: Vec3) -> Vec3 {
+        if self.is("blender") && !matches!(self.version_of("blender"), Some((2, 10..50))) {
+            written
+        } else {
+            written.map(linear_from_srgb)
+        }
+    }
+
     /// The major and minor version that follow `name`.
     pub fn version_of(&self, name: &str) -> Option<(u32, u32)> {
         let (_, rest) = self.0.split_once(name)?;
@@ -108,7 +129,7 @@ impl Exporter {
             .split(|c: char| !c.is_ascii_digit())
             .filter_map(|digits| digits.parse().ok());
         match numbers.next()? {
-            // Blender 2.49 calls itself "v:249".
+            // Blender 2.49 writes its version as "v:249".
             joined @ 100..1000 => Some((joined / 100, joined % 100)),
             major => Some((major, numbers.next().unwrap_or(0))),
         }

@@ -1,13 +1,14 @@
 //! The steps from a `.dae` file to a scene.
 
-use super::document::Library;
+use super::library::Library;
 use super::plan::Plan;
 use super::{animation, assemble};
 use crate::import::Loaded;
 use crate::import::context::Context;
 use crate::import::messages::Result;
+use crate::import::optics::check_cameras_and_lights;
 
-/// Reads a `.dae` file, and the others that it refers to.
+/// Reads a `.dae` file, and the other files that it refers to.
 pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
     let texts = typed_arena::Arena::new();
     let library = Library::open(context, bytes, &texts)?;
@@ -17,5 +18,6 @@ pub(in crate::import) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded>
     animation::read(&mut scene, &plan, &placements)?;
     scene.select_default_animations();
     library.report_repairs();
+    check_cameras_and_lights(context, &mut scene);
     Ok(scene.into())
 }

@@ -1,9 +1,10 @@
 //! `<effect>`: the common profile's constant, Lambert, Phong and Blinn shaders.
 
+use super::asset::Exporter;
 use super::document::Element;
+use super::ignored;
 use super::parameters::{Images, Mapping, Parameters};
 use super::transparency::{self, Image, OpacityMap};
-use crate::colour::Colour;
 use crate::import::messages::Result;
 use crate::import::textures::{ImageId, TextureId, Usage};
 use crate::math::Vec3;
@@ -32,19 +33,20 @@ impl Slot {
     }
 }
 
-/// A material that still lacks its textures, and the sets of texture coordinates that an instance binds them to.
+/// A material whose textures are not yet decoded or bound to sets of texture coordinates.
 #[derive(Default)]
 pub(super) struct Effect<'a> {
     pub material: Material,
     pub maps: Vec<(Slot, TextureId, Mapping<'a>)>,
     /// The map whose alpha is the opacity.
     pub opacity_from: Option<Slot>,
-    /// Whether the file gives no base colour, which leaves it to the vertex colours if there are any.
+    /// Whether the file gives no base colour, so that only the vertex colours count, if there are any.
     pub lacks_base: bool,
 }
 
 /// Reads the effect of a `<material>`.
 pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result<Effect<'a>> {
+    material.charge_for_reading()?;
     let mut result = Effect::default();
     result.material.name = material.label().into();
     let instance = material.child("instance_effect").unwrap_or(material);
@@ -58,10 +60,7 @@ pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result
         .children_named("profile_COMMON")
         .flat_map(|profile| profile.children_named("technique"));
     let Some(shader) = techniques.flat_map(Element::children).find(is_shader) else {
-        effect.warn(format_args!(
-            "effect \"{}\" has no common-profile shader; it is drawn as white",
-            effect.label()
-        ));
+        effect.warn("an effect has no shader in <profile_COMMON>; its material is drawn as white");
         return Ok(result);
     };
     let technique = shader.parent().unwrap_or(effect);
@@ -73,6 +72,7 @@ pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result
     ]);
     Reader {
         shader,
+        exporter: Exporter::of(effect),
         parameters,
         images,
         result: &mut result,
@@ -83,6 +83,7 @@ pub(super) fn read<'a>(material: Element<'a>, images: &mut Images<'a>) -> Result
 
 struct Reader<'r, 'a> {
     shader: Element<'a>,
+    exporter: Exporter,
     parameters: Parameters<'a>,
     images: &'r mut Images<'a>,
     result: &'r mut Effect<'a>,
@@ -96,14 +97,15 @@ impl<'a> Reader<'_, 'a> {
                 .child(channel)
                 .is_some_and(|it| it.children().next().is_some())
         };
-        // A constant shader's one colour is its emission, but SketchUp gives a line's as <transparent>.
-        let base_channel = match ["diffuse", "emission", "transparent"] {
-            choices if is_constant => choices
-                .into_iter()
-                .find(|channel| has(channel))
-                .unwrap_or("emission"),
-            _ => "diffuse",
-        };
+        let mut base_channel = "diffuse";
+        if is_constant {
+            // A constant shader's only colour is its emission, but SketchUp writes a line's as <transparent>.
+            let mut channels = ["diffuse", "emission", "transparent"].into_iter();
+            base_channel = channels.find(|channel| has(channel)).unwrap_or("emission");
+        } else if !has("diffuse") && ignored::texture_name(self.shader, "ambient").is_some() {
+            self.shader.warn("a material has an ambient texture but no diffuse colour; the texture is used as diffuse");
+            base_channel = "ambient";
+        }
         let base = self.mapping(base_channel)?;
         let base_colour = if base.is_some() {
             Some(Vec3::ONE)
@@ -113,20 +115,21 @@ impl<'a> Reader<'_, 'a> {
         if base_channel != "emission" {
             self.result.material.emissive = self.colour_or_map("emission", Slot::Emissive)?;
         }
-        self.result.material.ambient = self.colour("ambient");
+        // Most exporters write black when they have no ambient colour. The base colour is then used.
+        self.result.material.ambient = self
+            .colour("ambient")
+            .filter(|&colour| colour != Vec3::ZERO);
         self.result.material.shading = self.shading()?;
 
         let material = &mut self.result.material;
-        let shows_otherwise = material.emissive != Vec3::ZERO
-            || material
-                .ambient
-                .is_some_and(|ambient| ambient != Vec3::ZERO)
+        let has_other_colours = material.emissive != Vec3::ZERO
+            || material.ambient.is_some()
             || matches!(
                 material.shading,
                 Shading::Phong { .. } | Shading::Blinn { .. }
             );
         material.base = base_colour
-            .unwrap_or(if shows_otherwise {
+            .unwrap_or(if has_other_colours {
                 Vec3::ZERO
             } else {
                 Vec3::ONE
@@ -146,6 +149,8 @@ impl<'a> Reader<'_, 'a> {
             self.result.material.normal_scale = amount.unwrap_or(1.0) as f32;
             self.add_map(Slot::Normal, mapping, Usage::Bump);
         }
+        let is_transparent = self.result.material.base.a < 1.0;
+        ignored::warn(effect, self.shader, &self.parameters, is_transparent);
         Ok(())
     }
 
@@ -159,7 +164,7 @@ impl<'a> Reader<'_, 'a> {
             .parameters
             .float(self.shader.child("shininess"))
             .unwrap_or(20.0);
-        // An exponent of 0 would spread the highlight over everything; exporters write it for "none".
+        // An exponent of 0 would spread the highlight over the whole surface. Exporters write it for "none".
         let specular = if shininess > 0.0 {
             self.colour_or_map("specular", Slot::Specular)?
         } else {
@@ -167,10 +172,9 @@ impl<'a> Reader<'_, 'a> {
         };
         Ok(match specular {
             Vec3::ZERO => Shading::Lambert,
-            // Blinn's shininess may be a fraction of the greatest exponent, OpenGL's 128.
             _ if is_blinn => Shading::Blinn {
                 specular,
-                shininess: shininess * if shininess <= 1.0 { 128.0 } else { 1.0 },
+                shininess: self.blinn_exponent(shininess),
             },
             _ => Shading::Phong {
                 specular,
@@ -179,7 +183,22 @@ impl<'a> Reader<'_, 'a> {
         })
     }
 
-    /// Sets the opacity, and adds the maps that may carry it.
+    /// The Blinn-Phong exponent for the shininess of a `<blinn>` shader.
+    fn blinn_exponent(&self, shininess: f32) -> f32 {
+        if shininess > 1.0 {
+            shininess
+        } else if self.exporter.is("3dsmax") || self.exporter.is("3ds max") {
+            // 3ds Max writes its glossiness, a fraction of the largest exponent.
+            shininess * 128.0
+        } else {
+            // It is the roughness c of the Blinn-Torrance-Sparrow model. The exponent 2/c² - 2 gives a
+            // highlight of about the same width.
+            let roughness = shininess.max(0.01);
+            (2.0 / (roughness * roughness) - 2.0).max(1.0)
+        }
+    }
+
+    /// Sets the opacity, and adds the maps that may affect it.
     fn transparency(&mut self, base: Option<Mapping<'a>>) -> Result<()> {
         let own = self
             .mapping("transparent")?
@@ -189,7 +208,7 @@ impl<'a> Reader<'_, 'a> {
             (Some(own), Some(base)) if own.image == base.image => Image::SameAsBase,
             (Some(_), _) => Image::Other,
         };
-        let transparency = transparency::read(self.shader, &self.parameters, image);
+        let transparency = transparency::read(self.shader, &self.exporter, &self.parameters, image);
         self.result.material.base.a = transparency.opacity;
         self.result.opacity_from = match (transparency.map, own) {
             (OpacityMap::Own(usage), Some(own)) => {
@@ -200,8 +219,8 @@ impl<'a> Reader<'_, 'a> {
             _ => None,
         };
         if let Some(base) = base {
-            let is_see_through = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
-            let hide_alpha = is_see_through && transparency.map != OpacityMap::BaseAlpha;
+            let is_transparent = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
+            let hide_alpha = is_transparent && transparency.map != OpacityMap::BaseAlpha;
             self.add_map(
                 Slot::Base,
                 base,
@@ -215,16 +234,16 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    /// In linear light.
+    /// A channel's colour, in linear light.
     fn colour(&self, channel: &str) -> Option<Vec3> {
         let [r, g, b, _] = self
             .parameters
             .colour(self.shader.child(channel))?
             .map(|value| value.min(1.0));
-        Some(Colour::srgb(r, g, b).rgb())
+        Some(self.exporter.linear_colour(Vec3::new(r, g, b)))
     }
 
-    /// A channel's colour; or white, if it has a texture.
+    /// A channel's colour, or white if it has a texture, which is then added as a map.
     fn colour_or_map(&mut self, channel: &str, slot: Slot) -> Result<Vec3> {
         let Some(mapping) = self.mapping(channel)? else {
             return Ok(self.colour(channel).unwrap_or_default());

@@ -1,16 +1,16 @@
-//! `<geometry>`: from primitives and their inputs to meshes.
+//! `<geometry>`: builds a mesh from each primitive element and its inputs.
 
-use super::document::{Element, lock};
-use super::source::{Table, input, source_of};
-use crate::colour::Colour;
-use crate::import::mesh::{ABSENT, Attribute, Faces, MeshBuilder, Polygons, Smoothing, recentre};
+use super::document::Element;
+use super::faces::faces;
+use super::source::{input, source_of};
+use super::vertex_data::{Sources, read_colours, read_normals, read_uvs};
+use crate::import::mesh::{ABSENT, Attribute, MeshBuilder, Smoothing, recentre};
 use crate::import::messages::Result;
 use crate::import::plain;
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::Mesh;
-use hashbrown::HashMap;
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 const PRIMITIVES: &[&str] = &[
     "triangles",
@@ -22,26 +22,37 @@ const PRIMITIVES: &[&str] = &[
     "linestrips",
 ];
 
-/// More sets of texture coordinates than a material has maps.
+/// Further sets are not read. A material has fewer maps than this.
 const MAX_UV_SETS: usize = 8;
 
-/// What the scene needs of a geometry, besides its meshes.
+/// How the scene uses a geometry.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Needs {
-    /// A skin or morph needs the way back from vertices to the file's positions.
-    pub sources: bool,
-    /// Normals computed for one shape of a morph are wrong for the others, so without any it is shaded flat.
-    pub flat: bool,
-    /// A normal map needs tangents: for the set of texture coordinates with this number, or else the first.
-    pub tangents: Option<Option<usize>>,
+    /// Whether it is drawn, and is not only a morph target.
+    pub is_drawn: bool,
+    /// A skin or a morph needs the position index that each vertex came from.
+    pub is_deformed: bool,
+    /// Whether it is the base or a target of a morph. Without stored normals it is then shaded flat,
+    /// because normals computed for one shape would be wrong for the others.
+    pub is_morphed: bool,
+    /// A normal map needs tangents.
+    pub normal_map: Option<NormalMapLayout>,
+}
+
+/// The texture coordinates that a normal map uses.
+#[derive(Clone, Copy)]
+pub(super) struct NormalMapLayout {
+    /// The file's number for the set, or `None` for the first set.
+    pub set: Option<usize>,
+    pub transform: [Vec2; 3],
 }
 
 /// A `<geometry>` that has been read.
 #[derive(Default)]
 pub(super) struct Geometry<'a> {
-    /// Where the meshes' positions count from.
+    /// The point that the positions are relative to.
     pub origin: DVec3,
-    /// As the file numbers them. Only kept if `sources` are needed.
+    /// In the file's order. They are kept only for a deformed geometry.
     pub positions: Arc<Vec<Vec3>>,
     pub primitives: Vec<Primitive<'a>>,
     pub double_sided: bool,
@@ -50,8 +61,10 @@ pub(super) struct Geometry<'a> {
 pub(super) struct Primitive<'a> {
     pub element: Element<'a>,
     pub mesh: Arc<Mesh>,
-    /// For each vertex, its index in the geometry's `positions`. Only kept if needed.
+    /// For each vertex, its index in the geometry's `positions`. Kept only for a deformed geometry.
     pub sources: Vec<u32>,
+    /// For each face-vertex, its position index and its normal as written. Kept only for a morph.
+    pub stored_normals: Vec<(u32, Vec3)>,
     /// The file's number for each of the mesh's sets of texture coordinates.
     pub uv_sets: Vec<usize>,
     pub has_alpha: bool,
@@ -75,7 +88,7 @@ fn mesh_of(geometry: Element) -> Option<Element> {
 pub(super) fn read_all<'a>(wanted: &[(Element<'a>, Needs)]) -> Result<Vec<Geometry<'a>>> {
     let sources = Sources::default();
     let read = |&(geometry, needs): &(Element<'a>, Needs)| read(geometry, needs, &sources);
-    // Collected whole, so that the error is the file's first and not the fastest thread's.
+    // All results are collected first, so that the error is the first in the file on any number of threads.
     wanted
         .par_iter()
         .map(read)
@@ -154,7 +167,7 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         sources,
         needs,
     };
-    // The first primitive reads the sources that the others mostly share.
+    // The first primitive is read alone, to cache the sources that the others usually share.
     let elements: Vec<_> = primitives_of(geometry).collect();
     let mut primitives: Vec<_> = elements
         .iter()
@@ -171,8 +184,9 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         .into_iter()
         .filter_map(Result::transpose)
         .collect::<Result<_>>()?;
-    mesh.children_named("source")
-        .for_each(|source| sources.forget(source));
+    for source in mesh.children_named("source") {
+        sources.remove(source);
+    }
 
     let extras = geometry
         .children_named("extra")
@@ -182,7 +196,7 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         .any(Element::is_true);
     Ok(Geometry {
         origin,
-        positions: if needs.sources {
+        positions: if needs.is_deformed {
             positions
         } else {
             Arc::default()
@@ -190,39 +204,6 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         primitives,
         double_sided,
     })
-}
-
-/// Sources that have been read, by what they were read as.
-#[derive(Default)]
-struct Sources<'a> {
-    positions: Cache<'a, (DVec3, Arc<Vec<Vec3>>)>,
-    normals: Cache<'a, Arc<Vec<Vec3>>>,
-    uvs: Cache<'a, Arc<Vec<Vec2>>>,
-    colours: Cache<'a, Arc<Vec<[f32; 4]>>>,
-}
-
-impl<'a> Sources<'a> {
-    fn forget(&self, source: Element<'a>) {
-        lock(&self.positions.0).remove(&source);
-        lock(&self.normals.0).remove(&source);
-        lock(&self.uvs.0).remove(&source);
-        lock(&self.colours.0).remove(&source);
-    }
-}
-
-#[derive(Default)]
-struct Cache<'a, T>(Mutex<HashMap<Element<'a>, T>>);
-
-impl<'a, T: Clone> Cache<'a, T> {
-    /// No lock is held while reading: a thread that waits for rayon may take up a task that wants the same lock.
-    fn get(&self, source: Element<'a>, convert: impl Fn(&Table<f64>) -> T) -> Result<T> {
-        if let Some(known) = lock(&self.0).get(&source) {
-            return Ok(known.clone());
-        }
-        let value = convert(&Table::indexed(source)?);
-        lock(&self.0).insert(source, value.clone());
-        Ok(value)
-    }
 }
 
 /// A source's values, and the column of `<p>` that indexes them.
@@ -240,7 +221,7 @@ struct Inputs {
 
 struct MeshReader<'r, 'a> {
     mesh: Element<'a>,
-    /// Those in `<vertices>`, which are indexed like the positions.
+    /// The inputs in `<vertices>`, which are indexed like the positions.
     shared_inputs: Vec<Element<'a>>,
     positions: &'r [Vec3],
     sources: &'r Sources<'a>,
@@ -275,7 +256,7 @@ impl<'a> MeshReader<'_, 'a> {
         let column = |offset: usize| {
             indices
                 .chunks_exact(stride)
-                .map(|corner| corner[offset])
+                .map(|vertex| vertex[offset])
                 .collect::<Vec<_>>()
         };
         let own_column = |offset| (offset != vertex_offset).then(|| column(offset));
@@ -289,14 +270,23 @@ impl<'a> MeshReader<'_, 'a> {
             }
         }
         let uv_sets: Vec<usize> = inputs.uv_sets.iter().map(|&(set, _)| set).collect();
+        let mut stored_normals = Vec::new();
+        if self.needs.is_morphed
+            && let Some(normals) = &inputs.normals
+        {
+            for vertex in indices.chunks_exact(stride) {
+                let normal = normals.values.get(vertex[normals.offset] as usize);
+                stored_normals.push((vertex[vertex_offset], normal.copied().unwrap_or_default()));
+            }
+        }
+        // The normals of a morph target may be offsets, which the mesh builder would try to repair.
+        let normals = inputs.normals.as_ref().filter(|_| self.needs.is_drawn);
+        let normal_map = self.needs.normal_map;
         let builder = MeshBuilder {
             positions: self.positions.into(),
             corners: column(vertex_offset),
             faces,
-            normals: inputs
-                .normals
-                .as_ref()
-                .map(|input| attribute(input, own_column)),
+            normals: normals.map(|input| attribute(input, own_column)),
             uv_sets: inputs
                 .uv_sets
                 .iter()
@@ -306,11 +296,14 @@ impl<'a> MeshReader<'_, 'a> {
                 .colours
                 .as_ref()
                 .map(|input| attribute(input, own_column)),
-            tangents_for: self
-                .needs
-                .tangents
-                .map(|set| uv_sets.iter().position(|&it| Some(it) == set).unwrap_or(0)),
-            smoothing: if self.needs.flat {
+            tangents_for: normal_map.map(|map| {
+                uv_sets
+                    .iter()
+                    .position(|&set| Some(set) == map.set)
+                    .unwrap_or(0)
+            }),
+            normal_map_transform: normal_map.map(|map| map.transform),
+            smoothing: if self.needs.is_morphed {
                 Smoothing::Flat
             } else {
                 Smoothing::ByAngle
@@ -322,17 +315,21 @@ impl<'a> MeshReader<'_, 'a> {
             return Err(element.invalid("position index -1 is out of range"));
         }
         let built = builder.build_quietly(&element.context(), element)?;
-        built.repairs.iter().for_each(|repair| element.warn(repair));
-        let sources = if self.needs.sources {
+        for repair in &built.repairs {
+            element.warn(repair);
+        }
+        let sources = if self.needs.is_deformed {
             built.sources
         } else {
             Vec::new()
         };
-        let (has_alpha, mesh) = (plain::has_alpha(&built.mesh), Arc::new(built.mesh));
+        let has_alpha = plain::has_alpha(&built.mesh);
+        let mesh = Arc::new(built.mesh);
         Ok((mesh.primitive_count() > 0).then_some(Primitive {
             element,
             mesh,
             sources,
+            stored_normals,
             uv_sets,
             has_alpha,
         }))
@@ -379,9 +376,9 @@ impl<'a> MeshReader<'_, 'a> {
                 }
                 _ => {
                     let set = input.count_attribute("set").unwrap_or(inputs.uv_sets.len());
-                    inputs.uv_sets.extend(
-                        column(source, uvs.get(source, read_uvs)?, offset).map(|uvs| (set, uvs)),
-                    );
+                    if let Some(uvs) = column(source, uvs.get(source, read_uvs)?, offset) {
+                        inputs.uv_sets.push((set, uvs));
+                    }
                 }
             }
         }
@@ -395,111 +392,4 @@ impl<'a> MeshReader<'_, 'a> {
         }
         Ok(inputs)
     }
-}
-
-fn read_normals(table: &Table<f64>) -> Arc<Vec<Vec3>> {
-    Arc::new(
-        table
-            .vectors([0.0; 3])
-            .map(|normal| DVec3::from(normal).as_vec3())
-            .collect(),
-    )
-}
-
-/// COLLADA's t runs up the image.
-fn read_uvs(table: &Table<f64>) -> Arc<Vec<Vec2>> {
-    Arc::new(
-        table
-            .vectors([0.0; 2])
-            .map(|[s, t]| Vec2::new(s as f32, (1.0 - t) as f32))
-            .collect(),
-    )
-}
-
-fn read_colours(table: &Table<f64>) -> Arc<Vec<[f32; 4]>> {
-    let are_bytes = table.vectors([0.0; 3]).flatten().any(|value| value >= 16.0);
-    let full = if are_bytes { 255.0 } else { 1.0 };
-    // Programs that have no use for alpha leave it at zero throughout, or at one beside bytes.
-    let unused = |value: f64| table.vectors([value; 4]).all(|colour| colour[3] == value);
-    let is_solid = unused(0.0) || unused(1.0);
-    let linear = |colour: [f64; 4]| {
-        let [r, g, b, a] = colour.map(|value| (value / full).clamp(0.0, 1.0) as f32);
-        Colour::srgb(r, g, b)
-            .with_alpha(if is_solid { 1.0 } else { a })
-            .to_array()
-    };
-    Arc::new(table.vectors([0.0, 0.0, 0.0, full]).map(linear).collect())
-}
-
-/// How a primitive's corners are joined, and the `stride` indices of each corner.
-fn faces(primitive: Element, stride: usize) -> Result<(Faces, Vec<u32>)> {
-    let (mut indices, mut rings) = (Vec::new(), Polygons::default());
-    let with_holes = |child| {
-        std::iter::once(child).chain(Element::children(child).filter(move |_| child.tag() == "ph"))
-    };
-    for ring in primitive
-        .children()
-        .flat_map(with_holes)
-        .filter(|ring| matches!(ring.tag(), "p" | "h"))
-    {
-        let more = ring.indices()?;
-        if !more.len().is_multiple_of(stride) {
-            let count = more.len();
-            return Err(ring.invalid(format_args!(
-                "{count} indices do not divide among corners that have {stride} each"
-            )));
-        }
-        if ring.tag() == "h" {
-            rings.holes.push(rings.sizes.len() as u32);
-        }
-        rings.sizes.push((more.len() / stride) as u32);
-        if indices.is_empty() {
-            indices = more
-        } else {
-            indices.extend(more)
-        }
-    }
-
-    let corners = indices.len() / stride;
-    let vcount = primitive
-        .child("vcount")
-        .map(Element::indices)
-        .transpose()?
-        .filter(|sizes| !sizes.is_empty());
-    let counted = primitive.count_attribute("count");
-    let (found, faces) = match (primitive.tag(), vcount) {
-        ("triangles", _) => (corners / 3, Faces::Triangles),
-        ("lines", _) => (corners / 2, Faces::Lines),
-        ("tristrips", _) => (rings.sizes.len(), Faces::Strips(rings.sizes)),
-        ("trifans", _) => (rings.sizes.len(), Faces::Fans(rings.sizes)),
-        ("linestrips", _) => (rings.sizes.len(), Faces::LineStrips(rings.sizes)),
-        (_, Some(sizes)) => {
-            if sizes.iter().copied().map(u64::from).sum::<u64>() < corners as u64 {
-                primitive.warn(
-                    "there are more indices than <vcount> accounts for; the rest are left out",
-                );
-            }
-            (sizes.len(), Faces::polygons(sizes))
-        }
-        ("polylist", None) if rings.sizes.len() == 1 && corners > 0 => {
-            let count = counted.filter(|&count| corners.is_multiple_of(count));
-            let count = count.ok_or_else(|| primitive.invalid("the polylist has no <vcount>"))?;
-            primitive.warn("a polylist has no <vcount>; its polygons are taken to be of one size");
-            (
-                count,
-                Faces::polygons(vec![(corners / count) as u32; count]),
-            )
-        }
-        _ => (
-            rings.sizes.len() - rings.holes.len(),
-            Faces::Polygons(rings),
-        ),
-    };
-    if counted.is_some_and(|counted| counted != found && (counted, corners) != (0, 0)) {
-        primitive.warn(format_args!(
-            "the count of a <{}> does not fit its indices; they are trusted",
-            primitive.tag()
-        ));
-    }
-    Ok((faces, indices))
 }

@@ -1,8 +1,8 @@
-//! `<bind_material>`: which effect each primitive of an instance is drawn in, and on which texture coordinates.
+//! `<bind_material>`: which effect each primitive of an instance uses, and with which texture coordinates.
 
 use super::document::Element;
 use super::effect::{self, Effect, Slot};
-use super::geometry::Primitive;
+use super::geometry::{NormalMapLayout, Primitive};
 use super::parameters::Images;
 use crate::colour::Colour;
 use crate::import::messages::Result;
@@ -13,7 +13,7 @@ use crate::shading::Shading;
 use hashbrown::HashMap;
 use std::sync::Arc;
 
-/// The effects that the scene's instances use. The first is plain white, for what is bound to nothing.
+/// The effects that the scene's instances use. The first is plain white, for primitives without a material.
 pub(super) struct Effects<'a> {
     effects: Vec<Effect<'a>>,
     by_material: HashMap<Element<'a>, usize>,
@@ -119,36 +119,50 @@ impl<'a> Effects<'a> {
         Ok(self.by_material[&material])
     }
 
-    /// If a binding has a normal map: the set of texture coordinates that it is bound to, if any.
-    pub fn normal_map_set(&self, binding: &Binding) -> Option<Option<usize>> {
-        let map = self.effects[binding.effect]
-            .maps
-            .iter()
-            .position(|&(slot, ..)| slot == Slot::Normal)?;
-        Some(binding.sets.get(map).copied().flatten())
+    /// The texture coordinates of a binding's normal map, if it has one.
+    pub fn normal_map_layout(&self, binding: &Binding) -> Option<NormalMapLayout> {
+        let maps = &self.effects[binding.effect].maps;
+        let index = maps.iter().position(|&(slot, ..)| slot == Slot::Normal)?;
+        let (.., mapping) = maps[index];
+        Some(NormalMapLayout {
+            set: binding.sets.get(index).copied().flatten(),
+            transform: mapping.uv_transform,
+        })
     }
 
-    /// Decodes the textures.
-    pub fn finish(self, root: Element) -> Result<Materials<'a>> {
+    /// Decodes the textures. `has_ambient_light` is whether the file has an ambient light.
+    pub fn finish(mut self, root: Element, has_ambient_light: bool) -> Result<Materials<'a>> {
+        /// OpenGL's default ambient colour is 0.2 in sRGB, or 0.033 in linear light.
+        const DARK_AMBIENT: f32 = 0.034;
+        if !has_ambient_light {
+            // A dark ambient colour is then an exporter's default that the author never saw. It would make
+            // the model nearly black when it is placed in a scene that has an ambient light.
+            for effect in &mut self.effects {
+                effect
+                    .material
+                    .ambient
+                    .take_if(|colour| colour.max_element() < DARK_AMBIENT);
+            }
+        }
         let textures = self.images.loader.decode(&root.context())?;
         Ok(Materials {
             effects: self.effects,
             textures,
             opacities: Opacities::default(),
-            made: HashMap::new(),
+            cache: HashMap::new(),
         })
     }
 }
 
-/// Makes each material once.
+/// Builds each material once.
 pub(super) struct Materials<'a> {
     effects: Vec<Effect<'a>>,
     textures: Textures,
     opacities: Opacities,
-    made: HashMap<Variant, Arc<Material>>,
+    cache: HashMap<Variant, Arc<Material>>,
 }
 
-/// All that makes two uses of one effect differ.
+/// Everything in which two uses of one effect can differ.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Variant {
     effect: usize,
@@ -180,15 +194,15 @@ impl Materials<'_> {
             has_vertex_colours: !primitive.mesh.colours().is_empty(),
             has_vertex_alpha: primitive.has_alpha,
         };
-        if let Some(material) = self.made.get(&variant) {
+        if let Some(material) = self.cache.get(&variant) {
             return material.clone();
         }
-        let material = Arc::new(self.make(&variant));
-        self.made.insert(variant, material.clone());
+        let material = Arc::new(self.build(&variant));
+        self.cache.insert(variant, material.clone());
         material
     }
 
-    fn make(&mut self, variant: &Variant) -> Material {
+    fn build(&mut self, variant: &Variant) -> Material {
         let effect = &self.effects[variant.effect];
         let mut material = effect.material.clone();
         material.double_sided |= variant.double_sided;
@@ -197,7 +211,7 @@ impl Materials<'_> {
         }
         for (index, &(slot, id, mapping)) in effect.maps.iter().enumerate() {
             let Some(texture) = self.textures[id].clone() else {
-                // A lost glow or gloss, taken as white, would outshine the rest.
+                // A missing map counts as white, which would give full emission or a full highlight.
                 match slot {
                     Slot::Emissive => material.emissive = Vec3::ZERO,
                     Slot::Specular => material.shading = Shading::Lambert,

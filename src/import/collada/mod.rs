@@ -1,12 +1,13 @@
-//! COLLADA 1.4 and 1.5.
+//! The COLLADA 1.4 and 1.5 reader.
 //!
 //! ```text
-//! bytes --xml, document--> elements --plan--> the nodes, counted before any is made
+//! bytes --xml, library--> elements --plan--> node templates, counted before any node is built
 //!     --geometry, effect--> meshes and materials --assemble, controller, animation--> Scene
 //! ```
 //!
-//! Only what the scene uses is read, so a defect in an unused part of a library costs nothing.
+//! Only what the scene uses is read, so a defect in an unused part of a library has no effect.
 
+mod address;
 mod animation;
 mod archive;
 mod assemble;
@@ -15,17 +16,24 @@ mod controller;
 mod dae;
 mod document;
 mod effect;
+mod faces;
 mod geometry;
+mod ignored;
+mod library;
 mod materials;
+mod morph;
 mod numbers;
 mod operation;
 mod optics;
 mod parameters;
 mod plan;
 mod rigging;
+mod sampler;
 mod skeletons;
+mod skin;
 mod source;
 mod transparency;
+mod vertex_data;
 mod xml;
 
 pub(super) use archive::read as read_archive;

@@ -1,13 +1,14 @@
-//! Lists of numbers, which are nearly all of a large file.
+//! Parses numbers and lists of numbers, which make up nearly all of a large file.
 
 use super::document::Element;
+use crate::import::byte_colours::{BYTE_COLOUR_WARNING, scale_if_bytes};
 use crate::import::mesh::ABSENT;
 use crate::import::messages::Result;
 use crate::import::words;
 use rayon::prelude::*;
 
-/// About this many bytes of a list go to one thread.
-const PIECE: usize = 128 << 10;
+/// The approximate number of bytes of a list that one task parses.
+const BYTES_PER_TASK: usize = 128 << 10;
 
 impl Element<'_> {
     /// Its text as a list of numbers.
@@ -30,7 +31,7 @@ impl Element<'_> {
         list(self, leading_index, unusual, "an index or count in range")
     }
 
-    /// Its text as one finite number. Anything else is warned of, and gives `None`.
+    /// Its text as one finite number. Anything else gives a warning and `None`.
     pub fn float(self) -> Option<f64> {
         self.finite(&self.text(), self.tag())
     }
@@ -51,13 +52,13 @@ impl Element<'_> {
             .map(|count| count.min(f64::from(u32::MAX)) as usize)
     }
 
-    /// Whether its text is a yes.
+    /// Whether its text is `true` or a number other than zero.
     pub fn is_true(self) -> bool {
         let text = self.text();
         text.eq_ignore_ascii_case("true") || text.parse::<f64>().is_ok_and(|number| number != 0.0)
     }
 
-    /// Its text as red, green, blue and alpha, still in sRGB. Anything else is warned of, and gives `None`.
+    /// Its text as red, green, blue and alpha, in the file's colour space. Anything else gives a warning and `None`.
     pub fn colour(self) -> Option<[f32; 4]> {
         let numbers = self
             .floats()
@@ -78,6 +79,15 @@ impl Element<'_> {
         Some(colour.map(|value| value.clamp(0.0, 1e9) as f32))
     }
 
+    /// Like [`colour`](Self::colour), but a colour from 0 to 255 is scaled to 0 to 1, with a warning.
+    pub fn unit_colour(self) -> Option<[f32; 4]> {
+        let mut colour = [self.colour()?];
+        if scale_if_bytes(&mut colour) {
+            self.warn(BYTE_COLOUR_WARNING);
+        }
+        Some(colour[0])
+    }
+
     fn finite(self, word: &str, what: &str) -> Option<f64> {
         let number = word
             .parse()
@@ -93,7 +103,7 @@ impl Element<'_> {
     }
 }
 
-/// The usual index at the start of `text`, and its length.
+/// The fast path: a plain decimal index at the start of `text`, and its length in bytes.
 fn leading_index(text: &[u8]) -> Option<(u32, usize)> {
     let (mut index, mut length) = (0, 0);
     for digit in text
@@ -102,7 +112,8 @@ fn leading_index(text: &[u8]) -> Option<(u32, usize)> {
         .map(|byte| byte.wrapping_sub(b'0'))
         .take_while(|&digit| digit < 10)
     {
-        (index, length) = (index * 10 + u32::from(digit), length + 1);
+        index = index * 10 + u32::from(digit);
+        length += 1;
     }
     (length > 0).then_some((index, length))
 }
@@ -115,7 +126,8 @@ fn unusual_float(element: Element, word: &str) -> Option<f64> {
     Some(number)
 }
 
-/// `usual` reads the start of some text; `unusual` is given each whole word that `usual` does not use up.
+/// Parses a list. `usual` is the fast path, which reads a prefix of the text. `unusual` parses each word
+/// that the fast path does not consume completely.
 fn list<T: Copy + Send + Sync>(
     element: Element,
     usual: impl Fn(&[u8]) -> Option<(T, usize)> + Sync,
@@ -123,44 +135,46 @@ fn list<T: Copy + Send + Sync>(
     expected: &str,
 ) -> Result<Vec<T>> {
     let parse = |piece: &str| {
-        let (bytes, mut at) = (piece.as_bytes(), 0);
+        let bytes = piece.as_bytes();
+        let mut offset = 0;
         let mut numbers = Vec::with_capacity(piece.len() / 6 + 1);
-        while let Some(&first) = bytes.get(at) {
+        while let Some(&first) = bytes.get(offset) {
             if first <= b' ' {
-                at += 1;
-            } else if let Some((number, length)) = usual(&bytes[at..])
-                && bytes.get(at + length).is_none_or(|&next| next <= b' ')
+                offset += 1;
+            } else if let Some((number, length)) = usual(&bytes[offset..])
+                && bytes.get(offset + length).is_none_or(|&next| next <= b' ')
             {
                 numbers.push(number);
-                at += length + 1;
+                offset += length + 1;
             } else {
-                let run = &piece[at..word_end(piece, at)];
-                // Text pasted from a web page has other spaces than XML's.
+                let run = &piece[offset..word_end(piece, offset)];
+                // Text pasted from a web page may contain Unicode spaces.
                 for word in run.split_whitespace() {
-                    let wrong = || {
+                    let invalid = || {
                         element.invalid(format_args!(
                             "\"{word:.60}\" in <{}> is not {expected}",
                             element.tag()
                         ))
                     };
-                    numbers.push(unusual(word).ok_or_else(wrong)?);
+                    numbers.push(unusual(word).ok_or_else(invalid)?);
                 }
-                at += run.len();
+                offset += run.len();
             }
         }
         Ok(numbers)
     };
     let text = element.text();
-    if text.len() <= PIECE {
+    if text.len() <= BYTES_PER_TASK {
         return parse(&text);
     }
-    let (mut pieces, mut rest) = (Vec::new(), &*text);
+    let mut pieces = Vec::new();
+    let mut rest = &*text;
     while !rest.is_empty() {
-        let (piece, after) = rest.split_at(word_end(rest, PIECE));
+        let (piece, after) = rest.split_at(word_end(rest, BYTES_PER_TASK));
         pieces.push(piece);
         rest = after;
     }
-    // A batch at a time, so that the pieces' lists stay in cache, and the whole is not held twice.
+    // Working in batches keeps the partial lists in cache, and avoids storing the whole list twice.
     let mut numbers = Vec::new();
     for batch in pieces.chunks(8 * rayon::current_num_threads()) {
         for piece in batch
@@ -176,6 +190,6 @@ fn list<T: Copy + Send + Sync>(
 
 fn word_end(text: &str, from: usize) -> usize {
     (from..text.len())
-        .find(|&at| text.as_bytes()[at] <= b' ')
+        .find(|&offset| text.as_bytes()[offset] <= b' ')
         .unwrap_or(text.len())
 }

@@ -1,4 +1,4 @@
-//! An effect's parameters, and the way through them from a `<texture>` to its image.
+//! An effect's parameters, and the chain of references from a `<texture>` to its image.
 
 use super::document::Element;
 use crate::import::messages::Result;
@@ -7,10 +7,10 @@ use crate::math::Vec2;
 use crate::scene::{Filter, Sampler, Wrap};
 use hashbrown::HashMap;
 
-/// The `<newparam>`s of an effect, as a material's `<setparam>`s leave them.
+/// The `<newparam>`s of an effect, with a material's `<setparam>`s applied.
 pub(super) struct Parameters<'a>(HashMap<&'a str, Element<'a>>);
 
-/// A `<texture>`, followed to its end.
+/// A `<texture>` with its references resolved.
 #[derive(Clone, Copy)]
 pub(super) struct Mapping<'a> {
     pub image: ImageId,
@@ -44,7 +44,7 @@ impl<'a> Parameters<'a> {
         )
     }
 
-    /// The element of one of these kinds that a channel, such as `<diffuse>`, holds or refers to.
+    /// The element of one of these kinds that a channel, such as `<diffuse>`, contains or refers to.
     fn value(&self, channel: Element<'a>, tags: &[&str]) -> Option<Element<'a>> {
         let within =
             |holder: Element<'a>| holder.children().find(|child| tags.contains(&child.tag()));
@@ -60,10 +60,10 @@ impl<'a> Parameters<'a> {
         })
     }
 
-    /// In sRGB.
+    /// In the file's colour space.
     pub fn colour(&self, channel: Option<Element<'a>>) -> Option<[f32; 4]> {
         self.value(channel?, &["color", "float4", "float3"])?
-            .colour()
+            .unit_colour()
     }
 
     pub fn float(&self, channel: Option<Element<'a>>) -> Option<f32> {
@@ -72,7 +72,7 @@ impl<'a> Parameters<'a> {
             .map(|number| number as f32)
     }
 
-    /// Follows texture, sampler, surface and image. Exporters leave out any of the steps between.
+    /// Follows texture, sampler, surface and image. Exporters may omit any of the intermediate steps.
     pub fn mapping(
         &self,
         channel: Option<Element<'a>>,
@@ -89,34 +89,26 @@ impl<'a> Parameters<'a> {
                 .find(|child| child.tag().starts_with("sampler"))
         });
         if let Some(sampler) = sampler {
-            let instance = sampler.child("instance_image").unwrap_or(sampler);
-            let source = sampler
-                .child("source")
-                .map(|source| source.text().into_owned());
-            (name, origin) = (
-                source
-                    .or(instance.attribute("url").map(String::from))
-                    .unwrap_or(name),
-                sampler,
-            );
-        }
-        if let Some(surface) = self
-            .0
-            .get(name.as_str())
-            .and_then(|parameter| parameter.descendant("init_from"))
-        {
-            (name, origin) = (surface.text().into_owned(), surface);
-        }
-        let image = match origin.lookup(&name, &["image"]) {
-            Some(image) => images.read(image)?,
-            None => {
-                texture.warn(format_args!("there is no image \"{name}\"; {LEFT_OUT}"));
-                ImageId::default()
+            if let Some(source) = sampler.child("source") {
+                name = source.text().into_owned();
+            } else if let Some(url) = sampler
+                .child("instance_image")
+                .and_then(|it| it.attribute("url"))
+            {
+                name = url.into();
             }
-        };
+            origin = sampler;
+        }
+        if let Some(&surface) = self.0.get(name.as_str())
+            && let Some(image) = surface_image(surface)
+        {
+            name = image;
+            origin = surface;
+        }
+        let image = images.find(origin, &name)?;
         let texcoord = texture.attribute("texcoord").unwrap_or_default();
         let mut sampler = sampler.map_or(Sampler::default(), read_sampler);
-        let uv_transform = placement(texture, &mut sampler);
+        let uv_transform = uv_transform(texture, &mut sampler);
         Ok(Some(Mapping {
             image,
             sampler,
@@ -126,7 +118,40 @@ impl<'a> Parameters<'a> {
     }
 }
 
+/// The id of the image that initialises the first mip level of a `<surface>`.
+fn surface_image(surface: Element) -> Option<String> {
+    surface
+        .descendants()
+        .find_map(|element| match element.tag() {
+            "init_from" if element.count_attribute("mip").unwrap_or(0) == 0 => {
+                Some(element.text().into_owned())
+            }
+            // The children of <init_planar>, <init_cube> and <init_volume>.
+            "all" | "primary" | "face" => element.attribute("ref").map(String::from),
+            _ => None,
+        })
+}
+
 impl<'a> Images<'a> {
+    /// The image that `origin` refers to. Some exporters write the name of a sampler that they
+    /// do not define, or a file name, instead of an image's id.
+    fn find(&mut self, origin: Element<'a>, name: &str) -> Result<ImageId> {
+        let stem = name
+            .trim_end_matches("-sampler")
+            .trim_end_matches("-surface");
+        if let Some(image) = [name, stem]
+            .into_iter()
+            .find_map(|id| origin.lookup(id, &["image"]))
+        {
+            return self.read(image);
+        }
+        if image::ImageFormat::from_path(name).is_ok() {
+            return self.loader.file(&origin.context(), origin, name);
+        }
+        origin.warn(format_args!("there is no image \"{name}\"; {LEFT_OUT}"));
+        Ok(ImageId::default())
+    }
+
     fn read(&mut self, image: Element<'a>) -> Result<ImageId> {
         if let Some(&known) = self.known.get(&image) {
             return Ok(known);
@@ -165,7 +190,7 @@ impl<'a> Images<'a> {
 }
 
 fn read_sampler(sampler: Element) -> Sampler {
-    // Exporters write NONE for whatever they have no opinion on.
+    // Exporters write NONE for any setting that they leave at its default.
     let setting = |tag| {
         sampler
             .child(tag)
@@ -184,6 +209,13 @@ fn read_sampler(sampler: Element) -> Sampler {
         Some("CLAMP" | "BORDER") => Wrap::Clamp,
         _ => Wrap::Repeat,
     });
+    for mode in ["wrap_s", "wrap_t"].map(setting).into_iter().flatten() {
+        if mode == "BORDER" || mode == "MIRROR_ONCE" {
+            sampler.warn(format_args!(
+                "the wrap mode {mode} is not supported; the most similar mode is used"
+            ));
+        }
+    }
     let minify = setting("minfilter");
     let mipmaps = match (
         minify.as_deref().map(|name| name.split_once("_MIPMAP_")),
@@ -191,7 +223,7 @@ fn read_sampler(sampler: Element) -> Sampler {
     ) {
         (Some(Some((_, between_levels))), _) => Some(filter(between_levels)),
         (_, Some(between_levels)) => Some(filter(&between_levels)),
-        // Version 1.4 names its filters as OpenGL does; in 1.5, mipmaps are on unless they are turned off.
+        // Version 1.4 names its filters as OpenGL does. In 1.5, mipmaps are enabled by default.
         (Some(None), None)
             if sampler.child("source").is_some() || sampler.child("mipfilter").is_some() =>
         {
@@ -210,7 +242,7 @@ fn read_sampler(sampler: Element) -> Sampler {
 }
 
 /// The tiling that Maya's and 3ds Max's exporters put in a texture's extras.
-fn placement(texture: Element, sampler: &mut Sampler) -> [Vec2; 3] {
+fn uv_transform(texture: Element, sampler: &mut Sampler) -> [Vec2; 3] {
     for (wrap, [wraps, mirrors]) in sampler
         .wrap
         .iter_mut()
@@ -232,10 +264,10 @@ fn placement(texture: Element, sampler: &mut Sampler) -> [Vec2; 3] {
             .map_or(default, |it| it as f32)
     };
     if number("rotateUV", 0.0) != 0.0 {
-        texture.warn("exporters do not agree on what <rotateUV> means; the texture is not turned");
+        texture.warn("exporters do not agree on what <rotateUV> means; the texture is not rotated");
     }
     let repeat = Vec2::new(number("repeatU", 1.0), number("repeatV", 1.0));
-    // The file's offset counts up from the bottom of the image; v counts down from its top.
+    // The file's offset is measured up from the bottom of the image, but v is measured down from the top.
     let offset = Vec2::new(
         number("offsetU", 0.0),
         1.0 - repeat.y - number("offsetV", 0.0),

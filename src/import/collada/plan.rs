@@ -1,7 +1,7 @@
-//! The hierarchy as the file has it, where one `<node>` may stand in many places.
+//! The node graph as the file defines it, in which one `<node>` may be instanced many times.
 //!
-//! Ten nodes that each instance the next ten times make ten thousand million, so the places are
-//! counted here, before any is made. Nothing recurses, so depth costs no stack.
+//! Ten nodes that each instance the next ten times expand to 10¹⁰ nodes, so the instances are counted
+//! before any is built. No function here is recursive, so deep nesting cannot overflow the stack.
 
 use super::asset::Convention;
 use super::document::Element;
@@ -14,18 +14,20 @@ use crate::math::{Axes, Transform};
 use crate::scene::{Camera, Light, Operation};
 use hashbrown::HashMap;
 
-/// One `<node>`, or a helper that holds what a node has no room for.
+/// One `<node>`, or a helper node for a unit conversion or an additional camera or light.
 #[derive(Default)]
 pub(super) struct Template<'a> {
     pub element: Option<Element<'a>>,
     pub name: &'a str,
     pub operations: Vec<Operation>,
-    /// The sid of each operation, by which animations name it.
+    /// The sid of each operation, by which animations address it.
     pub sids: Vec<&'a str>,
     /// Indices into [`Plan::instances`].
     pub instances: Vec<usize>,
     pub camera: Option<Box<Camera>>,
     pub light: Option<Box<Light>>,
+    /// Whether its meshes and lights, and those of its descendants, are not drawn.
+    pub is_hidden: bool,
     /// Indices into [`Plan::templates`].
     pub children: Vec<usize>,
 }
@@ -41,46 +43,40 @@ pub(super) struct Instance<'a> {
 pub(super) struct Plan<'a> {
     pub root: Element<'a>,
     pub axes: Axes,
-    /// The first holds the whole scene, and scales it to metres.
+    /// The first is the root of the scene, and scales it to metres.
     pub templates: Vec<Template<'a>>,
     pub by_element: HashMap<Element<'a>, usize>,
     pub instances: Vec<Instance<'a>>,
     /// The primitives of each geometry that is drawn.
     pub primitives: Vec<Vec<Element<'a>>>,
     by_geometry: HashMap<Element<'a>, usize>,
-    /// The templates that have yet to be read.
+    /// The templates that are not read yet, each with its convention.
     unread: Vec<(usize, Convention)>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(root: Element<'a>) -> Result<Self> {
         let convention = Convention::of(root);
-        let (templates, by_element, instances, primitives, by_geometry, unread) =
-            Default::default();
         let mut plan = Self {
             root,
             axes: convention.axes(),
-            templates,
-            by_element,
-            instances,
-            primitives,
-            by_geometry,
-            unread,
+            templates: Vec::new(),
+            by_element: HashMap::new(),
+            instances: Vec::new(),
+            primitives: Vec::new(),
+            by_geometry: HashMap::new(),
+            unread: Vec::new(),
         };
-        let top = plan.helper(
-            None,
-            "",
-            Convention {
-                metres: 1.0,
-                ..convention
-            }
-            .converting(convention),
-        );
+        let in_metres = Convention {
+            metres: 1.0,
+            ..convention
+        };
+        let top = plan.helper(None, "", in_metres.converting(convention));
         plan.read_scene(top, convention)?;
         while let Some((template, convention)) = plan.unread.pop() {
             plan.read_node(template, convention)?;
         }
-        plan.count()?;
+        plan.check_size()?;
         Ok(plan)
     }
 
@@ -102,7 +98,9 @@ impl<'a> Plan<'a> {
             return self.read_contents(holder, scene, of_scene);
         }
         for geometry in root.in_libraries("library_geometries", "geometry") {
-            root.warn("the file has no visual scene; each geometry is drawn once, where it lies");
+            root.warn(
+                "the file has no visual scene; each geometry is drawn once, without a transform",
+            );
             let holder = self.helper(Some(top), geometry.label(), Transform::IDENTITY);
             self.add_instance(holder, geometry, geometry, convention)?;
         }
@@ -113,14 +111,24 @@ impl<'a> Plan<'a> {
         let Some(node) = self.templates[template].element else {
             return Ok(());
         };
+        let (mut operations, mut sids) = (Vec::new(), Vec::new());
         for child in node.children() {
-            if let Some(operation) = operation(child)? {
-                self.templates[template].operations.push(operation);
-                self.templates[template]
-                    .sids
-                    .push(child.attribute("sid").unwrap_or_default());
+            match operation(child) {
+                Ok(Some(operation)) => {
+                    operations.push(operation);
+                    sids.push(child.attribute("sid").unwrap_or_default());
+                }
+                Ok(None) => {}
+                Err(error) if can_be_left_out(node) => {
+                    let remedy = "the node and its children are left out";
+                    return node.context().tolerate::<()>(Err(error), remedy).map(drop);
+                }
+                Err(error) => return Err(error),
             }
         }
+        self.templates[template].operations = operations;
+        self.templates[template].sids = sids;
+        self.templates[template].is_hidden = is_hidden(node);
         self.read_contents(template, node, convention)
     }
 
@@ -134,7 +142,9 @@ impl<'a> Plan<'a> {
         for child in node.children() {
             let tags: &[&str] = match child.tag() {
                 "node" => {
-                    self.add_child(template, convention, child, convention.inside(child));
+                    let of_child = convention.inside(child);
+                    let parent = self.converted(template, convention, of_child);
+                    self.add_child(parent, child, of_child);
                     continue;
                 }
                 "instance_node" => &["node", "visual_scene"],
@@ -147,19 +157,24 @@ impl<'a> Plan<'a> {
             let Some(target) = child.follow("url", tags, LEFT_OUT) else {
                 continue;
             };
+            let of_target = convention.of_instanced(node, target);
             match target.tag() {
                 "node" | "visual_scene" => {
-                    self.add_child(template, convention, target, Convention::of(target))
+                    let parent = self.converted(template, convention, of_target);
+                    // The template is shared by all instances, so its contents must not depend on this one.
+                    self.add_child(parent, target, Convention::of(target));
                 }
                 "camera" => {
                     target.charge_for_reading()?;
-                    let holder = self.with_room(template, target, |it| it.camera.is_none());
-                    self.templates[holder].camera = optics::camera(target).map(Box::new);
+                    let holder = self.node_for_item(template, target, |it| it.camera.is_none());
+                    self.templates[holder].camera =
+                        optics::camera(target, of_target.metres).map(Box::new);
                 }
                 "light" => {
                     target.charge_for_reading()?;
-                    let holder = self.with_room(template, target, |it| it.light.is_none());
-                    self.templates[holder].light = optics::light(target).map(Box::new);
+                    let holder = self.node_for_item(template, target, |it| it.light.is_none());
+                    self.templates[holder].light =
+                        optics::light(target, of_target.metres).map(Box::new);
                 }
                 _ => self.add_instance(template, child, target, convention)?,
             }
@@ -167,14 +182,8 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn add_child(
-        &mut self,
-        parent: usize,
-        of_parent: Convention,
-        node: Element<'a>,
-        of_node: Convention,
-    ) {
-        let parent = self.converted(parent, of_parent, of_node);
+    /// Adds `node` under `parent`. `of_node` is the convention inside it.
+    fn add_child(&mut self, parent: usize, node: Element<'a>, of_node: Convention) {
         let child = *self.by_element.entry(node).or_insert_with(|| {
             self.unread.push((self.templates.len(), of_node));
             self.templates.push(Template {
@@ -202,7 +211,8 @@ impl<'a> Plan<'a> {
                 .push(geometry::primitives_of(rigging.geometry).collect());
             self.primitives.len() - 1
         });
-        let holder = self.converted(node, of_node, Convention::of(rigging.geometry));
+        let of_geometry = of_node.of_instanced(element, rigging.geometry);
+        let holder = self.converted(node, of_node, of_geometry);
         self.templates[holder].instances.push(self.instances.len());
         self.instances.push(Instance {
             element,
@@ -212,7 +222,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// `parent`; or, if its child has other units or another up axis, a helper under it that converts.
+    /// Returns `parent`, or a new helper under it if the child needs a conversion of unit or up axis.
     fn converted(&mut self, parent: usize, of_parent: Convention, of_child: Convention) -> usize {
         if of_child == of_parent {
             parent
@@ -221,14 +231,14 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A scene's node holds one camera and one light; more go on helpers.
-    fn with_room(
+    /// Returns `node` if it has no such item yet, or else a new helper. A node has one camera and one light at most.
+    fn node_for_item(
         &mut self,
         node: usize,
         item: Element<'a>,
-        has_room: impl Fn(&Template) -> bool,
+        is_free: impl Fn(&Template) -> bool,
     ) -> usize {
-        if node > 0 && has_room(&self.templates[node]) {
+        if node > 0 && is_free(&self.templates[node]) {
             node
         } else {
             self.helper(Some(node), item.label(), Transform::IDENTITY)
@@ -236,63 +246,61 @@ impl<'a> Plan<'a> {
     }
 
     fn helper(&mut self, parent: Option<usize>, name: &'a str, transform: Transform) -> usize {
-        let operations = Vec::from_iter(
-            (transform != Transform::IDENTITY).then(|| Operation::matrix(&transform)),
-        );
+        let mut operations = Vec::new();
+        if transform != Transform::IDENTITY {
+            operations.push(Operation::matrix(&transform));
+        }
         let helper = self.templates.len();
         self.templates.push(Template {
             name,
             operations,
             ..Template::default()
         });
-        parent
-            .into_iter()
-            .for_each(|parent| self.templates[parent].children.push(helper));
+        if let Some(parent) = parent {
+            self.templates[parent].children.push(helper);
+        }
         helper
     }
 
-    /// Finds cycles, and holds the depth and size that the scene will have against the limits.
-    fn count(&self) -> Result<()> {
+    /// Refuses cycles, and checks the depth and size of the expanded scene against the limits.
+    fn check_size(&self) -> Result<()> {
         #[derive(Clone, Copy)]
         enum State {
-            Unseen,
-            Open,
+            Unvisited,
+            InProgress,
             Counted { size: u64, depth: u64 },
         }
-        let mut states = vec![State::Unseen; self.templates.len()];
+        let mut states = vec![State::Unvisited; self.templates.len()];
+        // A depth-first traversal. Each entry is a template, and its children that are not yet visited.
         let mut path = vec![(0, self.templates[0].children.iter())];
         while let Some((index, children)) = path.last_mut() {
             if let Some(&child) = children.next() {
                 match (states[child], self.templates[child].element) {
                     (State::Counted { .. }, _) => {}
-                    (State::Open, Some(node)) => {
+                    (State::InProgress, Some(node)) => {
                         let id = node.attribute("id").unwrap_or(node.label());
                         return Err(node.invalid(format_args!(
-                            "node \"{id}\" holds itself, through <instance_node>"
+                            "node \"{id}\" contains itself, through <instance_node>"
                         )));
                     }
                     _ => {
-                        states[child] = State::Open;
+                        states[child] = State::InProgress;
                         path.push((child, self.templates[child].children.iter()));
                     }
                 }
                 continue;
             }
             let template = &self.templates[*index];
-            let parts = template
-                .instances
-                .iter()
-                .map(|&it| self.primitives[self.instances[it].primitives].len().max(1));
-            // Each place gets its own copy of the name and, if it moves, of the operations.
-            let bulk = template.name.len() / 128 + template.operations.len() / 8;
-            let (mut size, mut depth) = ((1 + bulk + parts.sum::<usize>()) as u64, 0);
+            let mut size = self.own_size(template);
+            let mut depth = 0;
             for &child in &template.children {
                 if let State::Counted {
-                    size: more,
-                    depth: below,
+                    size: child_size,
+                    depth: child_depth,
                 } = states[child]
                 {
-                    (size, depth) = (size.saturating_add(more), depth.max(below + 1));
+                    size = size.saturating_add(child_size);
+                    depth = depth.max(child_depth + 1);
                 }
             }
             states[*index] = State::Counted { size, depth };
@@ -304,4 +312,46 @@ impl<'a> Plan<'a> {
         }
         Ok(())
     }
+
+    /// What one copy of a template counts towards [`Limit::Instances`], without its children.
+    fn own_size(&self, template: &Template) -> u64 {
+        let primitives =
+            |&instance: &usize| self.primitives[self.instances[instance].primitives].len();
+        let parts: usize = template
+            .instances
+            .iter()
+            .map(|it| primitives(it).max(1))
+            .sum();
+        // Each copy stores the name and, if it is animated, the operations.
+        let copied_data = template.name.len() / 128 + template.operations.len() / 8;
+        (1 + parts + copied_data) as u64
+    }
+}
+
+/// Whether a node with an invalid transform is only a camera, a light, or a group of them.
+fn can_be_left_out(node: Element) -> bool {
+    let affects_meshes = |element: Element| {
+        let is_joint = element.tag() == "node" && element.attribute("type") == Some("JOINT");
+        is_joint
+            || matches!(
+                element.tag(),
+                "instance_geometry" | "instance_controller" | "instance_node"
+            )
+    };
+    if node
+        .child("instance_camera")
+        .or(node.child("instance_light"))
+        .is_some()
+    {
+        !node.children().any(affects_meshes)
+    } else {
+        !node.descendants().any(affects_meshes)
+    }
+}
+
+/// Whether the `<visibility>` extra, which the Maya, 3ds Max and FBX exporters write, hides a node.
+fn is_hidden(node: Element) -> bool {
+    let techniques = node.children_named("extra").flat_map(Element::children);
+    let mut flags = techniques.filter_map(|technique| technique.child("visibility"));
+    flags.any(|flag| !flag.text().is_empty() && !flag.is_true())
 }

@@ -1,22 +1,26 @@
-//! Which skin and morph an instance puts on its geometry.
+//! Finds the skin and the morph that an instance applies to its geometry.
 
 use super::document::Element;
 use super::source::{input, names_of, source_of};
 use crate::import::Limit;
 use crate::import::messages::Result;
 
-/// A geometry, with the controllers that stand between it and an instance.
+/// A geometry, with the controllers that an instance applies to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Rigging<'a> {
     pub geometry: Element<'a>,
     pub skin: Option<Element<'a>>,
     pub morph: Option<Element<'a>>,
+    /// Whether the skin is the source of the morph, instead of the usual reverse order.
+    pub is_skinned_first: bool,
 }
 
 impl<'a> Rigging<'a> {
     /// Follows a chain of controllers down to its geometry, if it has one.
     pub fn of(mut target: Element<'a>) -> Result<Option<Self>> {
-        let (mut skin, mut morph, mut seen) = (None, None, Vec::new());
+        let (mut skin, mut morph) = (None, None);
+        let mut is_skinned_first = false;
+        let mut seen = Vec::new();
         while target.tag() == "controller" {
             if seen.contains(&target) {
                 let id = target.attribute("id").unwrap_or(target.label());
@@ -30,6 +34,7 @@ impl<'a> Rigging<'a> {
                 .find(|it| matches!(it.tag(), "skin" | "morph"))
                 .unwrap_or(target);
             let slot = if control.tag() == "skin" {
+                is_skinned_first |= skin.is_none() && morph.is_some();
                 &mut skin
             } else {
                 &mut morph
@@ -48,6 +53,7 @@ impl<'a> Rigging<'a> {
             geometry: target,
             skin,
             morph,
+            is_skinned_first,
         }))
     }
 
@@ -55,7 +61,7 @@ impl<'a> Rigging<'a> {
         self.skin.is_some() || self.morph.is_some()
     }
 
-    /// The geometry of each morph target, where it exists.
+    /// The geometry of each morph target, or `None` if it is missing.
     pub fn morph_targets(&self) -> Result<Vec<Option<Element<'a>>>> {
         let Some(source) = self
             .morph

@@ -1,4 +1,4 @@
-//! From the names of a skin's joints to the nodes of the scene.
+//! Resolves the names of a skin's joints to nodes of the scene.
 
 use super::document::Element;
 use super::plan::Plan;
@@ -9,13 +9,13 @@ use std::ops::Range;
 /// The nodes that have each value of one attribute, in scene order.
 type Index<'a> = HashMap<&'a str, Vec<NodeId>>;
 
-/// Finds joints in a scene in which a skeleton may stand many times.
+/// Finds joints in a scene in which a skeleton may be instanced many times.
 ///
-/// Nodes were added depth first, so a node and all under it are one run of indices.
+/// Nodes were added depth first, so each subtree is a contiguous range of indices.
 pub(super) struct Skeletons<'a> {
     /// One for each of the `KEYS`.
     by_key: [Index<'a>; 3],
-    /// Where each node's run ends.
+    /// For each node, the end of its subtree's range.
     ends: Vec<usize>,
 }
 
@@ -46,15 +46,15 @@ impl<'a> Skeletons<'a> {
         Self { by_key, ends }
     }
 
-    /// The nodes that an instance's `<skeleton>`s name.
+    /// The nodes that an instance's `<skeleton>` elements refer to.
     pub fn roots(&self, instance: Element, near: NodeId, scene: &Scene) -> Vec<NodeId> {
         let root = |skeleton: Element| {
             let id = skeleton
                 .lookup(&skeleton.text(), &["node"])?
                 .attribute("id")?;
-            self.nearest(self.by_key[Self::ID].get(id)?, near, scene)
+            self.joint_by_id(id, near, scene)
         };
-        // Some exporters list every joint. Those past the first few are still found, as the nearest.
+        // Some exporters list every joint. Joints beyond this limit are still found by `nearest`.
         instance
             .children_named("skeleton")
             .take(64)
@@ -62,7 +62,38 @@ impl<'a> Skeletons<'a> {
             .collect()
     }
 
-    /// The specification wants a sid under one of the `roots`. Files also give ids and names, and wrong roots.
+    /// The node with this id, for a name from an `<IDREF_array>`.
+    pub fn joint_by_id(&self, id: &str, near: NodeId, scene: &Scene) -> Option<NodeId> {
+        self.nearest(self.by_key[Self::ID].get(id)?, near, scene)
+    }
+
+    /// The deepest ancestor of `node`, or `node` itself, that has all `joints` in its subtree, and how many
+    /// levels above `node` it is. `None` stands for the world, one level above the root.
+    pub fn common_ancestor(
+        &self,
+        node: NodeId,
+        joints: &[NodeId],
+        scene: &Scene,
+    ) -> (Option<NodeId>, usize) {
+        let extremes = [joints.iter().min(), joints.iter().max()];
+        let has_all_joints = |ancestor: NodeId| {
+            let subtree = self.subtree(ancestor);
+            extremes
+                .iter()
+                .flatten()
+                .all(|joint| subtree.contains(&joint.index()))
+        };
+        let mut ancestor = Some(node);
+        let mut levels = 0;
+        while let Some(id) = ancestor.filter(|&id| !has_all_joints(id)) {
+            ancestor = scene.parent(id);
+            levels += 1;
+        }
+        (ancestor, levels)
+    }
+
+    /// Finds a joint. The specification requires a sid under one of the `roots`, but files also use ids,
+    /// names and wrong roots.
     pub fn joint(
         &self,
         name: &str,
@@ -75,47 +106,47 @@ impl<'a> Skeletons<'a> {
             let under_roots = |nodes: &Vec<NodeId>| {
                 roots
                     .iter()
-                    .find_map(|&root| first_in(nodes, self.run(root)))
+                    .find_map(|&root| first_in(nodes, self.subtree(root)))
             };
             let rooted = candidates.clone().find_map(under_roots);
             rooted.or_else(|| candidates.find_map(|nodes| self.nearest(nodes, near, scene)))
         };
-        let anywhere = |key: &str| find(&self.by_key, key);
-        // In version 1.5 it may be a path: an id or a dot, then sids, each somewhere under the one before.
+        let by_any_key = |key: &str| find(&self.by_key, key);
+        // In version 1.5 it may be a path: an id or a dot, then sids, each a descendant of the previous one.
         let by_path = || {
             let (id, sids) = name.split_once('/')?;
             let mut sids = sids.split('/');
-            let start = find(&self.by_key[Self::ID..=Self::ID], id).or_else(|| anywhere(id));
-            let start = start.or_else(|| anywhere(sids.next()?))?;
+            let start = find(&self.by_key[Self::ID..=Self::ID], id).or_else(|| by_any_key(id));
+            let start = start.or_else(|| by_any_key(sids.next()?))?;
             sids.try_fold(start, |node, sid| {
                 first_in(
                     self.by_key[Self::SID].get(sid)?,
-                    node.index() + 1..self.run(node).end,
+                    node.index() + 1..self.subtree(node).end,
                 )
             })
         };
-        anywhere(name)
+        by_any_key(name)
             .or_else(by_path)
-            .or_else(|| anywhere(name.rsplit_once('/')?.1))
+            .or_else(|| by_any_key(name.rsplit_once('/')?.1))
     }
 
-    /// The one that shares the deepest ancestor with `near`.
+    /// Of `nodes`, the one that shares the deepest ancestor with `near`.
     fn nearest(&self, nodes: &[NodeId], near: NodeId, scene: &Scene) -> Option<NodeId> {
-        let mut lineage = std::iter::successors(Some(near), |&node| scene.parent(node))
+        let mut ancestors = std::iter::successors(Some(near), |&node| scene.parent(node))
             .filter(|_| nodes.len() > 1);
-        lineage
-            .find_map(|ancestor| first_in(nodes, self.run(ancestor)))
+        ancestors
+            .find_map(|ancestor| first_in(nodes, self.subtree(ancestor)))
             .or(nodes.first().copied())
     }
 
-    fn run(&self, node: NodeId) -> Range<usize> {
+    fn subtree(&self, node: NodeId) -> Range<usize> {
         node.index()..self.ends[node.index()]
     }
 }
 
-fn first_in(nodes: &[NodeId], run: Range<usize>) -> Option<NodeId> {
+fn first_in(nodes: &[NodeId], subtree: Range<usize>) -> Option<NodeId> {
     nodes
-        .get(nodes.partition_point(|node| node.index() < run.start))
+        .get(nodes.partition_point(|node| node.index() < subtree.start))
         .copied()
-        .filter(|node| node.index() < run.end)
+        .filter(|node| node.index() < subtree.end)
 }

@@ -1,4 +1,4 @@
-//! `<source>`: an array, and the accessor that cuts it into rows.
+//! `<source>`: an array, and the accessor that divides it into rows.
 
 use super::document::Element;
 use crate::import::messages::Result;
@@ -12,34 +12,34 @@ pub(super) const ARRAYS: &[&str] = &[
     "SIDREF_array",
 ];
 
-/// No row that is read here is wider, so a wider one is only read this far.
-const WIDEST_ROW: usize = 4096;
+/// Columns beyond this number are not read. No valid source has so many.
+const MAX_ROW_WIDTH: usize = 4096;
 
 /// Rows of numbers, or of names.
 pub(super) struct Table<T> {
     values: Vec<T>,
     offset: usize,
     stride: usize,
-    /// Where each column lies in a row.
+    /// The offset of each column within a row.
     columns: Vec<usize>,
     rows: usize,
 }
 
-/// How far to believe an accessor whose count is less than its array holds.
+/// How many rows to read if an accessor's count is smaller than its array.
 #[derive(Clone, Copy, PartialEq)]
 enum Rows {
-    /// Rows are reached by index, so having too many does no harm, and mends a count that is too low.
-    AllThereAre,
+    /// All rows in the array. For indexed data, extra rows are harmless, and this repairs a count that is too low.
+    All,
     AsCounted,
 }
 
 impl Table<f64> {
-    /// Rows that are reached by index.
+    /// Rows that are accessed by index.
     pub fn indexed(source: Element) -> Result<Self> {
-        Self::read(source, Rows::AllThereAre, |array| array.floats())
+        Self::read(source, Rows::All, |array| array.floats())
     }
 
-    /// The first `N` columns of each row. Those that the table lacks are taken from `default`.
+    /// The first `N` columns of each row. Missing columns are taken from `default`.
     pub fn vectors<const N: usize>(&self, default: [f64; N]) -> impl Iterator<Item = [f64; N]> {
         (0..self.rows).map(move |row| {
             let row = &self.values[self.offset + row * self.stride..];
@@ -66,10 +66,12 @@ pub(super) fn names_of(source: Option<Element>) -> Result<Vec<String>> {
     })
 }
 
-/// An array's words; but if they are more than it counts, those that together name a node are kept together.
+/// The names in an array. If there are more words than its count, names may contain spaces: consecutive
+/// words that form the name of a node are then joined.
 fn names_in(array: Element) -> Vec<String> {
-    const MOST_WORDS: usize = 6;
-    let (text, count) = (array.text(), array.count_attribute("count"));
+    const MAX_WORDS: usize = 6;
+    let text = array.text();
+    let count = array.count_attribute("count");
     let words: Vec<_> = text.split_whitespace().collect();
     if count.is_some_and(|count| count < words.len()) {
         let (mut names, mut rest) = (Vec::new(), words.as_slice());
@@ -80,7 +82,7 @@ fn names_in(array: Element) -> Vec<String> {
                     .is_some()
             };
             let (name, after) = rest.split_at(
-                (2..=rest.len().min(MOST_WORDS))
+                (2..=rest.len().min(MAX_WORDS))
                     .rev()
                     .find(is_name)
                     .unwrap_or(1),
@@ -121,7 +123,7 @@ impl<T: Clone> Table<T> {
             .count_attribute("count")
             .is_some_and(|count| count != values.len())
         {
-            array.warn("an array's count is not the number of its values; the values are trusted");
+            array.warn("an array's count is not the number of its values; the values are used");
         }
 
         let attribute = |name| accessor.and_then(|accessor| accessor.count_attribute(name));
@@ -130,22 +132,22 @@ impl<T: Clone> Table<T> {
         let stride = attribute("stride")
             .filter(|&stride| stride > 0)
             .unwrap_or(width.max(1));
-        // Parameters are often missing, or stand for a whole matrix or for all of a curve's tangents.
+        // Parameters are often missing, or one parameter covers a whole matrix or all of a curve's tangents.
         let is_packed =
             offset == 0 && columns.len() == width && values.len().is_multiple_of(stride);
         if columns.is_empty() || (is_packed && wanted == Rows::AsCounted) {
-            columns = (0..stride.min(WIDEST_ROW)).collect();
+            columns = (0..stride.min(MAX_ROW_WIDTH)).collect();
         }
         columns.retain(|&column| column < stride);
-        let reach = offset.saturating_add(columns.last().map_or(1, |last| last + 1));
+        let first_row_end = offset.saturating_add(columns.last().map_or(1, |last| last + 1));
         let available = values
             .len()
-            .checked_sub(reach)
-            .map_or(0, |spare| spare / stride + 1);
+            .checked_sub(first_row_end)
+            .map_or(0, |remaining| remaining / stride + 1);
 
         let counted = attribute("count").unwrap_or(available);
         let is_whole_array = Some(array) == own && offset == 0;
-        let rows = if wanted == Rows::AllThereAre && is_whole_array {
+        let rows = if wanted == Rows::All && is_whole_array {
             available
         } else {
             counted.min(available)
@@ -153,7 +155,7 @@ impl<T: Clone> Table<T> {
         if rows != counted {
             accessor
                 .unwrap_or(source)
-                .warn("an accessor's count does not fit its array; the array is trusted");
+                .warn("an accessor's count does not fit its array; the array's length is used");
         }
         Ok(Self {
             values,
@@ -175,17 +177,20 @@ impl<T: Clone> Table<T> {
     }
 }
 
-/// Where the values of an accessor's named parameters lie in a row, and how wide all parameters are together.
+/// The offsets of an accessor's named parameters within a row, and the total width of all parameters.
 fn columns(accessor: Element) -> (Vec<usize>, usize) {
     let (mut columns, mut width) = (Vec::new(), 0);
-    for parameter in accessor.children_named("param").take(WIDEST_ROW) {
+    for parameter in accessor.children_named("param").take(MAX_ROW_WIDTH) {
         // As in "float", "float3" and "float4x4".
-        let sides = parameter
+        let dimensions = parameter
             .attribute("type")
             .unwrap_or_default()
             .bytes()
             .filter(|byte| (b'2'..=b'4').contains(byte));
-        let size: usize = sides.take(2).map(|side| usize::from(side - b'0')).product();
+        let size: usize = dimensions
+            .take(2)
+            .map(|side| usize::from(side - b'0'))
+            .product();
         if parameter.attribute("name").is_some() {
             columns.extend(width..width + size);
         }
@@ -201,7 +206,7 @@ pub(super) fn input<'a>(parent: Element<'a>, semantic: &str) -> Option<Element<'
         .find(|input| input.attribute("semantic") == Some(semantic))
 }
 
-/// The `<source>` that an `<input>` names. One that lies in `scope` comes first, since ids are not always unique.
+/// The `<source>` that an `<input>` refers to. A child of `scope` takes precedence, because ids are not always unique.
 pub(super) fn source_of<'a>(input: Element<'a>, scope: Element<'a>) -> Option<Element<'a>> {
     let url = input.attribute("source")?;
     let mut nearby = scope

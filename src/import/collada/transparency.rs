@@ -1,4 +1,4 @@
-//! `<transparent>` and `<transparency>`, whose meaning exporters have never agreed on.
+//! `<transparent>` and `<transparency>`, which exporters interpret in different ways.
 //!
 //! With a colour or texel t and a factor f, the four modes give these opacities:
 //!
@@ -13,7 +13,7 @@ use crate::import::textures::{OpacityChannel, Usage};
 
 /// Where a surface's opacity comes from.
 pub(super) struct Transparency {
-    /// Multiplies whatever `map` gives.
+    /// Multiplies the opacity from `map`.
     pub opacity: f32,
     pub map: OpacityMap,
 }
@@ -23,7 +23,7 @@ pub(super) enum OpacityMap {
     None,
     /// The alpha channel of the base colour's texture.
     BaseAlpha,
-    /// The `<transparent>` texture, used like this.
+    /// The `<transparent>` texture, with this usage.
     Own(Usage),
 }
 
@@ -37,13 +37,16 @@ pub(super) enum Image {
 
 pub(super) fn read<'a>(
     shader: Element<'a>,
+    exporter: &Exporter,
     parameters: &Parameters<'a>,
     image: Image,
 ) -> Transparency {
-    let (transparent, exporter) = (shader.child("transparent"), Exporter::of(shader));
+    let transparent = shader.child("transparent");
+
     let stated_mode = transparent.and_then(|transparent| transparent.attribute("opaque"));
     let mode = stated_mode.unwrap_or("A_ONE").to_ascii_uppercase();
-    let (by_luminance, inverted) = (mode.starts_with("RGB"), mode.ends_with("ZERO"));
+    let by_luminance = mode.starts_with("RGB");
+    let inverted = mode.ends_with("ZERO");
     let stated_factor = parameters
         .float(shader.child("transparency"))
         .map(|factor| factor.clamp(0.0, 1.0));
@@ -55,7 +58,7 @@ pub(super) fn read<'a>(
     let factor = match stated_factor {
         Some(factor) if is_known_to_invert && mode == "A_ONE" => {
             shader.warn(
-                "this file's exporter writes <transparency> the wrong way round; it is inverted",
+                "this file's exporter writes <transparency> with the opposite meaning; it is inverted",
             );
             1.0 - factor
         }
@@ -68,7 +71,7 @@ pub(super) fn read<'a>(
         OpacityChannel::Either
     };
     let (opacity, map) = match image {
-        // Whatever the mode says, nobody means a picture's brightness to be its own opacity.
+        // An image's luminance is never intended as its own opacity, so its alpha is used in any mode.
         Image::SameAsBase if inverted && by_luminance => (1.0, OpacityMap::BaseAlpha),
         Image::SameAsBase if !inverted && !by_luminance => (factor, OpacityMap::BaseAlpha),
         Image::SameAsBase | Image::Other if inverted => (
@@ -83,14 +86,14 @@ pub(super) fn read<'a>(
             let [r, g, b, a] = parameters
                 .colour(transparent)
                 .unwrap_or([if inverted { 0.0 } else { 1.0 }; 4]);
-            // The specification's weights, on the numbers as they are written.
+            // The specification's weights, applied without a colour space conversion.
             let luminance = if r == g && g == b {
                 r
             } else {
                 0.212_671 * r + 0.715_160 * g + 0.072_169 * b
             };
             let amount = (if by_luminance { luminance } else { a } * factor).min(1.0);
-            // SketchUp shows a picture's alpha without being asked.
+            // SketchUp always uses the alpha channel of a texture.
             let map = if exporter.is("sketchup") {
                 OpacityMap::BaseAlpha
             } else {
@@ -100,7 +103,7 @@ pub(super) fn read<'a>(
         }
     };
     if opacity == 0.0 && (stated_mode.is_none() || is_known_to_invert) {
-        shader.warn("a material would be wholly transparent, as happens when an exporter means opaque; it is drawn");
+        shader.warn("a material would be fully transparent, which some exporters write for opaque; it is drawn opaque");
         return Transparency { opacity: 1.0, map };
     }
     Transparency { opacity, map }

@@ -1,4 +1,4 @@
-//! From bytes to an XML tree, past the slips that exporters make.
+//! Parses XML, and repairs the syntax errors that exporters commonly make.
 
 use crate::bulk::Bulk;
 use crate::import::Limit;
@@ -8,13 +8,13 @@ use roxmltree::{Document, Error, ParsingOptions};
 use std::borrow::Cow;
 use typed_arena::Arena;
 
-/// Parses a file. Text that had to be converted or mended is kept in `texts`.
+/// Parses a file. Text that had to be converted or repaired is stored in `texts`.
 pub(super) fn parse<'a>(
     context: &Context,
     bytes: &'a [u8],
     texts: &'a Arena<Bulk<u8>>,
 ) -> Result<Document<'a>> {
-    let keep = |text: String| {
+    let store = |text: String| {
         str::from_utf8(texts.alloc(Bulk::Ordinary(text.into_bytes()))).unwrap_or_default()
     };
     let text = match xmldecl::parse(bytes)
@@ -23,13 +23,13 @@ pub(super) fn parse<'a>(
         .0
     {
         Cow::Borrowed(text) => text,
-        Cow::Owned(text) => keep(text),
+        Cow::Owned(text) => store(text),
     };
     let text = text.trim_matches(|character| character <= ' ');
     let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
     context.check(Limit::Elements, count(b'<') + count(b'='))?;
 
-    // Entities are the way to make a small file huge, and no exporter declares any.
+    // Entity expansion can make a small file huge, and no exporter declares entities.
     let options = || ParsingOptions {
         allow_dtd: !text.contains("<!ENTITY"),
         ..ParsingOptions::default()
@@ -41,12 +41,12 @@ pub(super) fn parse<'a>(
     let place = format!("line {}", error.pos().row);
     if text.starts_with('<')
         && error != Error::DtdDetected
-        && let Ok(document) = Document::parse_with_options(keep(mend(text)), options())
+        && let Ok(document) = Document::parse_with_options(store(repair(text)), options())
     {
         context.warn(
             place,
             format_args!(
-                "the XML is not sound ({error}); such slips are passed over or taken as plain text"
+                "the XML is not well-formed ({error}); such errors are skipped or read as plain text"
             ),
         );
         return Ok(document);
@@ -71,54 +71,57 @@ pub(super) fn parse<'a>(
                 format_args!("the file is cut off before its closing </COLLADA> ({error})"),
             )
         }
-        _ => context.invalid(place, format_args!("the XML is broken: {error}")),
+        _ => context.invalid(place, format_args!("the XML is not well-formed: {error}")),
     })
 }
 
-/// Escapes what exporters copy from names and paths without escaping it, and drops what says nothing of the scene:
-/// comments, declarations, prefixes' meanings and all that follows the root. Lines keep their numbers.
-fn mend(text: &str) -> String {
+/// Escapes the special characters that exporters copy from names and paths. Removes comments, processing
+/// instructions, namespace prefixes and everything after the root element. Line numbers do not change.
+fn repair(text: &str) -> String {
     let text = text
         .split_inclusive("</COLLADA>")
         .next()
         .unwrap_or_default();
-    let (needs_prefixes, mut dropped_until) = (text.contains(":COLLADA"), 0);
-    let mut mended = String::with_capacity(text.len());
-    let (mut in_tag, mut quote, mut verbatim_until) = (false, None, 0);
-    for (at, character) in text.char_indices() {
-        let rest = &text[at..];
-        if at >= verbatim_until.max(dropped_until)
+    let needs_prefixes = text.contains(":COLLADA");
+    let mut repaired = String::with_capacity(text.len());
+    let mut in_tag = false;
+    let mut quote = None;
+    // The end of the current comment or processing instruction, and of the current CDATA section.
+    let (mut dropped_until, mut verbatim_until) = (0, 0);
+    for (offset, character) in text.char_indices() {
+        let rest = &text[offset..];
+        if offset >= verbatim_until.max(dropped_until)
             && quote.is_none()
             && let Some((_, end)) = [("<!--", "-->"), ("<?", "?>")]
                 .into_iter()
                 .find(|(start, _)| rest.starts_with(start))
         {
-            dropped_until = at
+            dropped_until = offset
                 + rest
                     .find(end)
                     .map_or(rest.len(), |length| length + end.len());
         }
         match character {
-            _ if at < dropped_until && character != '\n' => continue,
+            _ if offset < dropped_until && character != '\n' => continue,
             '\0'..' ' if !matches!(character, '\t' | '\n' | '\r') => {
-                mended.push(' ');
+                repaired.push(' ');
                 continue;
             }
-            _ if at < verbatim_until => {}
+            _ if offset < verbatim_until => {}
             '&' if !starts_with_reference(rest) => {
-                mended.push_str("&amp;");
+                repaired.push_str("&amp;");
                 continue;
             }
             '<' if quote.is_some() || !starts_with_tag(rest) => {
-                mended.push_str("&lt;");
+                repaired.push_str("&lt;");
                 continue;
             }
             ':' if in_tag && quote.is_none() && !needs_prefixes => {
-                mended.push('_');
+                repaired.push('_');
                 continue;
             }
             '<' if rest.starts_with("<![CDATA[") => {
-                verbatim_until = at + rest.find("]]>").unwrap_or(rest.len())
+                verbatim_until = offset + rest.find("]]>").unwrap_or(rest.len())
             }
             '<' => in_tag = true,
             '>' if quote.is_none() => in_tag = false,
@@ -126,9 +129,9 @@ fn mend(text: &str) -> String {
             _ if quote == Some(character) => quote = None,
             _ => {}
         }
-        mended.push(character);
+        repaired.push(character);
     }
-    mended
+    repaired
 }
 
 fn starts_with_reference(text: &str) -> bool {
@@ -152,7 +155,7 @@ fn starts_with_reference(text: &str) -> bool {
         )
 }
 
-/// Whether a `<` is followed by what a tag could be.
+/// Whether a `<` could be the start of a tag.
 fn starts_with_tag(text: &str) -> bool {
     let name = &text[1..];
     let after =

@@ -1,10 +1,10 @@
-//! Looking up the indices by which a file's parts name one another.
+//! Looks up the indices by which a file's objects refer to each other.
 
 use crate::import::ImportError;
 use crate::import::context::Context;
 use std::fmt::Display;
 
-/// An entry of one of the file's lists, or an error that says there is none.
+/// An entry of one of the file's lists, or an error if the index is out of range.
 pub(super) fn entry<'a, T>(
     context: &Context,
     list: &'a [T],
@@ -21,7 +21,7 @@ pub(super) fn entry<'a, T>(
     list.get(index).ok_or_else(missing)
 }
 
-/// An entry that a model can do without. If there is none, that is a warning.
+/// An entry that the model does not depend on. An index that is out of range gives a warning.
 pub(super) fn optional_entry<'a, T>(
     context: &Context,
     list: &'a [T],

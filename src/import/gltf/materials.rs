@@ -1,15 +1,18 @@
-//! Materials, and the textures that they use.
+//! Materials: their factors, and which texture goes in which map.
 
-use super::document::{self, Document, Index, SpecularGlossiness, TextureUse};
+use super::document::{self, Document, TextureInfo};
 use super::entries::optional_entry;
 use super::file::Gltf;
+use super::hierarchy::Used;
+use super::images::{Images, PendingMap};
+use super::specular_glossiness::Converter;
 use crate::colour::Colour;
 use crate::import::ImportError;
-use crate::import::textures::{
-    ImageId, LEFT_OUT, OpacityChannel, TextureId, TextureLoader, Textures, Usage,
-};
-use crate::math::{Vec2, Vec3};
-use crate::scene::{AlphaMode, Filter, Map, Material, Sampler, Wrap};
+use crate::import::byte_colours::{BYTE_COLOUR_WARNING, scale_if_bytes};
+use crate::import::context::Context;
+use crate::import::textures::{OpacityChannel, TextureLoader, Textures, Usage};
+use crate::math::Vec3;
+use crate::scene::{AlphaMode, Map, Material};
 use crate::shading::Shading;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,260 +20,185 @@ use std::sync::Arc;
 /// The materials that are in use, by their index in the file. `None` is the default material.
 pub(super) type Materials = BTreeMap<Option<usize>, Arc<Material>>;
 
-/// Materials that wait for their textures to be decoded.
-pub(super) struct Pending<'a>(BTreeMap<Option<usize>, PendingMaterial<'a>>);
+/// Selects one of a material's maps.
+type MapField = fn(&mut Material) -> &mut Option<Map>;
+
+/// A texture that a material uses, and the map that it becomes.
+pub(super) struct TextureSlot<'a> {
+    field: MapField,
+    usage: Usage,
+    pub info: &'a TextureInfo,
+}
+
+/// Materials whose textures have not been decoded yet.
+pub(super) struct Pending<'a>(Vec<PendingMaterial<'a>>);
 
 struct PendingMaterial<'a> {
-    material: Material,
-    maps: Vec<PendingMap<'a>>,
-    /// Whether its glow depends on a texture.
-    glows_by_map: bool,
+    index: Option<usize>,
+    source: Option<&'a document::Material>,
+    maps: Vec<(MapField, PendingMap<'a>)>,
 }
 
-/// Picks one of a material's maps.
-type Slot = fn(&mut Material) -> &mut Option<Map>;
-
-struct PendingMap<'a> {
-    slot: Slot,
-    texture: TextureId,
-    sampler: Sampler,
-    source: &'a TextureUse,
-}
-
-/// Reads the materials of the `used` meshes, and the files of their images.
+/// Finds the used materials, and reads the files of their images.
 pub(super) fn request<'a>(
     gltf: &'a Gltf,
-    used: &[bool],
+    used: &Used,
 ) -> Result<(Pending<'a>, TextureLoader<'a>), ImportError> {
     let Gltf {
         context, document, ..
     } = gltf;
-    let mut images = Images {
-        gltf,
-        loader: TextureLoader::default(),
-        known: BTreeMap::new(),
-    };
-    let mut pending = BTreeMap::new();
-    for (number, mesh) in document
-        .meshes
-        .iter()
-        .enumerate()
-        .filter(|&(number, _)| used[number])
-    {
-        for key in mesh
-            .primitives
-            .iter()
-            .map(|primitive| primitive.material.and_then(Index::get))
-        {
-            if pending.contains_key(&key) {
-                continue;
+    let mut images = Images::new(gltf);
+    let mut pending = Vec::new();
+    for &index in &used.materials {
+        let source = index.and_then(|index| {
+            optional_entry(context, &document.materials, "material", index, "meshes")
+        });
+        let mut maps = Vec::new();
+        for slot in source.into_iter().flat_map(texture_slots) {
+            if let Some(map) = images.request(slot.info, slot.usage, &place(index))? {
+                maps.push((slot.field, map));
             }
-            let place = format_args!("meshes[{number}]");
-            let source = key.and_then(|index| {
-                optional_entry(context, &document.materials, "material", index, place)
-            });
-            let place = format!("materials[{}]", key.unwrap_or(0));
-            let mut maps = Vec::new();
-            for (slot, usage, texture) in source
-                .into_iter()
-                .flat_map(|source| texture_uses(document, source))
-            {
-                maps.extend(images.request(slot, usage, texture, &place)?);
-            }
-            let glow_map = source.and_then(|it| it.emissive_texture.as_ref());
-            let glows_by_map =
-                glow_map.is_some_and(|map| map.index.is_none_or(|index| index.get().is_some()));
-            let material = factors(document, source.unwrap_or(&document::Material::default()));
-            pending.insert(
-                key,
-                PendingMaterial {
-                    material,
-                    maps,
-                    glows_by_map,
-                },
-            );
         }
+        pending.push(PendingMaterial {
+            index,
+            source,
+            maps,
+        });
     }
     Ok((Pending(pending), images.loader))
 }
 
+fn place(index: Option<usize>) -> String {
+    format!("materials[{}]", index.unwrap_or(0))
+}
+
 impl Pending<'_> {
-    pub fn finish(self, textures: &Textures) -> Materials {
-        let finish = |(
-            key,
-            PendingMaterial {
-                mut material,
-                maps,
-                glows_by_map,
-            },
-        )| {
-            for PendingMap {
-                slot,
-                texture,
-                sampler,
-                source,
-            } in maps
-            {
-                let (uv_set, uv_transform) = (uv_set(source), uv_transform(source));
-                *slot(&mut material) = textures[texture].clone().map(|texture| Map {
-                    texture,
-                    sampler,
-                    uv_set,
-                    uv_transform,
-                });
+    pub fn finish(self, context: &Context, textures: &Textures) -> Result<Materials, ImportError> {
+        let default = document::Material::default();
+        let mut converter = Converter::default();
+        let mut materials = Materials::new();
+        for pending in self.0 {
+            let source = pending.source.unwrap_or(&default);
+            let place = place(pending.index);
+            let mut material = read_factors(context, source, &place);
+            for (field, map) in pending.maps {
+                *field(&mut material) = map.finish(textures);
             }
-            // A lost glow, taken as white, would outshine the rest.
-            if glows_by_map && material.emissive_map.is_none() {
+            // A missing map counts as white, which would make the whole surface emit light.
+            let emissive = source.emissive_texture.as_ref();
+            let expects_map = emissive.is_some_and(|info| !info.is_explicitly_none());
+            if expects_map && material.emissive_map.is_none() {
                 material.emissive = Vec3::ZERO;
             }
-            (key, Arc::new(material))
-        };
-        self.0.into_iter().map(finish).collect()
+            if source.extensions.unlit.is_some() {
+                material.shading = Shading::Unlit;
+                material.emissive = Vec3::ZERO;
+            } else if let Some(extension) = &source.extensions.specular_glossiness {
+                converter.convert(context, extension, &mut material, &place)?;
+            }
+            materials.insert(pending.index, Arc::new(material));
+        }
+        Ok(materials)
     }
 }
 
-/// The set of texture coordinates that a material's normal map lies on, if it has one.
-pub(super) fn normal_map_set(document: &Document, material: usize) -> Option<usize> {
-    let material = document
-        .materials
-        .get(material)
-        .filter(|material| material.extensions.unlit.is_none())?;
-    material.normal_texture.as_ref().map(uv_set)
+/// A material's normal map, if it has one and is lit.
+pub(super) fn normal_map<'a>(document: &'a Document, material: usize) -> Option<&'a TextureInfo> {
+    let material = document.materials.get(material)?;
+    let is_lit = material.extensions.unlit.is_none();
+    material.normal_texture.as_ref().filter(|_| is_lit)
 }
 
-/// The sets of texture coordinates that a material's maps lie on.
-pub(super) fn uv_sets(document: &Document, material: usize) -> impl Iterator<Item = usize> {
-    document
-        .materials
-        .get(material)
-        .into_iter()
-        .flat_map(|source| texture_uses(document, source))
-        .map(|(.., texture)| uv_set(texture))
+/// The sets of texture coordinates that a material's maps use.
+pub(super) fn uv_sets(document: &Document, material: usize) -> Vec<usize> {
+    let slots = document.materials.get(material).map(texture_slots);
+    slots
+        .iter()
+        .flatten()
+        .map(|slot| slot.info.uv_set())
+        .collect()
 }
 
-fn texture_uses<'a>(
-    document: &Document,
-    source: &'a document::Material,
-) -> impl Iterator<Item = (Slot, Usage, &'a TextureUse)> + use<'a> {
-    let pbr = &source.pbr_metallic_roughness;
-    let (base, finish, finish_usage) = match glossy(document, source) {
-        Some(glossy) => (
-            &glossy.diffuse_texture,
-            &glossy.specular_glossiness_texture,
-            Usage::Colour,
-        ),
-        None => (
-            &pbr.base_color_texture,
-            &pbr.metallic_roughness_texture,
-            Usage::Data,
-        ),
+pub(super) fn texture_slots(source: &document::Material) -> Vec<TextureSlot<'_>> {
+    let mut slots = Vec::new();
+    let mut add = |field: MapField, usage, info| {
+        if let Some(info) = Option::as_ref(info) {
+            slots.push(TextureSlot { field, usage, info });
+        }
     };
-    let clearness = clearness(source);
-    // Glass is blended, which must not bring to light an alpha channel that its alpha mode ignores.
-    let ignores_alpha = clearness > 0.0 && alpha_mode(source) == AlphaMode::Opaque;
-    let base_usage = if ignores_alpha {
+    let pbr = &source.pbr_metallic_roughness;
+    let specular_glossiness = source.extensions.specular_glossiness.as_ref();
+    let transmission = transmission(source);
+
+    // A transmissive material is blended. That must not expose an alpha channel that `OPAQUE` ignores.
+    let base_usage = if transmission > 0.0 && alpha_mode(source) == AlphaMode::Opaque {
         Usage::SolidColour
     } else {
         Usage::Colour
     };
-    let clear = if clearness > 0.0 {
-        &source.extensions.transmission.transmission_texture
-    } else {
-        &None
+    let base = specular_glossiness.map_or(&pbr.base_color_texture, |it| &it.diffuse_texture);
+    add(|it| &mut it.base_map, base_usage, base);
+    if source.extensions.unlit.is_some() {
+        return slots;
+    }
+    if transmission > 0.0 {
+        let usage = Usage::Transparency {
+            channel: OpacityChannel::Red,
+            amount: (transmission * 255.0).round() as u8,
+        };
+        let info = &source.extensions.transmission.transmission_texture;
+        add(|it| &mut it.opacity_map, usage, info);
+    }
+    let (usage, info) = match specular_glossiness {
+        Some(extension) => (Usage::Colour, &extension.specular_glossiness_texture),
+        None => (Usage::Data, &pbr.metallic_roughness_texture),
     };
-    let clear_usage = Usage::Transparency {
-        channel: OpacityChannel::Red,
-        amount: (clearness * 255.0).round() as u8,
-    };
-    let uses: [(Slot, _, _); 6] = [
-        (|material| &mut material.base_map, base_usage, base),
-        (|material| &mut material.opacity_map, clear_usage, clear),
-        (|material| &mut material.finish_map, finish_usage, finish),
-        (
-            |material| &mut material.normal_map,
-            Usage::Data,
-            &source.normal_texture,
-        ),
-        (
-            |material| &mut material.occlusion_map,
-            Usage::Data,
-            &source.occlusion_texture,
-        ),
-        (
-            |material| &mut material.emissive_map,
-            Usage::Colour,
-            &source.emissive_texture,
-        ),
-    ];
-    let shown = if source.extensions.unlit.is_some() {
-        1
-    } else {
-        uses.len()
-    };
-    uses.into_iter()
-        .take(shown)
-        .filter_map(|(slot, usage, texture)| Some((slot, usage, texture.as_ref()?)))
+    add(|it| &mut it.finish_map, usage, info);
+    add(|it| &mut it.normal_map, Usage::Data, &source.normal_texture);
+    add(
+        |it| &mut it.occlusion_map,
+        Usage::Data,
+        &source.occlusion_texture,
+    );
+    add(
+        |it| &mut it.emissive_map,
+        Usage::Colour,
+        &source.emissive_texture,
+    );
+    slots
 }
 
-/// The older specular-glossiness form. It is drawn only roughly, so a fallback with a base colour comes first.
-fn glossy<'a>(
-    document: &Document,
-    source: &'a document::Material,
-) -> Option<&'a SpecularGlossiness> {
+/// A metallic-roughness material without its maps.
+fn read_factors(context: &Context, source: &document::Material, place: &str) -> Material {
     let pbr = &source.pbr_metallic_roughness;
-    let is_required = || {
-        document
-            .extensions_required
-            .iter()
-            .any(|name| name == "KHR_materials_pbrSpecularGlossiness")
+    let extensions = &source.extensions;
+    let base = match &extensions.specular_glossiness {
+        Some(extension) => &extension.diffuse_factor,
+        None => &pbr.base_color_factor,
     };
-    let has_fallback = pbr.base_color_texture.is_some() || pbr.base_color_factor.is_some();
-    source
-        .extensions
-        .glossy
-        .as_ref()
-        .filter(|_| !has_fallback || is_required())
-}
-
-/// Everything but the maps.
-fn factors(document: &Document, source: &document::Material) -> Material {
-    let (pbr, extensions) = (&source.pbr_metallic_roughness, &source.extensions);
-    let base = glossy(document, source)
-        .map_or(&pbr.base_color_factor, |glossy| &glossy.diffuse_factor)
-        .as_deref();
-    let [metallic, roughness] =
-        [pbr.metallic_factor, pbr.roughness_factor].map(|it| it.unwrap_or(1.0).clamp(0.0, 1.0));
+    let base = colour_factor(context, base.as_deref().unwrap_or_default(), place);
+    let [metallic, roughness] = [pbr.metallic_factor, pbr.roughness_factor]
+        .map(|factor| factor.unwrap_or(1.0).clamp(0.0, 1.0));
+    let emissive_strength = extensions.emission.emissive_strength.unwrap_or(1.0);
+    let normal_scale = source.normal_texture.as_ref().and_then(|it| it.scale);
+    let occlusion_strength = source.occlusion_texture.as_ref().and_then(|it| it.strength);
     let mut material = Material {
         name: source.name.clone().unwrap_or_default(),
         shading: Shading::MetallicRoughness {
             metallic,
             roughness,
         },
-        base: Colour::from(std::array::from_fn(|i| {
-            base.and_then(|base| base.get(i)).copied().unwrap_or(1.0)
-        })),
+        base,
         alpha: alpha_mode(source),
-        emissive: Vec3::from(source.emissive_factor)
-            * extensions.emission.emissive_strength.unwrap_or(1.0),
-        normal_scale: source
-            .normal_texture
-            .as_ref()
-            .and_then(|it| it.scale)
-            .unwrap_or(1.0),
-        occlusion_strength: source
-            .occlusion_texture
-            .as_ref()
-            .and_then(|it| it.strength)
-            .unwrap_or(1.0),
+        emissive: Vec3::from(source.emissive_factor) * emissive_strength,
+        normal_scale: normal_scale.unwrap_or(1.0),
+        occlusion_strength: occlusion_strength.unwrap_or(1.0),
         double_sided: source.double_sided,
         ..Material::default()
     };
-    if let Some(glossy) = glossy(document, source) {
-        convert_glossy(glossy, &mut material);
-    }
-    let clearness = clearness(source);
-    if clearness > 0.0 {
-        // The alpha mode says how much of the surface is there. Transmission sees through what is.
+    let transmission = transmission(source);
+    if transmission > 0.0 {
+        // The alpha mode gives the coverage of the surface. Transmission applies to the covered part.
         let coverage = match material.alpha {
             AlphaMode::Opaque => 1.0,
             AlphaMode::Mask(cutoff) => f32::from(material.base.a >= cutoff),
@@ -279,224 +207,49 @@ fn factors(document: &Document, source: &document::Material) -> Material {
         let opacity = if extensions.transmission.transmission_texture.is_some() {
             1.0
         } else {
-            1.0 - clearness
+            1.0 - transmission
         };
-        (material.alpha, material.base.a) = (AlphaMode::Blend, coverage * opacity);
-    }
-    if extensions.unlit.is_some() {
-        (material.shading, material.emissive) = (Shading::Unlit, Vec3::ZERO);
+        material.alpha = AlphaMode::Blend;
+        material.base.a = coverage * opacity;
     }
     material
 }
 
+/// A colour whose missing components are 1. Some exporters write 0 to 255 instead of 0 to 1.
+fn colour_factor(context: &Context, components: &[f32], place: &str) -> Colour {
+    let mut colour = [std::array::from_fn(|i| {
+        components.get(i).copied().unwrap_or(1.0)
+    })];
+    if scale_if_bytes(&mut colour) {
+        context.warn(place, BYTE_COLOUR_WARNING);
+    }
+    Colour::from(colour[0])
+}
+
 fn alpha_mode(source: &document::Material) -> AlphaMode {
-    match source
-        .alpha_mode
-        .as_deref()
-        .map(str::to_ascii_uppercase)
-        .as_deref()
-    {
-        Some("MASK") => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
-        Some("BLEND") => AlphaMode::Blend,
+    let mode = source.alpha_mode.as_deref().unwrap_or_default();
+    match mode.to_ascii_uppercase().as_str() {
+        "MASK" => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
+        "BLEND" => AlphaMode::Blend,
         _ => AlphaMode::Opaque,
     }
 }
 
-/// How much opacity `KHR_materials_transmission` takes away, where its texture is full.
+/// How much `KHR_materials_transmission` lowers the opacity, where its texture is 1.
 ///
-/// Light is not refracted, so glass is blended. It keeps a quarter of its opacity, to show its tint and gleam.
-fn clearness(source: &document::Material) -> f32 {
-    let (pbr, extensions) = (&source.pbr_metallic_roughness, &source.extensions);
-    if extensions.unlit.is_some() {
+/// There is no refraction, so glass is alpha blended. It keeps a quarter of its opacity, so that its tint
+/// and its highlights are visible.
+fn transmission(source: &document::Material) -> f32 {
+    let pbr = &source.pbr_metallic_roughness;
+    if source.extensions.unlit.is_some() {
         return 0.0;
     }
-    // Metal lets no light through. Where a texture says which parts are metal, none is taken to be.
+    // Metal transmits no light. If the metallic value comes from a texture, it is taken as 0.
     let metallic = if pbr.metallic_roughness_texture.is_some() {
         0.0
     } else {
         pbr.metallic_factor.unwrap_or(1.0)
     };
-    0.75 * extensions.transmission.transmission_factor.clamp(0.0, 1.0)
-        * (1.0 - metallic.clamp(0.0, 1.0))
-}
-
-/// Gives a material whose base is the diffuse colour the nearest shading to specular-glossiness.
-fn convert_glossy(glossy: &SpecularGlossiness, material: &mut Material) {
-    /// What a non-metal reflects head on.
-    const DIELECTRIC: f32 = 0.04;
-    let specular = glossy
-        .specular_factor
-        .map_or(Vec3::ONE, Vec3::from)
-        .clamp(Vec3::ZERO, Vec3::ONE);
-    let glossiness = glossy.glossiness_factor.unwrap_or(1.0).clamp(0.0, 1.0);
-    if glossy.specular_glossiness_texture.is_some() {
-        // Only Blinn takes a map of specular colours. A middling glossiness stands in for the map's.
-        let roughness = (1.0 - glossiness * 0.6).min(0.9);
-        let alpha = roughness * roughness;
-        material.shading = Shading::Blinn {
-            specular,
-            shininess: 2.0 / (alpha * alpha) - 2.0,
-        };
-        return;
-    }
-    // With n = 1 - metallic, solve diffuse = n base and specular = n DIELECTRIC + (1 - n) base.
-    let diffuse = material.base.rgb() * (1.0 - specular.max_element());
-    let (d, s) = (diffuse.max_element().max(0.0), specular.max_element());
-    let n = if s > DIELECTRIC {
-        2.0 * d / (s + d + ((s + d) * (s + d) - 4.0 * DIELECTRIC * d).max(0.0).sqrt())
-    } else {
-        1.0
-    };
-    material.base = Colour::from(diffuse + (specular - n * DIELECTRIC).max(Vec3::ZERO))
-        .with_alpha(material.base.a);
-    material.shading = Shading::MetallicRoughness {
-        metallic: (1.0 - n).max(0.0),
-        roughness: 1.0 - glossiness,
-    };
-}
-
-fn uv_set(source: &TextureUse) -> usize {
-    source
-        .extensions
-        .transform
-        .tex_coord
-        .unwrap_or(source.tex_coord)
-        .0
-}
-
-/// Scale, then a turn that is anticlockwise in the image (where v points down), then offset.
-fn uv_transform(source: &TextureUse) -> [Vec2; 3] {
-    let transform = &source.extensions.transform;
-    let ([width, height], (sin, cos)) = (
-        transform.scale.unwrap_or([1.0; 2]),
-        libm::sincosf(transform.rotation),
-    );
-    [
-        Vec2::new(cos, 0.0 - sin) * width,
-        Vec2::new(sin, cos) * height,
-        transform.offset.into(),
-    ]
-}
-
-/// Reads OpenGL's codes. Where there is none, filtering is trilinear.
-fn sampler(source: &document::Sampler) -> Sampler {
-    let wrap = [source.wrap_s, source.wrap_t].map(|code| match code.0 {
-        33071 => Wrap::Clamp,
-        33648 => Wrap::Mirror,
-        _ => Wrap::Repeat,
-    });
-    let (minify, mipmaps) = match source.min_filter.0 {
-        9728 => (Filter::Nearest, None),
-        9729 => (Filter::Linear, None),
-        9984 => (Filter::Nearest, Some(Filter::Nearest)),
-        9985 => (Filter::Linear, Some(Filter::Nearest)),
-        9986 => (Filter::Nearest, Some(Filter::Linear)),
-        _ => (Filter::Linear, Some(Filter::Linear)),
-    };
-    Sampler {
-        wrap,
-        magnify: if source.mag_filter.0 == 9728 {
-            Filter::Nearest
-        } else {
-            Filter::Linear
-        },
-        minify,
-        mipmaps,
-    }
-}
-
-/// Hands each of the file's images to the texture loader once.
-struct Images<'a> {
-    gltf: &'a Gltf<'a>,
-    loader: TextureLoader<'a>,
-    known: BTreeMap<usize, ImageId>,
-}
-
-impl<'a> Images<'a> {
-    fn request(
-        &mut self,
-        slot: Slot,
-        usage: Usage,
-        source: &'a TextureUse,
-        place: &str,
-    ) -> Result<Option<PendingMap<'a>>, ImportError> {
-        let Gltf {
-            context, document, ..
-        } = self.gltf;
-        if source.index.is_none() {
-            context.warn(
-                place,
-                format_args!("a material's map has no index; {LEFT_OUT}"),
-            );
-        }
-        let Some(index) = source.index.and_then(Index::get) else {
-            return Ok(None);
-        };
-        let Some(texture) = optional_entry(context, &document.textures, "texture", index, place)
-        else {
-            return Ok(None);
-        };
-        let place = format!("textures[{index}]");
-        let Some(image) = texture
-            .extensions
-            .webp
-            .source
-            .or(texture.source)
-            .and_then(Index::get)
-        else {
-            context.warn(
-                place,
-                format_args!("a texture has no PNG, JPEG or WebP image; {LEFT_OUT}"),
-            );
-            return Ok(None);
-        };
-        let image = match self.known.get(&image) {
-            Some(&known) => known,
-            None => self
-                .add(image, &place)
-                .inspect(|&id| _ = self.known.insert(image, id))?,
-        };
-        let sampling = texture.sampler.and_then(Index::get);
-        let sampling = sampling.and_then(|index| {
-            optional_entry(context, &document.samplers, "sampler", index, &place)
-        });
-        let (texture, sampler) = (
-            self.loader.request(image, usage),
-            sampling.map(sampler).unwrap_or_default(),
-        );
-        Ok(Some(PendingMap {
-            slot,
-            texture,
-            sampler,
-            source,
-        }))
-    }
-
-    fn add(&mut self, index: usize, named_at: &str) -> Result<ImageId, ImportError> {
-        let Gltf {
-            context,
-            document,
-            buffers,
-        } = self.gltf;
-        let place = format!("images[{index}]");
-        let Some(image) = optional_entry(context, &document.images, "image", index, named_at)
-        else {
-            return Ok(ImageId::default());
-        };
-        if let Some(view) = image.buffer_view
-            && let Some(bytes) = context.tolerate(buffers.view(context, view, &place), LEFT_OUT)?
-        {
-            return self.loader.embedded(context, &place, &place, bytes);
-        }
-        if let Some(uri) = &image.uri {
-            return self.loader.file(context, &place, &uri.0);
-        }
-        if image.buffer_view.is_none() {
-            context.warn(
-                place,
-                format_args!("an image has neither a uri nor a buffer view; {LEFT_OUT}"),
-            );
-        }
-        Ok(ImageId::default())
-    }
+    let factor = source.extensions.transmission.transmission_factor;
+    0.75 * factor.clamp(0.0, 1.0) * (1.0 - metallic.clamp(0.0, 1.0))
 }

@@ -1,11 +1,11 @@
 //! Keyframe animation.
 //!
 //! ```text
-//! time --Animation--> track time --Track--> numbers --Target--> a node's Rig --> its transform and meshes
+//! time --Animation--> track time --Track--> values --Target--> a node's Rig --> its transform and meshes
 //! ```
 //!
-//! A [`Rig`] keeps a node's rest pose and is never changed by playing, so a pose depends on the time
-//! alone, and frames can be drawn in any order.
+//! A [`Rig`] stores a node's rest pose, which playback never changes. So a pose depends only on
+//! the time, and frames can be drawn in any order.
 
 mod operation;
 mod track;
@@ -13,19 +13,19 @@ mod track;
 pub use operation::Operation;
 pub use track::{Interpolation, Repeat, Track, TrackError};
 
-use super::{Deformer, Joint, NodeId};
+use super::{Deformer, Joint, MorphOrder, NodeId};
 use std::sync::Arc;
 
-/// Channels that play together: a walk, a door opening, a clip cut from a longer take.
+/// Channels that play together, such as a walk cycle or a clip from a longer recording.
 #[derive(Clone, Debug)]
 pub struct Animation {
-    /// For people, and for [`Scene::select_animation`](super::Scene::select_animation).
+    /// A label, also used by [`Scene::select_animation`](super::Scene::select_animation).
     pub name: String,
-    /// What moves. Where two channels drive one number, the later wins.
+    /// If two channels drive one value, the later one takes precedence.
     pub channels: Vec<Channel>,
     /// The time on the tracks where it begins, in seconds.
     pub start: f64,
-    /// The time on the tracks where it ends. Holding there is up to each track, unless `clipped`.
+    /// The time on the tracks where it ends. Unless `clipped`, each track decides what happens after it.
     pub end: f64,
     /// Whether the tracks outside `start..=end` are cut off, as for a clip.
     pub clipped: bool,
@@ -35,7 +35,7 @@ pub struct Animation {
     pub speed: f64,
     /// The scene's time when it begins.
     pub delay: f64,
-    /// Whether it takes part in the scene's pose.
+    /// Whether it affects the scene's pose.
     pub playing: bool,
 }
 
@@ -46,14 +46,13 @@ impl Animation {
             .iter()
             .map(|channel| channel.track.end())
             .fold(0.0, f64::max);
-        let (name, repeat) = (name.into(), Repeat::Hold);
         Self {
-            name,
+            name: name.into(),
             channels,
             start: 0.0,
             end,
             clipped: false,
-            repeat,
+            repeat: Repeat::Hold,
             speed: 1.0,
             delay: 0.0,
             playing: true,
@@ -73,9 +72,12 @@ impl Animation {
 
     /// How many of the scene's seconds it takes to play once.
     pub fn duration(&self) -> f64 {
-        Some((self.end - self.start) / self.speed.abs())
-            .filter(|time| time.is_finite() && *time > 0.0)
-            .unwrap_or(0.0)
+        let seconds = (self.end - self.start) / self.speed.abs();
+        if seconds.is_finite() && seconds > 0.0 {
+            seconds
+        } else {
+            0.0
+        }
     }
 
     pub(super) fn track_time(&self, scene_time: f64) -> f64 {
@@ -86,21 +88,21 @@ impl Animation {
         };
         let time = first + (scene_time - self.delay) * self.speed;
         if self.clipped || self.repeat != Repeat::Hold {
-            self.repeat.fold(time, self.start, self.end)
+            self.repeat.wrap(time, self.start, self.end)
         } else {
             time
         }
     }
 }
 
-/// A track, and the numbers that it drives.
+/// A track, and the values that it drives.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    /// Whose numbers they are.
+    /// The node that is animated.
     pub node: NodeId,
-    /// Which numbers. Those that the node lacks are passed over.
+    /// Which of its values are animated. A target that the node does not have is ignored.
     pub target: Target,
-    /// Their values over time.
+    /// The keyframes.
     pub track: Arc<Track>,
 }
 
@@ -115,7 +117,7 @@ impl Channel {
     }
 }
 
-/// Some numbers of a node's [`Rig`]. A track drives as many in a row as it is wide.
+/// Values in a node's [`Rig`]. A track drives one consecutive value for each of its components.
 ///
 /// A node without [`Rig::operations`] gets them from its transform, by [`Operation::split`], when it is first posed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -129,30 +131,35 @@ pub enum Target {
     Scale,
     /// Any of the operations.
     Operation {
-        /// Its place in [`Rig::operations`].
+        /// Its index in [`Rig::operations`].
         index: usize,
-        /// The first of its numbers that is driven.
+        /// The index of the first of its values that is driven.
         first: usize,
     },
     /// The morph weights.
     Weights {
-        /// The first that is driven.
+        /// The index of the first weight that is driven.
         first: usize,
     },
 }
 
-/// The parts of a node that can move, in their rest pose.
+/// The properties of a node that can be animated, in their rest pose.
 #[derive(Clone, Debug, Default)]
 pub struct Rig {
     /// If there are any, posing sets the node's transform to their product.
     pub operations: Vec<Operation>,
-    /// How much of each morph target shows.
+    /// The weight of each morph target.
     pub weights: Vec<f64>,
-    /// The joints that the deformers' influences name.
+    /// The joints that the deformers' influences refer to.
     ///
-    /// Joints alone place a skinned mesh; its node's transform does not. If the node has no children and
-    /// carries nothing else, posing moves it to the mesh, which keeps the mesh precise far from the origin.
+    /// The transform of a skinned mesh's own node has no effect. If the node has no children and nothing
+    /// else attached, posing moves it to the mesh, which keeps the mesh precise far from the origin.
     pub joints: Arc<Vec<Joint>>,
-    /// Posing replaces the meshes of the node's parts with what these make.
+    /// How many of the node's ancestors, starting with its parent, transform the mesh after skinning.
+    /// With 0, as in glTF, only the joints place the mesh.
+    pub placing_ancestors: usize,
+    /// How morphing and skinning are combined.
+    pub morph_order: MorphOrder,
+    /// Posing replaces the meshes of the node's parts with the output of these.
     pub deformers: Vec<Deformer>,
 }

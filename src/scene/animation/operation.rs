@@ -1,11 +1,11 @@
-//! The steps that an animated transform is made of.
+//! The elementary transforms that an animated transform is composed of.
 
 use super::track::unit_quaternion;
 use crate::math::{Axes, DMat3, DQuat, DVec3, Transform, UpAxis};
 
-/// One step of a transform, kept as the numbers that a [`Track`](super::Track) can drive.
+/// One elementary transform, stored as the values that a [`Track`](super::Track) can drive.
 ///
-/// Angles are in degrees here, because the keyframes of every file format are.
+/// Angles are in degrees here, because files give keyframes in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Operation {
@@ -13,20 +13,22 @@ pub enum Operation {
     Translate([f64; 3]),
     /// An axis `x y z`, then the angle about it.
     Rotate([f64; 4]),
-    /// A rotation `x y z w`, of any length.
+    /// A rotation `x y z w`, as a quaternion of any length.
     Quaternion([f64; 4]),
     /// A factor for each of `x y z`.
     Scale([f64; 3]),
     /// A 4x4 matrix, row by row. Its last row is not read.
     Matrix([f64; 16]),
-    /// An eye, a target and an up vector: moves to the eye, and turns -z to the target and y upwards.
+    /// An eye, a target and an up vector: translates to the eye, and rotates -z towards the target and y upwards.
     LookAt([f64; 9]),
-    /// An angle and two axes: shears along the second axis until the first has tilted by the angle.
+    /// An angle and two axes: shears along the second axis until the first has rotated by the angle.
     Skew([f64; 7]),
+    /// [`Skew`](Self::Skew) with the two axes swapped, as COLLADA exporters write it.
+    Shear([f64; 7]),
 }
 
 impl Operation {
-    /// A step that does what `transform` does.
+    /// The matrix operation that equals `transform`.
     pub fn matrix(transform: &Transform) -> Self {
         let columns = transform.to_cols_array_2d();
         let last_row = [0.0, 0.0, 0.0, 1.0];
@@ -40,35 +42,35 @@ impl Operation {
 
     /// The translation, quaternion and scale that make up a transform without shear.
     pub fn split(transform: &Transform) -> [Self; 3] {
-        let (scale, turn, translation) = transform.to_scale_rotation_translation();
+        let (scale, rotation, translation) = transform.to_scale_rotation_translation();
         [
             Self::Translate(translation.into()),
-            Self::Quaternion(turn.into()),
+            Self::Quaternion(rotation.into()),
             Self::Scale(scale.into()),
         ]
     }
 
-    /// The product of some steps as they are written, so that the last acts on a point first.
-    pub fn compose(steps: &[Self]) -> Transform {
-        steps
+    /// The product of the operations from left to right, so the last is applied to a point first.
+    pub fn compose(operations: &[Self]) -> Transform {
+        operations
             .iter()
             .map(Self::transform)
             .reduce(|outer, inner| outer * inner)
             .unwrap_or_default()
     }
 
-    /// The step's numbers, to change them.
+    /// The operation's values, for modification.
     pub fn numbers_mut(&mut self) -> &mut [f64] {
         match self {
             Self::Translate(numbers) | Self::Scale(numbers) => numbers,
             Self::Rotate(numbers) | Self::Quaternion(numbers) => numbers,
             Self::Matrix(numbers) => numbers,
             Self::LookAt(numbers) => numbers,
-            Self::Skew(numbers) => numbers,
+            Self::Skew(numbers) | Self::Shear(numbers) => numbers,
         }
     }
 
-    /// What the step does. A turn about no axis, or an impossible skew, does nothing.
+    /// The operation as a matrix. A rotation about a zero axis, or an impossible skew, gives the identity.
     pub fn transform(&self) -> Transform {
         let vector = DVec3::from_slice;
         match self {
@@ -88,27 +90,25 @@ impl Operation {
                 let pose = Axes::right_handed(UpAxis::Y).look_at_with_up(eye, target, up);
                 Transform::from_cols(pose.x_axis, pose.y_axis, -pose.z_axis, eye)
             }
-            Self::Skew(numbers) => skew(
-                numbers[0].to_radians(),
-                vector(&numbers[1..]),
-                vector(&numbers[4..]),
-            )
-            .unwrap_or_default(),
+            Self::Skew([degrees, axes @ ..]) => {
+                skew(*degrees, vector(axes), vector(&axes[3..])).unwrap_or_default()
+            }
+            Self::Shear([degrees, axes @ ..]) => {
+                skew(*degrees, vector(&axes[3..]), vector(axes)).unwrap_or_default()
+            }
         }
     }
 }
 
-/// RenderMan's skew, which COLLADA adopts.
-fn skew(angle: f64, tilted: DVec3, along: DVec3) -> Option<Transform> {
-    let along = along.try_normalize()?;
-    let across = tilted.reject_from_normalized(along).try_normalize()?;
-    let before = libm::atan2(tilted.dot(along), tilted.dot(across));
-    let after = before + angle;
-    (libm::cos(after) > 1e-9).then(|| {
-        let shift = along * (libm::tan(after) - libm::tan(before));
-        Transform::from_mat3(
-            DMat3::IDENTITY
-                + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z),
-        )
-    })
+/// RenderMan's skew: a shear along `direction` that rotates the axis `tilted` by an angle.
+fn skew(degrees: f64, tilted: DVec3, direction: DVec3) -> Option<Transform> {
+    let direction = direction.try_normalize()?;
+    let normal = tilted.reject_from_normalized(direction).try_normalize()?;
+    let angle_before = libm::atan2(tilted.dot(direction), tilted.dot(normal));
+    let angle_after = angle_before + degrees.to_radians();
+    let is_possible = libm::cos(angle_after) > 1e-9;
+    // p' = p + (p · normal) shift
+    let shift = direction * (libm::tan(angle_after) - libm::tan(angle_before));
+    let shear = DMat3::from_cols(shift * normal.x, shift * normal.y, shift * normal.z);
+    is_possible.then(|| Transform::from_mat3(DMat3::IDENTITY + shear))
 }

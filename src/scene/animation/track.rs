@@ -1,62 +1,62 @@
-//! Numbers that change with time, given at keyframes.
+//! Keyframe tracks and their interpolation.
 
 use crate::math::{DMat3, DQuat, DVec2, DVec3};
 
-/// How a track gets from one key to the next.
+/// How a track interpolates between two keyframes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Interpolation {
-    /// It keeps the first key's value, then jumps.
+    /// The first keyframe's value is held until the second keyframe.
     Step,
-    /// Each number changes at a steady rate.
+    /// Linear interpolation of each component.
     #[default]
     Linear,
-    /// It turns at a steady rate, the shorter way round. For quaternions (`x y z w`) and 4x4 matrices
-    /// (row by row); any other track is linear.
+    /// Spherical linear interpolation t the shorter arc, for quaternions (`x y z w`) and row-major
+    /// 4x4 matrices. Any other track is interpolated linearly.
     Slerp,
-    /// Each number follows a cubic curve, shaped by [`Track::with_slopes`] or [`Track::with_handles`].
-    /// With neither, it eases out of one key and into the next.
+    /// Each component follows a cubic curve, shaped by [`Track::with_slopes`] or [`Track::with_handles`].
+    /// With neither, its slope is zero at each keyframe.
     Cubic,
 }
 
-/// What happens outside a span of time.
+/// What happens outside a time range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Repeat {
-    /// Time stands still at the nearer end.
+    /// The value at the nearer end is held.
     #[default]
     Hold,
-    /// The span starts again.
+    /// The range repeats.
     Loop,
-    /// The span runs backwards, then forwards again.
+    /// The range plays alternately forwards and backwards.
     Bounce,
 }
 
 impl Repeat {
-    /// The moment within `start..=end` that stands for `time`.
-    pub(super) fn fold(self, time: f64, start: f64, end: f64) -> f64 {
+    /// Maps `time` into `start..=end`.
+    pub(super) fn wrap(self, time: f64, start: f64, end: f64) -> f64 {
         let length = end - start;
-        let folded = match self {
+        let wrapped = match self {
             Self::Hold => time,
             Self::Loop => start + (time - start).rem_euclid(length),
             Self::Bounce => end - ((time - start).rem_euclid(2.0 * length) - length).abs(),
         };
-        if folded > start {
-            folded.min(end)
+        if wrapped > start {
+            wrapped.min(end)
         } else {
             start
         }
     }
 }
 
-/// Why some keyframes are not a [`Track`].
+/// Why keyframes cannot form a [`Track`].
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum TrackError {
     #[error("there are no keyframes; a track needs at least one")]
     Empty,
-    #[error("keyframe {key} is at time {time}; times must be finite and must not go back")]
+    #[error("keyframe {key} is at time {time}; times must be finite and must not decrease")]
     Time { key: usize, time: f64 },
     #[error("{found} {what} do not fit {keys} keyframes")]
     Count {
@@ -66,11 +66,11 @@ pub enum TrackError {
     },
 }
 
-/// One or more numbers, given at keyframes and interpolated between them.
+/// A value with one or more components, given at keyframes and interpolated between them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     times: Vec<f64>,
-    /// `width()` numbers for each key.
+    /// `width()` components for each keyframe.
     values: Vec<f64>,
     /// One for each key, or one for all.
     interpolations: Vec<Interpolation>,
@@ -80,10 +80,10 @@ pub struct Track {
 }
 
 impl Track {
-    /// Keys at `times`, in seconds. `values` holds equally many numbers for each, key by key.
+    /// Keys at `times`, in seconds. `values` has the same number of components for each, in keyframe order.
     ///
     /// # Errors
-    /// If there is no key, time goes back, or the values do not divide among the keys.
+    /// If there is no key, the times decrease, or the number of values is not a multiple of the number of keys.
     pub fn new(
         times: Vec<f64>,
         values: Vec<f64>,
@@ -116,7 +116,7 @@ impl Track {
         })
     }
 
-    /// Gives each key its own way of getting to the next.
+    /// Gives each keyframe its own interpolation towards the next.
     ///
     /// # Errors
     /// If there is not one for each key.
@@ -140,7 +140,7 @@ impl Track {
         Ok(Self { handles, ..self })
     }
 
-    /// Makes the cubic curves Hermite curves, with the change per second on reaching and leaving each value.
+    /// Makes the cubic curves Hermite curves, with the incoming and outgoing slope of each value, per second.
     ///
     /// # Errors
     /// If there is not one pair for each value.
@@ -154,16 +154,23 @@ impl Track {
         Ok(Self { handles, ..self })
     }
 
-    /// Makes the cubic curves glide through the keys: each slope is that from the key before to the key after.
+    /// Makes the cubic curves Catmull-Rom splines: each slope is that from the previous keyframe to the next.
     #[must_use]
     pub fn with_smooth_slopes(self) -> Self {
         let width = self.width();
         let handles = (0..self.values.len()).map(|index| {
             let [before, after] = self.neighbours(index / width);
-            let rise = self.values[after * width + index % width]
+            let value_change = self.values[after * width + index % width]
                 - self.values[before * width + index % width];
-            let run = self.times[after] - self.times[before];
-            self.handles_from(index, [if run > 0.0 { rise / run } else { 0.0 }; 2])
+            let time_change = self.times[after] - self.times[before];
+            self.handles_from(
+                index,
+                [if time_change > 0.0 {
+                    value_change / time_change
+                } else {
+                    0.0
+                }; 2],
+            )
         });
         Self {
             handles: handles.collect(),
@@ -171,7 +178,7 @@ impl Track {
         }
     }
 
-    /// Sets what happens before the first key and after the last. By default their values hold.
+    /// Sets what happens before the first key and after the last. By default their values are held.
     #[must_use]
     pub fn with_repeat(self, before: Repeat, after: Repeat) -> Self {
         Self {
@@ -180,7 +187,7 @@ impl Track {
         }
     }
 
-    /// How many numbers each key has.
+    /// The number of components in each keyframe.
     pub fn width(&self) -> usize {
         self.values.len() / self.times.len()
     }
@@ -190,15 +197,22 @@ impl Track {
         &self.times
     }
 
+    /// The smallest value at any keyframe.
+    #[cfg(feature = "import")]
+    pub(crate) fn min_value(&self) -> f64 {
+        self.values.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+
     /// The time of the last key.
     pub fn end(&self) -> f64 {
         self.times[self.times.len() - 1]
     }
 
-    /// Writes the track's numbers at `time` into `out`, as many as fit.
+    /// Writes the track's components at `time` into `out`, as many as fit.
     pub fn sample(&self, time: f64, out: &mut [f64]) {
-        let (start, end, width) = (self.times[0], self.end(), self.width());
-        let time = self.repeat[usize::from(time >= start)].fold(time, start, end);
+        let width = self.width();
+        let (start, end) = (self.times[0], self.end());
+        let time = self.repeat[usize::from(time >= start)].wrap(time, start, end);
         let key = self
             .times
             .partition_point(|&key_time| key_time <= time)
@@ -209,57 +223,62 @@ impl Track {
             return write(out, from.iter().copied());
         }
         let to = &self.values[(key + 1) * width..][..width];
-        let share = (time - self.times[key]) / (self.times[key + 1] - self.times[key]);
-        match (
-            self.interpolations
-                .get(key)
-                .unwrap_or(&self.interpolations[0]),
-            width,
-        ) {
+        let fraction = (time - self.times[key]) / (self.times[key + 1] - self.times[key]);
+        let interpolation = self
+            .interpolations
+            .get(key)
+            .unwrap_or(&self.interpolations[0]);
+        match (interpolation, width) {
             (Interpolation::Step, _) => write(out, from.iter().copied()),
             (Interpolation::Slerp, 4) => write(
                 out,
                 unit_quaternion(from)
-                    .slerp(unit_quaternion(to), share)
+                    .slerp(unit_quaternion(to), fraction)
                     .to_array(),
             ),
-            (Interpolation::Slerp, 16) => write(out, slerp_matrices(from, to, share)),
-            (Interpolation::Linear | Interpolation::Slerp, _) => write(out, lerp(from, to, share)),
-            (Interpolation::Cubic, _) => {
-                write(out, (0..width).map(|number| self.cubic(key, number, share)))
+            (Interpolation::Slerp, 16) => write(out, slerp_matrices(from, to, fraction)),
+            (Interpolation::Linear | Interpolation::Slerp, _) => {
+                write(out, lerp(from, to, fraction))
             }
+            (Interpolation::Cubic, _) => write(
+                out,
+                (0..width).map(|component| self.cubic(key, component, fraction)),
+            ),
         }
     }
 
-    /// One number of the track, a `share` of the time from `key` to the next.
-    fn cubic(&self, key: usize, number: usize, share: f64) -> f64 {
-        let [from, to] = [key, key + 1].map(|key| key * self.width() + number);
+    /// One component of the track, at a `fraction` of the time from `key` to the next keyframe.
+    fn cubic(&self, key: usize, component: usize, fraction: f64) -> f64 {
+        let [from, to] = [key, key + 1].map(|key| key * self.width() + component);
         let handles = |index| {
             self.handles
                 .get(index)
                 .copied()
                 .unwrap_or_else(|| self.handles_from(index, [0.0; 2]))
         };
-        let (leaving, reaching) = (handles(from)[1], handles(to)[0]);
-        // Handles that stay within the span of time keep the curve from doubling back.
-        let share_of = |time: f64| {
+        let (outgoing, incoming) = (handles(from)[1], handles(to)[0]);
+        // Clamping the control points to the segment keeps time monotonic t the curve.
+        let fraction_of = |time: f64| {
             ((time - self.times[key]) / (self.times[key + 1] - self.times[key])).clamp(0.0, 1.0)
         };
-        let along = solve_bezier([0.0, share_of(leaving.x), share_of(reaching.x), 1.0], share);
+        let t = solve_bezier(
+            [0.0, fraction_of(outgoing.x), fraction_of(incoming.x), 1.0],
+            fraction,
+        );
         bezier(
-            [self.values[from], leaving.y, reaching.y, self.values[to]],
-            along,
+            [self.values[from], outgoing.y, incoming.y, self.values[to]],
+            t,
         )
     }
 
-    /// A Hermite curve is the Bézier curve whose handles lie a third of the way to the neighbouring keys.
+    /// A Hermite curve is the Bézier curve whose control points lie a third of the way to the neighbouring keys.
     fn handles_from(&self, index: usize, slopes: [f64; 2]) -> [DVec2; 2] {
         let key = index / self.width();
         std::array::from_fn(|side| {
-            let reach = (self.times[self.neighbours(key)[side]] - self.times[key]) / 3.0;
+            let time_offset = (self.times[self.neighbours(key)[side]] - self.times[key]) / 3.0;
             DVec2::new(
-                self.times[key] + reach,
-                self.values[index] + reach * slopes[side],
+                self.times[key] + time_offset,
+                self.values[index] + time_offset * slopes[side],
             )
         })
     }
@@ -272,9 +291,9 @@ impl Track {
         &self,
         what: &'static str,
         found: usize,
-        wanted: usize,
+        expected: usize,
     ) -> Result<(), TrackError> {
-        if found == wanted {
+        if found == expected {
             Ok(())
         } else {
             Err(TrackError::Count {
@@ -287,67 +306,79 @@ impl Track {
 }
 
 fn write(out: &mut [f64], numbers: impl IntoIterator<Item = f64>) {
-    out.iter_mut()
-        .zip(numbers)
-        .for_each(|(slot, number)| *slot = number);
+    for (slot, number) in out.iter_mut().zip(numbers) {
+        *slot = number;
+    }
 }
 
-fn lerp(from: &[f64], to: &[f64], share: f64) -> impl Iterator<Item = f64> {
+fn lerp(from: &[f64], to: &[f64], fraction: f64) -> impl Iterator<Item = f64> {
     from.iter()
         .zip(to)
-        .map(move |(from, to)| from + (to - from) * share)
+        .map(move |(from, to)| from + (to - from) * fraction)
 }
 
-fn bezier([a, b, c, d]: [f64; 4], along: f64) -> f64 {
-    let rest = 1.0 - along;
-    rest * rest * (a * rest + 3.0 * b * along) + along * along * (3.0 * c * rest + d * along)
+/// B(t) = (1 - t)³ a + 3 (1 - t)² t b + 3 (1 - t) t² c + t³ d
+fn bezier([a, b, c, d]: [f64; 4], t: f64) -> f64 {
+    let s = 1.0 - t;
+    s * s * (a * s + 3.0 * b * t) + t * t * (3.0 * c * s + d * t)
 }
 
-/// How far along a rising Bézier curve from 0 to 1 it reaches `wanted`, by bisection.
-fn solve_bezier(points: [f64; 4], wanted: f64) -> f64 {
+/// The parameter t at which an increasing Bézier curve from 0 to 1 equals `value`, found by bisection.
+fn solve_bezier(points: [f64; 4], value: f64) -> f64 {
     // The first guess is already right for a Hermite curve.
-    let (mut low, mut along, mut high) = (0.0, wanted, 1.0);
+    let mut t = value;
+    let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..48 {
-        let error = bezier(points, along) - wanted;
+        let error = bezier(points, t) - value;
         if error.abs() < 1e-13 {
             break;
         }
-        *(if error < 0.0 { &mut low } else { &mut high }) = along;
-        along = (low + high) / 2.0;
+        if error < 0.0 {
+            low = t;
+        } else {
+            high = t;
+        }
+        t = (low + high) / 2.0;
     }
-    along
+    t
 }
 
-/// The rotation that four numbers stand for, whatever their length. Zeros stand for none.
+/// Normalises four numbers to a unit quaternion. Four zeros give the identity.
 pub(super) fn unit_quaternion(numbers: &[f64]) -> DQuat {
-    Some(DQuat::from_slice(numbers).normalize())
-        .filter(|turn| turn.is_finite())
-        .unwrap_or_default()
-}
-
-/// Mixing two matrices number by number would shrink a turning object, so their rotations are mixed apart.
-fn slerp_matrices(from: &[f64], to: &[f64], share: f64) -> [f64; 16] {
-    let mut mixed = [0.0; 16];
-    write(&mut mixed, lerp(from, to, share));
-    if let (Some((from_turn, from_stretch)), Some((to_turn, to_stretch))) =
-        (factorise(from), factorise(to))
-    {
-        let stretch = from_stretch + (to_stretch - from_stretch) * share;
-        let matrix = DMat3::from_quat(from_turn.slerp(to_turn, share)) * stretch;
-        (0..3).for_each(|row| write(&mut mixed[4 * row..], matrix.row(row).to_array()));
+    let rotation = DQuat::from_slice(numbers).normalize();
+    if rotation.is_finite() {
+        rotation
+    } else {
+        DQuat::IDENTITY
     }
-    mixed
 }
 
-/// Splits the 3x3 part of a row-major 4x4 matrix into a rotation, and the scale and shear that come before it.
-fn factorise(rows: &[f64]) -> Option<(DQuat, DMat3)> {
+/// Interpolating matrices element by element would shrink a rotating object, so the rotation is slerped separately.
+fn slerp_matrices(from: &[f64], to: &[f64], fraction: f64) -> [f64; 16] {
+    let mut result = [0.0; 16];
+    write(&mut result, lerp(from, to, fraction));
+    if let (Some((from_rotation, from_scale)), Some((to_rotation, to_scale))) =
+        (decompose(from), decompose(to))
+    {
+        let scale = from_scale + (to_scale - from_scale) * fraction;
+        let matrix = DMat3::from_quat(from_rotation.slerp(to_rotation, fraction)) * scale;
+        for row in 0..3 {
+            write(&mut result[4 * row..], matrix.row(row).to_array());
+        }
+    }
+    result
+}
+
+/// Splits the 3x3 part of a row-major 4x4 matrix into a rotation, and the scale and shear that are applied before it
+/// (QR decomposition by Gram-Schmidt).
+fn decompose(rows: &[f64]) -> Option<(DQuat, DMat3)> {
     let [x, y, z] =
         [0, 1, 2].map(|column| DVec3::new(rows[column], rows[4 + column], rows[8 + column]));
     let first = x.try_normalize()?;
     let second = y.reject_from_normalized(first).try_normalize()?;
-    let turn = DMat3::from_cols(first, second, first.cross(second));
+    let rotation = DMat3::from_cols(first, second, first.cross(second));
     Some((
-        DQuat::from_mat3(&turn).normalize(),
-        turn.transpose() * DMat3::from_cols(x, y, z),
+        DQuat::from_mat3(&rotation).normalize(),
+        rotation.transpose() * DMat3::from_cols(x, y, z),
     ))
 }

@@ -59,7 +59,7 @@ fn the_manifest_names_the_model_and_its_textures_come_from_the_archive() {
 }
 
 #[test]
-fn without_a_sound_manifest_the_topmost_model_is_read() {
+fn without_a_valid_manifest_the_topmost_model_is_read() {
     let model = Dae::new().text();
     let entries = [
         ("__MACOSX/._m.dae", &b"no"[..]),
@@ -98,7 +98,7 @@ fn a_broken_archive_is_refused() {
 }
 
 #[test]
-fn an_archive_cannot_unpack_past_the_limit_even_by_lying() {
+fn an_archive_with_a_false_size_cannot_unpack_past_the_limit() {
     let limits = Limits::default().with(Limit::UnpackedSize, 50_000);
     let mut archive = zip(&[(
         "m.dae",

@@ -2,15 +2,10 @@
 
 use super::*;
 use kawara::Colour;
-use kawara::Material;
 use kawara::math::{Vec2, Vec3};
 use kawara::scene::{AlphaMode, Filter, Opacity, Sampler, Wrap};
 use kawara::shading::Shading;
 use std::sync::Arc;
-
-fn material(dae: Dae) -> Material {
-    Material::clone(&parts(&dae.load().scene)[0].material)
-}
 
 fn colour(channel: &str, colour: &str) -> String {
     format!("<{channel}><color>{colour}</color></{channel}>")
@@ -86,14 +81,14 @@ fn parameters_samplers_and_extras_reach_the_material() {
     );
     assert!(material.double_sided && material.normal_map.is_some());
     let map = material.base_map.as_ref().unwrap();
-    let wanted = Sampler {
+    let expected = Sampler {
         wrap: [Wrap::Mirror, Wrap::Clamp],
         mipmaps: Some(Filter::Nearest),
         ..Sampler::TRILINEAR
     };
     assert_eq!(
         (map.sampler, map.uv_transform),
-        (wanted, [Vec2::X * 2.0, Vec2::Y, Vec2::ZERO])
+        (expected, [Vec2::X * 2.0, Vec2::Y, Vec2::ZERO])
     );
 }
 
@@ -156,7 +151,7 @@ fn a_geometry_can_be_double_sided() {
 
 #[test]
 fn opacity_follows_the_mode_and_the_exporter() {
-    for (tool, mode, colour, factor, wanted) in [
+    for (tool, mode, colour, factor, expected) in [
         ("", "A_ONE", "0 0 0 0.5", Some(0.5), 0.25),
         ("", "A_ONE", "0 0 0 1", None, 1.0),
         ("", "A_ONE", "1 1 1 1", Some(0.125), 0.125),
@@ -196,7 +191,7 @@ fn opacity_follows_the_mode_and_the_exporter() {
         let material = material(Dae::new().written_by(tool).shader("lambert", &shader));
         assert_eq!(
             (material.base.a, material.alpha.is_blended()),
-            (wanted, wanted < 1.0),
+            (expected, expected < 1.0),
             "{tool} {shader}"
         );
     }
@@ -262,87 +257,103 @@ fn a_textures_alpha_counts_once_and_only_when_asked() {
 }
 
 #[test]
-fn a_lost_texture_is_white_and_is_named() {
-    let undefined = Dae::new().shader("lambert", &texture("diffuse", "ghost"));
-    for (dae, name) in [
-        (Dae::new().textured("lost.png"), "lost.png"),
-        (undefined, "ghost"),
-    ] {
-        let scene = repaired(dae.load(), &["model.dae, line", name, "is left out"]);
-        let material = &parts(&scene)[0].material;
-        assert!(material.base == Colour::WHITE && material.base_map.is_none());
-    }
-    let glow = material(
-        Dae::new()
-            .image("image", "lost.png")
-            .shader("lambert", &texture("emission", "image")),
+fn a_blinn_shininess_up_to_1_is_a_roughness_except_from_3ds_max() {
+    let exponent = |tool: &str, shininess| {
+        let shader = colour("specular", "1 1 1") + &float("shininess", shininess);
+        match material(Dae::new().written_by(tool).shader("blinn", &shader)).shading {
+            Shading::Blinn { shininess, .. } => shininess.round(),
+            other => panic!("{other:?}"),
+        }
+    };
+    assert_eq!(
+        [0.1, 0.5, 0.9].map(|it| exponent("", it)),
+        [198.0, 6.0, 1.0]
     );
-    assert_eq!(glow.emissive, Vec3::ZERO);
+    assert_eq!(
+        exponent("3dsMax 11 - Feeling ColladaMax v3.05B", 0.25),
+        32.0
+    );
 }
 
 #[test]
-fn images_are_told_by_their_bytes() {
-    let load = |name: &str, bytes: Vec<u8>| {
-        let text = Dae::new().textured(name).text();
-        load_bytes(
-            "m.dae",
-            text.as_bytes(),
-            &files().with(name, bytes),
-            &Options::default(),
-        )
-        .unwrap()
+fn colours_are_read_in_the_exporters_range_and_colour_space() {
+    let diffuse = |tool, values| {
+        Dae::new()
+            .written_by(tool)
+            .shader("lambert", &colour("diffuse", values))
     };
-    for format in [
-        ImageFormat::Png,
-        ImageFormat::Jpeg,
-        ImageFormat::Bmp,
-        ImageFormat::Tga,
-        ImageFormat::WebP,
-    ] {
-        let name = if format == ImageFormat::Tga {
-            "wrong.png"
+    let srgb = Colour::srgb(1.0, 0.2, 0.0);
+    assert_eq!(
+        material(diffuse("Blender 3.6.2", "1 0.2 0 1")).base,
+        Colour::linear(1.0, 0.2, 0.0)
+    );
+    assert_eq!(material(diffuse("Blender v:249", "1 0.2 0 1")).base, srgb);
+    let scene = repaired(diffuse("", "255 51 0 255").load(), &["0 to 255"]);
+    assert_eq!(parts(&scene)[0].material.base, srgb);
+}
+
+#[test]
+fn a_default_ambient_colour_is_replaced_by_the_diffuse_colour() {
+    let ambient = |values, has_ambient_light| {
+        let light = r#"<light id="l"><technique_common><ambient/></technique_common></light>"#;
+        let instance = if has_ambient_light {
+            r##"<instance_light url="#l"/>"##
         } else {
-            "wrong.tga"
+            ""
         };
-        let scene = load(name, picture(&[[9, 9, 9, 255]; 5], format)).scene;
-        assert_eq!(
-            parts(&scene)[0]
-                .material
-                .base_map
-                .as_ref()
-                .unwrap()
-                .texture
-                .size(),
-            [5, 1],
-            "{format:?}"
-        );
-    }
-    let unset_alpha = load("a.tga", picture(&[[9, 9, 9, 0]; 5], ImageFormat::Tga)).scene;
+        let shader = colour("ambient", values) + &colour("diffuse", "1 1 1");
+        material(
+            Dae::new()
+                .library("lights", light)
+                .placed(instance)
+                .shader("lambert", &shader),
+        )
+        .ambient
+    };
     assert_eq!(
-        parts(&unset_alpha)[0]
-            .material
-            .base_map
-            .as_ref()
-            .unwrap()
-            .texture
-            .opacity(),
-        Opacity::Solid
+        [ambient("0 0 0 1", true), ambient("0.1 0.1 0.1 1", false)],
+        [None; 2]
     );
-    let unknown = b"8BPS\0\x01\0\0\0\0\0\0\xff\xff\xff\xff\x18\0".to_vec();
+    assert_eq!(ambient("1 0 0 1", false), Some(Vec3::X));
     assert_eq!(
-        area(&repaired(
-            load("layers.psd", unknown),
-            &["layers.psd", "is left out"]
-        )),
-        4.0
+        ambient("0.1 0.1 0.1 1", true),
+        Some(Colour::srgb(0.1, 0.1, 0.1).rgb())
     );
-    for length in [0, 20, 45] {
-        assert_eq!(
-            area(&repaired(
-                load("cut.png", png(90)[..length].into()),
-                &["cut.png", "is left out"]
-            )),
-            4.0
-        );
+}
+
+#[test]
+fn an_ignored_feature_gets_one_warning_if_it_would_change_the_picture() {
+    let with = |contents: String| {
+        let dae = Dae::new().image("a", "solid.png").image("b", "mask.png");
+        dae.shader("phong", &(texture("diffuse", "a") + &contents))
+    };
+    let mirror = |factor| colour("reflective", "1 1 1") + &float("reflectivity", factor);
+    let glass = |opacity| float("transparency", opacity) + &float("index_of_refraction", 1.5);
+    for (active, inactive, words) in [
+        (mirror(0.5), mirror(0.0), "<reflective>"),
+        (glass(0.5), glass(1.0), "refraction"),
+        (
+            texture("ambient", "b"),
+            texture("ambient", "a"),
+            "<ambient>",
+        ),
+        (
+            texture("shininess", "b"),
+            float("shininess", 9.0),
+            "<shininess>",
+        ),
+    ] {
+        repaired(with(active).load(), &[words, "not supported"]);
+        with(inactive).scene();
     }
+    let other_profile = Dae::new()
+        .text()
+        .replace("</profile_COMMON>", "</profile_COMMON><profile_GLSL/>");
+    repaired(load(other_profile), &["shader profile"]);
+
+    let only_ambient = Dae::new()
+        .image("a", "solid.png")
+        .shader("phong", &texture("ambient", "a"));
+    let scene = repaired(only_ambient.load(), &["used as diffuse"]);
+    assert!(parts(&scene)[0].material.base_map.is_some());
 }

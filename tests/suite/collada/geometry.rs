@@ -27,7 +27,7 @@ fn every_kind_of_face_covers_the_square_and_faces_front() {
 
 #[test]
 fn lines_and_line_strips_join_the_right_points() {
-    for (tag, contents, wanted) in [
+    for (tag, contents, expected) in [
         ("lines", "<p>0 1 2 3</p>", &[0, 1, 2, 3][..]),
         ("linestrips", "<p>0 1 2</p><p>3 0</p>", &[0, 1, 1, 2, 3, 0]),
     ] {
@@ -37,7 +37,7 @@ fn lines_and_line_strips_join_the_right_points() {
                 parts(&scene)[0].mesh.topology(),
                 parts(&scene)[0].mesh.indices()
             ),
-            (Topology::Lines, wanted)
+            (Topology::Lines, expected)
         );
     }
 }
@@ -46,7 +46,7 @@ fn lines_and_line_strips_join_the_right_points() {
 fn a_concave_polygon_keeps_its_notch_wherever_it_starts() {
     for start in 0..6 {
         let corners: String = (0..6)
-            .map(|corner| format!("{} ", (start + corner) % 6))
+            .map(|vertex| format!("{} ", (start + vertex) % 6))
             .collect();
         let ell = Dae::new().positions("1 0 0  0 0 0  0 1 0  -1 1 0  -1 -1 0  1 -1 0");
         assert_eq!(
@@ -60,25 +60,25 @@ fn a_concave_polygon_keeps_its_notch_wherever_it_starts() {
 }
 
 #[test]
-fn random_stars_in_any_plane_keep_their_area_and_facing() {
+fn random_star_polygons_in_any_plane_keep_their_area_and_winding() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..100 {
         let normal = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
         let (across, up) = normal.any_orthonormal_pair();
         let count = random.usize(4..120);
-        let point = |corner: usize| {
-            let angle = corner as f64 / count as f64 * std::f64::consts::TAU;
+        let point = |vertex: usize| {
+            let angle = vertex as f64 / count as f64 * std::f64::consts::TAU;
             (across * libm::cos(angle) + up * libm::sin(angle)) * (0.2 + random.f64())
         };
         let points: Vec<_> = (0..count).map(point).collect();
-        let wanted: f64 = (0..count)
+        let expected: f64 = (0..count)
             .map(|i| points[i].cross(points[(i + 1) % count]).dot(normal))
             .sum();
         let positions: String = points
             .iter()
             .map(|point| format!("{} {} {} ", point.x, point.y, point.z))
             .collect();
-        let corners: String = (0..count).map(|corner| format!("{corner} ")).collect();
+        let corners: String = (0..count).map(|vertex| format!("{vertex} ")).collect();
         let scene = Dae::new()
             .positions(&positions)
             .primitive("polygons", &format!("<p>{corners}</p>"))
@@ -89,15 +89,15 @@ fn random_stars_in_any_plane_keep_their_area_and_facing() {
             .collect();
         assert!(
             areas.iter().all(|&area| area > -1e-6)
-                && (areas.iter().sum::<f64>() - wanted).abs() < 1e-4
+                && (areas.iter().sum::<f64>() - expected).abs() < 1e-4
         );
     }
 }
 
 #[test]
-fn holes_are_cut_whichever_way_they_wind() {
+fn holes_are_cut_in_either_winding_order() {
     let holed = Dae::new().positions(&format!("{SQUARE} -.5 -.5 0  -.5 .5 0  .5 .5 0  .5 -.5 0"));
-    for (contents, wanted) in [
+    for (contents, expected) in [
         ("<ph><p>0 1 2 3</p><h>4 5 6 7</h></ph>", 3.0),
         ("<ph><p>0 1 2 3</p><h>7 6 5 4</h><h/></ph>", 3.0),
         (
@@ -107,7 +107,7 @@ fn holes_are_cut_whichever_way_they_wind() {
     ] {
         assert_eq!(
             area(&holed.clone().primitive("polygons", contents).scene()),
-            wanted,
+            expected,
             "{contents}"
         );
     }
@@ -148,7 +148,7 @@ fn inputs_may_have_any_offsets_in_any_order() {
 }
 
 #[test]
-fn corners_with_equal_values_share_a_vertex() {
+fn face_vertices_with_equal_values_share_a_vertex() {
     let contents = input("NORMAL", "n", 1) + "<p>0 0 1 1 2 2  0 3 2 4 3 5</p>";
     let vertices = |normals: &str| {
         let scene = Dae::new()
@@ -172,7 +172,7 @@ fn an_accessor_skips_by_offset_stride_and_unnamed_parameters() {
 }
 
 #[test]
-fn wrong_counts_are_mended() {
+fn wrong_counts_are_repaired() {
     for (right, wrong) in [
         (r#"count="12""#, r#"count="4""#),
         (r#"count="12""#, r#"count="4000000000""#),
@@ -191,7 +191,7 @@ fn wrong_counts_are_mended() {
 }
 
 #[test]
-fn indices_with_no_sensible_reading_are_refused_by_value_and_place() {
+fn invalid_indices_are_refused_with_their_value_and_location() {
     let normal = input("NORMAL", "n", 1);
     for (tag, contents, words) in [
         (
@@ -229,7 +229,7 @@ fn indices_with_no_sensible_reading_are_refused_by_value_and_place() {
 }
 
 #[test]
-fn lost_and_zero_normals_are_computed() {
+fn missing_and_zero_normals_are_computed() {
     let with = |indices: &str| {
         Dae::new().primitive(
             "trifans",
@@ -319,7 +319,7 @@ fn survey_coordinates_keep_their_millimetres() {
 }
 
 #[test]
-fn unused_and_broken_positions_do_not_widen_the_bounds() {
+fn unused_and_non_finite_positions_do_not_enlarge_the_bounding_box() {
     assert_near(
         Dae::new()
             .positions(&format!("{SQUARE} 90 90 90"))

@@ -23,10 +23,10 @@ fn an_images_id_may_have_a_hash() {
 #[test]
 fn old_blenders_lights_are_not_in_watts() {
     let light = |tool| {
-        let lamp = r#"<light id="l"><technique_common><point><color>1 1 1</color></point></technique_common></light>"#;
+        let light_element = r#"<light id="l"><technique_common><point><color>1 1 1</color></point></technique_common></light>"#;
         let scene = Dae::new()
             .written_by(tool)
-            .library("lights", lamp)
+            .library("lights", light_element)
             .placed(r##"<instance_light url="#l"/>"##)
             .scene();
         format!(
@@ -70,7 +70,7 @@ fn a_joints_name_may_have_spaces() {
 
 #[test]
 fn vertex_alpha_counts_unless_it_is_all_zero() {
-    for (alpha, wanted) in [
+    for (alpha, expected) in [
         ("0.5", (AlphaMode::Blend, 0.5)),
         ("0", (AlphaMode::Opaque, 1.0)),
     ] {
@@ -83,7 +83,7 @@ fn vertex_alpha_counts_unless_it_is_all_zero() {
                 parts(&scene)[0].material.alpha,
                 parts(&scene)[0].mesh.colours()[0][3]
             ),
-            wanted
+            expected
         );
     }
 }
@@ -113,7 +113,7 @@ fn a_primitive_has_the_vertices_that_it_names() {
 }
 
 #[test]
-fn slips_in_the_xml_do_not_cost_the_model() {
+fn common_xml_errors_are_repaired() {
     let with = |asset| Dae::new().asset(asset).text();
     for text in [
         with("<max:a xsi:b='c'>1</max:a>"),
@@ -122,6 +122,9 @@ fn slips_in_the_xml_do_not_cost_the_model() {
         with("") + "ene>\n</COLLADA>\n",
         format!("<!-- first -->\n{}", with("")),
     ] {
-        assert_eq!(area(&repaired(load(text), &["XML is not sound"])), 4.0);
+        assert_eq!(
+            area(&repaired(load(text), &["XML is not well-formed"])),
+            4.0
+        );
     }
 }

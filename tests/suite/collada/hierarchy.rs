@@ -1,14 +1,12 @@
-//! Nodes, transforms, units, cameras and lights.
+//! Nodes, transforms and units.
 
 use super::*;
-use kawara::math::{Lens, Span, UpAxis, Vec3};
-use kawara::scene::{Falloff, Light, LightKind};
-use std::f32::consts::PI;
+use kawara::math::UpAxis;
 use std::sync::Arc;
 
 #[test]
-fn each_transform_moves_a_corner_and_the_last_acts_first() {
-    for (transforms, wanted) in [
+fn each_transform_moves_a_vertex_and_the_last_is_applied_first() {
+    for (transforms, expected) in [
         (
             "<rotate>0 0 2 90</rotate><translate>1 0 0</translate><scale>.5 .5 .5</scale>",
             [-0.5, 1.5, 0.0],
@@ -27,7 +25,7 @@ fn each_transform_moves_a_corner_and_the_last_acts_first() {
     ] {
         assert_near(
             triangles(&Dae::new().placed(transforms).scene())[0][2],
-            wanted,
+            expected,
         );
     }
 }
@@ -55,7 +53,7 @@ fn a_broken_transform_is_ignored_or_refused() {
 }
 
 #[test]
-fn the_unit_scales_everything_and_the_up_axis_nothing() {
+fn the_unit_scales_coordinates_and_the_up_axis_does_not_change_them() {
     let dae = Dae::new()
         .asset(r#"<unit meter="0.01"/><up_axis> Z_UP </up_axis>"#)
         .placed("<translate>99 0 0</translate>");
@@ -133,7 +131,7 @@ fn instances_share_their_meshes_and_materials() {
 }
 
 #[test]
-fn nothing_that_dangles_costs_the_mesh() {
+fn a_dangling_reference_does_not_lose_the_mesh() {
     for kind in ["light", "camera", "node", "geometry", "controller"] {
         let twice = format!(r##"<instance_{kind} url="#gone"/>"##).repeat(2);
         assert_eq!(
@@ -170,7 +168,7 @@ fn a_file_without_a_scene_still_shows_its_geometry() {
 }
 
 #[test]
-fn a_defect_in_what_is_not_drawn_costs_nothing() {
+fn a_defect_in_an_unused_element_has_no_effect() {
     let unused = r##"<node id="loop"><scale>x</scale><instance_node url="#loop"/></node>"##;
     assert_eq!(
         area(
@@ -189,7 +187,7 @@ fn cycles_are_refused_by_name() {
         Dae::new()
             .placed(r##"<instance_node url="#node"/>"##)
             .error(),
-        &["\"node\" holds itself"],
+        &["\"node\" contains itself"],
     );
     let pair = r##"<node id="a"><instance_node url="#b"/></node><node id="b"><node><instance_node url="#a"/></node></node>"##;
     assert_says(
@@ -197,7 +195,7 @@ fn cycles_are_refused_by_name() {
             .library("nodes", pair)
             .placed(r##"<instance_node url="#a"/>"##)
             .error(),
-        &["\"a\" holds"],
+        &["\"a\" contains"],
     );
     assert_says(
         error(RIGGED.replace(r##"morph source="#base""##, r##"morph source="#skin""##)),
@@ -206,91 +204,35 @@ fn cycles_are_refused_by_name() {
 }
 
 #[test]
-fn cameras_look_down_minus_z_in_metres_and_in_scene_order() {
-    let scene = load(SHAPES).scene;
-    let cameras: Vec<_> = scene.cameras().map(|(_, camera)| camera).collect();
-    assert_near(cameras[0].eye(), [0.0, -10.0, 4.5]);
-    assert_near(
-        cameras[0].view_from_world().transform_point3(DVec3::X),
-        [1.0, 0.0, cameras[0].eye().length()],
-    );
-    assert_eq!(
-        cameras[0].lens,
-        Lens::Perspective(Span::Vertical(40f64.to_radians()))
-    );
-    assert_eq!((cameras[0].near, cameras[0].far), (Some(0.25), Some(45.0)));
-    assert_eq!(cameras[1].lens, Lens::Orthographic(Span::Horizontal(3.0)));
-}
-
-fn light(dae: Dae, kind: &str, contents: &str) -> Light {
-    let light = format!(
-        r#"<light id="l"><technique_common><{kind}>{contents}</{kind}></technique_common></light>"#
-    );
-    let scene = dae
-        .library("lights", &light)
-        .placed(r##"<instance_light url="#l"/>"##)
-        .scene();
-    scene
-        .nodes()
-        .find_map(|(_, node)| node.light.as_deref().copied())
-        .unwrap()
+fn a_nodes_unit_and_up_axis_apply_to_what_it_instances() {
+    let asset = r#"<asset><unit meter="2"/><up_axis>Z_UP</up_axis></asset>"#;
+    let library = format!(r#"<node id="part">{INSTANCE}</node>"#);
+    for contents in [INSTANCE, r##"<instance_node url="#part"/>"##] {
+        let dae = Dae::new().library("nodes", &library);
+        let dae = dae.nodes(&format!(
+            "<node>{asset}<translate>1 0 0</translate>{contents}</node>"
+        ));
+        assert_near(triangles(&dae.scene())[0][2], [4.0, 0.0, -2.0]);
+    }
+    let own_unit = r#"<geometry id="g"><asset><unit meter="3"/></asset>"#;
+    let text = Dae::new()
+        .placed(r#"<asset><unit meter="2"/></asset>"#)
+        .text();
+    let scene = load(text.replace(r#"<geometry id="g">"#, own_unit)).scene;
+    assert_near(triangles(&scene)[0][2], [3.0, 3.0, 0.0]);
 }
 
 #[test]
-fn white_lights_show_a_surface_in_its_own_colour() {
+fn the_visibility_extra_hides_a_subtree_unless_nothing_would_remain() {
+    let extra =
+        "<extra><technique profile='FCOLLADA'><visibility>0</visibility></technique></extra>";
+    let hidden = format!("<node>{INSTANCE}<node>{INSTANCE}</node>{extra}</node>");
+    assert_eq!(area(&Dae::new().placed(&hidden).scene()), 4.0);
     assert_eq!(
-        light(Dae::new(), "ambient", "<color>1 1 1</color>").colour,
-        Vec3::ONE
-    );
-    let sun = light(Dae::new(), "directional", "<color>2 2 0</color>");
-    assert_eq!(
-        (sun.kind, sun.colour),
-        (
-            LightKind::Directional {
-                direction: DVec3::NEG_Z
-            },
-            Vec3::new(2.0, 2.0, 0.0) * PI
-        )
-    );
-    let spot = light(
-        Dae::new(),
-        "spot",
-        "<falloff_angle>90</falloff_angle><falloff_exponent>3</falloff_exponent>",
-    );
-    assert!(
-        matches!(spot.kind, LightKind::Spot { outer_angle, exponent: 3.0, .. } if outer_angle == PI / 4.0)
-    );
-}
-
-#[test]
-fn attenuation_is_per_unit_of_the_file() {
-    let terms = "<linear_attenuation>2</linear_attenuation><quadratic_attenuation>3</quadratic_attenuation>";
-    let falloff = Falloff {
-        constant: 1.0,
-        linear: 200.0,
-        quadratic: 30_000.0,
-        range: None,
-    };
-    assert_eq!(
-        light(Dae::new().asset(r#"<unit meter="0.01"/>"#), "point", terms).kind,
-        LightKind::Point { falloff }
-    );
-}
-
-#[test]
-fn blenders_lamps_are_in_watts() {
-    let lamp = light(
-        Dae::new().written_by("Blender 3.6.2"),
-        "point",
-        "<color>1000 1000 1000</color>",
-    );
-    assert_eq!(
-        (lamp.kind, lamp.colour.x.round()),
-        (
-            LightKind::Point {
-                falloff: Falloff::default()
-            },
-            80.0
-        )
+        area(&repaired(
+            Dae::new().nodes(&hidden).load(),
+            &["<visibility>"]
+        )),
+        8.0
     );
 }

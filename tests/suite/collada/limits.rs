@@ -1,4 +1,4 @@
-//! Small files that ask for a great deal.
+//! Small files that would need much memory or time.
 
 use super::*;
 use kawara::import::{ImportError, Limit, LimitSetting, Limits};
@@ -76,7 +76,7 @@ fn limits_are_set_by_name() {
 }
 
 #[test]
-fn depth_costs_no_stack() {
+fn deep_nesting_does_not_overflow_the_stack() {
     let limits = Limits::default().with(Limit::Nesting, u64::MAX);
     for text in [
         nested_elements(30_000).text(),

@@ -1,21 +1,24 @@
 //! COLLADA, as the specification has it and as exporters write it.
 
 mod archives;
+mod controllers;
 mod effects;
 mod geometry;
 mod habits;
 mod hierarchy;
+mod images;
 mod limits;
 mod motion;
 mod mutations;
+mod optics;
 mod references;
 mod text;
 
 use image::{ImageFormat, RgbaImage};
-use kawara::Scene;
 use kawara::import::{Loaded, MemoryResolver, Options, load_bytes};
 use kawara::math::DVec3;
 use kawara::scene::{Part, Topology};
+use kawara::{Material, Scene};
 
 const SHAPES: &str = include_str!("files/shapes.dae");
 const RIGGED: &str = include_str!("files/rigged.dae");
@@ -207,7 +210,7 @@ fn picture(texels: &[[u8; 4]], format: ImageFormat) -> Vec<u8> {
     bytes.into_inner()
 }
 
-/// A solid PNG that can be told from others by its width.
+/// An opaque PNG that is identified by its width.
 fn png(width: usize) -> Vec<u8> {
     picture(&vec![[200, 40, 10, 255]; width], ImageFormat::Png)
 }
@@ -240,6 +243,11 @@ fn error(bytes: impl AsRef<[u8]>) -> String {
         .to_string()
 }
 
+/// The first material of a file, which may need repairs.
+fn material(dae: Dae) -> Material {
+    Material::clone(&parts(&dae.load().scene)[0].material)
+}
+
 fn parts(scene: &Scene) -> Vec<&Part> {
     scene.nodes().flat_map(|(_, node)| &node.parts).collect()
 }
@@ -253,7 +261,7 @@ fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
             .iter()
             .filter(|part| part.mesh.topology() == Topology::Triangles)
         {
-            let corner = |vertex: u32| {
+            let vertex = |vertex: u32| {
                 world_from_node.transform_point3(mesh.positions()[vertex as usize].as_dvec3())
             };
             all.extend(
@@ -261,7 +269,7 @@ fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
                     .as_chunks::<3>()
                     .0
                     .iter()
-                    .map(|triangle| triangle.map(corner)),
+                    .map(|triangle| triangle.map(vertex)),
             );
         }
     }
@@ -283,10 +291,10 @@ fn area(scene: &Scene) -> f64 {
 }
 
 #[track_caller]
-fn assert_near(found: DVec3, wanted: [f64; 3]) {
+fn assert_near(found: DVec3, expected: [f64; 3]) {
     assert!(
-        found.abs_diff_eq(wanted.into(), 1e-5),
-        "{found} is not {wanted:?}"
+        found.abs_diff_eq(expected.into(), 1e-5),
+        "{found} is not {expected:?}"
     );
 }
 

@@ -1,194 +1,11 @@
-//! Skins, morphs and animation.
+//! Animation channels and samplers.
 
 use super::*;
 
-#[test]
-fn a_mesh_is_morphed_then_skinned_by_its_own_copy_of_the_skeleton() {
-    let mut loaded = load(RIGGED);
-    assert_eq!(loaded.warnings, []);
-    loaded.scene.select_animation("kicking").unwrap();
-    loaded.scene.set_time(1.0);
-    // The knee has moved 2 along x. The third corner follows it by half, and is half morphed.
-    let [first, second] = triangles(&loaded.scene)[..] else {
-        panic!("there are two figures")
-    };
-    for (corner, wanted) in [[0.0, 0.0, 5.0], [3.0, 0.0, 5.0], [1.0, 2.0, 5.0]]
-        .into_iter()
-        .enumerate()
-    {
-        assert_near(first[corner], wanted);
-        assert_near(second[corner] - DVec3::Y * 10.0, wanted);
-    }
-}
-
-#[test]
-fn a_clip_plays_its_own_span_of_the_tracks() {
-    let mut scene = load(RIGGED).scene;
-    scene.select_animation("growing").unwrap();
-    assert_eq!(scene.duration(), 1.0);
-    scene.set_time(0.5);
-    assert_near(triangles(&scene)[0][2], [0.0, 4.0, 5.0]);
-}
-
-#[test]
-fn a_relative_morph_adds_its_target() {
-    let text = RIGGED
-        .replace("NORMALIZED", "RELATIVE")
-        .replace("shares(0)", "shares(1)");
-    assert_near(triangles(&load(text).scene)[0][2], [0.0, 2.5, 5.0]);
-}
-
-#[test]
-fn a_morph_turns_the_files_normals_and_invents_none() {
-    assert_eq!(parts(&load(RIGGED).scene)[0].mesh.normals(), []);
-    let mut text = RIGGED.to_owned();
-    for (positions, normal) in [("p", "0 0 1"), ("q", "1 0 0")] {
-        let (own, id) = (
-            format!(r##""POSITION" source="#{positions}"/></vertices>"##),
-            format!("{positions}n"),
-        );
-        let inputs = own.replace("</vertices>", &(input("NORMAL", &id, 0) + "</vertices>"));
-        text = text.replace(
-            &own,
-            &(inputs + &source(&id, &format!("{normal} ").repeat(3), 3)),
-        );
-    }
-    let mut scene = load(text).scene;
-    scene.select_animation("kicking").unwrap();
-    let normal = parts(&scene)[0].mesh.normals()[0];
-    assert_near(normal.as_dvec3() * 2f64.sqrt(), [1.0, 0.0, 1.0]);
-}
-
-#[test]
-fn joints_are_found_by_sid_id_or_name_with_any_skeleton_or_none() {
-    let wanted = triangles(&load(RIGGED).scene);
-    for (from, to) in [
-        ("hip knee", "upper lower"),
-        ("\" sid=", "\" name="),
-        ("<skeleton>#upper</skeleton>", ""),
-        ("#upper", "#body"),
-    ] {
-        let loaded = load(RIGGED.replace(from, to));
-        assert_eq!(
-            (triangles(&loaded.scene), loaded.warnings),
-            (wanted.clone(), Vec::new()),
-            "{to}"
-        );
-    }
-}
-
-#[test]
-fn a_broken_skin_is_mended_or_refused() {
-    assert_eq!(
-        triangles(&repaired(
-            load(RIGGED.replace("hip knee", "hip shin")),
-            &["shin"]
-        ))
-        .len(),
-        2
-    );
-    assert_eq!(
-        triangles(&repaired(
-            load(RIGGED.replace("1 1 2</v", "1 1</v")),
-            &["only some"]
-        ))
-        .len(),
-        2
-    );
-    assert_eq!(
-        triangles(&repaired(
-            load(RIGGED.replace(">tall<", ">gone<")),
-            &["gone"]
-        ))
-        .len(),
-        2
-    );
-    assert_near(
-        triangles(&load(RIGGED.replace("<v>0 0", "<v>-1 0")).scene)[0][0],
-        [100.0, 0.0, 5.0],
-    );
-    assert_says(
-        error(RIGGED.replace("<v>0 0", "<v>31 0")),
-        &["joint index 31", "controller \"skin\""],
-    );
-    assert_says(
-        error(RIGGED.replace("<v>0 0", "<v>0 32")),
-        &["weight index 32"],
-    );
-}
-
-#[test]
-fn an_id_or_sid_may_have_slashes_in_it() {
-    let posed = |text: &str| {
-        let mut loaded = load(text);
-        assert_eq!(loaded.warnings, []);
-        ["kicking", "growing"].map(|clip| {
-            loaded.scene.select_animation(clip).unwrap();
-            loaded.scene.set_time(0.5);
-            triangles(&loaded.scene)
-        })
-    };
-    for (from, to) in [
-        ("lower", "leg/lower"),
-        ("lower", "upper/a/lower"),
-        ("move", "move/slide"),
-        ("shares", "body/shares"),
-        ("lower/move", "upper/knee/move"),
-        ("hip knee", "figure/hip upper/knee"),
-    ] {
-        assert_eq!(posed(&RIGGED.replace(from, to)), posed(RIGGED), "{to}");
-    }
-    repaired(load(RIGGED.replace("CYCLE", "GRADIENT")), &["GRADIENT"]);
-}
-
-#[test]
-fn a_path_tells_joints_with_one_sid_apart() {
-    let other_leg =
-        r#"<node sid="left"><node sid="knee"><translate>0 0 9</translate></node></node>"#;
-    let legs = RIGGED
-        .replace(
-            r#"<node id="lower""#,
-            &format!(r#"{other_leg}<node id="leg" sid="right"><node id="lower""#),
-        )
-        .replace(
-            "1 0 0</translate></node></node>",
-            "1 0 0</translate></node></node></node>",
-        );
-    let posed = |path: &str| {
-        let loaded = load(legs.replace("hip knee", &format!("hip {path}")));
-        assert_eq!(loaded.warnings, []);
-        triangles(&loaded.scene)
-    };
-    let wanted = triangles(&load(RIGGED).scene);
-    for path in [
-        "leg/knee",
-        "upper/right/knee",
-        "figure/hip/right/knee",
-        "./right/knee",
-        "right/knee",
-    ] {
-        assert_eq!(posed(path), wanted, "{path}");
-    }
-    assert_ne!(posed("upper/left/knee"), wanted);
-}
-
-#[test]
-fn weights_may_list_the_joints_in_an_order_of_their_own() {
-    let own = r#"<source id="own"><Name_array>knee hip</Name_array></source><joints>"#;
-    let text = RIGGED
-        .replace("<joints>", own)
-        .replace("#joints\" offset", "#own\" offset");
-    let loaded = load(text.replace("<v>0 0 1 0 0 1 1 1", "<v>1 0 0 0 1 1 0 1"));
-    assert_eq!(
-        (triangles(&loaded.scene), loaded.warnings),
-        (triangles(&load(RIGGED).scene), Vec::new())
-    );
-}
-
-const TRANSFORMS: &str = r#"<translate sid="move">0 0 0</translate><rotate sid="turn.z">0 0 1 0</rotate>
+const TRANSFORMS: &str = r#"<translate sid="move">0 0 0</translate><rotate sid="rotate.z">0 0 1 0</rotate>
     <matrix sid="all">1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>"#;
 
-/// Keys at 1 and 3 seconds. `inputs` are the sampler's others, as semantic, values and stride.
+/// Keys at 1 and 3 seconds. `inputs` are the sampler's other inputs, as semantic, values and stride.
 fn animation(name: &str, target: &str, inputs: &[(&str, &str, usize)]) -> String {
     let inputs = [&[("INPUT", "1 3", 1)], inputs].concat();
     let sources: String = inputs
@@ -208,8 +25,8 @@ fn animated(animations: &str) -> Dae {
         .library("animations", animations)
 }
 
-/// Where the corner (1, 1, 0) is.
-fn corner_at(time: f64, target: &str, inputs: &[(&str, &str, usize)]) -> DVec3 {
+/// Where the vertex (1, 1, 0) is.
+fn vertex_at(time: f64, target: &str, inputs: &[(&str, &str, usize)]) -> DVec3 {
     let mut scene = animated(&animation("", target, inputs)).scene();
     scene.set_time(time);
     triangles(&scene)[0][2]
@@ -217,24 +34,30 @@ fn corner_at(time: f64, target: &str, inputs: &[(&str, &str, usize)]) -> DVec3 {
 
 #[test]
 fn a_channel_drives_whatever_its_address_selects() {
-    let quarter_turn = "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1  0 -1 0 0 1 0 0 0 0 0 1 0 0 0 0 1";
-    for (target, values, stride, wanted) in [
+    let rotation_by_90_degrees =
+        "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1  0 -1 0 0 1 0 0 0 0 0 1 0 0 0 0 1";
+    for (target, values, stride, expected) in [
         ("node/move", "0 0 0 2 4 6", 3, [2.0, 3.0, 3.0]),
         ("node/move.Y", "0 4", 1, [1.0, 3.0, 0.0]),
         ("node/move(2)", "0 4", 1, [1.0, 1.0, 2.0]),
-        ("node/turn.z.ANGLE", "0 180", 1, [-1.0, 1.0, 0.0]),
+        ("node/rotate.z.ANGLE", "0 180", 1, [-1.0, 1.0, 0.0]),
         ("node/all(3)(1)", "0 4", 1, [1.0, 3.0, 0.0]),
-        ("node/all", quarter_turn, 16, [0.0, 2f64.sqrt(), 0.0]),
+        (
+            "node/all",
+            rotation_by_90_degrees,
+            16,
+            [0.0, 2f64.sqrt(), 0.0],
+        ),
     ] {
         assert_near(
-            corner_at(2.0, target, &[("OUTPUT", values, stride)]),
-            wanted,
+            vertex_at(2.0, target, &[("OUTPUT", values, stride)]),
+            expected,
         );
     }
 }
 
 #[test]
-fn each_interpolation_takes_its_own_way() {
+fn each_interpolation_gives_its_own_value() {
     let height = |time, name: &str, tangents: [&str; 2], stride| {
         let inputs = [
             ("OUTPUT", "0 8", 1),
@@ -242,7 +65,7 @@ fn each_interpolation_takes_its_own_way() {
             ("IN_TANGENT", tangents[0], stride),
             ("OUT_TANGENT", tangents[1], stride),
         ];
-        (corner_at(time, "node/move.Z", &inputs).z * 1e4).round() / 1e4
+        (vertex_at(time, "node/move.Z", &inputs).z * 1e4).round() / 1e4
     };
     assert_eq!(
         [0.0, 2.9, 3.0, 9.0].map(|time| height(time, "STEP STEP", [""; 2], 1)),
@@ -260,7 +83,7 @@ fn each_interpolation_takes_its_own_way() {
 }
 
 #[test]
-fn parts_play_together_and_takes_apart() {
+fn animations_are_merged_unless_they_drive_the_same_value() {
     let names = |targets: [&str; 2]| {
         let both = [("walk", targets[0]), ("run", targets[1])]
             .map(|(name, it)| animation(name, it, &[("OUTPUT", "0 1", 1)]));
@@ -300,10 +123,10 @@ fn a_repeated_channel_stops_no_other_and_an_id_may_have_a_hash() {
 }
 
 #[test]
-fn a_broken_channel_costs_only_itself() {
+fn an_invalid_channel_does_not_affect_the_rest() {
     for (target, values, words) in [
         ("gone/move.X", "0 1", "gone/move.X"),
-        ("effect/t/diffuse", "0 1", "effect/t/diffuse"),
+        ("effect/t/diffuse", "0 1", "animation of materials"),
         ("node/move.X", "0 1 2", "3 values"),
         ("node/move.X", "0 nan", "not finite"),
     ] {
@@ -316,4 +139,53 @@ fn a_broken_channel_costs_only_itself() {
             .animations
             .is_empty()
     );
+}
+
+#[test]
+fn a_sid_is_found_at_any_depth_below_a_node_or_a_visual_scene() {
+    let nodes = format!(
+        r#"<node id="top" sid="a"><node><node><translate sid="move">0 0 0</translate></node></node>
+        <node sid="b"><translate sid="move">0 0 0</translate>{INSTANCE}</node></node>"#
+    );
+    for target in [
+        "top/move.Z",
+        "scene/move.Z",
+        "scene/b/move.Z",
+        "scene/a/b/move.Z",
+    ] {
+        let mut scene = animated(&animation("", target, &[("OUTPUT", "0 4", 1)]))
+            .nodes(&nodes)
+            .scene();
+        scene.set_time(2.0);
+        assert_near(triangles(&scene)[0][2], [1.0, 1.0, 2.0]);
+    }
+}
+
+#[test]
+fn an_animated_skew_equals_a_static_one() {
+    let skew = "45 0 1 0 1 0 0";
+    let expected = triangles(&Dae::new().placed(&format!("<skew>{skew}</skew>")).scene());
+    let keys = format!("{skew} {skew}");
+    for (target, values, stride, at_rest) in [
+        ("node/k", keys.as_str(), 7, "0 1 0 0 0 1 0"),
+        ("node/k.ANGLE", "45 45", 1, "0 0 1 0 1 0 0"),
+        ("node/k(2)", "1 1", 1, "45 0 0 0 1 0 0"),
+    ] {
+        let dae = animated(&animation("", target, &[("OUTPUT", values, stride)]));
+        let scene = dae
+            .placed(&format!(r#"<skew sid="k">{at_rest}</skew>"#))
+            .scene();
+        assert_eq!(triangles(&scene), expected, "{target}");
+    }
+}
+
+#[test]
+fn material_animation_gets_one_warning_if_the_material_is_drawn() {
+    let animating = |effect: &str| {
+        let channels = ["diffuse", "specular"]
+            .map(|it| animation("", &format!("{effect}/t/{it}"), &[("OUTPUT", "0 1", 1)]));
+        animated(&channels.concat()).library("effects", r#"<effect id="unused"/>"#)
+    };
+    repaired(animating("effect").load(), &["animation of materials"]);
+    animating("unused").scene();
 }

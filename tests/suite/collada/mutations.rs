@@ -1,4 +1,4 @@
-//! Sound files, damaged at random. Each must load, or be refused with a message.
+//! Valid files, damaged at random. Each must load, or be refused with a message.
 
 use super::*;
 use fastrand::Rng;
@@ -23,7 +23,7 @@ const WORDS: &[&str] = &[
     "&",
 ];
 
-/// Changes one number, name or line, which mostly leaves the XML sound.
+/// Changes one number, name or line, which mostly leaves the XML well-formed.
 fn damage(text: &str, random: &mut Rng) -> String {
     let mut pieces: Vec<&str> = match random.u8(..4) {
         0 => text.split_inclusive('\n').collect(),
@@ -47,7 +47,7 @@ fn damage(text: &str, random: &mut Rng) -> String {
 }
 
 /// Returns how many of the files loaded.
-fn survive(name: &str, damaged: impl Iterator<Item = Vec<u8>>) -> usize {
+fn count_loaded(name: &str, damaged: impl Iterator<Item = Vec<u8>>) -> usize {
     let files = files();
     let loads = |bytes: &Vec<u8>| match load_bytes(name, bytes, &files, &Options::default()) {
         Ok(mut loaded) => {
@@ -70,7 +70,7 @@ fn damaged_documents_load_or_are_refused() {
         let damaged = (0..1500).map(|round| {
             (0..=round % 3).fold(text.into(), |text: String, _| damage(&text, &mut random))
         });
-        let loaded = survive("model.dae", damaged.map(String::into_bytes));
+        let loaded = count_loaded("model.dae", damaged.map(String::into_bytes));
         assert!(
             (200..1400).contains(&loaded),
             "{loaded} loaded, so the damage tests little"
@@ -87,7 +87,7 @@ fn damaged_archives_load_or_are_refused() {
         bytes[archive.len() - 1 - random.usize(..400)] = random.u8(..);
         bytes
     });
-    assert!((100..1000).contains(&survive("model.zae", damaged)));
+    assert!((100..1000).contains(&count_loaded("model.zae", damaged)));
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! Where the files that a model names are read from.
+//! Resolving the files that a model refers to.
 
 use super::*;
 use kawara::import::{ImportError, Loader, Resolver};
 use std::fs;
 use std::path::PathBuf;
 
-/// A folder with these pictures in it. The first is 1 texel wide, the next 2, and so on.
+/// A folder with these images in it. The first is 1 texel wide, the next 2, and so on.
 struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -25,7 +25,7 @@ impl Folder {
         path
     }
 
-    /// Which picture a model gets, if any, and what is said.
+    /// Which image a model gets, if any, and the warnings.
     fn resolve(&self, model: &str, reference: &str, options: &Options) -> (Option<u32>, String) {
         let loaded = kawara::import::load(
             self.write(model, Dae::new().textured(reference).text()),
@@ -76,7 +76,7 @@ fn any_spelling_of_a_path_finds_its_file() {
 }
 
 #[test]
-fn the_authors_own_path_is_matched_by_its_end() {
+fn an_absolute_path_is_matched_by_its_suffix() {
     let folder = Folder::with(&["a/wall.png", "b/wall.png", "textures/wood/oak.png"]);
     for (reference, width) in [
         ("C:\\Work\\B\\WALL.PNG", Some(2)),
@@ -195,7 +195,7 @@ fn nothing_outside_the_root_is_read_until_the_root_is_moved() {
 }
 
 #[test]
-fn a_server_is_never_asked() {
+fn no_network_request_is_made() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let url = format!("http://{}/a.png", server.local_addr().unwrap());

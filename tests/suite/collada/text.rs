@@ -57,7 +57,7 @@ fn numbers_may_be_spelt_in_many_ways() {
 }
 
 #[test]
-fn unescaped_names_are_taken_as_text() {
+fn unescaped_names_are_read_as_text() {
     for (written, name) in [
         ("Nuts & bolts &amp; &#65;", "Nuts & bolts & A"),
         ("<STL_BINARY>", "<STL_BINARY>"),
@@ -85,7 +85,7 @@ fn a_file_that_is_cut_off_anywhere_is_refused() {
 }
 
 #[test]
-fn what_is_not_collada_is_told_apart() {
+fn other_formats_are_recognised_as_not_collada() {
     assert_says(error(""), &["empty"]);
     assert_says(error("<html></html>"), &["not COLLADA", "<html>"]);
     assert_says(
@@ -99,7 +99,7 @@ fn what_is_not_collada_is_told_apart() {
 }
 
 #[test]
-fn a_files_words_cannot_steer_the_terminal_or_flood_it() {
+fn messages_escape_control_characters_and_truncate_long_text() {
     let dangling = |url: &str| format!(r##"<instance_light url="#{url}"/>"##);
     let warning = |url: &str| Dae::new().placed(&dangling(url)).load().warnings[0].to_string();
     assert_says(warning("a\u{9b}2J&#10;b"), &["a\\u{9b}2J\\nb"]);

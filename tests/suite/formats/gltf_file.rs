@@ -1,13 +1,37 @@
 //! Writes glTF files for the tests.
 
-use super::{Model, SQUARE};
+use super::{Model, SQUARE, Seen};
 use base64::Engine;
+use kawara::math::{Lens, Span, Vec3};
+use kawara::scene::View;
+use kawara::{Camera, Renderer, Settings};
 use serde_json::{Value, json};
 
 pub const BYTE: u32 = 5120;
 pub const UNSIGNED_BYTE: u32 = 5121;
 pub const UNSIGNED_SHORT: u32 = 5123;
 pub const FLOAT: u32 = 5126;
+
+impl Seen {
+    /// The colour at the origin, seen from +z under the file's lights and an ambient light.
+    pub(super) fn linear_colour_at_centre(&self, ambient: f32) -> Vec3 {
+        let scene = &self.0.scene;
+        let camera = Camera::look_at([0.0, 0.0, 5.0], [0.0; 3], scene.axes);
+        let settings = Settings {
+            ambient,
+            ..Settings::new(1, 1)
+        };
+        let view = View {
+            camera: camera.with_lens(Lens::Orthographic(Span::Vertical(0.01))),
+            viewport: settings.picture(),
+        };
+        let mut pixel = [[0.0; 4]];
+        Renderer::new()
+            .render_linear(scene, &[view], &settings, &mut pixel)
+            .unwrap();
+        Vec3::from_slice(&pixel[0])
+    }
+}
 
 #[derive(Clone)]
 pub struct Gltf {
@@ -44,6 +68,24 @@ impl Gltf {
         );
         file.add("textures", json!({"source": 0}));
         file.add("images", image);
+        file
+    }
+
+    /// The square with a material, lit from the front by a directional light of intensity 1.
+    /// Texture `i` has the single texel `texels[i]`.
+    pub fn lit(material: Value, texels: &[[u8; 4]]) -> Self {
+        let lights = json!({"KHR_lights_punctual": {"lights": [{"type": "directional"}]}});
+        let mut file = Self::square().with("extensions", lights);
+        file.json["nodes"][0]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
+        file.primitive()["material"] = json!(file.add("materials", material));
+        for &texel in texels {
+            let mut png = std::io::Cursor::new(Vec::new());
+            let image = image::RgbaImage::from_pixel(1, 1, texel.into());
+            image.write_to(&mut png, image::ImageFormat::Png).unwrap();
+            let view = file.view(png.get_ref());
+            let image = file.add("images", json!({"bufferView": view}));
+            file.add("textures", json!({"source": image}));
+        }
         file
     }
 
@@ -124,13 +166,13 @@ impl Gltf {
 
     /// The square in bright green, as Google's encoder compresses it.
     pub fn draco() -> Self {
-        const PACKED: &str = "RFJBQ08CAgEBAAAABAIBAgAAAR//ARH/ARECAAAA/wAAAQICAwEAAQEACQMAAQIBAQEBAWdZNVUF/49VBQS7dJCAAAAA\
+        const COMPRESSED: &str = "RFJBQ08CAgEBAAAABAIBAgAAAR//ARH/ARECAAAA/wAAAQICAwEAAQEACQMAAQIBAQEBAWdZNVUF/49VBQS7dJCAAAAA\
             AP8AAAABAQEAAwMBMAEQAwAogpgAAAAAAP8/AAAAAIC/AACAvwAAAAAAAABADg==";
         let mut file =
             Self::square().with("extensionsRequired", json!(["KHR_draco_mesh_compression"]));
         let view = file.view(
             &base64::engine::general_purpose::STANDARD
-                .decode(PACKED)
+                .decode(COMPRESSED)
                 .unwrap(),
         );
         file.json["accessors"] = json!([
@@ -150,7 +192,7 @@ impl Gltf {
             Self::square().with("extensionsRequired", json!(["EXT_meshopt_compression"]));
         // A 24-bit mantissa, times 2 to the power of -1.
         let words =
-            SQUARE.map(|corner| corner.map(|number| (2.0 * number) as i32 as u32 | 0xff00_0000));
+            SQUARE.map(|vertex| vertex.map(|number| (2.0 * number) as i32 as u32 | 0xff00_0000));
         let (mut positions, mut indices) = (vec![0; 500], vec![0; 500]);
         let length = optimesh::vertexcodec::encode_vertex_buffer(
             &mut positions,
@@ -165,10 +207,10 @@ impl Gltf {
             (0, positions, 4, 12, "ATTRIBUTES", "EXPONENTIAL"),
             (2, indices, 6, 2, "TRIANGLES", "NONE"),
         ] {
-            let packed = json!({"buffer": 0, "byteOffset": file.buffer.len(), "byteLength": bytes.len(),
+            let compressed = json!({"buffer": 0, "byteOffset": file.buffer.len(), "byteLength": bytes.len(),
                 "count": count, "byteStride": stride, "mode": mode, "filter": filter});
             file.buffer.extend(bytes);
-            file.json["bufferViews"][accessor] = json!({"buffer": 1, "byteLength": count * stride, "extensions": {"EXT_meshopt_compression": packed}});
+            file.json["bufferViews"][accessor] = json!({"buffer": 1, "byteLength": count * stride, "extensions": {"EXT_meshopt_compression": compressed}});
         }
         file.json["accessors"][2]["componentType"] = json!(UNSIGNED_SHORT);
         file
@@ -195,7 +237,12 @@ impl Gltf {
         );
     }
 
-    /// The square's top edge follows node 2, which rises by 2, and its bottom edge node 1. A morph moves it along z.
+    /// Makes the channel of an animation use `KHR_animation_pointer`.
+    pub fn point_at(&mut self, animation: usize, pointer: &str) {
+        self.json["animations"][animation]["channels"][0]["target"] = json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
+    }
+
+    /// The square's top edge follows node 2, which moves up by 2, and its bottom edge node 1. A morph moves it along z.
     pub fn rigged() -> Self {
         let nodes = json!([
             {"mesh": 0, "skin": 0, "translation": [50, 50, 50]},
@@ -215,7 +262,7 @@ impl Gltf {
             "skins",
             json!({"joints": [1, 2], "inverseBindMatrices": matrices}),
         );
-        // The weight that counts for the top edge is the fifth.
+        // The top edge's only non-zero weight is its fifth.
         for (name, bottom, top) in [
             ("JOINTS_0", 0, 0),
             ("WEIGHTS_0", 255, 0),

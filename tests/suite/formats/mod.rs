@@ -2,10 +2,14 @@
 
 mod exporters;
 mod folders;
+mod fuzz_seeds;
 mod geometry;
 mod gltf;
 mod gltf_animation;
 mod gltf_file;
+mod gltf_materials;
+mod gltf_nodes;
+mod gltf_shading;
 mod habits;
 mod kinds;
 mod limits;

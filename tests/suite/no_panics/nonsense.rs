@@ -622,6 +622,7 @@ impl Nonsense {
                 })
                 .into(),
             deformers: self.some(2, deformer),
+            ..Rig::default()
         }
     }
 

@@ -269,7 +269,7 @@ fn cameras(scene: &Scene) -> Vec<CameraInfo<'_>> {
             eye: camera.eye(),
             forward: camera.world_from_view.z_axis,
             lens,
-            vertical: if let Some(Span::Vertical(span)) = span {
+            vertical: if let Some(Span::Vertical(span) | Span::Fit { vertical: span, .. }) = span {
                 Some(span * unit)
             } else {
                 None
