@@ -8,10 +8,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-/// 3D formats that Kawara does not read.
+/// 3D formats that Kawara does not read. URDF and SDF are not listed: they only refer to meshes, which are drawn.
 const UNSUPPORTED_EXTENSIONS: &str = "3dm 3ds 3mf abc ac amf blend brep bvh c4d catpart dwg dxf drc e57 f3d fbx \
     fcstd iam ifc iges igs ipt jt ksplat las laz lwo lws ma max mb md2 md3 md5mesh mesh ms3d off pcd pmd pmx pts \
-    scad sdf skp sldasm sldprt splat spz step stp u3d urdf usd usda usdc usdz vox vrm vrml vtk vtp vtu wrl x x3d \
+    scad skp sldasm sldprt splat spz step stp u3d usd usda usdc usdz vox vrm vrml vtk vtp vtu wrl x x3d \
     x_t xyz ztl";
 /// Archives, which may hold models.
 const ARCHIVE_EXTENSIONS: &str = "7z bz2 gz kmz rar tar tgz unitypackage xz zip zst";

@@ -11,7 +11,7 @@ const LOCK_FILE: &str = "lock";
 /// A locked scratch folder. It is removed when this is dropped, or by a later run if this one is killed.
 pub(super) struct Scratch {
     folder: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Scratch {
@@ -32,7 +32,7 @@ impl Scratch {
         remove_abandoned(output, shard);
         Ok(Self {
             folder,
-            _lock: lock,
+            lock: Some(lock),
         })
     }
 }
@@ -40,6 +40,9 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         remove(&self.folder);
+        // On NFS and Windows, a removed file stays in its folder until it is closed.
+        self.lock = None;
+        fs::remove_dir(&self.folder).ok();
     }
 }
 
