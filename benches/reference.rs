@@ -1,4 +1,4 @@
-//! Times what the program does besides drawing, and holds its memory to what is promised:
+//! Times what the program does besides drawing, and checks its memory use against the documented bounds:
 //! `cargo bench --bench reference [-- PART]`, where PART is batch, large, outputs, frames, check, window or diff.
 //!
 //! Each line is a process of its own, from start to exit. The files are under `target/tmp/reference`.
@@ -51,7 +51,7 @@ fn run(words: &str) -> Result<[f64; 2]> {
     }
 }
 
-/// Prints the quickest of so many runs, and returns its megabytes.
+/// Prints the fastest of `runs` runs, and returns its peak memory in megabytes.
 fn best_of(runs: usize, label: &str, words: &str) -> Result<f64> {
     let runs = (0..runs).map(|_| run(words)).collect::<Result<Vec<_>>>()?;
     let [seconds, megabytes] = runs
@@ -166,8 +166,8 @@ fn diff() -> Result<()> {
     Ok(())
 }
 
-/// Plays an animation on a display of its own. Linux tells how many pixels the viewer sends there, and how long its
-/// first thread works, which does nothing but show them.
+/// Plays an animation on a display of its own. Linux reports how many bytes the viewer sends there, and the CPU time
+/// of its main thread, which only presents frames.
 fn window() -> Result<()> {
     const SECONDS: f64 = 3.0;
     let mut server = Command::new("Xvfb");
@@ -241,7 +241,7 @@ fn large() -> Result<()> {
     }
 }
 
-/// A ring of about a thousand triangles, of its own thickness.
+/// A torus of about a thousand triangles, whose thickness depends on `number`.
 fn model(number: u32) -> Result<String> {
     let mesh = Shape::Torus {
         radius: 1.0,
@@ -282,7 +282,7 @@ fn batch() -> Result<()> {
         "batch, 10,000 models, all up to date",
         "batch models -o many --size 256",
     )?;
-    // A path and a place in the record are all that is kept of each.
+    // Only a path and a record entry are kept for each model.
     if many.max(again) < few + 9.0 {
         Ok(())
     } else {
@@ -299,7 +299,7 @@ fn main() -> Result<()> {
         .skip(1)
         .find(|argument| !argument.starts_with("--"));
     println!("{:<52}{:>9}{:>8}", "", "seconds", "MB");
-    // A child's peak counts this process's, so the part that loads pictures here comes last.
+    // A child's peak memory includes this process's, so the part that loads pictures here comes last.
     let parts = [
         ("batch", batch as fn() -> _),
         ("large", large),

@@ -1,4 +1,4 @@
-//! A rippled ring of any number of triangles, written as each format's exporters write it.
+//! A rippled torus of any number of triangles, written as each format's exporters write it.
 
 use kawara::math::{Vec2, Vec3};
 use std::f32::consts::TAU;
@@ -6,7 +6,7 @@ use std::io::{Result, Write};
 
 /// A grid of quads bent into a torus.
 #[derive(Clone, Copy)]
-pub struct Ring {
+pub struct Torus {
     side: u32,
 }
 
@@ -16,8 +16,8 @@ pub struct Vertex {
     pub uv: Vec2,
 }
 
-impl Ring {
-    /// A ring of about this many triangles.
+impl Torus {
+    /// A torus of about this many triangles.
     pub fn new(triangles: u32) -> Self {
         Self {
             side: (triangles / 2).isqrt() + 1,
@@ -63,7 +63,7 @@ impl Ring {
         })
     }
 
-    /// Each triangle's normal, then its corners.
+    /// Each triangle's normal, then its vertices.
     fn facets(self) -> impl Iterator<Item = [Vec3; 4]> {
         self.triangles().map(move |triangle| {
             let [a, b, c] = triangle.map(|index| self.vertex(index).position);
@@ -81,8 +81,8 @@ fn numbers(out: &mut dyn Write, before: &str, numbers: &[f32], after: &str) -> R
 }
 
 /// Positions, normals and texture coordinates, each with its own index.
-pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    let (vertices, triangles) = (ring.vertex_count() as usize, ring.triangle_count());
+pub fn collada(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    let (vertices, triangles) = (torus.vertex_count() as usize, torus.triangle_count());
     write!(out, r#"<?xml version="1.0" encoding="utf-8"?>"#)?;
     write!(
         out,
@@ -90,7 +90,7 @@ pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
     )?;
     write!(
         out,
-        r#"<asset><up_axis>Y_UP</up_axis></asset><library_geometries><geometry id="ring"><mesh>"#
+        r#"<asset><up_axis>Y_UP</up_axis></asset><library_geometries><geometry id="torus"><mesh>"#
     )?;
     for (which, (id, names)) in [("p", "XYZ"), ("n", "XYZ"), ("t", "ST")]
         .into_iter()
@@ -102,7 +102,7 @@ pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
             r#"<source id="{id}"><float_array id="{id}-array" count="{}">"#,
             vertices * width
         )?;
-        for vertex in ring.vertices() {
+        for vertex in torus.vertices() {
             let value = [vertex.position, vertex.normal, vertex.uv.extend(0.0)][which].to_array();
             numbers(out, "", &value[..width], " ")?;
         }
@@ -131,7 +131,8 @@ pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
         )?;
     }
     write!(out, "<p>")?;
-    ring.triangles()
+    torus
+        .triangles()
         .flatten()
         .try_for_each(|index| write!(out, "{index} {index} {index} "))?;
     write!(
@@ -140,7 +141,7 @@ pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
     )?;
     write!(
         out,
-        r##"<visual_scene id="s"><node><instance_geometry url="#ring"/></node></visual_scene>"##
+        r##"<visual_scene id="s"><node><instance_geometry url="#torus"/></node></visual_scene>"##
     )?;
     writeln!(
         out,
@@ -149,31 +150,36 @@ pub fn collada(out: &mut dyn Write, ring: Ring) -> Result<()> {
 }
 
 /// As a modelling program writes it, with normals and texture coordinates.
-pub fn full_obj(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ring.vertices()
+pub fn full_obj(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    torus
+        .vertices()
         .try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
-    ring.vertices()
+    torus
+        .vertices()
         .try_for_each(|vertex| numbers(out, "vt ", &vertex.uv.to_array(), "\n"))?;
-    ring.vertices()
+    torus
+        .vertices()
         .try_for_each(|vertex| numbers(out, "vn ", &vertex.normal.to_array(), "\n"))?;
-    let mut faces = ring
+    let mut faces = torus
         .triangles()
         .map(|triangle| triangle.map(|index| index + 1));
     faces.try_for_each(|[a, b, c]| writeln!(out, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}"))
 }
 
 /// As a scanner writes it, with positions alone.
-pub fn bare_obj(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ring.vertices()
+pub fn bare_obj(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    torus
+        .vertices()
         .try_for_each(|vertex| numbers(out, "v ", &vertex.position.to_array(), "\n"))?;
-    ring.triangles()
+    torus
+        .triangles()
         .try_for_each(|[a, b, c]| writeln!(out, "f {} {} {}", a + 1, b + 1, c + 1))
 }
 
-pub fn binary_stl(out: &mut dyn Write, ring: Ring) -> Result<()> {
+pub fn binary_stl(out: &mut dyn Write, torus: Torus) -> Result<()> {
     out.write_all(&[0; 80])?;
-    out.write_all(&ring.triangle_count().to_le_bytes())?;
-    ring.facets().try_for_each(|facet| {
+    out.write_all(&torus.triangle_count().to_le_bytes())?;
+    torus.facets().try_for_each(|facet| {
         facet
             .iter()
             .flat_map(Vec3::to_array)
@@ -182,23 +188,23 @@ pub fn binary_stl(out: &mut dyn Write, ring: Ring) -> Result<()> {
     })
 }
 
-pub fn text_stl(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    writeln!(out, "solid ring")?;
-    for [normal, corners @ ..] in ring.facets() {
+pub fn text_stl(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    writeln!(out, "solid torus")?;
+    for [normal, corners @ ..] in torus.facets() {
         numbers(out, "facet normal ", &normal.to_array(), "\nouter loop\n")?;
         corners
             .iter()
             .try_for_each(|corner| numbers(out, "vertex ", &corner.to_array(), "\n"))?;
         writeln!(out, "endloop\nendfacet")?;
     }
-    writeln!(out, "endsolid ring")
+    writeln!(out, "endsolid torus")
 }
 
-fn ply_header(out: &mut dyn Write, ring: Ring, format: &str) -> Result<()> {
+fn ply_header(out: &mut dyn Write, torus: Torus, format: &str) -> Result<()> {
     writeln!(
         out,
         "ply\nformat {format} 1.0\nelement vertex {}",
-        ring.vertex_count()
+        torus.vertex_count()
     )?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
     writeln!(
@@ -208,7 +214,7 @@ fn ply_header(out: &mut dyn Write, ring: Ring, format: &str) -> Result<()> {
     writeln!(
         out,
         "element face {}\nproperty list uchar int vertex_indices\nend_header",
-        ring.triangle_count()
+        torus.triangle_count()
     )
 }
 
@@ -219,9 +225,9 @@ fn colour(vertex: &Vertex) -> [u8; 3] {
         .map(|part| (part * 127.0 + 128.0) as u8)
 }
 
-pub fn binary_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ply_header(out, ring, "binary_little_endian")?;
-    for vertex in ring.vertices() {
+pub fn binary_ply(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    ply_header(out, torus, "binary_little_endian")?;
+    for vertex in torus.vertices() {
         out.write_all(
             vertex
                 .position
@@ -231,15 +237,15 @@ pub fn binary_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
         )?;
         out.write_all(&colour(&vertex))?;
     }
-    ring.triangles().try_for_each(|triangle| {
+    torus.triangles().try_for_each(|triangle| {
         out.write_all(&[3])?;
         out.write_all(triangle.map(u32::to_le_bytes).as_flattened())
     })
 }
 
-pub fn text_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
-    ply_header(out, ring, "ascii")?;
-    for vertex in ring.vertices() {
+pub fn text_ply(out: &mut dyn Write, torus: Torus) -> Result<()> {
+    ply_header(out, torus, "ascii")?;
+    for vertex in torus.vertices() {
         let [red, green, blue] = colour(&vertex);
         numbers(
             out,
@@ -248,6 +254,7 @@ pub fn text_ply(out: &mut dyn Write, ring: Ring) -> Result<()> {
             &format!(" {red} {green} {blue}\n"),
         )?;
     }
-    ring.triangles()
+    torus
+        .triangles()
         .try_for_each(|[a, b, c]| writeln!(out, "3 {a} {b} {c}"))
 }

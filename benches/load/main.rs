@@ -13,7 +13,7 @@
 mod files;
 mod posing;
 
-use files::Ring;
+use files::Torus;
 use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -22,7 +22,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 use wait4::Wait4;
 
-type Writer = fn(&mut dyn Write, Ring) -> io::Result<()>;
+type Writer = fn(&mut dyn Write, Torus) -> io::Result<()>;
 
 /// The end of each file's name, how it is written, and the triangles in the large one. The small one has a tenth.
 const FILES: &[(&str, Writer, u32)] = &[
@@ -55,17 +55,17 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     );
     let mut all_met = true;
     for &(ending, writer, triangles) in FILES {
-        for (size, ring) in [
-            ("small", Ring::new(triangles / 10)),
-            ("large", Ring::new(triangles)),
+        for (size, torus) in [
+            ("small", Torus::new(triangles / 10)),
+            ("large", Torus::new(triangles)),
         ] {
             let name = format!("{size}{ending}");
             if !wanted(&name) {
                 continue;
             }
-            let path = written(&name, writer, ring)?;
+            let path = written(&name, writer, torus)?;
             let megabytes = io::copy(&mut File::open(&path)?, &mut io::sink())? as f64 / 1e6;
-            let triangles = ring.triangle_count().to_string();
+            let triangles = torus.triangle_count().to_string();
             let ours = measure(
                 Command::new(std::env::current_exe()?)
                     .arg("--load")
@@ -105,13 +105,13 @@ fn load(path: &str, triangles: usize) -> Result<ExitCode, Box<dyn Error>> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn written(name: &str, writer: Writer, ring: Ring) -> io::Result<PathBuf> {
+fn written(name: &str, writer: Writer, torus: Torus) -> io::Result<PathBuf> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("load");
     let (path, unfinished) = (folder.join(name), folder.join("unfinished"));
     if !path.exists() {
         fs::create_dir_all(&folder)?;
         let mut out = BufWriter::with_capacity(1 << 20, File::create(&unfinished)?);
-        writer(&mut out, ring)?;
+        writer(&mut out, torus)?;
         out.into_inner()?.sync_all()?;
         fs::rename(unfinished, &path)?;
     }

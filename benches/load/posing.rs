@@ -1,6 +1,6 @@
 //! The time that `Scene::set_time` takes to skin, morph and move things.
 
-use crate::files::Ring;
+use crate::files::Torus;
 use kawara::math::Transform;
 use kawara::scene::{
     Animation, Channel, Deformer, Influences, Interpolation, Joint, MeshData, MorphTarget, Rig,
@@ -16,19 +16,19 @@ const TARGETS: usize = 4;
 pub fn report() {
     println!("\n{:<44}{:>10}", "posing", "ms");
     let line = |what: String, scene| println!("{what:<44}{:>10.3}", milliseconds(scene));
-    for ring in [20_000, 200_000, 2_000_000].map(Ring::new) {
-        let vertices = ring.vertex_count();
+    for torus in [20_000, 200_000, 2_000_000].map(Torus::new) {
+        let vertices = torus.vertex_count();
         line(
             format!("{vertices} vertices, 4 of {JOINTS} joints each"),
-            deformed(ring, true),
+            deformed(torus, true),
         );
         line(
             format!("{vertices} vertices, {TARGETS} morph targets"),
-            deformed(ring, false),
+            deformed(torus, false),
         );
     }
     for nodes in [10_000, 100_000] {
-        line(format!("{nodes} turning nodes"), turning(nodes).0);
+        line(format!("{nodes} rotating nodes"), rotating(nodes).0);
     }
 }
 
@@ -48,7 +48,7 @@ fn track(values: Vec<f64>, interpolation: Interpolation) -> Track {
     Track::new(vec![0.0, 1.0], values, interpolation).expect("two keys")
 }
 
-fn turning(count: u32) -> (Scene, Vec<NodeId>) {
+fn rotating(count: u32) -> (Scene, Vec<NodeId>) {
     let mut scene = Scene::new();
     let nodes: Vec<_> = (0..count).map(|_| scene.add(Node::default())).collect();
     let turn = || {
@@ -66,24 +66,24 @@ fn turning(count: u32) -> (Scene, Vec<NodeId>) {
     (scene, nodes)
 }
 
-fn deformed(ring: Ring, skinned: bool) -> Scene {
-    let (mut scene, joints) = turning(JOINTS);
+fn deformed(torus: Torus, skinned: bool) -> Scene {
+    let (mut scene, joints) = rotating(JOINTS);
     let (positions, normals): (Vec<_>, Vec<_>) =
-        ring.vertices().map(|it| (it.position, it.normal)).unzip();
+        torus.vertices().map(|it| (it.position, it.normal)).unzip();
     let target = MorphTarget {
         positions: normals.clone(),
         normals: positions.clone(),
         tangents: Vec::new(),
     };
     let data = MeshData {
-        indices: ring.triangles().flatten().collect(),
+        indices: torus.triangles().flatten().collect(),
         positions,
         normals,
         ..MeshData::default()
     };
     let rest = Arc::new(Mesh::new(data).expect("a sound mesh"));
     let mut influences = Influences::default();
-    (0..ring.vertex_count())
+    (0..torus.vertex_count())
         .for_each(|vertex| influences.push([0, 1, 2, 3].map(|i| ((vertex / 9 + i) % JOINTS, 1.0))));
     let (targets, influences) = if skinned {
         (vec![], Some(Arc::new(influences)))

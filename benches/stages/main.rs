@@ -1,6 +1,6 @@
 //! The pipeline's stages at each instruction set, and how they scale: `cargo bench --bench stages [-- WORDS]`.
 //!
-//! Words pick tables (`levels`, `scaling`) and workloads by name. Frames are 1920x1080 with four samples, and each
+//! WORDS select tables (`levels`, `scaling`) and workloads by name. Frames are 1920x1080 with four samples, and each
 //! figure is the fastest of several frames, in milliseconds.
 
 mod workloads;

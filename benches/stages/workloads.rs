@@ -1,4 +1,4 @@
-//! Scenes that each lean on one part of the pipeline. `amount` scales that part.
+//! Scenes that each stress one part of the pipeline. `amount` scales that part.
 
 use fastrand::Rng;
 use kawara::lanes::{FloatsExt, Simd, Vec3s};
@@ -38,10 +38,10 @@ pub const WORKLOADS: [Workload; 14] = [
     workload("nodes", 10_000, "boxes in a tree", nodes),
     workload("materials", 500, "textured materials", materials),
     workload("lambert", 4, "point lights", |scene, random, amount| {
-        lamps(scene, random, amount, Shading::Lambert)
+        point_lights(scene, random, amount, Shading::Lambert)
     }),
     workload("custom", 4, "point lights", |scene, random, amount| {
-        lamps(scene, random, amount, Shading::custom(OwnLambert))
+        point_lights(scene, random, amount, Shading::custom(OwnLambert))
     }),
     workload("shadows", 500, "casters", shadows),
     workload("particles", 20_000, "sprites", particles),
@@ -80,7 +80,7 @@ impl Workload {
     }
 }
 
-fn place(random: &mut Rng) -> DVec3 {
+fn random_position(random: &mut Rng) -> DVec3 {
     DVec3::from_array([5.0, 2.5, 3.0].map(|reach| (random.f64() * 2.0 - 1.0) * reach))
 }
 
@@ -88,7 +88,7 @@ fn colour(random: &mut Rng) -> Colour {
     Colour::linear(random.f32(), random.f32(), random.f32())
 }
 
-fn paint(random: &mut Rng) -> Material {
+fn random_material(random: &mut Rng) -> Material {
     Material::new(
         Shading::MetallicRoughness {
             metallic: 0.0,
@@ -98,12 +98,12 @@ fn paint(random: &mut Rng) -> Material {
     )
 }
 
-fn speckles(random: &mut Rng, side: u32) -> Option<Map> {
+fn noise_texture(random: &mut Rng, side: u32) -> Option<Map> {
     let image = image::RgbaImage::from_fn(side, side, |_, _| random.u32(..).to_le_bytes().into());
     Some(Map::new(Texture::new(image, Encoding::Srgb)))
 }
 
-fn ball(radius: f64) -> Arc<Mesh> {
+fn sphere(radius: f64) -> Arc<Mesh> {
     Arc::new(
         Shape::Sphere {
             radius,
@@ -128,7 +128,7 @@ fn mesh(scene: &mut Scene, random: &mut Rng, triangles: u32) {
             segments: triangles.isqrt(),
         }
         .mesh(),
-        paint(random),
+        random_material(random),
     ));
 }
 
@@ -142,10 +142,10 @@ fn instances(scene: &mut Scene, random: &mut Rng, count: u32) {
             }
             .mesh(),
         ),
-        Arc::new(paint(random)),
+        Arc::new(random_material(random)),
     );
     for _ in 0..count {
-        scene.add(Node::mesh(mesh.clone(), material.clone()).at(place(random)));
+        scene.add(Node::mesh(mesh.clone(), material.clone()).at(random_position(random)));
     }
 }
 
@@ -157,35 +157,35 @@ fn nodes(scene: &mut Scene, random: &mut Rng, count: u32) {
             }
             .mesh(),
         ),
-        Arc::new(paint(random)),
+        Arc::new(random_material(random)),
     );
     let mut ids = Vec::new();
     for index in 0..count as usize {
         let parent = (index / 10).checked_sub(1).map(|parent| ids[parent]);
         ids.push(scene.add_under(
             parent,
-            Node::mesh(mesh.clone(), material.clone()).at(place(random) * 0.4),
+            Node::mesh(mesh.clone(), material.clone()).at(random_position(random) * 0.4),
         ));
     }
 }
 
 fn materials(scene: &mut Scene, random: &mut Rng, count: u32) {
-    let mesh = ball(0.2);
+    let mesh = sphere(0.2);
     for _ in 0..count {
         scene.add(
             Node::mesh(
                 mesh.clone(),
                 Material {
-                    base_map: speckles(random, 32),
-                    ..paint(random)
+                    base_map: noise_texture(random, 32),
+                    ..random_material(random)
                 },
             )
-            .at(place(random)),
+            .at(random_position(random)),
         );
     }
 }
 
-/// The same work as the built-in model, through the door that users have.
+/// The same work as the built-in model, through the public `Shader` trait.
 struct OwnLambert;
 
 impl Shader for OwnLambert {
@@ -200,16 +200,16 @@ impl Shader for OwnLambert {
     }
 }
 
-fn lamps(scene: &mut Scene, random: &mut Rng, count: u32, shading: Shading) {
+fn point_lights(scene: &mut Scene, random: &mut Rng, count: u32, shading: Shading) {
     scene.add(Node::mesh(floor(), Material::new(shading, Colour::WHITE)));
     for _ in 0..count {
-        scene.add(Node::light(Light::point(5.0)).at(place(random) + DVec3::Y * 3.0));
+        scene.add(Node::light(Light::point(5.0)).at(random_position(random) + DVec3::Y * 3.0));
     }
 }
 
 fn shadows(scene: &mut Scene, random: &mut Rng, count: u32) {
     instances(scene, random, count);
-    scene.add(Node::mesh(floor(), paint(random)).at([0.0, -2.7, 0.0]));
+    scene.add(Node::mesh(floor(), random_material(random)).at([0.0, -2.7, 0.0]));
     scene.add(Node::light(Light {
         shadows: true,
         ..Light::directional([1.0, -2.0, 0.5], 3.0)
@@ -218,12 +218,12 @@ fn shadows(scene: &mut Scene, random: &mut Rng, count: u32) {
 
 fn particles(scene: &mut Scene, random: &mut Rng, count: u32) {
     let material = Material {
-        base_map: speckles(random, 16),
+        base_map: noise_texture(random, 16),
         alpha: AlphaMode::Blend,
         ..Material::new(Shading::Unlit, Colour::WHITE)
     };
     let sprite = |_| Sprite {
-        position: place(random).as_vec3(),
+        position: random_position(random).as_vec3(),
         size: 0.05,
         turn: random.f32() * 6.0,
         ..Sprite::default()
@@ -258,15 +258,15 @@ fn panes(scene: &mut Scene, random: &mut Rng, count: u32, tilt: f64) {
 }
 
 fn glass(scene: &mut Scene, random: &mut Rng, count: u32) {
-    let mesh = ball(0.8);
+    let mesh = sphere(0.8);
     for _ in 0..count {
         let material = Material {
             double_sided: true,
             alpha: AlphaMode::Blend,
             base: colour(random).with_alpha(0.3),
-            ..paint(random)
+            ..random_material(random)
         };
-        scene.add(Node::mesh(mesh.clone(), material).at(place(random) * 0.6));
+        scene.add(Node::mesh(mesh.clone(), material).at(random_position(random) * 0.6));
     }
 }
 
@@ -274,8 +274,8 @@ fn scatter(scene: &mut Scene, random: &mut Rng, count: u32, topology: Topology, 
     let mut positions = Vec::new();
     for _ in 0..count {
         let (start, along) = (
-            place(random).as_vec3(),
-            place(random).as_vec3().normalize() * length,
+            random_position(random).as_vec3(),
+            random_position(random).as_vec3().normalize() * length,
         );
         positions.extend(
             [start, start + along, start + Vec3::splat(0.005)]
@@ -293,7 +293,7 @@ fn scatter(scene: &mut Scene, random: &mut Rng, count: u32, topology: Topology, 
         Mesh::new(data).expect("one index for each vertex"),
         Material {
             double_sided: true,
-            ..paint(random)
+            ..random_material(random)
         },
     ));
 }
