@@ -167,6 +167,7 @@ impl<'a> Context<'a> {
             file: self.file.into(),
             place: place.to_string(),
             message: message.to_string(),
+            line: None,
         }
     }
 
@@ -176,6 +177,7 @@ impl<'a> Context<'a> {
             file: self.file.into(),
             place: place.to_string(),
             message: message.to_string(),
+            line: None,
         }
     }
 
@@ -252,6 +254,7 @@ impl<'a> Context<'a> {
             place: place.to_string(),
             reference: reference.into(),
             source,
+            line: None,
         })?;
         if found.guessed {
             let path = found.path.display();

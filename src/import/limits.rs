@@ -29,6 +29,8 @@ pub enum Limit {
     Pixels,
     /// Particles alive at once.
     Particles,
+    /// Triangles that scene files generate, for shapes and terrain.
+    GeneratedTriangles,
 }
 
 /// Each limit with its name, what it counts, and its default, in the order of the enum.
@@ -74,6 +76,12 @@ const TABLE: &[(Limit, &str, &str, u64)] = &[
     ),
     (Limit::Pixels, "pixels", "pixels in one picture", 1 << 28),
     (Limit::Particles, "particles", "live particles", 10_000_000),
+    (
+        Limit::GeneratedTriangles,
+        "generated-triangles",
+        "triangles of shapes and terrain",
+        20_000_000,
+    ),
 ];
 
 impl Limit {

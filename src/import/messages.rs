@@ -1,6 +1,6 @@
 //! Warnings for defects that were repaired, and errors for those that could not be.
 
-use super::{LimitError, ResolveError};
+use super::{LimitError, ResolveError, SourceLine};
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -52,12 +52,14 @@ pub enum ImportError {
         file: PathBuf,
         place: String,
         message: String,
+        line: Option<Box<SourceLine>>,
     },
     /// It is valid, but needs a feature that Kawara lacks.
     Unsupported {
         file: PathBuf,
         place: String,
         message: String,
+        line: Option<Box<SourceLine>>,
     },
     /// It requires another file, which is missing or may not be read.
     Reference {
@@ -65,6 +67,7 @@ pub enum ImportError {
         place: String,
         reference: String,
         source: ResolveError,
+        line: Option<Box<SourceLine>>,
     },
     /// It exceeds a limit.
     Limit { file: PathBuf, source: LimitError },
@@ -87,19 +90,39 @@ impl ImportError {
                 file,
                 place,
                 message,
+                ..
             }
             | Self::Unsupported {
                 file,
                 place,
                 message,
+                ..
             } => (file, place, message.clone()),
             Self::Reference {
                 file,
                 place,
                 reference,
                 source,
+                ..
             } => (file, place, format!("\"{reference}\" {source}")),
             Self::Limit { file, source } => (file, "", source.to_string()),
+        }
+    }
+}
+
+impl ImportError {
+    /// The file that has the error. It may be one that the loaded file refers to.
+    pub fn file(&self) -> &Path {
+        self.parts().0
+    }
+
+    /// The line that has the error, if the file is a scene file. The error's message ends with it.
+    pub fn source_line(&self) -> Option<&SourceLine> {
+        match self {
+            Self::Invalid { line, .. }
+            | Self::Unsupported { line, .. }
+            | Self::Reference { line, .. } => line.as_deref(),
+            _ => None,
         }
     }
 }
@@ -107,7 +130,11 @@ impl ImportError {
 impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (file, place, cause) = self.parts();
-        write!(f, "{}: {}", Location(file, place), Printable(&cause))
+        write!(f, "{}: {}", Location(file, place), Printable(&cause))?;
+        match self.source_line() {
+            Some(line) => write!(f, "\n{line}"),
+            None => Ok(()),
+        }
     }
 }
 

@@ -33,9 +33,11 @@ mod ply;
 mod resolver;
 mod scene_file;
 mod showcase;
+mod source_line;
 mod stl;
 mod textures;
 mod transparency;
+mod typos;
 mod words;
 
 pub use formats::{extensions, is_model};
@@ -46,3 +48,6 @@ pub use messages::{ImportError, Warning};
 pub use options::Options;
 pub use resolver::{FolderResolver, Found, MemoryResolver, ResolveError, Resolver};
 pub use showcase::showcase;
+pub use source_line::SourceLine;
+#[doc(hidden)]
+pub use typos::is_likely_typo;

@@ -1,8 +1,9 @@
-//! Shapes, meshes written out by hand, terrain and the shadow-catching ground.
+//! Primitive shapes, inline meshes, terrain and the shadow-catching ground.
 
 use super::material::Materials;
 use super::table::Table;
 use super::value::Value;
+use crate::import::context::Context;
 use crate::import::messages::Result;
 use crate::import::{Limit, textures};
 use crate::math::{DVec3, Vec3};
@@ -12,34 +13,36 @@ use crate::scene::{
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The shapes made so far. Equal ones share a mesh.
+/// A cache of the shapes made so far, so that equal shapes share a mesh.
 #[derive(Default)]
 pub(super) struct Shapes(BTreeMap<String, Arc<Mesh>>);
 
 impl Shapes {
     pub fn read(&mut self, table: &mut Table) -> Result<Arc<Mesh>> {
         let shape = shape(table)?;
-        let measures = format!("{shape:?}");
-        if !self.0.contains_key(&measures) {
-            table
-                .value
-                .document
-                .context
-                .spend(Limit::Triangles, shape.most_triangles())?;
+        let cache_key = format!("{shape:?}");
+        if !self.0.contains_key(&cache_key) {
+            spend_on_generated(&table.value.document.context, shape.most_triangles())?;
         }
         Ok(self
             .0
-            .entry(measures)
+            .entry(cache_key)
             .or_insert_with(|| shape.mesh().into())
             .clone())
     }
+}
+
+/// A few bytes of a scene file can ask for millions of triangles, so generated ones have a lower limit of their own.
+fn spend_on_generated(context: &Context, triangles: u64) -> Result<()> {
+    context.spend(Limit::Triangles, triangles)?;
+    context.spend(Limit::GeneratedTriangles, triangles)
 }
 
 fn shape(table: &mut Table) -> Result<Shape> {
     let names = [
         "box", "plane", "disc", "sphere", "cylinder", "cone", "torus", "lathe",
     ];
-    let name = table.variety(&names.map(|name| (name, name)))?;
+    let name = table.read_type(&names.map(|name| (name, name)))?;
     match name {
         "box" => {
             return Ok(Shape::Box {
@@ -54,7 +57,9 @@ fn shape(table: &mut Table) -> Result<Shape> {
         _ => {}
     }
     let segments = table
-        .read("segments", |value| value.whole(3..=Shape::MAX_SEGMENTS))?
+        .read("segments", |value| {
+            value.integer_in(3..=Shape::MAX_SEGMENTS)
+        })?
         .unwrap_or(48);
     let mut length = |key, default| {
         table
@@ -89,7 +94,7 @@ fn shape(table: &mut Table) -> Result<Shape> {
             }
         }
         _ => {
-            let points = table.need("profile")?;
+            let points = table.require("profile")?;
             let profile = points.list(Value::pair)?;
             if profile.len() < 2 || profile.iter().any(|point| point.x < 0.0) {
                 return Err(points
@@ -102,28 +107,28 @@ fn shape(table: &mut Table) -> Result<Shape> {
 
 fn size<const N: usize>(table: &mut Table) -> Result<[f64; N]> {
     Ok(table
-        .read("size", |value| value.each(Value::positive))?
+        .read("size", |value| value.one_or_array(Value::positive))?
         .unwrap_or([1.0; N]))
 }
 
 pub(super) fn mesh<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
     let positions = table
-        .need("positions")?
+        .require("positions")?
         .list(|value| Ok(value.vector()?.as_vec3()))?;
     let vertices = positions.len();
-    let index = |value: Value| value.whole(0..=(vertices - 1) as u32);
-    let primitives = table.need_one_of(&["triangles", "lines", "points"])?;
+    let index = |value: Value| value.integer_in(0..=(vertices - 1) as u32);
+    let primitives = table.require_one_of(&["triangles", "lines", "points"])?;
     let (topology, indices) = match primitives.key {
         "triangles" => (
             Topology::Triangles,
             primitives
-                .list(|it| it.array::<_, 3>(index))?
+                .list(|item| item.array::<_, 3>(index))?
                 .into_flattened(),
         ),
         "lines" => (
             Topology::Lines,
             primitives
-                .list(|it| it.array::<_, 2>(index))?
+                .list(|item| item.array::<_, 2>(index))?
                 .into_flattened(),
         ),
         _ => (Topology::Points, primitives.list(index)?),
@@ -160,7 +165,7 @@ pub(super) fn mesh<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> 
     ))
 }
 
-/// One item for each vertex, or none.
+/// A vertex attribute: one item for each vertex, or none if the key is absent.
 fn attribute<T>(
     table: &mut Table,
     key: &'static str,
@@ -179,13 +184,13 @@ fn attribute<T>(
 pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
     let context = &table.value.document.context;
     let spend = |[columns, rows]: [u32; 2]| {
-        context.spend(Limit::Triangles, 2 * u64::from(columns) * u64::from(rows))
+        spend_on_generated(context, 2 * u64::from(columns) * u64::from(rows))
     };
     let size = table
         .read("size", |value| value.array(Value::not_negative))?
         .map_or([100.0, 10.0, 100.0].into(), DVec3::from);
     let terrain = if let Some(file) = table.get("image") {
-        table.describe_as("from an image");
+        table.set_type_name("from an image");
         let image = textures::picture(context, file.place(), file.text()?)?;
         spend([image.width(), image.height()])?;
         Terrain::from_image(&image, size)
@@ -193,13 +198,15 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         let mut noise = Noise::default();
         table.set("seed", &mut noise.seed, Value::seed)?;
         table.set("hills", &mut noise.hills, Value::positive)?;
-        table.set("octaves", &mut noise.octaves, |value| value.whole(1..=16))?;
+        table.set("octaves", &mut noise.octaves, |value| {
+            value.integer_in(1..=16)
+        })?;
         table.set("roughness", &mut noise.roughness, Value::fraction)?;
         table.set("coast", &mut noise.coast, Value::fraction)?;
         table.set("ridges", &mut noise.ridges, Value::fraction)?;
         let grid = table
             .read("grid", |value| {
-                value.each(|side| side.whole(2..=Terrain::MAX_SIDE))
+                value.one_or_array(|side| side.integer_in(2..=Terrain::MAX_SIDE))
             })?
             .unwrap_or([129; 2]);
         spend(grid)?;
@@ -209,18 +216,20 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
 
     let by_height = table.read("colours", |list| list.list(Value::colour))?;
     let cliff = table.read("cliff_colour", Value::colour)?;
-    let steep = table
+    let cliff_angle = table
         .read("cliff_angle", |value| value.angle(90.0))?
         .unwrap_or(40f64.to_radians());
     let mesh = if by_height.is_some() || cliff.is_some() {
-        let (by_height, cliff_upness) = (by_height.unwrap_or_default(), libm::cos(steep) as f32);
+        let by_height = by_height.unwrap_or_default();
+        let cos_cliff_angle = libm::cos(cliff_angle) as f32;
         terrain.painted_mesh(|position: Vec3, normal: Vec3| {
             let colour = ramp::colour(
                 &by_height,
                 position.y / (size.y as f32).max(f32::MIN_POSITIVE),
             );
-            let cliffness = 0.5 + (cliff_upness - normal.y) * 8.0;
-            ramp::colour(&[colour, cliff.unwrap_or(colour)], cliffness)
+            // The weight is 0.5 at the cliff angle, and changes quickly around it.
+            let cliff_weight = 0.5 + (cos_cliff_angle - normal.y) * 8.0;
+            ramp::colour(&[colour, cliff.unwrap_or(colour)], cliff_weight)
         })
     } else {
         terrain.mesh()
@@ -231,7 +240,7 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     })
 }
 
-/// Lays a ground that shows only shadows under all that the scene holds.
+/// Adds a shadow-catching ground plane under the whole scene.
 pub(super) fn ground(table: &mut Table, scene: &mut Scene) -> Result<()> {
     scene.set_time(0.0);
     let mut ground = Framing::of(scene).ground();
@@ -239,7 +248,7 @@ pub(super) fn ground(table: &mut Table, scene: &mut Scene) -> Result<()> {
     for part in &mut ground.parts {
         table.set("size", &mut part.mesh, |value| {
             Ok(Shape::Plane {
-                size: value.each(Value::positive)?.into(),
+                size: value.one_or_array(Value::positive)?.into(),
             }
             .mesh()
             .into())

@@ -1,57 +1,63 @@
 //! Kawara's own scene files, in TOML. `docs/scene-files.md` is the reference.
 //!
 //! A model's small defects are repaired, because its user did not write it. A scene file is typed by
-//! hand, so each mistake is an error that gives the line, the column and the nearest valid name.
+//! hand, so each mistake is an error that shows its line and says what to write instead.
 
+mod camera;
+mod document;
 mod geometry;
+mod lights;
 mod material;
 mod model;
 mod nodes;
-mod optics;
 mod overlay;
 mod particles;
 mod placement;
+mod render;
+mod spelling;
 mod suggestion;
 mod table;
+mod texture;
 mod value;
-mod view;
 
-use super::Loaded;
 use super::context::{self, Context};
 use super::messages::Result;
+use super::{Limit, Loaded};
+use document::Document;
 use material::Materials;
 use model::Models;
 use nodes::{Builder, Entry, KINDS};
 use table::Table;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use value::{Document, Value};
+use value::Value;
 
 /// The newest version of the format. Every later release still reads it.
 const VERSION: u32 = 1;
 
 pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
-    let mut loaded = read_with(
-        context,
-        bytes,
-        &mut Models::starting_at(context.file, read_with),
-    )?;
+    let mut loaded = read_file(context, bytes, &mut Models::new(context.file, read_file))?;
     loaded.scene.set_time(0.0);
     Ok(loaded)
 }
 
-/// Reads the file that was asked for, or one that it includes.
-fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loaded> {
+/// Reads the top-level file, or one that it includes.
+fn read_file(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loaded> {
     let text = context::text(bytes);
-    let document = &Document::new(*context, &text);
-    let parsed = DeTable::parse(&text).map_err(|error| {
+    let document = Document::new(*context, &text);
+    read_document(&document, models).map_err(|error| document.with_source_line(error))
+}
+
+fn read_document(document: &Document, models: &mut Models) -> Result<Loaded> {
+    let context = &document.context;
+    let parsed = DeTable::parse(document.text).map_err(|error| {
         let offset = error.span().unwrap_or_default().start;
         document.error(
             offset,
             format_args!(
                 "this is not valid TOML: {}{}",
                 error.message(),
-                hint(&text, offset)
+                hint(document.text, offset)
             ),
         )
     })?;
@@ -66,22 +72,35 @@ fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loa
     check_version(&mut file)?;
     let [render, materials, ground] = ["render", "material", "ground"].map(|key| file.get(key));
     let mut all = |key| file.get(key).into_iter().flat_map(Value::items);
-    let (viewports, overlays) = (all("viewport"), all("overlay"));
+    let viewports = all("viewport");
+    let overlays = all("overlay");
     let mut entries = Vec::new();
     for &(key, kind) in KINDS {
         entries.extend(all(key).map(|value| Entry { kind, value }));
     }
     entries.sort_by_key(|entry| entry.value.offset());
-    file.refuse_other_keys()?;
+    file.check_all_keys_read()?;
 
     let materials = Materials::read(context, materials, entries.iter().map(|entry| entry.value))?;
     let mut builder = Builder::new(materials, models);
     builder.add_all(&entries)?;
+    // Fitting the ground visits every instance of every mesh, so this limit is checked first.
+    let parts = builder
+        .scene
+        .node_slice()
+        .iter()
+        .flat_map(|node| &node.parts);
+    context.check(
+        Limit::DrawnTriangles,
+        parts
+            .map(|part| part.mesh.primitive_count() as u64)
+            .sum::<u64>(),
+    )?;
     if let Some(ground) = ground {
         ground.table(|table| geometry::ground(table, &mut builder.scene))?;
     }
     for viewport in viewports {
-        let viewport = viewport.table(|table| view::viewport(table, &builder))?;
+        let viewport = viewport.table(|table| render::viewport(table, &builder))?;
         builder.scene.viewports.push(viewport);
     }
     let mut assets = overlay::Assets::default();
@@ -89,10 +108,10 @@ fn read_with(context: &Context, bytes: &[u8], models: &mut Models) -> Result<Loa
         let overlay = overlay.table(|table| overlay::overlay(table, &builder, &mut assets))?;
         builder.scene.overlays.push(overlay);
     }
-    let asked = render
-        .map(|render| render.table(|table| view::render(table, &builder)))
-        .transpose()?;
-    let (settings, camera) = asked.unwrap_or_default();
+    let (settings, camera) = match render {
+        Some(value) => value.table(|table| render::settings(table, &builder))?,
+        None => Default::default(),
+    };
     let camera = camera.or(builder.first_camera);
     Ok(Loaded {
         settings: Some(settings),
@@ -119,7 +138,7 @@ fn check_version(file: &mut Table) -> Result<()> {
     }
 }
 
-/// Names the slips that TOML's own messages leave a puzzle.
+/// Explains common typing mistakes for which the TOML parser's message is unclear.
 fn hint(text: &str, offset: usize) -> &'static str {
     let start = text[..text.floor_char_boundary(offset)]
         .rfind('\n')
@@ -134,6 +153,8 @@ fn hint(text: &str, offset: usize) -> &'static str {
         " (the line has a no-break, wide or zero-width space; type a plain one)"
     } else if line.contains('\u{2212}') {
         " (the line has a typeset minus sign; type a hyphen)"
+    } else if line.starts_with("```") {
+        " (the line is a Markdown code fence; delete it and the closing one)"
     } else if value.starts_with('#') {
         " (a colour goes in quotes, as # starts a comment)"
     } else if value.starts_with('"') && value.contains('\\') {

@@ -14,10 +14,12 @@ use crate::scene::Scene;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// Each level takes stack, so this limit cannot be raised.
-const DEEPEST_INCLUSION: usize = 32;
+/// Each level uses stack space, so this limit cannot be raised.
+const MAX_INCLUDE_DEPTH: usize = 32;
+/// Names and animation data count as one instance for each this many bytes, which is about the size of a node.
+const BYTES_PER_INSTANCE: usize = 256;
 
-/// Reads an included scene file, which may place models and include files in its turn.
+/// Reads an included scene file, which may place models and include other files.
 type SceneReader = fn(&Context, &[u8], &mut Models) -> Result<Loaded>;
 
 /// The files of one load. Each is read once, however often it is placed.
@@ -29,7 +31,7 @@ pub(super) struct Models {
 }
 
 impl Models {
-    pub fn starting_at(file: &Path, read_scene: SceneReader) -> Self {
+    pub fn new(file: &Path, read_scene: SceneReader) -> Self {
         Self {
             loaded: BTreeMap::new(),
             open: vec![file.into()],
@@ -42,16 +44,15 @@ impl Models {
         table: &mut Table<'a>,
         materials: &mut Materials<'a>,
     ) -> Result<Scene> {
-        let mut model = self.load(table.need("file")?)?;
+        let mut model = self.load(table.require("file")?)?;
         let up_axes = [("x", UpAxis::X), ("y", UpAxis::Y), ("z", UpAxis::Z)];
         table.set("up_axis", &mut model.axes.up, |value| {
             value.choice(&up_axes)
         })?;
         if let Some(material) = table.read("material", |value| materials.get(value))? {
-            model
-                .nodes_mut()
-                .flat_map(|(_, node)| &mut node.parts)
-                .for_each(|part| part.material = material.clone());
+            for part in model.nodes_mut().flat_map(|(_, node)| &mut node.parts) {
+                part.material = material.clone();
+            }
         }
         match table.get("animation") {
             Some(value) if value.is_table() => value.table(|table| play(table, &mut model))?,
@@ -65,26 +66,7 @@ impl Models {
         let context = &file.document.context;
         let path = context.find(file.place(), file.text()?)?;
         if let Some(model) = self.loaded.get(&path) {
-            // Its reader paid for the first copy.
-            let nodes = model.node_slice().iter();
-            let channels: usize = model
-                .animations
-                .iter()
-                .map(|animation| animation.channels.len())
-                .sum();
-            context.spend(
-                Limit::Instances,
-                channels
-                    + nodes
-                        .clone()
-                        .map(|node| 1 + node.parts.len())
-                        .sum::<usize>(),
-            )?;
-            let emitters = nodes.filter_map(|node| node.emitter.as_ref());
-            context.spend(
-                Limit::Particles,
-                emitters.map(|emitter| emitter.most_alive()).sum::<f64>() as u64,
-            )?;
+            spend_on_copy(context, model)?;
             return Ok(model.clone());
         }
         let model = match Format::of(&path)? {
@@ -92,7 +74,12 @@ impl Models {
                 formats::read_model(reader, &context.in_file(&path), &context.read_path(&path)?)?
                     .scene
             }
-            Format::SceneFile => self.include(file, &path)?,
+            Format::SceneFile => {
+                // Every level of inclusion caches a copy of all the levels below it.
+                let included = self.include(file, &path)?;
+                context.spend(Limit::Instances, instances_in(&included))?;
+                included
+            }
         };
         self.loaded.insert(path, model.clone());
         Ok(model)
@@ -109,9 +96,9 @@ impl Models {
                 names.join(" includes ")
             )));
         }
-        if self.open.len() >= DEEPEST_INCLUSION {
+        if self.open.len() >= MAX_INCLUDE_DEPTH {
             let message = format!(
-                "scene files include one another past the limit of {DEEPEST_INCLUSION} levels"
+                "scene files include one another past the limit of {MAX_INCLUDE_DEPTH} levels"
             );
             return Err(file.error(message + "; include the inner ones from nearer the top"));
         }
@@ -119,11 +106,58 @@ impl Models {
         self.open.push(path.into());
         let included = (self.read_scene)(&context.in_file(path), &context.read_path(path)?, self)?;
         self.open.pop();
-        Ok(included.scene)
+        let mut scene = included.scene;
+        // These are not used, and would otherwise be cloned with every copy.
+        scene.overlays.clear();
+        scene.viewports.clear();
+        Ok(scene)
     }
 }
 
-/// Plays the animation with this name or number; or, for `false`, none.
+/// The memory that a copy of `model` takes, in units of one node. Meshes, textures and keyframes are shared.
+fn instances_in(model: &Scene) -> usize {
+    let mut instances = 0;
+    let mut bytes = 0;
+    for node in model.node_slice() {
+        instances += 1 + node.parts.len();
+        bytes += node.name.len();
+        if let Some(rig) = &node.rig {
+            bytes += size_of_val(&rig.operations[..])
+                + size_of_val(&rig.weights[..])
+                + size_of_val(&rig.joints[..]);
+        }
+    }
+    for animation in &model.animations {
+        instances += 1 + animation.channels.len();
+        bytes += animation.name.len();
+    }
+    instances + bytes / BYTES_PER_INSTANCE
+}
+
+/// Counts another copy of `model` against the limits. The first copy was counted when its file was read.
+fn spend_on_copy(context: &Context, model: &Scene) -> Result<()> {
+    let mut particles = 0.0;
+    let mut deformed = 0;
+    for node in model.node_slice() {
+        if let Some(emitter) = &node.emitter {
+            particles += emitter.most_alive();
+        } else if let Some(fixed) = &node.particles {
+            particles += fixed.sprites.len() as f64;
+        }
+        // Each copy of a skinned or morphed mesh gets its own vertices when it is posed.
+        for deformer in node.rig.iter().flat_map(|rig| &rig.deformers) {
+            deformed += deformer
+                .rest
+                .primitive_count()
+                .max(deformer.rest.positions().len());
+        }
+    }
+    context.spend(Limit::Instances, instances_in(model))?;
+    context.spend(Limit::Particles, particles as u64)?;
+    context.spend(Limit::Triangles, deformed)
+}
+
+/// Selects the animation with this name or number. `false` selects none.
 fn select(value: Value, model: &mut Scene) -> Result<()> {
     if let Ok(plays) = value.flag() {
         model.animations.retain(|_| plays);
@@ -135,18 +169,17 @@ fn select(value: Value, model: &mut Scene) -> Result<()> {
         value.count()?.to_string()
     };
     model.select_animation(&wanted).map_err(|error| {
-        match value.is_text() && !error.known.is_empty() {
-            true => {
-                let advice = suggestion(&wanted, error.known.iter().map(String::as_str));
-                value.error(format_args!(
-                    "the model has no animation named \"{wanted}\"; {advice}"
-                ))
-            }
-            false => value.error(error),
+        if !value.is_text() || error.known.is_empty() {
+            return value.error(error);
         }
+        let advice = suggestion(&wanted, error.known.iter().map(String::as_str));
+        value.error(format_args!(
+            "the model has no animation named \"{wanted}\"; {advice}"
+        ))
     })
 }
 
+/// Applies an `animation` table.
 fn play(table: &mut Table, model: &mut Scene) -> Result<()> {
     table.read("name", |name| select(name, model))?;
     let speed = table.read("speed", Value::positive)?.unwrap_or(1.0);

@@ -1,4 +1,4 @@
-//! The hierarchy: each node's table becomes a node, in the order of the file but after its parent.
+//! Builds the scene graph. Nodes are added in the order of the file, except that a parent comes before its children.
 
 use super::material::Materials;
 use super::model::Models;
@@ -6,10 +6,11 @@ use super::placement::Placement;
 use super::suggestion::suggestion;
 use super::table::Table;
 use super::value::Value;
-use super::{geometry, optics, particles};
+use super::{camera, geometry, lights, particles};
 use crate::import::Limit;
 use crate::import::messages::Result;
 use crate::scene::{Node, NodeId, Scene};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -38,38 +39,45 @@ pub(super) const KINDS: &[(&str, Kind)] = &[
     ("camera", Kind::Camera),
 ];
 
-/// A table that makes a node.
+/// A table that defines a node.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
     pub kind: Kind,
     pub value: Value<'a>,
 }
 
-/// A scene as it grows.
+/// The scene that is being built.
 pub(super) struct Builder<'a, 'm> {
     pub scene: Scene,
-    /// The first camera that the file itself holds.
+    /// The first camera of the file itself, not of its models.
     pub first_camera: Option<NodeId>,
     materials: Materials<'a>,
     models: &'m mut Models,
     shapes: geometry::Shapes,
-    /// Which entry has each name.
+    /// The index of the entry with each name.
     named: BTreeMap<&'a str, usize>,
-    /// For each entry that has been added: its own node, then those of its model.
-    added: Vec<Option<Range<usize>>>,
+    /// `None` for an entry that has not been added yet.
+    added: Vec<Option<AddedEntry>>,
+}
+
+#[derive(Clone)]
+struct AddedEntry {
+    /// The indices of its own node, and then of its model's nodes.
+    nodes: Range<usize>,
+    /// The first node of its model with each name. It is built at the first look-up.
+    by_name: OnceCell<BTreeMap<String, NodeId>>,
 }
 
 impl<'a, 'm> Builder<'a, 'm> {
     pub fn new(materials: Materials<'a>, models: &'m mut Models) -> Self {
-        let (shapes, named, added) = Default::default();
         Self {
             scene: Scene::new(),
             first_camera: None,
             materials,
             models,
-            shapes,
-            named,
-            added,
+            shapes: geometry::Shapes::default(),
+            named: BTreeMap::new(),
+            added: Vec::new(),
         }
     }
 
@@ -81,9 +89,10 @@ impl<'a, 'm> Builder<'a, 'm> {
             if let Some(name) = table.get("name")
                 && let Some(other) = self.named.insert(name.text()?, index)
             {
-                let (name, place, other) = (name.text()?, name, entries[other].value.place());
-                return Err(place.error(format_args!(
-                    "the name \"{name}\" is taken by the table at {other}"
+                let place = entries[other].value.place();
+                return Err(name.error(format_args!(
+                    "the name \"{}\" is taken by the table at {place}",
+                    name.text()?
                 )));
             }
         }
@@ -91,10 +100,15 @@ impl<'a, 'm> Builder<'a, 'm> {
         let mut depths = vec![0; entries.len()];
         let mut reached = vec![false; entries.len()];
         for first in 0..entries.len() {
-            // Climb to a root or to a node that is already there, then add the way back down.
-            let (mut waiting, mut next) = (Vec::new(), Some(first));
-            while let Some(index) = next.filter(|&index| self.added[index].is_none()) {
-                if let (true, Some(parent)) = (reached[index], parents[index]) {
+            // Collect the ancestors that have not been added yet, and then add them from the top down.
+            let mut waiting = Vec::new();
+            let mut next = Some(first);
+            while let Some(index) = next
+                && self.added[index].is_none()
+            {
+                if reached[index]
+                    && let Some(parent) = parents[index]
+                {
                     return Err(parent.error(
                         "this makes a cycle: the node is its own parent, or its parent's ancestor",
                     ));
@@ -108,13 +122,17 @@ impl<'a, 'm> Builder<'a, 'm> {
             }
             let mut depth = next.map_or(0, |index| depths[index]);
             for index in waiting.into_iter().rev() {
-                let (Entry { kind, value }, start) = (entries[index], self.scene.nodes().len());
+                let Entry { kind, value } = entries[index];
+                let start = self.scene.nodes().len();
                 depth += 1;
                 depths[index] = depth;
                 value.document.context.check(Limit::Nesting, depth)?;
                 value.document.context.spend(Limit::Instances, 1)?;
                 value.table(|table| self.add(kind, table))?;
-                self.added[index] = Some(start..self.scene.nodes().len());
+                self.added[index] = Some(AddedEntry {
+                    nodes: start..self.scene.nodes().len(),
+                    by_name: OnceCell::new(),
+                });
             }
         }
         let first_camera = entries
@@ -122,38 +140,42 @@ impl<'a, 'm> Builder<'a, 'm> {
             .zip(&self.added)
             .find(|(entry, _)| entry.kind == Kind::Camera);
         self.first_camera =
-            first_camera.and_then(|(_, nodes)| Some(NodeId(nodes.as_ref()?.start as u32)));
+            first_camera.and_then(|(_, added)| Some(NodeId(added.as_ref()?.nodes.start as u32)));
         Ok(())
     }
 
     /// The node that a value names: `"name"`, or `"model/name"` for one inside a model.
     pub fn node_named(&self, value: Value) -> Result<NodeId> {
         let (entry, inner) = self.entry_named(value)?;
-        let nodes = self.added[entry].clone().unwrap_or_default();
+        let added = self.added[entry]
+            .as_ref()
+            .ok_or_else(|| value.error("this node is not defined yet"))?;
         let Some(inner) = inner else {
-            return Ok(NodeId(nodes.start as u32));
+            return Ok(NodeId(added.nodes.start as u32));
         };
-        let inside = nodes.skip(1).map(|index| {
-            (
-                NodeId(index as u32),
-                self.scene.node_slice()[index].name.as_str(),
-            )
+        let by_name = added.by_name.get_or_init(|| {
+            let mut by_name = BTreeMap::new();
+            for index in added.nodes.clone().skip(1) {
+                let name = self.scene.node_slice()[index].name.clone();
+                by_name.entry(name).or_insert(NodeId(index as u32));
+            }
+            by_name
         });
-        inside
-            .clone()
-            .find(|&(_, name)| name == inner)
-            .map(|(id, _)| id)
-            .ok_or_else(|| {
-                let advice = suggestion(
-                    inner,
-                    inside.map(|(_, name)| name).filter(|name| !name.is_empty()),
-                );
-                value.error(format_args!(
-                    "the model has no node named \"{inner}\"; {advice}"
-                ))
-            })
+        by_name.get(inner).copied().ok_or_else(|| {
+            let advice = suggestion(
+                inner,
+                by_name
+                    .keys()
+                    .map(String::as_str)
+                    .filter(|name| !name.is_empty()),
+            );
+            value.error(format_args!(
+                "the model has no node named \"{inner}\"; {advice}"
+            ))
+        })
     }
 
+    /// The index of the entry that a value names, and the part of the name after a `/`.
     fn entry_named<'v>(&self, value: Value<'v>) -> Result<(usize, Option<&'v str>)> {
         let name = value.text()?;
         let whole = self.named.get(name).map(|&entry| (entry, None));
@@ -179,8 +201,8 @@ impl<'a, 'm> Builder<'a, 'm> {
             Kind::Terrain => geometry::terrain(table, &mut self.materials)?,
             Kind::Emitter => particles::emitter(table, &mut self.materials)?,
             Kind::Sprites => particles::sprites(table, &mut self.materials)?,
-            Kind::Light => Node::light(optics::light(table)?),
-            Kind::Camera => Node::camera(optics::camera(table)?),
+            Kind::Light => Node::light(lights::light(table)?),
+            Kind::Camera => Node::camera(camera::camera(table)?),
         };
         let id = self.scene.add_under(parent, node.named(name));
         placement.apply(id, &mut self.scene);

@@ -1,4 +1,4 @@
-//! Overlays.
+//! Overlays: text and figures that are drawn over the picture.
 
 use super::nodes::Builder;
 use super::table::Table;
@@ -25,7 +25,7 @@ const ANCHORS: &[(&str, [f64; 2])] = &[
     ("bottom-right", [1.0, 1.0]),
 ];
 
-/// The files that overlays share.
+/// A cache of the files that overlays use.
 #[derive(Default)]
 pub(super) struct Assets {
     fonts: BTreeMap<PathBuf, Font>,
@@ -37,11 +37,11 @@ pub(super) fn overlay(
     builder: &Builder,
     assets: &mut Assets,
 ) -> Result<Overlay> {
-    let name = table.variety(&["text", "image", "rectangle", "line"].map(|name| (name, name)))?;
+    let name = table.read_type(&["text", "image", "rectangle", "line"].map(|name| (name, name)))?;
     let colour = table
         .read("colour", Value::colour)?
         .unwrap_or(Colour::WHITE);
-    let size = |value: Value| value.each(Value::positive).map(DVec2::from);
+    let size = |value: Value| value.one_or_array(Value::positive).map(DVec2::from);
     let figure = match name {
         "text" => Text {
             colour,
@@ -49,7 +49,7 @@ pub(super) fn overlay(
         }
         .into(),
         "image" => {
-            let file = table.need("file")?;
+            let file = table.require("file")?;
             let decode = || {
                 Ok(
                     textures::picture(&file.document.context, file.place(), file.text()?)?
@@ -58,17 +58,17 @@ pub(super) fn overlay(
                 )
             };
             Figure::Image {
-                image: shared(&mut assets.images, file, decode)?,
+                image: cached(&mut assets.images, file, decode)?,
                 size: table.read("size", size)?,
                 tint: colour,
             }
         }
         "rectangle" => Figure::Rectangle {
-            size: size(table.need("size")?)?,
+            size: size(table.require("size")?)?,
             colour,
         },
         _ => {
-            let to = table.need("to")?.table(|table| place(table, builder))?;
+            let to = table.require("to")?.table(|table| place(table, builder))?;
             let line = Figure::Line {
                 to,
                 width: table.read("width", Value::positive)?.unwrap_or(1.0),
@@ -83,9 +83,9 @@ pub(super) fn overlay(
 }
 
 fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
-    let mut text = Text::new(table.need("text")?.text()?);
+    let mut text = Text::new(table.require("text")?.text()?);
     table.set_f32("size", &mut text.size, |value| {
-        value.within(1.0..=Text::MAX_SIZE.into())
+        value.number_in(1.0..=Text::MAX_SIZE.into())
     })?;
     table.set("background", &mut text.background, Value::colour)?;
     table.set_f32("padding", &mut text.padding, Value::not_negative)?;
@@ -95,12 +95,11 @@ fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
     table.set("font", &mut text.font, |value| {
         let name = value.text()?;
         if !name.contains('.') {
-            return Ok(value.choice(&[
-                ("mono", Font::mono as fn() -> Font),
-                ("sans", Font::sans),
-            ])?());
+            return value
+                .choice(&[("mono", &Font::mono()), ("sans", &Font::sans())])
+                .cloned();
         }
-        shared(&mut assets.fonts, value, || {
+        cached(&mut assets.fonts, value, || {
             Font::from_bytes(value.document.context.read(value.place(), name)?.to_vec())
                 .map_err(|error| value.error(error))
         })
@@ -108,16 +107,19 @@ fn text(table: &mut Table, assets: &mut Assets) -> Result<Text> {
     Ok(text)
 }
 
-/// What `load` makes of a file, unless it has been made before.
-fn shared<T: Clone>(
-    made: &mut BTreeMap<PathBuf, T>,
+/// The result of `load` for a file. Each file is loaded only once.
+fn cached<T: Clone>(
+    cache: &mut BTreeMap<PathBuf, T>,
     file: Value,
     load: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let path = file.document.context.find(file.place(), file.text()?)?;
-    let thing = made.get(&path).cloned().map_or_else(load, Ok)?;
-    made.insert(path, thing.clone());
-    Ok(thing)
+    if let Some(asset) = cache.get(&path) {
+        return Ok(asset.clone());
+    }
+    let asset = load()?;
+    cache.insert(path, asset.clone());
+    Ok(asset)
 }
 
 fn place(table: &mut Table, builder: &Builder) -> Result<Place> {

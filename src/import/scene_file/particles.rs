@@ -1,4 +1,4 @@
-//! Emitters, and sprites placed by hand.
+//! Emitters, and sprites (billboards) with fixed positions.
 
 use super::material::Materials;
 use super::table::Table;
@@ -10,8 +10,8 @@ use crate::math::Plane;
 use crate::scene::{AlphaMode, Birthplace, Emitter, FrameOrder, Node, Particles, Sprite, Wrap};
 use std::sync::Arc;
 
-/// Every particle is tried against every plane.
-const MOST_PLANES: usize = 64;
+/// Every particle is tested against every plane, so their number is limited.
+const MAX_PLANES: usize = 64;
 
 pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
     let mut emitter = Emitter::default();
@@ -29,11 +29,11 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         stop => Ok(stop),
     })?;
     table.set("lifetime", &mut emitter.lifetime, |value| {
-        value.each(Value::positive)
+        value.one_or_array(Value::positive)
     })?;
     if let Some(value) = table.one_of(&["box", "sphere", "disc"])? {
         emitter.source = match value.key {
-            "box" => Birthplace::Box(value.each(Value::not_negative)?.into()),
+            "box" => Birthplace::Box(value.one_or_array(Value::not_negative)?.into()),
             "sphere" => Birthplace::Sphere(value.not_negative()?),
             _ => Birthplace::Disc(value.not_negative()?),
         };
@@ -41,7 +41,7 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
     table.set("direction", &mut emitter.direction, Value::direction)?;
     table.set("spread", &mut emitter.spread, |value| value.angle(180.0))?;
     table.set("speed", &mut emitter.speed, |value| {
-        value.each(Value::not_negative)
+        value.one_or_array(Value::not_negative)
     })?;
     table.set("gravity", &mut emitter.gravity, Value::vector)?;
     table.set("drag", &mut emitter.drag, Value::not_negative)?;
@@ -53,12 +53,12 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         list.list(|size| Ok(size.not_negative()? as f32))
     })?;
     table.set("size_factor", &mut emitter.size_factor, |value| {
-        value.each(Value::not_negative)
+        value.one_or_array(Value::not_negative)
     })?;
     table.set("colour", &mut emitter.colours, |list| {
         list.list(Value::colour)
     })?;
-    let angles = |value: Value| value.each(|degrees| Ok(degrees.number()?.to_radians()));
+    let angles = |value: Value| value.one_or_array(|degrees| Ok(degrees.number()?.to_radians()));
     table.set("turn", &mut emitter.turn, angles)?;
     table.set("spin", &mut emitter.spin, angles)?;
     let frames = [
@@ -73,25 +73,25 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         .context
         .spend(Limit::Particles, emitter.most_alive() as u64)?;
     if emitter.most_alive() > Emitter::MAX_PARTICLES.into() {
-        let most = Emitter::MAX_PARTICLES;
+        let max = Emitter::MAX_PARTICLES;
         return Err(table.value.error(format_args!(
-            "one emitter has a limit of {most} particles; split it in two"
+            "one emitter has a limit of {max} particles; split it in two"
         )));
     }
     Ok(Node {
         emitter: Some(Arc::new(emitter)),
-        ..Node::particles(look(table, materials)?)
+        ..Node::particles(appearance(table, materials)?)
     })
 }
 
 fn planes(list: Value) -> Result<Vec<Plane>> {
-    if list.items().len() > MOST_PLANES {
+    if list.items().len() > MAX_PLANES {
         return Err(list.error(format_args!(
-            "one emitter has a limit of {MOST_PLANES} planes"
+            "one emitter has a limit of {MAX_PLANES} planes"
         )));
     }
     let plane = |table: &mut Table| {
-        let value = table.need_one_of(&["normal", "through"])?;
+        let value = table.require_one_of(&["normal", "through"])?;
         let plane = if value.key == "normal" {
             Plane::new(
                 table.read("point", Value::vector)?.unwrap_or_default(),
@@ -107,7 +107,7 @@ fn planes(list: Value) -> Result<Vec<Plane>> {
 }
 
 pub(super) fn sprites<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
-    let particles = look(table, materials)?;
+    let particles = appearance(table, materials)?;
     let sprite = |table: &mut Table| {
         let mut sprite = Sprite::default();
         table.set("position", &mut sprite.position, |value| {
@@ -119,32 +119,39 @@ pub(super) fn sprites<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         })?;
         table.set("colour", &mut sprite.colour, Value::colour)?;
         table.set("frame", &mut sprite.frame, |value| {
-            value.whole(0..=particles.sheet[0] * particles.sheet[1] - 1)
+            value.integer_in(0..=particles.sheet[0] * particles.sheet[1] - 1)
         })?;
         Ok(sprite)
     };
-    let sprites = table.need("items")?.list(|value| value.table(sprite))?;
+    let items = table.require("items")?;
+    items
+        .document
+        .context
+        .spend(Limit::Particles, items.items().len())?;
+    let sprites = items.list(|value| value.table(sprite))?;
     Ok(Node::particles(Particles {
         sprites: Arc::new(sprites),
         ..particles
     }))
 }
 
-/// The material and sheet, with no sprites yet.
-fn look<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Particles> {
+/// The material and the sprite sheet's layout, with no sprites yet.
+fn appearance<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Particles> {
     let mut particles = Particles::default();
     let material = Arc::make_mut(&mut particles.material);
     material.base_map = match table.one_of(&["texture", "square"])? {
-        Some(value) if value.key == "texture" => materials.map(table, "texture", Wrap::Clamp)?,
+        Some(value) if value.key == "texture" => {
+            materials.textures.map(table, "texture", Wrap::Clamp)?
+        }
         Some(square) if square.flag()? => None,
-        _ => Some(materials.soft_dot()),
+        _ => Some(materials.textures.soft_dot()),
     };
     let modes = [("blend", AlphaMode::Blend), ("add", AlphaMode::Add)];
     table.set("alpha", &mut material.alpha, |value| value.choice(&modes))?;
     let intensity = table.read("intensity", Value::not_negative)?.unwrap_or(1.0) as f32;
     material.base = Colour::linear(intensity, intensity, intensity);
     table.set("sheet", &mut particles.sheet, |value| {
-        value.array(|side| side.whole(1..=1024))
+        value.array(|side| side.integer_in(1..=1024))
     })?;
     Ok(particles)
 }

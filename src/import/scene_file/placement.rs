@@ -1,7 +1,7 @@
-//! Where a node stands, how it is turned, and its keyframes.
+//! A node's position, rotation and scale, and their keyframes.
 //!
-//! A rotation is kept in the form that it was written in. So keyframes from 0 to 360 degrees make a
-//! whole turn, and a moving node goes on looking at its `look_at` point.
+//! A rotation is kept in the form that it was written in. So keyframes from 0 to 360 degrees make a full
+//! revolution, and a moving node keeps facing its `look_at` point.
 
 use super::table::Table;
 use super::value::Value;
@@ -11,6 +11,7 @@ use crate::scene::{
     Animation, Channel, Interpolation, NodeId, Operation, Repeat, Rig, Scene, Target, Terrain,
     Track,
 };
+use std::ops::Range;
 
 pub(super) const REPEATS: &[(&str, Repeat)] = &[
     ("hold", Repeat::Hold),
@@ -18,7 +19,7 @@ pub(super) const REPEATS: &[(&str, Repeat)] = &[
     ("bounce", Repeat::Bounce),
 ];
 
-const ROTATIONS: &[&str] = &["euler", "heading_pitch_bank", "quaternion", "look_at"];
+const ROTATION_KEYS: &[&str] = &["euler", "heading_pitch_bank", "quaternion", "look_at"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Easing {
@@ -35,39 +36,59 @@ const EASINGS: &[(&str, Easing)] = &[
     ("smooth", Easing::Smooth),
 ];
 
-/// What a node, or one of its keyframes, says of its transform.
+struct Rotation<'a> {
+    /// Its key says which form `numbers` has.
+    value: Value<'a>,
+    numbers: Vec<f64>,
+}
+
+/// The parts of a transform that a node, or one of its keyframes, gives.
 struct Pose<'a> {
     position: Option<[f64; 3]>,
-    /// Its key says which form the numbers are in.
-    rotation: Option<(Value<'a>, Vec<f64>)>,
+    rotation: Option<Rotation<'a>>,
     scale: Option<[f64; 3]>,
 }
 
 impl<'a> Pose<'a> {
     fn read(table: &mut Table<'a>, ground: Option<&Terrain>) -> Result<Self> {
-        let position = table.read("position", |value| lifted(value.vector()?, ground, value))?;
-        let rotation = table.one_of(ROTATIONS)?.map(|value| match value.key {
-            "quaternion" => match value.array(Value::number)? {
-                [0.0, 0.0, 0.0, 0.0] => {
-                    Err(value.error("a quaternion cannot be all zeros; no turn is [0, 0, 0, 1]"))
-                }
-                numbers => Ok((value, numbers.into())),
-            },
-            "look_at" if Some(value.vector()?.into()) == position => {
-                Err(value.error("`look_at` is the same as `position`, so it gives no direction"))
-            }
-            _ => Ok((value, value.vector()?.to_array().into())),
-        });
+        let position = table.read("position", |value| {
+            above_ground(value.vector()?, ground, value)
+        })?;
+        let rotation = table
+            .one_of(ROTATION_KEYS)?
+            .map(|value| Rotation::read(value, position))
+            .transpose()?;
+        let scale = table.read("scale", |value| value.one_or_array(Value::number))?;
         Ok(Self {
             position,
-            rotation: rotation.transpose()?,
-            scale: table.read("scale", |it| it.each(Value::number))?,
+            rotation,
+            scale,
         })
     }
 }
 
-/// The point raised by the height of the ground under it.
-fn lifted(point: DVec3, ground: Option<&Terrain>, value: Value) -> Result<[f64; 3]> {
+impl<'a> Rotation<'a> {
+    fn read(value: Value<'a>, position: Option<[f64; 3]>) -> Result<Self> {
+        let numbers: Vec<f64> = match value.key {
+            "quaternion" => value.array::<_, 4>(Value::number)?.into(),
+            _ => value.vector()?.to_array().into(),
+        };
+        if value.key == "quaternion" && numbers == [0.0; 4] {
+            return Err(
+                value.error("a quaternion cannot be all zeros; the identity is [0, 0, 0, 1]")
+            );
+        }
+        if value.key == "look_at" && position.is_some_and(|position| numbers == position) {
+            return Err(
+                value.error("`look_at` is the same as `position`, so it gives no direction")
+            );
+        }
+        Ok(Self { value, numbers })
+    }
+}
+
+/// Adds the terrain's height under the point to its y.
+fn above_ground(point: DVec3, ground: Option<&Terrain>, value: Value) -> Result<[f64; 3]> {
     let height = ground.map_or(Some(0.0), |ground| ground.height_at(point.x, point.z));
     let height = height.ok_or_else(|| {
         value.error("this is past the terrain's edge, so it cannot be `on_ground`")
@@ -75,7 +96,76 @@ fn lifted(point: DVec3, ground: Option<&Terrain>, value: Value) -> Result<[f64; 
     Ok([point.x, point.y + height, point.z])
 }
 
-/// A node's transform as steps, and the tracks that drive them.
+/// Connects some of a rotation's numbers to the parameters of an [`Operation`], so that keyframes can animate them.
+struct RotationBinding {
+    operation: usize,
+    first_parameter: usize,
+    numbers: Range<usize>,
+}
+
+/// The operations that rotate and then translate a node, outermost first, and the bindings of its rotation.
+fn rigid_operations(
+    position: [f64; 3],
+    rotation: Option<&Rotation>,
+    up: DVec3,
+) -> (Vec<Operation>, Vec<RotationBinding>) {
+    let mut operations = vec![Operation::Translate(position)];
+    let mut bindings = Vec::new();
+    let Some(Rotation { value, numbers }) = rotation else {
+        return (operations, bindings);
+    };
+    // Each is an axis, and the index of its angle among the numbers.
+    let axes = match value.key {
+        "euler" => [(DVec3::Z, 2), (DVec3::Y, 1), (DVec3::X, 0)],
+        "heading_pitch_bank" => [(DVec3::Y, 0), (DVec3::NEG_X, 1), (DVec3::Z, 2)],
+        "quaternion" => {
+            operations.push(Operation::Quaternion([
+                numbers[0], numbers[1], numbers[2], numbers[3],
+            ]));
+            return (
+                operations,
+                vec![RotationBinding {
+                    operation: 1,
+                    first_parameter: 0,
+                    numbers: 0..4,
+                }],
+            );
+        }
+        _ => {
+            // `LookAt` is right-handed, so z is reflected before and after it. It includes the translation.
+            let [x, y, z] = position;
+            let reflect = Operation::Scale([1.0, 1.0, -1.0]);
+            let look_at = Operation::LookAt([
+                x,
+                y,
+                -z,
+                numbers[0],
+                numbers[1],
+                -numbers[2],
+                up.x,
+                up.y,
+                -up.z,
+            ]);
+            let binding = RotationBinding {
+                operation: 1,
+                first_parameter: 3,
+                numbers: 0..3,
+            };
+            return (vec![reflect, look_at, reflect], vec![binding]);
+        }
+    };
+    for (axis, angle) in axes {
+        bindings.push(RotationBinding {
+            operation: operations.len(),
+            first_parameter: 3,
+            numbers: angle..angle + 1,
+        });
+        operations.push(Operation::Rotate([axis.x, axis.y, axis.z, numbers[angle]]));
+    }
+    (operations, bindings)
+}
+
+/// A node's transform as a product of operations, and the tracks that animate their parameters.
 pub(super) struct Placement {
     operations: Vec<Operation>,
     tracks: Vec<(Target, Track)>,
@@ -85,16 +175,18 @@ pub(super) struct Placement {
 impl Placement {
     /// `terrain` is the parent's, if it has one.
     pub fn read(table: &mut Table, terrain: Option<&Terrain>) -> Result<Self> {
-        let ground = match table.get("on_ground") {
-            Some(value) if value.flag()? => Some(
-                terrain
-                    .ok_or_else(|| value.error("`on_ground` needs a `parent` that is a terrain"))?,
-            ),
-            _ => None,
-        };
+        let mut ground = None;
+        if let Some(value) = table.get("on_ground")
+            && value.flag()?
+        {
+            ground =
+                Some(terrain.ok_or_else(|| {
+                    value.error("`on_ground` needs a `parent` that is a terrain")
+                })?);
+        }
         let rest = Pose::read(table, ground)?;
         let keyframes = table
-            .read("keyframes", |list| keyframes(list, ground))?
+            .read("keyframes", |list| read_keyframes(list, ground))?
             .unwrap_or_default();
         let easing = table
             .read("interpolation", |value| value.choice(EASINGS))?
@@ -103,93 +195,58 @@ impl Placement {
             .read("repeat", |value| value.choice(REPEATS))?
             .unwrap_or_default();
 
-        let mut rotations = [&rest]
-            .into_iter()
-            .chain(keyframes.iter().map(|(_, pose)| pose))
-            .flat_map(|it| &it.rotation);
-        let (form, turn) = rotations
-            .next()
-            .map_or(("", &[][..]), |(value, numbers)| (value.key, numbers));
-        if let Some((other, _)) = rotations.find(|(value, _)| value.key != form) {
-            return Err(other.error(format_args!(
-                "this node is turned by `{form}`; its keyframes must use that too"
+        let keyframe_rotations = keyframes.iter().flat_map(|(_, pose)| &pose.rotation);
+        let mut rotations = rest.rotation.iter().chain(keyframe_rotations);
+        let rotation = rotations.next();
+        let form = rotation.map_or("", |rotation| rotation.value.key);
+        if let Some(other) = rotations.find(|other| other.value.key != form) {
+            return Err(other.value.error(format_args!(
+                "this node is rotated by `{form}`; its keyframes must use that too"
             )));
         }
         let up = match table.get("up") {
             Some(value) if form != "look_at" => {
-                return Err(value.error("`up` goes only with `look_at`"));
+                return Err(value.error("`up` can be used only with `look_at`"));
             }
-            value => value.map_or(Ok(DVec3::Y), Value::direction)?,
+            Some(value) => value.direction()?,
+            None => DVec3::Y,
         };
-        let [x, y, z] = rest
-            .position
-            .map_or_else(|| lifted(DVec3::ZERO, ground, table.value), Ok)?;
-
-        // Each driver is a step, the first of its numbers that is driven, and which of the rotation's numbers do so.
-        let about =
-            |axis: DVec3, number: usize| Operation::Rotate([axis.x, axis.y, axis.z, turn[number]]);
-        let moved = Operation::Translate([x, y, z]);
-        let (mut operations, drivers) = match form {
-            "euler" => (
-                vec![
-                    moved,
-                    about(DVec3::Z, 2),
-                    about(DVec3::Y, 1),
-                    about(DVec3::X, 0),
-                ],
-                vec![(1, 3, 2..3), (2, 3, 1..2), (3, 3, 0..1)],
-            ),
-            "heading_pitch_bank" => (
-                vec![
-                    moved,
-                    about(DVec3::Y, 0),
-                    about(DVec3::NEG_X, 1),
-                    about(DVec3::Z, 2),
-                ],
-                vec![(1, 3, 0..1), (2, 3, 1..2), (3, 3, 2..3)],
-            ),
-            "quaternion" => (
-                vec![
-                    moved,
-                    Operation::Quaternion([turn[0], turn[1], turn[2], turn[3]]),
-                ],
-                vec![(1, 0, 0..4)],
-            ),
-            // That step is right-handed, so it is done in a mirror.
-            "look_at" => {
-                let (mirror, numbers) = (
-                    Operation::Scale([1.0, 1.0, -1.0]),
-                    [x, y, -z, turn[0], turn[1], -turn[2], up.x, up.y, -up.z],
-                );
-                (
-                    vec![mirror, Operation::LookAt(numbers), mirror],
-                    vec![(1, 3, 0..3)],
-                )
-            }
-            _ => (vec![moved], Vec::new()),
+        let position = match rest.position {
+            Some(position) => position,
+            None => above_ground(DVec3::ZERO, ground, table.value)?,
         };
+        let (mut operations, bindings) = rigid_operations(position, rotation, up);
         operations.push(Operation::Scale(rest.scale.unwrap_or([1.0; 3])));
 
         let mut tracks = Vec::new();
-        let mut drive = |index, first, numbers: &dyn for<'p> Fn(&'p Pose) -> Option<&'p [f64]>| {
-            let mut keys: Vec<_> = keyframes
-                .iter()
-                .filter_map(|(time, pose)| Some((*time, numbers(pose)?.to_vec())))
-                .collect();
-            if matches!(operations[index], Operation::LookAt(_)) {
-                keys.iter_mut().for_each(|(_, point)| point[2] = -point[2]);
-            }
-            tracks.extend(
-                track(keys, easing).map(|track| (Target::Operation { index, first }, track)),
-            );
-        };
-        drive(usize::from(form == "look_at"), 0, &|pose| {
-            Some(pose.position.as_ref()?)
-        });
-        drive(operations.len() - 1, 0, &|pose| Some(pose.scale.as_ref()?));
-        for (index, first, numbers) in drivers {
-            drive(index, first, &|pose| {
-                pose.rotation.as_ref()?.1.get(numbers.clone())
+        let mut animate =
+            |index: usize,
+             first: usize,
+             numbers_of: &dyn for<'p> Fn(&'p Pose) -> Option<&'p [f64]>| {
+                let mut keys: Vec<_> = keyframes
+                    .iter()
+                    .filter_map(|(time, pose)| Some((*time, numbers_of(pose)?.to_vec())))
+                    .collect();
+                if matches!(operations[index], Operation::LookAt(_)) {
+                    for (_, point) in &mut keys {
+                        point[2] = -point[2];
+                    }
+                }
+                if let Some(track) = track(keys, easing) {
+                    tracks.push((Target::Operation { index, first }, track));
+                }
+            };
+        let position_operation = if form == "look_at" { 1 } else { 0 };
+        animate(position_operation, 0, &|pose| Some(pose.position.as_ref()?));
+        animate(operations.len() - 1, 0, &|pose| Some(pose.scale.as_ref()?));
+        for RotationBinding {
+            operation,
+            first_parameter,
+            numbers,
+        } in bindings
+        {
+            animate(operation, first_parameter, &|pose| {
+                pose.rotation.as_ref()?.numbers.get(numbers.clone())
             });
         }
         Ok(Self {
@@ -223,18 +280,19 @@ impl Placement {
     }
 }
 
-fn keyframes<'a>(list: Value<'a>, ground: Option<&Terrain>) -> Result<Vec<(f64, Pose<'a>)>> {
+/// Each keyframe's time and pose.
+fn read_keyframes<'a>(list: Value<'a>, ground: Option<&Terrain>) -> Result<Vec<(f64, Pose<'a>)>> {
     let mut latest = 0.0;
     list.list(|keyframe| {
         let (time, pose) =
-            keyframe.table(|table| Ok((table.need("time")?, Pose::read(table, ground)?)))?;
+            keyframe.table(|table| Ok((table.require("time")?, Pose::read(table, ground)?)))?;
         if pose.position.is_none() && pose.rotation.is_none() && pose.scale.is_none() {
             return Err(keyframe
                 .error("this keyframe sets nothing; give it a position, a rotation or a scale"));
         }
         if time.not_negative()? < latest {
             return Err(time.error(format_args!(
-                "keyframes go in order, and the one before this is at {latest}"
+                "keyframes must be in order, and the one before this is at {latest}"
             )));
         }
         latest = time.number()?;

@@ -1,35 +1,23 @@
-//! "Did you mean ...?"
+//! Advice for a name that is not valid.
 
-/// How alike two names must be, from 0 to 1, for one to be taken as a slip for the other.
-const ALIKE: f64 = 0.6;
+use crate::import::is_likely_typo;
 
-pub(super) fn likeness(one: &str, other: &str) -> f64 {
-    let [one, other] =
-        [one, other].map(|name| name.chars().take(64).collect::<String>().to_lowercase());
-    strsim::normalized_damerau_levenshtein(&one, &other)
-}
+/// The maximum number of valid names that are listed.
+const MAX_LISTED: usize = 40;
 
-/// What to write in place of `wrong`: the nearest valid name, and the rest too unless that is very near.
+/// Suggests the valid name that `wrong` is a typo of. If there is none, it lists the valid names.
 pub(super) fn suggestion<'n>(wrong: &str, valid: impl Iterator<Item = &'n str>) -> String {
-    const LISTED: usize = 40;
-    let mut names: Vec<_> = valid.map(|name| (likeness(wrong, name), name)).collect();
-    names.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    let mut names: Vec<_> = valid.collect();
+    names.sort_unstable();
     names.dedup();
-    let mut others: Vec<_> = names
-        .iter()
-        .skip(1)
-        .take(LISTED)
-        .map(|&(_, name)| name)
-        .collect();
-    others.sort_unstable();
-    match names.first() {
-        None => "the file has none".into(),
-        Some((likeness, nearest)) if *likeness >= ALIKE || others.is_empty() => {
-            format!("did you mean \"{nearest}\"?")
-        }
-        Some((_, nearest)) => format!(
-            "the nearest is \"{nearest}\", and others are {}",
-            others.join(", ")
-        ),
+    let close = names.iter().filter(|name| is_likely_typo(wrong, name));
+    if let Some(closest) = close.min_by_key(|name| strsim::osa_distance(wrong, name)) {
+        return format!("did you mean \"{closest}\"?");
+    }
+    match names.len() {
+        0 => "the file has none".into(),
+        1 => format!("the only choice is {}", names[0]),
+        2..=MAX_LISTED => format!("the choices are {}", names.join(", ")),
+        _ => format!("the choices include {}", names[..MAX_LISTED].join(", ")),
     }
 }

@@ -1,37 +1,39 @@
-//! A table that remembers which keys it was asked for. Those are the valid ones, so no list of them is kept apart.
+//! A TOML table that records which keys were looked up. Those are the valid keys, so no separate list of them is needed.
 
-use super::suggestion::{likeness, suggestion};
+use super::spelling::Spelling;
+use super::suggestion::suggestion;
 use super::value::Value;
-use crate::import::ImportError;
 use crate::import::messages::Result;
-use toml::de::DeTable;
+use crate::import::{ImportError, is_likely_typo};
 
 pub(super) struct Table<'a> {
     /// The table as a whole.
     pub value: Value<'a>,
-    entries: &'a DeTable<'a>,
-    asked: Vec<&'static str>,
+    /// In the order of the file.
+    entries: Vec<Entry<'a>>,
+    valid_keys: Vec<&'static str>,
     /// Its `type`, on which its other keys depend.
-    variety: Option<&'a str>,
+    type_name: Option<&'a str>,
+}
+
+struct Entry<'a> {
+    /// Its `key` is as the file has it.
+    value: Value<'a>,
+    key_offset: usize,
+    spelling: Spelling,
+    is_read: bool,
 }
 
 impl<'a> Table<'a> {
-    fn new(value: Value<'a>, entries: &'a DeTable<'a>) -> Self {
-        Self {
-            value,
-            entries,
-            asked: Vec::with_capacity(32),
-            variety: None,
-        }
-    }
-
+    /// The value of `key`, under any of its accepted spellings. The value's `key` is always the documented spelling.
     pub fn get(&mut self, key: &'static str) -> Option<Value<'a>> {
-        self.asked.push(key);
-        self.entries.get(key).map(|raw| Value {
-            key,
-            raw,
-            ..self.value
-        })
+        self.valid_keys.push(key);
+        let entry = self
+            .entries
+            .iter_mut()
+            .find(|entry| entry.spelling.means(key))?;
+        entry.is_read = true;
+        Some(Value { key, ..entry.value })
     }
 
     pub fn read<T>(
@@ -42,34 +44,34 @@ impl<'a> Table<'a> {
         self.get(key).map(read).transpose()
     }
 
-    /// Replaces a default, if the key is there.
+    /// Overwrites `target` if the key is present.
     pub fn set<T>(
         &mut self,
         key: &'static str,
-        slot: &mut T,
+        target: &mut T,
         read: impl FnOnce(Value<'a>) -> Result<T>,
     ) -> Result<()> {
-        self.read(key, read)?
-            .into_iter()
-            .for_each(|thing| *slot = thing);
+        if let Some(value) = self.get(key) {
+            *target = read(value)?;
+        }
         Ok(())
     }
 
-    /// Like [`set`](Self::set), for a number that is kept as `f32`.
+    /// Like [`set`](Self::set), for a number that is stored as `f32`.
     pub fn set_f32(
         &mut self,
         key: &'static str,
-        slot: &mut f32,
+        target: &mut f32,
         read: fn(Value<'a>) -> Result<f64>,
     ) -> Result<()> {
-        self.set(key, slot, |value| read(value).map(|number| number as f32))
+        self.set(key, target, |value| read(value).map(|number| number as f32))
     }
 
-    pub fn need(&mut self, key: &'static str) -> Result<Value<'a>> {
-        self.get(key).ok_or_else(|| self.missing(&[key]))
+    pub fn require(&mut self, key: &'static str) -> Result<Value<'a>> {
+        self.get(key).ok_or_else(|| self.missing_key_error(&[key]))
     }
 
-    /// The one of these keys that is there, if any.
+    /// The value of whichever of these keys is present. More than one is an error.
     pub fn one_of(&mut self, keys: &[&'static str]) -> Result<Option<Value<'a>>> {
         let mut given: Vec<_> = keys.iter().filter_map(|key| self.get(key)).collect();
         given.sort_by_key(|value| value.offset());
@@ -82,68 +84,68 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn need_one_of(&mut self, keys: &[&'static str]) -> Result<Value<'a>> {
-        self.one_of(keys)?.ok_or_else(|| self.missing(keys))
+    pub fn require_one_of(&mut self, keys: &[&'static str]) -> Result<Value<'a>> {
+        self.one_of(keys)?
+            .ok_or_else(|| self.missing_key_error(keys))
     }
 
-    /// The `type`, which must be one of these.
-    pub fn variety<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
-        let value = self.need("type")?;
-        self.describe_as(value.text()?);
+    /// Reads the `type` key, which must be one of `choices`.
+    pub fn read_type<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        let value = self.require("type")?;
+        self.set_type_name(value.text()?);
         value.choice(choices)
     }
 
-    /// Has messages call it "this `variety` table".
-    pub fn describe_as(&mut self, variety: &'a str) {
-        self.variety = Some(variety);
+    /// Sets the type that error messages give for this table.
+    pub fn set_type_name(&mut self, name: &'a str) {
+        self.type_name = Some(name);
     }
 
-    /// All entries in the order of the file, for a table whose keys are the user's own names.
-    pub fn entries(&self) -> Vec<Value<'a>> {
-        let values = self.entries.iter().map(|(key, raw)| Value {
-            key: key.get_ref(),
-            raw,
-            ..self.value
-        });
-        let mut values: Vec<_> = values.collect();
-        values.sort_by_key(|value| value.offset());
-        values
+    /// All values in the order of the file, for a table whose keys are the user's own names.
+    pub fn values(&self) -> Vec<Value<'a>> {
+        self.entries.iter().map(|entry| entry.value).collect()
     }
 
-    pub fn refuse_other_keys(&self) -> Result<()> {
-        match self.other_keys().min() {
-            Some((offset, key)) => Err(self.unknown(offset, key, &self.asked)),
-            None => Ok(()),
-        }
-    }
-
-    fn other_keys(&self) -> impl Iterator<Item = (usize, &'a str)> {
-        let keys = self
-            .entries
-            .keys()
-            .map(|key| (key.span().start, key.get_ref().as_ref()));
-        keys.filter(|(_, key)| !self.asked.contains(key))
-    }
-
-    fn unknown(&self, offset: usize, key: &str, valid: &[&str]) -> ImportError {
-        let advice = if matches!(key, "rotation" | "rotate" | "target") && valid.contains(&"euler")
+    /// Fails if the table has a key that was not read: an unknown key, or a second spelling of a valid one.
+    pub fn check_all_keys_read(&self) -> Result<()> {
+        let Some(unread) = self.entries.iter().find(|entry| !entry.is_read) else {
+            return Ok(());
+        };
+        if let Some(key) = self
+            .valid_keys
+            .iter()
+            .find(|key| unread.spelling.means(key))
+            && let Some(first) = self.entries.iter().find(|entry| entry.spelling.means(key))
         {
-            "turn it with `euler`, `heading_pitch_bank`, `quaternion` or `look_at`".into()
+            let message = format!(
+                "`{}` and `{}` are the same key; give only one",
+                first.value.key, unread.value.key
+            );
+            return Err(self.value.document.error(unread.key_offset, message));
+        }
+        Err(self.unknown_key_error(unread, &self.valid_keys))
+    }
+
+    fn unknown_key_error(&self, entry: &Entry, valid: &[&str]) -> ImportError {
+        let key = entry.value.key;
+        let advice = if matches!(key, "rotation" | "rotate") && valid.contains(&"euler") {
+            "rotate it with `euler`, `heading_pitch_bank`, `quaternion` or `look_at`".into()
         } else {
             suggestion(key, valid.iter().copied())
         };
         self.value.document.error(
-            offset,
+            entry.key_offset,
             format_args!("`{key}` is not a key of {}; {advice}", self.title()),
         )
     }
 
-    /// A key that is missing has often been misspelt, and then that is the place to point at.
-    fn missing(&self, keys: &[&str]) -> ImportError {
-        let is_slip =
-            |&(_, other): &(usize, &str)| keys.iter().any(|key| likeness(other, key) > 0.7);
-        match self.other_keys().filter(is_slip).min() {
-            Some((offset, slip)) => self.unknown(offset, slip, keys),
+    /// A missing key is often misspelt. In that case the error points at the misspelling.
+    fn missing_key_error(&self, keys: &[&str]) -> ImportError {
+        let is_typo = |entry: &&Entry| {
+            !entry.is_read && keys.iter().any(|key| is_likely_typo(entry.value.key, key))
+        };
+        match self.entries.iter().find(is_typo) {
+            Some(entry) => self.unknown_key_error(entry, keys),
             None => self.value.error(format_args!(
                 "{} needs `{}`",
                 self.title(),
@@ -153,30 +155,47 @@ impl<'a> Table<'a> {
     }
 
     fn title(&self) -> String {
-        match (self.value.key, self.variety) {
+        match (self.value.key, self.type_name) {
             ("", _) => "a scene file".into(),
             (key, None) => format!("this `{key}` table"),
-            (key, Some(variety)) => format!("this `{key}` table (\"{variety}\")"),
+            (key, Some(type_name)) => format!("this `{key}` table (\"{type_name}\")"),
         }
     }
 }
 
 impl<'a> Value<'a> {
-    /// The table, unchecked: for a first look at some of its keys.
+    /// Opens a table without checking for unknown keys, to read some of its keys early.
     pub fn open(self) -> Result<Table<'a>> {
-        let entries = self
+        let table = self
             .raw
             .get_ref()
             .as_table()
             .ok_or_else(|| self.expected("a table"))?;
-        Ok(Table::new(self, entries))
+        let entries = table.iter().map(|(key, raw)| Entry {
+            value: Value {
+                key: key.get_ref(),
+                raw,
+                ..self
+            },
+            key_offset: key.span().start,
+            spelling: Spelling::new(key.get_ref()),
+            is_read: false,
+        });
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|entry| entry.key_offset);
+        Ok(Table {
+            value: self,
+            entries,
+            valid_keys: Vec::with_capacity(32),
+            type_name: None,
+        })
     }
 
-    /// Reads a table. Any key that `read` does not ask for is an error.
+    /// Reads a table. Any key that `read` does not look up is an error.
     pub fn table<T>(self, read: impl FnOnce(&mut Table<'a>) -> Result<T>) -> Result<T> {
         let mut table = self.open()?;
-        let thing = read(&mut table)?;
-        table.refuse_other_keys()?;
-        Ok(thing)
+        let result = read(&mut table)?;
+        table.check_all_keys_read()?;
+        Ok(result)
     }
 }

@@ -1,76 +1,30 @@
-//! One value of the file, which knows where it stands and so can say where it is wrong.
+//! A value of the file with its position, so that an error can point at it.
 
+use super::document::Document;
+use super::spelling::Spelling;
 use super::suggestion::suggestion;
 use crate::colour::Colour;
 use crate::import::ImportError;
-use crate::import::context::Context;
 use crate::import::messages::Result;
 use crate::math::{DVec2, DVec3};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 use toml::Spanned;
 use toml::de::DeValue;
 
-/// Larger numbers, or their squares, would not survive as `f32`.
-const LARGEST: f64 = 1e18;
-
-/// The file that is being read.
-pub(super) struct Document<'a> {
-    pub context: Context<'a>,
-    text: &'a str,
-    /// The line and column at every `STRIDE` bytes, so that a file with many warnings is not counted through for each.
-    milestones: Vec<(usize, usize)>,
-}
-
-const STRIDE: usize = 256;
-
-/// The line and column that come after these bytes of UTF-8.
-fn advance(start: (usize, usize), bytes: &[u8]) -> (usize, usize) {
-    bytes.iter().fold(start, |(line, column), byte| match byte {
-        b'\n' => (line + 1, 1),
-        0x80..0xc0 => (line, column),
-        _ => (line, column + 1),
-    })
-}
-
-impl<'a> Document<'a> {
-    pub fn new(context: Context<'a>, text: &'a str) -> Self {
-        let mut milestones = vec![(1, 1)];
-        for (index, stretch) in text.as_bytes().chunks_exact(STRIDE).enumerate() {
-            milestones.push(advance(milestones[index], stretch));
-        }
-        Self {
-            context,
-            text,
-            milestones,
-        }
-    }
-
-    /// The line and column of a byte.
-    pub fn place(&self, offset: usize) -> impl Display {
-        fmt::from_fn(move |f| {
-            let (strides, rest) =
-                self.text.as_bytes()[..offset.min(self.text.len())].as_chunks::<STRIDE>();
-            let (line, column) = advance(self.milestones[strides.len()], rest);
-            write!(f, "line {line}, column {column}")
-        })
-    }
-
-    pub fn error(&self, offset: usize, message: impl Display) -> ImportError {
-        self.context.invalid(self.place(offset), message)
-    }
-}
+/// Larger numbers, or their squares, would overflow `f32`.
+const MAX_MAGNITUDE: f64 = 1e18;
 
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
     pub document: &'a Document<'a>,
-    /// The key that it, or the list that it is in, stands under.
+    /// Its key, or the key of the list that it is in.
     pub key: &'a str,
     pub raw: &'a Spanned<DeValue<'a>>,
 }
 
 impl<'a> Value<'a> {
-    /// Where it starts in the file. No two values that are not tables share this.
+    /// Its byte offset in the file. This is unique among values that are not tables.
     pub fn offset(self) -> usize {
         self.raw.span().start
     }
@@ -84,7 +38,7 @@ impl<'a> Value<'a> {
     }
 
     /// The error for a value that is not what its key takes.
-    pub fn expected(self, wanted: impl Display) -> ImportError {
+    pub fn expected(self, expected: impl Display) -> ImportError {
         let found = match self.raw.get_ref() {
             DeValue::Table(_) => "a table".into(),
             DeValue::Array(items) => format!("a list of {}", items.len()),
@@ -95,7 +49,7 @@ impl<'a> Value<'a> {
                 .unwrap_or_default()
                 .to_owned(),
         };
-        self.error(format_args!("`{}` takes {wanted}, not {found}", self.key))
+        self.error(format_args!("`{}` takes {expected}, not {found}", self.key))
     }
 
     pub fn is_list(self) -> bool {
@@ -131,13 +85,14 @@ impl<'a> Value<'a> {
         text.parse().map_err(|error| self.error(error))
     }
 
-    /// One of some named things.
+    /// The choice that this text names, in any accepted spelling.
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
         let text = self.text()?;
+        let spelling = Spelling::new(text);
         let chosen = choices
             .iter()
-            .find(|(name, _)| *name == text)
-            .map(|&(_, thing)| thing);
+            .find(|(name, _)| spelling.means(name))
+            .map(|&(_, choice)| choice);
         let names = choices.iter().map(|&(name, _)| name);
         chosen.ok_or_else(|| {
             self.error(format_args!(
@@ -153,61 +108,61 @@ impl<'a> Value<'a> {
         i128::from_str_radix(digits.as_str(), digits.radix()).ok()
     }
 
-    fn number_that(self, wanted: impl Display, is_fit: impl Fn(f64) -> bool) -> Result<f64> {
-        let fraction = self
+    fn number_where(self, expected: impl Display, is_valid: impl Fn(f64) -> bool) -> Result<f64> {
+        let float = self
             .raw
             .get_ref()
             .as_float()
             .and_then(|digits| digits.as_str().parse().ok());
-        match fraction.or(self.integer().map(|whole| whole as f64)) {
-            Some(number) if number.abs() > LARGEST => {
-                Err(self.expected(format_args!("a number within ±{LARGEST:e}")))
+        match float.or(self.integer().map(|integer| integer as f64)) {
+            Some(number) if number.abs() > MAX_MAGNITUDE => {
+                Err(self.expected(format_args!("a number within ±{MAX_MAGNITUDE:e}")))
             }
-            Some(number) if !number.is_nan() && is_fit(number) => Ok(number),
-            _ => Err(self.expected(wanted)),
+            Some(number) if !number.is_nan() && is_valid(number) => Ok(number),
+            _ => Err(self.expected(expected)),
         }
     }
 
     pub fn number(self) -> Result<f64> {
-        self.number_that("a number", |_| true)
+        self.number_where("a number", |_| true)
     }
 
     pub fn positive(self) -> Result<f64> {
-        self.number_that("a number above 0", |number| number > 0.0)
+        self.number_where("a number above 0", |number| number > 0.0)
     }
 
     pub fn not_negative(self) -> Result<f64> {
-        self.number_that("a number that is 0 or more", |number| number >= 0.0)
+        self.number_where("a number that is 0 or more", |number| number >= 0.0)
     }
 
-    pub fn within(self, range: RangeInclusive<f64>) -> Result<f64> {
-        self.number_that(
+    pub fn number_in(self, range: RangeInclusive<f64>) -> Result<f64> {
+        self.number_where(
             format_args!("a number from {} to {}", range.start(), range.end()),
-            |it| range.contains(&it),
+            |number| range.contains(&number),
         )
     }
 
     pub fn fraction(self) -> Result<f64> {
-        self.within(0.0..=1.0)
+        self.number_in(0.0..=1.0)
     }
 
-    /// Degrees up to `most`, as radians.
-    pub fn angle(self, most: f64) -> Result<f64> {
-        self.within(0.0..=most).map(f64::to_radians)
+    /// An angle from 0 to `max` degrees, converted to radians.
+    pub fn angle(self, max: f64) -> Result<f64> {
+        self.number_in(0.0..=max).map(f64::to_radians)
     }
 
-    pub fn whole(self, range: RangeInclusive<u32>) -> Result<u32> {
-        let wanted = format_args!("a whole number from {} to {}", range.start(), range.end());
-        let fits =
+    pub fn integer_in(self, range: RangeInclusive<u32>) -> Result<u32> {
+        let expected = format_args!("a whole number from {} to {}", range.start(), range.end());
+        let is_u32 =
             |number: f64| number.fract() == 0.0 && number >= 0.0 && number <= u32::MAX.into();
-        self.number_that(wanted, |number| {
-            fits(number) && range.contains(&(number as u32))
+        self.number_where(expected, |number| {
+            is_u32(number) && range.contains(&(number as u32))
         })
         .map(|number| number as u32)
     }
 
     pub fn count(self) -> Result<u32> {
-        self.whole(0..=u32::MAX)
+        self.integer_in(0..=u32::MAX)
     }
 
     pub fn seed(self) -> Result<u64> {
@@ -216,7 +171,7 @@ impl<'a> Value<'a> {
             .ok_or_else(|| self.expected("a whole number"))
     }
 
-    /// The items of a list. Anything else is a list of one.
+    /// The items of a list. Any other value is treated as a list of one.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> {
         let items = self
             .raw
@@ -226,7 +181,7 @@ impl<'a> Value<'a> {
         items.iter().map(move |raw| Self { raw, ..self })
     }
 
-    /// One thing, or a list of at least one.
+    /// One item, or a list of at least one.
     pub fn list<T>(self, read: impl FnMut(Self) -> Result<T>) -> Result<Vec<T>> {
         if self.items().len() == 0 {
             return Err(self.expected("at least one item"));
@@ -243,8 +198,8 @@ impl<'a> Value<'a> {
         self.list(read)?.try_into().map_err(|_| wrong_length())
     }
 
-    /// A list of exactly `N`, or one thing that stands for them all.
-    pub fn each<T: Copy, const N: usize>(
+    /// A list of exactly `N`, or one item that is repeated `N` times.
+    pub fn one_or_array<T: Copy, const N: usize>(
         self,
         mut read: impl FnMut(Self) -> Result<T>,
     ) -> Result<[T; N]> {

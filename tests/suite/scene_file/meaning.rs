@@ -1,6 +1,6 @@
-//! What a sound file means.
+//! The scenes that valid files produce.
 
-use super::{load, load_among};
+use super::{load, load_with_files};
 use kawara::import::{self, MemoryResolver, Options};
 use kawara::math::{Axes, DQuat, DVec3, EulerXyz, HeadingPitchBank, Lens, Rect, Span, Transform};
 use kawara::scene::{AlphaMode, Anchor, LightKind};
@@ -105,7 +105,7 @@ fn a_parent_may_come_later_or_lie_inside_a_model() {
         [[model]]\nfile = 'arm.toml'\nmaterial = { colour = 'red' }
         [[model]]\nname = 'left'\nfile = 'ARM.toml'\nposition = [5, 0, 0]\nscale = 2";
     let files = MemoryResolver::default().with("arm.toml", arm.as_bytes());
-    let loaded = load_among(text, &files, &Options::default()).unwrap();
+    let loaded = load_with_files(text, &files, &Options::default()).unwrap();
     assert_eq!(
         placed(&loaded.scene, "cup").translation,
         DVec3::new(5.0, 2.0, 2.0)
@@ -138,7 +138,7 @@ fn shading_and_alpha_follow_from_the_keys() {
         .with("leaf.png", image(0))
         .with("veil.png", image(99));
     let material = |keys: &str| {
-        let loaded = load_among(
+        let loaded = load_with_files(
             &format!("[material.m]\n{keys}\n[[shape]]\ntype = 'box'\nmaterial = 'm'"),
             &files,
             &Options::default(),
@@ -235,7 +235,7 @@ fn things_stand_on_terrain_and_emitters_are_running_at_time_zero() {
     }));
     let text = "[[terrain]]\nname = 'slope'\nimage = 'slope.png'\nsize = [4, 8, 4]\nposition = [0, 10, 0]
         [[emitter]]\nname = 'fire'\nparent = 'slope'\non_ground = true\nposition = [1, 0.5, 0]\nrate = 50";
-    let scene = load_among(
+    let scene = load_with_files(
         text,
         &MemoryResolver::default().with("slope.png", slope),
         &Options::default(),

@@ -1,6 +1,6 @@
-//! What an unsound file is told.
+//! The errors for invalid scene files.
 
-use super::{load, load_among, reference_examples};
+use super::{load, load_with_files, reference_examples};
 use kawara::import::{self, ImportError, Limit, Limits, MemoryResolver, Options};
 use kawara::{Renderer, Settings};
 
@@ -15,18 +15,24 @@ fn a_mistake_gets_its_line_its_column_and_advice() {
         ),
         ("[[shape]]\ntpye = 'box'", 3, 1, "did you mean \"type\"?"),
         (
-            "[[shape]]\ntype = 'Sphere'",
+            "[[shape]]\ntype = 'shpere'",
             3,
             8,
             "did you mean \"sphere\"?",
         ),
-        ("[[shape]]\ntype = 'cube'", 3, 8, "box"),
+        (
+            "[[shape]]\ntype = 'teapot'",
+            3,
+            8,
+            "the choices are box, cone,",
+        ),
+        ("```", 2, 4, "Markdown code fence"),
         ("[[shape]]", 2, 1, "needs `type`"),
         ("[[shape]]\ntype = 'box'\nradius = 1", 4, 1, "size"),
-        ("[[lights]]", 2, 3, "did you mean \"light\"?"),
+        ("[[ligth]]", 2, 3, "did you mean \"light\"?"),
         ("[[group]]\nrotation = [0, 0, 0]", 3, 1, "`euler`"),
         (
-            "[material.a]\ncolor = 'red'",
+            "[material.a]\ncolur = 'red'",
             3,
             1,
             "did you mean \"colour\"?",
@@ -164,6 +170,94 @@ fn a_place_is_right_far_into_a_file_and_a_line() {
 }
 
 #[test]
+fn an_error_shows_its_source_line_with_the_place_marked() {
+    let shown = |text: &str| load(text).unwrap_err().source_line().unwrap().to_string();
+    assert_eq!(
+        shown("[[group]]\r\n\tpostion = 1\r\n"),
+        "3 |  postion = 1\n  |  ^"
+    );
+    assert_eq!(
+        shown("[render]\nsamples = = 4"),
+        "3 | samples = = 4\n  |           ^"
+    );
+    assert_eq!(
+        shown("[[model]]\nfile = 'lost.dae'"),
+        "3 | file = 'lost.dae'\n  |        ^"
+    );
+    // The two characters are twice as wide as the others.
+    assert_eq!(
+        shown("group = { name = '瓦瓦', x = 1 }"),
+        format!(
+            "2 | group = {{ name = '瓦瓦', x = 1 }}\n  | {}^",
+            " ".repeat(25)
+        )
+    );
+    assert!(!shown("a = 1 # \u{1b}[2J \u{202e}").contains(['\u{1b}', '\u{202e}']));
+
+    let long = shown(&format!(
+        "group = {{ name = '{0}', oops = '{0}' }}",
+        "a".repeat(5000)
+    ));
+    let (line, marker) = long.split_once('\n').unwrap();
+    assert!(
+        line.len() < 140 && line[marker.len() - 1..].starts_with("oops"),
+        "{long}"
+    );
+}
+
+#[test]
+fn a_name_is_suggested_only_when_it_is_close() {
+    for text in [
+        "[[shape]]\ntype = 'box'\nweight = 1",
+        "[[shape]]\ntype = 'plate2'",
+        "[material.gold]\n[[shape]]\ntype = 'box'\nmaterial = 'wood'",
+        "[[group]]\nname = 'a'\n[[group]]\nparent = 'b'",
+        "[[sound]]",
+    ] {
+        let message = load(text).unwrap_err().to_string();
+        assert!(
+            !message.contains("did you mean") && message.contains("choice"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn copies_count_everything_that_they_duplicate() {
+    let limits = Limits::default()
+        .with(Limit::Instances, 1000)
+        .with(Limit::Particles, 1000);
+    let options = Options {
+        limits,
+        ..Options::default()
+    };
+    for (tables, expected) in [
+        (
+            format!("[[group]]\nname = '{}'", "a".repeat(10_000)),
+            Limit::Instances,
+        ),
+        (
+            format!("[[sprites]]\nitems = [{}]", "{}, ".repeat(100)),
+            Limit::Particles,
+        ),
+    ] {
+        let files =
+            MemoryResolver::default().with("a.toml", format!("version = 1\n{tables}").into_bytes());
+        let copies = |count| {
+            load_with_files(
+                &"[[model]]\nfile = 'a.toml'\n".repeat(count),
+                &files,
+                &options,
+            )
+        };
+        assert!(copies(5).is_ok());
+        assert!(
+            matches!(copies(50), Err(ImportError::Limit { source, .. }) if source.limit == expected)
+        );
+    }
+}
+
+#[test]
 fn the_version_must_be_there_and_be_known() {
     let load = |text: &str| {
         import::load_bytes(
@@ -198,12 +292,13 @@ fn a_cycle_of_files_is_named() {
     let files = MemoryResolver::default()
         .with("a.toml", including("b.toml", 1))
         .with("b.toml", including("./a.toml", 1));
-    let message = load_among("[[model]]\nfile = 'a.toml'", &files, &Options::default())
+    let message = load_with_files("[[model]]\nfile = 'a.toml'", &files, &Options::default())
         .unwrap_err()
         .to_string();
     assert_eq!(
         message,
-        "b.toml, line 3, column 8: this makes a cycle of files: a.toml includes b.toml includes a.toml"
+        "b.toml, line 3, column 8: this makes a cycle of files: a.toml includes b.toml includes a.toml\n\
+         3 | file = './a.toml'\n  |        ^"
     );
 }
 
@@ -224,7 +319,7 @@ fn files_that_multiply_or_nest_meet_a_limit() {
             MemoryResolver::default().with("0.toml", including("", 0)),
             level,
         );
-        let error = load_among(
+        let error = load_with_files(
             &format!("[[model]]\nfile = '{levels}.toml'"),
             &files,
             &options,
@@ -243,6 +338,7 @@ fn too_much_is_refused_before_it_is_made() {
         ("[[emitter]]\nrate = 1e15", Limit::Particles),
         ("[[emitter]]\nburst = 4000000000", Limit::Particles),
         ("[[terrain]]\ngrid = 8000", Limit::Triangles),
+        ("[[terrain]]\ngrid = 4999", Limit::GeneratedTriangles),
         ("[render]\nsize = [32000, 32000]", Limit::Pixels),
         (
             &format!(
@@ -263,7 +359,7 @@ fn too_much_is_refused_before_it_is_made() {
 
 #[test]
 fn a_mutated_file_draws_or_is_refused_with_a_place() {
-    const ODD: &[&str] = &[
+    const UNUSUAL_VALUES: &[&str] = &[
         "0",
         "-1",
         "1e18",
@@ -286,7 +382,9 @@ fn a_mutated_file_draws_or_is_refused_with_a_place() {
         ..Options::default()
     };
     let examples: Vec<_> = reference_examples().collect();
-    let (mut rng, mut renderer, mut drawn) = (fastrand::Rng::with_seed(1), Renderer::new(), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut renderer = Renderer::new();
+    let mut drawn = 0;
     for _ in 0..3000 {
         let mut pieces: Vec<_> = rng
             .choice(&examples)
@@ -304,10 +402,10 @@ fn a_mutated_file_draws_or_is_refused_with_a_place() {
         match rng.u8(..6) {
             0 => pieces.swap(any, other),
             1 => pieces.truncate(any),
-            2 => pieces[any] = rng.choice(ODD).unwrap().to_string(),
+            2 => pieces[any] = rng.choice(UNUSUAL_VALUES).unwrap().to_string(),
             _ => {
                 let number = &mut pieces[*rng.choice(&numbers).unwrap()];
-                number.replace_range(..number.len() - 1, rng.choice(ODD).unwrap());
+                number.replace_range(..number.len() - 1, rng.choice(UNUSUAL_VALUES).unwrap());
             }
         }
         let text = pieces.concat();

@@ -2,10 +2,11 @@
 
 mod meaning;
 mod mistakes;
+mod spellings;
 
 use kawara::import::{self, ImportError, Loaded, MemoryResolver, Options};
 
-fn load_among(
+fn load_with_files(
     text: &str,
     files: &MemoryResolver,
     options: &Options,
@@ -20,7 +21,7 @@ fn load_among(
 
 /// Loads a file whose first line is the version, and whose second starts `text`.
 fn load(text: &str) -> Result<Loaded, ImportError> {
-    load_among(text, &MemoryResolver::default(), &Options::default())
+    load_with_files(text, &MemoryResolver::default(), &Options::default())
 }
 
 fn reference_examples() -> impl Iterator<Item = &'static str> {

@@ -1,4 +1,4 @@
-//! How the scene is seen: viewports and render settings.
+//! The `[render]` and `[[viewport]]` tables.
 
 use super::nodes::Builder;
 use super::table::Table;
@@ -18,7 +18,7 @@ fn camera_named(value: Value, builder: &Builder) -> Result<NodeId> {
 }
 
 pub(super) fn viewport(table: &mut Table, builder: &Builder) -> Result<Viewport> {
-    let camera = camera_named(table.need("camera")?, builder)?;
+    let camera = camera_named(table.require("camera")?, builder)?;
     let fractions = |value: Value| value.array(Value::fraction).map(DVec2::from);
     let corner = table.read("corner", fractions)?.unwrap_or_default();
     let size = table.read("size", fractions)?.unwrap_or(1.0 - corner);
@@ -34,11 +34,11 @@ pub(super) fn viewport(table: &mut Table, builder: &Builder) -> Result<Viewport>
     })
 }
 
-/// The settings, and the camera that is asked for.
-pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, Option<NodeId>)> {
+/// The render settings, and the camera that they name.
+pub(super) fn settings(table: &mut Table, builder: &Builder) -> Result<(Settings, Option<NodeId>)> {
     let mut settings = Settings::default();
     if let Some(size) = table.read("size", |value| {
-        value.array(|side| side.whole(1..=Settings::MAX_SIDE))
+        value.array(|side| side.integer_in(1..=Settings::MAX_SIDE))
     })? {
         [settings.width, settings.height] = size;
         table
@@ -48,11 +48,11 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
             .check(Limit::Pixels, settings.picture().area())?;
     }
     table.set("samples", &mut settings.samples, |value| {
-        let is_asked =
+        let is_requested =
             |&samples: &Samples| value.count().is_ok_and(|count| count == samples as u32);
         [Samples::One, Samples::Four, Samples::Eight]
             .into_iter()
-            .find(is_asked)
+            .find(is_requested)
             .ok_or_else(|| value.expected("1, 4 or 8"))
     })?;
     table.set("background", &mut settings.background, Value::colour)?;
@@ -66,7 +66,7 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
     })?;
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;
-    let looks = [
+    let modes = [
         ("lit", Look::Lit),
         ("unlit", Look::Unlit),
         ("wireframe", Look::Wireframe),
@@ -78,7 +78,7 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
         ("tiles", Look::Tiles),
         ("clipped", Look::Clipped),
     ];
-    table.set("shading", &mut settings.look, |value| value.choice(&looks))?;
+    table.set("shading", &mut settings.look, |value| value.choice(&modes))?;
     let culls = [
         ("auto", Cull::Auto),
         ("back", Cull::Back),
@@ -86,11 +86,12 @@ pub(super) fn render(table: &mut Table, builder: &Builder) -> Result<(Settings, 
         ("none", Cull::None),
     ];
     table.set("cull", &mut settings.cull, |value| value.choice(&culls))?;
-    let camera =
-        table.read("camera", |value| match builder.scene.viewports.is_empty() {
-            true => camera_named(value, builder),
-            false => Err(value
-                .error("the viewports choose the cameras; leave out `camera` or the viewports")),
-        })?;
+    let camera = table.read("camera", |value| {
+        if !builder.scene.viewports.is_empty() {
+            return Err(value
+                .error("the viewports choose the cameras; leave out `camera` or the viewports"));
+        }
+        camera_named(value, builder)
+    })?;
     Ok((settings, camera))
 }

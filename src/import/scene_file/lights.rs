@@ -1,29 +1,30 @@
-//! Lights and cameras.
+//! Lights.
 
 use super::table::Table;
 use super::value::Value;
 use crate::colour::Colour;
 use crate::import::messages::Result;
-use crate::math::{DVec3, Lens, Span};
-use crate::scene::{Camera, Falloff, Light, LightKind};
+use crate::math::DVec3;
+use crate::scene::{Falloff, Light, LightKind};
 use std::f64::consts::PI;
 
 pub(super) fn light(table: &mut Table) -> Result<Light> {
-    let intensities = [
+    let default_intensities = [
         ("ambient", 0.2),
         ("directional", PI),
         ("point", 10.0),
         ("spot", 10.0),
     ];
-    let (name, usual) = table.variety(&intensities.map(|light| (light.0, light)))?;
+    let (name, default_intensity) =
+        table.read_type(&default_intensities.map(|light| (light.0, light)))?;
     let colour = table
         .read("colour", Value::colour)?
         .unwrap_or(Colour::WHITE)
         .rgb();
-    let colour = colour
-        * table
-            .read("intensity", Value::not_negative)?
-            .unwrap_or(usual) as f32;
+    let intensity = table
+        .read("intensity", Value::not_negative)?
+        .unwrap_or(default_intensity);
+    let colour = colour * intensity as f32;
     match name {
         "ambient" => return Ok(Light::new(LightKind::Ambient, colour)),
         "point" => {
@@ -41,10 +42,10 @@ pub(super) fn light(table: &mut Table) -> Result<Light> {
         .unwrap_or(DVec3::Z);
     let kind = if name == "spot" {
         let outer = table
-            .read("angle", |value| value.within(0.0..=90.0))?
+            .read("angle", |value| value.number_in(0.0..=90.0))?
             .unwrap_or(30.0);
         let inner = table
-            .read("inner_angle", |value| value.within(0.0..=outer))?
+            .read("inner_angle", |value| value.number_in(0.0..=outer))?
             .unwrap_or(0.75 * outer);
         let [inner_angle, outer_angle] = [inner, outer].map(|degrees| degrees.to_radians() as f32);
         LightKind::Spot {
@@ -84,46 +85,4 @@ fn falloff(table: &mut Table) -> Result<Falloff> {
             range,
         }),
     }
-}
-
-pub(super) fn camera(table: &mut Table) -> Result<Camera> {
-    let lens = table
-        .one_of(&["fov", "horizontal_fov", "ortho", "intrinsics"])?
-        .map(lens)
-        .transpose()?
-        .unwrap_or_default();
-    let near = table.read(
-        "near",
-        if matches!(lens, Lens::Orthographic(_)) {
-            Value::number
-        } else {
-            Value::positive
-        },
-    )?;
-    let far = table.read("far", |value| match value.number()? {
-        far if far > near.unwrap_or(0.0) => Ok(far),
-        _ => Err(value.error("`far` must be beyond `near`")),
-    })?;
-    Ok(Camera {
-        lens,
-        near,
-        far,
-        ..Camera::default()
-    })
-}
-
-fn lens(value: Value) -> Result<Lens> {
-    let angle = || value.within(0.001..=179.0).map(f64::to_radians);
-    Ok(match value.key {
-        "fov" => Lens::Perspective(Span::Vertical(angle()?)),
-        "horizontal_fov" => Lens::Perspective(Span::Horizontal(angle()?)),
-        "ortho" => Lens::Orthographic(Span::Vertical(value.positive()?)),
-        _ => value.table(|table| {
-            Ok(Lens::Calibrated {
-                focal: table.need("focal")?.each(Value::positive)?.into(),
-                principal_point: table.need("principal_point")?.pair()?,
-                image_size: table.need("image_size")?.array(Value::positive)?.into(),
-            })
-        })?,
-    })
 }
