@@ -1,45 +1,45 @@
-//! A camera in the air.
+//! The free-flight camera controller.
 
-use super::attitude::{attitude_of, world_from_attitude};
+use super::orientation::{orientation_of, world_from_orientation};
 use crate::math::{Axes, DQuat, DVec3, HeadingPitchBank};
 use crate::scene::Camera;
 
-/// Free flight. The attitude is a quaternion and each turn is about the camera's own axes, so there is no
-/// pole to stop at: keep pitching up, and it loops.
+/// Free flight. The orientation is a quaternion and each rotation is about the camera's own axes, so there is no
+/// gimbal lock and pitch has no limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
     camera: Camera,
-    attitude: DQuat,
+    orientation: DQuat,
     axes: Axes,
 }
 
 impl Flight {
-    /// Takes over `camera` as it stands, in a world with these `axes`.
+    /// Starts from `camera`, in a world with these `axes`.
     pub fn new(camera: Camera, axes: Axes) -> Self {
         Self {
             camera,
-            attitude: attitude_of(&camera, axes),
+            orientation: orientation_of(&camera, axes),
             axes,
         }
     }
 
-    /// The camera now.
+    /// The current camera.
     #[must_use]
     pub fn camera(&self) -> Camera {
         let mut camera = self.camera;
-        camera.world_from_view.matrix3 = world_from_attitude(self.attitude, self.axes);
+        camera.world_from_view.matrix3 = world_from_orientation(self.orientation, self.axes);
         camera
     }
 
-    /// Turns about the picture's own up, right and forward.
+    /// Rotates about the camera's own up, right and forward axes.
     pub fn turn(&mut self, by: HeadingPitchBank) {
-        let attitude = (self.attitude * DQuat::from(by)).normalize();
-        if attitude.is_finite() {
-            self.attitude = attitude;
+        let orientation = (self.orientation * DQuat::from(by)).normalize();
+        if orientation.is_finite() {
+            self.orientation = orientation;
         }
     }
 
-    /// Moves by metres to the picture's right, up and forward.
+    /// Moves along the camera's right, up and forward axes, in metres.
     pub fn travel(&mut self, metres: DVec3) {
         let eye = self.camera().world_from_view.transform_point3(metres);
         if eye.is_finite() {

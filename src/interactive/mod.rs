@@ -1,18 +1,18 @@
-//! For programs with a window: cameras that follow the hand, and a renderer that input never waits for.
+//! For programs with a window: camera controllers, and a render thread that never blocks input.
 //!
-//! | Controller | Holds | Good for |
+//! | Controller | State | Good for |
 //! |---|---|---|
-//! | [`Orbit`] | a pivot | looking at a thing |
-//! | [`Walk`] | heading and pitch | standing in a place, with the horizon level |
-//! | [`Flight`] | a quaternion | any attitude, loops included |
+//! | [`Orbit`] | a pivot | inspecting an object |
+//! | [`Walk`] | heading and pitch | first-person movement with a level horizon |
+//! | [`Flight`] | a quaternion | any orientation, loops included |
 //!
-//! Each starts from a [`Camera`](crate::Camera) and gives one back, so it is easy to change between them.
-//! They mean the same in every kind of world: a positive heading turns right and a positive pitch looks up.
+//! Each starts from a [`Camera`](crate::Camera) and returns one, so it is easy to switch between them.
+//! Angles mean the same for every handedness and up axis: a positive heading rotates right and a positive pitch looks up.
 //! Angles are in radians, and a move that is not finite is ignored.
 
-mod attitude;
 mod flight;
 mod orbit;
+mod orientation;
 mod render_thread;
 mod walk;
 

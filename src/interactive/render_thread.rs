@@ -1,10 +1,10 @@
 //! Drawing on a thread of its own.
 //!
 //! ```text
-//! your thread --submit--> [ newest request ] --> render thread --> [ newest answer ] --take--> your thread
+//! your thread --submit--> [ newest request ] --> render thread --> [ newest response ] --take--> your thread
 //! ```
 //!
-//! Each box holds one thing, and a newer one replaces it. So neither side waits, and no backlog builds up.
+//! Each slot holds one item, and a newer one replaces it. So neither side waits, and no backlog builds up.
 
 use crate::pipeline::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
@@ -14,19 +14,19 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, io, thread};
 
-/// All that one frame depends on. The scene that it was taken from is free to change.
+/// Everything that one frame depends on. The scene that it was taken from is free to change.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    /// What to draw.
+    /// The scene.
     pub scene: Arc<Scene>,
-    /// From where.
+    /// The cameras and their viewports.
     pub views: Vec<View>,
-    /// How.
+    /// The render settings.
     pub settings: Settings,
 }
 
 impl Snapshot {
-    /// What a camera sees, or some views. Pass a clone of the scene, which copies no geometry, or an `Arc` of one that is still.
+    /// A snapshot for one camera or several views. Pass a clone of the scene, which copies no geometry, or an `Arc` of one that does not change.
     pub fn new(
         scene: impl Into<Arc<Scene>>,
         views: &(impl Views + ?Sized),
@@ -40,15 +40,15 @@ impl Snapshot {
     }
 }
 
-/// A [`Snapshot`], drawn.
+/// A rendered [`Snapshot`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Frame {
     /// The pixels.
     pub picture: Picture,
-    /// What they cost.
+    /// The frame's statistics.
     pub stats: FrameStats,
-    /// What they show.
+    /// The snapshot that was drawn.
     pub snapshot: Snapshot,
 }
 
@@ -59,10 +59,11 @@ pub struct Frame {
 /// use kawara::{Camera, Scene, Settings};
 /// use std::time::Duration;
 ///
-/// let (scene, thread) = (Scene::new(), RenderThread::new()?);
+/// let scene = Scene::new();
+/// let thread = RenderThread::new()?;
 /// thread.submit(Snapshot::new(scene.clone(), &Camera::default(), Settings::new(320, 200)));
 /// while thread.is_busy() {
-///     // Answer input here.
+///     // Handle input here.
 ///     if let Some(frame) = thread.take(Duration::from_millis(4)) {
 ///         assert_eq!(frame?.picture.width(), 320);
 ///     }
@@ -70,19 +71,19 @@ pub struct Frame {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// Dropping it does not wait: the thread ends after the frame that it is on.
-pub struct RenderThread<Request = Snapshot, Answer = Result<Frame, RenderError>> {
-    shared: Arc<Shared<Request, Answer>>,
+/// Dropping it does not wait: the thread ends after its current frame.
+pub struct RenderThread<Request = Snapshot, Response = Result<Frame, RenderError>> {
+    shared: Arc<Shared<Request, Response>>,
 }
 
-struct Shared<Request, Answer> {
-    boxes: Mutex<Boxes<Request, Answer>>,
+struct Shared<Request, Response> {
+    slots: Mutex<Slots<Request, Response>>,
     changed: Condvar,
 }
 
-struct Boxes<Request, Answer> {
+struct Slots<Request, Response> {
     request: Option<Request>,
-    answer: Option<thread::Result<Answer>>,
+    response: Option<thread::Result<Response>>,
     working: bool,
     closed: bool,
 }
@@ -91,7 +92,7 @@ impl RenderThread {
     /// Starts a thread that draws [`Snapshot`]s on rayon's global pool.
     ///
     /// # Errors
-    /// If the system has no thread to give.
+    /// If the thread cannot be created.
     pub fn new() -> io::Result<Self> {
         let mut renderer = Renderer::new();
         Self::from_fn(move |snapshot: Snapshot| {
@@ -111,94 +112,96 @@ impl RenderThread {
     }
 }
 
-impl<Request: Send + 'static, Answer: Send + 'static> RenderThread<Request, Answer> {
+impl<Request: Send + 'static, Response: Send + 'static> RenderThread<Request, Response> {
     /// Starts a thread that answers requests with `draw`, which can pose the scene or convert pixels there too.
     ///
     /// # Errors
-    /// If the system has no thread to give.
-    pub fn from_fn(mut draw: impl FnMut(Request) -> Answer + Send + 'static) -> io::Result<Self> {
-        let boxes = Mutex::new(Boxes {
+    /// If the thread cannot be created.
+    pub fn from_fn(mut draw: impl FnMut(Request) -> Response + Send + 'static) -> io::Result<Self> {
+        let slots = Mutex::new(Slots {
             request: None,
-            answer: None,
+            response: None,
             working: false,
             closed: false,
         });
         let shared = Arc::new(Shared {
-            boxes,
+            slots,
             changed: Condvar::new(),
         });
-        let theirs = shared.clone();
+        let worker = shared.clone();
         thread::Builder::new()
             .name("kawara render".into())
             .spawn(move || {
-                while let Some(request) = theirs.next_request() {
-                    let answer = panic::catch_unwind(AssertUnwindSafe(|| draw(request)));
-                    theirs.change(|boxes| {
-                        boxes.working = false;
-                        boxes.answer.replace(answer)
+                while let Some(request) = worker.next_request() {
+                    let response = panic::catch_unwind(AssertUnwindSafe(|| draw(request)));
+                    worker.change(|slots| {
+                        slots.working = false;
+                        slots.response.replace(response)
                     });
                 }
             })?;
         Ok(Self { shared })
     }
 
-    /// Asks for a frame, in place of any that has not been begun.
+    /// Requests a frame. This replaces any request that has not been started.
     pub fn submit(&self, request: Request) {
-        self.shared.change(|boxes| boxes.request.replace(request));
+        self.shared.change(|slots| slots.request.replace(request));
     }
 
-    /// The newest answer that has not been taken. If there is none, waits for one for up to `patience`.
+    /// The newest response that has not been taken. If there is none, waits for one for up to `timeout`.
     ///
     /// # Panics
     /// If the function given to [`from_fn`](Self::from_fn) did.
-    pub fn take(&self, patience: Duration) -> Option<Answer> {
-        let waited =
-            self.shared
-                .changed
-                .wait_timeout_while(self.shared.lock(), patience, |boxes| boxes.answer.is_none());
-        let answer = waited
+    pub fn take(&self, timeout: Duration) -> Option<Response> {
+        let waited = self
+            .shared
+            .changed
+            .wait_timeout_while(self.shared.lock(), timeout, |slots| {
+                slots.response.is_none()
+            });
+        let response = waited
             .unwrap_or_else(PoisonError::into_inner)
             .0
-            .answer
+            .response
             .take()?;
-        Some(answer.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        Some(response.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     }
 
-    /// Whether an answer is still to be [taken](Self::take).
+    /// Whether a response is still to be [taken](Self::take).
     pub fn is_busy(&self) -> bool {
-        let boxes = self.shared.lock();
-        boxes.working || boxes.request.is_some() || boxes.answer.is_some()
+        let slots = self.shared.lock();
+        slots.working || slots.request.is_some() || slots.response.is_some()
     }
 }
 
-impl<Request, Answer> Shared<Request, Answer> {
-    fn lock(&self) -> MutexGuard<'_, Boxes<Request, Answer>> {
-        self.boxes.lock().unwrap_or_else(PoisonError::into_inner)
+impl<Request, Response> Shared<Request, Response> {
+    fn lock(&self) -> MutexGuard<'_, Slots<Request, Response>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What `change` displaces is freed after the lock is let go, since a scene can take long to free.
-    fn change<Displaced>(&self, change: impl FnOnce(&mut Boxes<Request, Answer>) -> Displaced) {
+    /// The value that `change` returns is dropped after the lock is released, since a scene can be slow to free.
+    fn change<Displaced>(&self, change: impl FnOnce(&mut Slots<Request, Response>) -> Displaced) {
         let _displaced = change(&mut self.lock());
         self.changed.notify_all();
     }
 
     fn next_request(&self) -> Option<Request> {
-        let waited = self.changed.wait_while(self.lock(), |boxes| {
-            boxes.request.is_none() && !boxes.closed
+        let waited = self.changed.wait_while(self.lock(), |slots| {
+            slots.request.is_none() && !slots.closed
         });
-        let mut boxes = waited.unwrap_or_else(PoisonError::into_inner);
-        boxes.working = !boxes.closed;
-        boxes.request.take().filter(|_| !boxes.closed)
+        let mut slots = waited.unwrap_or_else(PoisonError::into_inner);
+        slots.working = !slots.closed;
+        slots.request.take().filter(|_| !slots.closed)
     }
 }
 
-impl<Request, Answer> Drop for RenderThread<Request, Answer> {
+impl<Request, Response> Drop for RenderThread<Request, Response> {
     fn drop(&mut self) {
-        self.shared.change(|boxes| boxes.closed = true);
+        self.shared.change(|slots| slots.closed = true);
     }
 }
 
-impl<Request, Answer> fmt::Debug for RenderThread<Request, Answer> {
+impl<Request, Response> fmt::Debug for RenderThread<Request, Response> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("RenderThread")

@@ -10,7 +10,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 const WINDOW: Rect = Rect::of_size(800, 600);
-/// Only ever waited out if a test is failing.
+/// A timeout that only a failing test reaches.
 const FOR_EVER: Duration = Duration::from_secs(120);
 
 /// A camera that stands five metres in front of the origin.
@@ -39,7 +39,7 @@ fn assert_seen_at(camera: Camera, point: DVec3, pixel: DVec2) {
 }
 
 #[test]
-fn every_controller_takes_over_without_a_jump_even_looking_straight_down() {
+fn every_controller_starts_without_a_jump_even_looking_straight_down() {
     for axes in all_axes() {
         for eye in [
             DVec3::new(3.0, -2.0, 7.0),
@@ -57,7 +57,7 @@ fn every_controller_takes_over_without_a_jump_even_looking_straight_down() {
 }
 
 #[test]
-fn heading_turns_right_and_pitch_looks_up_in_every_world() {
+fn heading_rotates_right_and_pitch_looks_up_in_every_world() {
     for axes in all_axes() {
         let camera = in_front(axes);
         let (mut orbit, mut flight) = (
@@ -124,7 +124,7 @@ fn panning_and_zooming_keep_the_scene_under_the_pointer() {
 }
 
 #[test]
-fn moves_that_make_no_sense_are_ignored() {
+fn non_finite_moves_are_ignored() {
     let (axes, scene) = (Axes::default(), Scene::new());
     let camera = in_front(axes);
     let (mut orbit, mut walk, mut flight) = (

@@ -2,8 +2,8 @@
 
 mod commands;
 mod options;
+mod prepared;
 mod series;
-mod stage;
 mod targets;
 mod terminal;
 mod timeline;
@@ -84,6 +84,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 /// Parses the arguments. New users often try `kawara robot.dae`, so that error suggests commands for the file.
 fn parse() -> Cli {
     Cli::try_parse().unwrap_or_else(|mut error| {
+        options::remove_distant_suggestions(&mut error);
         if let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidSubcommand)
             && Path::new(argument).is_file()
         {

@@ -1,7 +1,7 @@
 //! Many pictures from one load: the frames of an animation, or a list of cameras.
 
 use crate::options::DrawOptions;
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use crate::timeline::{DEFAULT_FRAME_RATE, Timeline, TimelineOptions};
 use anyhow::{Result, ensure};
 use kawara::NodeId;
@@ -43,30 +43,30 @@ impl SeriesOptions {
     /// `None` if one still picture is wanted. An `animated` format gets the whole animation by default.
     pub fn plan(
         &self,
-        stage: &mut Stage,
+        prepared: &mut PreparedScene,
         options: &DrawOptions,
         animated: bool,
     ) -> Result<Option<Series>> {
         if self.views.is_none() {
             return Ok(self
                 .timeline
-                .plan(stage, options, animated)?
+                .plan(prepared, options, animated)?
                 .map(Series::Timeline));
         }
         if let Some(file) = self.file() {
-            stage.files.push(file.into());
+            prepared.files.push(file.into());
             return Ok(Some(Series::Saved(SavedView::load(
                 file,
-                stage.scene.axes,
+                prepared.scene.axes,
             )?)));
         }
-        let cameras: Vec<_> = stage.scene.cameras().map(|(node, _)| node).collect();
+        let cameras: Vec<_> = prepared.scene.cameras().map(|(node, _)| node).collect();
         ensure!(
             !cameras.is_empty(),
             "the file has no camera; give --views a file of them"
         );
-        if options.picture.lights.is_none() && !stage.has_own_settings {
-            stage.settings.lights = LightChoice::Auto;
+        if options.picture.lights.is_none() && !prepared.has_own_settings {
+            prepared.settings.lights = LightChoice::Auto;
         }
         Ok(Some(Series::Cameras(cameras)))
     }
@@ -89,28 +89,33 @@ impl Series {
         }
     }
 
-    /// Poses the stage for one picture, and returns its cameras.
-    pub fn pose(&self, stage: &mut Stage, options: &DrawOptions, number: u32) -> Result<Vec<View>> {
+    /// Poses the scene for one picture, and returns its cameras.
+    pub fn pose(
+        &self,
+        prepared: &mut PreparedScene,
+        options: &DrawOptions,
+        number: u32,
+    ) -> Result<Vec<View>> {
         match self {
-            Self::Timeline(timeline) => return Ok(timeline.pose(stage, number)),
-            Self::Saved(saved) => stage.look_through(&saved[number as usize], options)?,
-            Self::Cameras(nodes) => stage.aim = Aim::Node(nodes[number as usize]),
+            Self::Timeline(timeline) => return Ok(timeline.pose(prepared, number)),
+            Self::Saved(saved) => prepared.use_saved_camera(&saved[number as usize], options)?,
+            Self::Cameras(nodes) => prepared.viewpoint = Viewpoint::Node(nodes[number as usize]),
         }
-        Ok(stage.views())
+        Ok(prepared.views())
     }
 
     /// Every picture's cameras.
-    fn cameras(&self, stage: &Stage, options: &DrawOptions) -> Result<Vec<SavedView>> {
-        let mut stage = stage.clone();
+    fn cameras(&self, prepared: &PreparedScene, options: &DrawOptions) -> Result<Vec<SavedView>> {
+        let mut prepared = prepared.clone();
         let camera = |number| {
             let mut camera = SavedView::new(
-                &self.pose(&mut stage, options, number)?,
-                stage.settings.picture(),
+                &self.pose(&mut prepared, options, number)?,
+                prepared.settings.picture(),
             );
             camera.name = match self {
                 Self::Timeline(_) => String::new(),
                 Self::Saved(saved) => saved[number as usize].name.clone(),
-                Self::Cameras(nodes) => stage
+                Self::Cameras(nodes) => prepared
                     .scene
                     .node(nodes[number as usize])
                     .map(|node| node.name.clone())
@@ -122,16 +127,19 @@ impl Series {
     }
 }
 
-/// Writes the cameras of the series, or the stage's current cameras if there is no series.
+/// Writes the cameras of the series, or the scene's current cameras if there is no series.
 pub fn save_cameras(
-    stage: &Stage,
+    prepared: &PreparedScene,
     options: &DrawOptions,
     series: Option<&Series>,
     path: &Path,
 ) -> Result<()> {
     let cameras = match series {
-        Some(series) => series.cameras(stage, options)?,
-        None => vec![SavedView::new(&stage.views(), stage.settings.picture())],
+        Some(series) => series.cameras(prepared, options)?,
+        None => vec![SavedView::new(
+            &prepared.views(),
+            prepared.settings.picture(),
+        )],
     };
     Ok(SavedView::save(&cameras, path)?)
 }

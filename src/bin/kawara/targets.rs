@@ -1,8 +1,8 @@
 //! Draws into output files. Several commands use these functions.
 
 use crate::options::DrawOptions;
+use crate::prepared::{PreparedScene, Viewpoint};
 use crate::series::Series;
-use crate::stage::{Aim, Stage};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use kawara::Renderer;
@@ -11,15 +11,15 @@ use kawara::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
-/// Gives the stage a background that `format` can store.
-pub fn suit_background(stage: &mut Stage, options: &DrawOptions, format: Format) {
+/// Gives the scene a background that `format` can store.
+pub fn suit_background(prepared: &mut PreparedScene, options: &DrawOptions, format: Format) {
     // A GIF's transparency is 1-bit and gives aliased edges, so it is used only if the user asks for it.
     let wants_transparency = options
         .picture
         .background
         .is_some_and(|colour| colour.a <= 0.0);
     if !(format == Format::Gif && wants_transparency) {
-        stage.settings.background = format.background(stage.settings.background);
+        prepared.settings.background = format.background(prepared.settings.background);
     }
 }
 
@@ -44,7 +44,7 @@ pub fn save_data(
 
 /// Writes a GIF or an APNG of the whole series to `path`, or to standard output if that is `None`.
 pub fn save_animation(
-    stage: &mut Stage,
+    prepared: &mut PreparedScene,
     options: &DrawOptions,
     series: &Series,
     renderer: &mut Renderer,
@@ -52,8 +52,8 @@ pub fn save_animation(
     path: Option<&Path>,
     progress: &ProgressBar,
 ) -> Result<Shown> {
-    let first = series.pose(stage, options, 0)?;
-    let drawn = stage.settings.drawn();
+    let first = series.pose(prepared, options, 0)?;
+    let drawn = prepared.settings.drawn();
     let mut shown = Shown::default();
     // For standard output, this path selects the format and the folder of an unnamed file. It is never created.
     let placeholder = std::env::temp_dir().join(if format == Format::Gif {
@@ -67,14 +67,14 @@ pub fn save_animation(
         series.count(),
         series.frames_per_second(),
     )?;
-    animation.describe(&stage.capture(&first))?;
+    animation.describe(&prepared.capture(&first))?;
     for frame in 0..series.count() {
-        let views = series.pose(stage, options, frame)?;
+        let views = series.pose(prepared, options, frame)?;
         ensure!(
-            stage.settings.drawn() == drawn,
+            prepared.settings.drawn() == drawn,
             "the frames differ in size; give one --size"
         );
-        let (picture, shown_here) = stage.capture(&views).picture(renderer)?;
+        let (picture, shown_here) = prepared.capture(&views).picture(renderer)?;
         shown |= shown_here;
         animation.add(&picture)?;
         progress.inc(1);
@@ -86,14 +86,14 @@ pub fn save_animation(
     Ok(shown)
 }
 
-/// Draws the stage in its current pose, and saves the picture.
+/// Draws the scene in its current pose, and saves the picture.
 #[cfg(feature = "window")]
-pub fn write_still(stage: &Stage, path: &Path) -> Result<()> {
-    check_not_read(&stage.files, path)?;
+pub fn write_still(prepared: &PreparedScene, path: &Path) -> Result<()> {
+    check_not_read(&prepared.files, path)?;
     let mut renderer = Renderer::new();
-    let views = stage.views();
-    let shown = stage.capture(&views).save(&mut renderer, path)?;
-    stage.warn_of_faults(&mut renderer, &views, shown)
+    let views = prepared.views();
+    let shown = prepared.capture(&views).save(&mut renderer, path)?;
+    prepared.warn_if_unusable(&mut renderer, &views, shown)
 }
 
 /// Fails if the output `path` is one of the input `files`.
@@ -114,9 +114,9 @@ pub fn check_not_read(files: &[PathBuf], path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// How the stage's camera was placed, for a comparison with a stored picture.
-pub fn placement(stage: &Stage) -> Placement {
-    if matches!(stage.aim, Aim::Framed(_)) {
+/// How the scene's camera was placed, for a comparison with a stored picture.
+pub fn placement(prepared: &PreparedScene) -> Placement {
+    if matches!(prepared.viewpoint, Viewpoint::Framed(_)) {
         Placement::Automatic
     } else {
         Placement::Fixed

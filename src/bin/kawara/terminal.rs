@@ -1,4 +1,4 @@
-//! All that the program prints. Names come from files, so nothing reaches the terminal unescaped.
+//! Everything that the program prints. Names come from files, so nothing reaches the terminal unescaped.
 
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fmt::Display;
@@ -10,21 +10,22 @@ fn is_unsafe(character: char) -> bool {
     character.is_control() || reorders_text
 }
 
-fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
-    text.chars()
-        .fold(String::with_capacity(text.len()), |mut safe, character| {
-            match is_unsafe(character).then(|| escape(character)).flatten() {
-                Some(escape) => safe.push_str(&escape),
-                None => safe.push(character),
-            }
-            safe
-        })
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe(character) {
+            safe += &escape(character);
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
 }
 
-/// The text on one line, with control characters spelled out.
+/// The text on one line, with control characters escaped.
 pub fn printable(text: impl Display) -> String {
     escaped(&text.to_string(), |character| {
-        Some(character.escape_default().to_string())
+        character.escape_default().to_string()
     })
 }
 
@@ -42,17 +43,17 @@ pub fn quoted(word: &str) -> String {
 /// Prints results to standard output, one to a line.
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    lines
-        .into_iter()
-        .try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    for line in lines {
+        writeln!(out, "{}", printable(line))?;
+    }
     out.flush()
 }
 
 /// Prints one JSON value on one line of standard output.
 fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    // JSON itself lets some control characters stand in a string.
+    // JSON itself allows some control characters in a string.
     let json = escaped(&serde_json::to_string(value)?, |character| {
-        Some(format!("\\u{:04x}", u32::from(character)))
+        format!("\\u{:04x}", u32::from(character))
     });
     print_lines([json])
 }
@@ -73,28 +74,25 @@ where
     }
 }
 
-/// For results whose exit status matters even if nobody reads them to the end.
+/// Ignores a closed pipe, for commands whose exit status matters even if their output is not read.
 pub fn ignoring_closed_pipe(printed: io::Result<()>) -> io::Result<()> {
-    printed.or_else(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    match printed {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
 }
 
-/// Tells the user something on standard error. If that is closed there is nobody to tell.
+/// Prints a message on standard error. A failure to write it is ignored.
 pub fn note(text: impl Display) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
 }
 
-/// Reports something that was put right or worked round.
+/// Prints a warning.
 pub fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
-/// Reports what stopped a command. Further lines are indented, so that a name cannot pose as a new message.
+/// Prints the error that stopped a command. Later lines are indented, so that text from a file cannot imitate a new message.
 pub fn report(error: &anyhow::Error) {
     for (number, line) in format!("{error:#}").lines().enumerate() {
         note(format_args!(
@@ -104,7 +102,7 @@ pub fn report(error: &anyhow::Error) {
     }
 }
 
-/// A bar on standard error, hidden unless that is a terminal.
+/// A progress bar on standard error. It is hidden unless that is a terminal.
 pub fn progress_bar(steps: u64, unit: &str) -> ProgressBar {
     let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left");
     let style =

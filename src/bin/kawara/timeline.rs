@@ -1,7 +1,7 @@
 //! The frames of an animation or a turntable: the time and the camera of each.
 
 use crate::options::{DrawOptions, values};
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use anyhow::{Result, ensure};
 use kawara::math::DVec3;
 use kawara::scene::View;
@@ -71,12 +71,12 @@ impl TimelineOptions {
     /// An `animated` format gets the whole animation by default.
     pub fn plan(
         &self,
-        stage: &mut Stage,
+        prepared: &mut PreparedScene,
         options: &DrawOptions,
         animated: bool,
     ) -> Result<Option<Timeline>> {
-        let duration = stage.scene.duration();
-        if !(self.is_given() || animated && stage.moves) {
+        let duration = prepared.scene.duration();
+        if !(self.is_given() || animated && prepared.is_animated) {
             return Ok(None);
         }
         let start = options.pose.time;
@@ -84,7 +84,7 @@ impl TimelineOptions {
             duration * (REVOLUTION_SECONDS / duration).ceil()
         } else if self.turntable {
             REVOLUTION_SECONDS
-        } else if duration == 0.0 && stage.moves {
+        } else if duration == 0.0 && prepared.is_animated {
             PARTICLE_SECONDS
         } else if start < duration {
             duration - start
@@ -128,30 +128,33 @@ impl TimelineOptions {
             period,
             pivot: None,
         };
-        if self.turntable || options.picture.ground || matches!(stage.aim, Aim::Framed(_)) {
+        if self.turntable
+            || options.picture.ground
+            || matches!(prepared.viewpoint, Viewpoint::Framed(_))
+        {
             let sampled = (0..frames)
                 .step_by(frames.div_ceil(MAX_SAMPLED_POSES) as usize)
                 .chain([frames - 1]);
-            let framing = stage.framing_over(sampled.map(|frame| timeline.time(frame)));
-            stage.arrange(&framing, self.turntable);
+            let framing = prepared.framing_over(sampled.map(|frame| timeline.time(frame)));
+            prepared.fit_to(&framing, self.turntable);
             timeline.pivot = self
                 .turntable
-                .then(|| stage.target().unwrap_or(framing.bounds().centre()));
+                .then(|| prepared.target().unwrap_or(framing.bounds().centre()));
         }
         Ok(Some(timeline))
     }
 }
 
 impl Timeline {
-    /// Poses the stage for one frame, and returns that frame's cameras.
-    pub fn pose(&self, stage: &mut Stage, frame: u32) -> Vec<View> {
-        stage.scene.set_time(self.time(frame));
-        let mut views = stage.views();
+    /// Poses the scene for one frame, and returns that frame's cameras.
+    pub fn pose(&self, prepared: &mut PreparedScene, frame: u32) -> Vec<View> {
+        prepared.scene.set_time(self.time(frame));
+        let mut views = prepared.views();
         if let Some(pivot) = self.pivot {
             for view in &mut views {
                 view.camera = view.camera.circled(
                     pivot,
-                    stage.scene.axes,
+                    prepared.scene.axes,
                     f64::from(frame) / f64::from(self.frames),
                 );
             }

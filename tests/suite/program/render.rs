@@ -8,7 +8,7 @@ use std::fs;
 const HEAD_ON: &str = "--eye 0,0,5 --target 0,0,0 --ortho 4";
 
 #[test]
-fn by_default_a_model_is_framed_from_three_quarters_on_nothing() {
+fn by_default_a_model_is_framed_from_three_quarters_on_a_transparent_background() {
     let desk = Desk::new();
     let ran = desk.succeed("render cube.gltf -o cube.png");
     assert_eq!((&*ran.out, &*ran.err), ("", ""));
@@ -220,6 +220,30 @@ fn mistakes_are_named_and_leave_nothing() {
 }
 
 #[test]
+fn an_option_or_value_is_suggested_only_when_it_is_close() {
+    let desk = Desk::new();
+    for (arguments, suggestion) in [
+        ("render cube.gltf -o a.png --shadws", Some("--shadows")),
+        (
+            "render cube.gltf -o a.png --shading nromals",
+            Some("normals"),
+        ),
+        ("rendr", Some("render")),
+        ("render cube.gltf -o a.png --shape", None),
+        ("render cube.gltf -o a.png --shading wood", None),
+        ("extract", None),
+    ] {
+        let message = desk.run(arguments).err;
+        let tip = message.lines().find(|line| line.contains("similar"));
+        assert_eq!(
+            tip.and_then(|tip| tip.split('\'').nth(1)),
+            suggestion,
+            "{message}"
+        );
+    }
+}
+
+#[test]
 fn a_models_own_texture_is_never_overwritten() {
     let (desk, mut gltf) = (Desk::new(), cube());
     desk.succeed("render cube.gltf -o cube.png --size 8");
@@ -240,7 +264,7 @@ fn with_no_display_view_points_to_render() {
 }
 
 #[test]
-fn a_scene_file_takes_every_shading_that_the_option_does() {
+fn a_scene_file_takes_every_shading_mode_that_the_option_does() {
     let desk = Desk::new();
     let model = "version = 1\n[[model]]\nfile = 'cube.gltf'\n";
     fs::write(desk.path("plain.toml"), model).unwrap();
@@ -279,7 +303,7 @@ fn one_camera_of_a_split_screen_has_none_of_its_captions() {
 }
 
 #[test]
-fn lights_that_burn_the_picture_out_are_named() {
+fn lights_that_overexpose_the_picture_are_named() {
     let desk = Desk::new();
     for (candela, options, is_burnt) in [
         (54_000, "", true),
@@ -298,7 +322,7 @@ fn lights_that_burn_the_picture_out_are_named() {
             ))
             .err;
         assert_eq!(
-            err.contains("burnt out") && err.contains("--lights studio"),
+            err.contains("overexposed") && err.contains("--lights studio"),
             is_burnt,
             "{candela}: {err}"
         );

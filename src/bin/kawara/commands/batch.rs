@@ -1,8 +1,8 @@
 //! `kawara batch`: draws many models into one folder.
 
 use crate::options::{DrawOptions, values};
+use crate::prepared::PreparedScene;
 use crate::series::{Series, SeriesOptions, save_cameras};
-use crate::stage::Stage;
 use crate::targets;
 use crate::terminal::{self, counted};
 use anyhow::{Context, Result, ensure};
@@ -219,22 +219,22 @@ impl Batch {
         job: &mut Job,
     ) -> Result<(), batch::Failure> {
         let (format, extension) = &self.format;
-        let mut stage = Stage::new(loaded, &self.draw)?;
-        targets::suit_background(&mut stage, &self.draw, *format);
+        let mut prepared = PreparedScene::new(loaded, &self.draw)?;
+        targets::suit_background(&mut prepared, &self.draw, *format);
         match &self
             .series
-            .plan(&mut stage, &self.draw, format.is_animated())?
+            .plan(&mut prepared, &self.draw, format.is_animated())?
         {
             None => job.still(|files| {
-                self.write_tables(&stage, None, files)?;
-                Ok(self.write_frame(&stage, &stage.views(), renderer, files)?)
+                self.write_tables(&prepared, None, files)?;
+                Ok(self.write_frame(&prepared, &prepared.views(), renderer, files)?)
             }),
             Some(series) if format.is_animated() => job.still(|files| {
-                self.write_tables(&stage, Some(series), files)?;
+                self.write_tables(&prepared, Some(series), files)?;
                 let path = files.add(extension);
                 let no_bar = indicatif::ProgressBar::hidden();
                 let shown = targets::save_animation(
-                    &mut stage,
+                    &mut prepared,
                     &self.draw,
                     series,
                     renderer,
@@ -242,31 +242,31 @@ impl Batch {
                     Some(&path),
                     &no_bar,
                 )?;
-                for fault in stage.faults(renderer, &stage.views(), shown)? {
+                for fault in prepared.diagnose(renderer, &prepared.views(), shown)? {
                     files.warn(fault);
                 }
                 Ok(())
             }),
             Some(series) => job.frames(series.count(), |frame, files| {
                 if frame == 0 {
-                    self.write_tables(&stage, Some(series), files)?;
+                    self.write_tables(&prepared, Some(series), files)?;
                 }
-                let views = series.pose(&mut stage, &self.draw, frame)?;
-                Ok(self.write_frame(&stage, &views, renderer, files)?)
+                let views = series.pose(&mut prepared, &self.draw, frame)?;
+                Ok(self.write_frame(&prepared, &views, renderer, files)?)
             }),
         }
     }
 
     fn write_frame(
         &self,
-        stage: &Stage,
+        prepared: &PreparedScene,
         views: &[kawara::scene::View],
         renderer: &mut Renderer,
         files: &mut Files,
     ) -> Result<()> {
-        let capture = stage.capture(views);
+        let capture = prepared.capture(views);
         let shown = capture.save(renderer, files.add(&self.format.1))?;
-        for fault in stage.faults(renderer, views, shown)? {
+        for fault in prepared.diagnose(renderer, views, shown)? {
             files.warn(fault);
         }
         let data: Vec<_> = self
@@ -281,16 +281,16 @@ impl Batch {
     /// Writes the files that apply to all frames: the names of the ids, and the cameras.
     fn write_tables(
         &self,
-        stage: &Stage,
+        prepared: &PreparedScene,
         series: Option<&Series>,
         files: &mut Files,
     ) -> Result<()> {
         if self.data.iter().any(|(data, _)| *data == Data::Ids) {
-            output::save_names(&stage.scene, files.add_for_all_frames("ids.names.json"))?;
+            output::save_names(&prepared.scene, files.add_for_all_frames("ids.names.json"))?;
         }
         if self.save_camera {
             save_cameras(
-                stage,
+                prepared,
                 &self.draw,
                 series,
                 &files.add_for_all_frames("cameras.json"),

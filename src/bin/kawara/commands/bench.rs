@@ -1,7 +1,7 @@
 //! `kawara bench`: frame time, by stage.
 
 use crate::options::DrawOptions;
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use crate::terminal::{self, counted};
 use anyhow::Result;
 use kawara::output::Shown;
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 /// Time a frame, stage by stage
 ///
 /// A pass draws each of the file's cameras once, or only the camera that the options choose. After one
-/// pass to warm up, the figure is the median pass divided by the number of cameras.
+/// warm-up pass, the result is the median pass time divided by the number of cameras.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
@@ -65,37 +65,42 @@ struct Pass {
 impl Bench {
     pub fn run(self) -> Result<ExitCode> {
         self.draw.machine.start_threads()?;
-        let mut stage = Stage::open(&self.input, &self.draw)?;
-        if self.draw.picture.lights.is_none() && !stage.has_own_settings {
-            stage.settings.lights = LightChoice::Auto;
+        let mut prepared = PreparedScene::open(&self.input, &self.draw)?;
+        if self.draw.picture.lights.is_none() && !prepared.has_own_settings {
+            prepared.settings.lights = LightChoice::Auto;
         }
-        let report = self.measure(&mut stage)?;
+        let report = self.measure(&mut prepared)?;
         terminal::print(self.json, &report, || report.lines())?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn frames(&self, stage: &mut Stage) -> Vec<Vec<View>> {
-        let cameras: Vec<_> = stage.scene.cameras().map(|(node, _)| node).collect();
-        if self.draw.camera.chooses() || stage.aim == Aim::Viewports || cameras.is_empty() {
-            return vec![stage.views()];
+    /// The views of each frame of a pass.
+    fn frames(&self, prepared: &mut PreparedScene) -> Vec<Vec<View>> {
+        let cameras: Vec<_> = prepared.scene.cameras().map(|(node, _)| node).collect();
+        if self.draw.camera.chooses()
+            || prepared.viewpoint == Viewpoint::Viewports
+            || cameras.is_empty()
+        {
+            return vec![prepared.views()];
         }
         let views_from = |node| {
-            stage.aim = Aim::Node(node);
-            stage.views()
+            prepared.viewpoint = Viewpoint::Node(node);
+            prepared.views()
         };
         cameras.into_iter().map(views_from).collect()
     }
 
-    fn measure(&self, stage: &mut Stage) -> Result<Report> {
-        let (frames, drawn) = (self.frames(stage), stage.settings.drawn());
-        let (mut renderer, mut picture) =
-            (Renderer::new(), Picture::new(drawn.width, drawn.height));
+    fn measure(&self, prepared: &mut PreparedScene) -> Result<Report> {
+        let frames = self.frames(prepared);
+        let drawn = prepared.settings.drawn();
+        let mut renderer = Renderer::new();
+        let mut picture = Picture::new(drawn.width, drawn.height);
         let mut triangles = 0;
         for views in &frames {
-            let stats = stage.draw(&mut renderer, views, &mut picture)?;
+            let stats = prepared.draw(&mut renderer, views, &mut picture)?;
             triangles = stats.triangles;
             if stats.empty {
-                stage.warn_of_faults(&mut renderer, views, Shown::default())?;
+                prepared.warn_if_unusable(&mut renderer, views, Shown::default())?;
             }
         }
 
@@ -104,7 +109,7 @@ impl Bench {
             let mut pass = Pass::default();
             for views in &frames {
                 let start = Instant::now();
-                let stats = stage.draw(&mut renderer, views, &mut picture)?;
+                let stats = prepared.draw(&mut renderer, views, &mut picture)?;
                 pass.time += start.elapsed();
                 for (name, time) in stats.stages {
                     match pass.stages.iter_mut().find(|(known, _)| *known == name) {
@@ -118,12 +123,14 @@ impl Bench {
         passes.sort_by_key(|pass| pass.time);
 
         let ms = |time: Duration| time.as_secs_f64() * 1e3 / frames.len() as f64;
-        let (below, above) = (&passes[(passes.len() - 1) / 2], &passes[passes.len() / 2]);
-        let settings = &stage.settings;
-        let simd = SimdLevel::available()
-            .next()
-            .filter(|_| settings.simd == SimdLevel::Auto)
-            .unwrap_or(settings.simd);
+        // These two are the same pass if the count is odd. The median is their mean.
+        let below = &passes[(passes.len() - 1) / 2];
+        let above = &passes[passes.len() / 2];
+        let settings = &prepared.settings;
+        let simd = match settings.simd {
+            SimdLevel::Auto => SimdLevel::available().next().unwrap_or(SimdLevel::Auto),
+            level => level,
+        };
         Ok(Report {
             ms_per_frame: ms((below.time + above.time) / 2),
             fastest_ms: ms(passes[0].time),
@@ -156,14 +163,10 @@ impl Report {
             simd,
             ..
         } = self;
-        let (samples, threads) = (
-            counted(self.samples.into(), "sample"),
-            counted(self.threads as u64, "thread"),
-        );
-        let (passes, cameras) = (
-            counted(self.passes.into(), "pass"),
-            counted(self.cameras as u64, "camera"),
-        );
+        let samples = counted(self.samples.into(), "sample");
+        let threads = counted(self.threads as u64, "thread");
+        let passes = counted(self.passes.into(), "pass");
+        let cameras = counted(self.cameras as u64, "camera");
         let mut lines = vec![
             format!(
                 "{}, {width}x{height}, {samples}, {threads}, {simd}",

@@ -19,7 +19,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self, mut program: clap::Command) -> Result<ExitCode> {
-        // Gathered first, because the generator panics if it cannot write.
+        // The script goes to a buffer first, because the generator panics if it cannot write.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut program, "kawara", &mut script);
         std::io::stdout().write_all(&script)?;

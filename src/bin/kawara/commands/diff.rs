@@ -1,7 +1,7 @@
 //! `kawara diff`: compares two pictures, two models, or a picture and a model.
 
 use crate::options::{DrawOptions, LoadOptions, values};
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use crate::targets::{check_not_read, placement};
 use crate::terminal;
 use anyhow::Result;
@@ -84,9 +84,9 @@ impl Diff {
         let (views, camera_changed) = self.choose_camera(&stages);
         let mut renderer = Renderer::new();
         let mut pictures = Vec::new();
-        for (file, stage) in files.into_iter().zip(&stages) {
-            pictures.push(match stage {
-                Some(stage) => stage.picture(&mut renderer, &views)?.into(),
+        for (file, prepared) in files.into_iter().zip(&stages) {
+            pictures.push(match prepared {
+                Some(prepared) => prepared.picture(&mut renderer, &views)?.into(),
                 None => file.unwrap_or_default(),
             });
         }
@@ -156,56 +156,56 @@ impl Diff {
     }
 
     /// Loads the sides that are models. An automatic camera and the ground are fitted to both together.
-    fn load_models(&self) -> Result<[Option<Stage>; 2]> {
+    fn load_models(&self) -> Result<[Option<PreparedScene>; 2]> {
         let mut options = self.draw.clone();
         let mut stages = [None, None];
         for (slot, path) in stages.iter_mut().zip([&self.before, &self.after]) {
             if !needs_drawing(path) {
                 continue;
             }
-            let stage = slot.insert(Stage::open(path, &options)?);
+            let prepared = slot.insert(PreparedScene::open(path, &options)?);
             if let Some(output) = &self.output {
-                check_not_read(&stage.files, output)?;
+                check_not_read(&prepared.files, output)?;
             }
             // The second model is drawn through the first one's camera, at the same size.
-            options.picture.size = Some([stage.settings.width, stage.settings.height]);
+            options.picture.size = Some([prepared.settings.width, prepared.settings.height]);
             options.camera = Default::default();
         }
         if let [Some(first), Some(second)] = &mut stages {
             if !second.has_own_settings {
                 second.settings.lights = first.settings.lights;
             }
-            if options.picture.ground || matches!(first.aim, Aim::Framed(_)) {
+            if options.picture.ground || matches!(first.viewpoint, Viewpoint::Framed(_)) {
                 let mut framing = Framing::of(&first.scene);
                 framing.include(&second.scene);
-                first.arrange(&framing, false);
-                second.arrange(&framing, false);
+                first.fit_to(&framing, false);
+                second.fit_to(&framing, false);
             }
         }
         Ok(stages)
     }
 
     /// The cameras to draw through, and whether the model's camera differs from the one stored in the picture.
-    fn choose_camera(&self, stages: &[Option<Stage>; 2]) -> (Vec<View>, bool) {
-        let (stage, picture) = match stages {
+    fn choose_camera(&self, stages: &[Option<PreparedScene>; 2]) -> (Vec<View>, bool) {
+        let (prepared, picture) = match stages {
             [None, None] => return (Vec::new(), false),
             [Some(first), Some(_)] => return (first.views(), false),
-            [Some(stage), None] => (stage, &self.after),
-            [None, Some(stage)] => (stage, &self.before),
+            [Some(prepared), None] => (prepared, &self.after),
+            [None, Some(prepared)] => (prepared, &self.before),
         };
-        let views = stage.views();
+        let views = prepared.views();
         if self.draw.camera.chooses() || self.draw.camera.lens().is_some() {
             return (views, false);
         }
         let notes = Notes::read(picture);
-        let is_automatic = matches!(stage.aim, Aim::Framed(_));
+        let is_automatic = matches!(prepared.viewpoint, Viewpoint::Framed(_));
         if is_automatic && !notes.has_camera() {
             terminal::warn(format_args!(
                 "{} records no camera, so a change of the model's scale or position will be missed",
                 picture.display()
             ));
         }
-        let choice = notes.choose_camera(&stage.capture(&views), placement(stage));
+        let choice = notes.choose_camera(&prepared.capture(&views), placement(prepared));
         // An automatic camera is not part of the model, so the stored one replaces it, however that was placed.
         (choice.views, choice.changed && !is_automatic)
     }
@@ -213,7 +213,7 @@ impl Diff {
     fn changed_objects(
         &self,
         comparison: &Comparison,
-        stages: &[Option<Stage>; 2],
+        stages: &[Option<PreparedScene>; 2],
         views: &[View],
         renderer: &mut Renderer,
     ) -> Result<Vec<ChangedObject>> {
@@ -221,9 +221,9 @@ impl Diff {
             return Ok(Vec::new());
         }
         let mut maps = Vec::new();
-        for (stage, path) in stages.iter().zip([&self.before, &self.after]) {
-            maps.push(match stage {
-                Some(stage) => Some(ObjectMap::draw(&stage.capture(views), renderer)?),
+        for (prepared, path) in stages.iter().zip([&self.before, &self.after]) {
+            maps.push(match prepared {
+                Some(prepared) => Some(ObjectMap::draw(&prepared.capture(views), renderer)?),
                 None => Notes::read(path).objects,
             });
         }

@@ -1,7 +1,7 @@
-//! `kawara explain`: what became of a vertex, a triangle or a pixel, and why.
+//! `kawara explain`: traces a vertex, a triangle or a pixel through the pipeline.
 
 use crate::options::{DrawOptions, values};
-use crate::stage::Stage;
+use crate::prepared::PreparedScene;
 use crate::targets::check_not_read;
 use crate::terminal;
 use anyhow::{Result, ensure};
@@ -12,17 +12,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// The size of a lesson's pictures.
-const FIGURES: [u32; 2] = [1280, 800];
+const FIGURE_SIZE: [u32; 2] = [1280, 800];
 
 /// Trace a vertex, a triangle or a pixel through the pipeline, or write a lesson on it
 ///
-/// With none of these, it says what the camera sees and what became of each object.
+/// With none of these, it lists the camera, the lights, and why each object is visible or not.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
   kawara explain scene.toml                    why is my object missing?
   kawara explain scene.toml --vertex sail:0    from model space to the screen
-  kawara explain robot.dae --pixel 640,360     every triangle over a pixel, and its colour
+  kawara explain robot.dae --pixel 640,360     every triangle at a pixel, and its colour
   kawara explain scene.toml -o lesson.html     every stage, in pictures")]
 pub struct Explain {
     /// A model or a .toml scene
@@ -30,7 +30,7 @@ pub struct Explain {
     /// Follow a vertex: an object's name or number, and an index from 0
     #[arg(long, value_name = "OBJECT:INDEX", conflicts_with = "triangle")]
     vertex: Option<Address>,
-    /// Follow a point of the world
+    /// Follow a point given in world space
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["vertex", "triangle", "pixel", "output"])]
     point: Option<DVec3>,
@@ -53,31 +53,32 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<ExitCode> {
         if let Some(path) = &self.output {
-            let is_page = |ending| {
+            let has_extension = |extension| {
                 path.extension()
-                    .is_some_and(|own| own.eq_ignore_ascii_case(ending))
+                    .is_some_and(|own| own.eq_ignore_ascii_case(extension))
             };
             ensure!(
-                is_page("html") || is_page("htm"),
+                has_extension("html") || has_extension("htm"),
                 "a lesson is a web page; end {} in .html",
                 path.display()
             );
             output::check_writable(path)?;
         } else {
-            let asks_twice =
+            let has_two_questions =
                 self.pixel.is_some() && (self.vertex.is_some() || self.triangle.is_some());
             ensure!(
-                !asks_twice,
+                !has_two_questions,
                 "ask about a pixel or about geometry, one at a time; a lesson (-o) can follow both"
             );
         }
         self.draw.machine.start_threads()?;
-        let stage = Stage::open(&self.input, &self.draw)?;
-        let (views, renderer) = (stage.views(), &mut Renderer::new());
+        let prepared = PreparedScene::open(&self.input, &self.draw)?;
+        let views = prepared.views();
+        let renderer = &mut Renderer::new();
         let explainer = Explainer {
-            scene: &stage.scene,
+            scene: &prepared.scene,
             views: &views,
-            settings: &stage.settings,
+            settings: &prepared.settings,
         };
 
         let Self {
@@ -91,7 +92,7 @@ impl Explain {
             ..
         } = self;
         if let Some(path) = output {
-            check_not_read(&stage.files, &path)?;
+            check_not_read(&prepared.files, &path)?;
             let lesson = explainer.lesson(
                 renderer,
                 &Subject {
@@ -99,7 +100,7 @@ impl Explain {
                     vertex,
                     pixel,
                 },
-                FIGURES,
+                FIGURE_SIZE,
             )?;
             let title =
                 terminal::printable(Path::new(input.file_name().unwrap_or_default()).display());

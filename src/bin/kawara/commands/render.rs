@@ -1,8 +1,8 @@
 //! `kawara render`: a picture with its data, or the frames of an animation.
 
 use crate::options::DrawOptions;
+use crate::prepared::PreparedScene;
 use crate::series::{Series, SeriesOptions, save_cameras};
-use crate::stage::Stage;
 use crate::targets::{self, check_not_read};
 use crate::terminal;
 use anyhow::{Context, Result, bail, ensure};
@@ -23,7 +23,7 @@ Examples:
   kawara render part.stl -o thumbnail.png --size 512x512 --ground
   kawara render house.glb -o plan.png --eye 0,20,0 --target 0,0,0 --ortho 15
   kawara render fox.glb -o run.gif --animation Run --size 400x300
-  kawara render vase.obj -o 'turn/###.png' --turntable --frames 36
+  kawara render vase.obj -o 'turntable/###.png' --turntable --frames 36
   kawara render room.glb -o colour.png --depth depth.npy --ids ids.npy --save-camera camera.json")]
 pub struct Render {
     /// A model or a .toml scene
@@ -50,7 +50,7 @@ pub struct Render {
 }
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "Data at each pixel's centre (.npy, .exr, or .png to look at)")]
+#[command(next_help_heading = "Data at each pixel's centre (.npy, .exr, or .png for viewing)")]
 struct DataOptions {
     /// View-space z in metres; infinity where nothing is hit
     #[arg(long, value_name = "FILE")]
@@ -61,10 +61,10 @@ struct DataOptions {
     /// Points in world space
     #[arg(long, value_name = "FILE")]
     positions: Option<PathBuf>,
-    /// The object, or -1; a table of names goes beside it, in a .names.json file
+    /// The object's id, or -1; the objects' names are written to a .names.json file
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
-    /// The triangle as its file numbers it, or -1
+    /// The triangle's index in the input file, or -1
     #[arg(long, value_name = "FILE")]
     triangle_ids: Option<PathBuf>,
 }
@@ -83,7 +83,7 @@ impl DataOptions {
             .collect()
     }
 
-    /// One table serves all frames, so its name has no number.
+    /// The file of object names. All frames share it, so it has no frame number.
     fn names(&self) -> Option<PathBuf> {
         let ids = self.ids.as_ref()?;
         let stem = ids.file_stem()?.to_string_lossy().replace('#', "");
@@ -94,7 +94,7 @@ impl DataOptions {
     }
 }
 
-/// The file for one of many frames. The number takes the place of the last run of `#` in the name, padded to its
+/// The file for one of many frames. The number replaces the last run of `#` in the name, padded to its
 /// length; without one, `walk.png` becomes `walk-0007.png`.
 fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
     let Some(frame) = frame else {
@@ -120,17 +120,17 @@ impl Render {
     pub fn run(self) -> Result<ExitCode> {
         let format = self.check_names()?;
         self.draw.machine.start_threads()?;
-        let mut stage = Stage::open(&self.input, &self.draw)?;
-        targets::suit_background(&mut stage, &self.draw, format);
+        let mut prepared = PreparedScene::open(&self.input, &self.draw)?;
+        targets::suit_background(&mut prepared, &self.draw, format);
         let series = self
             .series
-            .plan(&mut stage, &self.draw, format.is_animated())?;
-        // All of a film in one file, which leaves only the data to be numbered.
+            .plan(&mut prepared, &self.draw, format.is_animated())?;
+        // An animated format holds all frames in one file, so only the data files are numbered.
         let animation = series.as_ref().filter(|_| format.is_animated());
         let shard = self.shard.unwrap_or_default();
         ensure!(
             self.shard.is_none() || (series.is_some() && animation.is_none()),
-            "--shard shares out numbered frames; use it with --frames, --turntable or --views, in a still format"
+            "--shard divides numbered frames; use it with --frames, --turntable or --views, in a still format"
         );
         let frames: Vec<Option<u32>> = match &series {
             Some(series) => (0..series.count())
@@ -139,39 +139,44 @@ impl Render {
                 .collect(),
             None => vec![None],
         };
-        self.check_files(&stage, &frames, animation.is_some())?;
+        self.check_files(&prepared, &frames, animation.is_some())?;
         if self.series.asks() {
             self.make_folders()?;
         }
 
-        let (mut renderer, mut shown) = (Renderer::new(), Shown::default());
+        let mut renderer = Renderer::new();
+        let mut shown = Shown::default();
         if let Some(series) = animation {
-            shown = self.write_animation(&mut stage, series, &mut renderer, format)?;
+            shown = self.write_animation(&mut prepared, series, &mut renderer, format)?;
         }
-        let colour = Some(format).filter(|_| animation.is_none());
+        let colour = animation.is_none().then_some(format);
+        let has_data = !self.data.files(None).is_empty();
         let progress = series
             .as_ref()
             .map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
-        let mut views = stage.views();
-        for &frame in frames
-            .iter()
-            .filter(|_| colour.is_some() || !self.data.files(None).is_empty())
-        {
-            if let Some((series, frame)) = series.as_ref().zip(frame) {
-                views = series.pose(&mut stage, &self.draw, frame)?;
+        let mut views = prepared.views();
+        if colour.is_some() || has_data {
+            for &frame in &frames {
+                if let Some((series, frame)) = series.as_ref().zip(frame) {
+                    views = series.pose(&mut prepared, &self.draw, frame)?;
+                }
+                shown |= self.write_frame(&prepared, &views, &mut renderer, frame, colour)?;
+                if let Some(progress) = &progress {
+                    progress.inc(1);
+                }
             }
-            shown |= self.write_frame(&stage, &views, &mut renderer, frame, colour)?;
-            progress.iter().for_each(|progress| progress.inc(1));
         }
         drop(progress);
-        if !frames.is_empty() && (self.output.is_some() || !self.data.files(None).is_empty()) {
-            stage.warn_of_faults(&mut renderer, &views, shown)?;
+        if !frames.is_empty() && (self.output.is_some() || has_data) {
+            prepared.warn_if_unusable(&mut renderer, &views, shown)?;
         }
         if shard.has(0) {
-            self.write_tables(&stage, series.as_ref())?;
+            self.write_tables(&prepared, series.as_ref())?;
         }
-        if let (Some(path), Some(_), Some(first @ Some(_)), Some(last)) =
-            (self.file(), colour, frames.first(), frames.last())
+        if series.is_some()
+            && colour.is_some()
+            && let Some(path) = self.file()
+            && let (Some(first), Some(last)) = (frames.first(), frames.last())
         {
             terminal::note(format_args!(
                 "wrote {} to {}",
@@ -191,11 +196,11 @@ impl Render {
         self.output.is_some() && self.file().is_none()
     }
 
-    /// Finds what it can before any time is spent on loading, and returns the colour's format.
+    /// Checks the output names before loading starts, and returns the format of the colour output.
     fn check_names(&self) -> Result<Format> {
         ensure!(
             self.format.is_none() || self.is_piped(),
-            "--format goes with -o -; a file's format follows its name"
+            "--format is only for -o -; a file's format follows its name"
         );
         ensure!(
             !(self.is_piped() && io::stdout().is_terminal()),
@@ -207,10 +212,9 @@ impl Render {
             .transpose()?
             .or(self.format)
             .unwrap_or(Format::Png);
-        self.data
-            .files(None)
-            .iter()
-            .try_for_each(|(_, path)| DataFormat::of(path).map(drop))?;
+        for (_, path) in self.data.files(None) {
+            DataFormat::of(path)?;
+        }
         if !self.series.asks() {
             self.names().try_for_each(output::check_writable)?;
         }
@@ -224,7 +228,7 @@ impl Render {
             .chain(self.save_camera.clone())
     }
 
-    /// Frames are many files, so they are likely to be meant for a folder of their own.
+    /// Creates the outputs' folders. Numbered frames usually go in a new folder.
     fn make_folders(&self) -> Result<()> {
         self.names().try_for_each(|path| {
             let folder = path.parent().unwrap_or(&path);
@@ -235,12 +239,16 @@ impl Render {
     }
 
     /// No output may replace an input, or another output.
-    fn check_files(&self, stage: &Stage, frames: &[Option<u32>], is_one_file: bool) -> Result<()> {
-        let colour = frames
+    fn check_files(
+        &self,
+        prepared: &PreparedScene,
+        frames: &[Option<u32>],
+        is_one_file: bool,
+    ) -> Result<()> {
+        let colour_frames = if is_one_file { &[None] } else { frames };
+        let colour = colour_frames
             .iter()
-            .map(|frame| frame.filter(|_| !is_one_file))
-            .take(if is_one_file { 1 } else { usize::MAX });
-        let colour = colour.filter_map(|frame| Some(numbered(self.file()?, frame)));
+            .filter_map(|&frame| Some(numbered(self.file()?, frame)));
         let data = frames
             .iter()
             .flat_map(|&frame| self.data.files(frame))
@@ -251,7 +259,7 @@ impl Render {
             .chain(self.data.names())
             .chain(self.save_camera.clone())
         {
-            check_not_read(&stage.files, &path)?;
+            check_not_read(&prepared.files, &path)?;
             if !seen.insert(std::path::absolute(&path)?) {
                 bail!(
                     "two outputs are both named {}; give each its own file",
@@ -264,14 +272,14 @@ impl Render {
 
     fn write_frame(
         &self,
-        stage: &Stage,
+        prepared: &PreparedScene,
         views: &[View],
         renderer: &mut Renderer,
         frame: Option<u32>,
         colour: Option<Format>,
     ) -> Result<Shown> {
-        let capture = stage.capture(views);
-        // The data comes first, so that a reader who closes the pipe early does not cost it.
+        let capture = prepared.capture(views);
+        // The data is written first, so that it is not lost if the pipe closes early.
         let mut shown = targets::save_data(&capture, renderer, &self.data.files(frame))?;
         shown |= match (colour, self.file()) {
             (Some(_), Some(path)) => capture.save(renderer, numbered(path, frame))?,
@@ -288,14 +296,14 @@ impl Render {
 
     fn write_animation(
         &self,
-        stage: &mut Stage,
+        prepared: &mut PreparedScene,
         series: &Series,
         renderer: &mut Renderer,
         format: Format,
     ) -> Result<Shown> {
         let progress = terminal::progress_bar(series.count().into(), "frames");
         targets::save_animation(
-            stage,
+            prepared,
             &self.draw,
             series,
             renderer,
@@ -305,15 +313,15 @@ impl Render {
         )
     }
 
-    /// The files that serve all frames.
-    fn write_tables(&self, stage: &Stage, series: Option<&Series>) -> Result<()> {
-        self.data
-            .names()
-            .map(|path| output::save_names(&stage.scene, path))
-            .transpose()?;
-        self.save_camera
-            .iter()
-            .try_for_each(|path| save_cameras(stage, &self.draw, series, path))
+    /// Writes the files that all frames share: the object names and the cameras.
+    fn write_tables(&self, prepared: &PreparedScene, series: Option<&Series>) -> Result<()> {
+        if let Some(path) = self.data.names() {
+            output::save_names(&prepared.scene, path)?;
+        }
+        if let Some(path) = &self.save_camera {
+            save_cameras(prepared, &self.draw, series, path)?;
+        }
+        Ok(())
     }
 }
 

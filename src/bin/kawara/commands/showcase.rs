@@ -1,7 +1,7 @@
 //! `kawara` with no command: the built-in showcase.
 
 use crate::options::DrawOptions;
-use crate::stage::Stage;
+use crate::prepared::PreparedScene;
 use crate::terminal;
 use anyhow::Result;
 use kawara::Renderer;
@@ -23,7 +23,7 @@ pub fn run() -> Result<ExitCode> {
         match viewer::run(
             Subject {
                 input: None,
-                loaded: loaded.clone(),
+                loaded: Ok(loaded.clone()),
                 load_began,
                 paused: false,
             },
@@ -36,10 +36,10 @@ pub fn run() -> Result<ExitCode> {
         }
     };
 
-    let stage = Stage::new(loaded, &options)?;
+    let prepared = PreparedScene::new(loaded, &options)?;
     let mut png = Vec::new();
-    stage
-        .capture(&stage.views())
+    prepared
+        .capture(&prepared.views())
         .write(&mut Renderer::new(), Format::Png, &mut png)?;
     let path = save_without_overwriting(&png)?;
     terminal::note(format_args!(

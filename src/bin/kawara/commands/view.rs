@@ -1,13 +1,14 @@
-//! `kawara view`: a window.
+//! `kawara view`: shows a model or a scene in a window.
 
 use crate::options::DrawOptions;
 use crate::viewer::{self, NoWindow, Subject};
 use anyhow::{Result, anyhow};
+use kawara::import::ImportError;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
-/// Look at a model or a scene in a window, which follows changes to its files
+/// Show a model or a scene in a window, and reload it when its files change
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
@@ -15,7 +16,7 @@ Examples:
   kawara view fox.glb --animation Run --ground
   kawara view scene.toml --size 1920x1080
 
-In the window, drag to orbit, turn the wheel to zoom, and press H for the keys.")]
+In the window, drag to orbit, use the wheel to zoom, and press H for the keys.")]
 pub struct View {
     /// A model or a .toml scene
     input: PathBuf,
@@ -29,22 +30,28 @@ pub struct View {
 impl View {
     pub fn run(self) -> Result<ExitCode> {
         self.draw.machine.start_threads()?;
-        let (load_began, paused) = (SystemTime::now(), self.paused || self.draw.pose.time != 0.0);
-        let loaded = self.draw.load.load(&self.input)?;
-        let instead = self
+        let load_began = SystemTime::now();
+        let loaded = match self.draw.load.load(&self.input) {
+            // A wrong file name is a mistake in the command, which editing the file cannot correct.
+            Err(error @ ImportError::UnknownFormat { .. }) if error.file() == self.input => {
+                return Err(error.into());
+            }
+            Err(error) if !self.input.is_file() => return Err(error.into()),
+            loaded => loaded,
+        };
+        let render_command = self
             .draw
             .render_command(&self.input, "picture.png".as_ref());
-        match viewer::run(
-            Subject {
-                input: Some(self.input),
-                loaded,
-                load_began,
-                paused,
-            },
-            self.draw,
-        ) {
+        let paused = self.paused || self.draw.pose.time != 0.0;
+        let subject = Subject {
+            input: Some(self.input),
+            loaded,
+            load_began,
+            paused,
+        };
+        match viewer::run(subject, self.draw) {
             Err(error) if error.is::<NoWindow>() => Err(anyhow!(
-                "{error}\nwith no display, draw a picture:\n{instead}"
+                "{error}\nwith no display, draw a picture:\n{render_command}"
             )),
             result => result.map(|()| ExitCode::SUCCESS),
         }

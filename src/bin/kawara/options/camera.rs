@@ -12,19 +12,19 @@ use std::path::PathBuf;
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Camera", group = clap::ArgGroup::new("placed").args(["eye", "tvec"]))]
 pub struct CameraOptions {
-    /// A camera of the input, or of --camera-file, by name or counted from 0
+    /// A camera of the input, or of --camera-file, by name or by index from 0
     #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["placed", "target", "up"])]
     pub camera: Option<String>,
-    /// A camera from a JSON file, such as --save-camera writes; it brings its picture's size
+    /// A camera from a JSON file, such as --save-camera writes; the file also gives the picture's size
     #[arg(long, value_name = "FILE", conflicts_with = "placed")]
     pub camera_file: Option<PathBuf>,
-    /// Where the camera stands, in the model's own axes and in metres
+    /// The camera's position, in the model's own axes and in metres
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     pub eye: Option<DVec3>,
-    /// What it looks at [default: the middle of the scene]
+    /// The point that it looks at [default: the centre of the scene]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, requires = "eye")]
     pub target: Option<DVec3>,
-    /// The direction that is at the top of the picture [default: the up axis]
+    /// The up vector: the direction that points to the top of the picture [default: the up axis]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::direction, allow_hyphen_values = true, requires = "eye")]
     pub up: Option<DVec3>,
     /// OpenCV's rotation from the world to the camera, as a Rodrigues vector in radians [default: 0,0,0]
@@ -33,20 +33,20 @@ pub struct CameraOptions {
     /// OpenCV's translation from the world to the camera, in metres
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     pub tvec: Option<DVec3>,
-    /// OpenCV's pinhole for a picture of --size, with pixel centres at whole numbers
+    /// OpenCV's pinhole intrinsics for a picture of --size, with pixel centres at whole numbers
     #[arg(long, value_name = "FX,FY,CX,CY", value_parser = values::intrinsics)]
     #[arg(requires_all = ["placed", "size"], conflicts_with_all = ["fov", "ortho"])]
     pub intrinsics: Option<[f64; 4]>,
     /// The vertical field of view [default: 45 with --eye, 35 when framed automatically]
     #[arg(long, value_name = "DEG", value_parser = values::field_of_view)]
     pub fov: Option<f64>,
-    /// Use parallel rays, with a picture this many metres high
+    /// Use an orthographic projection that is this many metres high
     #[arg(long, value_name = "HEIGHT", value_parser = values::positive, conflicts_with = "fov")]
     pub ortho: Option<f64>,
-    /// Draw nothing nearer than this [default: fitted to the scene]
+    /// The distance to the near clip plane [default: fitted to the scene]
     #[arg(long, value_name = "METRES", value_parser = values::positive)]
     pub near: Option<f64>,
-    /// Draw nothing farther than this [default: fitted to the scene]
+    /// The distance to the far clip plane [default: fitted to the scene]
     #[arg(long, value_name = "METRES", value_parser = values::positive)]
     pub far: Option<f64>,
 }
@@ -60,7 +60,7 @@ impl CameraOptions {
             || self.tvec.is_some()
     }
 
-    /// The lens asked for, if any.
+    /// The projection that the options give, if any.
     pub fn lens(&self) -> Option<Lens> {
         let perspective = self
             .fov
@@ -70,7 +70,7 @@ impl CameraOptions {
             .map(|height| Lens::Orthographic(Span::Vertical(height))))
     }
 
-    /// `camera` with the lens and depths that were asked for.
+    /// `camera` with the projection and the clip planes that the options give.
     pub fn adjusted(&self, camera: Camera) -> Camera {
         let lens = self.lens().unwrap_or(camera.lens);
         Camera {
@@ -89,7 +89,7 @@ impl CameraOptions {
                 .unwrap_or_else(|| Framing::of(scene).bounds().centre());
             ensure!(
                 eye != target,
-                "--eye is at the target, so it looks nowhere; give another --target"
+                "--eye is at the target, so it has no direction; give another --target"
             );
             let world_from_view =
                 scene
@@ -106,15 +106,15 @@ impl CameraOptions {
         } else {
             return Ok(None);
         };
-        let calibrated = self
-            .intrinsics
-            .map(|it| Lens::calibrated(it, [picture.width.into(), picture.height.into()]));
+        let calibrated = self.intrinsics.map(|intrinsics| {
+            Lens::calibrated(intrinsics, [picture.width.into(), picture.height.into()])
+        });
         Ok(Some(self.adjusted(
             camera.with_lens(calibrated.unwrap_or(camera.lens)),
         )))
     }
 
-    /// The camera of `--camera-file`. A name wins over an index.
+    /// The camera of `--camera-file`. A name takes precedence over an index.
     pub fn saved(&self, axes: Axes) -> Result<Option<SavedView>> {
         let Some(file) = &self.camera_file else {
             return Ok(None);
@@ -128,10 +128,8 @@ impl CameraOptions {
             None => (all.len() == 1).then_some(0),
         };
         let Some(index) = index.filter(|&index| index < all.len()) else {
-            let (file, count) = (
-                file.display(),
-                crate::terminal::counted(all.len() as u64, "camera"),
-            );
+            let file = file.display();
+            let count = crate::terminal::counted(all.len() as u64, "camera");
             bail!(
                 "{file} has {count}; choose one with --camera NAME or INDEX, or draw all with --views"
             );
@@ -139,7 +137,7 @@ impl CameraOptions {
         Ok(Some(all.swap_remove(index)))
     }
 
-    /// The node that `--camera` names. A name wins over an index.
+    /// The node that `--camera` names. A name takes precedence over an index.
     pub fn node_in(&self, scene: &Scene) -> Result<Option<NodeId>> {
         let Some(wanted) = &self.camera else {
             return Ok(None);
@@ -157,16 +155,17 @@ impl CameraOptions {
                 "the file has no camera; leave out --camera, or place one with --eye and --target"
             );
         }
-        const LISTED: usize = 20;
-        let known = cameras
-            .iter()
-            .take(LISTED)
-            .enumerate()
-            .map(|(index, (_, node))| match node.name.as_str() {
-                "" => format!("camera {index}"),
-                name => format!("camera {index} {name:?}"),
-            });
-        let more = if cameras.len() > LISTED {
+        const MAX_LISTED: usize = 20;
+        let known =
+            cameras
+                .iter()
+                .take(MAX_LISTED)
+                .enumerate()
+                .map(|(index, (_, node))| match node.name.as_str() {
+                    "" => format!("camera {index}"),
+                    name => format!("camera {index} {name:?}"),
+                });
+        let more = if cameras.len() > MAX_LISTED {
             ", and more that `kawara info` lists"
         } else {
             ""

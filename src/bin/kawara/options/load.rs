@@ -15,7 +15,7 @@ pub struct LoadOptions {
     /// The axis that points up, if the file's is wrong
     #[arg(long, value_name = "AXIS", ignore_case = true)]
     pub up_axis: Option<UpAxis>,
-    /// Where a model has no normals, keep edges sharp that bend by more than this [default: 40]
+    /// Where a model has no normals, an edge is sharp if its faces meet at more than this angle [default: 40]
     #[arg(long, value_name = "DEG", value_parser = values::crease_angle)]
     pub crease_angle: Option<f64>,
     /// Raise or lower a limit, as in triangles=200M; may be repeated
@@ -39,7 +39,7 @@ fn limits_help() -> String {
 }
 
 impl LoadOptions {
-    /// The input that stands for the built-in showcase. It hides no model, since those need an extension.
+    /// The input name of the built-in showcase. It cannot conflict with a model's name, since that needs an extension.
     pub const SHOWCASE: &str = "showcase";
 
     /// The default limits, changed by `--limit`.

@@ -2,15 +2,17 @@
 //! [`LoadOptions`] into one that only reads.
 
 mod camera;
-mod load;
 #[cfg(feature = "window")]
-mod spelling;
+mod command_line;
+mod load;
+mod suggestions;
 pub mod values;
 
 pub use camera::CameraOptions;
-pub use load::LoadOptions;
 #[cfg(feature = "window")]
-pub use spelling::value_name;
+pub use command_line::value_name;
+pub use load::LoadOptions;
+pub use suggestions::remove_distant_suggestions;
 
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};
@@ -19,7 +21,7 @@ use kawara::pipeline::{Break, Cull, LightChoice, Look, SimdLevel};
 use kawara::{Colour, Samples, Settings};
 use std::collections::BTreeMap;
 
-/// Everything that decides a picture, but for the input.
+/// Everything that determines a picture, except the input file.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct DrawOptions {
     #[command(flatten)]
@@ -41,58 +43,58 @@ pub struct PictureOptions {
     /// Width and height in pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     pub size: Option<[u32; 2]>,
-    /// Draw only this part: exactly that crop of the whole picture
+    /// Draw only this rectangle; the result equals that crop of the whole picture
     #[arg(long, value_name = "X,Y,W,H", value_parser = values::region)]
     pub region: Option<Rect>,
-    /// Samples in each pixel, for smooth edges [default: 4]
+    /// Samples per pixel, for multisample anti-aliasing (MSAA) [default: 4]
     #[arg(long, value_name = "N")]
     pub samples: Option<Samples>,
-    /// A CSS colour [default: transparent, or white in a format without soft alpha]
+    /// A CSS colour [default: transparent, or white in a format without an alpha channel]
     #[arg(long, value_name = "COLOUR")]
     pub background: Option<Colour>,
-    /// Whose lights shine [default: studio for a model; auto with --camera, in bench and for scene files]
+    /// Which lights to use [default: studio for a model; auto with --camera, in bench and for scene files]
     #[arg(long)]
     pub lights: Option<LightChoice>,
-    /// Add this much of the base colour to every lit surface
+    /// Ambient light: add this fraction of the base colour to every lit surface
     #[arg(long, value_name = "F", value_parser = values::not_negative)]
     pub ambient: Option<f64>,
-    /// What the picture shows of each surface [default: lit]
-    #[arg(long)]
+    /// The shading mode: lit, unlit, or a debug shading mode [default: lit]
+    #[arg(long, value_name = "MODE")]
     pub shading: Option<Look>,
-    /// Which faces to leave out [default: auto]
+    /// Which faces to cull [default: auto]
     #[arg(long, value_name = "FACES")]
     pub cull: Option<Cull>,
-    /// Switch part of the pipeline off, to see why it is there; may be repeated
+    /// Switch part of the pipeline off, to see what it does; may be repeated
     #[arg(long = "break", value_name = "PART", value_delimiter = ',')]
     pub broken: Vec<Break>,
     /// Let directional and spot lights cast shadows
     #[arg(long)]
     pub shadows: bool,
-    /// Put a clear ground under the scene, which shows only the shadows that fall on it
+    /// Add a shadow catcher under the scene: a transparent ground that shows only shadows
     #[arg(long)]
     pub ground: bool,
 }
 
-/// The moment that is drawn.
+/// The animation and the time that are drawn.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Pose")]
 pub struct PoseOptions {
-    /// The moment of the animation
+    /// The time in the animation
     #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = values::number, allow_negative_numbers = true)]
     pub time: f64,
-    /// Play only this animation, by name or counted from 0
+    /// Play only this animation, by name or by index from 0
     #[arg(long, value_name = "NAME|INDEX")]
     pub animation: Option<String>,
 }
 
-/// How the work is done.
+/// Threads and SIMD.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Speed (these never change the picture)")]
 pub struct MachineOptions {
-    /// Threads to work on [default: one for each core]
+    /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    /// The instruction set
+    /// The SIMD instruction set
     #[arg(long, value_name = "LEVEL", default_value = "auto")]
     pub simd: SimdLevel,
 }
@@ -120,11 +122,11 @@ impl DrawOptions {
         };
         self.load
             .limits()
-            .check(Limit::Pixels, settings.drawn().area() as u64)
-            .map(|()| settings)
+            .check(Limit::Pixels, settings.drawn().area() as u64)?;
+        Ok(settings)
     }
 
-    /// The options that bear on a picture but show in neither its settings nor its camera.
+    /// The options that affect a picture but are recorded in neither its settings nor its camera.
     pub fn other_choices(&self) -> BTreeMap<String, String> {
         let choices = [
             ("animation", self.pose.animation.clone()),
@@ -148,7 +150,7 @@ impl DrawOptions {
 }
 
 impl MachineOptions {
-    /// Sizes the pool that loading and drawing run on. Call it once, before either.
+    /// Creates the thread pool that loading and drawing run on. Call it once, before either.
     pub fn start_threads(&self) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
         pool.build_global()

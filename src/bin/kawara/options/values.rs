@@ -1,4 +1,4 @@
-//! Reading the values of options. Each error says what to write instead.
+//! Parsers for the values of options. Each error says what to write instead.
 
 use kawara::Settings;
 use kawara::math::{DVec3, Rect};
@@ -11,7 +11,7 @@ pub fn size(text: &str) -> Result<[u32; 2], String> {
     let side = |side: &str| match side.trim().parse::<u64>() {
         Ok(0) | Err(_) => Err("write a width and a height in pixels, such as 1280x720".to_owned()),
         Ok(side) if side > Settings::MAX_SIDE.into() => Err(format!(
-            "a side is past the rasterizer's fixed limit of {} pixels",
+            "a side exceeds the rasterizer's fixed limit of {} pixels",
             Settings::MAX_SIDE
         )),
         Ok(side) => Ok(side as u32),
@@ -81,13 +81,11 @@ fn numbers<const N: usize>(text: &str, rule: &str) -> Result<[f64; N], String> {
         .map_err(|_| rule.into())
 }
 
-/// A point that is not the origin.
+/// A vector that is not zero. It is normalised.
 pub fn direction(text: &str) -> Result<DVec3, String> {
-    point(text).and_then(|point| {
-        point
-            .try_normalize()
-            .ok_or("a direction cannot be 0,0,0".into())
-    })
+    point(text)?
+        .try_normalize()
+        .ok_or("a direction cannot be 0,0,0".into())
 }
 
 /// Any finite number.
@@ -105,12 +103,12 @@ pub fn positive(text: &str) -> Result<f64, String> {
     number_where(text, |number| number > 0.0, "above 0")
 }
 
-/// A number from 0 up.
+/// A number that is 0 or more.
 pub fn not_negative(text: &str) -> Result<f64, String> {
     number_where(text, |number| number >= 0.0, "0 or more")
 }
 
-/// Degrees that a pinhole can take in.
+/// A field of view, in degrees.
 pub fn field_of_view(text: &str) -> Result<f64, String> {
     number_where(
         text,
@@ -119,7 +117,7 @@ pub fn field_of_view(text: &str) -> Result<f64, String> {
     )
 }
 
-/// Degrees between two faces.
+/// The angle between two faces, in degrees.
 pub fn crease_angle(text: &str) -> Result<f64, String> {
     number_where(
         text,
@@ -128,7 +126,7 @@ pub fn crease_angle(text: &str) -> Result<f64, String> {
     )
 }
 
-/// Frames in a second.
+/// Frames per second.
 pub fn frame_rate(text: &str) -> Result<f64, String> {
     number_where(
         text,
@@ -138,11 +136,10 @@ pub fn frame_rate(text: &str) -> Result<f64, String> {
 }
 
 fn number_where(text: &str, allowed: fn(f64) -> bool, rule: &str) -> Result<f64, String> {
-    number(text).and_then(|number| {
-        if allowed(number) {
-            Ok(number)
-        } else {
-            Err(format!("it must be {rule}"))
-        }
-    })
+    let number = number(text)?;
+    if allowed(number) {
+        Ok(number)
+    } else {
+        Err(format!("it must be {rule}"))
+    }
 }

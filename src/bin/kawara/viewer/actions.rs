@@ -1,11 +1,11 @@
-//! What the keys do at once. What takes time is in `errands`.
+//! The key actions that finish immediately. The slower ones are in `tasks`.
 
 use super::Viewer;
-use super::errands::print;
 use super::navigation::Mode;
+use super::tasks::print;
 use super::watch::Watcher;
 use crate::options::{LoadOptions, value_name};
-use crate::stage::Aim;
+use crate::prepared::Viewpoint;
 use kawara::math::UpAxis;
 use kawara::pipeline::{Cull, LightChoice};
 use kawara::scene::Framing;
@@ -15,16 +15,16 @@ impl Viewer {
     pub(super) fn set_mode(&mut self, mode: Mode) {
         if mode != self.mode || self.navigator.is_none() {
             self.mode = mode;
-            self.navigator = Some(self.take_over(self.camera_under(None)));
+            self.navigator = Some(self.new_navigator(self.camera_under(None)));
         }
-        self.hud.tell(match mode {
-            Mode::Orbit => "orbit: drag to turn, right drag to pan, wheel to zoom",
+        self.hud.notify(match mode {
+            Mode::Orbit => "orbit: drag to rotate, right drag to pan, wheel to zoom",
             Mode::Walk => "walk: W A S D to move, drag to look, wheel for speed",
             Mode::Fly => "fly: W A S D to move, drag to steer, Z X to roll, wheel for speed",
         });
     }
 
-    /// Backs off until all is in view, still looking the same way.
+    /// Moves the camera so that everything is in view, without rotating it.
     pub(super) fn frame_all(&mut self) {
         let subject = self.subject_under_sky();
         let framing = subject.as_ref().unwrap_or(&self.framing);
@@ -32,15 +32,17 @@ impl Viewer {
         if self.mode == Mode::Walk {
             self.mode = Mode::Orbit;
         }
-        self.navigator = Some(self.navigator_from(camera, Some(framing.bounds().centre())));
+        self.navigator = Some(self.navigator_with_pivot(camera, Some(framing.bounds().centre())));
     }
 
-    /// The lit objects, if the first view is from inside an unlit one. That is a sky, and the other
-    /// unlit things and the particles are scenery like it.
+    /// The lit objects, if the initial camera is inside an unlit object. That object is taken to be a sky,
+    /// and the other unlit objects and the particles to be background.
     fn subject_under_sky(&self) -> Option<Framing> {
-        let eye = self.stage.views().first()?.camera.eye();
-        let mut scene = self.stage.scene.clone();
-        let (transforms, mut has_sky, mut has_subject) = (scene.world_transforms(), false, false);
+        let eye = self.prepared.views().first()?.camera.eye();
+        let mut scene = self.prepared.scene.clone();
+        let transforms = scene.world_transforms();
+        let mut has_sky = false;
+        let mut has_subject = false;
         for ((_, node), transform) in scene.nodes_mut().zip(&transforms) {
             node.particles = None;
             node.parts.retain(|part| {
@@ -55,43 +57,52 @@ impl Viewer {
     }
 
     pub(super) fn reset_view(&mut self) {
-        (self.mode, self.navigator, self.aim) = (Mode::Orbit, None, self.stage.aim);
+        self.mode = Mode::Orbit;
+        self.navigator = None;
+        self.viewpoint = self.prepared.viewpoint;
         self.refit();
     }
 
-    /// Goes through the file's cameras and the first view in turn. From a moved camera, it first goes back.
+    /// Cycles through the file's cameras and the initial view. If the user has moved a camera, it is reset first.
     pub(super) fn next_camera(&mut self) {
-        let scene = &self.stage.scene;
-        let mut aims: Vec<Aim> = scene.cameras().map(|(node, _)| Aim::Node(node)).collect();
-        let cameras = aims.len();
+        let scene = &self.prepared.scene;
+        let mut viewpoints: Vec<Viewpoint> = scene
+            .cameras()
+            .map(|(node, _)| Viewpoint::Node(node))
+            .collect();
+        let cameras = viewpoints.len();
         if cameras == 0 {
-            return self.hud.tell("the file has no cameras");
+            return self.hud.notify("the file has no cameras");
         }
-        if !aims.contains(&self.stage.aim) {
-            aims.push(self.stage.aim);
+        if !viewpoints.contains(&self.prepared.viewpoint) {
+            viewpoints.push(self.prepared.viewpoint);
         }
-        let current = aims.iter().position(|aim| *aim == self.aim);
-        let returns =
-            self.navigator.take().is_some() && matches!(self.aim, Aim::Node(_) | Aim::Viewports);
-        let next = current.map_or(0, |current| (current + usize::from(!returns)) % aims.len());
-        self.aim = aims[next];
-        self.hud.tell(if next < cameras {
+        let current = viewpoints
+            .iter()
+            .position(|viewpoint| *viewpoint == self.viewpoint);
+        let is_reset = self.navigator.take().is_some()
+            && matches!(self.viewpoint, Viewpoint::Node(_) | Viewpoint::Viewports);
+        let next = current.map_or(0, |current| {
+            (current + usize::from(!is_reset)) % viewpoints.len()
+        });
+        self.viewpoint = viewpoints[next];
+        self.hud.notify(if next < cameras {
             format!("--camera {next}")
         } else {
-            "the first view".into()
+            "the initial view".into()
         });
         self.refit();
     }
 
-    pub(super) fn swap_lens(&mut self) {
+    pub(super) fn toggle_projection(&mut self) {
         self.set_mode(Mode::Orbit);
         let Some(orbit) = self.navigator.and_then(|navigator| navigator.orbit()) else {
             return;
         };
         let camera = orbit.with_lens_swapped(Framing::LENS, self.window).camera();
-        self.navigator = Some(self.navigator_from(camera, Some(orbit.pivot)));
+        self.navigator = Some(self.navigator_with_pivot(camera, Some(orbit.pivot)));
         self.hud
-            .tell(if camera.projection(self.window).perspective {
+            .notify(if camera.projection(self.window).perspective {
                 "perspective"
             } else {
                 "orthographic"
@@ -99,104 +110,106 @@ impl Viewer {
     }
 
     pub(super) fn play_or_pause(&mut self) {
-        if self.stage.moves {
+        if self.prepared.is_animated {
             self.playback.playing ^= true
         } else {
-            self.hud.tell("nothing in the scene moves")
+            self.hud.notify("nothing in the scene moves")
         }
     }
 
     pub(super) fn step(&mut self, steps: f64) {
-        if self.stage.moves {
-            self.playback.step(steps, &self.stage.scene)
+        if self.prepared.is_animated {
+            self.playback.step(steps, &self.prepared.scene)
         } else {
-            self.hud.tell("nothing in the scene moves")
+            self.hud.notify("nothing in the scene moves")
         }
     }
 
     pub(super) fn next_animation(&mut self) {
-        let animations = &self.stage.scene.animations;
+        let animations = &self.prepared.scene.animations;
         if animations.is_empty() {
-            return self.hud.tell("the file has no animations");
+            return self.hud.notify("the file has no animations");
         }
         let next = animations
             .iter()
             .rposition(|animation| animation.playing)
             .map_or(0, |last| (last + 1) % animations.len());
         let name = &animations[next].name;
-        let is_its_own = !name.is_empty()
+        let is_unique = !name.is_empty()
             && animations
                 .iter()
                 .filter(|other| other.name == *name)
                 .count()
                 == 1;
-        let choice = if is_its_own {
+        let choice = if is_unique {
             name.clone()
         } else {
             next.to_string()
         };
-        self.hud.tell(format_args!(
+        self.hud.notify(format_args!(
             "--animation {choice} ({} of {})",
             next + 1,
             animations.len()
         ));
         self.playback.time = 0.0;
-        self.change(|options| options.pose.animation = Some(choice));
+        self.change_options(|options| options.pose.animation = Some(choice));
     }
 
-    pub(super) fn swap_lights(&mut self) {
+    pub(super) fn toggle_lights(&mut self) {
         if self
-            .stage
+            .prepared
             .scene
             .nodes()
             .all(|(_, node)| node.light.is_none())
-            && self.shot().settings.lights != LightChoice::Scene
+            && self.frame_state().settings.lights != LightChoice::Scene
         {
-            return self.hud.tell("the file has no lights");
+            return self.hud.notify("the file has no lights");
         }
-        let lights = if self.shot().settings.lights == LightChoice::Studio {
+        let lights = if self.frame_state().settings.lights == LightChoice::Studio {
             LightChoice::Scene
         } else {
             LightChoice::Studio
         };
         self.hud
-            .tell(format_args!("--lights {}", value_name(&lights)));
-        self.change(|options| options.picture.lights = Some(lights));
+            .notify(format_args!("--lights {}", value_name(&lights)));
+        self.change_options(|options| options.picture.lights = Some(lights));
     }
 
     pub(super) fn toggle_ground(&mut self) {
-        self.hud.tell(if self.options.picture.ground {
+        self.hud.notify(if self.options.picture.ground {
             "no ground"
         } else {
             "--ground"
         });
-        self.change(|options| options.picture.ground ^= true);
+        self.change_options(|options| options.picture.ground ^= true);
     }
 
     pub(super) fn toggle_back_faces(&mut self) {
-        let cull = if self.stage.settings.cull == Cull::None {
+        let cull = if self.prepared.settings.cull == Cull::None {
             Cull::Auto
         } else {
             Cull::None
         };
-        self.hud.tell(format_args!("--cull {}", value_name(&cull)));
-        self.change(|options| options.picture.cull = Some(cull));
+        self.hud
+            .notify(format_args!("--cull {}", value_name(&cull)));
+        self.change_options(|options| options.picture.cull = Some(cull));
     }
 
     pub(super) fn next_up_axis(&mut self) {
-        // A model that lies on its side nearly always has y and z mixed up, so the other of those comes first.
-        let up = match (self.stage.scene.axes.up, self.first_up_axis) {
+        // A model that lies on its side nearly always has y and z swapped, so the other of those two is tried first.
+        let up = match (self.prepared.scene.axes.up, self.initial_up_axis) {
             (UpAxis::Z, UpAxis::Z) | (UpAxis::X, UpAxis::X | UpAxis::Y) => UpAxis::Y,
             (UpAxis::Y, UpAxis::X | UpAxis::Y) | (UpAxis::X, UpAxis::Z) => UpAxis::Z,
             (UpAxis::Y | UpAxis::Z, _) => UpAxis::X,
         };
-        self.hud.tell(format_args!("--up-axis {}", value_name(&up)));
-        self.change(|options| options.load.up_axis = Some(up));
+        self.hud
+            .notify(format_args!("--up-axis {}", value_name(&up)));
+        self.change_options(|options| options.load.up_axis = Some(up));
     }
 
     pub(super) fn reload(&mut self) {
         self.watcher.iter().for_each(Watcher::reload);
-        self.hud.tell(if self.watcher.is_some() {
+        self.hud.notify(if self.watcher.is_some() {
             "reloading"
         } else {
             "the showcase is built in"
@@ -204,48 +217,66 @@ impl Viewer {
     }
 
     pub(super) fn dismiss_or_quit(&mut self) {
-        self.quit = !std::mem::take(&mut self.hud.help) && self.hud.label.take().is_none();
+        if self.hud.help {
+            self.hud.help = false;
+        } else if self.hud.label.is_some() {
+            self.hud.label = None;
+        } else {
+            self.quit = true;
+        }
+    }
+
+    pub(super) fn toggle_magnifier(&mut self) {
+        self.hud.magnifier = if self.hud.magnifier.is_some() {
+            None
+        } else {
+            Some([0; 2])
+        };
     }
 
     /// Prints the `render` command that draws what is on the screen.
     pub(super) fn print_command(&mut self) {
-        let (shot, mut options) = (self.shot(), self.options.clone());
+        let state = self.frame_state();
+        let mut options = self.options.clone();
         options.picture.size = Some([self.window.width, self.window.height]);
         options.picture.region = None;
-        options.picture.background = Some(shot.settings.background);
-        options.pose.time = shot.time;
+        options.picture.background = Some(state.settings.background);
+        options.pose.time = state.time;
         let cameras: Vec<_> = self
-            .stage
+            .prepared
             .scene
             .cameras()
-            .map(|(node, _)| Aim::Node(node))
+            .map(|(node, _)| Viewpoint::Node(node))
             .collect();
-        if let Some(index) = cameras.iter().position(|aim| *aim == shot.aim) {
+        if let Some(index) = cameras
+            .iter()
+            .position(|viewpoint| *viewpoint == state.viewpoint)
+        {
             options.camera.choose(index);
-        } else if shot.aim != Aim::Viewports {
+        } else if state.viewpoint != Viewpoint::Viewports {
             let camera = self.camera_under(None);
             let orbit = self
                 .navigator
-                .unwrap_or_else(|| self.take_over(camera))
+                .unwrap_or_else(|| self.new_navigator(camera))
                 .orbit();
             let depth = orbit.map_or(self.framing.bounds().size().length() / 4.0, |orbit| {
                 orbit.depth()
             });
             options
                 .camera
-                .place(&camera, depth, self.window, self.stage.scene.axes);
+                .place(&camera, depth, self.window, self.prepared.scene.axes);
             // Lights that came with one of the file's cameras stay on when it is moved.
-            if !self.stage.has_own_settings && shot.settings.lights != LightChoice::Studio {
-                options.picture.lights = Some(shot.settings.lights);
+            if !self.prepared.has_own_settings && state.settings.lights != LightChoice::Studio {
+                options.picture.lights = Some(state.settings.lights);
             }
         }
         let input = self
             .input
             .clone()
             .unwrap_or_else(|| LoadOptions::SHOWCASE.into());
-        let command = options.render_command(&input, &self.unused_picture_name());
+        let command = options.render_command(&input, &self.unused_screenshot_path());
         print(&[command]);
         self.hud
-            .tell("the render command for this view is in the terminal");
+            .notify("the render command for this view is in the terminal");
     }
 }

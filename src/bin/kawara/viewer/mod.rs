@@ -1,30 +1,30 @@
-//! The window of `kawara view`.
+//! The viewer of `kawara view`.
 //!
 //! ```text
-//!          Input                Shot                 Painting
-//! window --------> Viewer --------------> studio --------------> screen --> window
-//!                    ^                (render threads)             ^
-//!                    | Event                                       | hud
-//!            watcher, errands
+//!          Input             FrameState                     Frame
+//! window --------> Viewer ---------------> scheduler ------------------> presenter --> window
+//!                    ^                  (render threads)                    ^
+//!                    | Event                                                | Hud
+//!          watcher, background tasks
 //! ```
 //!
-//! This thread only reads input and shows pixels. Posing, drawing, picking, saving and loading happen on others.
-//! To add a key, give it a line in `keys` and a method in `actions`. If it changes the picture through an
-//! option, [`Viewer::change`] does the rest; otherwise, put its state in [`Shot`](painter::Shot) and use it in `painter`.
+//! The main thread only reads input and presents pixels. Posing, drawing, picking, saving and loading run on others.
+//! To add a key, give it a line in `keys` and a method in `actions`. If it changes the picture through an option, call
+//! [`Viewer::change_options`]. Otherwise, put its state in [`FrameState`](frame::FrameState) and use it in `frame`.
 
 mod actions;
-mod errands;
+mod frame;
 mod hud;
+mod inspection;
 mod keys;
 mod navigation;
-mod painter;
 mod panels;
 mod playback;
+mod presenter;
 mod quality;
-mod screen;
+mod scheduler;
 mod state;
-mod studio;
-mod teaching;
+mod tasks;
 mod watch;
 mod window;
 
@@ -32,95 +32,95 @@ pub use state::Subject;
 pub use window::NoWindow;
 
 use crate::options::DrawOptions;
-use crate::stage::Aim;
+use crate::prepared::Viewpoint;
 use crate::terminal::printable;
 use anyhow::Result;
 use hud::Hud;
-use navigation::{Mode, Steering};
-use screen::Screen;
+use navigation::{CameraInput, Mode};
+use presenter::Presenter;
 use state::{Event, Viewer};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use window::{Input, Window};
+use window::{Action, Input, Window};
 
-/// How long to wait between looks at the input: while the user is at work, and once they have let go.
-const BRISK_POLL: Duration = Duration::from_millis(6);
+/// The time between polls for input while the user is active. It is short, since minifb misses a click between two polls.
+const ACTIVE_POLL: Duration = Duration::from_millis(4);
 const IDLE_POLL: Duration = Duration::from_millis(25);
-const IDLE_AFTER: Duration = Duration::from_secs(1);
-/// The most time that one turn of the loop counts for, so that a stall does not hurl the camera away.
-const LONGEST_TURN: Duration = Duration::from_millis(100);
+const IDLE_AFTER: Duration = Duration::from_secs(3);
+/// The maximum time step of camera movement, so that a stall does not move the camera a long way.
+const MAX_TIME_STEP: Duration = Duration::from_millis(100);
 
 /// Shows the subject until the user closes the window.
 pub fn run(subject: Subject, options: DrawOptions) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let mut viewer = Viewer::new(subject, options, sender)?;
     let title = printable(format_args!("{} - Kawara", viewer.name()));
-    let size = [viewer.window.width, viewer.window.height];
-    let mut window = Window::open(&title, size)?;
-    let mut screen = Screen::new()?;
+    let mut window = Window::open(&title, [viewer.window.width, viewer.window.height])?;
+    let mut presenter = Presenter::new()?;
 
-    let (mut last_turn, mut last_stir, mut shown) =
-        (Instant::now(), Instant::now(), Hud::default());
+    let mut last_poll = Instant::now();
+    let mut last_activity = Instant::now();
+    let mut presented_hud = Hud::default();
     while window.is_open() && !viewer.quit {
-        let painted = viewer.studio.wait(if last_stir.elapsed() < IDLE_AFTER {
-            BRISK_POLL
+        let timeout = if last_activity.elapsed() < IDLE_AFTER {
+            ACTIVE_POLL
         } else {
             IDLE_POLL
-        });
-        let input = window.poll();
-        let elapsed = std::mem::replace(&mut last_turn, Instant::now()).elapsed();
-        if painted || window.stirred || !input.held.is_empty() {
-            last_stir = last_turn;
+        };
+        let has_new_frame = viewer.scheduler.wait(timeout);
+        let input = window.poll()?;
+        let elapsed = std::mem::replace(&mut last_poll, Instant::now()).elapsed();
+        if has_new_frame || input.had_events || !input.held.is_empty() {
+            last_activity = last_poll;
         }
-        events.try_iter().for_each(|event| viewer.receive(event));
+        for event in events.try_iter() {
+            viewer.receive(event);
+        }
         viewer.resize(window.size());
-        viewer.answer(&input, elapsed);
+        viewer.handle_input(&input, elapsed);
 
-        // The next frame is ordered first, so that it is drawn while this one is shown.
-        viewer.studio.want(viewer.shot());
-        match viewer.studio.latest() {
-            Some(painting) if painted || viewer.hud != shown => {
-                screen.show(
-                    &mut window,
-                    painting,
-                    panels::overlays(&viewer.hud, painting),
-                )?;
-                shown.clone_from(&viewer.hud);
+        // The next frame is requested first, so that it is drawn while this one is presented.
+        viewer.scheduler.request(viewer.frame_state());
+        match viewer.scheduler.latest() {
+            Some(frame) if has_new_frame || viewer.hud != presented_hud => {
+                presenter.show(&mut window, frame, panels::overlays(&viewer.hud, frame))?;
+                presented_hud.clone_from(&viewer.hud);
             }
-            _ => screen.keep_up(&mut window)?,
+            _ => presenter.refresh(&mut window, input.had_events)?,
         }
     }
     drop(window);
-    viewer.finish_errands(&events);
+    viewer.finish_tasks(&events);
     Ok(())
 }
 
 impl Viewer {
-    fn answer(&mut self, input: &Input, elapsed: Duration) {
-        if let Some(steering) = Steering::from(input, elapsed.min(LONGEST_TURN).as_secs_f64()) {
+    fn handle_input(&mut self, input: &Input, elapsed: Duration) {
+        if let Some(camera_input) =
+            CameraInput::new(input, elapsed.min(MAX_TIME_STEP).as_secs_f64())
+        {
             let mut navigator = self
                 .navigator
-                .unwrap_or_else(|| self.take_over(self.camera_under(Some(input.pointer))));
-            navigator.steer(steering, input.pointer, self.window, &self.stage.scene);
+                .unwrap_or_else(|| self.new_navigator(self.camera_under(Some(input.pointer))));
+            navigator.apply(
+                camera_input,
+                input.pointer,
+                self.window,
+                &self.prepared.scene,
+            );
             self.navigator = Some(navigator);
         }
-        // After steering, so that a key acts on the view that the hand has left.
-        for &(stroke, repeated) in &input.strokes {
-            let bound = keys::BINDINGS
-                .iter()
-                .find(|binding| binding.stroke == stroke && (binding.repeats || !repeated));
-            if let Some(binding) = bound {
-                (binding.act)(self);
+        // Actions come after camera movement, so that they apply to the new view.
+        for &action in &input.actions {
+            match action {
+                Action::Key { key, repeated } => keys::dispatch(self, key, repeated),
+                Action::Click(position) => self.identify(position),
+                Action::DoubleClick(position) => self.orbit_around(position),
             }
         }
-        match input.clicks {
-            1 => self.identify(input.pointer),
-            2 => self.orbit_round(input.pointer),
-            _ => {}
-        }
-        if self.studio.latest().is_some() && self.stage.moves {
+        if self.scheduler.latest().is_some() && self.prepared.is_animated {
             self.playback
-                .advance(elapsed.as_secs_f64(), &self.stage.scene);
+                .advance(elapsed.as_secs_f64(), &self.prepared.scene);
         }
         if let Some(pixel) = &mut self.hud.magnifier {
             *pixel = [
@@ -129,34 +129,30 @@ impl Viewer {
             ];
         }
         self.measure_focus();
-        self.hud.drop_old_notice();
+        self.hud.expire_notice();
         self.hud.status = self.status();
     }
 
     fn status(&self) -> String {
-        let mut status = match (self.navigator, self.aim, self.mode) {
-            (None, Aim::Node(node), _) => {
-                format!(
-                    "camera {}",
-                    self.stage.scene.node(node).map_or("", |node| &node.name)
-                )
+        let scene = &self.prepared.scene;
+        let mut status = match (self.navigator, self.viewpoint, self.mode) {
+            (None, Viewpoint::Node(node), _) => {
+                format!("camera {}", scene.node(node).map_or("", |node| &node.name))
             }
-            (None, Aim::Viewports, _) => "split screen".into(),
+            (None, Viewpoint::Viewports, _) => "split screen".into(),
             (Some(navigator), _, Mode::Walk) => format!("walk {}", navigator.speed_text()),
             (Some(navigator), _, Mode::Fly) => format!("fly {}", navigator.speed_text()),
             (.., mode) => format!("{mode:?}").to_lowercase(),
         };
         // The time is that of the frame on the screen, so the text changes only when the frame does.
-        if let Some(painting) = self.studio.latest().filter(|_| self.stage.moves) {
-            let length =
-                playback::loop_length(&self.stage.scene).map(|length| format!(" of {length:.2}"));
+        if self.prepared.is_animated
+            && let Some(frame) = self.scheduler.latest()
+        {
+            let length = playback::loop_length(scene)
+                .map_or(String::new(), |length| format!(" of {length:.2}"));
             let paused = if self.playback.playing { "" } else { " paused" };
-            status += &format!(
-                "  {:.2}{} s{paused}",
-                painting.shot.time,
-                length.unwrap_or_default()
-            );
+            status += &format!("  {:.2}{length} s{paused}", frame.state.time);
         }
-        status + &self.oddities()
+        status + &self.debug_status()
     }
 }

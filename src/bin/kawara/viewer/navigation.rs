@@ -1,6 +1,7 @@
-//! From the mouse and held keys to the library's camera controllers.
+//! Applies mouse and keyboard input to the library's camera controllers.
 
-use super::window::{Input, Key};
+use super::window::Input;
+use super::window::Key::{self, Char};
 use kawara::interactive::{Flight, Orbit, Walk};
 use kawara::math::{Bounds, DVec2, DVec3, HeadingPitchBank, Rect};
 use kawara::scene::Framing;
@@ -8,13 +9,15 @@ use kawara::{Camera, Scene};
 
 /// Radians of orbit for a drag over the window's height.
 const ORBIT_PER_HEIGHT: f64 = 4.0;
-/// Radians in a second, for a held key.
-const TURN_RATE: f64 = 1.4;
+/// Radians per second, for a held key.
+const ROTATION_RATE: f64 = 1.4;
 const ZOOM_PER_NOTCH: f64 = 1.15;
 const NOTCHES_PER_SECOND: f64 = 8.0;
-/// How many times faster Shift makes travel.
-const HURRY: f64 = 4.0;
-/// A person's, in metres.
+/// The speed multiplier while Shift is held.
+const FAST_FACTOR: f64 = 4.0;
+/// Each key press adds this many seconds of movement, so that a very short press still has an effect.
+const TAP_SECONDS: f64 = 0.03;
+/// A person's eye height, in metres.
 const EYE_HEIGHT: f64 = 1.7;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,54 +28,61 @@ pub enum Mode {
     Fly,
 }
 
-/// What the hands ask of the camera in one turn of the loop.
+/// The camera movement that the user requested in one iteration of the main loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Steering {
-    /// Pixels dragged to turn, and to pan.
+pub struct CameraInput {
+    /// Pixels dragged to rotate.
     drag: DVec2,
+    /// Pixels dragged to pan.
     pan: DVec2,
-    /// Seconds' worth of keys: to the right, up and forward; and heading, pitch and bank.
+    /// Seconds for which keys were held: right, up and forward.
     travel: DVec3,
-    turn: DVec3,
-    /// Notches of the wheel, and notches' worth of keys.
+    /// The same for heading, pitch and bank.
+    rotation: DVec3,
+    /// Notches of the wheel.
     wheel: f64,
+    /// The zoom keys, in notches.
     zoom: f64,
 }
 
-impl Steering {
-    /// `None` if the hands ask nothing.
-    pub fn from(input: &Input, seconds: f64) -> Option<Self> {
-        let held = |keys: &[Key]| keys.iter().any(|key| input.held.contains(key));
-        let axis =
-            |less: &[Key], more: &[Key]| (f64::from(held(more)) - f64::from(held(less))) * seconds;
-        let shift = held(&[Key::LeftShift, Key::RightShift]);
-        let dragged = |panning: bool| {
-            input
-                .drag
-                .filter(|drag| (drag.secondary || shift) == panning)
-                .map_or(DVec2::ZERO, |drag| drag.by)
+impl CameraInput {
+    /// `None` if the user requested no movement in these `seconds`.
+    pub fn new(input: &Input, seconds: f64) -> Option<Self> {
+        let time_held = |keys: &[Key]| {
+            let taps = input
+                .pressed
+                .iter()
+                .filter(|key| keys.contains(key))
+                .count();
+            let is_held = input.held.iter().any(|key| keys.contains(key));
+            taps as f64 * TAP_SECONDS + if is_held { seconds } else { 0.0 }
         };
-        let travel = DVec3::new(
-            axis(&[Key::A], &[Key::D]),
-            axis(&[Key::Q], &[Key::E]),
-            axis(&[Key::S], &[Key::W]),
-        );
-        let steering = Self {
-            drag: dragged(false),
-            pan: dragged(true),
-            travel: travel * if shift { HURRY } else { 1.0 },
-            turn: DVec3::new(
-                axis(&[Key::Left], &[Key::Right]),
-                axis(&[Key::Down], &[Key::Up]),
-                axis(&[Key::X], &[Key::Z]),
+        let axis = |negative: Key, positive: Key| time_held(&[positive]) - time_held(&[negative]);
+        let speed = if time_held(&[Key::Shift]) > 0.0 {
+            FAST_FACTOR
+        } else {
+            1.0
+        };
+        let zoom = time_held(&[Char('+'), Char('='), Key::PageUp])
+            - time_held(&[Char('-'), Key::PageDown]);
+        let movement = Self {
+            drag: input.drag,
+            pan: input.pan,
+            travel: speed
+                * DVec3::new(
+                    axis(Char('a'), Char('d')),
+                    axis(Char('q'), Char('e')),
+                    axis(Char('s'), Char('w')),
+                ),
+            rotation: DVec3::new(
+                axis(Key::Left, Key::Right),
+                axis(Key::Down, Key::Up),
+                axis(Char('x'), Char('z')),
             ),
             wheel: input.wheel,
-            zoom: axis(
-                &[Key::Minus, Key::NumPadMinus, Key::PageDown],
-                &[Key::Equal, Key::NumPadPlus, Key::PageUp],
-            ) * NOTCHES_PER_SECOND,
+            zoom: zoom * NOTCHES_PER_SECOND,
         };
-        (steering != Self::default()).then_some(steering)
+        (movement != Self::default()).then_some(movement)
     }
 }
 
@@ -83,17 +93,17 @@ enum Controller {
     Fly(Flight),
 }
 
-/// A camera in the user's hands.
+/// A camera that the user controls.
 #[derive(Clone, Copy, Debug)]
 pub struct Navigator {
     controller: Controller,
-    /// Metres in a second, on foot or in flight.
+    /// Metres per second, when walking or flying.
     speed: f64,
 }
 
 impl Navigator {
-    /// Takes over `camera`. An orbit goes round `pivot`, or else round what the camera looks at.
-    /// `focus` is how deep that is, if known.
+    /// Starts from `camera`. An orbit is around `pivot`, or else around what the camera looks at.
+    /// `focus` is the depth of that, if it is known.
     pub fn new(
         mode: Mode,
         camera: Camera,
@@ -102,15 +112,14 @@ impl Navigator {
         scene: &Scene,
         bounds: Bounds,
     ) -> Self {
-        let size = Some(bounds.size().length())
-            .filter(|&size| size > 0.0)
-            .unwrap_or(1.0);
-        // From inside, the bounds say little: they may be those of a sky.
+        let diagonal = bounds.size().length();
+        let size = if diagonal > 0.0 { diagonal } else { 1.0 };
+        // The focus is used only inside the bounding box, which may then be that of a sky.
         let focus = focus.filter(|_| camera.eye().clamp(bounds.min, bounds.max) == camera.eye());
         let size = focus.map_or(size, |depth| size.min(3.0 * depth));
-        // Moving forward shows nothing through parallel rays.
-        let parallel = !camera.projection(Rect::of_size(1, 1)).perspective;
-        let moving = if parallel {
+        // Moving forward does not change an orthographic picture, so walking and flying use perspective.
+        let is_orthographic = !camera.projection(Rect::of_size(1, 1)).perspective;
+        let perspective_camera = if is_orthographic {
             camera.with_lens(Framing::LENS)
         } else {
             camera
@@ -118,51 +127,21 @@ impl Navigator {
         let (controller, speed) = match mode {
             Mode::Orbit => {
                 let pivot = pivot.unwrap_or_else(|| {
-                    let middle = camera.view_from_world().transform_point3(bounds.centre()).z;
+                    let centre_depth = camera.view_from_world().transform_point3(bounds.centre()).z;
                     camera
                         .world_from_view
-                        .transform_point3(DVec3::Z * focus.unwrap_or(middle.max(size / 10.0)))
+                        .transform_point3(DVec3::Z * focus.unwrap_or(centre_depth.max(size / 10.0)))
                 });
                 (
                     Controller::Orbit(Orbit::new(camera, pivot, scene.axes)),
                     size / 4.0,
                 )
             }
-            Mode::Walk => {
-                // From outside the terrain, walking starts at the first dry land on the way to the middle.
-                let mut start = moving;
-                let way =
-                    (0..=20).map(|step| camera.eye().lerp(bounds.centre(), f64::from(step) / 20.0));
-                let grounds =
-                    way.filter_map(|point| Some((point, scene.ground_under(point)?.position)));
-                let on_terrain = grounds
-                    .min_by_key(|&(_, ground)| is_under_water(ground, scene))
-                    .map(|(point, _)| point);
-                start.world_from_view.translation = on_terrain.unwrap_or(camera.eye());
-                let mut walk = Walk::new(start, EYE_HEIGHT.min(size / 40.0), scene);
-                if on_terrain.is_some() {
-                    // Whoever looked down on the land would now be looking at their feet.
-                    walk.turn(
-                        0.0,
-                        -libm::asin(
-                            camera
-                                .world_from_view
-                                .z_axis
-                                .dot(scene.axes.up())
-                                .clamp(-1.0, 1.0),
-                        ),
-                    );
-                }
-                (
-                    Controller::Walk(walk),
-                    if on_terrain.is_some() {
-                        4.0 * walk.eye_height
-                    } else {
-                        size / 8.0
-                    },
-                )
-            }
-            Mode::Fly => (Controller::Fly(Flight::new(moving, scene.axes)), size / 6.0),
+            Mode::Walk => start_walk(perspective_camera, scene, bounds, size),
+            Mode::Fly => (
+                Controller::Fly(Flight::new(perspective_camera, scene.axes)),
+                size / 6.0,
+            ),
         };
         Self { controller, speed }
     }
@@ -189,33 +168,38 @@ impl Navigator {
         }
     }
 
-    pub fn steer(&mut self, steering: Steering, pointer: DVec2, window: Rect, scene: &Scene) {
-        let Steering {
+    pub fn apply(&mut self, input: CameraInput, pointer: DVec2, window: Rect, scene: &Scene) {
+        let CameraInput {
             drag,
             pan,
             travel,
-            turn,
+            rotation,
             wheel,
             zoom,
-        } = steering;
-        let (height, turn) = (f64::from(window.height), turn * TURN_RATE);
-        let magnify = |notches: f64| libm::pow(ZOOM_PER_NOTCH, notches);
-        // In first person, a drag over the window's height turns the head by twice the field of view.
-        let field = 2.0 * libm::atan(1.0 / self.camera().projection(window).scale.y);
-        let look = DVec2::new(drag.x, -drag.y) * 2.0 * field / height + turn.truncate();
+        } = input;
+        let height = f64::from(window.height);
+        let rotation = rotation * ROTATION_RATE;
+        let zoom_factor = |notches: f64| libm::pow(ZOOM_PER_NOTCH, notches);
+        // In first person, a drag over the window's height rotates the camera by twice the field of view.
+        let field_of_view = 2.0 * libm::atan(1.0 / self.camera().projection(window).scale.y);
+        let look = DVec2::new(drag.x, -drag.y) * 2.0 * field_of_view / height + rotation.truncate();
         let metres = (travel + DVec3::new(-pan.x, pan.y, 0.0) / height) * self.speed;
         match &mut self.controller {
             Controller::Orbit(orbit) => {
-                // The scene follows the hand, so the camera goes the other way.
-                let turn =
-                    DVec2::new(drag.x, -drag.y) * ORBIT_PER_HEIGHT / height + turn.truncate();
-                if turn != DVec2::ZERO {
-                    orbit.turn(turn.x, turn.y);
+                // The scene follows the pointer, so the camera moves the opposite way.
+                let rotation =
+                    DVec2::new(drag.x, -drag.y) * ORBIT_PER_HEIGHT / height + rotation.truncate();
+                if rotation != DVec2::ZERO {
+                    orbit.turn(rotation.x, rotation.y);
                 }
                 orbit.pan(pan, window);
                 orbit.travel(travel * orbit.depth() * 0.7);
-                orbit.zoom(magnify(wheel), pointer, window);
-                orbit.zoom(magnify(zoom), window.screen_from_ndc(DVec2::ZERO), window);
+                orbit.zoom(zoom_factor(wheel), pointer, window);
+                orbit.zoom(
+                    zoom_factor(zoom),
+                    window.screen_from_ndc(DVec2::ZERO),
+                    window,
+                );
                 return;
             }
             Controller::Walk(walk) => {
@@ -226,16 +210,43 @@ impl Navigator {
                 flight.turn(HeadingPitchBank {
                     heading: look.x,
                     pitch: look.y,
-                    bank: turn.z,
+                    bank: rotation.z,
                 });
                 flight.travel(metres);
             }
         }
-        self.speed = (self.speed * magnify(wheel + zoom)).clamp(1e-9, 1e12);
+        self.speed = (self.speed * zoom_factor(wheel + zoom)).clamp(1e-9, 1e12);
     }
 }
 
-/// Whether something level and without thickness, as a sea or a lake is, lies over `point`.
+/// A walking controller, and its speed. `size` is the scale of the scene, in metres.
+fn start_walk(mut camera: Camera, scene: &Scene, bounds: Bounds, size: f64) -> (Controller, f64) {
+    let eye_height = EYE_HEIGHT.min(size / 40.0);
+    // From outside the terrain, walking starts at the first dry land on the line to the scene's centre.
+    let line = (0..=20).map(|step| camera.eye().lerp(bounds.centre(), f64::from(step) / 20.0));
+    let over_terrain = line.filter_map(|point| Some((point, scene.ground_under(point)?.position)));
+    let Some((start, _)) = over_terrain.min_by_key(|&(_, ground)| is_under_water(ground, scene))
+    else {
+        return (
+            Controller::Walk(Walk::new(camera, eye_height, scene)),
+            size / 8.0,
+        );
+    };
+    camera.world_from_view.translation = start;
+    let mut walk = Walk::new(camera, eye_height, scene);
+    // Level the camera, which may have been looking down on the terrain.
+    let pitch = libm::asin(
+        camera
+            .world_from_view
+            .z_axis
+            .dot(scene.axes.up())
+            .clamp(-1.0, 1.0),
+    );
+    walk.turn(0.0, -pitch);
+    (Controller::Walk(walk), 4.0 * walk.eye_height)
+}
+
+/// Whether a flat horizontal mesh, such as a sea or a lake, is above `point`.
 fn is_under_water(point: DVec3, scene: &Scene) -> bool {
     let up = scene.axes.up();
     let covers = |bounds: Bounds| {

@@ -13,14 +13,14 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// Lets real time pass.
+    /// Advances the time, if the animation is playing.
     pub fn advance(&mut self, seconds: f64, scene: &Scene) {
         if self.playing {
             self.go_to(self.time + seconds, scene);
         }
     }
 
-    /// Pauses, and goes so many steps forward or back.
+    /// Pauses, and moves this many steps; a negative number moves back.
     pub fn step(&mut self, steps: f64, scene: &Scene) {
         self.playing = false;
         self.go_to(((self.time / STEP).round() + steps) * STEP, scene);
@@ -31,7 +31,7 @@ impl Playback {
     }
 }
 
-/// When time starts again, if it has to: particles and animations that repeat go on by themselves, without a jump.
+/// The time at which playback restarts. `None` if there are only particles and repeating animations, which need no restart.
 pub fn loop_length(scene: &Scene) -> Option<f64> {
     let mut playing = scene
         .animations

@@ -1,13 +1,13 @@
-//! All that the viewer remembers, and the changes to it that keys, errands and reloads share.
+//! The viewer's state, and the changes to it that keys, background tasks and reloads have in common.
 
+use super::frame::FrameState;
 use super::hud::Hud;
 use super::navigation::{Mode, Navigator};
-use super::painter::Shot;
 use super::playback::Playback;
-use super::studio::Studio;
-use super::watch::Watcher;
+use super::scheduler::FrameScheduler;
+use super::watch::{WatchList, Watcher};
 use crate::options::DrawOptions;
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use crate::terminal::{self, counted};
 use anyhow::Result;
 use kawara::import::{ImportError, Loaded};
@@ -19,51 +19,54 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::SystemTime;
 
-/// The first view leaves room for this many poses of an animation.
-const POSES_FRAMED: u32 = 16;
+/// The automatic camera frames this many poses of an animation.
+const FRAMED_POSES: u32 = 16;
 
 /// What to show.
 pub struct Subject {
-    /// Where it came from, to watch it and to name it in commands. The built-in showcase has no path.
+    /// The file to watch, and to name in commands. The built-in showcase has none.
     pub input: Option<PathBuf>,
-    pub loaded: Loaded,
+    /// An error is shown in the window until the file loads.
+    pub loaded: Result<Loaded, ImportError>,
     pub load_began: SystemTime,
     pub paused: bool,
 }
 
-/// News from another thread.
+/// A message from another thread.
 pub enum Event {
     Loaded(Result<Box<Loaded>, ImportError>),
-    /// What an errand wants done with its result.
-    Done(Box<dyn FnOnce(&mut Viewer) + Send>),
+    /// A background task has finished, and this applies its result.
+    TaskDone(Box<dyn FnOnce(&mut Viewer) + Send>),
 }
 
 pub struct Viewer {
     pub input: Option<PathBuf>,
-    pub loaded: Loaded,
-    /// The options as they were given and as keys have changed them since. The stage follows from these and `loaded`.
+    /// The last scene that loaded. `None` until one has.
+    pub loaded: Option<Loaded>,
+    /// The command-line options, with the changes that keys have made.
     pub options: DrawOptions,
-    pub stage: Arc<Stage>,
+    /// `loaded` with `options` applied, or an empty scene.
+    pub prepared: Arc<PreparedScene>,
     pub framing: Framing,
     pub window: Rect,
     pub mode: Mode,
-    /// `None` until the user moves the camera, and after they go back to one of the stage's.
+    /// `None` until the user moves the camera, and after they return to one of the scene's cameras.
     pub navigator: Option<Navigator>,
     /// The camera to use while there is no navigator.
-    pub aim: Aim,
-    /// How deep the things are that a camera of the stage looks at, once an errand has measured that.
-    pub focus: Option<(Aim, Option<f64>)>,
-    pub first_up_axis: UpAxis,
+    pub viewpoint: Viewpoint,
+    /// A camera, and the depth of what it looks at, once a background task has measured that.
+    pub focus: Option<(Viewpoint, Option<f64>)>,
+    pub initial_up_axis: UpAxis,
     pub playback: Playback,
     pub hud: Hud,
-    /// Whether a second camera shows the first from outside.
-    pub outside: bool,
-    pub studio: Studio,
+    /// Whether a second camera shows the first one's frustum.
+    pub show_outside_view: bool,
+    pub scheduler: FrameScheduler,
     pub watcher: Option<Watcher>,
     pub events: mpsc::Sender<Event>,
-    pub errands: Vec<std::thread::JoinHandle<()>>,
-    /// The images saved so far, or still being drawn.
-    pub pictures_named: Vec<PathBuf>,
+    pub tasks: Vec<std::thread::JoinHandle<()>>,
+    /// The screenshots that have been saved, or are still being drawn.
+    pub screenshot_paths: Vec<PathBuf>,
     pub quit: bool,
 }
 
@@ -73,131 +76,138 @@ impl Viewer {
         options: DrawOptions,
         events: mpsc::Sender<Event>,
     ) -> Result<Self> {
-        let Subject {
-            input,
-            loaded,
-            load_began,
-            paused,
-        } = subject;
-        let (stage, framing) = staged(&loaded, &options)?;
-        let news = events.clone();
-        let deliver =
-            move |loaded: Result<Loaded, _>| drop(news.send(Event::Loaded(loaded.map(Box::new))));
-        let watch = |input| {
-            Watcher::start(
-                input,
+        let mut watcher = None;
+        if let Some(input) = &subject.input {
+            let list = WatchList::new(input, &subject.loaded, subject.load_began);
+            let events = events.clone();
+            let deliver = move |result: Result<Loaded, _>| {
+                drop(events.send(Event::Loaded(result.map(Box::new))))
+            };
+            watcher = Some(Watcher::start(
+                input.clone(),
                 options.load.clone(),
-                loaded.files.clone(),
-                load_began,
+                list,
                 deliver,
-            )
-        };
+            )?);
+        }
+
+        // The viewer starts with an empty scene, which has no camera or animation to choose by name.
+        let mut empty_options = options.clone();
+        empty_options.pose.animation = None;
+        empty_options.camera.eye = None;
+        if options.camera.camera_file.is_none() {
+            empty_options.camera.camera = None;
+        }
+        let (prepared, framing) = prepare(&Loaded::default(), &empty_options)?;
         let mut viewer = Self {
-            watcher: input.clone().map(watch).transpose()?,
-            window: stage.settings.picture(),
+            input: subject.input,
+            loaded: None,
+            window: prepared.settings.picture(),
             mode: Mode::default(),
             navigator: None,
-            aim: stage.aim,
+            viewpoint: prepared.viewpoint,
             focus: None,
-            first_up_axis: stage.scene.axes.up,
+            initial_up_axis: prepared.scene.axes.up,
             playback: Playback {
                 time: options.pose.time,
-                playing: !paused,
+                playing: !subject.paused,
             },
             hud: Hud::default(),
-            outside: false,
-            studio: Studio::new()?,
-            errands: Vec::new(),
-            pictures_named: Vec::new(),
+            show_outside_view: false,
+            scheduler: FrameScheduler::new()?,
+            tasks: Vec::new(),
+            screenshot_paths: Vec::new(),
             quit: false,
-            input,
-            loaded,
             options,
-            stage,
+            prepared,
             framing,
+            watcher,
             events,
         };
-        viewer.report_warnings("loaded");
+        viewer.finish_load(subject.loaded);
+        let picture = viewer.prepared.settings.picture();
+        viewer.resize([picture.width, picture.height]);
         Ok(viewer)
     }
 
     pub(super) fn name(&self) -> String {
-        self.input
-            .as_deref()
-            .and_then(|input| input.file_name())
-            .map_or("showcase".into(), |name| name.display().to_string())
-    }
-
-    /// What should be on the screen now.
-    pub(super) fn shot(&self) -> Shot {
-        let Settings {
-            background, lights, ..
-        } = self.stage.settings;
-        // A mid grey, against which both black and white models show.
-        let backdrop = Colour::srgb(90.0 / 255.0, 96.0 / 255.0, 107.0 / 255.0);
-        let background = backdrop.rgb().lerp(background.rgb(), background.a).into();
-        // As with --camera, the file's cameras come with the file's lights.
-        let follows_camera = self.options.picture.lights.is_none() && !self.stage.has_own_settings;
-        let lights = if follows_camera && matches!(self.aim, Aim::Node(_)) {
-            LightChoice::Auto
-        } else {
-            lights
-        };
-        let Rect { width, height, .. } = self.window;
-        Shot {
-            stage: self.stage.clone(),
-            aim: self
-                .navigator
-                .map_or(self.aim, |navigator| Aim::Placed(navigator.camera())),
-            time: if self.stage.moves {
-                self.playback.time
-            } else {
-                self.stage.scene.time()
-            },
-            settings: Settings {
-                width,
-                height,
-                region: None,
-                background,
-                lights,
-                ..self.stage.settings
-            },
-            outside: self.outside,
+        match self.input.as_deref().and_then(|input| input.file_name()) {
+            Some(name) => name.display().to_string(),
+            None => "showcase".into(),
         }
     }
 
-    /// The camera that is being looked through: in a split screen, the one under `pointer`, or else the first.
-    pub(super) fn camera_under(&self, pointer: Option<DVec2>) -> Camera {
-        let shot = self.shot();
-        let views = match self.studio.latest() {
-            Some(painting)
-                if painting.shot.aim == shot.aim
-                    && Arc::ptr_eq(&painting.shot.stage, &shot.stage) =>
-            {
-                painting.views.clone()
-            }
-            _ => shot.staged().views(),
+    /// What should be on the screen now.
+    pub(super) fn frame_state(&self) -> FrameState {
+        let prepared = &self.prepared;
+        let mut settings = Settings {
+            width: self.window.width,
+            height: self.window.height,
+            region: None,
+            ..prepared.settings
         };
-        let under = views.iter().rev().find(|view| {
-            pointer.is_some_and(|at| view.viewport.contains(at.x as u32, at.y as u32))
+        // Both black and white models are visible against this grey.
+        let backdrop = Colour::srgb(90.0 / 255.0, 96.0 / 255.0, 107.0 / 255.0);
+        settings.background = backdrop
+            .rgb()
+            .lerp(settings.background.rgb(), settings.background.a)
+            .into();
+        // As with --camera, the file's cameras come with the file's lights.
+        if self.options.picture.lights.is_none()
+            && !prepared.has_own_settings
+            && matches!(self.viewpoint, Viewpoint::Node(_))
+        {
+            settings.lights = LightChoice::Auto;
+        }
+        FrameState {
+            prepared: prepared.clone(),
+            viewpoint: self.navigator.map_or(self.viewpoint, |navigator| {
+                Viewpoint::Placed(navigator.camera())
+            }),
+            time: if prepared.is_animated {
+                self.playback.time
+            } else {
+                prepared.scene.time()
+            },
+            settings,
+            show_outside_view: self.show_outside_view,
+        }
+    }
+
+    /// The current camera. In a split screen it is the one under `pointer`, or else the first.
+    pub(super) fn camera_under(&self, pointer: Option<DVec2>) -> Camera {
+        let state = self.frame_state();
+        let views = match self.scheduler.latest() {
+            Some(frame)
+                if frame.state.viewpoint == state.viewpoint
+                    && Arc::ptr_eq(&frame.state.prepared, &state.prepared) =>
+            {
+                frame.views.clone()
+            }
+            _ => state.posed().views(),
+        };
+        let under = pointer.and_then(|pointer| {
+            views
+                .iter()
+                .rfind(|view| view.viewport.contains(pointer.x as u32, pointer.y as u32))
         });
         under
             .or(views.first())
             .map_or_else(Camera::default, |view| view.camera)
     }
 
-    /// A navigator in the present mode that starts from `camera`.
-    pub(super) fn take_over(&self, camera: Camera) -> Navigator {
-        let pivot = match (self.navigator, self.aim) {
-            (None, Aim::Framed(_)) => Some(self.framing.bounds().centre()),
-            (None, Aim::Placed(_)) => self.stage.target(),
+    /// A navigator in the current mode that starts from `camera`.
+    pub(super) fn new_navigator(&self, camera: Camera) -> Navigator {
+        let pivot = match (self.navigator, self.viewpoint) {
+            (None, Viewpoint::Framed(_)) => Some(self.framing.bounds().centre()),
+            (None, Viewpoint::Placed(_)) => self.prepared.target(),
             _ => None,
         };
-        self.navigator_from(camera, pivot)
+        self.navigator_with_pivot(camera, pivot)
     }
 
-    pub(super) fn navigator_from(&self, camera: Camera, pivot: Option<DVec3>) -> Navigator {
-        // A file's near and far suit only the place that it put its camera in.
+    pub(super) fn navigator_with_pivot(&self, camera: Camera, pivot: Option<DVec3>) -> Navigator {
+        // A file's near and far planes suit only its camera's original position.
         let camera = Camera {
             near: self.options.camera.near,
             far: self.options.camera.far,
@@ -209,7 +219,7 @@ impl Viewer {
             camera,
             pivot,
             focus,
-            &self.stage.scene,
+            &self.prepared.scene,
             self.framing.bounds(),
         )
     }
@@ -221,81 +231,106 @@ impl Viewer {
         }
     }
 
-    /// Keeps the automatic camera fitted to the window.
+    /// Fits the automatic camera to the window.
     pub(super) fn refit(&mut self) {
-        if let Aim::Framed(camera) = &mut self.aim {
+        if let Viewpoint::Framed(camera) = &mut self.viewpoint {
             *camera = self.framing.fit(*camera, self.window.aspect());
         }
     }
 
-    /// Changes the options and applies them, or says why that cannot be done and leaves them as they were.
-    pub(super) fn change(&mut self, change: impl FnOnce(&mut DrawOptions)) {
+    /// Changes the options and applies them. If that fails, it shows the error and keeps the old options.
+    pub(super) fn change_options(&mut self, change: impl FnOnce(&mut DrawOptions)) {
+        let Some(loaded) = self.loaded.clone() else {
+            return self.hud.notify("no scene is loaded");
+        };
         let mut options = self.options.clone();
         change(&mut options);
-        if let Err(error) = self.restage(self.loaded.clone(), options) {
-            self.hud.tell(format_args!("{error:#}"));
+        if let Err(error) = self.set_scene(loaded, options) {
+            self.hud.notify(format_args!("{error:#}"));
         }
     }
 
-    fn restage(&mut self, mut loaded: Loaded, options: DrawOptions) -> Result<()> {
-        loaded.scene.axes.up = options.load.up_axis.unwrap_or(loaded.scene.axes.up);
-        let (stage, framing) = staged(&loaded, &options)?;
-        // A camera that was switched to is found again by its place among the cameras, since nodes may have moved.
-        let switched_to = self
-            .stage
-            .scene
-            .cameras()
-            .position(|(node, _)| self.aim == Aim::Node(node) && self.aim != self.stage.aim);
-        self.aim = switched_to
-            .and_then(|index| stage.scene.cameras().nth(index))
-            .map_or(stage.aim, |(node, _)| Aim::Node(node));
-        if stage.scene.axes != self.stage.scene.axes {
+    fn set_scene(&mut self, mut loaded: Loaded, options: DrawOptions) -> Result<()> {
+        if let Some(up) = options.load.up_axis {
+            loaded.scene.axes.up = up;
+        }
+        let (prepared, framing) = prepare(&loaded, &options)?;
+        // A camera that the user switched to is found again by its index, since node ids may have changed.
+        let mut viewpoint = prepared.viewpoint;
+        if self.viewpoint != self.prepared.viewpoint
+            && let Some(index) = self
+                .prepared
+                .scene
+                .cameras()
+                .position(|(node, _)| self.viewpoint == Viewpoint::Node(node))
+            && let Some((node, _)) = prepared.scene.cameras().nth(index)
+        {
+            viewpoint = Viewpoint::Node(node);
+        }
+        if self.loaded.is_none() {
+            self.initial_up_axis = prepared.scene.axes.up;
+        }
+        if self.loaded.is_none() || prepared.scene.axes != self.prepared.scene.axes {
             self.navigator = None;
         }
-        (self.loaded, self.options, self.stage, self.framing) = (loaded, options, stage, framing);
-        self.focus = self.focus.filter(|_| self.navigator.is_some());
+        if self.navigator.is_none() {
+            self.focus = None;
+        }
+        self.viewpoint = viewpoint;
+        self.loaded = Some(loaded);
+        self.options = options;
+        self.prepared = prepared;
+        self.framing = framing;
         self.refit();
         Ok(())
     }
 
     pub(super) fn receive(&mut self, event: Event) {
-        let loaded = match event {
-            Event::Done(finish) => return finish(self),
-            Event::Loaded(loaded) => loaded.map_err(anyhow::Error::from),
-        };
-        match loaded.and_then(|loaded| self.restage(*loaded, self.options.clone())) {
-            Ok(()) => {
-                (self.hud.error, self.hud.label) = (None, None);
-                self.hud.tell("reloaded");
-                self.report_warnings("reloaded");
-            }
-            Err(error) => {
-                terminal::report(&error);
-                self.hud.error = Some(format!("{error:#}"));
-            }
+        match event {
+            Event::TaskDone(finish) => finish(self),
+            Event::Loaded(result) => self.finish_load(result.map(|loaded| *loaded)),
         }
     }
 
-    fn report_warnings(&mut self, verb: &str) {
-        let warnings = &self.loaded.warnings;
+    /// Shows a new scene, or its error over the previous scene.
+    fn finish_load(&mut self, result: Result<Loaded, ImportError>) {
+        let is_reload = self.loaded.is_some();
+        let result = result.map_err(anyhow::Error::from);
+        if let Err(error) = result.and_then(|loaded| self.set_scene(loaded, self.options.clone())) {
+            terminal::report(&error);
+            let status = if is_reload {
+                "This is the last scene that loaded."
+            } else {
+                "Waiting for the file to be corrected."
+            };
+            self.hud.error = Some(format!("{error:#}\n{status}"));
+            return;
+        }
+        self.hud.error = None;
+        self.hud.label = None;
+        let verb = if is_reload { "reloaded" } else { "loaded" };
+        let warnings = self
+            .loaded
+            .as_ref()
+            .map_or(&[][..], |loaded| &loaded.warnings);
         warnings.iter().for_each(terminal::warn);
         if let Some(first) = warnings.first() {
-            self.hud.tell(format_args!(
-                "{verb} with {}: {}",
-                counted(warnings.len() as u64, "repair"),
-                first.message
-            ));
+            let count = counted(warnings.len() as u64, "warning");
+            self.hud
+                .notify(format_args!("{verb} with {count}: {}", first.message));
+        } else if is_reload {
+            self.hud.notify(verb);
         }
     }
 }
 
-/// The stage for these options, framed for the whole of its animation.
-fn staged(loaded: &Loaded, options: &DrawOptions) -> Result<(Arc<Stage>, Framing)> {
-    let mut stage = Stage::new(loaded.clone(), options)?;
-    let duration = stage.scene.duration();
-    let poses = if duration > 0.0 { POSES_FRAMED } else { 0 };
-    let framing = stage
+/// Applies the options, and frames the scene over the whole of its animation.
+fn prepare(loaded: &Loaded, options: &DrawOptions) -> Result<(Arc<PreparedScene>, Framing)> {
+    let mut prepared = PreparedScene::new(loaded.clone(), options)?;
+    let duration = prepared.scene.duration();
+    let poses = if duration > 0.0 { FRAMED_POSES } else { 0 };
+    let framing = prepared
         .framing_over((0..poses).map(|pose| duration * f64::from(pose) / f64::from(poses - 1)));
-    stage.arrange(&framing, false);
-    Ok((Arc::new(stage), framing))
+    prepared.fit_to(&framing, false);
+    Ok((Arc::new(prepared), framing))
 }

@@ -1,4 +1,4 @@
-//! Loads the input again, on a thread of its own, whenever one of its files changes.
+//! Reloads the input, on a thread of its own, whenever one of its files changes.
 
 use crate::options::LoadOptions;
 use kawara::import::{ImportError, Loaded};
@@ -7,91 +7,119 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, SystemTime};
 
-/// Files are looked at this often. Asking works on every file system, and survives editors that replace a file.
-const INTERVAL: Duration = Duration::from_millis(250);
+/// Polling works on every file system, and with editors that save by replacing the file.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A failed load is retried after this time plus ten times its own duration.
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
-/// When a file was changed and how long it is; `None` if it is not there.
-type Stamp = Option<(SystemTime, u64)>;
+/// A file's modification time and length. `None` if it does not exist.
+type FileVersion = Option<(SystemTime, u64)>;
 
 /// The thread ends when this is dropped.
 pub struct Watcher {
-    orders: Sender<()>,
+    requests: Sender<()>,
+}
+
+/// What is known about the last load.
+pub struct WatchList {
+    files: Vec<PathBuf>,
+    /// The versions that were read. `None` if a file changed during the load, so that this is not known.
+    versions: Option<Vec<FileVersion>>,
+    /// The error, and when to try again. An error does not list the files that were read, and the fix may be in any.
+    failure: Option<(String, SystemTime)>,
+}
+
+impl WatchList {
+    /// For a load of `input` that started at `started` and has just ended.
+    pub fn new(input: &Path, result: &Result<Loaded, ImportError>, started: SystemTime) -> Self {
+        let mut list = Self {
+            files: vec![input.into()],
+            versions: None,
+            failure: None,
+        };
+        list.update(result, started);
+        list
+    }
+
+    fn update(&mut self, result: &Result<Loaded, ImportError>, started: SystemTime) {
+        let now = SystemTime::now();
+        match result {
+            Ok(loaded) => {
+                self.files.clone_from(&loaded.files);
+                self.failure = None;
+            }
+            Err(error) => {
+                // The error may be in a model that no successful load has read yet.
+                if !self.files.iter().any(|file| file == error.file()) {
+                    self.files.push(error.file().into());
+                }
+                let duration = now.duration_since(started).unwrap_or_default();
+                self.failure = Some((error.to_string(), now + RETRY_DELAY + 10 * duration));
+            }
+        }
+        let versions = self.current_versions();
+        let changed_during_load = versions
+            .iter()
+            .flatten()
+            .any(|(modified, _)| (started..=now).contains(modified));
+        self.versions = (!changed_during_load).then_some(versions);
+    }
+
+    fn current_versions(&self) -> Vec<FileVersion> {
+        let version = |file: &PathBuf| {
+            let metadata = file.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len()))
+        };
+        self.files.iter().map(version).collect()
+    }
+
+    fn error(&self) -> Option<String> {
+        self.failure.as_ref().map(|(error, _)| error.clone())
+    }
 }
 
 impl Watcher {
-    /// Watches the `files` that `input` was loaded from, in a load that began at `began`. Each new load goes to `deliver`.
+    /// Starts watching. The result of each reload goes to `deliver`.
     pub fn start(
         input: PathBuf,
         options: LoadOptions,
-        mut files: Vec<PathBuf>,
-        began: SystemTime,
+        mut list: WatchList,
         deliver: impl Fn(Result<Loaded, ImportError>) + Send + 'static,
     ) -> io::Result<Self> {
-        let (orders, ordered) = mpsc::channel();
+        let (requests, receiver) = mpsc::channel();
         let watch = move || {
-            let mut as_loaded = stamps_as_loaded(&files, began);
-            let mut last_seen = None;
+            let mut previous = None;
             loop {
-                let forced = match ordered.recv_timeout(INTERVAL) {
+                let is_requested = match receiver.recv_timeout(POLL_INTERVAL) {
                     Err(RecvTimeoutError::Disconnected) => return,
-                    order => order.is_ok(),
+                    request => request.is_ok(),
                 };
-                let seen = Some(stamps(&files));
-                // A file that is still being written differs from one look to the next.
-                if forced || seen != as_loaded && seen == last_seen {
-                    let began = SystemTime::now();
-                    let loaded = options.load(&input);
-                    match &loaded {
-                        Ok(loaded) => files.clone_from(&loaded.files),
-                        Err(error) => {
-                            files.extend(file_at_fault(error).filter(|file| !files.contains(file)))
-                        }
+                let current = Some(list.current_versions());
+                // A file that is still being written differs from one poll to the next.
+                let is_stable = current == previous;
+                let has_changed = is_stable && current != list.versions;
+                let now = SystemTime::now();
+                let is_retry_due =
+                    is_stable && list.failure.as_ref().is_some_and(|&(_, due)| now >= due);
+                if is_requested || has_changed || is_retry_due {
+                    let previous_error = list.error();
+                    let result = options.load(&input);
+                    list.update(&result, now);
+                    if is_requested || has_changed || list.error() != previous_error {
+                        deliver(result);
                     }
-                    as_loaded = stamps_as_loaded(&files, began);
-                    deliver(loaded);
                 }
-                last_seen = seen;
+                previous = current;
             }
         };
         std::thread::Builder::new()
             .name("kawara watch".into())
             .spawn(watch)?;
-        Ok(Self { orders })
+        Ok(Self { requests })
     }
 
-    /// Loads the input whether it has changed or not.
+    /// Reloads the input whether it has changed or not.
     pub fn reload(&self) {
-        self.orders.send(()).ok();
-    }
-}
-
-fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
-    let stamp = |file: &Path| {
-        file.metadata()
-            .and_then(|found| Ok((found.modified()?, found.len())))
-            .ok()
-    };
-    files.iter().map(|file| stamp(file)).collect()
-}
-
-/// `None` if a file changed during the load, so that it is not known which version was read.
-fn stamps_as_loaded(files: &[PathBuf], began: SystemTime) -> Option<Vec<Stamp>> {
-    let (stamps, during) = (stamps(files), began..=SystemTime::now());
-    (!stamps
-        .iter()
-        .flatten()
-        .any(|(changed, _)| during.contains(changed)))
-    .then_some(stamps)
-}
-
-/// A scene may fail in a model that it has only just come to name, and that is then the file that gets mended.
-fn file_at_fault(error: &ImportError) -> Option<PathBuf> {
-    match error {
-        ImportError::Io { file, .. }
-        | ImportError::Invalid { file, .. }
-        | ImportError::Unsupported { file, .. }
-        | ImportError::Reference { file, .. }
-        | ImportError::Limit { file, .. } => Some(file.clone()),
-        _ => None,
+        self.requests.send(()).ok();
     }
 }

@@ -1,17 +1,17 @@
-//! Each `--break` and each `--shading` view, on a scene whose right and wrong pictures can be worked out.
+//! Each `--break` and each debug shading mode, on a scene whose correct and broken pictures can be calculated.
 
 use super::{Desk, FLAT, assert_near, square};
 use crate::program::{GREEN, RED, count};
 use kawara::Picture;
 use std::collections::BTreeSet;
 
-/// A camera at the origin that sees as far to each side as ahead.
+/// A camera at the origin with a field of view of 90 degrees.
 const WIDE: &str = "--eye 0,0,0 --target 0,0,1 --fov 90";
 /// A floor from z = 2 to 6, with v running along it from 0 to 1.
 const FLOOR: &str = "[[mesh]]\npositions = [[-1, -1, 2], [-1, -1, 6], [1, -1, 6], [1, -1, 2]]
     uvs = [[0, 0], [0, 1], [1, 1], [1, 0]]\ntriangles = [[0, 1, 2], [0, 2, 3]]\n";
-/// A floor with one corner behind that camera.
-const UNDERFOOT: &str =
+/// A floor with one vertex behind that camera.
+const FLOOR_UNDER_CAMERA: &str =
     "[[mesh]]\npositions = [[0, -1, -2], [-3, -1, 6], [3, -1, 6]]\ntriangles = [[0, 1, 2]]
     material = { double_sided = true }\n";
 
@@ -21,7 +21,7 @@ fn draw(tables: &str, options: &str) -> Picture {
     desk.draw("scene.toml", options)
 }
 
-fn right_and_broken(tables: &str, options: &str, part: &str) -> [Picture; 2] {
+fn correct_and_broken(tables: &str, options: &str, part: &str) -> [Picture; 2] {
     [
         draw(tables, options),
         draw(tables, &format!("{options} --break {part}")),
@@ -33,8 +33,8 @@ fn covered(picture: &Picture) -> usize {
 }
 
 #[test]
-fn without_perspective_correction_coordinates_are_even_on_screen() {
-    let pictures = right_and_broken(
+fn without_perspective_correction_coordinates_are_linear_on_screen() {
+    let pictures = correct_and_broken(
         FLOOR,
         &format!("{WIDE} --shading uvs"),
         "perspective-correction",
@@ -52,8 +52,8 @@ fn without_perspective_correction_coordinates_are_even_on_screen() {
 }
 
 #[test]
-fn without_perspective_correction_a_clipped_triangle_is_even_from_where_it_was_cut() {
-    let pictures = right_and_broken(
+fn without_perspective_correction_a_clipped_triangle_is_linear_from_the_clip_plane() {
+    let pictures = correct_and_broken(
         FLOOR,
         &format!("{WIDE} --near 3 --shading uvs"),
         "perspective-correction",
@@ -74,14 +74,14 @@ fn without_perspective_correction_a_clipped_triangle_is_even_from_where_it_was_c
 fn without_the_depth_test_the_last_object_wins() {
     let scene = square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'");
     assert_eq!(
-        right_and_broken(&scene, FLAT, "depth-test").map(|picture| picture[(30, 25)].0),
+        correct_and_broken(&scene, FLAT, "depth-test").map(|picture| picture[(30, 25)].0),
         [RED, GREEN]
     );
 }
 
 #[test]
 fn without_near_clipping_a_floor_folds_into_the_sky() {
-    let [right, broken] = right_and_broken(UNDERFOOT, WIDE, "near-clipping");
+    let [right, broken] = correct_and_broken(FLOOR_UNDER_CAMERA, WIDE, "near-clipping");
     let sky_and_ground = |picture: &Picture| [25, 50].map(|row| picture[(32, row)][3]);
     assert_eq!(
         [sky_and_ground(&right), sky_and_ground(&broken)],
@@ -90,9 +90,9 @@ fn without_near_clipping_a_floor_folds_into_the_sky() {
 }
 
 #[test]
-fn without_culling_a_back_shows() {
+fn without_culling_a_back_face_is_drawn() {
     let behind = "--eye 0,0,50 --target 0,0,0 --ortho 64";
-    let pictures = right_and_broken(
+    let pictures = correct_and_broken(
         &square("card", 0.0, "colour = 'red'"),
         behind,
         "back-face-culling",
@@ -102,7 +102,7 @@ fn without_culling_a_back_shows() {
 
 #[test]
 fn without_the_fill_rule_a_shared_edge_opens() {
-    let pictures = right_and_broken(
+    let pictures = correct_and_broken(
         &square("card", 0.0, "colour = 'red'"),
         &format!("{FLAT} --samples 1"),
         "fill-rule",
@@ -116,7 +116,7 @@ fn without_the_fill_rule_a_shared_edge_opens() {
 #[test]
 fn without_sub_pixels_an_edge_jumps_to_the_grid() {
     let shifted = "--eye=-0.25,0,-50 --target=-0.25,0,0 --ortho 64";
-    let pictures = right_and_broken(
+    let pictures = correct_and_broken(
         &square("card", 0.0, "colour = 'red'"),
         shifted,
         "sub-pixel-precision",
@@ -128,7 +128,7 @@ fn without_sub_pixels_an_edge_jumps_to_the_grid() {
 }
 
 #[test]
-fn without_mipmaps_fine_checks_alias() {
+fn without_mipmaps_a_fine_checkerboard_aliases() {
     let checks = square(
         "card",
         0.0,
@@ -139,7 +139,7 @@ fn without_mipmaps_fine_checks_alias() {
             .map(|column| picture[(column, 25)][0])
             .collect::<BTreeSet<_>>()
     };
-    let [right, broken] = right_and_broken(&checks, FLAT, "mipmaps").map(greys);
+    let [right, broken] = correct_and_broken(&checks, FLAT, "mipmaps").map(greys);
     assert_near(right, &[187.5], 0.5);
     assert_eq!((broken.first(), broken.last()), (Some(&0), Some(&255)));
 }
@@ -149,7 +149,7 @@ fn without_sorting_panes_blend_in_scene_order() {
     let scene = square("near", 0.0, "colour = 'red', opacity = 0.5")
         + &square("far", 5.0, "colour = 'blue', opacity = 0.5");
     let options = format!("{FLAT} --background black");
-    let [right, broken] = right_and_broken(&scene, &options, "alpha-sorting");
+    let [right, broken] = correct_and_broken(&scene, &options, "alpha-sorting");
     // Half of the light is 188 in sRGB, and a quarter is 137.
     assert_near(right[(30, 25)].0, &[187.5, 0.0, 137.0, 255.0], 0.5);
     assert_near(broken[(30, 25)].0, &[137.0, 0.0, 187.5, 255.0], 0.5);
@@ -162,11 +162,11 @@ fn without_sorting_panes_blend_in_scene_order() {
 
 #[test]
 fn without_per_pixel_order_one_of_two_crossing_panes_is_always_in_front() {
-    let pane = |colour, turn| {
+    let pane = |colour, angle| {
         square(colour, 0.0, &format!("colour = '{colour}', opacity = 0.5"))
-            + &format!("euler = [0, {turn}, 0]\n")
+            + &format!("euler = [0, {angle}, 0]\n")
     };
-    let pictures = right_and_broken(
+    let pictures = correct_and_broken(
         &(pane("red", 30) + &pane("blue", -30)),
         FLAT,
         "per-pixel-alpha-order",
@@ -179,7 +179,7 @@ fn without_per_pixel_order_one_of_two_crossing_panes_is_always_in_front() {
 #[test]
 fn without_linear_light_a_mixture_is_too_dark() {
     let veil = square("veil", 0.0, "colour = 'white', opacity = 0.5");
-    let pictures = right_and_broken(&veil, &format!("{FLAT} --background black"), "linear-light");
+    let pictures = correct_and_broken(&veil, &format!("{FLAT} --background black"), "linear-light");
     assert_near(
         pictures.map(|picture| picture[(30, 25)][0]),
         &[187.5, 127.5],
@@ -188,7 +188,7 @@ fn without_linear_light_a_mixture_is_too_dark() {
 }
 
 #[test]
-fn breaks_combine_and_a_wrong_name_is_told_the_right_ones() {
+fn breaks_combine_and_a_wrong_name_lists_the_valid_ones() {
     let desk = Desk::new();
     desk.write_scene(
         &(square("near", 0.0, "colour = 'red'") + &square("far", 5.0, "colour = 'lime'")),
@@ -209,7 +209,7 @@ fn breaks_combine_and_a_wrong_name_is_told_the_right_ones() {
 }
 
 #[test]
-fn views_show_edges_normals_and_coordinates() {
+fn debug_modes_show_edges_normals_and_coordinates() {
     let view = |look| {
         draw(
             &square("card", 0.0, "colour = 'red'"),
@@ -234,7 +234,7 @@ fn views_show_edges_normals_and_coordinates() {
 }
 
 #[test]
-fn the_depth_view_is_linear_in_z() {
+fn the_depth_mode_is_linear_in_z() {
     let picture = draw(FLOOR, &format!("{WIDE} --near 2 --far 6 --shading depth"));
     let grey = |row: u32| 255.0 * (1.0 - 0.9 * (32.0 / (f64::from(row) + 0.5 - 32.0) - 2.0) / 4.0);
     assert_near(
@@ -252,7 +252,7 @@ const HEAT: [[f64; 4]; 3] = [
 ];
 
 #[test]
-fn the_mip_view_runs_from_blue_for_a_magnified_map_to_white() {
+fn the_mip_mode_runs_from_blue_for_a_magnified_map_to_white() {
     let level = |scale| {
         let card = square(
             "card",
@@ -293,5 +293,5 @@ fn only_clipped_triangles_are_red() {
         let [r, g, ..] = draw(tables, &format!("{WIDE} --shading clipped"))[(28, 44)].0;
         r / 2 > g
     };
-    assert_eq!([UNDERFOOT, FLOOR].map(is_red), [true, false]);
+    assert_eq!([FLOOR_UNDER_CAMERA, FLOOR].map(is_red), [true, false]);
 }

@@ -1,4 +1,4 @@
-//! The course and the manual page tell the truth: each command runs, prints what is shown, and each link leads somewhere.
+//! Checks the course and the illustrated manual pages: each command runs and prints what is shown, and each link resolves.
 
 use super::{Desk, ROOT, scene};
 use std::fs;
@@ -8,9 +8,9 @@ fn pages() -> Vec<(PathBuf, String)> {
     let chapters = fs::read_dir(format!("{ROOT}/docs/course"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let pages = chapters
-        .filter(|path| path.is_file())
-        .chain([format!("{ROOT}/docs/explain.md").into()]);
+    let pages = chapters.filter(|path| path.is_file()).chain(
+        ["explain", "gallery", "viewer"].map(|name| format!("{ROOT}/docs/{name}.md").into()),
+    );
     pages
         .map(|path| {
             (
@@ -96,12 +96,29 @@ fn links_lead_to_files_and_every_figure_is_used() {
             }
         }
     }
-    for figure in fs::read_dir(Path::new(ROOT).join("docs/course/figures")).unwrap() {
+    let folders = ["docs/course/figures", "docs/figures"]
+        .map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
+    for figure in folders.into_iter().flatten() {
         let figure = figure.unwrap().path().canonicalize().unwrap();
         assert!(
             targets.contains(&figure),
             "{} is not used",
             figure.display()
         );
+    }
+}
+
+#[test]
+fn the_gallery_page_shows_every_scene() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/gallery.md")).unwrap();
+    for entry in fs::read_dir(format!("{ROOT}/scenes")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        if let Some(stem) = name.strip_suffix(".toml") {
+            assert!(
+                page.contains(&format!("$ kawara render scenes/{name} -o {stem}.jpg")),
+                "{name}"
+            );
+            assert!(page.contains(&format!("](figures/{stem}.jpg)")), "{name}");
+        }
     }
 }

@@ -17,7 +17,9 @@ fn a_pixels_history_ends_in_the_rendered_pixel_in_every_gallery_scene() {
         .collect();
     gallery.sort();
     assert!(gallery.len() >= 9);
-    let (mut random, renderer, mut blends) = (fastrand::Rng::with_seed(6), &mut Renderer::new(), 0);
+    let mut random = fastrand::Rng::with_seed(6);
+    let renderer = &mut Renderer::new();
+    let mut blends = 0;
     for path in gallery {
         let loaded = kawara::import::load(&path, &Default::default()).unwrap();
         let mut scene = loaded.scene;
@@ -67,9 +69,11 @@ fn a_pixels_history_ends_in_the_rendered_pixel_in_every_gallery_scene() {
     assert!(blends > 100, "only {blends} blend steps were checked");
 }
 
-/// Works out the pixel again from the steps that are given, and returns how many of those were blends.
+/// Recomputes the pixel from the steps that are given, and returns how many of those were blends.
 pub(super) fn check_arithmetic(pixel: &Value) -> usize {
-    let (samples, mut sum, mut blends) = (pixel["samples"].as_array().unwrap(), [0.0; 4], 0);
+    let samples = pixel["samples"].as_array().unwrap();
+    let mut sum = [0.0; 4];
+    let mut blends = 0;
     for sample in samples {
         let mut colour = numbers(&sample["start"]);
         for step in sample["blends"].as_array().unwrap() {
@@ -123,7 +127,7 @@ fn the_command_gives_the_pixel_that_render_writes() {
 }
 
 #[test]
-fn every_fate_is_told() {
+fn every_outcome_is_reported() {
     let desk = Desk::new();
     let layers = [
         ("too near", -45.0, "colour = 'red'", "", "clipped"),
@@ -301,7 +305,7 @@ fn a_question_without_an_answer_says_what_to_ask() {
 }
 
 #[test]
-fn a_name_cannot_act_on_the_terminal_or_pose_as_a_line() {
+fn a_name_cannot_act_on_the_terminal_or_imitate_a_line() {
     let desk = Desk::new();
     let mut cube = crate::program::cube();
     cube["nodes"][0]["name"] = "\u{1b}[2J\nVerdict\u{202e}".into();

@@ -1,9 +1,9 @@
-//! The classic mistakes, met as a student would: `render` first, then whatever its output suggests.
+//! The classic mistakes, in the order that a student would meet them: `render` first, then whatever its output suggests.
 
 use super::{Desk, FLAT, ROOT, scene};
 use std::fs;
 
-/// Each scene; what `render`, `explain` and a closer look must say; and the edit that mends it.
+/// Each scene; what `render`, `explain` and the suggested follow-up must say; and the edit that corrects it.
 const MISTAKES: [(&str, [&str; 3], [&str; 2]); 5] = [
     (
         "facing-away",
@@ -42,8 +42,8 @@ fn each_is_named_by_render_and_by_explain_and_no_other_is() {
     for (name, said, [wrong, right]) in MISTAKES {
         let input = scene(&format!("mistakes/{name}.toml"));
         let warned = desk.succeed(&format!("render {input} -o drawn.png")).err;
-        let survey = desk.succeed(&format!("explain {input}")).out;
-        let suggested = survey
+        let overview = desk.succeed(&format!("explain {input}")).out;
+        let suggested = overview
             .lines()
             .map(str::trim)
             .filter(|line| line.starts_with("--"));
@@ -55,7 +55,7 @@ fn each_is_named_by_render_and_by_explain_and_no_other_is() {
             .out
         };
         let closer: String = suggested.map(follow).collect();
-        for (stage, output) in [warned, survey, closer].iter().enumerate() {
+        for (stage, output) in [warned, overview, closer].iter().enumerate() {
             let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
             let blamed = MISTAKES
                 .iter()
@@ -77,22 +77,22 @@ fn each_is_named_by_render_and_by_explain_and_no_other_is() {
         );
 
         let source = fs::read_to_string(format!("{ROOT}/scenes/mistakes/{name}.toml")).unwrap();
-        fs::write(desk.path("mended.toml"), source.replace(wrong, right)).unwrap();
+        fs::write(desk.path("corrected.toml"), source.replace(wrong, right)).unwrap();
         assert_eq!(
-            desk.succeed("render mended.toml -o drawn.png").err,
+            desk.succeed("render corrected.toml -o drawn.png").err,
             "",
             "{name}"
         );
         let [red, _, blue, _] = desk.picture("drawn.png")[(320, 200)].0;
         assert!(
             red > 150 && blue < 100,
-            "the sail shows once {name} is mended"
+            "the sail shows once {name} is corrected"
         );
     }
 }
 
 #[test]
-fn a_black_picture_is_told_from_a_black_object() {
+fn a_black_picture_is_distinguished_from_a_black_object() {
     let desk = Desk::new();
     let warning = |colour: &str, light: &str, output: &str| {
         desk.write_scene(&format!(
@@ -124,7 +124,7 @@ fn one_missing_object_among_others_is_explained() {
         format!("[[shape]]\ntype = 'box'\nname = '{name}'\nposition = {at}\nscale = {scale}\n")
     };
     desk.write_scene(&places.map(shape).concat());
-    let survey = desk.explained(&format!("scene.toml --size 64 {FLAT}"));
+    let overview = desk.explained(&format!("scene.toml --size 64 {FLAT}"));
     let causes = [
         "fills 25.0%",
         "hidden behind others",
@@ -133,7 +133,7 @@ fn one_missing_object_among_others_is_explained() {
         "scale of 0",
     ];
     for ((name, ..), cause) in places.into_iter().zip(causes) {
-        let object = survey["objects"]
+        let object = overview["objects"]
             .as_array()
             .unwrap()
             .iter()

@@ -1,4 +1,4 @@
-//! What the program offers for teaching: `explain`, the lesson page, the views, the breaks, and the course.
+//! What the program offers for teaching: `explain`, the lesson page, the debug shading modes, the breaks, and the course.
 
 mod breaks;
 mod course;

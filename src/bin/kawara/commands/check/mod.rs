@@ -219,20 +219,20 @@ impl Check {
         let loaded = cache.load(&case.input, &options.load)?;
         let mut printed: Vec<String> = loaded.warnings.iter().map(ToString::to_string).collect();
         let warnings = portable_warnings(&loaded, &case.input);
-        let (mut stage, placement) = view::stage_for(loaded, options, case.view.as_deref())?;
-        stage.files.extend(case.mask.clone());
-        check_not_read(&stage.files, &case.golden)?;
+        let (mut prepared, placement) = view::stage_for(loaded, options, case.view.as_deref())?;
+        prepared.files.extend(case.mask.clone());
+        check_not_read(&prepared.files, &case.golden)?;
 
-        let views = stage.views();
+        let views = prepared.views();
         let subject = Subject {
             name: &case.name,
-            capture: stage.capture(&views),
+            capture: prepared.capture(&views),
             placement,
             warnings: &warnings,
         };
         let (outcome, shown) =
             subject.check(&case.golden, &case.tolerance()?, self.update, renderer)?;
-        printed.extend(stage.faults(renderer, &views, shown)?);
+        printed.extend(prepared.diagnose(renderer, &views, shown)?);
         Ok((outcome, printed))
     }
 }

@@ -1,7 +1,7 @@
 //! The views that a case can ask for by name.
 
 use crate::options::DrawOptions;
-use crate::stage::{Aim, Stage};
+use crate::prepared::{PreparedScene, Viewpoint};
 use anyhow::{Result, bail};
 use kawara::Camera;
 use kawara::golden::Placement;
@@ -26,12 +26,12 @@ pub fn stage_for(
     loaded: Loaded,
     options: &DrawOptions,
     view: Option<&str>,
-) -> Result<(Stage, Placement)> {
+) -> Result<(PreparedScene, Placement)> {
     let view = view.unwrap_or(DEFAULT_VIEW);
     if view == DEFAULT_VIEW {
-        let stage = Stage::new(loaded, options)?;
-        let placement = crate::targets::placement(&stage);
-        return Ok((stage, placement));
+        let prepared = PreparedScene::new(loaded, options)?;
+        let placement = crate::targets::placement(&prepared);
+        return Ok((prepared, placement));
     }
     if loaded
         .scene
@@ -40,7 +40,7 @@ pub fn stage_for(
     {
         let mut options = options.clone();
         options.camera.camera = Some(view.into());
-        return Ok((Stage::new(loaded, &options)?, Placement::Fixed));
+        return Ok((PreparedScene::new(loaded, &options)?, Placement::Fixed));
     }
     let Some(&(_, heading, pitch)) = SIDES
         .iter()
@@ -52,14 +52,14 @@ pub fn stage_for(
         );
     };
 
-    let mut stage = Stage::new(loaded, options)?;
+    let mut prepared = PreparedScene::new(loaded, options)?;
     let rotation = DMat3::from_quat(HeadingPitchBank::from_degrees(heading, pitch, 0.0).into());
     let camera = Camera {
-        world_from_view: Transform::from_mat3(stage.scene.axes.world_from_upright() * rotation),
+        world_from_view: Transform::from_mat3(prepared.scene.axes.world_from_upright() * rotation),
         lens: options.camera.lens().unwrap_or(Framing::LENS),
         ..Camera::default()
     };
-    let fitted = Framing::of(&stage.scene).fit(camera, stage.settings.picture().aspect());
-    stage.aim_at(Aim::Framed(fitted));
-    Ok((stage, Placement::Fitted))
+    let fitted = Framing::of(&prepared.scene).fit(camera, prepared.settings.picture().aspect());
+    prepared.set_viewpoint(Viewpoint::Framed(fitted));
+    Ok((prepared, Placement::Fitted))
 }

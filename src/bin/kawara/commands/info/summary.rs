@@ -82,7 +82,7 @@ pub struct CameraInfo<'a> {
     pub eye: DVec3,
     pub forward: DVec3,
     pub lens: &'static str,
-    /// Degrees for a perspective lens, metres for an orthographic one.
+    /// Degrees for a perspective projection, metres for an orthographic one.
     pub vertical: Option<f64>,
     pub horizontal: Option<f64>,
     pub near: Option<f64>,
@@ -148,15 +148,18 @@ impl<'a> Summary<'a> {
 
 /// Materials are numbered in the order that the nodes first use them.
 fn materials_and_nodes(scene: &Scene) -> (Vec<&Material>, Vec<NodeInfo<'_>>) {
-    let (mut materials, mut numbers, mut nodes) = (Vec::new(), BTreeMap::new(), Vec::new());
+    let mut materials = Vec::new();
+    let mut numbers = BTreeMap::new();
+    let mut nodes = Vec::new();
     for (id, node) in scene.nodes() {
         let mut drawn = Primitives::default();
         for part in &node.parts {
-            *match part.mesh.topology() {
+            let count = match part.mesh.topology() {
                 Topology::Triangles => &mut drawn.triangles,
                 Topology::Lines => &mut drawn.lines,
                 Topology::Points => &mut drawn.points,
-            } += part.mesh.primitive_count() as u64;
+            };
+            *count += part.mesh.primitive_count() as u64;
         }
         drawn.particles = node
             .particles

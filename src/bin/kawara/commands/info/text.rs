@@ -1,14 +1,14 @@
-//! The summary laid out for people.
+//! Formats the summary as text.
 
 use super::summary::{
     AnimationInfo, CameraInfo, LightInfo, MaterialInfo, NodeInfo, Primitives, Summary,
 };
 use crate::terminal::{counted, short, short_point};
 
-/// A list is cut after this many lines, unless all are asked for.
-const LISTED: usize = 40;
-/// Deeper nodes are not indented further, which keeps a long chain from costing its length squared.
-const DEEPEST_INDENT: usize = 32;
+/// A list is truncated after this many lines, unless all are asked for.
+const MAX_LISTED: usize = 40;
+/// Deeper nodes are not indented further, so that a long chain does not give quadratic output.
+const MAX_INDENT: usize = 32;
 
 pub fn lines(summary: &Summary, all: bool) -> Vec<String> {
     let counts = &summary.counts;
@@ -49,16 +49,15 @@ pub fn lines(summary: &Summary, all: bool) -> Vec<String> {
         ));
     }
 
-    let limit = if all { usize::MAX } else { LISTED };
+    let limit = if all { usize::MAX } else { MAX_LISTED };
     let mut section =
         |title: &str, count: usize, limit: usize, rows: &mut dyn Iterator<Item = String>| {
             if count > 0 {
                 lines.extend([String::new(), format!("{title} ({count})")]);
                 lines.extend(rows.take(limit).map(|row| format!("  {row}")));
-                lines.extend(
-                    (count > limit)
-                        .then(|| format!("  and {} more; --all lists them", count - limit)),
-                );
+                if count > limit {
+                    lines.push(format!("  and {} more; --all lists them", count - limit));
+                }
             }
         };
     let Summary {
@@ -131,7 +130,8 @@ fn primitives(
 
 /// Each node under its parent, depth first.
 fn tree<'a>(nodes: &'a [NodeInfo]) -> impl Iterator<Item = String> + 'a {
-    let (mut children, mut pending) = (vec![Vec::new(); nodes.len()], Vec::new());
+    let mut children = vec![Vec::new(); nodes.len()];
+    let mut pending = Vec::new();
     for (index, node) in nodes.iter().enumerate().rev() {
         match node.parent {
             Some(parent) => children[parent].push(index),
@@ -142,39 +142,47 @@ fn tree<'a>(nodes: &'a [NodeInfo]) -> impl Iterator<Item = String> + 'a {
         let (index, depth) = pending.pop()?;
         pending.extend(children[index].iter().map(|&child| (child, depth + 1)));
         let node = &nodes[index];
-        let mut carries = primitives(node.drawn);
+        let mut contents = primitives(node.drawn);
         if !node.materials.is_empty() {
             let numbers: Vec<_> = node.materials.iter().map(usize::to_string).collect();
-            carries.push(format!("material {}", numbers.join(" ")));
+            contents.push(format!("material {}", numbers.join(" ")));
         }
-        carries.extend(node.camera.then(|| "camera".into()));
-        carries.extend(node.light.then(|| "light".into()));
-        let (indent, colon) = (
-            "  ".repeat(DEEPEST_INDENT.min(depth)),
-            if carries.is_empty() { "" } else { ": " },
-        );
+        if node.camera {
+            contents.push("camera".into());
+        }
+        if node.light {
+            contents.push("light".into());
+        }
+        let indent = "  ".repeat(MAX_INDENT.min(depth));
+        let colon = if contents.is_empty() { "" } else { ": " };
         Some(format!(
             "{indent}{}{colon}{}",
             named(node.name),
-            carries.join(", ")
+            contents.join(", ")
         ))
     })
 }
 
 fn material((index, material): (usize, &MaterialInfo)) -> String {
-    let mut traits = vec![
+    let mut properties = vec![
         material.shading.into(),
         material.colour.clone(),
         material.alpha.into(),
     ];
-    traits.extend(material.double_sided.then(|| "double-sided".into()));
-    traits.extend(
+    if material.double_sided {
+        properties.push("double-sided".into());
+    }
+    properties.extend(
         material
             .maps
             .iter()
             .map(|(name, [width, height])| format!("{name} map {width}x{height}")),
     );
-    format!("{index} {}: {}", named(material.name), traits.join(", "))
+    format!(
+        "{index} {}: {}",
+        named(material.name),
+        properties.join(", ")
+    )
 }
 
 fn camera((index, camera): (usize, &CameraInfo)) -> String {
@@ -183,26 +191,26 @@ fn camera((index, camera): (usize, &CameraInfo)) -> String {
     } else {
         "°"
     };
-    let mut traits = vec![camera.lens.to_owned()];
-    traits.extend(
+    let mut properties = vec![camera.lens.to_owned()];
+    properties.extend(
         camera
             .vertical
             .map(|span| format!("{}{unit} high", short(span))),
     );
-    traits.extend(
+    properties.extend(
         camera
             .horizontal
             .map(|span| format!("{}{unit} wide", short(span))),
     );
     let forward = (camera.forward * 1e3).round() / 1e3;
-    traits.push(format!(
+    properties.push(format!(
         "at {} looking along {}",
         short_point(camera.eye),
         short_point(forward)
     ));
-    traits.extend(camera.near.map(|near| format!("near {}", short(near))));
-    traits.extend(camera.far.map(|far| format!("far {}", short(far))));
-    format!("{index} {}: {}", named(camera.name), traits.join(", "))
+    properties.extend(camera.near.map(|near| format!("near {}", short(near))));
+    properties.extend(camera.far.map(|far| format!("far {}", short(far))));
+    format!("{index} {}: {}", named(camera.name), properties.join(", "))
 }
 
 fn light(light: &LightInfo) -> String {

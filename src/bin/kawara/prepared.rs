@@ -1,4 +1,4 @@
-//! An input with the options applied, ready to draw. Every command that draws goes through here.
+//! An input with the options applied, ready to draw. Every command that draws uses it.
 
 use crate::options::{CameraOptions, DrawOptions};
 use crate::terminal;
@@ -12,9 +12,9 @@ use kawara::scene::{Anchor, Framing, View};
 use kawara::{Camera, NodeId, Picture, RenderError, Renderer, Scene, Settings};
 use std::path::{Path, PathBuf};
 
-/// Where the picture is taken from.
+/// Which camera draws the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Aim {
+pub enum Viewpoint {
     /// A camera that was fitted to the scene.
     Framed(Camera),
     /// A camera that the user placed.
@@ -27,28 +27,28 @@ pub enum Aim {
 
 /// A posed scene, its settings and its camera. A clone shares all geometry.
 #[derive(Clone, Debug)]
-pub struct Stage {
+pub struct PreparedScene {
     pub scene: Scene,
     pub settings: Settings,
-    pub aim: Aim,
+    pub viewpoint: Viewpoint,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
-    /// Whether the input is a scene file, which brings settings of its own.
+    /// Whether the input is a scene file, which has settings of its own.
     pub has_own_settings: bool,
     /// Whether time changes the scene.
-    pub moves: bool,
+    pub is_animated: bool,
     camera_options: CameraOptions,
     ground: Option<NodeId>,
     provenance: Provenance,
     saved: Option<SavedView>,
-    /// The picture's size, unless a saved camera brings its own.
-    usual_size: [u32; 2],
+    /// The picture's size, unless a saved camera gives another.
+    default_size: [u32; 2],
 }
 
-impl Stage {
+impl PreparedScene {
     /// Loads `input`, prints its warnings and applies the options.
     pub fn open(input: &Path, options: &DrawOptions) -> Result<Self> {
-        // A picture that is too large is refused before any time is spent on loading.
+        // A picture that is too large is rejected before loading starts.
         options.settings(Settings::new(1, 1))?;
         let loaded = options.load.load(input)?;
         loaded.warnings.iter().for_each(terminal::warn);
@@ -87,68 +87,69 @@ impl Stage {
         }
         let saved = camera_options.saved(scene.axes)?;
         files.extend(camera_options.camera_file.clone());
-        let aim = if saved.is_some() {
-            Aim::Viewports
+        let viewpoint = if saved.is_some() {
+            Viewpoint::Viewports
         } else if let Some(camera) = camera_options.placed(&scene, settings.picture())? {
-            Aim::Placed(camera)
+            Viewpoint::Placed(camera)
         } else if let Some(node) = camera_options.node_in(&scene)? {
-            Aim::Node(node)
+            Viewpoint::Node(node)
         } else if !scene.viewports.is_empty() {
-            Aim::Viewports
+            Viewpoint::Viewports
         } else {
-            own_camera.map_or(Aim::Framed(Camera::default()), Aim::Node)
+            own_camera.map_or(Viewpoint::Framed(Camera::default()), Viewpoint::Node)
         };
 
         let ground = options
             .picture
             .ground
             .then(|| scene.add(kawara::Node::default()));
-        let moves = scene.duration() > 0.0 || scene.nodes().any(|(_, node)| node.emitter.is_some());
+        let is_animated =
+            scene.duration() > 0.0 || scene.nodes().any(|(_, node)| node.emitter.is_some());
         let provenance = Provenance {
             inputs: digests,
             choices: options.other_choices(),
         };
-        let usual_size = [settings.width, settings.height];
-        let mut stage = Self {
+        let default_size = [settings.width, settings.height];
+        let mut prepared = Self {
             scene,
             settings,
-            aim,
+            viewpoint,
             files,
             has_own_settings,
-            moves,
+            is_animated,
             camera_options,
             ground,
             provenance,
             saved: None,
-            usual_size,
+            default_size,
         };
-        saved
-            .map(|saved| stage.look_through(&saved, options))
-            .transpose()?;
-        stage.aim_at(stage.aim);
-        if ground.is_some() || matches!(aim, Aim::Framed(_)) {
-            stage.arrange(&Framing::of(&stage.scene), false);
+        if let Some(saved) = &saved {
+            prepared.use_saved_camera(saved, options)?;
         }
-        Ok(stage)
+        prepared.set_viewpoint(prepared.viewpoint);
+        if ground.is_some() || matches!(viewpoint, Viewpoint::Framed(_)) {
+            prepared.fit_to(&Framing::of(&prepared.scene), false);
+        }
+        Ok(prepared)
     }
 
-    /// Sets the aim. A split screen's dividers and captions suit no single view, so one keeps only pinned overlays.
-    pub fn aim_at(&mut self, aim: Aim) {
-        self.aim = aim;
-        if aim != Aim::Viewports && !self.scene.viewports.is_empty() {
+    /// Selects the camera. A split screen's dividers and captions do not suit a single view, so only pinned overlays remain.
+    pub fn set_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.viewpoint = viewpoint;
+        if viewpoint != Viewpoint::Viewports && !self.scene.viewports.is_empty() {
             self.scene
                 .overlays
                 .retain(|overlay| !matches!(overlay.place.anchor, Anchor::Picture(_)));
         }
     }
 
-    /// Takes a saved camera, and its picture's size unless the options give one.
-    pub fn look_through(&mut self, saved: &SavedView, options: &DrawOptions) -> Result<()> {
+    /// Uses a saved camera, and its picture's size unless the options give one.
+    pub fn use_saved_camera(&mut self, saved: &SavedView, options: &DrawOptions) -> Result<()> {
         let [width, height] = options
             .picture
             .size
             .or(saved.size())
-            .unwrap_or(self.usual_size);
+            .unwrap_or(self.default_size);
         self.settings = Settings {
             width,
             height,
@@ -158,21 +159,21 @@ impl Stage {
             .load
             .limits()
             .check(Limit::Pixels, self.settings.drawn().area() as u64)?;
-        self.aim = match saved.views(self.settings.picture())[..] {
+        self.viewpoint = match saved.views(self.settings.picture())[..] {
             [view] if view.viewport == self.settings.picture() => {
-                Aim::Placed(self.camera_options.adjusted(view.camera))
+                Viewpoint::Placed(self.camera_options.adjusted(view.camera))
             }
-            _ => Aim::Viewports,
+            _ => Viewpoint::Viewports,
         };
         self.saved = Some(saved.clone());
         Ok(())
     }
 
-    /// The space that the scene takes up at these times. Its own pose does not change.
+    /// The scene's extent over all these times. The scene's current pose does not change.
     pub fn framing_over(&self, times: impl Iterator<Item = f64>) -> Framing {
         let mut posed = self.scene.clone();
         let mut framing = Framing::of(&posed);
-        if self.moves {
+        if self.is_animated {
             for time in times {
                 posed.set_time(time);
                 framing.include(&posed);
@@ -181,9 +182,9 @@ impl Stage {
         framing
     }
 
-    /// Fits the automatic camera and the ground, where the stage has them, to `framing`.
-    pub fn arrange(&mut self, framing: &Framing, turntable: bool) {
-        if let Aim::Framed(camera) = &mut self.aim {
+    /// Fits the automatic camera and the ground, if there are any, to `framing`.
+    pub fn fit_to(&mut self, framing: &Framing, turntable: bool) {
+        if let Viewpoint::Framed(camera) = &mut self.viewpoint {
             let side = framing.best_side(self.camera_options.lens().unwrap_or(Framing::LENS));
             let aspect = self.settings.picture().aspect();
             *camera = if turntable {
@@ -197,27 +198,27 @@ impl Stage {
         }
     }
 
-    /// The point that the user aimed at, if any.
+    /// The point that `--target` gives, if any.
     pub fn target(&self) -> Option<DVec3> {
         self.camera_options.target
     }
 
-    /// The cameras as they stand now, each with its rectangle of the picture.
+    /// The cameras in their current poses, each with its viewport.
     pub fn views(&self) -> Vec<View> {
         let viewport = self.settings.picture();
-        let views = match self.aim {
-            Aim::Placed(camera) => return vec![View { camera, viewport }],
-            Aim::Framed(camera) => vec![View { camera, viewport }],
-            Aim::Node(node) => self
+        let views = match self.viewpoint {
+            Viewpoint::Placed(camera) => return vec![View { camera, viewport }],
+            Viewpoint::Framed(camera) => vec![View { camera, viewport }],
+            Viewpoint::Node(node) => self
                 .scene
                 .camera(node)
                 .map(|camera| View { camera, viewport })
                 .into_iter()
                 .collect(),
-            Aim::Viewports => self
+            Viewpoint::Viewports => self
                 .saved
                 .as_ref()
-                .map_or_else(|| self.scene.views(viewport), |it| it.views(viewport)),
+                .map_or_else(|| self.scene.views(viewport), |saved| saved.views(viewport)),
         };
         views
             .into_iter()
@@ -228,7 +229,7 @@ impl Stage {
             .collect()
     }
 
-    /// One frame, from scene and cameras to finished pixels.
+    /// Draws one frame into `picture`.
     pub fn draw(
         &self,
         renderer: &mut Renderer,
@@ -243,11 +244,11 @@ impl Stage {
         )
     }
 
-    /// Draws a new picture, and warns of its faults.
+    /// Draws a new picture, and warns if it is empty, black or overexposed.
     pub fn picture(&self, renderer: &mut Renderer, views: &[View]) -> Result<Picture> {
         let (picture, shown) = self.capture(views).picture(renderer)?;
-        self.warn_of_faults(renderer, views, shown)
-            .map(|()| picture)
+        self.warn_if_unusable(renderer, views, shown)?;
+        Ok(picture)
     }
 
     /// One frame, for writing to files.
@@ -260,21 +261,21 @@ impl Stage {
         }
     }
 
-    /// Why a frame came out empty, black or burnt out, if it did. Most need no second look.
-    pub fn faults(
+    /// Why a frame is empty, black or overexposed, if it is. Most frames need no extra drawing for this.
+    pub fn diagnose(
         &self,
         renderer: &mut Renderer,
         views: &[View],
         shown: Shown,
     ) -> Result<Vec<String>> {
-        let mut faults = Vec::new();
+        let mut problems = Vec::new();
         for (index, view) in views.iter().enumerate() {
             if !shown.surface
                 && let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)?
             {
-                faults.push(format!(
+                problems.push(format!(
                     "{} is empty: {reason}{}",
-                    place(views, index),
+                    view_name(views, index),
                     remedy(reason)
                 ));
             }
@@ -282,36 +283,38 @@ impl Stage {
                 && let Some(reason) =
                     explain::why_dark(renderer, &self.scene, view, &self.settings)?
             {
-                faults.push(format!(
-                    "all in {} is black: {reason} (--lights studio)",
-                    place(views, index)
+                problems.push(format!(
+                    "every surface in {} is black: {reason} (--lights studio)",
+                    view_name(views, index)
                 ));
             }
             if shown.surface
                 && explain::is_overexposed(renderer, &self.scene, view, &self.settings)?
             {
-                let place = place(views, index);
-                faults.push(format!(
-                    "{place} is burnt out: the file's lights are too strong (--lights studio)"
+                let place = view_name(views, index);
+                problems.push(format!(
+                    "{place} is overexposed: the file's lights are too strong (--lights studio)"
                 ));
             }
         }
-        Ok(faults)
+        Ok(problems)
     }
 
-    /// Tells the user of those faults.
-    pub fn warn_of_faults(
+    /// Prints each result of [`diagnose`](Self::diagnose) as a warning.
+    pub fn warn_if_unusable(
         &self,
         renderer: &mut Renderer,
         views: &[View],
         shown: Shown,
     ) -> Result<()> {
-        self.faults(renderer, views, shown)
-            .map(|faults| faults.iter().for_each(terminal::warn))
+        self.diagnose(renderer, views, shown)?
+            .iter()
+            .for_each(terminal::warn);
+        Ok(())
     }
 }
 
-fn place(views: &[View], index: usize) -> String {
+fn view_name(views: &[View], index: usize) -> String {
     if views.len() == 1 {
         "the picture".into()
     } else {
@@ -319,13 +322,13 @@ fn place(views: &[View], index: usize) -> String {
     }
 }
 
-/// The option that helps, where the library's advice has one.
+/// The option that corrects an empty picture, to append to the library's message.
 fn remedy(reason: EmptyReason) -> &'static str {
     match reason {
         EmptyReason::BackFaces => " (--cull none)",
         EmptyReason::BeforeNear => " (--near)",
         EmptyReason::BeyondFar => " (--far)",
         EmptyReason::NoGeometry => "",
-        _ => " (`kawara explain` says more of each object)",
+        _ => " (`kawara explain` reports on each object)",
     }
 }

@@ -1,4 +1,4 @@
-//! Options written out again as a command, for the viewer to print.
+//! Converts options back to a command line, for the viewer to print.
 
 use super::{CameraOptions, DrawOptions, LoadOptions, PictureOptions, PoseOptions};
 use crate::terminal::{hex, quoted};
@@ -15,7 +15,7 @@ pub fn value_name(value: &impl clap::ValueEnum) -> String {
 }
 
 impl DrawOptions {
-    /// A `render` command with every option that bears on the picture, quoted for a POSIX shell.
+    /// A `render` command with every option that affects the picture, quoted for a POSIX shell.
     pub fn render_command(&self, input: &Path, output: &Path) -> String {
         // No `..` in these patterns: a new option must not be forgotten here.
         let Self {
@@ -71,10 +71,17 @@ impl DrawOptions {
             ),
             (
                 "region",
-                region.map(|it| format!("{},{},{},{}", it.x, it.y, it.width, it.height)),
+                region.map(
+                    |Rect {
+                         x,
+                         y,
+                         width,
+                         height,
+                     }| format!("{x},{y},{width},{height}"),
+                ),
             ),
             ("camera", camera.clone()),
-            ("camera-file", camera_file.as_deref().map(path_word)),
+            ("camera-file", camera_file.as_deref().map(path_argument)),
             ("eye", point(eye)),
             ("target", point(target)),
             ("up", point(up)),
@@ -106,7 +113,7 @@ impl DrawOptions {
                     .map(value_name)
                     .reduce(|all, next| all + "," + &next),
             ),
-            ("asset-root", asset_root.as_deref().map(path_word)),
+            ("asset-root", asset_root.as_deref().map(path_argument)),
             ("up-axis", up_axis.as_ref().map(value_name)),
             ("crease-angle", number(crease_angle)),
         ];
@@ -119,8 +126,8 @@ impl DrawOptions {
 
         let mut command = format!(
             "kawara render {} -o {}",
-            quoted(&path_word(input)),
-            quoted(&path_word(output))
+            quoted(&path_argument(input)),
+            quoted(&path_argument(output))
         );
         for (name, value) in values.into_iter().chain(limits) {
             if let Some(value) = value {
@@ -131,18 +138,18 @@ impl DrawOptions {
                 );
             }
         }
-        for (name, _) in [("shadows", shadows), ("ground", ground)]
-            .into_iter()
-            .filter(|(_, given)| **given)
-        {
-            command += &format!(" --{name}");
+        if *shadows {
+            command += " --shadows";
+        }
+        if *ground {
+            command += " --ground";
         }
         command
     }
 }
 
 impl CameraOptions {
-    /// Makes these the options that choose one of the file's cameras.
+    /// Sets the options to choose one of the file's cameras.
     pub fn choose(&mut self, index: usize) {
         let Self {
             fov,
@@ -161,17 +168,16 @@ impl CameraOptions {
         };
     }
 
-    /// Makes these the options that place `camera`, with its target at `depth`, to well within a pixel.
+    /// Sets the options to place `camera`, with its target at `depth`. Rounding moves the picture by much less than a pixel.
     pub fn place(&mut self, camera: &Camera, depth: f64, viewport: Rect, axes: Axes) {
-        let (pose, projection) = (camera.world_from_view, camera.projection(viewport));
+        let pose = camera.world_from_view;
+        let projection = camera.projection(viewport);
         let depth = if depth > 0.0 { depth } else { 1.0 };
         let height = 2.0 / projection.scale.y * if projection.perspective { depth } else { 1.0 };
         let decimals = (6.0 - libm::log10(height.min(depth)).floor()).max(0.0) as usize;
-        let tidy = |point: DVec3, decimals| point.map(|number| rounded(number, decimals));
-        let (eye, target) = (
-            tidy(camera.eye(), decimals),
-            tidy(pose.transform_point3(DVec3::Z * depth), decimals),
-        );
+        let round_point = |point: DVec3, decimals| point.map(|number| rounded(number, decimals));
+        let eye = round_point(camera.eye(), decimals);
+        let target = round_point(pose.transform_point3(DVec3::Z * depth), decimals);
         let is_level = axes
             .look_at(eye, target)
             .y_axis
@@ -179,7 +185,7 @@ impl CameraOptions {
         *self = Self {
             eye: Some(eye),
             target: Some(target),
-            up: (!is_level).then(|| tidy(pose.y_axis, 6)),
+            up: (!is_level).then(|| round_point(pose.y_axis, 6)),
             fov: projection
                 .perspective
                 .then(|| rounded(2.0 * libm::atan(1.0 / projection.scale.y).to_degrees(), 5)),
@@ -196,8 +202,8 @@ fn rounded(number: f64, decimals: usize) -> f64 {
     format!("{number:.decimals$}").parse().unwrap_or(number) + 0.0
 }
 
-/// A path that cannot be taken for an option.
-fn path_word(path: &Path) -> String {
+/// A path as an argument that cannot be mistaken for an option.
+fn path_argument(path: &Path) -> String {
     let path = path.to_string_lossy();
     if path.starts_with('-') {
         format!("./{path}")
