@@ -3,6 +3,7 @@
 use super::{Found, ImportError, Limit, Loaded, Options, Resolver, Unresolved, Warning};
 use crate::bulk::Bulk;
 use crate::digest::Digest;
+use crate::scene::Scene;
 use base64::Engine;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -191,6 +192,13 @@ impl<'a> Context<'a> {
             file: self.file.into(),
             source,
         })
+    }
+
+    /// Checks the number of primitives that drawing `scene` takes, with every instance counted.
+    pub fn check_drawn_triangles(&self, scene: &Scene) -> Result<(), ImportError> {
+        let parts = scene.node_slice().iter().flat_map(|node| &node.parts);
+        let count: u64 = parts.map(|part| part.mesh.primitive_count() as u64).sum();
+        self.check(Limit::DrawnTriangles, count)
     }
 
     /// Adds to the load's running total for a limit, and checks that. Call it before allocating.

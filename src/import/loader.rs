@@ -103,17 +103,7 @@ fn complete_load(
     record: &LoadRecord,
     mut loaded: Loaded,
 ) -> Result<Loaded, ImportError> {
-    let parts = loaded
-        .scene
-        .node_slice()
-        .iter()
-        .flat_map(|node| &node.parts);
-    context.check(
-        Limit::DrawnTriangles,
-        parts
-            .map(|part| part.mesh.primitive_count() as u64)
-            .sum::<u64>(),
-    )?;
+    context.check_drawn_triangles(&loaded.scene)?;
     if let Some(up) = context.options.up_axis {
         loaded.scene.axes.up = up;
     }

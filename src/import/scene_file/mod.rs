@@ -20,9 +20,9 @@ mod table;
 mod texture;
 mod value;
 
+use super::Loaded;
 use super::context::{self, Context};
 use super::messages::Result;
-use super::{Limit, Loaded};
 use document::Document;
 use material::Materials;
 use model::Models;
@@ -85,17 +85,7 @@ fn read_document(document: &Document, models: &mut Models) -> Result<Loaded> {
     let mut builder = Builder::new(materials, models);
     builder.add_all(&entries)?;
     // Fitting the ground visits every instance of every mesh, so this limit is checked first.
-    let parts = builder
-        .scene
-        .node_slice()
-        .iter()
-        .flat_map(|node| &node.parts);
-    context.check(
-        Limit::DrawnTriangles,
-        parts
-            .map(|part| part.mesh.primitive_count() as u64)
-            .sum::<u64>(),
-    )?;
+    context.check_drawn_triangles(&builder.scene)?;
     if let Some(ground) = ground {
         ground.table(|table| geometry::ground(table, &mut builder.scene))?;
     }
