@@ -38,66 +38,111 @@ fn assert_near(found: f32, expected: f32) {
     );
 }
 
+/// The BRDF of glTF 2.0, appendix B, term by term.
+fn gltf_brdf(metallic: f32, roughness: f32, [n, l, v]: [Vec3; 3]) -> f32 {
+    let h = (l + v).normalize();
+    let a2 = libm::powf(roughness, 4.0);
+    let distribution = a2 / (PI * libm::powf(n.dot(h) * n.dot(h) * (a2 - 1.0) + 1.0, 2.0));
+    // Smith's Λ for GGX gives the height-correlated masking-shadowing function G.
+    let lambda = |cosine: f32| ((1.0 + a2 * (1.0 / (cosine * cosine) - 1.0)).sqrt() - 1.0) / 2.0;
+    let masking = 1.0 / (1.0 + lambda(n.dot(l)) + lambda(n.dot(v)));
+    let specular = distribution * masking / (4.0 * n.dot(l) * n.dot(v));
+    let fresnel = |f0: f32| f0 + (1.0 - f0) * libm::powf(1.0 - v.dot(h).min(1.0), 5.0);
+    let dielectric = (1.0 - fresnel(0.04)) * BASE / PI + fresnel(0.04) * specular;
+    dielectric * (1.0 - metallic) + fresnel(BASE) * specular * metallic
+}
+
 #[test]
-fn each_model_follows_its_formula() {
-    let (specular, shininess) = (Vec3::splat(0.3), 12.0);
-    for to_light in [
+fn each_model_follows_its_formula_for_any_direction_of_light_and_eye() {
+    let specular = Vec3::splat(0.3);
+    let shininess = 12.0;
+    let directions = [
         NORMAL,
         Vec3::new(0.2, 0.1, -1.0),
         Vec3::new(-3.0, 1.0, -0.5),
+        Vec3::new(3.7, -0.9, -1.0),
     ]
-    .map(Vec3::normalize)
-    {
-        let (n_l, n_h) = (
-            NORMAL.dot(to_light),
-            NORMAL.dot((to_light + NORMAL).normalize()),
-        );
-        let lit = |shading| centre_of([card(shading), sun(to_light)]);
-        assert_near(lit(Shading::Unlit), BASE);
-        assert_near(lit(Shading::Lambert), BASE * n_l);
-        assert_near(
-            lit(Shading::Phong {
-                specular,
-                shininess,
-            }),
-            BASE * n_l + 0.3 * libm::powf(n_l, shininess),
-        );
-        assert_near(
-            lit(Shading::Blinn {
-                specular,
-                shininess,
-            }),
-            BASE * n_l + 0.3 * libm::powf(n_h, shininess),
-        );
-        for (metallic, roughness) in [(0.0, 0.5), (1.0, 0.3), (0.4, 1.0)] {
-            let a2 = libm::powf(roughness, 4.0);
-            let distribution = a2 / (PI * libm::powf(n_h * n_h * (a2 - 1.0) + 1.0, 2.0));
-            let visibility = 1.0 / (n_l + (a2 + (1.0 - a2) * n_l * n_l).sqrt()) / 2.0;
-            let fresnel =
-                |head_on: f32| head_on + (1.0 - head_on) * libm::powf(1.0 - n_h.min(1.0), 5.0);
-            let dielectric =
-                (1.0 - fresnel(0.04)) * BASE / PI + fresnel(0.04) * distribution * visibility;
-            let brdf = dielectric * (1.0 - metallic)
-                + fresnel(BASE) * distribution * visibility * metallic;
+    .map(Vec3::normalize);
+    for l in directions {
+        for v in directions {
+            let camera = Camera::look_at((v * 5.0).as_dvec3(), [0.0; 3], Axes::default())
+                .with_lens(Lens::Orthographic(Span::Vertical(2.0)));
+            let lit = |shading| {
+                let scene = scene_of([card(shading), sun(l)]);
+                linear(&scene, &camera, &settings(9, 9, Samples::One))[40][0]
+            };
+            let n_l = NORMAL.dot(l);
+            let highlight = |cosine: f32| 0.3 * libm::powf(cosine.max(0.0), shininess);
+            assert_near(lit(Shading::Unlit), BASE);
+            assert_near(lit(Shading::Lambert), BASE * n_l);
+            let phong = highlight((-l).reflect(NORMAL).dot(v));
             assert_near(
-                lit(Shading::MetallicRoughness {
-                    metallic,
-                    roughness,
+                lit(Shading::Phong {
+                    specular,
+                    shininess,
                 }),
-                brdf * n_l * PI,
+                BASE * n_l + phong,
             );
+            let blinn = highlight(NORMAL.dot((l + v).normalize()));
+            assert_near(
+                lit(Shading::Blinn {
+                    specular,
+                    shininess,
+                }),
+                BASE * n_l + blinn,
+            );
+            for (metallic, roughness) in [(0.0, 0.5), (1.0, 0.3), (0.4, 1.0)] {
+                let expected = gltf_brdf(metallic, roughness, [NORMAL, l, v]) * n_l * PI;
+                assert_near(
+                    lit(Shading::MetallicRoughness {
+                        metallic,
+                        roughness,
+                    }),
+                    expected,
+                );
+            }
         }
     }
+    let from_behind = sun(Vec3::new(1.0, 0.0, 0.1));
     assert_eq!(
         centre_of([
             card(Shading::Blinn {
                 specular,
                 shininess
             }),
-            sun(Vec3::new(1.0, 0.0, 0.1))
+            from_behind
         ]),
         0.0
     );
+}
+
+#[test]
+fn normals_are_transformed_by_the_inverse_transpose() {
+    let stored = Vec3::new(0.6, 0.3, -1.0).normalize();
+    let flat = square(0.0);
+    let smooth = Mesh::new(MeshData {
+        indices: flat.indices().to_vec(),
+        positions: flat.positions().to_vec(),
+        normals: vec![stored; 4],
+        ..MeshData::default()
+    })
+    .unwrap();
+    let to_light = Vec3::new(0.3, 0.5, -1.0).normalize();
+    for scale in [[3.0, 1.0, 0.5], [0.5, 4.0, 1.0], [-2.0, 1.0, 0.25]] {
+        // Scaling after a rotation also shears.
+        let transform = Transform::from_scale(scale.into()) * Transform::from_rotation_y(0.4);
+        for (mesh, normal) in [(&smooth, stored), (&flat, NORMAL)] {
+            let expected = transform.matrix3.inverse().transpose() * normal.as_dvec3();
+            let expected = expected.normalize().as_vec3();
+            let node = Node::mesh(mesh.clone(), Material::default()).with_transform(transform);
+            assert_near(
+                centre_of([node.clone(), sun(to_light)]),
+                expected.dot(to_light),
+            );
+            let hit = hits(&scene_of([node]), &facing_square(), &Settings::new(9, 9))[40];
+            assert!(hit.unwrap().normal.abs_diff_eq(expected, 1e-4));
+        }
+    }
 }
 
 #[test]
