@@ -95,7 +95,13 @@ impl Material {
 
     /// Whether the alpha of `map`, which is one of its maps, hides that map's own colours.
     pub(crate) fn alpha_hides(&self, map: &Map) -> bool {
-        self.alpha != AlphaMode::Opaque
+        let hides = match self.alpha {
+            AlphaMode::Opaque => false,
+            // A cutoff of 0 keeps every texel, so the colour of a transparent one is seen.
+            AlphaMode::Mask(cutoff) => cutoff > 0.0,
+            AlphaMode::Blend | AlphaMode::Add => true,
+        };
+        hides
             && self
                 .base_map
                 .as_ref()

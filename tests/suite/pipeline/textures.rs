@@ -273,3 +273,17 @@ fn a_thumbnail_reads_the_same_texels_as_a_large_picture() {
         }
     }
 }
+
+#[test]
+fn an_alpha_cutoff_of_zero_shows_the_colour_of_transparent_texels() {
+    let texels = [[255, 0, 0, 0], [0, 255, 0, 255]];
+    let image = image::RgbaImage::from_fn(2, 1, |x, _| texels[x as usize].into());
+    let material = Material {
+        base_map: Some(Map::new(Texture::new(image, Encoding::Srgb))),
+        alpha: AlphaMode::Mask(0.0),
+        ..unlit(Colour::WHITE)
+    };
+    let scene = scene_of([Node::mesh(square(0.0), material)]);
+    let pixels = linear(&scene, &facing_square(), &settings(2, 2, Samples::One));
+    assert_eq!(pixels[..2], [[1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0]]);
+}
