@@ -324,11 +324,37 @@ fn set_up<S: Simd>(
     }
     setup.origin[0].store(x[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
     setup.origin[1].store(y[0].to_float::<Floats<S>>() * (1.0 / SUBPIXELS as f32));
-    setup.nearness.store(p.nearness);
-    setup
-        .nearest
-        .store(p.nearness.at_least(q.nearness).at_least(r.nearness));
+    let mut nearness = p.nearness;
+    let mut nearest = p.nearness.at_least(q.nearness).at_least(r.nearness);
+    if scaled.job.faces.back {
+        let is_back = if scaled.job.draw.mirrored {
+            clockwise
+        } else {
+            anticlockwise
+        };
+        let bias = back_face_bias(slope, [p.nearness, q.nearness, r.nearness]);
+        let bias = is_back.select(bias, Floats::splat(simd, 0.0));
+        nearness -= bias;
+        nearest -= bias;
+    }
+    setup.nearness.store(nearness);
+    setup.nearest.store(nearest);
     true
+}
+
+/// How far a back face is moved away from the eye (a slope-scaled depth bias, or polygon offset).
+///
+/// Many models have each face twice, back to back. The bias exceeds the difference that snapping
+/// and rounding can make between the two, so the front face always wins.
+///
+/// ```text
+/// bias = (|∂depth/∂x| + |∂depth/∂y|) / 256 + max |depth| * 2⁻²⁰
+/// ```
+#[inline(always)]
+fn back_face_bias<S: Simd>(gradient: [Floats<S>; 2], [a, b, c]: [Floats<S>; 3]) -> Floats<S> {
+    let of_snapping = (gradient[0].abs() + gradient[1].abs()) * (1.0 / SUBPIXELS as f32);
+    let of_rounding = a.abs().at_least(b.abs()).at_least(c.abs()) * (8.0 * f32::EPSILON);
+    of_snapping + of_rounding
 }
 
 /// The edge through `start` whose function grows along `[a, b]`, towards the inside.

@@ -1,6 +1,7 @@
 //! The pipeline's promises, on seeded random scenes and on scenes whose answer is known.
 
 mod agreement;
+mod back_to_back;
 mod bad_input;
 mod empty;
 mod lighting;
