@@ -6,6 +6,16 @@
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
 
+/// The system refused a large allocation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OutOfMemory;
+
+impl From<std::collections::TryReserveError> for OutOfMemory {
+    fn from(_: std::collections::TryReserveError) -> Self {
+        Self
+    }
+}
+
 pub(crate) enum Bulk<T> {
     Ordinary(Vec<T>),
     #[cfg(target_os = "linux")]
@@ -13,10 +23,6 @@ pub(crate) enum Bulk<T> {
 }
 
 impl<T: Pod> Bulk<T> {
-    pub fn zeroed(len: usize) -> Self {
-        Self::try_zeroed(len).expect("out of memory")
-    }
-
     pub fn try_zeroed(len: usize) -> Option<Self> {
         #[cfg(target_os = "linux")]
         if let Some(bytes) = len
@@ -34,9 +40,7 @@ impl<T: Pod> Bulk<T> {
 
 impl<T: Pod> Clone for Bulk<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self::zeroed(self.len());
-        copy.copy_from_slice(self);
-        copy
+        Self::Ordinary(self.to_vec())
     }
 }
 

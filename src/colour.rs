@@ -60,6 +60,20 @@ impl Colour {
         [self.r, self.g, self.b, self.a]
     }
 
+    /// Red, green and blue times alpha, and alpha. Each is clamped to its valid range first.
+    pub(crate) fn premultiplied(self) -> [f32; 4] {
+        let clamp = |value: f32| {
+            if value > 0.0 {
+                value.min(f32::MAX)
+            } else {
+                0.0
+            }
+        };
+        let [r, g, b, a] = self.to_array().map(clamp);
+        let a = a.min(1.0);
+        [r * a, g * a, b * a, a]
+    }
+
     /// The sRGB values, and alpha.
     pub fn to_srgb(self) -> [f32; 4] {
         let [r, g, b] = self.rgb().to_array().map(srgb_from_linear);

@@ -34,12 +34,16 @@ mod colour;
 
 mod bulk;
 
+mod once;
+
 #[cfg(any(feature = "import", feature = "output"))]
 mod digest;
 
 pub mod lanes;
 
 pub mod shading;
+
+mod derived;
 
 pub mod scene;
 
@@ -73,9 +77,9 @@ pub mod batch;
 pub use colour::{Colour, ParseColourError};
 #[cfg(any(feature = "import", feature = "output"))]
 pub use digest::Digest;
-pub use pipeline::error::RenderError;
-pub use pipeline::renderer::{Picture, Renderer};
-pub use pipeline::settings::{Samples, Settings};
+pub use pipeline::api::error::RenderError;
+pub use pipeline::api::renderer::{Picture, Renderer};
+pub use pipeline::api::settings::{Samples, Settings};
 pub use scene::{
     camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node,
 };

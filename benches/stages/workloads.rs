@@ -225,7 +225,7 @@ fn particles(scene: &mut Scene, random: &mut Rng, count: u32) {
     let sprite = |_| Sprite {
         position: random_position(random).as_vec3(),
         size: 0.05,
-        turn: random.f32() * 6.0,
+        rotation: random.f32() * 6.0,
         ..Sprite::default()
     };
     let sprites = Arc::new((0..count).map(sprite).collect());

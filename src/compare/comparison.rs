@@ -231,7 +231,9 @@ impl<'a> Comparison<'a> {
             Some(bounds) => perceptual::total_error(self.pair, bounds) / self.compared as f64,
             None => 0.0,
         };
-        crate::scene::build_once(&self.flip, compute).to_owned()
+        let Ok(&flip) =
+            crate::once::build_once(&self.flip, || Ok::<_, std::convert::Infallible>(compute()));
+        flip
     }
 
     /// The later picture, faded, with changed pixels in red, those within the tolerance's distance in amber, and

@@ -2,7 +2,7 @@
 
 use super::hit_grid::{MAX_ANALYSIS_SIDE, downscaled};
 use crate::colour::Colour;
-use crate::pipeline::{LightChoice, Look, RenderError, Renderer, Settings};
+use crate::pipeline::{LightChoice, RenderError, Renderer, Settings, ShadingMode};
 use crate::scene::{Light, Scene, View};
 
 /// Lights that an artist adjusted by eye are weaker than this, so most scenes skip the overexposure test.
@@ -33,15 +33,18 @@ pub fn why_dark(
     view: &View,
     settings: &Settings,
 ) -> Result<Option<DarkReason>, RenderError> {
-    if settings.look != Look::Lit || uses_studio_lights(scene, settings) {
+    if settings.shading != ShadingMode::Lit || uses_studio_lights(scene, settings) {
         return Ok(None);
     }
     let mut is_black = |look| -> Result<bool, RenderError> {
-        let settings = Settings { look, ..*settings };
+        let settings = Settings {
+            shading: look,
+            ..*settings
+        };
         let values = brightness(renderer, scene, view, &settings, MAX_ANALYSIS_SIDE)?;
         Ok(values.iter().all(|&value| value == 0))
     };
-    if !is_black(Look::Lit)? || is_black(Look::Unlit)? {
+    if !is_black(ShadingMode::Lit)? || is_black(ShadingMode::Unlit)? {
         return Ok(None);
     }
     Ok(Some(if !has_lights(scene) {
@@ -65,7 +68,10 @@ pub fn is_overexposed(
 ) -> Result<bool, RenderError> {
     let has_strong_light =
         lights(scene).any(|light| light.colour.max_element() > VERY_STRONG_LIGHT);
-    if settings.look != Look::Lit || uses_studio_lights(scene, settings) || !has_strong_light {
+    if settings.shading != ShadingMode::Lit
+        || uses_studio_lights(scene, settings)
+        || !has_strong_light
+    {
         return Ok(false);
     }
     let mut lit_by = |lights| {
@@ -123,6 +129,5 @@ pub(super) fn has_lights(scene: &Scene) -> bool {
 }
 
 pub(super) fn uses_studio_lights(scene: &Scene, settings: &Settings) -> bool {
-    settings.lights == LightChoice::Studio
-        || settings.lights == LightChoice::Auto && !has_lights(scene)
+    settings.lights.uses_studio(has_lights(scene))
 }

@@ -351,7 +351,7 @@ impl PixelHistory<'_> {
             self.premultiplied_cell(resolved)
         ]];
         if encoded != rgba {
-            let difference = if self.settings.look.shows_materials() {
+            let difference = if self.settings.shading.shows_materials() {
                 "before overlays"
             } else {
                 "with lit shading"

@@ -31,6 +31,8 @@ pub enum Limit {
     Particles,
     /// Triangles that scene files generate, for shapes and terrain.
     GeneratedTriangles,
+    /// The estimated work of one frame: see [`Settings::work_limit`](crate::Settings::work_limit).
+    FrameWork,
 }
 
 /// Each limit with its name, what it counts, and its default, in the order of the enum.
@@ -81,6 +83,12 @@ const TABLE: &[(Limit, &str, &str, u64)] = &[
         "generated-triangles",
         "triangles of shapes and terrain",
         20_000_000,
+    ),
+    (
+        Limit::FrameWork,
+        "frame-work",
+        "units of work in one frame",
+        crate::Settings::DEFAULT_WORK_LIMIT,
     ),
 ];
 

@@ -6,7 +6,7 @@
 //!
 //! Each slot holds one item, and a newer one replaces it. So neither side waits, and no backlog builds up.
 
-use crate::pipeline::renderer::blank_picture;
+use crate::pipeline::api::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View, Views};
 use std::panic::{self, AssertUnwindSafe};

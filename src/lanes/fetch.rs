@@ -8,7 +8,7 @@ use fearless_simd::{Bytes, i32x4};
 ///
 /// Plain loads are faster than the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
-pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
+pub(crate) fn gather_quartets<S: Simd, T: bytemuck::Pod>(
     simd: S,
     items: &[T],
     index: &[u32; LANES],
@@ -23,14 +23,14 @@ pub(crate) fn quartets<S: Simd, T: bytemuck::Pod>(
 
 /// The four floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
-pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(
+pub(crate) fn gather_vec4<S: Simd, T: bytemuck::Pod>(
     simd: S,
     items: &[T],
     index: &[u32; LANES],
 ) -> [Floats<S>; 4] {
     let mut members = [Ints::splat(simd, 0); 4];
     for (member, vector) in members.iter_mut().enumerate() {
-        *vector = quartets(simd, items, index, member);
+        *vector = gather_quartets(simd, items, index, member);
     }
     let [x, y, z, w] = transpose_quartets(members);
     [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]
@@ -38,7 +38,7 @@ pub(crate) fn fours<S: Simd, T: bytemuck::Pod>(
 
 /// Stores the two words that start at `items[index]`, for each lane's index in turn.
 #[inline(always)]
-pub(crate) fn fetch_pairs<T: bytemuck::Pod>(
+pub(crate) fn gather_pairs<T: bytemuck::Pod>(
     items: &[T],
     index: &[u32; LANES],
     pairs: &mut [Lanes<i32>; 2],
@@ -55,13 +55,13 @@ pub(crate) fn fetch_pairs<T: bytemuck::Pod>(
 
 /// The two floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
-pub(crate) fn pairs<S: Simd, T: bytemuck::Pod>(
+pub(crate) fn gather_vec2<S: Simd, T: bytemuck::Pod>(
     simd: S,
     items: &[T],
     index: &[u32; LANES],
 ) -> [Floats<S>; 2] {
     let mut fetched = Default::default();
-    fetch_pairs(items, index, &mut fetched);
+    gather_pairs(items, index, &mut fetched);
     let (first, second) = fetched[0].load(simd).deinterleave(fetched[1].load(simd));
     [first.bitcast(), second.bitcast()]
 }

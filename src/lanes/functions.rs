@@ -96,14 +96,14 @@ fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
 
 /// For the two 16-bit halves of each lane: `a.low * b.low + a.high * b.high`, signed.
 #[inline(always)]
-pub(crate) fn dot_of_halves<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
+pub(crate) fn dot_i16_pairs<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
     a.bitcast::<i16x32<S>>()
         .pairwise_dot_product(b.bitcast::<i16x32<S>>())
 }
 
 /// For each 16-bit half of each lane: `whole * fraction / 65536`, unsigned and rounded down.
 #[inline(always)]
-pub(crate) fn share_of_halves<S: Simd>(whole: Ints<S>, fraction: Ints<S>) -> Ints<S> {
+pub(crate) fn mul_high_u16<S: Simd>(whole: Ints<S>, fraction: Ints<S>) -> Ints<S> {
     let (mut halves, fraction) = (
         *whole.bitcast::<u16x32<S>>(),
         *fraction.bitcast::<u16x32<S>>(),
@@ -123,7 +123,7 @@ pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Ints<S> {
 
 /// The mask whose lane `i` is bit `i`.
 #[inline(always)]
-pub(crate) fn mask_of<S: Simd>(simd: S, bits: u16) -> Mask<S> {
+pub(crate) fn mask_from_bits<S: Simd>(simd: S, bits: u16) -> Mask<S> {
     Mask::from_bitmask(simd, bits.into())
 }
 

@@ -69,30 +69,30 @@ impl Lanes<f32> {
     }
 }
 
-/// How many fragments are shaded together: few enough that all their strips stay in the first-level cache.
-pub(crate) const STRIP: usize = 256;
+/// How many fragments are shaded together: few enough that all their arrays stay in the first-level cache.
+pub(crate) const PACKET: usize = 256;
 
-/// One value for each of up to [`STRIP`] fragments. A whole vector may be stored at any place up to its end.
+/// One value for each of up to [`PACKET`] fragments. A whole vector may be stored at any place up to its end.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-pub(crate) struct Strip<T = f32>(pub [T; STRIP + LANES]);
+pub(crate) struct PerFragment<T = f32>(pub [T; PACKET + LANES]);
 
-impl<T: Element> Default for Strip<T> {
+impl<T: Element> Default for PerFragment<T> {
     fn default() -> Self {
         Self([T::default(); _])
     }
 }
 
-impl<T: Element> Strip<T> {
+impl<T: Element> PerFragment<T> {
     /// The 16 values from `at` on.
     #[inline(always)]
     pub fn window(&self, at: usize) -> &[T; LANES] {
-        &self.0[at.min(STRIP)..].as_chunks().0[0]
+        &self.0[at.min(PACKET)..].as_chunks().0[0]
     }
 
     #[inline(always)]
     pub fn window_mut(&mut self, at: usize) -> &mut [T; LANES] {
-        &mut self.0[at.min(STRIP)..].as_chunks_mut().0[0]
+        &mut self.0[at.min(PACKET)..].as_chunks_mut().0[0]
     }
 
     #[inline(always)]
@@ -123,27 +123,27 @@ impl<S: Simd> Vec3s<S> {
         z.store(self.z);
     }
 
-    /// From the first three of `strips`.
+    /// From the first three of `arrays`.
     #[inline(always)]
-    pub(crate) fn load(simd: S, strips: &[Strip], at: usize) -> Self {
+    pub(crate) fn load(simd: S, arrays: &[PerFragment], at: usize) -> Self {
         Self {
-            x: strips[0].load(simd, at),
-            y: strips[1].load(simd, at),
-            z: strips[2].load(simd, at),
+            x: arrays[0].load(simd, at),
+            y: arrays[1].load(simd, at),
+            z: arrays[2].load(simd, at),
         }
     }
 
-    /// To the first three of `strips`.
+    /// To the first three of `arrays`.
     #[inline(always)]
-    pub(crate) fn store(self, strips: &mut [Strip], at: usize) {
-        strips[0].store(at, self.x);
-        strips[1].store(at, self.y);
-        strips[2].store(at, self.z);
+    pub(crate) fn store(self, arrays: &mut [PerFragment], at: usize) {
+        arrays[0].store(at, self.x);
+        arrays[1].store(at, self.y);
+        arrays[2].store(at, self.z);
     }
 }
 
-/// Where each vector of a strip of `len` fragments starts. The last may end in leftovers, which do no harm.
+/// Where each vector of a packet of `len` fragments starts. The last may end in leftovers, which do no harm.
 #[inline(always)]
 pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
-    (0..len.min(STRIP).div_ceil(LANES)).map(|vector| vector * LANES)
+    (0..len.min(PACKET).div_ceil(LANES)).map(|vector| vector * LANES)
 }

@@ -22,15 +22,16 @@ mod x86;
 
 pub(crate) use compile::kernel;
 pub use fearless_simd::prelude::*;
-pub(crate) use fetch::{fetch_pairs, fours, pairs, quartets};
+pub(crate) use fetch::{gather_pairs, gather_quartets, gather_vec2, gather_vec4};
 pub use functions::FloatsExt;
 pub(crate) use functions::{
-    MaskExt, dot_of_halves, lane_numbers, mask_of, prefetch, prefetch_item, set_bits,
-    share_of_halves,
+    MaskExt, dot_i16_pairs, lane_numbers, mask_from_bits, mul_high_u16, prefetch, prefetch_item,
+    set_bits,
 };
-pub(crate) use memory::{Lanes, STRIP, Strip, vector_starts};
+pub(crate) use memory::{Lanes, PACKET, PerFragment, vector_starts};
 pub(crate) use shuffles::{
-    lookup, pack, repeat_in_quartets, shuffles_are_cheap, transpose_quartets, unpack, zip_quartets,
+    broadcast_in_quartets, compress, expand, lookup, shuffles_are_cheap, transpose_quartets,
+    zip_quartets,
 };
 pub(crate) use types::Uints;
 pub use types::{Floats, Ints, LANES, Mask};

@@ -3,7 +3,9 @@
 //! A *quartet* is four lanes, or 16 bytes. Moves within quartets are cheap on every processor; the rest are cheap
 //! only where all 16 lanes share a register.
 
-use super::{Floats, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdInto, SimdMask, mask_of};
+use super::{
+    Floats, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdInto, SimdMask, mask_from_bits,
+};
 use fearless_simd::{Bytes, SimdCombine, SimdSplit, i16x8, i32x4, i64x2, mask8x64, u8x16, u8x64};
 
 /// Whether all 16 lanes are in one register.
@@ -26,10 +28,12 @@ static PACKINGS: [[[u8; 8]; 256]; 2] = {
 
 /// Stores the lanes whose bits are set at the front of `packed`, and leftovers after them.
 #[inline(always)]
-pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANES]) {
+pub(crate) fn compress<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANES]) {
     let simd = values.simd;
     if shuffles_are_cheap(simd) {
-        return values.compress(mask_of(simd, lanes)).store_slice(packed);
+        return values
+            .compress(mask_from_bits(simd, lanes))
+            .store_slice(packed);
     } else if quartets_are_apart(simd) && lanes == u16::MAX {
         return values.store_slice(packed);
     }
@@ -40,11 +44,11 @@ pub(crate) fn pack<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANE
     }
 }
 
-/// Undoes [`pack`]. The lanes whose bits are clear get leftovers.
+/// Undoes [`compress`]. The lanes whose bits are clear get leftovers.
 #[inline(always)]
-pub(crate) fn unpack<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Floats<S> {
+pub(crate) fn expand<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Floats<S> {
     if shuffles_are_cheap(simd) {
-        return Floats::from_slice(simd, packed).expand(mask_of(simd, lanes));
+        return Floats::from_slice(simd, packed).expand(mask_from_bits(simd, lanes));
     } else if quartets_are_apart(simd) && lanes == u16::MAX {
         return Floats::from_slice(simd, packed);
     }
@@ -120,7 +124,7 @@ pub(super) fn joined<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> Ints<S> {
 
 /// Fills each quartet with copies of its lane `member`.
 #[inline(always)]
-pub(crate) fn repeat_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> Ints<S> {
+pub(crate) fn broadcast_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> Ints<S> {
     if quartets_are_apart(values.simd) {
         let mut quartets = split(values);
         for quartet in &mut quartets {
@@ -210,14 +214,14 @@ mod tests {
             .flat_map(|level| (0..=u16::MAX).map(move |lanes| (level, lanes)))
         {
             let mut packed = [0; LANES];
-            dispatch!(level, simd => pack(lane_numbers(simd), lanes, &mut packed));
+            dispatch!(level, simd => compress(lane_numbers(simd), lanes, &mut packed));
             assert!(
                 set_bits(lanes)
                     .zip(packed)
                     .all(|(lane, packed)| lane as i32 == packed)
             );
             let unpacked =
-                dispatch!(level, simd => *unpack(simd, &packed.map(|lane| lane as f32), lanes));
+                dispatch!(level, simd => *expand(simd, &packed.map(|lane| lane as f32), lanes));
             assert!(set_bits(lanes).all(|lane| unpacked[lane] == lane as f32));
         }
     }

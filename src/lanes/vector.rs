@@ -97,7 +97,7 @@ impl<S: Simd> Vec3s<S> {
 
     /// The direction after a 3x3 matrix.
     #[inline(always)]
-    pub(crate) fn turned(self, matrix: &Mat3) -> Self {
+    pub(crate) fn transform_vector(self, matrix: &Mat3) -> Self {
         let simd = self.x.simd;
         Self::splat(simd, matrix.x_axis) * self.x
             + Self::splat(simd, matrix.y_axis) * self.y
@@ -106,8 +106,8 @@ impl<S: Simd> Vec3s<S> {
 
     /// The point after a 4x3 matrix: nine products and nine sums.
     #[inline(always)]
-    pub(crate) fn transformed(self, transform: &Affine3) -> Self {
-        self.turned(&transform.matrix3) + transform.translation
+    pub(crate) fn transform_point(self, transform: &Affine3) -> Self {
+        self.transform_vector(&transform.matrix3) + transform.translation
     }
 }
 

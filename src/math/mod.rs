@@ -12,6 +12,7 @@ mod plane;
 mod projection;
 mod ray;
 mod rotation;
+pub(crate) mod topology;
 mod transform;
 mod viewport;
 
@@ -21,6 +22,7 @@ pub use plane::{Plane, PlaneError};
 pub use projection::{ClipPoint, Lens, Projection, Span};
 pub use ray::Ray;
 pub use rotation::{EulerXyz, HeadingPitchBank};
-pub(crate) use transform::cofactors;
+pub(crate) use topology::Topology;
+pub(crate) use transform::normal_matrix_columns;
 pub use transform::{Axes, Handedness, Transform, UpAxis, normal_matrix, rigid_inverse};
 pub use viewport::Rect;

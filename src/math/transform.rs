@@ -1,6 +1,6 @@
 //! 4x3 transforms, and the axes of the world that they work in.
 
-use glam::{DAffine3, DMat3, DVec3, Mat3};
+use glam::{DAffine3, DMat3, DVec3};
 
 /// A 4x3 matrix: a 3x3 part (`matrix3`) that turns, scales and shears, then a `translation`.
 ///
@@ -14,34 +14,31 @@ pub fn rigid_inverse(transform: &Transform) -> Transform {
     Transform::from_mat3_translation(back, -(back * transform.translation))
 }
 
-/// The matrix that carries normals through `transform`. It does not keep their length.
+/// The normal matrix: it transforms normals so that they stay perpendicular to a surface that
+/// `transform` has scaled or sheared. It does not keep their length.
 ///
-/// This is the inverse transpose without the division by the determinant, so it also serves a
-/// transform that squashes a model flat.
+/// It is the inverse transpose of the 3x3 part M, times the absolute value of M's determinant. Without
+/// that division it also works for a transform that flattens a model. With x, y and z for M's columns:
+///
+/// ```text
+/// |det M| * transpose(inverse(M)) = sign(det M) * [y × z, z × x, x × y]
+/// ```
 pub fn normal_matrix(transform: &Transform) -> DMat3 {
-    let DMat3 {
-        x_axis: x,
-        y_axis: y,
-        z_axis: z,
-    } = transform.matrix3;
-    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-    if x.dot(cofactors.x_axis) < 0.0 {
-        -cofactors
-    } else {
-        cofactors
-    }
+    let matrix = transform.matrix3;
+    let columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let [x, y, z] = normal_matrix_columns(columns, DVec3::cross, matrix.determinant() < 0.0);
+    DMat3::from_cols(x, y, z)
 }
 
-/// [`normal_matrix`] in `f32`, before its sign is settled: under a mirror, it turns normals inwards.
+/// The equation of [`normal_matrix`], for vectors of `f32` or `f64`.
 #[inline(always)]
-pub(crate) fn cofactors(
-    Mat3 {
-        x_axis: x,
-        y_axis: y,
-        z_axis: z,
-    }: Mat3,
-) -> Mat3 {
-    Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+pub(crate) fn normal_matrix_columns<V: Copy + std::ops::Neg<Output = V>>(
+    [x, y, z]: [V; 3],
+    cross: impl Fn(V, V) -> V,
+    is_mirrored: bool,
+) -> [V; 3] {
+    let [a, b, c] = [cross(y, z), cross(z, x), cross(x, y)];
+    if is_mirrored { [-a, -b, -c] } else { [a, b, c] }
 }
 
 /// Which way z points when x points right and y up.

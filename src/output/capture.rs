@@ -6,7 +6,7 @@ use super::provenance::Notes;
 use super::{Data, DataImage, Format, OutputError, Provenance, Shown, encode, write_whole};
 use crate::bulk::Bulk;
 use crate::math::Rect;
-use crate::pipeline::renderer::blank_picture;
+use crate::pipeline::api::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
 use std::io::{self, Write};

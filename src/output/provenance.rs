@@ -43,10 +43,11 @@ impl Provenance {
             lights,
             ambient,
             shadows,
-            look,
+            shading,
             cull,
             broken,
             simd: _,
+            work_limit: _,
         } = *settings;
         let lowercase_name = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
         let mut recorded = json!({
@@ -57,7 +58,7 @@ impl Provenance {
             "lights": lowercase_name(&lights).replace("scene", "file"),
             "ambient": ambient.to_string().parse::<f64>().ok(),
             "shadows": shadows,
-            "shading": lowercase_name(&look),
+            "shading": lowercase_name(&shading),
             "cull": lowercase_name(&cull),
             "time": time,
         });

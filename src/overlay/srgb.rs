@@ -1,6 +1,6 @@
 //! Between 8-bit sRGB pixels and premultiplied light, by table.
 
-use super::light::Light;
+use super::blend::Rgba;
 use crate::colour::linear_from_srgb;
 use std::sync::LazyLock;
 
@@ -32,14 +32,14 @@ pub(crate) static SRGB: LazyLock<Tables> = LazyLock::new(|| {
 
 impl Tables {
     #[inline]
-    pub fn decode(&self, [r, g, b, a]: [u8; 4]) -> Light {
+    pub fn decode(&self, [r, g, b, a]: [u8; 4]) -> Rgba {
         let alpha = f32::from(a) / 255.0;
         let [r, g, b] = [r, g, b].map(|code| self.light[usize::from(code)]);
         [r, g, b, 1.0].map(|channel| channel * alpha)
     }
 
     #[inline]
-    pub fn encode(&self, [r, g, b, alpha]: Light) -> [u8; 4] {
+    pub fn encode(&self, [r, g, b, alpha]: Rgba) -> [u8; 4] {
         let straighten = 1.0 / alpha;
         let channel = |premultiplied: f32| {
             let light = premultiplied * straighten;

@@ -2,9 +2,9 @@
 
 use crate::math::DVec2;
 use crate::scene::Text;
-use ab_glyph::{Font, FontArc, GlyphId, PxScaleFont, ScaleFont, point};
+use ab_glyph::{Font, FontArc, GlyphId, OutlinedGlyph, PxScaleFont, ScaleFont, point};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Letters start on quarters of a pixel: fine enough for even spacing, and few enough to share masks.
 const PHASES: f64 = 4.0;
@@ -21,16 +21,22 @@ pub(super) struct Layout<'a> {
     pens: Vec<(GlyphId, DVec2)>,
 }
 
-/// How much of each pixel a letter covers.
-pub(super) struct Mask {
+/// One glyph at one size and subpixel phase.
+pub(super) struct Glyph {
+    /// The top left corner of its bounding box, from the pen, and the size of that box, in pixels.
     from_pen: DVec2,
-    width: usize,
-    coverage: Vec<f32>,
+    pub size: DVec2,
+    outline: OutlinedGlyph,
+    /// How much of each pixel it covers, from 0 to 255. It is rasterized when it is first drawn.
+    coverage: OnceLock<Vec<u8>>,
 }
 
-/// The masks made so far, by the address of the font, its size, the letter and its phase.
+/// Recent glyphs, by the address of the font, its size, the glyph and its phase.
 #[derive(Default)]
-pub(super) struct Masks(BTreeMap<(usize, u32, GlyphId, u8), Option<Arc<Mask>>>);
+pub(super) struct GlyphCache {
+    glyphs: BTreeMap<(usize, u32, GlyphId, u8), Option<Arc<Glyph>>>,
+    bytes: usize,
+}
 
 impl<'a> Layout<'a> {
     pub(super) fn new(text: &'a Text) -> Self {
@@ -80,55 +86,55 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The letters that may show between `min` and `max`, each with its mask's top left pixel.
-    pub(super) fn masks(
+    /// The glyphs that may be visible between `min` and `max`, each with its top left pixel.
+    pub(super) fn glyphs(
         &self,
         min: DVec2,
         max: DVec2,
-        made: &mut Masks,
-    ) -> impl Iterator<Item = (DVec2, Arc<Mask>)> {
-        let (font, size) = (
-            self.font.font.font_data().as_ptr().addr(),
-            self.font.scale.y.to_bits(),
-        );
-        let near = move |pen: DVec2| {
+        cache: &mut GlyphCache,
+    ) -> impl Iterator<Item = (DVec2, Arc<Glyph>)> {
+        let font = self.font.font.font_data().as_ptr().addr();
+        let size = self.font.scale.y.to_bits();
+        let is_near = move |pen: DVec2| {
             pen.cmpge(min - self.reach - 1.0).all() && pen.cmple(max + self.reach + 1.0).all()
         };
         self.pens
             .iter()
-            .filter(move |(_, pen)| near(*pen))
-            .filter_map(move |&(glyph, pen)| {
+            .filter(move |(_, pen)| is_near(*pen))
+            .filter_map(move |&(id, pen)| {
+                if cache.bytes > super::MAX_BYTES {
+                    *cache = GlyphCache::default();
+                }
                 let phase = (pen.x.fract() * PHASES) as u8;
-                let mask = made
-                    .0
-                    .entry((font, size, glyph, phase))
-                    .or_insert_with(|| self.mask(glyph, phase))
-                    .clone()?;
-                Some((pen.floor() + mask.from_pen, mask))
+                let glyph = cache
+                    .glyphs
+                    .entry((font, size, id, phase))
+                    .or_insert_with(|| {
+                        let glyph = self.outline(id, phase);
+                        cache.bytes += 1024 + glyph.as_ref().map_or(0, |glyph| glyph.bytes());
+                        glyph
+                    });
+                let glyph = glyph.clone()?;
+                Some((pen.floor() + glyph.from_pen, glyph))
             })
     }
 
-    fn mask(&self, glyph: GlyphId, phase: u8) -> Option<Arc<Mask>> {
+    fn outline(&self, id: GlyphId, phase: u8) -> Option<Arc<Glyph>> {
         let pen = point(f32::from(phase) / PHASES as f32, 0.0);
         let outline = self
             .font
-            .outline_glyph(glyph.with_scale_and_position(self.font.scale, pen))?;
+            .outline_glyph(id.with_scale_and_position(self.font.scale, pen))?;
         let bounds = outline.px_bounds();
         let [min, max] =
             [bounds.min, bounds.max].map(|corner| DVec2::new(corner.x.into(), corner.y.into()));
         if !(min.cmplt(max).all() && min.abs().max(max.abs()).max_element() <= self.reach) {
             return None;
         }
-        let width = bounds.width() as usize;
-        let mut coverage = vec![0.0; width * bounds.height() as usize];
-        // Whole 255ths, so that the rasterizer's running sum leaves no dust beside the letter.
-        outline.draw(|x, y, share| {
-            coverage[y as usize * width + x as usize] = (share.min(1.0) * 255.0).round() / 255.0
-        });
-        Some(Arc::new(Mask {
+        Some(Arc::new(Glyph {
             from_pen: min,
-            width,
-            coverage,
+            size: max - min,
+            outline,
+            coverage: OnceLock::new(),
         }))
     }
 }
@@ -169,12 +175,23 @@ fn set_line<'t>(
     (line, x, "")
 }
 
-impl Mask {
-    pub(super) fn size(&self) -> DVec2 {
-        DVec2::new(self.width as f64, (self.coverage.len() / self.width) as f64)
+impl Glyph {
+    /// The size of its coverage.
+    pub(super) fn bytes(&self) -> usize {
+        self.size.element_product() as usize
     }
 
-    pub(super) fn row(&self, y: usize) -> &[f32] {
-        &self.coverage[y * self.width..][..self.width]
+    /// The coverage of one row of its bounding box.
+    pub(super) fn row(&self, y: usize) -> &[u8] {
+        let width = self.size.x as usize;
+        let coverage = self.coverage.get_or_init(|| {
+            let mut coverage = vec![0; self.bytes()];
+            self.outline.draw(|x, y, covered| {
+                coverage[y as usize * width + x as usize] =
+                    (covered.min(1.0) * 255.0).round() as u8;
+            });
+            coverage
+        });
+        &coverage[y * width..][..width]
     }
 }

@@ -1,203 +1,319 @@
 //! The pipeline: from a scene and a camera to pixels.
 //!
-//! The first stages work on whole objects and clusters of triangles, and end with a list of clusters
-//! for each tile of the screen. The rest runs tile by tile, on all threads, with everything in cache.
-//! `draw_view`, `prepare_frame` and `draw_tile` in this module's source are the list of stages.
+//! | Stage         | In                        | Out                                         |
+//! |---------------|---------------------------|---------------------------------------------|
+//! | `1_transform` | vertices in model space   | vertices in homogeneous clip space          |
+//! | `2_cull`      | meshlets                  | for each tile, the meshlets that may show   |
+//! | `3_clip`      | triangles in clip space   | their parts inside the near and far planes  |
+//! | `4_viewport`  | vertices in clip space    | vertices in screen space, in fixed point    |
+//! | `5_rasterize` | triangles in screen space | the samples that each covers and wins       |
+//! | `6_shade`     | fragments                 | their colours in linear light               |
+//! | `7_blend`     | coloured fragments        | a colour for each sample                    |
+//! | `8_resolve`   | samples                   | pixels in sRGB                              |
 //!
-//! Some words: a *draw* is one mesh in one place, or one node's particles. A *batch* is 16 of its triangles, a *cluster*
-//! up to 8 batches that lie together, and a *group* 16 clusters. A *block* is 4x4 pixels. A *stamp* is one triangle's
-//! samples in one block, and a *visit* is one batch's stamps. A *strip* is up to 256 fragments. *Nearness* is stored
-//! depth: greater is nearer.
+//! The source of this module calls the stages. Read it from the top: `render_view` draws one camera,
+//! `render_tile` one tile of the screen, and `draw_batch` 16 triangles. `examples/pipeline.rs` does
+//! the same steps in plain scalar code, and is the easier place to start. `docs/glossary.md` defines
+//! the terms.
 //!
-//! Unless a [`Break`] spoils alpha order, no pixel depends on the order of drawing, and none ever on the tiles or
-//! the threads: ties in depth are settled by each triangle's number, and blending follows depth at each sample.
+//! Three folders are not stages: `api` has the public types, `frame` has the state that the stages
+//! share, and `debug` has traces, debug shading modes and breaks.
+//!
+//! No pixel depends on the tiles, the threads or the order of drawing: a tie in depth goes to the
+//! lower triangle id, and blending follows depth at each sample.
 
-mod breaks;
-mod counts;
-mod diagnose;
-pub(crate) mod error;
-mod fragment;
+#[path = "1_transform/mod.rs"]
+mod transform;
+
+#[path = "2_cull/mod.rs"]
+mod cull;
+
+#[path = "3_clip/mod.rs"]
+mod clip;
+
+#[path = "4_viewport/mod.rs"]
+mod viewport;
+
+#[path = "5_rasterize/mod.rs"]
+mod rasterize;
+
+#[path = "6_shade/mod.rs"]
+mod shade;
+
+#[path = "7_blend/mod.rs"]
+mod blend;
+
+#[path = "8_resolve/mod.rs"]
+mod resolve;
+
+pub(crate) mod api;
+mod debug;
 mod frame;
-mod geometry;
-mod lighting;
-mod merge;
-mod output;
-mod raster;
-pub(crate) mod renderer;
-mod report;
-mod screen;
-pub(crate) mod settings;
-mod shadows;
-mod threads;
-mod tiles;
-pub mod trace;
-mod worker;
 
-pub use breaks::{Break, Breaks};
-pub use error::CameraError;
-pub use report::{EmptyReason, FrameStats, Hit};
-pub use settings::{Cull, LightChoice, Look, SimdLevel};
+pub use api::error::CameraError;
+pub use api::results::{EmptyReason, FrameStats, Hit};
+pub use api::settings::{Cull, LightChoice, ShadingMode, SimdLevel};
+pub use debug::breaks::{Break, Breaks};
+pub use debug::trace;
 
 // Users find these at the crate's root.
-pub(crate) use error::RenderError;
-pub(crate) use renderer::{Picture, Renderer};
-pub(crate) use settings::{Samples, Settings};
+pub(crate) use api::error::RenderError;
+pub(crate) use api::renderer::{Picture, Renderer};
+pub(crate) use api::settings::{Samples, Settings};
 
-use crate::lanes::Simd;
-use crate::scene::View;
+use crate::derived::TriangleBatch;
+use crate::lanes::{LANES, Simd, kernel};
+use crate::scene::{AlphaMode, View};
+use cull::{Bins, Visibility};
 use fearless_simd::dispatch;
-use frame::Frame;
-use geometry::{Bins, Objects, depth_ranges};
-use lighting::Lighting;
-use output::Output;
-use report::{Stage, Tally};
-use screen::{Pass, Screen};
-use shadows::ShadowMap;
-use threads::{Buffers, Target};
-use tiles::Tile;
-use worker::Worker;
+use frame::{Buffers, Frame, Pass, Progress, Step, Target, Tile, ViewState, Worker};
+use rasterize::{DepthMode, RasterJob, Rasterizer};
+use resolve::Pixel;
+use shade::Lighting;
+use std::ops::Range;
+use transform::Objects;
 
-/// Draws one view into `target`.
-fn draw_view<P: Output>(
+/// Draws one camera's view into `target`.
+fn render_view<P: Pixel>(
     objects: &Objects,
     view: &View,
     settings: &Settings,
     buffers: &mut Buffers,
     target: Target<P>,
-    tally: &mut Tally,
+    progress: &mut Progress,
 ) -> Result<(), RenderError> {
-    if let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, tally)? {
-        threads::for_each_tile(
-            &frame,
-            buffers,
-            target,
-            tally,
-            |worker, bins, tile, pixels| {
-                // With the number of samples a constant, the loops over them can unroll.
-                dispatch!(frame.screen.level, simd => match frame.screen.samples {
-                    Samples::Four if P::PASS.has_colour() => draw_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels),
-                    Samples::Eight if P::PASS.has_colour() => draw_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels),
-                    _ => draw_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
-                });
-            },
-        );
-        buffers
-            .shadow_texels
-            .extend(frame.lighting.shadows.into_iter().map(|map| map.texels));
-    }
+    let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, progress)? else {
+        return Ok(());
+    };
+    frame::for_each_tile(
+        &frame,
+        buffers,
+        target,
+        progress,
+        |worker, bins, tile, pixels| {
+            // `dispatch` chooses the instruction set. With the sample count as a constant, the loops
+            // over samples are unrolled.
+            dispatch!(frame.view.level, simd => match frame.view.samples {
+                Samples::Four if P::PASS.has_colour() => {
+                    render_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels)
+                }
+                Samples::Eight if P::PASS.has_colour() => {
+                    render_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels)
+                }
+                _ => render_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
+            })
+        },
+    )?;
+    buffers
+        .shadow_texels
+        .extend(frame.lighting.shadow_maps.into_iter().map(|map| map.texels));
     Ok(())
 }
 
-/// The stages that see the whole view. `None` if none of its pixels is drawn.
+/// The steps that need the whole view. Returns `None` if none of its pixels is drawn.
 fn prepare_frame<'a>(
     objects: &Objects<'a>,
     view: &View,
     settings: &'a Settings,
     pass: Pass,
     buffers: &mut Buffers,
-    tally: &mut Tally,
+    progress: &mut Progress,
 ) -> Result<Option<Frame<'a>>, RenderError> {
-    let Some(mut screen) = Screen::new(view, settings, pass)? else {
+    let Some(mut view) = ViewState::new(view, settings, pass)? else {
         return Ok(None);
     };
 
-    // 1. Model to view space: one 4x3 matrix for each object, and a square for each particle.
-    let draws = geometry::place(objects, &screen);
-    screen.fit_depth_range(depth_ranges(&draws));
-    tally.lap(Stage::Place);
+    // 1. Transform, for whole objects: the model-view matrix of each.
+    progress.work.add_view(objects, &view)?;
+    let draws = transform::to_view_space(objects, &view)?;
+    view.fit_depth_range(&draws);
+    progress.timer.end(Step::Transform);
 
-    // 2. Lights to view space. A shadow map is another view, drawn by this same function.
-    let mut lighting = Lighting::new(objects, &screen);
-    for &lamp in &lighting.casters {
-        if let Some(mut map) = ShadowMap::aimed(
-            lighting.lamps[lamp].source,
-            lighting.casters.len(),
-            &draws,
-            &screen,
-        ) {
-            draw_shadow_map(&mut map, objects, settings, buffers)?;
-            lighting.lamps[lamp].shadow = Some(lighting.shadows.len());
-            lighting.shadows.push(map);
-        }
-    }
-    tally.lap(Stage::Shadows);
+    // Lights to view space. A shadow map is another view, drawn by `render_view`.
+    let mut lighting = Lighting::new(objects, &view)?;
+    progress.work.add_lights(&lighting, &draws, &view)?;
+    lighting.render_shadow_maps(objects, &draws, &view, buffers, &mut progress.work)?;
+    progress.timer.end(Step::Shadows);
 
-    // 3. Drop the clusters that are out of view or face away, and list the rest by tile.
-    buffers.bins.fill(&draws, &screen);
-    tally.lap(Stage::Cull);
+    // 2. Cull and bin. A textbook transforms every vertex first. Culling comes first here, on the
+    // bounding boxes of meshlets, so that the vertices of an invisible meshlet are never touched.
+    buffers
+        .bins
+        .fill(&draws, &view, lighting.lights.len(), &mut progress.work)?;
+    progress.timer.end(Step::Cull);
     Ok(Some(Frame {
-        screen,
+        view,
         draws,
         lighting,
     }))
 }
 
-/// The stages that see one tile. They run on all threads at once.
-fn draw_tile<S: Simd, const SAMPLES: usize, P: Output>(
+/// The steps that need only one tile. All threads run this at once, each on its own tile.
+fn render_tile<S: Simd, const SAMPLES: usize, P: Pixel>(
     simd: S,
     worker: &mut Worker,
     frame: &Frame,
     bins: &Bins,
     tile: &Tile,
     pixels: &mut [P],
-) {
-    // 4. Sort: opaque clusters near to far; alpha objects and particles far to near.
-    worker.queue.sort(bins, tile, &frame.screen);
-    if P::PASS.has_colour() && frame.screen.settings.look.counts_triangles() {
-        worker.paint_counts(simd, frame, tile);
-        return P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+) -> Result<(), RenderError> {
+    // 2. Sort the tile's meshlets: opaque ones front to back, and translucent ones back to front.
+    worker.queue.sort(bins, tile, &frame.view)?;
+    if P::PASS.has_colour() && frame.view.settings.shading.counts_triangles() {
+        debug::draw_triangle_counts(simd, worker, frame, tile);
+        P::read_tile::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+        return Ok(());
     }
 
-    // 5. Project, clip, divide and rasterize the opaque triangles, keeping only depth and id.
-    worker.find_visible::<S, SAMPLES>(simd, frame, tile);
-    worker.tally.lap(Stage::Rasterize);
+    // 1 to 5, for opaque triangles. Only depth and triangle id are stored: a visibility buffer.
+    worker.clear_depth::<S, SAMPLES>(simd, tile);
+    let mut opaque = worker.queue.opaque();
+    draw_meshlets::<S, SAMPLES>(simd, worker, frame, tile, &mut opaque);
+    while !opaque.is_empty() {
+        worker.discard_hidden_coverage::<S, SAMPLES>(simd, frame);
+        draw_meshlets::<S, SAMPLES>(simd, worker, frame, tile, &mut opaque);
+    }
+    worker.timer.end(Step::Rasterize);
 
     if P::PASS.has_colour() {
-        // 6. Interpolate, texture and light what is left: each visible pixel once.
-        // With nothing to resolve or to blend, that is the pixel's last colour, and is encoded at once.
-        let is_last = SAMPLES == 1
-            && worker.queue.blended().is_empty()
-            && !frame.screen.ignores_linear_light();
-        let encoded = P::as_srgb(pixels).filter(|_| is_last);
-        let is_done = encoded.is_some();
-        worker.shade_visible::<S, SAMPLES>(simd, frame, tile, encoded);
-        worker.tally.lap(Stage::Shade);
-        if is_done {
-            return;
+        // 6. Shade. Only visible fragments are shaded (deferred shading). If there is nothing to
+        // blend or to resolve, their colours are final, and are encoded at once.
+        worker.find_visible::<S, SAMPLES>(simd, frame);
+        let is_final =
+            SAMPLES == 1 && worker.queue.translucent().is_empty() && !frame.view.works_in_srgb();
+        if is_final && let Some(pixels) = P::as_srgb(pixels) {
+            shade::opaque_to_srgb(simd, worker, frame, tile, pixels);
+            worker.timer.end(Step::Shade);
+            return Ok(());
         }
+        shade::opaque_to_colour_buffer::<S, SAMPLES>(simd, worker, frame, tile);
+        worker.timer.end(Step::Shade);
 
-        // 7. Rasterize, shade and blend the alpha objects and particles.
-        worker.blend_translucent::<S, SAMPLES>(simd, frame, tile);
-        worker.tally.lap(Stage::Blend);
+        // 7. Blend. Translucent triangles go through stages 1 to 6 now, in front of the opaque ones.
+        blend::translucent::<S, SAMPLES>(simd, worker, frame, tile)?;
+        worker.timer.end(Step::Blend);
     }
 
-    // 8. Resolve the samples, and encode the pixels.
-    P::read_out::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+    // 8. Resolve the samples of each pixel, and encode it.
+    P::read_tile::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+    Ok(())
 }
 
-fn draw_shadow_map(
-    map: &mut ShadowMap,
-    objects: &Objects,
-    settings: &Settings,
-    buffers: &mut Buffers,
-) -> Result<(), RenderError> {
-    let rect = map.view.viewport;
-    let settings = Settings {
-        cull: Cull::None,
-        simd: settings.simd,
-        ..Settings::new(rect.width, rect.height)
-    };
-    map.texels = buffers.shadow_texels.pop().unwrap_or_default();
-    map.texels.resize(rect.area(), 0.0);
-    draw_view(
-        objects,
-        &map.view,
-        &settings,
-        buffers,
-        Target {
-            pixels: &mut map.texels,
-            rect,
-        },
-        &mut Tally::default(),
-    )
+/// Draws `entries` of the tile's queue, and adds the samples that pass the depth test to
+/// `worker.coverage`. It draws at least one, and stops early if that list is full. The entries that
+/// it has not drawn stay in `entries`.
+fn draw_meshlets<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    worker: &mut Worker,
+    frame: &Frame,
+    tile: &Tile,
+    entries: &mut Range<usize>,
+) {
+    let Worker {
+        queue,
+        hierarchical_z,
+        rasterizer,
+        order,
+        coverage,
+        packer,
+        shader,
+        ..
+    } = worker;
+    for index in entries.by_ref() {
+        let entry = &queue.entries[index];
+        queue.prefetch_draw(simd, frame, index);
+
+        // 2. Occlusion culling: skip the blocks of pixels in which the meshlet is hidden.
+        if !entry.is_translucent {
+            hierarchical_z.update::<S, SAMPLES>(simd, &rasterizer.depth, coverage);
+        }
+        let hidden = match hierarchical_z.test(simd, entry, tile) {
+            Visibility::Hidden => continue,
+            Visibility::HiddenIn(blocks) => Some(blocks),
+            Visibility::Visible => None,
+        };
+
+        let draw = &frame.draws[entry.draw as usize];
+        let job = RasterJob::new(draw, entry.faces, &frame.view, tile, hidden);
+        for number in entry.batches() {
+            queue.prefetch_batch(simd, frame, index, number);
+            let batch = draw.batch(number, &queue.billboard_sets);
+            let mode = match draw.alpha_mode {
+                AlphaMode::Opaque => DepthMode::Write,
+                AlphaMode::Mask(_) => DepthMode::TestOnly,
+                AlphaMode::Blend | AlphaMode::Add => DepthMode::TestAndCheckOrder(order),
+            };
+            let start = coverage.start_batch();
+            let lanes =
+                draw_batch::<S, SAMPLES>(simd, &job, batch.positions(), mode, rasterizer, coverage);
+            let has_coverage = coverage.end_batch(start, entry.draw, number as u32, lanes);
+
+            // An alpha-tested fragment may write its depth only after its opacity is known.
+            if has_coverage && let AlphaMode::Mask(cutoff) = draw.alpha_mode {
+                let input = shade::Input::last_batch(frame, tile, coverage, queue);
+                let depth = &mut rasterizer.depth;
+                shade::alpha_test::<S, SAMPLES>(simd, input, cutoff, packer, shader, depth);
+            }
+        }
+        if coverage.is_full() {
+            break;
+        }
+    }
+    worker.seen.any_covered |= !worker.coverage.is_empty();
+}
+
+/// Stages 1, 3, 4 and 5 for 16 triangles, one in each SIMD lane. Returns the lanes that may have
+/// added to `coverage`.
+///
+/// A textbook clips every triangle, and divides afterwards. Nearly all triangles need no clipping,
+/// and the cheapest way to find that out is to divide first and look at the result. So all are
+/// divided, and only those with a vertex outside the clip volume go back to the clipper.
+fn draw_batch<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    job: &RasterJob,
+    batch: &TriangleBatch,
+    mut mode: DepthMode,
+    rasterizer: &mut Rasterizer,
+    coverage: &mut rasterize::CoverageList,
+) -> u16 {
+    let setup = &mut rasterizer.setup;
+    let needs_clipping = kernel!(simd, {
+        // 1. Transform: model space to clip space.
+        let clip_space = job.transform.to_clip_space(simd, batch);
+        // 4. Perspective divide and viewport transform: clip space to screen space.
+        let screen_space = viewport::to_screen_space(clip_space, &job.transform);
+        let unclipped = viewport::all_inside(screen_space);
+        // 5. Triangle setup: back-face culling, edge functions and the depth plane.
+        setup.set_triangles(screen_space, unclipped, batch, job);
+        clip::select(
+            clip_space,
+            !unclipped,
+            &job.transform,
+            job.tile.bounds_with_margin(),
+        )
+    });
+    let lanes = rasterizer.setup.live | needs_clipping;
+    // 5. The coverage test and the depth test.
+    rasterizer.rasterize::<S, SAMPLES>(simd, job, &mut mode, coverage);
+
+    if needs_clipping != 0 {
+        // 3. Clip. Each triangle becomes a few pieces, which then go through stages 4 and 5.
+        clip::clip_batch(
+            simd,
+            batch,
+            needs_clipping,
+            &job.transform,
+            &mut rasterizer.pieces,
+        );
+        for start in (0..rasterizer.pieces.len()).step_by(LANES) {
+            let (pieces, setup) = (&rasterizer.pieces[start..], &mut rasterizer.setup);
+            kernel!(simd, {
+                let (clip_space, present) = clip::load_pieces(simd, pieces);
+                let screen_space = viewport::to_screen_space(clip_space, &job.transform);
+                setup.set_pieces(screen_space, present, pieces, batch, job);
+            });
+            rasterizer.rasterize::<S, SAMPLES>(simd, job, &mut mode, coverage);
+        }
+    }
+    lanes
 }

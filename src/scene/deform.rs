@@ -4,7 +4,7 @@
 //! sum of its joints' matrices. The result is an ordinary [`Mesh`], so the pipeline needs no code for either.
 
 use super::{Mesh, NodeId};
-use crate::math::{Transform, Vec3, cofactors};
+use crate::math::{Transform, Vec3, normal_matrix_columns};
 use bytemuck::zeroed_vec;
 use glam::{Affine3, Mat3};
 use rayon::prelude::*;
@@ -262,7 +262,13 @@ impl Chunk<'_> {
             if let Some(normal) = self.normals.get_mut(index) {
                 // The cofactor matrix is a multiple of the inverse transpose. It keeps the normal
                 // perpendicular to the surface under non-uniform scale.
-                *normal = cofactors(blended.matrix3) * *normal;
+                let Mat3 {
+                    x_axis,
+                    y_axis,
+                    z_axis,
+                } = blended.matrix3;
+                let [x, y, z] = normal_matrix_columns([x_axis, y_axis, z_axis], Vec3::cross, false);
+                *normal = Mat3::from_cols(x, y, z) * *normal;
             }
             if let Some(tangent) = self.tangents.get_mut(index) {
                 map_direction(tangent, |direction| blended.matrix3 * direction);

@@ -38,7 +38,7 @@ pub struct Material {
     pub ambient: Option<Vec3>,
     /// For metallic-roughness, green multiplies roughness and blue metallic. For Phong and Blinn, it
     /// multiplies the specular colour.
-    pub finish_map: Option<Map>,
+    pub reflectance_map: Option<Map>,
     /// Normals in tangent space, with green pointing up the image, as in glTF.
     pub normal_map: Option<Map>,
     /// Multiplies the tilt of `normal_map`.
@@ -66,7 +66,7 @@ impl Default for Material {
             emissive: Vec3::ZERO,
             emissive_map: None,
             ambient: None,
-            finish_map: None,
+            reflectance_map: None,
             normal_map: None,
             normal_scale: 1.0,
             occlusion_map: None,
@@ -93,8 +93,9 @@ impl Material {
         }
     }
 
-    /// Whether the alpha of `map`, which is one of its maps, hides that map's own colours.
-    pub(crate) fn alpha_hides(&self, map: &Map) -> bool {
+    /// Whether the alpha channel of `map`, which is one of its maps, is the opacity of that map's
+    /// own colours.
+    pub(crate) fn alpha_is_opacity(&self, map: &Map) -> bool {
         let hides = match self.alpha {
             AlphaMode::Opaque => false,
             // A cutoff of 0 keeps every texel, so the colour of a transparent one is seen.
@@ -114,7 +115,7 @@ impl Material {
             base_map,
             opacity_map,
             emissive_map,
-            finish_map,
+            reflectance_map,
             normal_map,
             occlusion_map,
             ..
@@ -123,7 +124,7 @@ impl Material {
             base_map,
             opacity_map,
             emissive_map,
-            finish_map,
+            reflectance_map,
             normal_map,
             occlusion_map,
         ]

@@ -1,9 +1,10 @@
 //! Indexed triangles, lines and points.
 
-use super::partition::Partition;
-use super::{Clusters, Primitives, Topology, build_once};
-use crate::math::{Bounds, Vec2, Vec3};
-use std::sync::{Arc, OnceLock};
+use crate::bulk::OutOfMemory;
+use crate::derived::{MeshCache, Meshlets, Primitives};
+use crate::math::{Bounds, Topology, Vec2, Vec3};
+use rayon::prelude::*;
+use std::sync::Arc;
 
 /// The arrays that a [`Mesh`] is made from. An attribute is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +42,8 @@ pub enum MeshError {
         found: usize,
         vertices: usize,
     },
+    #[error("there is not enough memory for this mesh")]
+    OutOfMemory,
 }
 
 /// Checked geometry that cannot change. [`Shape`](super::Shape) makes the simple ones.
@@ -57,13 +60,15 @@ pub enum MeshError {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Mesh {
-    primitives: Primitives,
+    topology: Topology,
+    indices: Arc<Vec<u32>>,
+    positions: Vec<Vec3>,
+    bounds: Bounds,
     normals: Padded,
     tangents: Vec<[f32; 4]>,
     uv_sets: Arc<Vec<Vec<Vec2>>>,
     colours: Arc<Vec<[f32; 4]>>,
-    partition: OnceLock<Arc<Partition>>,
-    clusters: OnceLock<Clusters>,
+    cache: MeshCache,
 }
 
 /// Vectors with a spare one at the end, so that the pipeline can read 16 bytes at any vertex.
@@ -71,10 +76,12 @@ pub struct Mesh {
 struct Padded(Vec<Vec3>);
 
 impl Padded {
-    fn new(mut vectors: Vec<Vec3>) -> Self {
-        vectors.reserve_exact(1);
+    fn new(mut vectors: Vec<Vec3>) -> Result<Self, MeshError> {
+        vectors
+            .try_reserve_exact(1)
+            .map_err(|_| MeshError::OutOfMemory)?;
         vectors.push(Vec3::ZERO);
-        Self(vectors)
+        Ok(Self(vectors))
     }
 }
 
@@ -110,20 +117,18 @@ impl Mesh {
                 vertices: positions.len(),
             });
         }
-        let normals = Padded::new(normals);
-        let primitives = Primitives::new(topology, Arc::new(indices), positions);
-        let (uv_sets, colours) = (Arc::new(uv_sets), Arc::new(colours));
-        let (partition, clusters) = Default::default();
-        Self {
-            primitives,
-            normals,
+        let mesh = Self {
+            topology,
+            indices: Arc::new(indices),
+            bounds: bounding_box(&positions),
+            positions,
+            normals: Padded::new(normals)?,
             tangents,
-            uv_sets,
-            colours,
-            partition,
-            clusters,
-        }
-        .checked()
+            uv_sets: Arc::new(uv_sets),
+            colours: Arc::new(colours),
+            cache: MeshCache::default(),
+        };
+        mesh.checked()
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -144,22 +149,19 @@ impl Mesh {
                 vertices,
             });
         }
-        let normals = Padded::new(normals);
-        let primitives =
-            Primitives::new(self.topology(), self.primitives.indices.clone(), positions);
-        let (uv_sets, colours) = (self.uv_sets.clone(), self.colours.clone());
-        // Neighbours stay neighbours, so every pose keeps this mesh's grouping of triangles.
-        let (partition, clusters) = (self.partition().clone().into(), OnceLock::new());
-        Self {
-            primitives,
-            normals,
+        let cache = self.cache.for_deformed(self.primitives());
+        let mesh = Self {
+            topology: self.topology,
+            indices: self.indices.clone(),
+            bounds: bounding_box(&positions),
+            positions,
+            normals: Padded::new(normals)?,
             tangents,
-            uv_sets,
-            colours,
-            partition,
-            clusters,
-        }
-        .checked()
+            uv_sets: self.uv_sets.clone(),
+            colours: self.colours.clone(),
+            cache: cache.map_err(|OutOfMemory| MeshError::OutOfMemory)?,
+        };
+        mesh.checked()
     }
 
     fn checked(self) -> Result<Self, MeshError> {
@@ -186,22 +188,22 @@ impl Mesh {
 
     /// What the indices spell out.
     pub fn topology(&self) -> Topology {
-        self.primitives.topology
+        self.topology
     }
 
     /// The number of triangles, lines or points.
     pub fn primitive_count(&self) -> usize {
-        self.primitives.count()
+        self.primitives().count()
     }
 
     /// The vertices of each primitive.
     pub fn indices(&self) -> &[u32] {
-        &self.primitives.indices
+        &self.indices
     }
 
     /// In model space.
     pub fn positions(&self) -> &[Vec3] {
-        &self.primitives.positions
+        &self.positions
     }
 
     /// One for each vertex, or none.
@@ -231,7 +233,7 @@ impl Mesh {
 
     /// The box around the finite positions.
     pub fn bounds(&self) -> Bounds {
-        self.primitives.bounds
+        self.bounds
     }
 
     /// How many triangles the pipeline draws: a line or a point becomes two.
@@ -242,23 +244,46 @@ impl Mesh {
     /// The vertices of one of those triangles.
     #[inline(always)]
     pub(crate) fn triangle(&self, number: u32) -> [usize; 3] {
-        self.primitives.triangle(number)
+        self.primitives().triangle(number)
     }
 
-    fn partition(&self) -> &Arc<Partition> {
-        build_once(&self.partition, || {
-            Arc::new(Partition::of(&self.primitives))
-        })
+    /// `None` until they are built.
+    #[inline]
+    pub(crate) fn meshlets(&self) -> Option<&Meshlets> {
+        self.cache.meshlets()
     }
 
-    /// The triangles as the pipeline reads them, built at the first call.
-    pub(crate) fn clusters(&self) -> &Clusters {
-        build_once(&self.clusters, || {
-            Clusters::of(&self.primitives, self.partition())
-        })
+    pub(crate) fn build_meshlets(&self) -> Result<(), OutOfMemory> {
+        self.cache.build(self.primitives()).map(drop)
     }
 
-    pub(crate) fn has_clusters(&self) -> bool {
-        self.clusters.get().is_some()
+    #[inline]
+    fn primitives(&self) -> Primitives<'_> {
+        Primitives {
+            topology: self.topology,
+            indices: &self.indices,
+            positions: &self.positions,
+            bounds: &self.bounds,
+        }
     }
+}
+
+/// The bounding box of the finite positions.
+fn bounding_box(positions: &[Vec3]) -> Bounds {
+    let of_chunk = |chunk: &[Vec3]| {
+        let mut min = Vec3::INFINITY;
+        let mut max = Vec3::NEG_INFINITY;
+        for &position in chunk.iter().filter(|position| position.is_finite()) {
+            min = min.min(position);
+            max = max.max(position);
+        }
+        Bounds {
+            min: min.as_dvec3(),
+            max: max.as_dvec3(),
+        }
+    };
+    positions
+        .par_chunks(1 << 14)
+        .map(of_chunk)
+        .reduce(Bounds::default, Bounds::union)
 }

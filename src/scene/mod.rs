@@ -2,22 +2,19 @@
 //!
 //! A renderer sees a scene as it stands at one moment. Meshes, materials and textures are shared
 //! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
+//!
+//! This module holds only what users describe. What the renderer computes from it, such as meshlets
+//! and mipmaps, is in the private module `derived`.
 
 // Each group depends only on those before it.
 
 pub(crate) mod id;
-mod once;
 pub(crate) mod ramp;
 mod random;
 
-// Shapes, and their looks.
-mod clusters;
+// Geometry and materials.
 pub(crate) mod material;
 pub(crate) mod mesh;
-mod mipmaps;
-mod partition;
-mod primitives;
-mod texels;
 mod texture;
 
 // What else a node can carry, and what a scene holds besides nodes.
@@ -45,6 +42,7 @@ mod pose;
 mod skeleton;
 
 pub use crate::colour::Encoding;
+pub use crate::math::topology::Topology;
 pub use crate::shading::lights::Falloff;
 pub use animation::{
     Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError,
@@ -61,7 +59,6 @@ pub use node::Part;
 pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};
 pub use particles::{Particles, Sprite};
 pub use pose::UnknownAnimationError;
-pub use primitives::Topology;
 pub use shape::Shape;
 pub use terrain::{Noise, Terrain, TerrainError};
 pub use texture::{Opacity, Texture};
@@ -70,9 +67,3 @@ pub use texture::{Opacity, Texture};
 pub(crate) use {
     camera::Camera, graph::Scene, id::NodeId, material::Material, mesh::Mesh, node::Node,
 };
-
-pub(crate) use clusters::{Batch, ClusterGroup, Clusters, Vertices};
-pub(crate) use mipmaps::{Levels, Mipmaps};
-pub(crate) use once::build_once;
-use primitives::Primitives;
-pub(crate) use texels::{TEXEL_ONE, Texel};

@@ -53,7 +53,7 @@ pub struct Sprite {
     /// The length of its side, in its node's space.
     pub size: f32,
     /// Radians anticlockwise on the screen.
-    pub turn: f32,
+    pub rotation: f32,
     /// Multiplies the material's base colour and opacity.
     pub colour: Colour,
     /// Which frame of the sheet it shows, counted row by row from the top left.
@@ -65,7 +65,7 @@ impl Default for Sprite {
         Self {
             position: Vec3::ZERO,
             size: 1.0,
-            turn: 0.0,
+            rotation: 0.0,
             colour: Colour::WHITE,
             frame: 0,
         }

@@ -1,9 +1,10 @@
 //! Images made ready for filtering.
 
-use super::texels::{Decoder, MAX_SIDE};
-use super::{Encoding, Levels, Mipmaps, build_once};
+use super::Encoding;
+use crate::bulk::OutOfMemory;
+use crate::derived::{Levels, MAX_TEXTURE_SIDE, TextureCache};
 use image::DynamicImage;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// What is found in an image's alpha channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,13 +21,13 @@ pub enum Opacity {
 pub struct Texture {
     image: Arc<DynamicImage>,
     encoding: Encoding,
-    /// For alpha as data, and as opacity, of which usually only one is ever built; then by [`Levels`].
-    mipmaps: [[OnceLock<Mipmaps>; 2]; 2],
+    /// For alpha as data, and for alpha as opacity. Usually only one of them is ever filled.
+    caches: [TextureCache; 2],
 }
 
 impl Texture {
     /// The longest side that is read, in texels. A larger image is halved until it fits.
-    pub const MAX_SIDE: u32 = MAX_SIDE;
+    pub const MAX_SIDE: u32 = MAX_TEXTURE_SIDE;
 
     /// Takes over an image, at 8 bits a channel. One without texels reads as white.
     pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
@@ -37,7 +38,7 @@ impl Texture {
         Self {
             image: Arc::new(image),
             encoding,
-            mipmaps: Default::default(),
+            caches: Default::default(),
         }
     }
 
@@ -81,40 +82,20 @@ impl Texture {
         texels.map(|texel| texel[3]).max().unwrap_or(255)
     }
 
-    /// The texels as the pipeline reads them. `alpha_hides` if alpha is used as opacity.
-    pub(crate) fn mipmaps(&self, alpha_hides: bool) -> &Mipmaps {
-        let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];
-        all.get()
-            .or(coarse.get())
-            .unwrap_or_else(|| self.prepare(alpha_hides, Levels::All))
+    #[inline]
+    pub(crate) fn cache(&self, alpha_is_opacity: bool) -> &TextureCache {
+        &self.caches[usize::from(alpha_is_opacity && self.image.color().has_alpha())]
     }
 
-    /// Whether it has all its levels, or the coarse ones have been enough so far.
-    pub(crate) fn is_prepared(&self, alpha_hides: bool) -> bool {
-        let [all, coarse] = &self.mipmaps[usize::from(self.can_hide(alpha_hides))];
-        all.get().is_some() || coarse.get().is_some_and(|coarse| !coarse.has_missed())
-    }
-
-    /// Builds `levels`; or all of them, if it is small or the coarse ones are there already.
-    pub(crate) fn prepare(&self, alpha_hides: bool, levels: Levels) -> &Mipmaps {
-        let alpha_hides = self.can_hide(alpha_hides);
-        let [all, coarse] = &self.mipmaps[usize::from(alpha_hides)];
-        let is_small = self.size().iter().all(|&side| side <= 256);
-        let (cell, levels) = if levels == Levels::All || is_small || coarse.get().is_some() {
-            (all, Levels::All)
-        } else {
-            (coarse, levels)
-        };
-        build_once(cell, || {
-            Mipmaps::of(
-                Decoder::new(&self.image, self.encoding, alpha_hides),
-                levels,
-            )
-        })
-    }
-
-    fn can_hide(&self, alpha_hides: bool) -> bool {
-        alpha_hides && self.image.color().has_alpha()
+    pub(crate) fn build_mipmaps(
+        &self,
+        alpha_is_opacity: bool,
+        levels: Levels,
+    ) -> Result<(), OutOfMemory> {
+        let cache = self.cache(alpha_is_opacity);
+        cache
+            .build(&self.image, self.encoding, alpha_is_opacity, levels)
+            .map(drop)
     }
 }
 

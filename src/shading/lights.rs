@@ -1,7 +1,7 @@
 //! The light that arrives at a surface.
 
 use crate::lanes::{
-    Floats, FloatsExt, Simd, SimdBase, SimdFloat, Strip, Vec3s, kernel, vector_starts,
+    Floats, FloatsExt, PerFragment, Simd, SimdBase, SimdFloat, Vec3s, kernel, vector_starts,
 };
 use glam::Vec3;
 
@@ -31,19 +31,19 @@ impl Default for Falloff {
 
 /// A light in view space, ready for one frame.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lamp {
-    pub source: Source,
+pub(crate) struct ViewLight {
+    pub source: LightSource,
     pub colour: Vec3,
-    /// Which of the frame's shadow maps is this lamp's.
-    pub shadow: Option<usize>,
+    /// Which of the frame's shadow maps is this light's.
+    pub shadow_map: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Source {
-    Distant {
+pub(crate) enum LightSource {
+    Directional {
         to_light: Vec3,
     },
-    Near {
+    Positional {
         position: Vec3,
         falloff: Falloff,
         cone: Option<Cone>,
@@ -58,14 +58,14 @@ pub(crate) struct Cone {
     pub exponent: f32,
 }
 
-/// How one lamp falls on a strip of fragments.
+/// How one light falls on a packet of fragments.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Arrival {
+pub(crate) struct IncidentPacket {
     colour: Vec3,
-    /// The way to the light, if that is the same for all and nothing weakens it. The strips are then unused.
+    /// The way to the light, if that is the same for all and nothing weakens it. The packet are then unused.
     uniform: Option<Vec3>,
-    to_light: [Strip; 3],
-    pub strength: Strip,
+    to_light: [PerFragment; 3],
+    pub strength: PerFragment,
 }
 
 /// What one light gives to 16 fragments: `colour * strength` on a surface that faces it.
@@ -80,11 +80,11 @@ pub struct Incident<S: Simd> {
     pub strength: Floats<S>,
 }
 
-/// The lights on a strip.
+/// The lights on a packet.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Illumination<'a> {
-    pub arrivals: &'a [Arrival],
-    pub studio: bool,
+    pub lights: &'a [IncidentPacket],
+    pub is_studio: bool,
 }
 
 /// An iterator over the directional, point and spot lights, as 16 fragments see them.
@@ -108,7 +108,7 @@ impl<'a, S: Simd> Lights<'a, S> {
     /// What a mirror would show in `direction`: the studio's soft walls. A scene's own lights have no such thing.
     #[inline(always)]
     pub fn surroundings(&self, direction: Vec3s<S>) -> Option<Floats<S>> {
-        if !self.illumination.studio {
+        if !self.illumination.is_studio {
             return None;
         }
         let above_horizon = (direction.y * 2.5 + 0.5).saturated();
@@ -121,42 +121,48 @@ impl<S: Simd> Iterator for Lights<'_, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Incident<S>> {
-        let (simd, at, arrival) = (
+        let (simd, at, incident) = (
             self.simd,
             self.at,
-            self.illumination.arrivals.split_off_first()?,
+            self.illumination.lights.split_off_first()?,
         );
-        let (to_light, strength) = match arrival.uniform {
+        let (to_light, strength) = match incident.uniform {
             Some(to_light) => (Vec3s::splat(simd, to_light), Floats::splat(simd, 1.0)),
             None => (
-                Vec3s::load(simd, &arrival.to_light, at),
-                arrival.strength.load(simd, at),
+                Vec3s::load(simd, &incident.to_light, at),
+                incident.strength.load(simd, at),
             ),
         };
         Some(Incident {
             to_light,
-            colour: Vec3s::splat(simd, arrival.colour),
+            colour: Vec3s::splat(simd, incident.colour),
             strength,
         })
     }
 }
 
-impl Lamp {
-    /// Finds how the lamp falls on `len` fragments, shadows aside.
-    pub fn shine<S: Simd>(&self, simd: S, surface: &[Strip; 3], len: usize, arrival: &mut Arrival) {
+impl ViewLight {
+    /// Finds how the light falls on `len` fragments, shadows aside.
+    pub fn illuminate<S: Simd>(
+        &self,
+        simd: S,
+        surface: &[PerFragment; 3],
+        len: usize,
+        incident: &mut IncidentPacket,
+    ) {
         kernel!(simd, {
-            (arrival.colour, arrival.uniform) = (self.colour, None);
+            (incident.colour, incident.uniform) = (self.colour, None);
             match self.source {
-                Source::Distant { to_light } if self.shadow.is_none() => {
-                    arrival.uniform = Some(to_light)
+                LightSource::Directional { to_light } if self.shadow_map.is_none() => {
+                    incident.uniform = Some(to_light)
                 }
-                Source::Distant { to_light } => {
+                LightSource::Directional { to_light } => {
                     for at in vector_starts(len) {
-                        Vec3s::splat(simd, to_light).store(&mut arrival.to_light, at);
-                        arrival.strength.store(at, Floats::splat(simd, 1.0));
+                        Vec3s::splat(simd, to_light).store(&mut incident.to_light, at);
+                        incident.strength.store(at, Floats::splat(simd, 1.0));
                     }
                 }
-                Source::Near {
+                LightSource::Positional {
                     position,
                     falloff,
                     cone,
@@ -164,19 +170,19 @@ impl Lamp {
                     for at in vector_starts(len) {
                         let offset = Vec3s::splat(simd, position) - Vec3s::load(simd, surface, at);
                         let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
-                        let per_distance = 1.0 / distance_squared.sqrt();
-                        (offset * per_distance).store(&mut arrival.to_light, at);
-                        arrival
+                        let inv_distance = 1.0 / distance_squared.sqrt();
+                        (offset * inv_distance).store(&mut incident.to_light, at);
+                        incident
                             .strength
-                            .store(at, falloff.strength(distance_squared, per_distance));
+                            .store(at, falloff.strength(distance_squared, inv_distance));
                     }
                     let Some(cone) = cone else { return };
                     for at in vector_starts(len) {
-                        let cosine = Vec3s::load(simd, &arrival.to_light, at)
+                        let cosine = Vec3s::load(simd, &incident.to_light, at)
                             .dot(Vec3s::splat(simd, -cone.axis));
-                        arrival
+                        incident
                             .strength
-                            .store(at, arrival.strength.load(simd, at) * cone.strength(cosine));
+                            .store(at, incident.strength.load(simd, at) * cone.strength(cosine));
                     }
                 }
             }
@@ -186,11 +192,11 @@ impl Lamp {
 
 impl Falloff {
     #[inline(always)]
-    fn strength<S: Simd>(&self, distance_squared: Floats<S>, per_distance: Floats<S>) -> Floats<S> {
+    fn strength<S: Simd>(&self, distance_squared: Floats<S>, inv_distance: Floats<S>) -> Floats<S> {
         let strength = if (self.constant, self.linear, self.quadratic) == (0.0, 0.0, 1.0) {
-            per_distance * per_distance
+            inv_distance * inv_distance
         } else {
-            1.0 / (self.constant + distance_squared * (self.linear * per_distance + self.quadratic))
+            1.0 / (self.constant + distance_squared * (self.linear * inv_distance + self.quadratic))
         };
         let Some(range) = self.range else {
             return strength;

@@ -6,15 +6,15 @@ pub(crate) mod lights;
 mod models;
 mod shader;
 
-pub(crate) use lights::{Arrival, Cone, Illumination, Lamp, Source};
+pub(crate) use lights::{Cone, Illumination, IncidentPacket, LightSource, ViewLight};
 pub use lights::{Incident, Lights};
-pub(crate) use shader::SurfaceStrips;
+pub(crate) use shader::SurfacePacket;
 pub use shader::{CustomShader, Shader, Surface};
 
-use crate::lanes::{Simd, Strip};
+use crate::lanes::{PerFragment, Simd};
 use glam::Vec3;
 use models::{Glossy, Highlight, Lambert, MetallicRoughness};
-use shader::shade_strip;
+use shader::shade_packet;
 
 /// A material's shading model.
 ///
@@ -66,9 +66,9 @@ impl Shading {
     pub(crate) fn shade<S: Simd>(
         &self,
         simd: S,
-        surfaces: &SurfaceStrips,
+        surfaces: &SurfacePacket,
         light: Illumination,
-        colour: &mut [Strip; 4],
+        colour: &mut [PerFragment; 4],
     ) {
         let glossy = |highlight, specular, shininess| Glossy {
             highlight,
@@ -77,12 +77,12 @@ impl Shading {
         };
         match *self {
             Self::Unlit | Self::ShadowCatcher => {}
-            Self::Lambert => shade_strip(simd, &Lambert, surfaces, light, colour),
+            Self::Lambert => shade_packet(simd, &Lambert, surfaces, light, colour),
             Self::Phong {
                 specular,
                 shininess,
             } => {
-                shade_strip(
+                shade_packet(
                     simd,
                     &glossy(Highlight::Phong, specular, shininess),
                     surfaces,
@@ -94,7 +94,7 @@ impl Shading {
                 specular,
                 shininess,
             } => {
-                shade_strip(
+                shade_packet(
                     simd,
                     &glossy(Highlight::Blinn, specular, shininess),
                     surfaces,
@@ -106,7 +106,7 @@ impl Shading {
                 metallic,
                 roughness,
             } => {
-                shade_strip(
+                shade_packet(
                     simd,
                     &MetallicRoughness {
                         metallic,

@@ -67,7 +67,7 @@ impl Shader for Glossy {
                 specular += light.colour * n_l.simd_gt(0.0).select(highlight, zero);
             }
         }
-        (surface.base * diffuse + surface.finish * self.specular * specular) * FRAC_1_PI
+        (surface.base * diffuse + surface.reflectance * self.specular * specular) * FRAC_1_PI
     }
 }
 
@@ -99,8 +99,8 @@ impl Shader for MetallicRoughness {
     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
         let n = surface.normal;
         let v = surface.to_eye;
-        let metallic = surface.finish.z * self.metallic;
-        let roughness = (surface.finish.y * self.roughness).at_least(MIN_ROUGHNESS);
+        let metallic = surface.reflectance.z * self.metallic;
+        let roughness = (surface.reflectance.y * self.roughness).at_least(MIN_ROUGHNESS);
         let alpha2 = (roughness * roughness) * (roughness * roughness);
         let n_v = n.dot(v);
         let smith_of_eye = smith_term(n_v, alpha2);

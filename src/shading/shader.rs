@@ -1,7 +1,7 @@
 //! The door that every shading model comes in by.
 
 use super::{Illumination, Lights};
-use crate::lanes::{Floats, Simd, Strip, Vec3s, kernel, vector_starts};
+use crate::lanes::{Floats, PerFragment, Simd, Vec3s, kernel, vector_starts};
 use fearless_simd::{Level, dispatch};
 use std::{fmt, sync::Arc};
 
@@ -42,8 +42,8 @@ pub trait Shader: Send + Sync + 'static {
 pub struct Surface<S: Simd> {
     /// The base colour, with its map and the vertex colours.
     pub base: Vec3s<S>,
-    /// The material's `finish_map`, or white.
-    pub finish: Vec3s<S>,
+    /// The material's `reflectance_map`, or white.
+    pub reflectance: Vec3s<S>,
     /// Of length 1, with the normal map applied, on the side that is seen.
     pub normal: Vec3s<S>,
     /// Of length 1.
@@ -62,37 +62,37 @@ impl<S: Simd> Surface<S> {
     }
 }
 
-/// A strip of [`Surface`]s.
-pub(crate) struct SurfaceStrips<'a> {
+/// A packet of [`Surface`]s.
+pub(crate) struct SurfacePacket<'a> {
     pub len: usize,
-    pub base: &'a [Strip; 4],
-    pub finish: Option<&'a [Strip; 4]>,
-    pub normal: &'a [Strip; 3],
-    pub to_eye: &'a [Strip; 3],
-    pub position: &'a [Strip; 3],
-    pub uv: &'a [Strip; 2],
+    pub base: &'a [PerFragment; 4],
+    pub reflectance: Option<&'a [PerFragment; 4]>,
+    pub normal: &'a [PerFragment; 3],
+    pub to_eye: &'a [PerFragment; 3],
+    pub position: &'a [PerFragment; 3],
+    pub uv: &'a [PerFragment; 2],
 }
 
 /// Adds what `shader` gives for each fragment to `colour`.
-pub(super) fn shade_strip<S: Simd, M: Shader>(
+pub(super) fn shade_packet<S: Simd, M: Shader>(
     simd: S,
     shader: &M,
-    strips: &SurfaceStrips,
+    packet: &SurfacePacket,
     illumination: Illumination,
-    colour: &mut [Strip; 4],
+    colour: &mut [PerFragment; 4],
 ) {
     kernel!(simd, {
-        for at in vector_starts(strips.len) {
+        for at in vector_starts(packet.len) {
             let surface = Surface {
-                base: Vec3s::load(simd, strips.base, at),
-                finish: match strips.finish {
-                    Some(finish) => Vec3s::load(simd, finish, at),
+                base: Vec3s::load(simd, packet.base, at),
+                reflectance: match packet.reflectance {
+                    Some(reflectance) => Vec3s::load(simd, reflectance, at),
                     None => Vec3s::splat(simd, glam::Vec3::ONE),
                 },
-                normal: Vec3s::load(simd, strips.normal, at),
-                to_eye: Vec3s::load(simd, strips.to_eye, at),
-                position: Vec3s::load(simd, strips.position, at),
-                uv: [strips.uv[0].load(simd, at), strips.uv[1].load(simd, at)],
+                normal: Vec3s::load(simd, packet.normal, at),
+                to_eye: Vec3s::load(simd, packet.to_eye, at),
+                position: Vec3s::load(simd, packet.position, at),
+                uv: [packet.uv[0].load(simd, at), packet.uv[1].load(simd, at)],
             };
             let reflected = shader.shade(&surface, Lights::new(simd, illumination, at));
             (Vec3s::load(simd, colour, at) + reflected).store(colour, at);
@@ -100,22 +100,23 @@ pub(super) fn shade_strip<S: Simd, M: Shader>(
     });
 }
 
-type StripShader = dyn Fn(Level, &SurfaceStrips, Illumination, &mut [Strip; 4]) + Send + Sync;
+type PacketShader =
+    dyn Fn(Level, &SurfacePacket, Illumination, &mut [PerFragment; 4]) + Send + Sync;
 
-/// A [`Shader`] of any type, compiled for every instruction set. It costs one indirect call for each strip.
+/// A [`Shader`] of any type, compiled for every instruction set. It costs one indirect call for each packet.
 #[derive(Clone)]
 pub struct CustomShader {
     name: &'static str,
-    shade: Arc<StripShader>,
+    shade: Arc<PacketShader>,
 }
 
 impl CustomShader {
     pub(super) fn new<M: Shader>(shader: M) -> Self {
         let shade = move |level: Level,
-                          strips: &SurfaceStrips,
+                          packet: &SurfacePacket,
                           light: Illumination,
-                          colour: &mut [Strip; 4]| {
-            dispatch!(level, simd => shade_strip(simd, &shader, strips, light, colour));
+                          colour: &mut [PerFragment; 4]| {
+            dispatch!(level, simd => shade_packet(simd, &shader, packet, light, colour));
         };
         Self {
             name: std::any::type_name::<M>(),
@@ -126,11 +127,11 @@ impl CustomShader {
     pub(super) fn shade(
         &self,
         level: Level,
-        strips: &SurfaceStrips,
+        packet: &SurfacePacket,
         light: Illumination,
-        colour: &mut [Strip; 4],
+        colour: &mut [PerFragment; 4],
     ) {
-        (self.shade)(level, strips, light, colour);
+        (self.shade)(level, packet, light, colour);
     }
 }
 

@@ -214,7 +214,7 @@ fn size_colour_turn_and_frame_change_over_life() {
         (
             sprite.size,
             sprite.colour.to_array(),
-            sprite.turn,
+            sprite.rotation,
             sprite.frame
         ),
         (1.5, [0.25; 4], 15.0, 3)

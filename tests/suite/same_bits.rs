@@ -5,7 +5,7 @@ use kawara::golden::assert_matches;
 use kawara::import::{self, Options};
 use kawara::math::{Lens, Span};
 use kawara::output::{Capture, Data, DataFormat, Format, Provenance};
-use kawara::pipeline::Look;
+use kawara::pipeline::ShadingMode;
 use kawara::scene::View;
 use kawara::{Camera, Picture, Renderer, Samples, Settings};
 
@@ -18,7 +18,7 @@ fn jpeg_textures_are_decoded_alike() {
     let camera = Camera::look_at([26.5, 37.0, 9.0], [26.5, 37.0, 0.0], scene.axes)
         .with_lens(Lens::Orthographic(Span::Vertical(74.0)));
     let settings = Settings {
-        look: Look::Unlit,
+        shading: ShadingMode::Unlit,
         samples: Samples::One,
         ..Settings::new(53, 74)
     };

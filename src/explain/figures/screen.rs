@@ -7,7 +7,7 @@ use crate::explain::outcome::in_pixels;
 use crate::explain::triangle::VERTEX_NAMES;
 use crate::math::{DVec2, Rect};
 use crate::pipeline::trace::TriangleTrace;
-use crate::pipeline::{Break, Look, Picture, RenderError, Renderer, Settings};
+use crate::pipeline::{Break, Picture, RenderError, Renderer, Settings, ShadingMode};
 use crate::scene::{Camera, Place, Scene, View};
 
 /// The inputs of the screen-space figures.
@@ -65,7 +65,7 @@ pub(super) fn centre_of([x, y]: [u32; 2]) -> DVec2 {
 
 impl ScreenFigures<'_> {
     /// The view in a shading mode, with the triangle and the pixel marked.
-    pub fn picture(&self, renderer: &mut Renderer, mode: Look) -> PictureResult {
+    pub fn picture(&self, renderer: &mut Renderer, mode: ShadingMode) -> PictureResult {
         let mut diagram = Diagram::blank(self.size);
         let picture = self.render_in_mode(renderer, mode)?;
         self.paste_marked(&mut diagram, picture, true);
@@ -76,10 +76,10 @@ impl ScreenFigures<'_> {
     pub fn shading_inputs(&self, renderer: &mut Renderer) -> PictureResult {
         let mut diagram = Diagram::blank(self.size);
         let panels = [
-            ("texture coordinates", Look::Uvs),
-            ("base colour", Look::Unlit),
-            ("normals", Look::Normals),
-            ("lit", Look::Lit),
+            ("texture coordinates", ShadingMode::Uvs),
+            ("base colour", ShadingMode::Unlit),
+            ("normals", ShadingMode::Normals),
+            ("lit", ShadingMode::Lit),
         ];
         for (quadrant, (title, mode)) in (0..).zip(panels) {
             let picture = self.render_in_mode(renderer, mode)?;
@@ -161,9 +161,9 @@ impl ScreenFigures<'_> {
         }
     }
 
-    fn render_in_mode(&self, renderer: &mut Renderer, mode: Look) -> PictureResult {
+    fn render_in_mode(&self, renderer: &mut Renderer, mode: ShadingMode) -> PictureResult {
         let settings = Settings {
-            look: mode,
+            shading: mode,
             ..self.settings_for(self.area())
         };
         self.render(renderer, self.explainer.scene, settings)

@@ -7,9 +7,9 @@ use crate::explain::pixel::{PixelHistory, contributes};
 use crate::explain::triangle::{self, EDGE_NAMES, Space};
 use crate::explain::{ExplainError, Explainer, breaks, point, why_dark};
 use crate::pipeline::trace::{SnappedTriangle, TriangleTrace};
-use crate::pipeline::{Break, Look, Renderer};
+use crate::pipeline::{Break, Renderer, ShadingMode};
 
-/// The width and height of a tile in [`Look::Tiles`], in pixels.
+/// The width and height of a tile in [`ShadingMode::Tiles`], in pixels.
 const TILE_SIZE: u32 = 64;
 
 impl LessonBuilder<'_> {
@@ -75,7 +75,7 @@ impl LessonBuilder<'_> {
             .collect();
         sections.push(self.triangle_in(&[Space::Screen]));
         sections.push(triangle::facing(&self.selection.triangle));
-        let picture = figures.picture(renderer, self.explainer.settings.look)?;
+        let picture = figures.picture(renderer, self.explainer.settings.shading)?;
         Ok(self.step(topics::SCREEN, picture, caption, sections))
     }
 
@@ -88,7 +88,7 @@ impl LessonBuilder<'_> {
         let section = binning(figures.triangle, figures.pixel);
         Ok(self.step(
             topics::TILES,
-            figures.picture(renderer, Look::Tiles)?,
+            figures.picture(renderer, ShadingMode::Tiles)?,
             caption,
             [section],
         ))
@@ -186,7 +186,7 @@ impl LessonBuilder<'_> {
             .triangle_list(Section::new(format!("Triangles at {x},{y}, nearest first")));
         Ok(self.step(
             topics::DEPTH,
-            figures.picture(renderer, Look::Depth)?,
+            figures.picture(renderer, ShadingMode::Depth)?,
             caption,
             [section],
         ))

@@ -43,7 +43,7 @@ pub const WORLD: Topic = Topic {
          axes in world space, and the fourth is its translation. The fourth row is always 0 0 0 1, so it is not stored.",
         &[],
     )],
-    source: "src/pipeline/geometry/objects.rs",
+    source: "src/pipeline/1_transform/objects.rs",
 };
 
 pub const VIEW: Topic = Topic {
@@ -54,7 +54,7 @@ pub const VIEW: Topic = Topic {
          right, y points up, and z is the distance in front of the camera.",
         &[],
     )],
-    source: "src/pipeline/geometry/place.rs",
+    source: "src/pipeline/1_transform/draws.rs",
 };
 
 pub const CLIP: Topic = Topic {
@@ -75,7 +75,7 @@ pub const CLIP: Topic = Topic {
             )],
         ),
     ],
-    source: "src/pipeline/raster/clip.rs",
+    source: "src/pipeline/3_clip/mod.rs",
 };
 
 pub const NDC: Topic = Topic {
@@ -86,7 +86,7 @@ pub const NDC: Topic = Topic {
          parallel, so the picture is this box seen straight through its near face.",
         &[],
     )],
-    source: "src/pipeline/raster/project.rs",
+    source: "src/pipeline/4_viewport/mod.rs",
 };
 
 pub const SCREEN: Topic = Topic {
@@ -112,7 +112,7 @@ pub const SCREEN: Topic = Topic {
             )],
         ),
     ],
-    source: "src/math/viewport.rs",
+    source: "src/pipeline/4_viewport/mod.rs",
 };
 
 pub const TILES: Topic = Topic {
@@ -123,7 +123,7 @@ pub const TILES: Topic = Topic {
          that may overlap it. A tile fits in the processor's cache and is independent, so each core can draw one.",
         &[],
     )],
-    source: "src/pipeline/geometry/bins.rs",
+    source: "src/pipeline/2_cull/bins.rs",
 };
 
 pub const SAMPLES: Topic = Topic {
@@ -143,7 +143,7 @@ pub const SAMPLES: Topic = Topic {
             )],
         ),
     ],
-    source: "src/pipeline/raster/setup.rs",
+    source: "src/pipeline/5_rasterize/setup.rs",
 };
 
 pub const DEPTH: Topic = Topic {
@@ -158,7 +158,7 @@ pub const DEPTH: Topic = Topic {
              last in the scene, however far away it is.",
         )],
     )],
-    source: "src/pipeline/raster/depth.rs",
+    source: "src/pipeline/5_rasterize/visibility.rs",
 };
 
 pub const SHADING: Topic = Topic {
@@ -191,7 +191,7 @@ pub const SHADING: Topic = Topic {
             )],
         ),
     ],
-    source: "src/pipeline/fragment/surface.rs",
+    source: "src/pipeline/6_shade/surface.rs",
 };
 
 pub const BLENDING: Topic = Topic {
@@ -227,5 +227,5 @@ pub const BLENDING: Topic = Topic {
             )],
         ),
     ],
-    source: "src/pipeline/merge/canvas.rs",
+    source: "src/pipeline/7_blend/colour_buffer.rs",
 };

@@ -27,7 +27,7 @@ impl Slot {
             Self::Base => &mut material.base_map,
             Self::Opacity => &mut material.opacity_map,
             Self::Emissive => &mut material.emissive_map,
-            Self::Specular => &mut material.finish_map,
+            Self::Specular => &mut material.reflectance_map,
             Self::Normal => &mut material.normal_map,
         }
     }

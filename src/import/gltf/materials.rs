@@ -153,7 +153,7 @@ pub(super) fn texture_slots(source: &document::Material) -> Vec<TextureSlot<'_>>
         Some(extension) => (Usage::Colour, &extension.specular_glossiness_texture),
         None => (Usage::Data, &pbr.metallic_roughness_texture),
     };
-    add(|it| &mut it.finish_map, usage, info);
+    add(|it| &mut it.reflectance_map, usage, info);
     add(|it| &mut it.normal_map, Usage::Data, &source.normal_texture);
     add(
         |it| &mut it.occlusion_map,

@@ -56,7 +56,7 @@ impl Inputs {
 pub(super) struct Converter(HashMap<([usize; 2], [u32; 7]), [Arc<Texture>; 2]>);
 
 impl Converter {
-    /// Converts a material whose `base` and `base_map` are the diffuse colour, and whose `finish_map` is
+    /// Converts a material whose `base` and `base_map` are the diffuse colour, and whose `reflectance_map` is
     /// the specular-glossiness texture.
     pub fn convert(
         &mut self,
@@ -71,7 +71,7 @@ impl Converter {
             specular: specular.clamp(Vec3::ZERO, Vec3::ONE),
             glossiness: extension.glossiness_factor.unwrap_or(1.0).clamp(0.0, 1.0),
         };
-        let mut specular_map = material.finish_map.take();
+        let mut specular_map = material.reflectance_map.take();
         let diffuse_map = material.base_map.clone();
         if let Some(diffuse) = &diffuse_map
             && let Some(specular) = specular_map.take_if(|map| !has_same_layout(map, diffuse))
@@ -99,7 +99,7 @@ impl Converter {
                 let textures =
                     [&diffuse_map, &specular_map].map(|map| Some(&map.as_ref()?.texture));
                 let converted = self.converted_textures(context, factors, textures)?;
-                [material.base_map, material.finish_map] = converted.map(|texture| {
+                [material.base_map, material.reflectance_map] = converted.map(|texture| {
                     Some(Map {
                         texture,
                         ..layout.clone()

@@ -115,7 +115,7 @@ impl<'a> Requested<'a> {
             name: String::from_utf8_lossy(&definition.name).into(),
             base: Colour::from(base).with_alpha(opacity),
             alpha: opacities.alpha_mode(opacity < 1.0, base_map.iter().chain(&opacity_map)),
-            finish_map: specular_map.filter(|_| matches!(shading, Shading::Blinn { .. })),
+            reflectance_map: specular_map.filter(|_| matches!(shading, Shading::Blinn { .. })),
             normal_map: self.map(Slot::Normal, textures),
             normal_scale: definition
                 .map(Slot::Normal)

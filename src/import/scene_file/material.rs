@@ -184,7 +184,8 @@ impl<'a> Materials<'a> {
         material.shading = match name {
             "unlit" => Shading::Unlit,
             "phong" | "blinn" => {
-                material.finish_map = self.textures.map(table, "specular_texture", Wrap::Repeat)?;
+                material.reflectance_map =
+                    self.textures.map(table, "specular_texture", Wrap::Repeat)?;
                 let specular = table
                     .read("specular", Value::colour)?
                     .map_or(Vec3::splat(0.5), Colour::rgb);
@@ -203,10 +204,10 @@ impl<'a> Materials<'a> {
                 }
             }
             "metallic-roughness" => {
-                material.finish_map =
+                material.reflectance_map =
                     self.textures
                         .map(table, "metallic_roughness_texture", Wrap::Repeat)?;
-                let (mut metallic, mut roughness) = if material.finish_map.is_some() {
+                let (mut metallic, mut roughness) = if material.reflectance_map.is_some() {
                     (1.0, 1.0)
                 } else {
                     (0.0, 0.5)

@@ -59,7 +59,7 @@ pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
         list.list(Value::colour)
     })?;
     let angles = |value: Value| value.one_or_array(|degrees| Ok(degrees.number()?.to_radians()));
-    table.set("turn", &mut emitter.turn, angles)?;
+    table.set("turn", &mut emitter.rotation, angles)?;
     table.set("spin", &mut emitter.spin, angles)?;
     let frames = [
         ("over-life", FrameOrder::OverLife),
@@ -114,7 +114,7 @@ pub(super) fn sprites<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
             Ok(value.vector()?.as_vec3())
         })?;
         table.set_f32("size", &mut sprite.size, Value::not_negative)?;
-        table.set_f32("turn", &mut sprite.turn, |value| {
+        table.set_f32("turn", &mut sprite.rotation, |value| {
             value.number().map(f64::to_radians)
         })?;
         table.set("colour", &mut sprite.colour, Value::colour)?;

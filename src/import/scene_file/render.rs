@@ -6,7 +6,7 @@ use super::value::Value;
 use crate::import::Limit;
 use crate::import::messages::Result;
 use crate::math::DVec2;
-use crate::pipeline::{Cull, LightChoice, Look, Samples, Settings};
+use crate::pipeline::{Cull, LightChoice, Samples, Settings, ShadingMode};
 use crate::scene::{NodeId, Viewport};
 
 fn camera_named(value: Value, builder: &Builder) -> Result<NodeId> {
@@ -67,18 +67,20 @@ pub(super) fn settings(table: &mut Table, builder: &Builder) -> Result<(Settings
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;
     let modes = [
-        ("lit", Look::Lit),
-        ("unlit", Look::Unlit),
-        ("wireframe", Look::Wireframe),
-        ("depth", Look::Depth),
-        ("normals", Look::Normals),
-        ("uvs", Look::Uvs),
-        ("mip", Look::Mip),
-        ("overdraw", Look::Overdraw),
-        ("tiles", Look::Tiles),
-        ("clipped", Look::Clipped),
+        ("lit", ShadingMode::Lit),
+        ("unlit", ShadingMode::Unlit),
+        ("wireframe", ShadingMode::Wireframe),
+        ("depth", ShadingMode::Depth),
+        ("normals", ShadingMode::Normals),
+        ("uvs", ShadingMode::Uvs),
+        ("mip", ShadingMode::Mip),
+        ("overdraw", ShadingMode::Overdraw),
+        ("tiles", ShadingMode::Tiles),
+        ("clipped", ShadingMode::Clipped),
     ];
-    table.set("shading", &mut settings.look, |value| value.choice(&modes))?;
+    table.set("shading", &mut settings.shading, |value| {
+        value.choice(&modes)
+    })?;
     let culls = [
         ("auto", Cull::Auto),
         ("back", Cull::Back),

@@ -126,7 +126,7 @@ impl<'a> Launcher<'a> {
         }
         let life = (age / lifetime) as f32;
         let size_factor = dice.between(emitter.size_factor) as f32;
-        let turn = dice.between(emitter.turn) + age * dice.between(emitter.spin);
+        let rotation = dice.between(emitter.rotation) + age * dice.between(emitter.spin);
         let through_sheet = match (dice.unit(), emitter.frames) {
             (chance, FrameOrder::Random) => chance,
             (_, FrameOrder::OverLife) => life.into(),
@@ -144,7 +144,7 @@ impl<'a> Launcher<'a> {
             Sprite {
                 position: origin.as_vec3(),
                 size: size * size_factor,
-                turn: turn as f32,
+                rotation: rotation as f32,
                 colour,
                 frame,
             },

@@ -49,7 +49,7 @@ pub struct Emitter {
     /// Its colour at even steps from birth to death, mixed in linear light.
     pub colours: Vec<Colour>,
     /// Its turn on the screen at birth.
-    pub turn: [f64; 2],
+    pub rotation: [f64; 2],
     /// How fast it turns.
     pub spin: [f64; 2],
     /// Which frame of a sprite sheet it shows.
@@ -102,7 +102,7 @@ impl Default for Emitter {
             sizes: vec![0.1],
             size_factor: [1.0; 2],
             colours: vec![Colour::WHITE],
-            turn: [0.0; 2],
+            rotation: [0.0; 2],
             spin: [0.0; 2],
             frames: FrameOrder::default(),
         }

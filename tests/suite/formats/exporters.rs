@@ -197,7 +197,7 @@ fn maps_are_used_from_the_slots_that_exporters_put_them_in() {
             ..
         }
     ));
-    assert!(seen.material().finish_map.is_some());
+    assert!(seen.material().reflectance_map.is_some());
     assert!(
         exported("", "map_Ka t.png")
             .clean()

@@ -2,7 +2,7 @@
 
 use kawara::image::RgbaImage;
 use kawara::math::{Axes, DVec2, DVec3, Lens, Plane, Ray, Rect, Span, Transform, UpAxis, Vec3};
-use kawara::pipeline::{Break, Cull, LightChoice, Look};
+use kawara::pipeline::{Break, Cull, LightChoice, ShadingMode};
 use kawara::scene::*;
 use kawara::shading::Shading;
 use kawara::{Camera, Colour, Material, Mesh, Node, NodeId, Samples, Scene, Settings};
@@ -225,7 +225,7 @@ impl Nonsense {
     }
 
     pub fn settings(&mut self) -> Settings {
-        use Look::*;
+        use ShadingMode::*;
         let usual = self.pick([[40, 30], [40, 30], [1, 3], [150, 9], [5, 150]]);
         let [width, height] = self.rarely(
             usual,
@@ -246,7 +246,7 @@ impl Nonsense {
             lights: self.pick([LightChoice::Auto, LightChoice::Scene, LightChoice::Studio]),
             ambient: self.share(),
             shadows: self.one_in(20),
-            look: self.pick([Lit, Lit, look]),
+            shading: self.pick([Lit, Lit, look]),
             cull: self.pick([Cull::Auto, Cull::Back, Cull::Front, Cull::None]),
             broken: Break::ALL
                 .iter()
@@ -331,7 +331,7 @@ impl Nonsense {
             emissive: self.short_vector(),
             emissive_map: self.maybe(Self::map),
             ambient: self.maybe(Self::short_vector),
-            finish_map: self.maybe(Self::map),
+            reflectance_map: self.maybe(Self::map),
             normal_map: self.maybe(Self::map),
             normal_scale: self.share(),
             occlusion_map: self.maybe(Self::map),
@@ -440,7 +440,7 @@ impl Nonsense {
             Sprite {
                 position,
                 size: any.share(),
-                turn: any.share(),
+                rotation: any.share(),
                 colour,
                 frame: any.whole(),
             }
@@ -454,7 +454,7 @@ impl Nonsense {
 
     /// Its rate and lifetimes are finite and small, or not finite: millions of particles are no fault, but are slow.
     pub fn emitter(&mut self) -> Emitter {
-        let [speed, size_factor, turn, spin] = [(); 4].map(|()| self.pair().to_array());
+        let [speed, size_factor, rotation, spin] = [(); 4].map(|()| self.pair().to_array());
         let places = [
             Birthplace::Box(self.vector()),
             Birthplace::Sphere(self.number()),
@@ -485,7 +485,7 @@ impl Nonsense {
             sizes: self.some(3, Self::share),
             size_factor,
             colours: self.some(3, Self::colour),
-            turn,
+            rotation,
             spin,
             frames: self.pick([FrameOrder::OverLife, FrameOrder::Random]),
         }

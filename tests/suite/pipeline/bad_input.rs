@@ -115,7 +115,7 @@ fn odd_numbers_anywhere_give_one_picture_at_every_instruction_set() {
         let sprites = vec![Sprite {
             position: odd[4],
             size: odd[5].x,
-            turn: odd[5].y,
+            rotation: odd[5].y,
             colour: odd[6].into(),
             frame: u32::MAX,
         }]

@@ -5,6 +5,7 @@ mod back_to_back;
 mod bad_input;
 mod empty;
 mod lighting;
+mod limits;
 mod random_scene;
 mod ray_caster;
 mod same_bytes;

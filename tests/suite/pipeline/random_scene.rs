@@ -30,10 +30,10 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         .map(|(triangles, size)| Arc::new(soup(random, triangles, size, dressed)));
     for _ in 0..7 {
         let scale = vector(random, 0.3) + 1.0 - Vec3::X * [0.0, 2.0][random.usize(..2)];
-        let turn = DQuat::from_scaled_axis(vector(random, 3.0).as_dvec3());
+        let rotation = DQuat::from_scaled_axis(vector(random, 3.0).as_dvec3());
         let transform = Transform::from_scale_rotation_translation(
             scale.as_dvec3(),
-            turn,
+            rotation,
             vector(random, 1.0).as_dvec3(),
         );
         let node = Node::mesh(meshes[random.usize(..3)].clone(), material(random, dressed))
@@ -44,7 +44,7 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         let mut sprite = |_| Sprite {
             position: vector(random, 2.0),
             size: random.f32(),
-            turn: between(random, 0.0, 7.0),
+            rotation: between(random, 0.0, 7.0),
             colour: colour(random),
             frame: 0,
         };
@@ -143,7 +143,7 @@ fn material(random: &mut Rng, dressed: bool) -> Material {
     let [
         base_map,
         normal_map,
-        finish_map,
+        reflectance_map,
         emissive_map,
         occlusion_map,
     ] = [(); 5].map(|()| maybe_map());
@@ -151,7 +151,7 @@ fn material(random: &mut Rng, dressed: bool) -> Material {
         shading,
         base_map,
         normal_map,
-        finish_map,
+        reflectance_map,
         emissive_map,
         occlusion_map,
         emissive: Vec3::splat(0.05),

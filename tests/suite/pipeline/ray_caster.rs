@@ -55,7 +55,7 @@ impl RayCaster {
                 .flat_map(|group| group.sprites.iter().map(move |sprite| (group, sprite)))
             {
                 let corner = |quarter: u8| {
-                    let angle = f64::from(sprite.turn)
+                    let angle = f64::from(sprite.rotation)
                         + (f64::from(quarter) + 0.5) * std::f64::consts::FRAC_PI_2;
                     let offset = DVec2::from_angle(angle)
                         * f64::from(sprite.size)

@@ -3,7 +3,7 @@
 use super::random_scene::random_scene;
 use super::*;
 use kawara::math::Rect;
-use kawara::pipeline::{Break, Look, SimdLevel};
+use kawara::pipeline::{Break, ShadingMode, SimdLevel};
 
 fn bits(pixels: Vec<[f32; 4]>) -> Vec<[u32; 4]> {
     pixels
@@ -45,12 +45,15 @@ fn at_every_instruction_set_and_thread_count() {
 
 #[test]
 fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
-    use Look::*;
+    use ShadingMode::*;
     let plain = Settings::new(190, 140);
     let looks = [
         Lit, Unlit, Wireframe, Depth, Normals, Uvs, Mip, Overdraw, Tiles, Clipped,
     ]
-    .map(|look| Settings { look, ..plain });
+    .map(|look| Settings {
+        shading: look,
+        ..plain
+    });
     let breaks = Break::ALL.iter().map(|&part| Settings {
         broken: part.into(),
         ..plain

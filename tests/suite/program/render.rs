@@ -268,7 +268,7 @@ fn a_scene_file_takes_every_shading_mode_that_the_option_does() {
     let desk = Desk::new();
     let model = "version = 1\n[[model]]\nfile = 'cube.gltf'\n";
     fs::write(desk.path("plain.toml"), model).unwrap();
-    for look in <kawara::pipeline::Look as clap::ValueEnum>::value_variants() {
+    for look in <kawara::pipeline::ShadingMode as clap::ValueEnum>::value_variants() {
         let name = clap::ValueEnum::to_possible_value(look)
             .unwrap()
             .get_name()

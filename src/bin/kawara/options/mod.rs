@@ -17,7 +17,7 @@ pub use suggestions::remove_distant_suggestions;
 use anyhow::{Context, Result};
 use kawara::import::{Limit, LimitError};
 use kawara::math::Rect;
-use kawara::pipeline::{Break, Cull, LightChoice, Look, SimdLevel};
+use kawara::pipeline::{Break, Cull, LightChoice, ShadingMode, SimdLevel};
 use kawara::{Colour, Samples, Settings};
 use std::collections::BTreeMap;
 
@@ -60,7 +60,7 @@ pub struct PictureOptions {
     pub ambient: Option<f64>,
     /// The shading mode: lit, unlit, or a debug shading mode [default: lit]
     #[arg(long, value_name = "MODE")]
-    pub shading: Option<Look>,
+    pub shading: Option<ShadingMode>,
     /// Which faces to cull [default: auto]
     #[arg(long, value_name = "FACES")]
     pub cull: Option<Cull>,
@@ -115,10 +115,11 @@ impl DrawOptions {
                 .ambient
                 .map_or(defaults.ambient, |ambient| ambient as f32),
             shadows: defaults.shadows || picture.shadows || picture.ground,
-            look: picture.shading.unwrap_or(defaults.look),
+            shading: picture.shading.unwrap_or(defaults.shading),
             cull: picture.cull.unwrap_or(defaults.cull),
             broken: picture.broken.iter().copied().collect(),
             simd: self.machine.simd,
+            work_limit: self.load.limits().get(Limit::FrameWork),
         };
         self.load
             .limits()

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use kawara::Renderer;
 use kawara::explain::Explainer;
 use kawara::math::{DVec2, DVec3};
-use kawara::pipeline::{Break, Breaks, Look};
+use kawara::pipeline::{Break, Breaks, ShadingMode};
 use kawara::scene::View;
 
 /// The maximum number of lines of a pixel's history in its label.
@@ -16,7 +16,7 @@ const LABEL_LINES: usize = 10;
 
 impl Viewer {
     pub(super) fn next_shading_mode(&mut self) {
-        let mode = after(Some(self.prepared.settings.look)).unwrap_or_default();
+        let mode = after(Some(self.prepared.settings.shading)).unwrap_or_default();
         self.hud
             .notify(format_args!("--shading {}", described(mode)));
         self.change_options(|options| options.picture.shading = Some(mode));
@@ -45,8 +45,8 @@ impl Viewer {
     pub(super) fn debug_status(&self) -> String {
         let settings = &self.prepared.settings;
         let mut status = String::new();
-        if settings.look != Look::Lit {
-            status += &format!("  {}", value_name(&settings.look));
+        if settings.shading != ShadingMode::Lit {
+            status += &format!("  {}", value_name(&settings.shading));
         }
         for part in settings.broken.iter() {
             status += &format!("  no {}", value_name(&part));

@@ -224,7 +224,7 @@ fn maps(material: &Material) -> impl Iterator<Item = (&'static str, &Map)> {
         ("base", &material.base_map),
         ("opacity", &material.opacity_map),
         ("emissive", &material.emissive_map),
-        ("finish", &material.finish_map),
+        ("finish", &material.reflectance_map),
         ("normal", &material.normal_map),
         ("occlusion", &material.occlusion_map),
     ];

@@ -1,0 +1,208 @@
+//! The model transform: the scene graph as a flat list of objects in world space.
+//!
+//! In: the hierarchy of nodes. Out: every part, group of particles and light, with its
+//! `world_from_node` and an id for each triangle. All views of a frame share this list.
+
+use super::prepare;
+use crate::bulk::OutOfMemory;
+use crate::lanes::LANES;
+use crate::math::Transform;
+use crate::pipeline::RenderError;
+use crate::pipeline::frame::{Step, Timer};
+use crate::scene::{Light, Material, Node, NodeId, Part, Particles, Scene};
+use rayon::prelude::*;
+
+/// The number of nodes, or of parts, in one parallel task.
+const CHUNK: usize = 4096;
+
+pub(in crate::pipeline) struct Objects<'a> {
+    scene: &'a Scene,
+    /// By node: its index in `parent_transforms`, if it has children.
+    parent_indices: Vec<Option<u32>>,
+    /// `world_from_node` of the nodes that have children.
+    parent_transforms: Vec<Transform>,
+    pub list: ObjectList<'a>,
+}
+
+/// What a range of nodes holds. Ids and groups are counted from 0.
+#[derive(Default)]
+pub(in crate::pipeline) struct ObjectList<'a> {
+    pub parts: Vec<Object<&'a Part>>,
+    pub particles: Vec<Object<&'a Particles>>,
+    pub lights: Vec<(NodeId, &'a Light)>,
+    pub triangles: u64,
+    /// The number of groups of 16 meshlets in the parts.
+    pub meshlet_groups: u32,
+    /// The number of groups of 16 sprites in the particles.
+    sprite_groups: u32,
+}
+
+/// Something to draw, and its place in the scene.
+#[derive(Clone, Copy)]
+pub(in crate::pipeline) struct Object<T> {
+    pub item: T,
+    pub node: NodeId,
+    /// Its index among the node's parts.
+    pub index: u32,
+    /// The id of its first triangle. Ids run through the whole scene, in scene order.
+    pub first_id: u32,
+    /// The number of its first group of meshlets, or of sprites. Threads divide culling by groups.
+    pub first_group: u32,
+}
+
+impl<T> Object<T> {
+    fn offset_by(self, triangles: u64, groups: u32) -> Self {
+        Self {
+            first_id: self.first_id.wrapping_add(triangles as u32),
+            first_group: self.first_group.wrapping_add(groups),
+            ..self
+        }
+    }
+}
+
+impl<'a> Objects<'a> {
+    /// `pixels` is the number that are about to be drawn. It decides which mip levels are built.
+    pub fn new(scene: &'a Scene, pixels: usize, timer: &mut Timer) -> Result<Self, RenderError> {
+        let list = loop {
+            let chunks = scene.node_slice().par_chunks(CHUNK).enumerate();
+            let lists = chunks.map(|(chunk, nodes)| ObjectList::new((chunk * CHUNK) as u32, nodes));
+            let lists: Vec<_> = lists.collect();
+            match lists.into_iter().collect::<Option<Vec<_>>>() {
+                Some(lists) => break ObjectList::concatenate(&lists)?,
+                None => prepare::meshlets_and_mipmaps(scene, pixels)?,
+            }
+        };
+        timer.end(Step::Transform);
+        // The highest id means "no triangle".
+        if list.triangles >= u64::from(u32::MAX) {
+            return Err(RenderError::TooManyTriangles(list.triangles));
+        }
+
+        // Only the transforms of parents are computed here, on one thread. Most nodes are leaves,
+        // and theirs are computed later, on all threads. A parent always precedes its children.
+        let parent_indices = vec![None; scene.nodes().len()];
+        let mut objects = Self {
+            scene,
+            parent_indices,
+            parent_transforms: Vec::new(),
+            list,
+        };
+        for parent in scene.nodes().filter_map(|(node, _)| scene.parent(node)) {
+            if objects.parent_indices[parent.index()].is_none() {
+                let index = objects.parent_transforms.len() as u32;
+                objects
+                    .parent_transforms
+                    .push(objects.world_from_node(parent));
+                objects.parent_indices[parent.index()] = Some(index);
+            }
+        }
+        timer.end(Step::Serial);
+        Ok(objects)
+    }
+
+    /// The model matrix of a node.
+    ///
+    /// ```text
+    /// world_from_node = world_from_parent * parent_from_node
+    /// ```
+    pub fn world_from_node(&self, node: NodeId) -> Transform {
+        let parent_from_node = self.scene.node_slice()[node.index()].transform;
+        match self
+            .scene
+            .parent(node)
+            .and_then(|parent| self.parent_indices[parent.index()])
+        {
+            Some(index) => self.parent_transforms[index as usize] * parent_from_node,
+            None => parent_from_node,
+        }
+    }
+}
+
+impl<'a> ObjectList<'a> {
+    /// Returns `None` if some meshlets or mipmaps must be built first.
+    fn new(first_node: u32, nodes: &'a [Node]) -> Option<Self> {
+        let mut list = Self {
+            parts: Vec::with_capacity(nodes.len()),
+            ..Self::default()
+        };
+        // Neighbouring nodes often share a material, which then needs only one check.
+        let mut last_material = std::ptr::null();
+        let mut has_mipmaps = |material: &Material| {
+            std::ptr::eq(material, std::mem::replace(&mut last_material, material))
+                || material
+                    .maps()
+                    .all(|map| prepare::is_up_to_date(material, map))
+        };
+        for (contents, node) in nodes.iter().zip((first_node..).map(NodeId)) {
+            for (index, part) in contents.parts.iter().enumerate() {
+                let meshlets = part.mesh.meshlets()?;
+                if !has_mipmaps(&part.material) {
+                    return None;
+                }
+                list.parts.push(Object {
+                    item: part,
+                    node,
+                    index: index as u32,
+                    first_id: list.triangles as u32,
+                    first_group: list.meshlet_groups,
+                });
+                list.count(
+                    part.mesh.triangle_count() as u64,
+                    meshlets.groups.len() as u32,
+                    0,
+                );
+            }
+            if let Some(particles) = contents.particles.as_deref() {
+                if !has_mipmaps(&particles.material) {
+                    return None;
+                }
+                list.particles.push(Object {
+                    item: particles,
+                    node,
+                    index: 0,
+                    first_id: list.triangles as u32,
+                    first_group: list.sprite_groups,
+                });
+                let sprites = particles.sprites.len();
+                list.count(2 * sprites as u64, 0, sprites.div_ceil(LANES) as u32);
+            }
+            if let Some(light) = contents.light.as_deref() {
+                list.lights.push((node, light));
+            }
+        }
+        Some(list)
+    }
+
+    /// There are fewer groups than triangles, so a scene whose groups overflow is refused anyway.
+    fn count(&mut self, triangles: u64, meshlet_groups: u32, sprite_groups: u32) {
+        self.triangles += triangles;
+        self.meshlet_groups = self.meshlet_groups.wrapping_add(meshlet_groups);
+        self.sprite_groups = self.sprite_groups.wrapping_add(sprite_groups);
+    }
+
+    /// Joins lists, and continues the ids and groups of each from those of the one before.
+    fn concatenate(lists: &[Self]) -> Result<Self, OutOfMemory> {
+        let mut all = Self::default();
+        // For each list: the parts, triangles and meshlet groups that come before it.
+        let mut offsets = Vec::with_capacity(lists.len());
+        let mut parts = 0;
+        for list in lists {
+            offsets.push((parts, all.triangles, all.meshlet_groups));
+            for particles in &list.particles {
+                all.particles
+                    .push(particles.offset_by(all.triangles, all.sprite_groups));
+            }
+            all.lights.extend(&list.lights);
+            all.count(list.triangles, list.meshlet_groups, list.sprite_groups);
+            parts += list.parts.len();
+        }
+        all.parts.try_reserve_exact(parts)?;
+        all.parts
+            .par_extend((0..parts).into_par_iter().with_min_len(CHUNK).map(|part| {
+                let list = offsets.partition_point(|&(first_part, ..)| first_part <= part) - 1;
+                let (first_part, triangles, groups) = offsets[list];
+                lists[list].parts[part - first_part].offset_by(triangles, groups)
+            }));
+        Ok(all)
+    }
+}

@@ -1,0 +1,34 @@
+//! The state that the stages share while a frame is drawn.
+//!
+//! | File          | Holds                                                  |
+//! |---------------|--------------------------------------------------------|
+//! | `view.rs`     | one camera's matrices and viewport                     |
+//! | `tiles.rs`    | the division of the screen into tiles and blocks       |
+//! | `threads.rs`  | the distribution of tiles to threads                   |
+//! | `worker.rs`   | one thread's buffers                                   |
+//! | `work.rs`     | the limit on a frame's work                            |
+//! | `progress.rs` | the time of each step, and whether anything was drawn  |
+
+mod progress;
+mod threads;
+mod tiles;
+mod view;
+mod work;
+mod worker;
+
+pub(super) use progress::{Progress, Seen, Step, Timer};
+pub(super) use threads::{Buffers, Target, for_each_tile};
+pub(super) use tiles::*;
+pub(super) use view::{Pass, ViewState};
+pub(super) use work::{MeshletMeter, Work};
+pub(super) use worker::Worker;
+
+use super::shade::Lighting;
+use super::transform::Draw;
+
+/// Everything that the tiles of one view read.
+pub(super) struct Frame<'a> {
+    pub view: ViewState<'a>,
+    pub draws: Vec<Draw<'a>>,
+    pub lighting: Lighting,
+}
