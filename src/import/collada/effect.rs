@@ -103,7 +103,10 @@ impl<'a> Reader<'_, 'a> {
             let mut channels = ["diffuse", "emission", "transparent"].into_iter();
             base_channel = channels.find(|channel| has(channel)).unwrap_or("emission");
         } else if !has("diffuse") && ignored::texture_name(self.shader, "ambient").is_some() {
-            self.shader.warn("a material has an ambient texture but no diffuse colour; the texture is used as diffuse");
+            self.shader.warn(
+                "a material has an ambient texture but no diffuse colour; the texture is \
+                 used as diffuse",
+            );
             base_channel = "ambient";
         }
         let base = self.mapping(base_channel)?;
@@ -128,13 +131,13 @@ impl<'a> Reader<'_, 'a> {
                 material.shading,
                 Shading::Phong { .. } | Shading::Blinn { .. }
             );
-        material.base = base_colour
-            .unwrap_or(if has_other_colours {
-                Vec3::ZERO
-            } else {
-                Vec3::ONE
-            })
-            .into();
+        // A missing diffuse colour is black, unless the material would then have no colour at all.
+        let default = if has_other_colours {
+            Vec3::ZERO
+        } else {
+            Vec3::ONE
+        };
+        material.base = base_colour.unwrap_or(default).into();
         material.double_sided = effect
             .descendants()
             .any(|it| it.tag() == "double_sided" && it.is_true());
@@ -220,16 +223,13 @@ impl<'a> Reader<'_, 'a> {
         };
         if let Some(base) = base {
             let is_transparent = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
-            let hide_alpha = is_transparent && transparency.map != OpacityMap::BaseAlpha;
-            self.add_map(
-                Slot::Base,
-                base,
-                if hide_alpha {
-                    Usage::SolidColour
-                } else {
-                    Usage::Colour
-                },
-            );
+            let ignores_alpha = is_transparent && transparency.map != OpacityMap::BaseAlpha;
+            let usage = if ignores_alpha {
+                Usage::SolidColour
+            } else {
+                Usage::Colour
+            };
+            self.add_map(Slot::Base, base, usage);
         }
         Ok(())
     }
@@ -258,10 +258,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn add_map(&mut self, slot: Slot, mapping: Mapping<'a>, usage: Usage) {
-        self.result.maps.push((
-            slot,
-            self.images.loader.request(mapping.image, usage),
-            mapping,
-        ));
+        let texture = self.images.loader.request(mapping.image, usage);
+        self.result.maps.push((slot, texture, mapping));
     }
 }

@@ -85,11 +85,11 @@ fn mesh_of(geometry: Element) -> Option<Element> {
 }
 
 /// Reads geometries on all threads.
-pub(super) fn read_all<'a>(wanted: &[(Element<'a>, Needs)]) -> Result<Vec<Geometry<'a>>> {
+pub(super) fn read_all<'a>(requests: &[(Element<'a>, Needs)]) -> Result<Vec<Geometry<'a>>> {
     let sources = Sources::default();
     let read = |&(geometry, needs): &(Element<'a>, Needs)| read(geometry, needs, &sources);
     // All results are collected first, so that the error is the first in the file on any number of threads.
-    wanted
+    requests
         .par_iter()
         .map(read)
         .collect::<Vec<_>>()
@@ -110,43 +110,8 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
         }
         return Ok(Geometry::default());
     };
-    let all_vertices: Vec<_> = mesh.children_named("vertices").take(64).collect();
-    let vertices_of = |primitive: Element<'a>| {
-        let id = input(primitive, "VERTEX")?
-            .attribute("source")?
-            .strip_prefix('#');
-        all_vertices
-            .iter()
-            .copied()
-            .find(|vertices| vertices.attribute("id") == id)
-    };
-    let vertices = primitives_of(geometry)
-        .find_map(vertices_of)
-        .or(all_vertices.first().copied());
-    if let Some(other) = primitives_of(geometry)
-        .filter_map(vertices_of)
-        .find(|&other| Some(other) != vertices)
-    {
-        return Err(other.invalid(
-            "a mesh can draw only one <vertices>; give this one a <geometry> of its own",
-        ));
-    }
-    let position_input = vertices.and_then(|vertices| input(vertices, "POSITION"));
-    let position_input =
-        position_input.or_else(|| primitives_of(geometry).find_map(|it| input(it, "POSITION")));
-    let Some(position_source) = position_input.and_then(|input| source_of(input, mesh)) else {
-        if primitives_of(geometry).any(|primitive| {
-            primitive
-                .descendant("p")
-                .is_some_and(|p| !p.text().is_empty())
-        }) {
-            let url = position_input
-                .and_then(|input| input.attribute("source"))
-                .unwrap_or_default();
-            return Err(position_input
-                .unwrap_or(mesh)
-                .invalid(format_args!("there is no source of positions \"{url}\"")));
-        }
+    let vertices = vertices_of(mesh, geometry)?;
+    let Some(position_source) = position_source(mesh, geometry, vertices)? else {
         return Ok(Geometry::default());
     };
     let (origin, positions) = sources.positions.get(position_source, |table| {
@@ -206,6 +171,48 @@ fn read<'a>(geometry: Element<'a>, needs: Needs, sources: &Sources<'a>) -> Resul
     })
 }
 
+/// The `<vertices>` element that a mesh's primitives refer to, or else its first.
+fn vertices_of<'a>(mesh: Element<'a>, geometry: Element<'a>) -> Result<Option<Element<'a>>> {
+    let all: Vec<_> = mesh.children_named("vertices").take(64).collect();
+    let mut referenced = primitives_of(geometry).filter_map(|primitive| {
+        let id = input(primitive, "VERTEX")?
+            .attribute("source")?
+            .strip_prefix('#');
+        all.iter()
+            .copied()
+            .find(|vertices| vertices.attribute("id") == id)
+    });
+    let vertices = referenced.next().or(all.first().copied());
+    match referenced.find(|&other| Some(other) != vertices) {
+        Some(other) => Err(other
+            .invalid("a mesh can draw only one <vertices>; give this one a <geometry> of its own")),
+        None => Ok(vertices),
+    }
+}
+
+/// The source of a mesh's positions. Only a mesh without indices may have none.
+fn position_source<'a>(
+    mesh: Element<'a>,
+    geometry: Element<'a>,
+    vertices: Option<Element<'a>>,
+) -> Result<Option<Element<'a>>> {
+    let mut candidates = vertices.into_iter().chain(primitives_of(geometry));
+    let position_input = candidates.find_map(|element| input(element, "POSITION"));
+    let source = position_input.and_then(|input| source_of(input, mesh));
+    let has_indices = |primitive: Element| {
+        primitive
+            .descendant("p")
+            .is_some_and(|p| !p.text().is_empty())
+    };
+    if source.is_none() && primitives_of(geometry).any(has_indices) {
+        let url = position_input.and_then(|input| input.attribute("source"));
+        let url = url.unwrap_or_default();
+        let place = position_input.unwrap_or(mesh);
+        return Err(place.invalid(format_args!("there is no source of positions \"{url}\"")));
+    }
+    Ok(source)
+}
+
 /// A source's values, and the column of `<p>` that indexes them.
 struct Column<T> {
     values: Arc<Vec<T>>,
@@ -259,6 +266,7 @@ impl<'a> MeshReader<'_, 'a> {
                 .map(|vertex| vertex[offset])
                 .collect::<Vec<_>>()
         };
+        // An attribute at the positions' offset shares their indices.
         let own_column = |offset| (offset != vertex_offset).then(|| column(offset));
         fn attribute<T: Clone>(
             input: &Column<T>,
@@ -339,13 +347,13 @@ impl<'a> MeshReader<'_, 'a> {
         let mut inputs = Inputs::default();
         for (input, offset) in all {
             let semantic = input.attribute("semantic").unwrap_or_default();
-            let is_wanted = match semantic {
+            let is_read = match semantic {
                 "NORMAL" => inputs.normals.is_none(),
                 "TEXCOORD" | "UV" => inputs.uv_sets.len() < MAX_UV_SETS,
                 "COLOR" => inputs.colours.is_none(),
                 _ => false,
             };
-            if !is_wanted {
+            if !is_read {
                 continue;
             }
             let Some(source) = source_of(input, self.mesh) else {

@@ -168,9 +168,11 @@ impl<'a> File<'a> {
         let mut ancestor_ends = Vec::new();
         for node in xml.descendants().filter(Node::is_element) {
             while ancestor_ends
-                .pop_if(|end| *end <= node.range().start)
-                .is_some()
-            {}
+                .last()
+                .is_some_and(|&end| end <= node.range().start)
+            {
+                ancestor_ends.pop();
+            }
             ancestor_ends.push(node.range().end);
             context.check(Limit::Nesting, ancestor_ends.len())?;
 

@@ -58,17 +58,20 @@ fn normal_offsets(base: &Primitive, target: &Primitive, is_relative: bool) -> Ve
     // have reversed that normal, and the offset is then reversed too.
     let offset_of = |(&position, &normal): (&u32, &Vec3)| {
         let first = face_vertices.partition_point(|&(other, ..)| other < position);
-        let mut best = (0.0f32, Vec3::ZERO);
+        let mut best_cosine = 0.0f32;
+        let mut best_offset = Vec3::ZERO;
         for &(other, from, offset) in face_vertices[first..].iter().take(MAX_CANDIDATES) {
             if other != position {
                 break;
             }
             let cosine = from.dot(normal);
-            if cosine.abs() > best.0.abs() || cosine == -best.0 && cosine > 0.0 {
-                best = (cosine, offset * cosine.signum());
+            // Of two opposite normals, as on a double-sided face, the one that was not reversed is preferred.
+            if (cosine.abs(), cosine) > (best_cosine.abs(), best_cosine) {
+                best_cosine = cosine;
+                best_offset = offset * cosine.signum();
             }
         }
-        best.1
+        best_offset
     };
     base.sources
         .iter()

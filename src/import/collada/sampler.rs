@@ -112,14 +112,19 @@ impl Keyframes<'_> {
                 ((key + 1).min(self.times.len() - 1), 1.0)
             };
             let at_key = DVec2::new(self.times[key], self.values[index]);
+            // A control point without a time is a third of the way to the neighbouring keyframe.
             let third = (self.times[neighbour] - at_key.x) / 3.0;
             let is_hermite = self.names[key.min(neighbour)] == "HERMITE";
             match (has_times, is_hermite, &tangents[side]) {
-                (true, true, side) => at_key + sign * DVec2::from_slice(&side[2 * index..]) / 3.0,
-                (true, false, side) => DVec2::from_slice(&side[2 * index..]),
-                (false, true, side) => at_key + DVec2::new(third, sign * side[index] / 3.0),
-                (false, false, side) if is_offset => at_key + DVec2::new(third, sign * side[index]),
-                (false, false, side) => DVec2::new(at_key.x + third, side[index]),
+                (true, true, tangents) => {
+                    at_key + sign * DVec2::from_slice(&tangents[2 * index..]) / 3.0
+                }
+                (true, false, tangents) => DVec2::from_slice(&tangents[2 * index..]),
+                (false, true, tangents) => at_key + DVec2::new(third, sign * tangents[index] / 3.0),
+                (false, false, tangents) if is_offset => {
+                    at_key + DVec2::new(third, sign * tangents[index])
+                }
+                (false, false, tangents) => DVec2::new(at_key.x + third, tangents[index]),
             }
         };
         Some(
