@@ -53,7 +53,10 @@ impl Inputs {
 
 /// Converts materials. Those with equal textures and factors share the converted textures.
 #[derive(Default)]
-pub(super) struct Converter(HashMap<([usize; 2], [u32; 7]), [Arc<Texture>; 2]>);
+pub(super) struct Converter(HashMap<CacheKey, [Arc<Texture>; 2]>);
+
+/// The addresses of the two source textures, and the bits of the factors.
+type CacheKey = ([usize; 2], [u32; 7]);
 
 impl Converter {
     /// Converts a material whose `base` and `base_map` are the diffuse colour, and whose `reflectance_map` is

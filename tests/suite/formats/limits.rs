@@ -75,7 +75,7 @@ fn oversized_files() -> Vec<(Model, &'static str)> {
 #[test]
 fn oversized_files_are_refused_within_two_gigabytes() {
     let folder = tempfile::tempdir().unwrap();
-    // This one is within the limits, but it does not fit in the memory.
+    // This one is within the raised limit, but it does not fit in the memory.
     let mut strip = Gltf::square();
     strip.json["accessors"][0] =
         json!({"componentType": FLOAT, "count": 30_000_000, "type": "VEC3"});
@@ -90,10 +90,13 @@ fn oversized_files_are_refused_within_two_gigabytes() {
         shell
             .args([
                 "-c",
-                r#"ulimit -v 2000000 && exec "$0" info "$1""#,
+                r#"ulimit -v 2000000 && exec "$0" info "$@""#,
                 env!("CARGO_BIN_EXE_kawara"),
             ])
             .arg(&path);
+        if words == "out of memory" {
+            shell.args(["--limit", "unpacked-size=2G"]);
+        }
         // Each thread reserves address space of its own.
         let output = shell.env("RAYON_NUM_THREADS", "2").output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
