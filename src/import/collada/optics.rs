@@ -23,7 +23,8 @@ fn kind_of<'a>(element: Element<'a>, kinds: &[&str]) -> Option<Element<'a>> {
 pub(super) fn camera(camera: Element, metres: f64) -> Option<Camera> {
     let optics = kind_of(camera, &["perspective", "orthographic"])?;
     let positive = |tag| optics.float_of(tag).filter(|&value| value > 0.0);
-    let aspect = positive("aspect_ratio");
+    // Maya keeps the stated extent in a picture of any shape, as the conformance suite's pictures show.
+    let aspect = positive("aspect_ratio").filter(|_| !Exporter::of(camera).is("maya"));
     let lens = if optics.tag() == "perspective" {
         let radians = |tag| {
             Some(

@@ -171,3 +171,15 @@ fn a_defect_in_a_camera_or_a_light_does_not_lose_the_model() {
         }
     }
 }
+
+#[test]
+fn a_maya_camera_keeps_its_stated_extent() {
+    let dae = square_and(
+        CAMERA,
+        "orthographic",
+        "<ymag>1</ymag><aspect_ratio>5</aspect_ratio>",
+    );
+    let scene = dae.written_by("Maya 8.5 | ColladaMaya v3.02").scene();
+    let (_, camera) = scene.cameras().next().unwrap();
+    assert_eq!(camera.lens, Lens::Orthographic(Span::Vertical(2.0)));
+}
