@@ -108,16 +108,17 @@ impl Setup {
     #[inline(always)]
     fn set<S: Simd>(&mut self, [p, q, r]: [ScreenPoints<S>; 3], present: Mask<S>, job: &RasterJob) {
         let simd = p.x.simd;
-        let x = [
+        let mut x = [
             p.x - job.middle[0],
             q.x - job.middle[0],
             r.x - job.middle[0],
         ];
-        let y = [
+        let mut y = [
             p.y - job.middle[1],
             q.y - job.middle[1],
             r.y - job.middle[1],
         ];
+        let mut depths = [p.depth, q.depth, r.depth];
 
         // The bounding box. Drop the triangles whose box contains no sample of this tile.
         let mut live = present;
@@ -132,7 +133,18 @@ impl Setup {
             self.first_block[axis].store((first + MIDDLE) >> BLOCK.ilog2());
             self.last_block[axis].store((last + MIDDLE) >> BLOCK.ilog2());
         }
-        self.all_short = !(live & longest_side.simd_ge(SHORT)).any_true();
+        let is_long = live & longest_side.simd_ge(SHORT);
+        self.all_short = !is_long.any_true();
+
+        // A depth plane is most precise near its first vertex. The near end of a long triangle may
+        // be far outside the screen, so such a triangle starts from its farthest vertex.
+        if !self.all_short {
+            let from_q = is_long & q.depth.simd_lt(p.depth) & q.depth.simd_le(r.depth);
+            let from_r = is_long & r.depth.simd_lt(p.depth) & r.depth.simd_lt(q.depth);
+            x = rotate(x, from_q, from_r);
+            y = rotate(y, from_q, from_r);
+            depths = rotate(depths, from_q, from_r);
+        }
 
         // Back-face culling. Twice the signed area is the cross product (q - p) × (r - p). It is
         // positive if the winding on the screen is clockwise, as a front face's is unless mirrored.
@@ -161,7 +173,6 @@ impl Setup {
             self.set_edge(edge, [a, b], [x[edge], y[edge]], job);
         }
 
-        let depths = [p.depth, q.depth, r.depth];
         self.planes
             .set([x[0], y[0]], [dx, dy], double_area, depths, job.samples);
         if job.faces.back {
@@ -232,6 +243,16 @@ impl Setup {
         }
         edges
     }
+}
+
+/// Makes `q` or `r` the first of three vertices. A cyclic shift keeps the winding.
+#[inline(always)]
+fn rotate<S: Simd, V: SimdBase<S>>([p, q, r]: [V; 3], from_q: V::Mask, from_r: V::Mask) -> [V; 3] {
+    [
+        from_q.select(q, from_r.select(r, p)),
+        from_q.select(r, from_r.select(p, q)),
+        from_q.select(p, from_r.select(q, r)),
+    ]
 }
 
 /// E / 256 at the tile's middle, where E itself may need 47 bits.

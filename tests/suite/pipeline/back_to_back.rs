@@ -25,7 +25,7 @@ fn double_sided_square(indices: [u32; 6], colour: Colour) -> Node {
 fn the_front_face_wins_in_any_order_triangulation_and_pose() {
     let random = &mut fastrand::Rng::with_seed(1);
     let mut covered = 0;
-    for round in 0..240 {
+    for round in 0..400 {
         // The reversed square is split along the same diagonal, or along the other one.
         let reversed = [[2, 1, 0, 3, 2, 0], [3, 2, 1, 3, 1, 0]][round % 2];
         let mut nodes = [
