@@ -11,11 +11,12 @@ use crate::bulk::{Bulk, OutOfMemory};
 use crate::lanes::{
     Floats, FloatsExt, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdMask, Vec3s,
 };
-use crate::math::{Topology, Vec3};
+use crate::math::{Bounds, Topology, Vec3};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// Up to 16 triangles.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -54,14 +55,19 @@ pub(crate) struct Meshlets {
     /// By batch.
     pub indices: Bulk<VertexIndices>,
     pub groups: Vec<MeshletGroup>,
+    /// The bounding box that a shadow map must cover, once one has needed it.
+    pub shadow_bounds: OnceLock<Bounds>,
 }
 
 impl Meshlets {
-    pub const EMPTY: Self = Self {
-        batches: Bulk::Ordinary(Vec::new()),
-        indices: Bulk::Ordinary(Vec::new()),
-        groups: Vec::new(),
-    };
+    pub const fn empty() -> Self {
+        Self {
+            batches: Bulk::Ordinary(Vec::new()),
+            indices: Bulk::Ordinary(Vec::new()),
+            groups: Vec::new(),
+            shadow_bounds: OnceLock::new(),
+        }
+    }
 
     pub(super) fn new(mesh: Primitives, partition: &Partition) -> Result<Self, OutOfMemory> {
         let per_batch = LANES / mesh.topology.triangles();
@@ -106,6 +112,7 @@ impl Meshlets {
             batches,
             indices,
             groups,
+            shadow_bounds: OnceLock::new(),
         })
     }
 }

@@ -37,7 +37,7 @@ pub(crate) mod node;
 mod framing;
 mod ground;
 mod hull;
-mod outliers;
+pub(crate) mod outliers;
 mod pose;
 mod skeleton;
 

@@ -228,3 +228,25 @@ fn is_real_part(cluster: &[FarVertex], scene_vertex_count: usize) -> bool {
         || is_antenna
         || continues_the_core
 }
+
+/// The bounding box of one mesh without its outliers.
+pub(crate) fn bounds_without_outliers(mesh: &Mesh) -> Bounds {
+    let mut is_used = vec![true; mesh.positions().len()];
+    let instance = Instance {
+        mesh,
+        world_from_model: &Transform::IDENTITY,
+        is_used: &is_used,
+    };
+    let Some(outliers) = find(&[instance]).remove(&0) else {
+        return mesh.bounds();
+    };
+    for vertex in outliers {
+        is_used[vertex] = false;
+    }
+    let kept = mesh
+        .positions()
+        .iter()
+        .zip(is_used)
+        .filter(|&(_, is_used)| is_used);
+    kept.map(|(position, _)| position.as_dvec3()).collect()
+}

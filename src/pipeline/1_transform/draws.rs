@@ -147,7 +147,7 @@ fn draw_particles<'a>(
     objects: &Objects,
     view: &ViewState,
 ) -> Result<Draw<'a>, OutOfMemory> {
-    static NO_MESHLETS: Meshlets = Meshlets::EMPTY;
+    static NO_MESHLETS: Meshlets = Meshlets::empty();
     let view_from_node = view.view_from_world * objects.world_from_node(particles.node);
     Ok(Draw {
         mesh: &UNIT_SQUARE,

@@ -14,6 +14,7 @@ use crate::math::{
 use crate::pipeline::frame::{Buffers, Progress, Target, ViewState, Work};
 use crate::pipeline::transform::{Draw, Faces, Objects};
 use crate::pipeline::{Cull, RenderError, Settings, render_view};
+use crate::scene::outliers::bounds_without_outliers;
 use crate::scene::{Camera, View};
 use crate::shading::{LightSource, Shading};
 use glam::Affine3;
@@ -217,7 +218,11 @@ fn fit_to_casters(direction: DVec3, draws: &[Draw], view: &ViewState) -> Option<
     let mut casters = Vec::new();
     for draw in draws {
         if draw.billboards.is_none() && draw.faces != Faces::NONE && !is_catcher(draw) {
-            let bounds = draw.mesh.bounds();
+            // One stray vertex must not spread the map so wide that every shadow is blurred.
+            let bounds = draw
+                .meshlets
+                .shadow_bounds
+                .get_or_init(|| bounds_without_outliers(draw.mesh));
             let light_from_model = light_from_view * draw.view_from_model.as_daffine3();
             casters.push((
                 bounds.transformed(&light_from_model),

@@ -9,6 +9,7 @@ mod limits;
 mod random_scene;
 mod ray_caster;
 mod same_bytes;
+mod stray_vertex;
 mod strokes;
 mod textures;
 mod traces;
