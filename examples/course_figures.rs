@@ -51,7 +51,7 @@ fn main() -> Result<()> {
     save("turns", &renderer.render(&scene, &camera, &settings)?)?;
     save(
         "perspective",
-        &whole_and_broken(
+        &correct_and_broken(
             renderer,
             "tiles",
             Break::PerspectiveCorrection,
@@ -60,11 +60,11 @@ fn main() -> Result<()> {
     )?;
     save(
         "light",
-        &whole_and_broken(renderer, "yard", Break::LinearLight, "not in linear light")?,
+        &correct_and_broken(renderer, "yard", Break::LinearLight, "not in linear light")?,
     )?;
     save(
         "order",
-        &whole_and_broken(
+        &correct_and_broken(
             renderer,
             "panes",
             Break::PerPixelAlphaOrder,
@@ -73,6 +73,7 @@ fn main() -> Result<()> {
     )
 }
 
+/// Loads a scene of the course, with its camera and its settings.
 fn open(name: &str) -> Result<(Scene, Camera, Settings)> {
     let loaded = import::load(
         Path::new(ROOT).join(format!("scenes/course/{name}.toml")),
@@ -85,15 +86,16 @@ fn open(name: &str) -> Result<(Scene, Camera, Settings)> {
     Ok((loaded.scene, camera, loaded.settings.unwrap_or_default()))
 }
 
-/// The scene as it should be, and beside it with one thing switched off.
-fn whole_and_broken(
+/// Two pictures side by side: the correct one, and one with a part of the pipeline switched off.
+fn correct_and_broken(
     renderer: &mut Renderer,
     name: &str,
     part: Break,
     caption: &str,
 ) -> Result<Picture> {
     let (mut scene, camera, settings) = open(name)?;
-    let (width, height, gap) = (352, 220, 8);
+    let (width, height) = (352, 220);
+    let gap = 8;
     let mut pair = Picture::new(2 * width + gap, height);
     for (left, broken, caption) in [
         (0, Breaks::default(), "correct"),

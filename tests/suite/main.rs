@@ -13,6 +13,7 @@ mod interactive;
 mod library;
 mod math;
 mod no_panics;
+mod one_page;
 #[cfg(feature = "output")]
 mod output_files;
 mod overlays;

@@ -1,4 +1,5 @@
-//! Checks the course and the illustrated manual pages: each command runs and prints what is shown, and each link resolves.
+//! Checks the course and the illustrated manual pages: each command runs and prints what is shown,
+//! and each link resolves.
 
 use super::{Desk, ROOT, scene};
 use std::fs;
@@ -21,10 +22,12 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-/// In a `console` block, the lines under a command are those that it prints, with `...` for any that are left out.
+/// In a `console` block, the lines under a command are those that it prints. `...` stands for any
+/// lines that are left out.
 #[test]
 fn commands_print_what_the_pages_show() {
-    let (desk, mut lines_checked) = (Desk::new(), 0);
+    let desk = Desk::new();
+    let mut lines_checked = 0;
     for (path, page) in pages() {
         let blocks = page
             .split("```console")
@@ -58,42 +61,76 @@ fn commands_print_what_the_pages_show() {
     );
 }
 
+/// A page names a function as "`name` in [file](path)" or "`Type::name` in [file](path)".
+#[test]
+fn the_functions_that_pages_name_exist() {
+    let mut checked = 0;
+    for (path, page) in pages() {
+        let page = page.split_whitespace().collect::<Vec<_>>().join(" ");
+        let pieces: Vec<&str> = page.split("` in [").collect();
+        for pair in pieces.windows(2) {
+            let full_name = pair[0].rsplit('`').next().unwrap();
+            let (owner, name) = full_name.rsplit_once("::").unwrap_or(("", full_name));
+            let link = pair[1].split(['(', ')']).nth(1).unwrap();
+            let source = fs::read_to_string(path.parent().unwrap().join(link)).unwrap();
+            let has_function =
+                source.contains(&format!("fn {name}(")) || source.contains(&format!("fn {name}<"));
+            assert!(
+                has_function && source.contains(owner),
+                "{}: {link} has no {full_name}",
+                path.display()
+            );
+            checked += 1;
+        }
+    }
+    assert!(checked > 30, "only {checked} functions were checked");
+}
+
+#[test]
+fn every_chapter_has_a_figure_an_equation_a_command_both_sources_and_an_exercise() {
+    let parts = [
+        "](figures/",
+        "```text",
+        "```console",
+        "](../../examples/pipeline.rs)",
+        "](../../src/pipeline/",
+        "## Exercise",
+    ];
+    for (path, page) in pages() {
+        let file_name = path.file_name().unwrap().to_string_lossy();
+        if file_name.starts_with(char::is_numeric) {
+            for part in parts {
+                assert!(page.contains(part), "{file_name} has no {part}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_files_that_the_one_page_pipeline_names_exist() {
+    let example = fs::read_to_string(format!("{ROOT}/examples/pipeline.rs")).unwrap();
+    let mut checked = 0;
+    for word in example.split_whitespace() {
+        let is_in_a_stage = word.starts_with(char::is_numeric) && word.contains('_');
+        if is_in_a_stage && word.contains('/') {
+            let path = format!("{ROOT}/src/pipeline/{}", word.trim_end_matches(['.', ',']));
+            assert!(Path::new(&path).exists(), "{path} does not exist");
+            checked += 1;
+        }
+    }
+    assert!(checked >= 8, "only {checked} files were checked");
+}
+
 #[test]
 fn links_lead_to_files_and_every_figure_is_used() {
     let mut targets = Vec::new();
     for (path, page) in pages() {
-        for link in page
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-        {
-            let target = path.parent().unwrap().join(link).canonicalize();
-            targets.push(target.unwrap_or_else(|_| {
-                panic!("{} links to {link}, which is not there", path.display())
-            }));
-        }
-        // A function is named as "`name` in [file](path)".
-        for (before, after) in page.split("` in [").zip(page.split("` in [").skip(1)) {
-            let (name, link) = (
-                before.rsplit('`').next().unwrap(),
-                after.split(['(', ')']).nth(1).unwrap(),
-            );
-            let source = fs::read_to_string(path.parent().unwrap().join(link)).unwrap();
-            assert!(
-                source.contains(&format!("fn {name}")),
-                "{}: {link} has no {name}",
-                path.display()
-            );
-        }
-        if path
-            .file_name()
-            .unwrap()
-            .to_string_lossy()
-            .starts_with(char::is_numeric)
-        {
-            for part in ["](figures/", "```console", "](../../src/", "## Exercise"] {
-                assert!(page.contains(part), "{} has no {part}", path.display());
-            }
+        for rest in page.split("](").skip(1) {
+            let link = rest.split([')', '#']).next().unwrap();
+            let Ok(target) = path.parent().unwrap().join(link).canonicalize() else {
+                panic!("{} links to {link}, which does not exist", path.display());
+            };
+            targets.push(target);
         }
     }
     let folders = ["docs/course/figures", "docs/figures"]
