@@ -10,6 +10,7 @@ use minifb::{Key, Window, WindowOptions};
 use std::sync::Arc;
 use std::time::Instant;
 
+/// Half the side of the playing field, in metres.
 const FIELD: f64 = 5.0;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -50,7 +51,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .mesh(),
     );
     let gold = Arc::new(Material::new(shiny, "gold".parse()?));
-    let somewhere = || {
+    let random_position = || {
         DVec3::new(
             (fastrand::f64() * 2.0 - 1.0) * FIELD,
             0.4,
@@ -58,7 +59,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         )
     };
     let coins: Vec<_> = (0..6)
-        .map(|_| scene.add(Node::mesh(coin.clone(), gold.clone()).at(somewhere())))
+        .map(|_| scene.add(Node::mesh(coin.clone(), gold.clone()).at(random_position())))
         .collect();
 
     let settings = Settings {
@@ -68,23 +69,26 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (width, height) = (settings.width as usize, settings.height as usize);
     let mut window = Window::new("Coins", width, height, WindowOptions::default())?;
     window.set_target_fps(60);
-    let (mut renderer, mut pixels, mut shown) =
-        (Renderer::new(), vec![[0; 4]; width * height], Vec::new());
-    let (mut position, mut velocity, mut score, mut last_frame) =
-        (DVec3::Y * 0.4, DVec3::ZERO, 0, Instant::now());
+    let mut renderer = Renderer::new();
+    let mut pixels = vec![[0; 4]; width * height];
+    let mut window_pixels = Vec::new();
+    let mut position = DVec3::Y * 0.4;
+    let mut velocity = DVec3::ZERO;
+    let mut score = 0;
+    let mut last_frame = Instant::now();
 
     while window.is_open() && !window.is_key_down(Key::Escape) {
-        let seconds = std::mem::replace(&mut last_frame, Instant::now())
-            .elapsed()
-            .as_secs_f64()
-            .min(0.1);
+        let now = Instant::now();
+        let seconds = (now - last_frame).as_secs_f64().min(0.1);
+        last_frame = now;
         let held = |key| f64::from(u8::from(window.is_key_down(key)));
-        let push = DVec3::new(
+        let input = DVec3::new(
             held(Key::Right) - held(Key::Left),
             0.0,
             held(Key::Up) - held(Key::Down),
         );
-        velocity += (push * 14.0 - velocity * 2.0) * seconds;
+        // Semi-implicit Euler integration, with linear drag.
+        velocity += (input * 14.0 - velocity * 2.0) * seconds;
         position = (position + velocity * seconds).clamp(DVec3::splat(-FIELD), DVec3::splat(FIELD));
 
         scene.node_mut(ball).ok_or("no ball")?.transform.translation = position;
@@ -92,7 +96,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let transform = &mut scene.node_mut(coin).ok_or("no coin")?.transform;
             *transform *= Transform::from_rotation_x(3.0 * seconds);
             if transform.translation.distance(position) < 0.7 {
-                (transform.translation, score) = (somewhere(), score + 1);
+                transform.translation = random_position();
+                score += 1;
             }
         }
         scene.overlays = vec![Overlay::new(
@@ -102,13 +107,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         let camera = Camera::look_at(position + DVec3::new(0.0, 6.0, -8.0), position, scene.axes);
         renderer.render_into(&scene, &camera, &settings, &mut pixels)?;
-        shown.clear();
-        shown.extend(
+        // The window takes each pixel as 0RGB in 32 bits.
+        window_pixels.clear();
+        window_pixels.extend(
             pixels
                 .iter()
                 .map(|&[r, g, b, _]| u32::from_be_bytes([0, r, g, b])),
         );
-        window.update_with_buffer(&shown, width, height)?;
+        window.update_with_buffer(&window_pixels, width, height)?;
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 fn thumbnail(model: &Path, picture: &Path, side: u32) -> Result<(), Box<dyn Error>> {
-    // The files are strangers', so they get less room than usual.
+    // The files are untrusted, so the limits are lower than the defaults.
     let limits = Limits::default()
         .with(Limit::FileSize, 200 << 20)
         .with(Limit::DrawnTriangles, 20_000_000);
@@ -32,24 +32,28 @@ fn thumbnail(model: &Path, picture: &Path, side: u32) -> Result<(), Box<dyn Erro
         ..Settings::new(side, side)
     };
     settings.background = output::Format::of(picture)?.background(settings.background);
-    Ok(output::save(
-        &Renderer::new().render(&scene, &camera, &settings)?,
-        picture,
-    )?)
+    let pixels = Renderer::new().render(&scene, &camera, &settings)?;
+    output::save(&pixels, picture)?;
+    Ok(())
 }
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let side = arguments
-        .get(2)
-        .map_or(Some(256), |side| side.to_str()?.parse().ok());
+    let side = match arguments.get(2) {
+        Some(side) => side.to_str().and_then(|side| side.parse().ok()),
+        None => Some(256),
+    };
     let result = match (&arguments[..], side) {
         ([model, picture] | [model, picture, _], Some(side)) => {
             thumbnail(model.as_ref(), picture.as_ref(), side)
         }
         _ => Err("usage: thumbnailer MODEL PICTURE [SIDE]".into()),
     };
-    result
-        .inspect_err(|error| eprintln!("{error}"))
-        .map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::from(2)
+        }
+    }
 }

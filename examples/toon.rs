@@ -1,4 +1,5 @@
-//! A shading model of your own: flat bands of light, and ink where the surface turns away.
+//! A custom shading model: toon (cel) shading, with flat bands of light and a black outline at the
+//! silhouette.
 //!
 //! `cargo run --release --example toon` writes toon.png.
 
@@ -13,30 +14,33 @@ struct Toon {
 }
 
 impl Shader for Toon {
-    // This is what compiles the code below once for each instruction set.
+    // Inlining compiles the code below once for each SIMD instruction set.
     #[inline(always)]
     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
-        // Every value here is 16 fragments' worth, so a choice is arithmetic or a `select`, never an `if`.
+        // Each value is a SIMD vector for 16 fragments. So a condition must be written as arithmetic
+        // or as a `select`, not as an `if`.
         let mut received = surface.black();
         for light in lights {
-            let facing = surface.normal.dot(light.to_light).at_least(0.0) * light.strength;
-            received += light.colour * ((facing * self.bands + 1.0).floor() / (self.bands + 1.0));
+            let diffuse = surface.normal.dot(light.to_light).at_least(0.0) * light.strength;
+            received += light.colour * ((diffuse * self.bands + 1.0).floor() / (self.bands + 1.0));
         }
-        let not_ink = ((surface.normal.dot(surface.to_eye) - 0.25) * 40.0).saturated();
-        surface.base * received * (not_ink * std::f32::consts::FRAC_1_PI)
+        // 0 near the silhouette, where the normal is almost perpendicular to the view, and 1
+        // elsewhere.
+        let outline_factor = ((surface.normal.dot(surface.to_eye) - 0.25) * 40.0).saturated();
+        surface.base * received * (outline_factor * std::f32::consts::FRAC_1_PI)
     }
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scene = Scene::new();
-    let ring = Shape::Torus {
+    let torus = Shape::Torus {
         radius: 1.0,
         tube_radius: 0.45,
         segments: 128,
     }
     .mesh();
     let material = Material::new(Shading::custom(Toon { bands: 3.0 }), "tomato".parse()?);
-    scene.add(Node::mesh(ring, material).with_transform(Transform::from_rotation_x(-0.5)));
+    scene.add(Node::mesh(torus, material).with_transform(Transform::from_rotation_x(-0.5)));
     scene.add(Node::light(Light::directional([1.0, -2.0, 1.0], 4.0)));
 
     let settings = Settings {

@@ -1,7 +1,7 @@
 //! Arrays of many megabytes.
 //!
-//! Linux hands out ordinary memory 4 kB at a time, and those faults cost more than filling the array does.
-//! Asking for huge pages makes building clusters and mipmaps several times faster, and reading them too.
+//! Linux maps ordinary memory in pages of 4 kB, and the page faults cost more than filling the array.
+//! With huge pages, meshlets and mipmaps are several times faster to build, and faster to read.
 
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
@@ -16,10 +16,11 @@ impl From<std::collections::TryReserveError> for OutOfMemory {
     }
 }
 
+/// An array of fixed length, in huge pages if it is large and the system has them.
 pub(crate) enum Bulk<T> {
-    Ordinary(Vec<T>),
+    Heap(Vec<T>),
     #[cfg(target_os = "linux")]
-    Huge(memmap2::MmapMut),
+    HugePages(memmap2::MmapMut),
 }
 
 impl<T: Pod> Bulk<T> {
@@ -27,20 +28,20 @@ impl<T: Pod> Bulk<T> {
         #[cfg(target_os = "linux")]
         if let Some(bytes) = len
             .checked_mul(size_of::<T>())
-            .filter(|&bytes| bytes >= 2 << 20)
+            .filter(|&bytes| bytes >= (2 << 20))
             && let Ok(memory) = memmap2::MmapMut::map_anon(bytes)
         {
-            // It is only advice: without it the memory is ordinary.
+            // This is only a hint. If it fails, the memory has ordinary pages.
             _ = memory.advise(memmap2::Advice::HugePage);
-            return Some(Self::Huge(memory));
+            return Some(Self::HugePages(memory));
         }
-        bytemuck::try_zeroed_vec(len).ok().map(Self::Ordinary)
+        bytemuck::try_zeroed_vec(len).ok().map(Self::Heap)
     }
 }
 
 impl<T: Pod> Clone for Bulk<T> {
     fn clone(&self) -> Self {
-        Self::Ordinary(self.to_vec())
+        Self::Heap(self.to_vec())
     }
 }
 
@@ -50,9 +51,9 @@ impl<T: Pod> Deref for Bulk<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match self {
-            Self::Ordinary(items) => items,
+            Self::Heap(items) => items,
             #[cfg(target_os = "linux")]
-            Self::Huge(memory) => bytemuck::cast_slice(memory),
+            Self::HugePages(memory) => bytemuck::cast_slice(memory),
         }
     }
 }
@@ -60,9 +61,9 @@ impl<T: Pod> Deref for Bulk<T> {
 impl<T: Pod> DerefMut for Bulk<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
-            Self::Ordinary(items) => items,
+            Self::Heap(items) => items,
             #[cfg(target_os = "linux")]
-            Self::Huge(memory) => bytemuck::cast_slice_mut(memory),
+            Self::HugePages(memory) => bytemuck::cast_slice_mut(memory),
         }
     }
 }

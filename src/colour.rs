@@ -1,4 +1,4 @@
-//! Colours in linear light, and the sRGB curve that files and screens use.
+//! Colours in linear light, and the sRGB transfer function that files and screens use.
 
 use glam::Vec3;
 use std::str::FromStr;
@@ -12,24 +12,24 @@ pub struct Colour {
     pub g: f32,
     /// Blue.
     pub b: f32,
-    /// Opacity: 0 is clear, 1 is solid.
+    /// Opacity: 0 is transparent, 1 is opaque.
     pub a: f32,
 }
 
 impl Colour {
-    /// Solid white.
+    /// Opaque white.
     pub const WHITE: Self = Self::linear(1.0, 1.0, 1.0);
-    /// Solid black.
+    /// Opaque black.
     pub const BLACK: Self = Self::linear(0.0, 0.0, 0.0);
-    /// Nothing.
+    /// Fully transparent black.
     pub const TRANSPARENT: Self = Self::BLACK.with_alpha(0.0);
 
-    /// A solid colour from amounts of light.
+    /// An opaque colour from linear RGB values.
     pub const fn linear(r: f32, g: f32, b: f32) -> Self {
         Self { r, g, b, a: 1.0 }
     }
 
-    /// A solid colour from sRGB values between 0 and 1, as colour pickers show them.
+    /// An opaque colour from sRGB values between 0 and 1, as colour pickers show them.
     pub fn srgb(r: f32, g: f32, b: f32) -> Self {
         Self::linear(
             linear_from_srgb(r),
@@ -60,7 +60,7 @@ impl Colour {
         [self.r, self.g, self.b, self.a]
     }
 
-    /// Red, green and blue times alpha, and alpha. Each is clamped to its valid range first.
+    /// The colour with premultiplied alpha. Each channel is clamped to its valid range first.
     pub(crate) fn premultiplied(self) -> [f32; 4] {
         let clamp = |value: f32| {
             if value > 0.0 {
@@ -122,7 +122,7 @@ impl FromStr for Colour {
     }
 }
 
-/// What the numbers in an image stand for. Alpha is always linear.
+/// How an image's values are encoded. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     /// Colours, as photographs and paint programs store them.
@@ -131,7 +131,7 @@ pub enum Encoding {
     Linear,
 }
 
-/// The amount of light that an sRGB value stands for.
+/// Decodes an sRGB value to linear light (IEC 61966-2-1).
 pub(crate) fn linear_from_srgb(value: f32) -> f32 {
     if value <= 0.04045 {
         value / 12.92
@@ -140,7 +140,7 @@ pub(crate) fn linear_from_srgb(value: f32) -> f32 {
     }
 }
 
-/// The sRGB value of an amount of light.
+/// Encodes linear light as an sRGB value (IEC 61966-2-1).
 pub(crate) fn srgb_from_linear(light: f32) -> f32 {
     if light <= 0.003_130_8 {
         light * 12.92

@@ -12,19 +12,20 @@
 //! # Ok::<(), kawara::RenderError>(())
 //! ```
 //!
-//! A [`Scene`] says what there is, a [`Camera`] where it is seen from, and [`Settings`] how the picture is made.
-//! A [`Renderer`] draws it. The `import` feature reads scenes from files, and `output` writes and compares pictures.
-//! The everyday types are here at the root, and the rest are in the modules.
+//! A [`Scene`] holds the objects and lights, a [`Camera`] gives the point of view, and [`Settings`]
+//! has the picture's size and options. A [`Renderer`] draws the picture. The `import` feature reads
+//! scenes from files, and `output` writes and compares pictures. The most used types are here at the
+//! root, and the rest are in the modules.
 //!
 //! # Conventions
 //!
 //! - Lengths are in metres, angles in radians and times in seconds. Colours are in linear light.
 //! - A new scene is left-handed: x right, y up, z away. A loaded one keeps its file's [`Axes`](math::Axes).
 //! - Matrices are named `destination_from_source`.
-//! - No argument makes a function panic. What cannot be drawn, such as a triangle with a NaN in it, is left out;
-//!   what makes no picture at all is an error.
+//! - No argument makes a function panic. Geometry that cannot be drawn, such as a triangle with a NaN
+//!   coordinate, is skipped. Settings or a camera that cannot give any picture are an error.
 //! - A later release may add fields to a struct that has a default. End a literal with `..Default::default()`
-//!   or the like.
+//!   or a constructor.
 
 // Each module depends only on those listed before it.
 

@@ -1,10 +1,10 @@
-//! Writes solids as a COLLADA 1.4 document.
+//! Writes quad meshes as a COLLADA 1.4 document.
 
-use crate::solid::{Solid, Vertex};
+use crate::quad_mesh::{QuadMesh, Vertex};
 use std::collections::BTreeMap;
 
-/// The look of one solid.
-pub struct Finish {
+/// A COLLADA material.
+pub struct Material {
     pub name: &'static str,
     /// `constant`, `lambert` or `blinn`.
     pub model: &'static str,
@@ -14,15 +14,15 @@ pub struct Finish {
     pub terms: &'static [(&'static str, &'static str)],
 }
 
-/// A document whose scene is `turns` copies of the parts, evenly spaced round the y axis.
-pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
-    let each = |write: &dyn Fn(&Finish, &Solid) -> String| {
+/// A document whose scene is `copy_count` copies of the parts, at equal angles around the y axis.
+pub fn document(name: &str, parts: &[(Material, &QuadMesh)], copy_count: u32) -> String {
+    let each = |write: &dyn Fn(&Material, &QuadMesh) -> String| {
         parts
             .iter()
-            .map(|(finish, solid)| write(finish, solid))
+            .map(|(material, mesh)| write(material, mesh))
             .collect()
     };
-    let images: String = each(&|Finish { name, image, .. }, _| {
+    let images: String = each(&|Material { name, image, .. }, _| {
         image.map_or(String::new(), |file| {
             format!("<image id=\"{name}-image\"><init_from>{file}</init_from></image>\n")
         })
@@ -33,13 +33,13 @@ pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
         format!("<library_images>\n{images}</library_images>\n")
     };
     let (effects, geometries): (String, String) =
-        (each(&|finish, _| effect(finish)), each(&geometry));
-    let materials: String = each(&|Finish { name, .. }, _| {
+        (each(&|material, _| effect(material)), each(&geometry));
+    let materials: String = each(&|Material { name, .. }, _| {
         format!(
             "<material id=\"{name}\" name=\"{name}\"><instance_effect url=\"#{name}-effect\"/></material>\n"
         )
     });
-    let nodes: String = each(&|Finish { name, .. }, _| {
+    let nodes: String = each(&|Material { name, .. }, _| {
         format!(
             "<node name=\"{name}\"><instance_geometry url=\"#{name}-mesh\"><bind_material><technique_common>\
              <instance_material symbol=\"skin\" target=\"#{name}\"><bind_vertex_input semantic=\"UV\" \
@@ -47,13 +47,13 @@ pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
              </instance_geometry></node>\n"
         )
     });
-    let copy = |turn| {
+    let copy = |index| {
         format!(
             "<node><rotate>0 1 0 {}</rotate><instance_node url=\"#side\"/></node>\n",
-            360 * turn / turns
+            360 * index / copy_count
         )
     };
-    let copies: String = (0..turns).map(copy).collect();
+    let copies: String = (0..copy_count).map(copy).collect();
     format!(
         r##"<?xml version="1.0" encoding="utf-8"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
@@ -75,14 +75,13 @@ pub fn document(name: &str, parts: &[(Finish, &Solid)], turns: u32) -> String {
     )
 }
 
-fn effect(
-    Finish {
+fn effect(material: &Material) -> String {
+    let Material {
         name,
         model,
         image,
         terms,
-    }: &Finish,
-) -> String {
+    } = material;
     let sampler = image.map_or(String::new(), |_| {
         format!(
             "<newparam sid=\"surface\"><surface type=\"2D\"><init_from>{name}-image</init_from></surface></newparam>\
@@ -101,44 +100,51 @@ fn effect(
     )
 }
 
-fn geometry(finish: &Finish, solid: &Solid) -> String {
+fn geometry(material: &Material, mesh: &QuadMesh) -> String {
     type Attribute = fn(&Vertex) -> Vec<f64>;
-    let (name, vertices) = (finish.name, solid.quads.as_flattened());
-    let is_painted = vertices
+    let name = material.name;
+    let vertices = mesh.quads.as_flattened();
+    let has_colours = vertices
         .iter()
         .any(|vertex| vertex.colour != glam::DVec3::ONE);
-    // Each with whether it is wanted, its parameters, and the steps to which it is rounded.
+    // For each attribute: whether it is written, its semantic, its parameters, the number of rounding
+    // steps in one unit, and how to read it.
     let attributes: [(bool, &str, &str, f64, Attribute); 4] = [
         (true, "POSITION", "XYZ", 1000.0, |vertex| {
             vertex.position.to_array().into()
         }),
         (
-            finish.model != "constant",
+            material.model != "constant",
             "NORMAL",
             "XYZ",
             50.0,
             |vertex| vertex.normal.to_array().into(),
         ),
-        (finish.image.is_some(), "TEXCOORD", "ST", 100.0, |vertex| {
-            vertex.uv.to_array().into()
-        }),
-        (is_painted, "COLOR", "RGB", 100.0, |vertex| {
+        (
+            material.image.is_some(),
+            "TEXCOORD",
+            "ST",
+            100.0,
+            |vertex| vertex.uv.to_array().into(),
+        ),
+        (has_colours, "COLOR", "RGB", 100.0, |vertex| {
             vertex.colour.to_array().into()
         }),
     ];
-    let (mut sources, mut inputs, mut indices) = (
-        String::new(),
-        String::new(),
-        vec![String::new(); vertices.len()],
-    );
-    for (offset, (_, semantic, parameters, steps, read)) in
-        attributes.into_iter().filter(|it| it.0).enumerate()
+    let mut sources = String::new();
+    let mut inputs = String::new();
+    let mut indices = vec![String::new(); vertices.len()];
+    for (offset, (_, semantic, parameters, steps, read)) in attributes
+        .into_iter()
+        .filter(|attribute| attribute.0)
+        .enumerate()
     {
-        let (mut numbers, mut array) = (BTreeMap::new(), String::new());
+        let mut numbers = BTreeMap::new();
+        let mut array = String::new();
         for (vertex, indices) in vertices.iter().zip(&mut indices) {
             let text: String = read(vertex)
                 .iter()
-                .map(|it| format!("{} ", (it * steps).round() / steps + 0.0))
+                .map(|value| format!("{} ", (value * steps).round() / steps + 0.0))
                 .collect();
             let next = numbers.len();
             let index = numbers.entry(text).or_insert_with_key(|text| {
@@ -147,14 +153,12 @@ fn geometry(finish: &Finish, solid: &Solid) -> String {
             });
             *indices += &format!("{index} ");
         }
-        let (id, count, stride) = (
-            format!("{name}-{semantic}"),
-            numbers.len(),
-            parameters.len(),
-        );
+        let id = format!("{name}-{semantic}");
+        let count = numbers.len();
+        let stride = parameters.len();
         let parameters: String = parameters
             .chars()
-            .map(|it| format!("<param name=\"{it}\" type=\"float\"/>"))
+            .map(|letter| format!("<param name=\"{letter}\" type=\"float\"/>"))
             .collect();
         sources += &format!(
             "<source id=\"{id}\"><float_array id=\"{id}-array\" count=\"{}\">{}</float_array>\n<technique_common>\
@@ -176,8 +180,8 @@ fn geometry(finish: &Finish, solid: &Solid) -> String {
         "<geometry id=\"{name}-mesh\"><mesh>\n{sources}<vertices id=\"{name}-vertices\">\
          <input semantic=\"POSITION\" source=\"#{name}-POSITION\"/></vertices>\n\
          <polylist material=\"skin\" count=\"{}\">{inputs}\n<vcount>{}</vcount>\n<p>{}</p></polylist></mesh></geometry>\n",
-        solid.quads.len(),
-        "4 ".repeat(solid.quads.len()).trim_end(),
+        mesh.quads.len(),
+        "4 ".repeat(mesh.quads.len()).trim_end(),
         indices.concat().trim_end()
     )
 }

@@ -1,12 +1,12 @@
-//! Writes the models and pictures in `scenes/assets`: `cargo run --example make_assets`.
+//! Writes the models and textures in `scenes/assets`: `cargo run --example make_assets`.
 //!
 //! Everything is made from formulas and seeded noise, so running it again changes no file.
 
 mod collada;
 mod landscape;
 mod pavilion;
-mod pictures;
-mod solid;
+mod quad_mesh;
+mod textures;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use std::fs;
@@ -15,9 +15,9 @@ use std::path::Path;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes/assets");
     fs::create_dir_all(&folder)?;
-    for (name, picture) in pictures::all() {
+    for (name, texture) in textures::all() {
         let mut bytes = Vec::new();
-        picture.write_with_encoder(PngEncoder::new_with_quality(
+        texture.write_with_encoder(PngEncoder::new_with_quality(
             &mut bytes,
             CompressionType::Best,
             FilterType::Adaptive,

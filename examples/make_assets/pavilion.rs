@@ -1,26 +1,26 @@
-//! A two-storeyed hall under tiled roofs. One side is built, facing +z, and the document turns it four times.
+//! A two-storeyed hall under tiled roofs. One side is built, facing +z, and the document has four rotated copies.
 
-use crate::collada::{self, Finish};
-use crate::solid::Solid;
+use crate::collada::{self, Material};
+use crate::quad_mesh::QuadMesh;
 use glam::{DVec2, DVec3};
 use std::f64::consts::PI;
 
-/// From one row of round tiles to the next.
+/// The distance from one row of round tiles to the next.
 const PITCH: f64 = 0.27;
 
-/// The length that shows of one tile.
+/// The visible length of one tile.
 const COURSE: f64 = 0.36;
 
 #[derive(Default)]
 struct Side {
-    tile: Solid,
-    timber: Solid,
-    boards: Solid,
-    plaster: Solid,
-    paper: Solid,
-    stone: Solid,
-    gold: Solid,
-    lantern: Solid,
+    tile: QuadMesh,
+    timber: QuadMesh,
+    boards: QuadMesh,
+    plaster: QuadMesh,
+    paper: QuadMesh,
+    stone: QuadMesh,
+    gold: QuadMesh,
+    lantern: QuadMesh,
 }
 
 /// A hipped roof that sags between ridge and eaves, and lifts at its corners. Widths are from the axis.
@@ -28,20 +28,18 @@ struct Roof {
     top_width: f64,
     eaves_width: f64,
     eaves_height: f64,
-    rise: f64,
+    height: f64,
     wall_width: f64,
 }
 
 impl Roof {
     fn at(&self, x: f64, z: f64) -> DVec3 {
-        let (up, corner) = (
-            (self.eaves_width - z) / (self.eaves_width - self.top_width),
-            x.abs() / self.eaves_width,
-        );
+        let up = (self.eaves_width - z) / (self.eaves_width - self.top_width);
+        let corner = x.abs() / self.eaves_width;
         DVec3::new(
             x,
             self.eaves_height
-                + self.rise * up * (0.55 + 0.45 * up)
+                + self.height * up * (0.55 + 0.45 * up)
                 + 0.5 * corner * corner * corner,
             z,
         )
@@ -67,7 +65,7 @@ pub fn model() -> String {
         top_width: 1.35,
         eaves_width: 3.55,
         eaves_height: 3.15,
-        rise: 1.4,
+        height: 1.4,
         wall_width: 1.95,
     });
     side.railing(1.75, 4.45, 0.42, 0.0);
@@ -78,7 +76,7 @@ pub fn model() -> String {
         top_width: 0.12,
         eaves_width: 2.75,
         eaves_height: 5.7,
-        rise: 2.1,
+        height: 2.1,
         wall_width: 1.25,
     });
     side.finial(7.6);
@@ -94,16 +92,19 @@ pub fn model() -> String {
         ("specular", "1 0.85 0.5"),
         ("shininess", "24"),
     ];
-    let finish = |name, model, image, terms| Finish {
+    let material = |name, model, image, terms| Material {
         name,
         model,
         image,
         terms,
     };
     let parts = [
-        (finish("tile", "blinn", Some("tile.png"), glaze), &side.tile),
         (
-            finish(
+            material("tile", "blinn", Some("tile.png"), glaze),
+            &side.tile,
+        ),
+        (
+            material(
                 "timber",
                 "lambert",
                 Some("lacquer.png"),
@@ -112,15 +113,15 @@ pub fn model() -> String {
             &side.timber,
         ),
         (
-            finish("boards", "lambert", None, &[("diffuse", "0.45 0.27 0.2")]),
+            material("boards", "lambert", None, &[("diffuse", "0.45 0.27 0.2")]),
             &side.boards,
         ),
         (
-            finish("plaster", "lambert", None, &[("diffuse", "0.9 0.85 0.76")]),
+            material("plaster", "lambert", None, &[("diffuse", "0.9 0.85 0.76")]),
             &side.plaster,
         ),
         (
-            finish(
+            material(
                 "paper",
                 "constant",
                 Some("shoji.png"),
@@ -129,7 +130,7 @@ pub fn model() -> String {
             &side.paper,
         ),
         (
-            finish(
+            material(
                 "stone",
                 "lambert",
                 Some("stone.png"),
@@ -137,9 +138,9 @@ pub fn model() -> String {
             ),
             &side.stone,
         ),
-        (finish("gold", "blinn", None, gilt), &side.gold),
+        (material("gold", "blinn", None, gilt), &side.gold),
         (
-            finish(
+            material(
                 "lantern",
                 "constant",
                 Some("lantern.png"),
@@ -154,14 +155,14 @@ pub fn model() -> String {
 impl Side {
     fn terrace(&mut self) {
         // The wall leans back, as a castle's does.
-        self.stone.sheet([1, 1], |at| {
+        self.stone.surface([1, 1], |at| {
             let width = 3.15 - 0.2 * at.y;
             (
                 DVec3::new((2.0 * at.x - 1.0) * width, at.y * 0.68, width),
                 at * DVec2::new(4.0, 0.5),
             )
         });
-        self.boards.sheet([1, 1], |at| {
+        self.boards.surface([1, 1], |at| {
             (
                 DVec3::new(2.0 * at.x - 1.0, 0.0, 1.0) * 3.0 * (1.0 - at.y) + DVec3::Y * 0.8,
                 at,
@@ -171,7 +172,8 @@ impl Side {
             .beam([-3.08, 0.74, 3.0], [2.92, 0.74, 3.0], 0.16, 0.14);
         self.railing(2.92, 0.8, 0.58, 0.75);
         for step in 0..3 {
-            let (height, z) = (0.6 - 0.2 * f64::from(step), 3.15 + 0.28 * f64::from(step));
+            let height = 0.6 - 0.2 * f64::from(step);
+            let z = 3.15 + 0.28 * f64::from(step);
             self.stone.beam(
                 [-0.72, height / 2.0, z],
                 [0.72, height / 2.0, z],
@@ -184,10 +186,10 @@ impl Side {
     /// A railing with an opening of `gap` each side of the middle.
     fn railing(&mut self, width: f64, floor: f64, height: f64, gap: f64) {
         for sign in [-1.0, 1.0] {
-            for (share, thickness, overhang) in
+            for (fraction, thickness, overhang) in
                 [(1.0, 0.06, 0.2), (0.62, 0.04, 0.0), (0.2, 0.04, 0.0)]
             {
-                let y = floor + height * share;
+                let y = floor + height * fraction;
                 self.timber.beam(
                     [sign * gap, y, width],
                     [sign * (width + overhang), y, width],
@@ -216,13 +218,11 @@ impl Side {
 
     /// Pillars, with glowing paper screens between them and brackets above.
     fn storey(&mut self, width: f64, floor: f64, ceiling: f64, bays: u32) {
-        let (lintel, bay) = (
-            ceiling - 0.17 * (ceiling - floor),
-            2.0 * width / f64::from(bays),
-        );
-        let mut wall = |solid: fn(&mut Self) -> &mut Solid, bottom: f64, top: f64, repeats| {
+        let lintel = ceiling - 0.17 * (ceiling - floor);
+        let bay = 2.0 * width / f64::from(bays);
+        let mut wall = |mesh: fn(&mut Self) -> &mut QuadMesh, bottom: f64, top: f64, repeats| {
             let centre = DVec3::new(0.0, (bottom + top) / 2.0, width - 0.03);
-            solid(self).card(
+            mesh(self).rectangle(
                 centre,
                 DVec3::X * width,
                 DVec3::Y * (top - bottom) / 2.0,
@@ -244,22 +244,24 @@ impl Side {
                 (DVec3::new(x, floor + up * (ceiling - floor), width), 0.11)
             });
             for tier in [1.0, 2.0] {
-                let (y, reach) = (ceiling + 0.11 * tier, 0.17 * tier);
+                let y = ceiling + 0.11 * tier;
+                let extent = 0.17 * tier;
                 self.timber.beam(
-                    [x - reach, y, width + 0.05],
-                    [x + reach, y, width + 0.05],
+                    [x - extent, y, width + 0.05],
+                    [x + extent, y, width + 0.05],
                     0.13,
                     0.09,
                 );
                 self.timber
-                    .beam([x, y, width], [x, y, width + reach], 0.11, 0.09);
+                    .beam([x, y, width], [x, y, width + extent], 0.11, 0.09);
             }
         }
     }
 
     fn roof(&mut self, roof: &Roof) {
-        let (eaves, down) = (roof.eaves_width, |depth: f64| DVec3::NEG_Y * depth);
-        self.tile.sheet([12, 6], |at| {
+        let eaves = roof.eaves_width;
+        let down = |depth: f64| DVec3::NEG_Y * depth;
+        self.tile.surface([12, 6], |at| {
             let z = eaves + (roof.top_width - eaves) * at.y;
             let x = (2.0 * at.x - 1.0) * z;
             (
@@ -272,35 +274,32 @@ impl Side {
         }
         // The hip ridge, whose end curls up.
         let first = self.tile.quads.len();
-        self.tile.tube([6, 10], |along| {
-            let (z, curl) = (
-                roof.top_width + (eaves + 0.05 - roof.top_width) * along,
-                (along - 0.8).max(0.0) * 5.0,
-            );
+        self.tile.tube([6, 10], |t| {
+            let z = roof.top_width + (eaves + 0.05 - roof.top_width) * t;
+            let curl = (t - 0.8).max(0.0) * 5.0;
             (
                 roof.at(z, z) + DVec3::Y * (0.09 + 0.2 * curl * curl),
                 0.125 * (1.0 - curl * curl * curl),
             )
         });
-        self.tile.quads[first..]
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|it| it.uv *= DVec2::new(0.2, 3.0));
+        for vertex in self.tile.quads[first..].as_flattened_mut() {
+            vertex.uv *= DVec2::new(0.2, 3.0);
+        }
 
         let across = |at: DVec2, width: f64| (2.0 * at.x - 1.0) * width;
-        self.tile.sheet([12, 1], |at| {
+        self.tile.surface([12, 1], |at| {
             (
                 roof.at(across(at, eaves), eaves) + down(0.06 * (1.0 - at.y)),
                 at * 0.1,
             )
         });
-        self.timber.sheet([12, 1], |at| {
+        self.timber.surface([12, 1], |at| {
             (
                 roof.at(across(at, eaves), eaves) + down(0.13 - 0.07 * at.y),
                 at,
             )
         });
-        self.boards.sheet([12, 2], |at| {
+        self.boards.surface([12, 2], |at| {
             let z = roof.wall_width - 0.1 + (eaves - roof.wall_width + 0.1) * at.y;
             (roof.under(across(at, z), z), at)
         });
@@ -308,7 +307,7 @@ impl Side {
             let [root, tip] =
                 [x.abs().max(roof.wall_width), eaves - 0.08].map(|z| roof.under(x, z) + down(0.04));
             self.timber.beam(root, tip, 0.075, 0.09);
-            self.gold.card(
+            self.gold.rectangle(
                 tip + DVec3::Z * 0.012,
                 DVec3::X * 0.036,
                 DVec3::Y * 0.042,
@@ -320,18 +319,18 @@ impl Side {
         self.hanging_lantern(root.lerp(tip, 0.86), eaves / 3.55);
     }
 
-    /// One row of half-round tiles. Each is wider at its lower end, which laps over the next.
+    /// One row of half-round tiles. Each is wider at its lower end, which overlaps the next.
     fn round_tiles(&mut self, roof: &Roof, row: u32, x: f64) {
         let top = x.abs().max(roof.top_width);
         for course in 0..((roof.eaves_width - top) / COURSE).ceil() as u32 {
             let lower = roof.eaves_width + 0.02 - f64::from(course) * COURSE;
             let upper = (lower - COURSE).max(top);
-            // The texture has sixteen tiles, each fired a little differently.
+            // The texture has sixteen tiles, in slightly different colours.
             let patch = DVec2::new(
                 ((row * 3 + course * course) % 4).into(),
                 ((row * row / 2 + course * 3) % 4).into(),
             );
-            self.tile.sheet([3, 1], |at| {
+            self.tile.surface([3, 1], |at| {
                 let arc = DVec2::from_angle(PI * (1.0 - at.x)) * (0.082 - 0.014 * at.y);
                 let centre = roof.at(x, lower + (upper - lower) * at.y);
                 (
@@ -341,7 +340,7 @@ impl Side {
             });
         }
         let end = roof.at(x, roof.eaves_width) + DVec3::new(0.0, 0.02, 0.025);
-        self.tile.sheet([6, 1], |at| {
+        self.tile.surface([6, 1], |at| {
             let rim = DVec2::from_angle(2.0 * PI * at.x) * (1.0 - at.y);
             (
                 end + (rim * 0.085).extend(0.03 * at.y),
@@ -380,13 +379,11 @@ impl Side {
         }
     }
 
-    /// A quarter of the spire, which the four sides make whole.
+    /// A quarter of the spire. The four copies complete it.
     fn finial(&mut self, base: f64) {
         let rings = (0..5).flat_map(|ring| {
-            let (y, radius) = (
-                0.55 + 0.13 * f64::from(ring),
-                0.17 - 0.017 * f64::from(ring),
-            );
+            let y = 0.55 + 0.13 * f64::from(ring);
+            let radius = 0.17 - 0.017 * f64::from(ring);
             [[0.03, y], [radius, y + 0.03], [0.03, y + 0.06]]
         });
         let foot = [
@@ -397,7 +394,7 @@ impl Side {
             [0.1, 0.44],
         ];
         let jewel = [[0.025, 1.25], [0.085, 1.32], [0.07, 1.4], [0.0, 1.54]];
-        let mut spire = Solid::default();
+        let mut spire = QuadMesh::default();
         spire.lathe(
             [0.0, base, 0.0],
             12,

@@ -1,10 +1,11 @@
-//! Reading from a table, at an index for each lane.
+//! Gathers: each lane loads from its own index in an array.
 
-use super::shuffles::joined;
+use super::shuffles::join;
 use super::{Floats, Ints, LANES, Lanes, Simd, SimdBase, SimdInto, transpose_quartets};
 use fearless_simd::{Bytes, i32x4};
 
-/// For lane `member` of each quartet of `index`: the 16 bytes that start at that item, in that quartet.
+/// Loads 16 bytes into each quartet (group of four lanes). For quartet `q` they start at
+/// `items[index[4 * q + member]]`.
 ///
 /// Plain loads are faster than the processors' gather instructions, and need no `unsafe`.
 #[inline(always)]
@@ -18,10 +19,10 @@ pub(crate) fn gather_quartets<S: Simd, T: bytemuck::Pod>(
     for (part, quartet) in parts.iter_mut().zip(index.as_chunks::<4>().0) {
         *part = bytes_at::<T, [i32; 4]>(items, quartet[member]).simd_into(simd);
     }
-    joined(parts)
+    join(parts)
 }
 
-/// The four floats that start at `items[index]`, for each lane's index.
+/// Gathers the four floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
 pub(crate) fn gather_vec4<S: Simd, T: bytemuck::Pod>(
     simd: S,
@@ -36,7 +37,8 @@ pub(crate) fn gather_vec4<S: Simd, T: bytemuck::Pod>(
     [x.bitcast(), y.bitcast(), z.bitcast(), w.bitcast()]
 }
 
-/// Stores the two words that start at `items[index]`, for each lane's index in turn.
+/// Gathers the two 32-bit words that start at `items[index]`, for each lane's index, into consecutive
+/// pairs.
 #[inline(always)]
 pub(crate) fn gather_pairs<T: bytemuck::Pod>(
     items: &[T],
@@ -44,16 +46,14 @@ pub(crate) fn gather_pairs<T: bytemuck::Pod>(
     pairs: &mut [Lanes<i32>; 2],
 ) {
     for (lanes, index) in pairs.iter_mut().zip(index.as_chunks::<{ LANES / 2 }>().0) {
-        for (pair, &index) in bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0)
-            .iter_mut()
-            .zip(index)
-        {
+        let slots = bytemuck::cast_mut::<_, [[i32; 2]; LANES / 2]>(&mut lanes.0);
+        for (pair, &index) in slots.iter_mut().zip(index) {
             *pair = bytes_at(items, index);
         }
     }
 }
 
-/// The two floats that start at `items[index]`, for each lane's index.
+/// Gathers the two floats that start at `items[index]`, for each lane's index.
 #[inline(always)]
 pub(crate) fn gather_vec2<S: Simd, T: bytemuck::Pod>(
     simd: S,
@@ -66,17 +66,15 @@ pub(crate) fn gather_vec2<S: Simd, T: bytemuck::Pod>(
     [first.bitcast(), second.bitcast()]
 }
 
-/// The bytes that start at `items[index]`, at the price of one comparison.
+/// Loads the bytes that start at `items[index]`, with a single bounds check.
 #[inline(always)]
 fn bytes_at<T: bytemuck::Pod, Bytes: bytemuck::Pod>(items: &[T], index: u32) -> Bytes {
     let count = const { size_of::<Bytes>().div_ceil(size_of::<T>()) };
-    assert!(
-        index as usize
-            <= items
-                .len()
-                .checked_sub(count)
-                .expect("a table holds one reading at least")
-    );
+    let max_index = items
+        .len()
+        .checked_sub(count)
+        .expect("the array is long enough for one load");
+    assert!(index as usize <= max_index);
     bytemuck::pod_read_unaligned(
         &bytemuck::cast_slice(&items[index as usize..][..count])[..size_of::<Bytes>()],
     )

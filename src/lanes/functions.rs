@@ -1,48 +1,48 @@
-//! Functions of lanes that give the same bits on every processor.
+//! SIMD functions that give the same bits on every processor.
 
 use super::{Floats, Ints, Mask, Select, Simd, SimdBase, SimdInt, SimdInto, SimdMask};
 use fearless_simd::{Bytes, SimdFrom, SimdIntWiden, SimdSplit, i16x32, u16x32};
 
-/// Exact stand-ins for the float functions that differ between processors.
+/// Deterministic replacements for the float functions whose results differ between processors.
 pub trait FloatsExt<S: Simd>: Sized {
-    /// The greater of the two; `least` if `self` is NaN.
+    /// The maximum of `self` and `min`. Returns `min` if `self` is NaN.
     #[must_use]
-    fn at_least(self, least: impl SimdInto<Self, S>) -> Self;
-    /// The lesser of the two; `most` if `self` is NaN.
+    fn at_least(self, min: impl SimdInto<Self, S>) -> Self;
+    /// The minimum of `self` and `max`. Returns `max` if `self` is NaN.
     #[must_use]
-    fn at_most(self, most: impl SimdInto<Self, S>) -> Self;
+    fn at_most(self, max: impl SimdInto<Self, S>) -> Self;
     /// Clamped between 0 and 1; 0 if NaN.
     #[must_use]
     fn saturated(self) -> Self;
-    /// `self` at `t` = 0, `other` at `t` = 1.
+    /// Linear interpolation: `self` at `t` = 0, `other` at `t` = 1.
     #[must_use]
     fn lerp(self, other: impl SimdInto<Self, S>, t: impl SimdInto<Self, S>) -> Self;
     /// The nearest integer, for magnitudes under 2^22.
     fn nearest_int(self) -> Ints<S>;
-    /// `self` to the power `exponent`, for `self` between 0 and 1, good to about five digits.
+    /// `self` to the power `exponent`, for `self` between 0 and 1, accurate to about five digits.
     #[must_use]
     fn power(self, exponent: f32) -> Self;
 }
 
 impl<S: Simd> FloatsExt<S> for Floats<S> {
     #[inline(always)]
-    fn at_least(self, least: impl SimdInto<Self, S>) -> Self {
-        let least = least.simd_into(self.simd);
-        // That is just what x86's own instruction does; Arm's and WebAssembly's would pass the NaN on.
+    fn at_least(self, min: impl SimdInto<Self, S>) -> Self {
+        let min = min.simd_into(self.simd);
+        // The x86 instruction treats NaN in this way. Those of Arm and WebAssembly return the NaN.
         if cfg!(target_arch = "x86_64") {
-            self.max(least)
+            self.max(min)
         } else {
-            self.simd_gt(least).select(self, least)
+            self.simd_gt(min).select(self, min)
         }
     }
 
     #[inline(always)]
-    fn at_most(self, most: impl SimdInto<Self, S>) -> Self {
-        let most = most.simd_into(self.simd);
+    fn at_most(self, max: impl SimdInto<Self, S>) -> Self {
+        let max = max.simd_into(self.simd);
         if cfg!(target_arch = "x86_64") {
-            self.min(most)
+            self.min(max)
         } else {
-            self.simd_lt(most).select(self, most)
+            self.simd_lt(max).select(self, max)
         }
     }
 
@@ -58,9 +58,10 @@ impl<S: Simd> FloatsExt<S> for Floats<S> {
 
     #[inline(always)]
     fn nearest_int(self) -> Ints<S> {
-        // Floats of this size have no bits for a fraction, so the addition rounds, and the low bits are the answer.
-        const WHOLE: f32 = (3 << 22) as f32;
-        (self + WHOLE).bitcast::<Ints<S>>() - WHOLE.to_bits() as i32
+        // A float of this magnitude has no fraction bits. So the addition rounds to an integer, and
+        // leaves that integer in the low bits of the mantissa.
+        const ROUNDING_BIAS: f32 = (3 << 22) as f32;
+        (self + ROUNDING_BIAS).bitcast::<Ints<S>>() - ROUNDING_BIAS.to_bits() as i32
     }
 
     #[inline(always)]
@@ -71,27 +72,37 @@ impl<S: Simd> FloatsExt<S> for Floats<S> {
 
 const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
-/// Splits off the power of two, and sums the series of atanh for the rest.
+/// With x = mantissa * 2^exponent, and the mantissa between 1/√2 and √2:
+///
+/// ```text
+/// log2(x)  = exponent + 2 * log2(e) * atanh(t),    t = (mantissa - 1) / (mantissa + 1)
+/// atanh(t) ≈ t + t³/3 + t⁵/5 + t⁷/7
+/// ```
 #[inline(always)]
 fn log2<S: Simd>(x: Floats<S>) -> Floats<S> {
     let bits: Ints<S> = x.bitcast();
     let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> MANTISSA_BITS;
-    let rest: Floats<S> = (bits - (exponent << MANTISSA_BITS)).bitcast();
-    let t = (rest - 1.0) / (rest + 1.0);
+    let mantissa: Floats<S> = (bits - (exponent << MANTISSA_BITS)).bitcast();
+    let t = (mantissa - 1.0) / (mantissa + 1.0);
     let t2 = t * t;
     let atanh = t * (1.0 + t2 * (1.0 / 3.0 + t2 * (1.0 / 5.0 + t2 * (1.0 / 7.0))));
     exponent.to_float::<Floats<S>>() + atanh * (2.0 * std::f32::consts::LOG2_E)
 }
 
-/// Splits off the whole part, and sums Taylor's series for the rest.
+/// With `integer` for the integer nearest to x, and a Taylor series for e^t:
+///
+/// ```text
+/// 2^x = 2^integer * e^t,    t = (x - integer) * ln(2)
+/// ```
 #[inline(always)]
 fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
-    // Stopping well short of denormal numbers keeps later products fast.
+    // The clamp avoids denormal numbers, which would make later multiplications slow.
     let x = x.at_least(-60.0).at_most(60.0);
-    let whole = x.nearest_int();
-    let t = (x - whole.to_float::<Floats<S>>()) * std::f32::consts::LN_2;
-    let rest = 1.0 + t * (1.0 + t * (0.5 + t * (1.0 / 6.0 + t * (1.0 / 24.0 + t * (1.0 / 120.0)))));
-    (rest.bitcast::<Ints<S>>() + (whole << MANTISSA_BITS)).bitcast()
+    let integer = x.nearest_int();
+    let t = (x - integer.to_float::<Floats<S>>()) * std::f32::consts::LN_2;
+    let exp_t =
+        1.0 + t * (1.0 + t * (0.5 + t * (1.0 / 6.0 + t * (1.0 / 24.0 + t * (1.0 / 120.0)))));
+    (exp_t.bitcast::<Ints<S>>() + (integer << MANTISSA_BITS)).bitcast()
 }
 
 /// For the two 16-bit halves of each lane: `a.low * b.low + a.high * b.high`, signed.
@@ -101,18 +112,16 @@ pub(crate) fn dot_i16_pairs<S: Simd>(a: Ints<S>, b: Ints<S>) -> Ints<S> {
         .pairwise_dot_product(b.bitcast::<i16x32<S>>())
 }
 
-/// For each 16-bit half of each lane: `whole * fraction / 65536`, unsigned and rounded down.
+/// For each 16-bit half of each lane: `integer * fraction / 65536`, unsigned and rounded down.
 #[inline(always)]
-pub(crate) fn mul_high_u16<S: Simd>(whole: Ints<S>, fraction: Ints<S>) -> Ints<S> {
-    let (mut halves, fraction) = (
-        *whole.bitcast::<u16x32<S>>(),
-        *fraction.bitcast::<u16x32<S>>(),
-    );
-    // The compiler knows this loop for one instruction.
+pub(crate) fn mul_high_u16<S: Simd>(integer: Ints<S>, fraction: Ints<S>) -> Ints<S> {
+    let mut halves = *integer.bitcast::<u16x32<S>>();
+    let fraction = *fraction.bitcast::<u16x32<S>>();
+    // The compiler vectorizes this loop to one multiply-high instruction.
     for (half, fraction) in halves.iter_mut().zip(fraction) {
         *half = ((u32::from(*half) * u32::from(fraction)) >> 16) as u16;
     }
-    u16x32::simd_from(whole.simd, halves).bitcast()
+    u16x32::simd_from(integer.simd, halves).bitcast()
 }
 
 /// 0, 1, ... 15.
@@ -127,7 +136,7 @@ pub(crate) fn mask_from_bits<S: Simd>(simd: S, bits: u16) -> Mask<S> {
     Mask::from_bitmask(simd, bits.into())
 }
 
-/// The other way between masks and bits.
+/// The inverse of [`mask_from_bits`].
 pub(crate) trait MaskExt {
     /// Bit `i` is lane `i`.
     fn bits(self) -> u16;
@@ -151,18 +160,19 @@ impl<S: Simd> MaskExt for Mask<S> {
 /// The positions of the bits that are set, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(bits: u16) -> impl Iterator<Item = usize> {
-    let mut rest = bits;
+    let mut remaining = bits;
     std::iter::from_fn(
         #[inline(always)]
         move || {
-            let lowest = (rest != 0).then_some(rest.trailing_zeros() as usize % super::LANES);
-            rest &= rest.wrapping_sub(1);
+            let lowest =
+                (remaining != 0).then_some(remaining.trailing_zeros() as usize % super::LANES);
+            remaining &= remaining.wrapping_sub(1);
             lowest
         },
     )
 }
 
-/// Asks for `value` to be brought into the cache, where the processor has a way to ask.
+/// Prefetches `value` into the cache, if the processor has an instruction for that.
 #[inline(always)]
 pub(crate) fn prefetch<S: Simd, T>(simd: S, value: &T) {
     prefetch_item(simd, std::slice::from_ref(value), 0);
@@ -193,18 +203,21 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     #[test]
-    fn bounds_win_over_nan_and_over_a_zero_of_either_sign() {
+    fn clamps_return_the_bound_for_nan_and_for_a_zero_of_either_sign() {
         for (value, bound) in [(f32::NAN, 2.0), (0.0, -0.0), (-0.0, 0.0f32)] {
             for level in [Level::new(), Level::baseline()] {
                 let (value, bound) = std::hint::black_box((value, bound));
-                let found = dispatch!(level, simd => [Floats::splat(simd, value).at_least(bound)[0], Floats::splat(simd, value).at_most(bound)[0]]);
+                let found = dispatch!(level, simd => [
+                    Floats::splat(simd, value).at_least(bound)[0],
+                    Floats::splat(simd, value).at_most(bound)[0],
+                ]);
                 assert_eq!(found.map(f32::to_bits), [bound.to_bits(); 2]);
             }
         }
     }
 
     #[test]
-    fn power_is_good_to_five_digits() {
+    fn power_is_accurate_to_five_digits() {
         for exponent in [0.0, 0.5, 1.0, 7.3, 50.0, 2000.0] {
             for step in 1..=1000 {
                 let x = step as f32 / 1000.0;

@@ -1,9 +1,9 @@
-//! Lanes at rest: storage that is the same for every instruction set.
+//! SIMD vectors in memory. The layout is the same for every instruction set.
 
 use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdMask, Uints, Vec3s};
 use glam::Vec3;
 
-/// A number that can fill lanes.
+/// A type that a lane can hold.
 pub(crate) trait Element: bytemuck::Pod + Default {
     type Vector<S: Simd>: SimdBase<S, Element = Self, Array = [Self; LANES]>;
 }
@@ -20,7 +20,7 @@ impl Element for u32 {
     type Vector<S: Simd> = Uints<S>;
 }
 
-/// One vector, in a cache line of its own.
+/// Storage for one SIMD vector, aligned to a cache line.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(crate) struct Lanes<T>(pub [T; LANES]);
@@ -40,21 +40,19 @@ impl<T: Element> Lanes<T> {
         vector.store_slice(&mut self.0);
     }
 
-    /// Exchanges the lanes of `mask`. Selecting would compile to masked stores, which are slow on AVX2.
+    /// Swaps the lanes in which `mask` is true, by XOR. `select` would compile to masked stores,
+    /// which are slow on AVX2.
     #[inline(always)]
     pub fn swap<S: Simd>(&mut self, mask: Mask<S>, other: &mut Self) {
         let mask = mask.to_vector();
-
-        let (mine, theirs) = (
-            Ints::from_slice(mask.simd, bytemuck::cast_slice(&self.0)),
-            Ints::from_slice(mask.simd, bytemuck::cast_slice(&other.0)),
-        );
-        let difference = (mine ^ theirs) & mask;
-        (mine ^ difference).store_slice(bytemuck::cast_slice_mut(&mut self.0));
-        (theirs ^ difference).store_slice(bytemuck::cast_slice_mut(&mut other.0));
+        let a = Ints::from_slice(mask.simd, bytemuck::cast_slice(&self.0));
+        let b = Ints::from_slice(mask.simd, bytemuck::cast_slice(&other.0));
+        let difference = (a ^ b) & mask;
+        (a ^ difference).store_slice(bytemuck::cast_slice_mut(&mut self.0));
+        (b ^ difference).store_slice(bytemuck::cast_slice_mut(&mut other.0));
     }
 
-    /// Stores only the lanes of `mask`.
+    /// A masked store: writes only the lanes in which `mask` is true.
     #[inline(always)]
     pub fn replace<S: Simd, V: SimdBase<S, Element = T>>(&mut self, mask: V::Mask, vector: V) {
         self.store(mask.select(vector, V::from_slice(vector.token(), &self.0)));
@@ -62,17 +60,19 @@ impl<T: Element> Lanes<T> {
 }
 
 impl Lanes<f32> {
-    /// Puts one vector into one lane of x, y and z.
+    /// Writes the x, y and z of a 3D vector to one lane of the three `axes`.
     #[inline(always)]
     pub fn set_vector(axes: &mut [Self; 3], lane: usize, vector: Vec3) {
         [axes[0].0[lane], axes[1].0[lane], axes[2].0[lane]] = vector.to_array();
     }
 }
 
-/// How many fragments are shaded together: few enough that all their arrays stay in the first-level cache.
+/// The number of fragments in a *packet*, which are shaded together. It is small enough that all
+/// their arrays fit in the L1 cache.
 pub(crate) const PACKET: usize = 256;
 
-/// One value for each of up to [`PACKET`] fragments. A whole vector may be stored at any place up to its end.
+/// One value for each fragment of a packet. There are 16 spare values at the end, so that a whole
+/// vector can be stored at any index up to [`PACKET`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct PerFragment<T = f32>(pub [T; PACKET + LANES]);
@@ -84,7 +84,7 @@ impl<T: Element> Default for PerFragment<T> {
 }
 
 impl<T: Element> PerFragment<T> {
-    /// The 16 values from `at` on.
+    /// The 16 values that start at index `at`.
     #[inline(always)]
     pub fn window(&self, at: usize) -> &[T; LANES] {
         &self.0[at.min(PACKET)..].as_chunks().0[0]
@@ -123,7 +123,7 @@ impl<S: Simd> Vec3s<S> {
         z.store(self.z);
     }
 
-    /// From the first three of `arrays`.
+    /// Loads from the first three of `arrays`.
     #[inline(always)]
     pub(crate) fn load(simd: S, arrays: &[PerFragment], at: usize) -> Self {
         Self {
@@ -133,7 +133,7 @@ impl<S: Simd> Vec3s<S> {
         }
     }
 
-    /// To the first three of `arrays`.
+    /// Stores to the first three of `arrays`.
     #[inline(always)]
     pub(crate) fn store(self, arrays: &mut [PerFragment], at: usize) {
         arrays[0].store(at, self.x);
@@ -142,7 +142,8 @@ impl<S: Simd> Vec3s<S> {
     }
 }
 
-/// Where each vector of a packet of `len` fragments starts. The last may end in leftovers, which do no harm.
+/// The index at which each vector of a packet of `len` fragments starts. In the last vector, the
+/// lanes past `len` hold unspecified values, and their results are ignored.
 #[inline(always)]
 pub(crate) fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
     (0..len.min(PACKET).div_ceil(LANES)).map(|vector| vector * LANES)

@@ -1,7 +1,9 @@
-//! Sixteen values at a time.
+//! SIMD (single instruction, multiple data): arithmetic on 16 values at a time.
 //!
-//! Every kernel works on vectors of 16 lanes: 16 triangles, or 16 pixels. It is written once, generic
-//! over `S: Simd`, and compiled for each instruction set; a narrower one takes several steps per vector.
+//! A *lane* is one element of a SIMD vector, and a *kernel* is a function that works on such vectors.
+//! Every vector here has 16 lanes: 16 triangles, or 16 pixels. A kernel is written once, generic over
+//! `S: Simd`, and compiled for each instruction set. Where the registers are narrower than 16 lanes,
+//! a vector takes several of them.
 //!
 //! Two rules keep that fast and exact:
 //! - A function or closure that handles lanes is `#[inline(always)]`, or its body is a `kernel!`. Otherwise it is

@@ -1,7 +1,7 @@
-//! Moving values between lanes.
+//! Shuffles: operations that move values between lanes.
 //!
-//! A *quartet* is four lanes, or 16 bytes. Moves within quartets are cheap on every processor; the rest are cheap
-//! only where all 16 lanes share a register.
+//! A *quartet* is a group of four lanes: a 128-bit block. Shuffles within quartets are cheap on every
+//! processor. Other shuffles are cheap only if all 16 lanes are in one register.
 
 use super::{
     Floats, Ints, LANES, Lanes, Select, Simd, SimdBase, SimdInto, SimdMask, mask_from_bits,
@@ -14,19 +14,24 @@ pub(crate) fn shuffles_are_cheap<S: Simd>(_: S) -> bool {
     S::f32s::LEN == LANES
 }
 
-/// For each set of eight bits: the lane that each packed value comes from, and each lane's place among the packed.
-static PACKINGS: [[[u8; 8]; 256]; 2] = {
-    let (mut sources, mut places, mut at) = ([[0; 8]; 256], [[0; 8]; 256], 0usize);
+/// Shuffle indices for each mask of eight lanes. The first table is for [`compress`]: the lane that
+/// each packed value comes from. The second is for [`expand`]: each lane's index in the packed values.
+static SHUFFLE_INDICES: [[[u8; 8]; 256]; 2] = {
+    let mut for_compress = [[0; 8]; 256];
+    let mut for_expand = [[0; 8]; 256];
+    let mut at = 0usize;
     while at < 256 * 8 {
         let (bits, lane) = (at / 8, at % 8);
-        let place = (bits & ((1 << lane) - 1)).count_ones() as usize;
-        (sources[bits][place], places[bits][lane]) = (lane as u8, place as u8);
+        let packed_index = (bits & ((1 << lane) - 1)).count_ones() as usize;
+        for_compress[bits][packed_index] = lane as u8;
+        for_expand[bits][lane] = packed_index as u8;
         at += 1;
     }
-    [sources, places]
+    [for_compress, for_expand]
 };
 
-/// Stores the lanes whose bits are set at the front of `packed`, and leftovers after them.
+/// Compress (left-pack): stores the lanes whose bits are set at the start of `packed`. The rest of
+/// `packed` is unspecified.
 #[inline(always)]
 pub(crate) fn compress<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; LANES]) {
     let simd = values.simd;
@@ -34,30 +39,36 @@ pub(crate) fn compress<S: Simd>(values: Ints<S>, lanes: u16, packed: &mut [i32; 
         return values
             .compress(mask_from_bits(simd, lanes))
             .store_slice(packed);
-    } else if quartets_are_apart(simd) && lanes == u16::MAX {
+    } else if has_128_bit_registers(simd) && lanes == u16::MAX {
         return values.store_slice(packed);
     }
-    let (halves, bits): ([[f32; 8]; 2], _) = (bytemuck::cast(*values), lanes.to_le_bytes());
+    let halves: [[f32; 8]; 2] = bytemuck::cast(*values);
+    let bits = lanes.to_le_bytes();
     for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
-        let moved = lookup_8(simd, &halves[half], &PACKINGS[0][usize::from(bits[half])]);
+        let moved = lookup_8(
+            simd,
+            &halves[half],
+            &SHUFFLE_INDICES[0][usize::from(bits[half])],
+        );
         packed[at..][..8].copy_from_slice(&bytemuck::cast::<_, [i32; 8]>(moved));
     }
 }
 
-/// Undoes [`compress`]. The lanes whose bits are clear get leftovers.
+/// Expand, the inverse of [`compress`]. The lanes whose bits are not set are unspecified.
 #[inline(always)]
 pub(crate) fn expand<S: Simd>(simd: S, packed: &[f32; LANES], lanes: u16) -> Floats<S> {
     if shuffles_are_cheap(simd) {
         return Floats::from_slice(simd, packed).expand(mask_from_bits(simd, lanes));
-    } else if quartets_are_apart(simd) && lanes == u16::MAX {
+    } else if has_128_bit_registers(simd) && lanes == u16::MAX {
         return Floats::from_slice(simd, packed);
     }
-    let (mut halves, bits) = ([[0.0; 8]; 2], lanes.to_le_bytes());
+    let mut halves = [[0.0; 8]; 2];
+    let bits = lanes.to_le_bytes();
     for (half, at) in [(0, 0), (1, bits[0].count_ones() as usize)] {
         halves[half] = lookup_8(
             simd,
             &packed[at..].as_chunks().0[0],
-            &PACKINGS[1][usize::from(bits[half])],
+            &SHUFFLE_INDICES[1][usize::from(bits[half])],
         );
     }
     Floats::from_slice(simd, halves.as_flattened())
@@ -69,7 +80,8 @@ fn lookup_8<S: Simd>(simd: S, table: &[f32; 8], index: &[u8; 8]) -> [f32; 8] {
     if let Some(avx2) = simd.level().as_avx2() {
         return super::x86::permute_8(avx2, *table, *index);
     }
-    let (mut found, _) = ([0.0; 8], simd);
+    let _ = simd;
+    let mut found = [0.0; 8];
     for (found, &index) in found.iter_mut().zip(index) {
         *found = table[usize::from(index) % 8];
     }
@@ -104,9 +116,9 @@ pub(crate) fn lookup<S: Simd>(table: &Lanes<f32>, index: Ints<S>) -> Floats<S> {
     found.simd_into(simd)
 }
 
-/// Whether each quartet has a register to itself. SSE2, which is one such case, cannot shuffle bytes.
+/// Whether a register holds just one quartet. SSE2 is such a case, and it has no byte shuffle.
 #[inline(always)]
-fn quartets_are_apart<S: Simd>(_: S) -> bool {
+fn has_128_bit_registers<S: Simd>(_: S) -> bool {
     S::f32s::LEN == 4
 }
 
@@ -118,34 +130,35 @@ fn split<S: Simd>(values: Ints<S>) -> [i32x4<S>; 4] {
 }
 
 #[inline(always)]
-pub(super) fn joined<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> Ints<S> {
+pub(super) fn join<S: Simd>([a, b, c, d]: [i32x4<S>; 4]) -> Ints<S> {
     a.combine(b).combine(c.combine(d))
 }
 
 /// Fills each quartet with copies of its lane `member`.
 #[inline(always)]
 pub(crate) fn broadcast_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> Ints<S> {
-    if quartets_are_apart(values.simd) {
+    if has_128_bit_registers(values.simd) {
         let mut quartets = split(values);
         for quartet in &mut quartets {
             *quartet = i32x4::splat(values.simd, quartet[member]);
         }
-        return joined(quartets);
+        return join(quartets);
     }
     const BYTES: [[u8; 4]; 4] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15]];
     shuffle_quartets(values, bytemuck::cast([BYTES[member]; 4]))
 }
 
-/// Gives each quartet its own bytes, in this order.
+/// Reorders the bytes within each quartet: byte `i` of the result is byte `bytes[i]` of the input.
 #[inline(always)]
 fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
     values.swizzle_dyn_within_blocks(u8x64::from_slice(values.simd, [bytes; 4].as_flattened()))
 }
 
-/// Takes `WIDTH` bytes from `a` and from `b` in turn: first from the low half of each quartet, then from the high.
+/// Interleaves `a` and `b` in elements of `WIDTH` bytes, within each quartet. The first result comes
+/// from the low half of each quartet, and the second from the high half.
 #[inline(always)]
 pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) -> [Ints<S>; 2] {
-    if quartets_are_apart(a.simd) {
+    if has_128_bit_registers(a.simd) {
         let (mut low, mut high) = (split(a), split(b));
         for (a, b) in low.iter_mut().zip(&mut high) {
             [*a, *b] = match WIDTH {
@@ -154,10 +167,13 @@ pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) 
                 _ => zip::<S, i64x2<S>>(*a, *b),
             };
         }
-        return [joined(low), joined(high)];
+        return [join(low), join(high)];
     }
     let (low, high, from_a) = const {
-        let (mut low, mut high, mut from_a, mut byte) = ([0; 16], [0; 16], 0u64, 0);
+        let mut low = [0; 16];
+        let mut high = [0; 16];
+        let mut from_a = 0u64;
+        let mut byte = 0;
         while byte < 16 {
             low[byte] = (byte / (2 * WIDTH) * WIDTH + byte % WIDTH) as u8;
             high[byte] = low[byte] + 8;
@@ -166,13 +182,12 @@ pub(crate) fn zip_quartets<S: Simd, const WIDTH: usize>(a: Ints<S>, b: Ints<S>) 
         }
         (low, high, from_a)
     };
-    // The compiler makes one instruction of two shuffles and a selection.
-    let (from_a, mut zipped) = (mask8x64::from_bitmask(a.simd, from_a), [a, b]);
+    // The compiler merges the two shuffles and the `select` into one instruction.
+    let from_a = mask8x64::from_bitmask(a.simd, from_a);
+    let mut zipped = [a, b];
     for (zipped, bytes) in zipped.iter_mut().zip([low, high]) {
-        let (a, b): (u8x64<S>, u8x64<S>) = (
-            shuffle_quartets(a, bytes).bitcast(),
-            shuffle_quartets(b, bytes).bitcast(),
-        );
+        let a: u8x64<S> = shuffle_quartets(a, bytes).bitcast();
+        let b: u8x64<S> = shuffle_quartets(b, bytes).bitcast();
         *zipped = from_a.select(a, b).bitcast();
     }
     zipped
@@ -184,15 +199,13 @@ fn zip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>>(a: i32x4<S>, b: i32x4<S>)
     [low.bitcast(), high.bitcast()]
 }
 
-/// Turns each square of four quartets round: lane `j` of vector `i`'s quartet goes to lane `i` of vector `j`'s.
+/// A 4x4 transpose within each quartet: lane `j` of vector `i` goes to lane `i` of vector `j`.
 #[inline(always)]
 pub(crate) fn transpose_quartets<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> [Ints<S>; 4] {
-    let ([ab_low, ab_high], [cd_low, cd_high]) =
-        (zip_quartets::<S, 4>(a, b), zip_quartets::<S, 4>(c, d));
-    let ([first, second], [third, fourth]) = (
-        zip_quartets::<S, 8>(ab_low, cd_low),
-        zip_quartets::<S, 8>(ab_high, cd_high),
-    );
+    let [ab_low, ab_high] = zip_quartets::<S, 4>(a, b);
+    let [cd_low, cd_high] = zip_quartets::<S, 4>(c, d);
+    let [first, second] = zip_quartets::<S, 8>(ab_low, cd_low);
+    let [third, fourth] = zip_quartets::<S, 8>(ab_high, cd_high);
     [first, second, third, fourth]
 }
 
@@ -203,26 +216,24 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     #[test]
-    fn unpacking_undoes_packing_for_every_set_of_lanes() {
+    fn expand_inverts_compress_for_every_mask() {
         #[cfg(target_arch = "x86_64")]
         let avx2 = Level::new().as_avx2().map(Level::Avx2);
         #[cfg(not(target_arch = "x86_64"))]
         let avx2 = None;
-        for (level, lanes) in [Level::new(), Level::baseline()]
-            .into_iter()
-            .chain(avx2)
-            .flat_map(|level| (0..=u16::MAX).map(move |lanes| (level, lanes)))
-        {
-            let mut packed = [0; LANES];
-            dispatch!(level, simd => compress(lane_numbers(simd), lanes, &mut packed));
-            assert!(
-                set_bits(lanes)
-                    .zip(packed)
-                    .all(|(lane, packed)| lane as i32 == packed)
-            );
-            let unpacked =
-                dispatch!(level, simd => *expand(simd, &packed.map(|lane| lane as f32), lanes));
-            assert!(set_bits(lanes).all(|lane| unpacked[lane] == lane as f32));
+        for level in [Level::new(), Level::baseline()].into_iter().chain(avx2) {
+            for lanes in 0..=u16::MAX {
+                let mut packed = [0; LANES];
+                dispatch!(level, simd => compress(lane_numbers(simd), lanes, &mut packed));
+                assert!(
+                    set_bits(lanes)
+                        .zip(packed)
+                        .all(|(lane, packed)| lane as i32 == packed)
+                );
+                let expanded =
+                    dispatch!(level, simd => *expand(simd, &packed.map(|lane| lane as f32), lanes));
+                assert!(set_bits(lanes).all(|lane| expanded[lane] == lane as f32));
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Sixteen 3D vectors, so that a kernel reads like its formula.
+//! Sixteen 3D vectors as a structure of arrays, with the usual vector operations.
 
 use super::{Floats, FloatsExt, Mask, Select, Simd, SimdBase, SimdFloat};
 use glam::{Affine3, Mat3, Vec3};
@@ -32,7 +32,7 @@ impl<S: Simd> Vec3s<S> {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
     }
 
-    /// Each component without its sign.
+    /// The absolute value of each component.
     #[inline(always)]
     #[must_use]
     pub fn abs(self) -> Self {
@@ -43,14 +43,14 @@ impl<S: Simd> Vec3s<S> {
         }
     }
 
-    /// Each component between `least` and `most`; `least` if it is NaN.
+    /// Each component clamped between `min` and `max`; `min` if it is NaN.
     #[inline(always)]
     #[must_use]
-    pub fn clamp(self, least: f32, most: f32) -> Self {
+    pub fn clamp(self, min: f32, max: f32) -> Self {
         Self {
-            x: self.x.at_least(least).at_most(most),
-            y: self.y.at_least(least).at_most(most),
-            z: self.z.at_least(least).at_most(most),
+            x: self.x.at_least(min).at_most(max),
+            y: self.y.at_least(min).at_most(max),
+            z: self.z.at_least(min).at_most(max),
         }
     }
 
@@ -78,7 +78,7 @@ impl<S: Simd> Vec3s<S> {
         self * (1.0 / self.dot(self).at_least(f32::MIN_POSITIVE).sqrt())
     }
 
-    /// `self` at `t` = 0, `other` at `t` = 1.
+    /// Linear interpolation: `self` at `t` = 0, `other` at `t` = 1.
     #[inline(always)]
     #[must_use]
     pub fn lerp(self, other: Self, t: Floats<S>) -> Self {
@@ -95,7 +95,7 @@ impl<S: Simd> Vec3s<S> {
         }
     }
 
-    /// The direction after a 3x3 matrix.
+    /// Multiplies the vectors by a 3x3 matrix.
     #[inline(always)]
     pub(crate) fn transform_vector(self, matrix: &Mat3) -> Self {
         let simd = self.x.simd;
@@ -104,7 +104,7 @@ impl<S: Simd> Vec3s<S> {
             + Self::splat(simd, matrix.z_axis) * self.z
     }
 
-    /// The point after a 4x3 matrix: nine products and nine sums.
+    /// Applies an affine transform to the points: nine multiplications and nine additions.
     #[inline(always)]
     pub(crate) fn transform_point(self, transform: &Affine3) -> Self {
         self.transform_vector(&transform.matrix3) + transform.translation

@@ -1,4 +1,4 @@
-//! The instructions that the portable library lacks.
+//! Wrappers for the x86 instructions that `fearless_simd` does not offer.
 
 use bytemuck::cast;
 use std::arch::x86_64::*;
@@ -20,7 +20,9 @@ fearless_simd::kernel!(
 fearless_simd::kernel!(
     #[inline(always)]
     pub(super) fn permute_8_of_16(_avx2: Avx2, table: [f32; 16], index: [i32; 8]) -> [f32; 8] {
-        let ([low, high], index): ([__m256; 2], __m256i) = (cast(table), cast(index));
+        let [low, high]: [__m256; 2] = cast(table);
+        let index: __m256i = cast(index);
+        // Bit 3 of the index chooses the half of the table. The blend reads it as the sign bit.
         let in_high = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(index));
         cast(_mm256_blendv_ps(
             _mm256_permutevar8x32_ps(low, index),

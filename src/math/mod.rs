@@ -4,8 +4,8 @@
 //! model --Transform--> world --Transform--> view --Projection--> clip --divide--> NDC --Rect--> screen
 //! ```
 //!
-//! Matrices are named `destination_from_source`, so that a product such as
-//! `view_from_world * world_from_model` checks itself. Angles are in radians.
+//! Matrices are named `destination_from_source`. In a correct product, such as `view_from_world *
+//! world_from_model`, the neighbouring names match. Angles are in radians.
 
 mod bounds;
 mod plane;

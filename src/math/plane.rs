@@ -1,4 +1,4 @@
-//! Planes, and where points, segments and rays stand to them.
+//! Planes: the distance to a point, and the intersection with a ray or a line segment.
 
 use super::{Ray, Transform, normal_matrix};
 use glam::DVec3;
@@ -10,7 +10,7 @@ pub struct Plane {
     offset: f64,
 }
 
-/// Why some numbers do not make a plane.
+/// Why a plane could not be constructed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message is the description")]
@@ -26,7 +26,7 @@ pub enum PlaneError {
 }
 
 impl Plane {
-    /// The plane through `point` at right angles to `normal`, which may have any length.
+    /// The plane through `point` perpendicular to `normal`, which may have any length.
     ///
     /// # Errors
     /// If the normal is zero, or a coordinate is not finite.
@@ -34,38 +34,39 @@ impl Plane {
         if !(point.is_finite() && normal.is_finite()) {
             return Err(PlaneError::NotFinite);
         }
-        let normal = direction_of(normal).ok_or(PlaneError::ZeroNormal)?;
+        let normal = try_normalize(normal).ok_or(PlaneError::ZeroNormal)?;
         Ok(Self {
             normal,
             offset: normal.dot(point),
         })
     }
 
-    /// The plane through three points. Its normal follows `(b - a) x (c - a)`, as a triangle's does.
+    /// The plane through three points. Its normal is along `(b - a) x (c - a)`, as a triangle's does.
     ///
     /// # Errors
-    /// If the points lie on one line as far as rounding can tell, or a coordinate is not finite.
+    /// If the points are collinear within rounding error, or a coordinate is not finite.
     pub fn through(a: DVec3, b: DVec3, c: DVec3) -> Result<Self, PlaneError> {
         if !(a.is_finite() && b.is_finite() && c.is_finite()) {
             return Err(PlaneError::NotFinite);
         }
-        let along = direction_of(b - a).ok_or(PlaneError::Collinear)?;
-        let normal = along.cross(c - a);
-        // Rounding moves each point in proportion to its coordinates, and a short first side magnifies that.
+        let side = try_normalize(b - a).ok_or(PlaneError::Collinear)?;
+        let normal = side.cross(c - a);
+        // A point's rounding error is proportional to its coordinates. A short first side amplifies
+        // it.
         let rounding = 8.0 * f64::EPSILON * a.abs().max(b.abs()).max(c.abs()).max_element();
-        let leverage = 1.0 + (c - a).abs().max_element() / (b - a).abs().max_element();
-        if normal.abs().max_element() <= rounding * leverage {
+        let amplification = 1.0 + (c - a).abs().max_element() / (b - a).abs().max_element();
+        if normal.abs().max_element() <= rounding * amplification {
             return Err(PlaneError::Collinear);
         }
         Self::new(a, normal)
     }
 
-    /// The direction of its front, of length 1.
+    /// The unit normal, which points to the front side.
     pub fn normal(&self) -> DVec3 {
         self.normal
     }
 
-    /// How far it lies from the origin, along its normal.
+    /// The signed distance from the origin to the plane, along the normal.
     pub fn offset(&self) -> f64 {
         self.offset
     }
@@ -79,18 +80,22 @@ impl Plane {
         }
     }
 
-    /// The distance to `point`: positive in front, negative behind.
+    /// The signed distance to `point`: positive in front, negative behind.
     pub fn signed_distance(&self, point: DVec3) -> f64 {
         self.normal.dot(point) - self.offset
     }
 
-    /// The point of the plane that is nearest to `point`.
+    /// The orthogonal projection of `point` onto the plane.
     pub fn nearest_point(&self, point: DVec3) -> DVec3 {
         point - self.signed_distance(point) * self.normal
     }
 
-    /// The `t` at which `ray` meets the plane, from either side; [`Ray::at`] gives the point.
-    /// A ray that lies in the plane meets it at its origin.
+    /// Ray-plane intersection, from either side. Returns the ray's parameter `t`, and [`Ray::at`]
+    /// gives the point. For a ray that lies in the plane, `t` is 0.
+    ///
+    /// ```text
+    /// t = -signed_distance(origin) / (normal · direction)
+    /// ```
     pub fn meet_ray(&self, ray: &Ray) -> Option<f64> {
         let distance = self.signed_distance(ray.origin);
         let t = if distance == 0.0 {
@@ -101,9 +106,11 @@ impl Plane {
         (t >= 0.0 && t.is_finite()).then_some(t)
     }
 
-    /// The first point between `start` and `end`, both included, that is on the plane.
+    /// Segment-plane intersection: the first point from `start` to `end`, both included, that is on
+    /// the plane.
     pub fn meet_segment(&self, start: DVec3, end: DVec3) -> Option<DVec3> {
-        let (from, to) = (self.signed_distance(start), self.signed_distance(end));
+        let from = self.signed_distance(start);
+        let to = self.signed_distance(end);
         let fraction = if from == 0.0 { 0.0 } else { from / (from - to) };
         (0.0..=1.0)
             .contains(&fraction)
@@ -113,7 +120,7 @@ impl Plane {
     /// The same plane in another space. What was in front stays in front.
     ///
     /// # Errors
-    /// If the transform squashes the plane to a line, or is not finite.
+    /// If the transform collapses the plane to a line, or is not finite.
     pub fn transformed(&self, transform: &Transform) -> Result<Self, PlaneError> {
         Self::new(
             transform.transform_point3(self.offset * self.normal),
@@ -122,7 +129,8 @@ impl Plane {
     }
 }
 
-/// Scales first, so that squaring neither overflows nor vanishes.
-fn direction_of(vector: DVec3) -> Option<DVec3> {
+/// Normalizes `vector`. It is scaled first, so that its squared length neither overflows nor
+/// underflows.
+fn try_normalize(vector: DVec3) -> Option<DVec3> {
     (vector / vector.abs().max_element()).try_normalize()
 }

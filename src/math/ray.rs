@@ -1,4 +1,4 @@
-//! A half-line.
+//! Rays.
 
 use super::Transform;
 use glam::DVec3;
@@ -6,19 +6,19 @@ use glam::DVec3;
 /// The points `origin + t * direction` for `t >= 0`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
-    /// Where it starts.
+    /// The point at `t` = 0.
     pub origin: DVec3,
-    /// One step along it. Need not have length 1.
+    /// The direction. It need not have length 1.
     pub direction: DVec3,
 }
 
 impl Ray {
-    /// The point `t` steps along.
+    /// The point `origin + t * direction`.
     pub fn at(&self, t: f64) -> DVec3 {
         self.origin + t * self.direction
     }
 
-    /// The same ray in another space. Each `t` names the same point in both.
+    /// The same ray in another space. Each `t` gives the same point in both.
     #[must_use]
     pub fn transformed(&self, transform: &Transform) -> Self {
         Self {

@@ -1,27 +1,29 @@
-//! Three angles as a rotation, in two conventions. Each converts to and from a quaternion.
+//! Euler angles, in two conventions. Each converts to and from a quaternion.
 //!
-//! Rotation turns the same way about all three axes: +90° about x takes y to z, about y takes z to x,
-//! and about z takes x to y. At gimbal lock two of the angles turn about one axis, so the angles that
-//! come back may differ from those that went in; the rotation is the same. To keep it so close to
-//! the lock as well, the last angle is taken from what is left when the first is undone.
+//! A positive angle has the same sense about all three axes: +90° about x takes y to z, about y takes
+//! z to x, and about z takes x to y.
+//!
+//! At gimbal lock, two of the three rotations have the same axis. Converting to a quaternion and back
+//! may then give different angles for the same rotation. To stay accurate near gimbal lock, the last
+//! angle is computed from the rotation that remains after the first one is undone.
 
 use glam::{DQuat, DVec3, EulerRot};
 
-/// A turn about x, then y, then z, all fixed in the parent's space: `Rz * Ry * Rx`. Radians.
+/// A rotation about x, then y, then z, all fixed in the parent's space: `Rz * Ry * Rx`. Radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct EulerXyz {
-    /// The first turn.
+    /// The angle of the first rotation.
     pub x: f64,
-    /// The second turn. Gimbal lock is at ±90°.
+    /// The angle of the second rotation. Gimbal lock is at ±90°.
     pub y: f64,
-    /// The last turn.
+    /// The angle of the last rotation.
     pub z: f64,
 }
 
 /// An aircraft's attitude: `Ry(heading) * Rx(-pitch) * Rz(bank)`. Radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct HeadingPitchBank {
-    /// Turns the nose from z towards x.
+    /// Yaw: rotates the nose from z towards x.
     pub heading: f64,
     /// Lifts the nose. Gimbal lock is at ±90°.
     pub pitch: f64,
@@ -30,7 +32,7 @@ pub struct HeadingPitchBank {
 }
 
 impl EulerXyz {
-    /// The angles as files and flags give them.
+    /// From angles in degrees.
     pub fn from_degrees(x: f64, y: f64, z: f64) -> Self {
         Self {
             x: x.to_radians(),
@@ -41,7 +43,7 @@ impl EulerXyz {
 }
 
 impl HeadingPitchBank {
-    /// The angles as files and flags give them.
+    /// From angles in degrees.
     pub fn from_degrees(heading: f64, pitch: f64, bank: f64) -> Self {
         Self {
             heading: heading.to_radians(),
@@ -58,16 +60,10 @@ impl From<EulerXyz> for DQuat {
 }
 
 impl From<HeadingPitchBank> for DQuat {
-    fn from(
-        HeadingPitchBank {
-            heading,
-            pitch,
-            bank,
-        }: HeadingPitchBank,
-    ) -> Self {
-        DQuat::from_rotation_y(heading)
-            * DQuat::from_rotation_x(-pitch)
-            * DQuat::from_rotation_z(bank)
+    fn from(angles: HeadingPitchBank) -> Self {
+        DQuat::from_rotation_y(angles.heading)
+            * DQuat::from_rotation_x(-angles.pitch)
+            * DQuat::from_rotation_z(angles.bank)
     }
 }
 
@@ -87,11 +83,11 @@ impl From<DQuat> for EulerXyz {
 impl From<DQuat> for HeadingPitchBank {
     fn from(rotation: DQuat) -> Self {
         let rotation = rotation.normalize();
-        let (bank, nose_down, _) = rotation.to_euler(EulerRot::ZXYEx);
-        let level_wing = rotation * DQuat::from_rotation_z(-bank) * DVec3::X;
+        let (bank, negative_pitch, _) = rotation.to_euler(EulerRot::ZXYEx);
+        let x_axis = rotation * DQuat::from_rotation_z(-bank) * DVec3::X;
         Self {
-            heading: libm::atan2(-level_wing.z, level_wing.x),
-            pitch: -nose_down,
+            heading: libm::atan2(-x_axis.z, x_axis.x),
+            pitch: -negative_pitch,
             bank,
         }
     }

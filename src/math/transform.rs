@@ -1,17 +1,28 @@
-//! 4x3 transforms, and the axes of the world that they work in.
+//! Affine transforms, and the coordinate axes of a world.
 
 use glam::{DAffine3, DMat3, DVec3};
 
-/// A 4x3 matrix: a 3x3 part (`matrix3`) that turns, scales and shears, then a `translation`.
+/// An affine transform, stored as a 4x3 matrix: a 3x3 linear part (`matrix3`) that rotates, scales
+/// and shears, and then a `translation`.
 ///
-/// The fourth row of a 4x4 would always be `0 0 0 1` here, so it is neither stored nor multiplied,
-/// and the inverse costs only that of the 3x3 part. Perspective is a [`Projection`](super::Projection).
+/// In homogeneous coordinates it is a 4x4 matrix whose fourth row is `0 0 0 1`. That row is neither
+/// stored nor multiplied, and the inverse needs only the inverse of the 3x3 part. Perspective is not
+/// affine: see [`Projection`](super::Projection).
 pub type Transform = DAffine3;
 
-/// The inverse of a transform that only turns, mirrors and moves: a transpose and one product.
+/// The inverse of a rigid transform, which only rotates, mirrors and translates.
+///
+/// Its 3x3 part R is orthonormal, so the inverse of R is its transpose. With t for the translation:
+///
+/// ```text
+/// p' = R * p + t      so      p = transpose(R) * p' - transpose(R) * t
+/// ```
 pub fn rigid_inverse(transform: &Transform) -> Transform {
-    let back = transform.matrix3.transpose();
-    Transform::from_mat3_translation(back, -(back * transform.translation))
+    let inverse_rotation = transform.matrix3.transpose();
+    Transform::from_mat3_translation(
+        inverse_rotation,
+        -(inverse_rotation * transform.translation),
+    )
 }
 
 /// The normal matrix: it transforms normals so that they stay perpendicular to a surface that
@@ -51,7 +62,7 @@ pub enum Handedness {
     Right,
 }
 
-/// The axis that points at the sky.
+/// The axis that points up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum UpAxis {
@@ -64,7 +75,7 @@ pub enum UpAxis {
     Z,
 }
 
-/// How a world's coordinates are to be read. The default is left-handed with y up, like view space.
+/// A world's coordinate convention. The default is left-handed with y up, like view space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Axes {
     /// Left- or right-handed.
@@ -82,7 +93,8 @@ impl Axes {
         }
     }
 
-    /// Its columns are this world's right, up and forward, for a viewer who stands in front of it.
+    /// An orthonormal basis. Its columns are this world's right, up and forward directions, for a
+    /// viewer who stands in front of the scene.
     pub fn world_from_upright(self) -> DMat3 {
         let (right, up) = match self.up {
             UpAxis::X => (DVec3::NEG_Y, DVec3::X),
@@ -92,17 +104,19 @@ impl Axes {
         DMat3::from_cols(right, up, self.cross(right, up))
     }
 
-    /// The direction of the sky.
+    /// The unit vector that points up.
     pub fn up(self) -> DVec3 {
         self.world_from_upright().y_axis
     }
 
-    /// The root transform that stands a model with the axes `model` upright in this world, unmirrored.
+    /// The change of basis from the axes `model` to these. The model stays upright, and is not
+    /// mirrored.
     pub fn world_from_model(self, model: Axes) -> Transform {
         Transform::from_mat3(self.world_from_upright() * model.world_from_upright().transpose())
     }
 
-    /// `world_from_view` for an eye that looks at `target` with the horizon level.
+    /// The look-at transform: `world_from_view` for an eye that looks at `target` with the horizon
+    /// level.
     ///
     /// Looking straight down puts the world's forward at the top of the picture. An eye that is at
     /// its target looks forward.
@@ -110,10 +124,19 @@ impl Axes {
         self.look_at_with_up(eye, target, self.up())
     }
 
-    /// Like [`look_at`](Self::look_at), with the picture's top turned towards `up`.
+    /// Like [`look_at`](Self::look_at), with `up` as the up vector. The columns of the result are:
+    ///
+    /// ```text
+    /// forward = normalize(target - eye)
+    /// right   = normalize(up × forward)       in a right-handed world, swap the factors
+    /// up'     = forward × right               of both cross products
+    /// eye
+    /// ```
     pub fn look_at_with_up(self, eye: DVec3, target: DVec3, up: DVec3) -> Transform {
         let upright = self.world_from_upright();
         let forward = (target - eye).normalize_or(upright.z_axis);
+        // If `up` is parallel to `forward`, use the world's up. If that is parallel too, use the
+        // world's right.
         let right = [up, upright.y_axis]
             .map(|up| self.cross(up.normalize_or_zero(), forward))
             .into_iter()
@@ -122,7 +145,7 @@ impl Axes {
         Transform::from_cols(right, self.cross(forward, right), forward, eye)
     }
 
-    /// The cross product as a left hand makes it: right x up = forward in either kind of world.
+    /// The cross product, with its sign chosen so that right × up = forward for either handedness.
     fn cross(self, a: DVec3, b: DVec3) -> DVec3 {
         match self.handedness {
             Handedness::Left => a.cross(b),

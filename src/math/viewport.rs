@@ -1,4 +1,5 @@
-//! Rectangles of pixels, and the step from NDC to the screen.
+//! Rectangles of pixels, and the viewport transform from normalized device coordinates (NDC) to
+//! screen space.
 
 use glam::DVec2;
 
@@ -16,7 +17,7 @@ pub struct Rect {
 }
 
 impl Rect {
-    /// A whole picture.
+    /// A rectangle of this size at the origin.
     pub const fn of_size(width: u32, height: u32) -> Self {
         Self {
             x: 0,
@@ -51,7 +52,7 @@ impl Rect {
         DVec2::new(self.width.into(), self.height.into())
     }
 
-    /// Width over height.
+    /// The aspect ratio: width divided by height.
     pub fn aspect(self) -> f64 {
         f64::from(self.width) / f64::from(self.height)
     }
@@ -63,11 +64,10 @@ impl Rect {
 
     /// The pixels that are in both, if any.
     pub fn intersection(self, other: Self) -> Option<Self> {
-        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (
-            self.right().min(other.right()),
-            self.bottom().min(other.bottom()),
-        );
+        let x = self.x.max(other.x);
+        let y = self.y.max(other.y);
+        let right = self.right().min(other.right());
+        let bottom = self.bottom().min(other.bottom());
         (x < right && y < bottom).then(|| Self {
             x,
             y,
@@ -76,7 +76,13 @@ impl Rect {
         })
     }
 
-    /// The viewport transform: NDC's square stretched over this rectangle, with y turned to point down.
+    /// The viewport transform. It maps NDC, from -1 to 1, onto this rectangle, and flips y to point
+    /// down.
+    ///
+    /// ```text
+    /// screen.x = centre.x + ndc.x * width / 2
+    /// screen.y = centre.y - ndc.y * height / 2
+    /// ```
     pub fn screen_from_ndc(self, ndc: DVec2) -> DVec2 {
         self.centre() + ndc * self.pixels_per_ndc()
     }

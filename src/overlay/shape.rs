@@ -1,4 +1,4 @@
-//! From an overlay to the shapes that draw it, and from a shape to a row of pixels.
+//! Converts overlays to shapes, and rasterizes a shape one row at a time.
 
 use super::blend::{Rgba, over};
 use super::srgb::SRGB;
@@ -12,23 +12,24 @@ use std::sync::Arc;
 
 /// One shape in one colour.
 pub(super) struct Shape<'a> {
-    /// The pixels that it may mark. Never empty.
+    /// The pixels that it may cover. Never empty.
     pub(super) area: Rect,
     /// Viewports that are drawn over the one it belongs to.
     hidden_by: &'a [View],
     colour: Rgba,
-    form: Form<'a>,
+    geometry: Geometry<'a>,
 }
 
-/// All in the whole picture's pixels, but for an image's `footprint`: how many of its own pixels lie in one of those.
-enum Form<'a> {
+/// Positions and sizes are in pixels of the whole picture. `corner` is the top left corner. An
+/// image's `footprint` is the size of one of those pixels, in texels.
+enum Geometry<'a> {
     Rectangle {
         corner: DVec2,
         size: DVec2,
     },
     Line {
         start: DVec2,
-        along: DVec2,
+        direction: DVec2,
         length: f64,
         width: f64,
     },
@@ -117,24 +118,26 @@ pub(super) fn for_each<'a, E>(
     glyphs: &mut GlyphCache,
     mut add: impl FnMut(Shape<'a>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut add =
-        |form, colour| Shape::new(form, colour, scissor, hidden_by).map_or(Ok(()), &mut add);
-    // Boxes start on a whole pixel, which keeps glyphs and images sharp.
+    let mut add = |geometry, colour| match Shape::new(geometry, colour, scissor, hidden_by) {
+        Some(shape) => add(shape),
+        None => Ok(()),
+    };
+    // Rectangles, text and images start on a whole pixel, which keeps glyphs and images sharp.
     let corner_for = |size: DVec2| (start - overlay.align * size + 0.5).floor();
     match &overlay.figure {
         &Figure::Rectangle { size, colour } => add(
-            Form::Rectangle {
+            Geometry::Rectangle {
                 corner: corner_for(size),
                 size,
             },
             colour,
         )?,
         &Figure::Line { width, colour, .. } => {
-            if let Some(along) = (end - start).try_normalize() {
+            if let Some(direction) = (end - start).try_normalize() {
                 add(
-                    Form::Line {
+                    Geometry::Line {
                         start,
-                        along,
+                        direction,
                         length: start.distance(end),
                         width,
                     },
@@ -143,14 +146,14 @@ pub(super) fn for_each<'a, E>(
             }
         }
         Figure::Image { image, size, tint } => {
-            let own_size = Rect::of_size(image.width(), image.height()).size();
-            let size = size.unwrap_or(own_size);
-            if own_size.min_element() > 0.0 {
+            let image_size = Rect::of_size(image.width(), image.height()).size();
+            let size = size.unwrap_or(image_size);
+            if image_size.min_element() > 0.0 {
                 add(
-                    Form::Image {
+                    Geometry::Image {
                         corner: corner_for(size),
                         size,
-                        footprint: own_size / size,
+                        footprint: image_size / size,
                         image,
                     },
                     *tint,
@@ -161,7 +164,7 @@ pub(super) fn for_each<'a, E>(
             let layout = Layout::new(text);
             let corner = corner_for(layout.size);
             add(
-                Form::Rectangle {
+                Geometry::Rectangle {
                     corner,
                     size: layout.size,
                 },
@@ -170,7 +173,7 @@ pub(super) fn for_each<'a, E>(
             let visible = scissor.corner() - corner;
             for (offset, glyph) in layout.glyphs(visible, visible + scissor.size(), glyphs) {
                 add(
-                    Form::Glyph {
+                    Geometry::Glyph {
                         corner: corner + offset,
                         glyph,
                     },
@@ -183,20 +186,26 @@ pub(super) fn for_each<'a, E>(
 }
 
 impl<'a> Shape<'a> {
-    fn new(form: Form<'a>, colour: Colour, clip: Rect, hidden_by: &'a [View]) -> Option<Self> {
-        let (min, max) = match &form {
-            &Form::Rectangle { corner, size } | &Form::Image { corner, size, .. } => {
+    fn new(
+        geometry: Geometry<'a>,
+        colour: Colour,
+        scissor: Rect,
+        hidden_by: &'a [View],
+    ) -> Option<Self> {
+        let (min, max) = match &geometry {
+            &Geometry::Rectangle { corner, size } | &Geometry::Image { corner, size, .. } => {
                 (corner, corner + size)
             }
-            Form::Glyph { corner, glyph } => (*corner, corner + glyph.size),
-            &Form::Line {
+            Geometry::Glyph { corner, glyph } => (*corner, corner + glyph.size),
+            &Geometry::Line {
                 start,
-                along,
+                direction,
                 length,
                 width,
             } => {
-                let (end, reach) = (start + along * length, width / 2.0 + 1.0);
-                (start.min(end) - reach, start.max(end) + reach)
+                let end = start + direction * length;
+                let margin = width / 2.0 + 1.0;
+                (start.min(end) - margin, start.max(end) + margin)
             }
         };
         let [x, y, right, bottom] =
@@ -207,31 +216,33 @@ impl<'a> Shape<'a> {
             width: right.checked_sub(x)?,
             height: bottom.checked_sub(y)?,
         }
-        .intersection(clip)?;
+        .intersection(scissor)?;
         let alpha = colour.a.min(1.0);
-        let sound =
+        let is_drawable =
             colour.a > 0.0 && colour.rgb().is_finite() && min.is_finite() && max.is_finite();
-        sound.then(|| Self {
+        if !is_drawable {
+            return None;
+        }
+        let premultiplied = Colour::from(colour.rgb() * alpha).with_alpha(alpha);
+        Some(Self {
             area,
             hidden_by,
-            colour: Colour::from(colour.rgb() * alpha)
-                .with_alpha(alpha)
-                .to_array(),
-            form,
+            colour: premultiplied.to_array(),
+            geometry,
         })
     }
 
     /// The cost of drawing it, in the units of [`Settings::work_limit`](crate::Settings::work_limit).
     pub(super) fn work(&self) -> u64 {
         let pixels = self.area.area() as f64;
-        let covered = match &self.form {
-            Form::Rectangle { .. } => pixels,
-            Form::Line { width, .. } => {
+        let covered = match &self.geometry {
+            Geometry::Rectangle { .. } => pixels,
+            Geometry::Line { width, .. } => {
                 8.0 * pixels.min(self.area.size().element_sum() * (width.abs() + 4.0))
             }
             // A glyph may have to be rasterized, all of it.
-            Form::Glyph { glyph, .. } => pixels + 4.0 * glyph.size.element_product(),
-            Form::Image {
+            Geometry::Glyph { glyph, .. } => pixels + 4.0 * glyph.size.element_product(),
+            Geometry::Image {
                 footprint, image, ..
             } => {
                 let texels = self.area.size() * (*footprint + 1.0);
@@ -245,17 +256,15 @@ impl<'a> Shape<'a> {
 
     /// A bound on the memory that it keeps in use.
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Self>()
-            + if let Form::Glyph { glyph, .. } = &self.form {
-                glyph.bytes()
-            } else {
-                0
-            }
+        match &self.geometry {
+            Geometry::Glyph { glyph, .. } => size_of::<Self>() + glyph.bytes(),
+            _ => size_of::<Self>(),
+        }
     }
 
     /// Rasterizes a glyph, so that the threads that draw its rows need not wait for that.
     pub(super) fn prepare(&self) {
-        if let Form::Glyph { glyph, .. } = &self.form {
+        if let Geometry::Glyph { glyph, .. } = &self.geometry {
             glyph.row(0);
         }
     }
@@ -265,33 +274,35 @@ impl<'a> Shape<'a> {
         if !(self.area.y..self.area.bottom()).contains(&y) {
             return;
         }
-        let (columns, first, top) = (self.area.x..self.area.right(), self.area.x, f64::from(y));
+        let columns = self.area.x..self.area.right();
+        let first = self.area.x;
+        let top = f64::from(y);
         let tinted =
-            |light: Rgba| std::array::from_fn(|channel| light[channel] * self.colour[channel]);
-        let covering = |coverage: f64| self.colour.map(|channel| channel * coverage as f32);
-        match self.form {
-            Form::Rectangle { corner, size } => {
+            |texel: Rgba| std::array::from_fn(|channel| texel[channel] * self.colour[channel]);
+        let with_coverage = |coverage: f64| self.colour.map(|channel| channel * coverage as f32);
+        match self.geometry {
+            Geometry::Rectangle { corner, size } => {
                 let row_coverage = overlap(top - corner.y, 1.0, size.y);
                 // Its corner is on a whole pixel, so only its last column can be covered in part.
-                let (last, whole) = (columns.end - 1, covering(row_coverage));
+                let last = columns.end - 1;
+                let whole = with_coverage(row_coverage);
                 self.blend(columns.start..last, y, left, layer, |_| whole);
-                let part = covering(row_coverage * (corner.x + size.x - f64::from(last)).min(1.0));
+                let part =
+                    with_coverage(row_coverage * (corner.x + size.x - f64::from(last)).min(1.0));
                 self.blend(last..columns.end, y, left, layer, |_| part);
             }
-            Form::Line {
+            Geometry::Line {
                 start,
-                along,
+                direction,
                 length,
                 width,
             } => {
-                // Only a short run of each row is near a sloping line.
+                // Only the pixels near the point where the line crosses this row can be covered.
                 let dy = top + 0.5 - start.y;
-                let (crossing, reach) = (
-                    start.x + dy * along.x / along.y,
-                    (width / 2.0 + 1.0) / along.y.abs() + 1.0,
-                );
-                let near = if reach < 1e6 {
-                    (crossing - reach) as u32..(crossing + reach) as u32
+                let crossing = start.x + dy * direction.x / direction.y;
+                let half_span = (width / 2.0 + 1.0) / direction.y.abs() + 1.0;
+                let near = if half_span < 1e6 {
+                    (crossing - half_span) as u32..(crossing + half_span) as u32
                 } else {
                     0..u32::MAX
                 };
@@ -301,38 +312,41 @@ impl<'a> Shape<'a> {
                     left,
                     layer,
                     |x| {
+                        // Antialiasing: the coverage is the overlap across the line times that along
+                        // it.
                         let centre = DVec2::new(f64::from(x) + 0.5 - start.x, dy);
                         let across =
-                            overlap(along.perp_dot(centre) + width / 2.0 - 0.5, 1.0, width);
-                        covering(across * overlap(along.dot(centre) - 0.5, 1.0, length))
+                            overlap(direction.perp_dot(centre) + width / 2.0 - 0.5, 1.0, width);
+                        with_coverage(across * overlap(direction.dot(centre) - 0.5, 1.0, length))
                     },
                 );
             }
-            Form::Glyph { corner, ref glyph } => {
+            Geometry::Glyph { corner, ref glyph } => {
                 let row =
                     &glyph.row((top - corner.y) as usize)[(f64::from(first) - corner.x) as usize..];
                 self.blend(columns, y, left, layer, |x| {
-                    covering((f32::from(row[(x - first) as usize]) / 255.0).into())
+                    with_coverage((f32::from(row[(x - first) as usize]) / 255.0).into())
                 });
             }
-            Form::Image {
+            Geometry::Image {
                 corner,
                 footprint: DVec2::ONE,
                 image,
                 ..
             } => {
-                let (within, srgb) = (DVec2::new(first.into(), top) - corner, &*SRGB);
-                let texel = |x| image[(within.x as u32 + (x - first), within.y as u32)].0;
+                let first_texel = DVec2::new(first.into(), top) - corner;
+                let srgb = &*SRGB;
+                let texel = |x| image[(first_texel.x as u32 + (x - first), first_texel.y as u32)].0;
                 self.blend(columns, y, left, layer, |x| tinted(srgb.decode(texel(x))));
             }
-            Form::Image {
+            Geometry::Image {
                 corner,
                 footprint,
                 image,
                 ..
             } => {
                 let mean = |x: u32| {
-                    mean_of(
+                    box_filter(
                         image,
                         (DVec2::new(x.into(), top) - corner) * footprint,
                         footprint,
@@ -343,49 +357,55 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// Blends `colour_at(x)` over `layer` in these `columns`, except where a later viewport hides the
+    /// shape.
     fn blend(
         &self,
         columns: Range<u32>,
         y: u32,
         left: u32,
         layer: &mut [Rgba],
-        light_at: impl Fn(u32) -> Rgba,
+        colour_at: impl Fn(u32) -> Rgba,
     ) {
         let pixels = layer
             .iter_mut()
             .skip((columns.start - left) as usize)
             .zip(columns);
-        let lay = |(under, x): (&mut Rgba, u32)| *under = over(light_at(x), *under);
         if self.hidden_by.is_empty() {
-            pixels.for_each(lay);
+            for (back, x) in pixels {
+                *back = over(colour_at(x), *back);
+            }
         } else {
-            pixels
-                .filter(|&(_, x)| {
-                    !self
-                        .hidden_by
-                        .iter()
-                        .any(|view| view.viewport.contains(x, y))
-                })
-                .for_each(lay);
+            for (back, x) in pixels {
+                if !self
+                    .hidden_by
+                    .iter()
+                    .any(|view| view.viewport.contains(x, y))
+                {
+                    *back = over(colour_at(x), *back);
+                }
+            }
         }
     }
 }
 
-/// How much of the span of this `length` from `start` lies between 0 and `end`.
+/// The length of the intersection of the intervals `start..start + length` and `0..end`.
 fn overlap(start: f64, length: f64, end: f64) -> f64 {
     let shared = (start + length).min(end) - start.max(0.0);
     if shared > 0.0 { shared } else { 0.0 }
 }
 
-/// The mean light of a box of the image. Past its edge the image is clear.
-fn mean_of(image: &RgbaImage, corner: DVec2, size: DVec2) -> Rgba {
-    let (end, mut sum) = ((corner + size).ceil(), [0.0; 4]);
+/// A box filter: the mean of a rectangle of the image, in linear light. Outside its edges the image
+/// is transparent.
+fn box_filter(image: &RgbaImage, corner: DVec2, size: DVec2) -> Rgba {
+    let end = (corner + size).ceil();
+    let mut sum = [0.0; 4];
     for y in corner.y as u32..(end.y as u32).min(image.height()) {
         let row_coverage = overlap(corner.y - f64::from(y), size.y, 1.0) / (size.x * size.y);
         for x in corner.x as u32..(end.x as u32).min(image.width()) {
             let weight = (row_coverage * overlap(corner.x - f64::from(x), size.x, 1.0)) as f32;
-            let light = SRGB.decode(image.get_pixel(x, y).0);
-            sum = std::array::from_fn(|channel| sum[channel] + weight * light[channel]);
+            let texel = SRGB.decode(image.get_pixel(x, y).0);
+            sum = std::array::from_fn(|channel| sum[channel] + weight * texel[channel]);
         }
     }
     sum

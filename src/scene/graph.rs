@@ -1,22 +1,23 @@
-//! The hierarchy of nodes.
+//! The scene graph: a hierarchy of nodes.
 
 use super::{Animation, Camera, Node, NodeId, Overlay, View, Viewport};
 use crate::math::{Axes, Bounds, Rect, Transform};
 use std::sync::Arc;
 
-/// Everything that a renderer draws, as it stands at one moment.
+/// A scene graph: everything that a renderer draws, at one moment in time.
 ///
-/// A parent always comes before its children, so the hierarchy can hold no cycle. Nodes keep their place and
-/// their [`NodeId`] for good: [`clear_branch`](Self::clear_branch) empties some, and they can be filled again.
+/// A parent always comes before its children, so the hierarchy has no cycles. Nodes are never
+/// removed, and their [`NodeId`]s stay valid. [`clear_branch`](Self::clear_branch) empties nodes,
+/// which can then be reused.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// The handedness and up axis of the world.
     pub axes: Axes,
-    /// The scene's own division of the picture between its cameras, if it has one.
+    /// A split-screen layout for the scene's cameras. It may be empty.
     pub viewports: Vec<Viewport>,
-    /// Text and other flat figures, drawn in order over the finished picture.
+    /// Text and other 2D figures, drawn in order over the finished picture.
     pub overlays: Vec<Overlay>,
-    /// What can move. [`set_time`](Self::set_time) poses the scene by those that are playing.
+    /// The animations. [`set_time`](Self::set_time) applies those that are playing.
     pub animations: Vec<Animation>,
     pub(super) time: f64,
     pub(super) nodes: Vec<Node>,
@@ -36,41 +37,39 @@ impl Scene {
 
     /// Adds a child of `parent`. With no parent, or one that is not in this scene, the node is a root.
     pub fn add_under(&mut self, parent: impl Into<Option<NodeId>>, node: Node) -> NodeId {
-        self.parents.push(
-            parent
-                .into()
-                .filter(|parent| parent.index() < self.nodes.len()),
-        );
+        let parent = parent
+            .into()
+            .filter(|parent| parent.index() < self.nodes.len());
+        self.parents.push(parent);
         self.nodes.push(node);
         NodeId(self.nodes.len() as u32 - 1)
     }
 
-    /// Places a whole scene, such as a loaded model, under `parent`, with its animations playing as they were.
+    /// Inserts a whole scene, such as a loaded model, under `parent`. Its animations keep their
+    /// state.
     ///
-    /// Returns the new node that holds it, whose transform stands it upright in this scene's axes. The
-    /// model's nodes follow that one in their own order. Its viewports and overlays are left out.
+    /// Returns a new node that is the parent of the model's roots. Its transform converts the model's
+    /// axes to this scene's. The model's nodes follow it in their original order. The model's
+    /// viewports and overlays are dropped.
     pub fn insert(&mut self, parent: impl Into<Option<NodeId>>, mut model: Scene) -> NodeId {
         let root = self.add_under(
             parent,
             Node::default().with_transform(self.axes.world_from_model(model.axes)),
         );
         let renumbered = |id: NodeId| NodeId(id.0.saturating_add(root.0 + 1));
-        for rig in model
-            .nodes
-            .iter_mut()
-            .filter_map(|node| node.rig.as_mut())
-            .filter(|rig| !rig.joints.is_empty())
-        {
-            Arc::make_mut(&mut rig.joints)
-                .iter_mut()
-                .for_each(|joint| joint.node = renumbered(joint.node));
+        for node in &mut model.nodes {
+            if let Some(rig) = &mut node.rig
+                && !rig.joints.is_empty()
+            {
+                for joint in Arc::make_mut(&mut rig.joints).iter_mut() {
+                    joint.node = renumbered(joint.node);
+                }
+            }
         }
-        for channel in model
-            .animations
-            .iter_mut()
-            .flat_map(|animation| &mut animation.channels)
-        {
-            channel.node = renumbered(channel.node);
+        for animation in &mut model.animations {
+            for channel in &mut animation.channels {
+                channel.node = renumbered(channel.node);
+            }
         }
         self.parents.extend(
             model
@@ -83,19 +82,15 @@ impl Scene {
         root
     }
 
-    /// Takes a node and all under it out of the picture, and lets go of their meshes and textures.
-    /// Each is left as [`Node::default`], under the same parent, and no animation moves it any more.
+    /// Empties a node and all its descendants, and releases their meshes and textures. Each becomes
+    /// [`Node::default`], keeps its parent, and is no longer animated.
     pub fn clear_branch(&mut self, id: NodeId) {
         let mut cleared = vec![false; self.nodes.len()];
-        for (index, (node, parent)) in self
-            .nodes
-            .iter_mut()
-            .zip(&self.parents)
-            .enumerate()
-            .skip(id.index())
-        {
+        for index in id.index()..self.nodes.len() {
+            let parent = self.parents[index];
             if index == id.index() || parent.is_some_and(|parent| cleared[parent.index()]) {
-                (*node, cleared[index]) = (Node::default(), true);
+                self.nodes[index] = Node::default();
+                cleared[index] = true;
             }
         }
         for animation in &mut self.animations {
@@ -166,24 +161,25 @@ impl Scene {
         names
     }
 
-    /// `known` has the answers for the first nodes, which spare the climb past them.
+    /// `known` has the inherited names of the first nodes, so the search through the ancestors stops
+    /// at one of those.
     fn nearest_name<'a>(&'a self, id: NodeId, known: &[&'a str]) -> &'a str {
-        let own = |id| {
+        let own_name = |id| {
             self.node(id)
                 .map(|node| node.name.as_str())
                 .filter(|name| !name.is_empty())
         };
-        let mut lineage = std::iter::successors(Some(id), |&id| self.parent(id));
-        lineage
-            .find_map(|id| known.get(id.index()).copied().or_else(|| own(id)))
+        let mut ancestors = std::iter::successors(Some(id), |&id| self.parent(id));
+        ancestors
+            .find_map(|id| known.get(id.index()).copied().or_else(|| own_name(id)))
             .unwrap_or_default()
     }
 
     /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
-    /// It is the identity for an id that this scene lacks.
+    /// It is the identity for an id that is not in this scene.
     pub fn world_from_node(&self, id: NodeId) -> Transform {
-        let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
-        let transforms = lineage
+        let ancestors: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
+        let transforms = ancestors
             .iter()
             .rev()
             .filter_map(|&id| self.node(id))
@@ -197,15 +193,17 @@ impl Scene {
     pub fn world_transforms(&self) -> Vec<Transform> {
         let mut transforms: Vec<Transform> = Vec::with_capacity(self.nodes.len());
         for (node, parent) in self.nodes.iter().zip(&self.parents) {
-            transforms.push(parent.map_or(node.transform, |parent| {
-                transforms[parent.index()] * node.transform
-            }));
+            let world_from_node = match parent {
+                Some(parent) => transforms[parent.index()] * node.transform,
+                None => node.transform,
+            };
+            transforms.push(world_from_node);
         }
         transforms
     }
 
-    /// A world-space box around all meshes and particles. It is loose round a turned object, unlike
-    /// [`tight_bounds`](Self::tight_bounds).
+    /// A world-space bounding box of all meshes and particles. For a rotated object it is larger than
+    /// necessary, unlike [`tight_bounds`](Self::tight_bounds).
     pub fn bounds(&self) -> Bounds {
         let of_node = |(node, world_from_node): (&Node, Transform)| {
             let meshes = node.parts.iter().map(|part| part.mesh.bounds());
@@ -221,19 +219,20 @@ impl Scene {
             .fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// The camera that a node holds, posed in the world.
+    /// The camera that a node holds, in world space.
     pub fn camera(&self, id: NodeId) -> Option<Camera> {
         let camera = self.node(id)?.camera.as_deref()?;
         Some(camera.moved_by(&self.world_from_node(id)))
     }
 
-    /// The scene's cameras in scene order, posed in the world.
+    /// The scene's cameras in scene order, in world space.
     pub fn cameras(&self) -> impl Iterator<Item = (NodeId, Camera)> {
         self.nodes()
             .filter_map(|(id, _)| Some((id, self.camera(id)?)))
     }
 
-    /// The scene's [`viewports`](Self::viewports) laid over a picture. Those without a camera are left out.
+    /// The scene's [`viewports`](Self::viewports), in pixels of `picture`. Those without a camera are
+    /// skipped.
     pub fn views(&self, picture: Rect) -> Vec<View> {
         let view = |viewport: &Viewport| {
             Some(View {

@@ -1,8 +1,8 @@
-//! The name of a node.
+//! Node ids.
 
-/// Names a node of one [`Scene`](super::Scene). Nodes are numbered in the order they were added.
+/// Identifies a node of one [`Scene`](super::Scene). Nodes are numbered in the order they were added.
 ///
-/// An id is only that number. In another scene it names that scene's node of the same number, or none.
+/// An id is only that number. In another scene it refers to the node with the same number, if there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(crate) u32);
 

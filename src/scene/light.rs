@@ -6,36 +6,36 @@ use crate::shading::lights::Falloff;
 /// A light at the origin of its node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light {
-    /// Its shape.
+    /// The type of light.
     pub kind: LightKind,
-    /// Colour times intensity, in linear light and glTF's units: π makes a matt surface that faces a
-    /// directional light show its own colour. For an ambient light, 1 does.
+    /// Colour times intensity, in linear light and in glTF's units. A diffuse surface shows exactly
+    /// its base colour if it faces a directional light of π, or is under an ambient light of 1.
     pub colour: Vec3,
     /// Whether it casts shadows. Directional lights can, and spot lights up to 85° from their axis.
     pub shadows: bool,
 }
 
-/// The shape of a light. Directions are those that the light travels in, in its node's space.
+/// The type of a light. A direction is the one in which the light travels, in its node's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LightKind {
-    /// From everywhere alike.
+    /// Equal light from all directions.
     Ambient,
     /// Parallel rays, as from the sun.
     Directional {
-        /// Where the rays go.
+        /// The direction of the rays.
         direction: DVec3,
     },
-    /// From one point, all around.
+    /// From one point, in all directions.
     Point {
-        /// How it weakens with distance.
+        /// The attenuation with distance.
         falloff: Falloff,
     },
     /// From one point, in a cone.
     Spot {
         /// The cone's axis.
         direction: DVec3,
-        /// How it weakens with distance.
+        /// The attenuation with distance.
         falloff: Falloff,
         /// The angle from the axis, in radians, where the edge starts to fade.
         inner_angle: f32,
@@ -56,12 +56,12 @@ impl Light {
         }
     }
 
-    /// White light from everywhere.
+    /// A white ambient light.
     pub fn ambient(intensity: f32) -> Self {
         Self::new(LightKind::Ambient, Vec3::splat(intensity))
     }
 
-    /// A white sun whose rays travel along `direction`.
+    /// A white directional light whose rays travel along `direction`.
     pub fn directional(direction: impl Into<DVec3>, intensity: f32) -> Self {
         Self::new(
             LightKind::Directional {
@@ -71,7 +71,7 @@ impl Light {
         )
     }
 
-    /// A white bulb that weakens with the square of the distance.
+    /// A white point light with inverse-square attenuation.
     pub fn point(intensity: f32) -> Self {
         Self::new(
             LightKind::Point {
@@ -81,13 +81,12 @@ impl Light {
         )
     }
 
-    /// Such a bulb in a shade, shining along `direction`. It ends `angle` radians from that, and fades over the
-    /// last fifth.
+    /// A white spot light along `direction`, with inverse-square attenuation. Its outer angle is
+    /// `angle` radians, and its inner angle is 0.8 times that.
     pub fn spot(direction: impl Into<DVec3>, angle: f32, intensity: f32) -> Self {
-        let (direction, falloff) = (direction.into(), Falloff::default());
         let cone = LightKind::Spot {
-            direction,
-            falloff,
+            direction: direction.into(),
+            falloff: Falloff::default(),
             inner_angle: 0.8 * angle,
             outer_angle: angle,
             exponent: 0.0,

@@ -1,4 +1,4 @@
-//! The look of a surface.
+//! Materials, texture maps and samplers.
 
 use super::Texture;
 use crate::colour::Colour;
@@ -6,7 +6,7 @@ use crate::math::{Vec2, Vec3};
 use crate::shading::Shading;
 use std::sync::Arc;
 
-/// The look of a surface. Each map multiplies the factor that it is named after.
+/// The appearance of a surface. Each map multiplies the factor that it is named after.
 ///
 /// ```
 /// use kawara::Material;
@@ -18,9 +18,9 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Material {
-    /// For people.
+    /// A name to display.
     pub name: String,
-    /// How it answers to light.
+    /// The shading model.
     pub shading: Shading,
     /// The diffuse colour and the opacity. Vertex colours multiply it.
     pub base: Colour,
@@ -28,24 +28,24 @@ pub struct Material {
     pub base_map: Option<Map>,
     /// Its alpha channel multiplies the opacity.
     pub opacity_map: Option<Map>,
-    /// What the opacity does.
+    /// How the opacity is used.
     pub alpha: AlphaMode,
-    /// Light that the surface gives off, in linear light.
+    /// Light that the surface emits, in linear light.
     pub emissive: Vec3,
     /// Multiplies `emissive`.
     pub emissive_map: Option<Map>,
-    /// What it reflects of the scene's ambient lights, if not its base colour. COLLADA sets this apart.
+    /// The reflectance for the scene's ambient lights, as in COLLADA. `None` uses the base colour.
     pub ambient: Option<Vec3>,
     /// For metallic-roughness, green multiplies roughness and blue metallic. For Phong and Blinn, it
     /// multiplies the specular colour.
     pub reflectance_map: Option<Map>,
     /// Normals in tangent space, with green pointing up the image, as in glTF.
     pub normal_map: Option<Map>,
-    /// Multiplies the tilt of `normal_map`.
+    /// Multiplies the x and y of the normals in `normal_map`.
     pub normal_scale: f32,
-    /// Its red channel dims ambient light.
+    /// Ambient occlusion: its red channel multiplies ambient light.
     pub occlusion_map: Option<Map>,
-    /// How far `occlusion_map` counts, from 0 to 1.
+    /// The weight of `occlusion_map`, from 0 to 1.
     pub occlusion_strength: f32,
     /// Whether back faces are drawn too.
     pub double_sided: bool,
@@ -54,7 +54,7 @@ pub struct Material {
 }
 
 impl Default for Material {
-    /// Matt, white, opaque and one-sided.
+    /// Diffuse, white, opaque and single-sided.
     fn default() -> Self {
         Self {
             name: String::new(),
@@ -78,7 +78,7 @@ impl Default for Material {
 }
 
 impl Material {
-    /// A plain material, blended if `base` is not solid.
+    /// A plain material, blended if `base` is not opaque.
     pub fn new(shading: Shading, base: Colour) -> Self {
         let alpha = if base.a < 1.0 {
             AlphaMode::Blend
@@ -96,13 +96,13 @@ impl Material {
     /// Whether the alpha channel of `map`, which is one of its maps, is the opacity of that map's
     /// own colours.
     pub(crate) fn alpha_is_opacity(&self, map: &Map) -> bool {
-        let hides = match self.alpha {
+        let uses_alpha = match self.alpha {
             AlphaMode::Opaque => false,
             // A cutoff of 0 keeps every texel, so the colour of a transparent one is seen.
             AlphaMode::Mask(cutoff) => cutoff > 0.0,
             AlphaMode::Blend | AlphaMode::Add => true,
         };
-        hides
+        uses_alpha
             && self
                 .base_map
                 .as_ref()
@@ -133,43 +133,44 @@ impl Material {
     }
 }
 
-/// What a material's opacity does.
+/// How a material's opacity is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum AlphaMode {
-    /// Nothing: the surface is solid.
+    /// The opacity is ignored.
     #[default]
     Opaque,
-    /// The alpha test: solid where the opacity reaches this cutoff, absent elsewhere.
+    /// The alpha test: a fragment is opaque if its opacity is at least this cutoff, and is discarded
+    /// otherwise.
     Mask(f32),
-    /// The surface is mixed with what lies behind it, like glass or smoke.
+    /// Alpha blending with what is behind the surface, as for glass or smoke.
     Blend,
-    /// The surface's colour times its opacity is added to what lies behind it, like sparks.
+    /// Additive blending: colour times opacity is added to what is behind the surface, as for sparks.
     Add,
 }
 
 impl AlphaMode {
-    /// Whether what lies behind shows through, so that order matters.
+    /// Whether the surface is blended with what is behind it, so that the order of drawing matters.
     pub fn is_blended(self) -> bool {
         matches!(self, Self::Blend | Self::Add)
     }
 }
 
-/// A texture laid on a surface. Texture coordinate (0, 0) is the image's top left corner.
+/// A texture mapped onto a surface. Texture coordinate (0, 0) is the image's top left corner.
 #[derive(Clone, Debug)]
 pub struct Map {
     /// The image.
     pub texture: Arc<Texture>,
-    /// How it is filtered and continued past its edges.
+    /// The filters and wrap modes.
     pub sampler: Sampler,
     /// Which of the mesh's sets of texture coordinates it uses. A set that the mesh lacks reads (0, 0).
     pub uv_set: usize,
-    /// The image is read at `u * uv_transform[0] + v * uv_transform[1] + uv_transform[2]`.
+    /// The image is sampled at `u * uv_transform[0] + v * uv_transform[1] + uv_transform[2]`.
     pub uv_transform: [Vec2; 3],
 }
 
 impl Map {
-    /// The [`uv_transform`](Self::uv_transform) that changes nothing.
+    /// The [`uv_transform`](Self::uv_transform) that is the identity.
     pub const UV_IDENTITY: [Vec2; 3] = [Vec2::X, Vec2::Y, Vec2::ZERO];
 
     /// A trilinear, repeating map on the first set of texture coordinates.
@@ -183,16 +184,16 @@ impl Map {
     }
 }
 
-/// How a texture is read. The default is trilinear and repeating.
+/// How a texture is sampled. The default is trilinear and repeating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sampler {
-    /// Past the left and right edges, then past the top and bottom.
+    /// The wrap modes for u and for v.
     pub wrap: [Wrap; 2],
-    /// Between texels that are larger than a pixel.
+    /// The magnification filter, for texels that are larger than a pixel.
     pub magnify: Filter,
-    /// Between texels that are smaller than a pixel.
+    /// The minification filter, for texels that are smaller than a pixel.
     pub minify: Filter,
-    /// Between mip levels. `None` always reads the full-size image.
+    /// The filter between mip levels. `None` always samples the full-size image.
     pub mipmaps: Option<Filter>,
 }
 
@@ -203,12 +204,12 @@ impl Sampler {
         minify: Filter::Nearest,
         ..Self::BILINEAR
     };
-    /// A mix of four texels of the full-size image.
+    /// Interpolates four texels of the full-size image.
     pub const BILINEAR: Self = Self {
         mipmaps: None,
         ..Self::TRILINEAR
     };
-    /// A mix of four texels from each of two mip levels.
+    /// Interpolates four texels from each of two mip levels.
     pub const TRILINEAR: Self = Self {
         wrap: [Wrap::Repeat; 2],
         magnify: Filter::Linear,
@@ -223,23 +224,23 @@ impl Default for Sampler {
     }
 }
 
-/// How to read between two texels, or two mip levels.
+/// How to sample between two texels, or two mip levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Filter {
-    /// Take the nearer.
+    /// Use the nearer one.
     Nearest,
-    /// Mix the two.
+    /// Interpolate linearly.
     Linear,
 }
 
-/// How a texture goes on past its edge.
+/// A wrap mode: how texture coordinates outside 0 to 1 are treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {
-    /// It starts again.
+    /// The texture repeats.
     Repeat,
-    /// Its edge is drawn out.
+    /// The coordinates are clamped to the edge.
     Clamp,
-    /// It runs backwards, then forwards again.
+    /// The texture repeats, and every second copy is mirrored.
     Mirror,
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// The arrays that a [`Mesh`] is made from. An attribute is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MeshData {
-    /// What `indices` spell out.
+    /// The type of primitive that `indices` form.
     pub topology: Topology,
     /// The vertices of each primitive.
     pub indices: Vec<u32>,
@@ -17,7 +17,8 @@ pub struct MeshData {
     pub positions: Vec<Vec3>,
     /// Without them, triangles are shaded flat, and lines and points are not lit.
     pub normals: Vec<Vec3>,
-    /// For normal maps: the direction of growing u, and ±1 as in glTF. Without them, each triangle has its own.
+    /// For normal maps: the direction of increasing u, and the sign of the bitangent (±1), as in
+    /// glTF. Without them, a tangent is computed for each triangle.
     pub tangents: Vec<[f32; 4]>,
     /// Sets of texture coordinates. (0, 0) is an image's top left corner.
     pub uv_sets: Vec<Vec<Vec2>>,
@@ -25,7 +26,7 @@ pub struct MeshData {
     pub colours: Vec<[f32; 4]>,
 }
 
-/// Why some [`MeshData`] is not a mesh.
+/// Why some [`MeshData`] is not a valid mesh.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
@@ -46,7 +47,7 @@ pub enum MeshError {
     OutOfMemory,
 }
 
-/// Checked geometry that cannot change. [`Shape`](super::Shape) makes the simple ones.
+/// Validated, immutable geometry. [`Shape`](super::Shape) makes simple meshes.
 ///
 /// ```
 /// use kawara::Mesh;
@@ -86,10 +87,10 @@ impl Padded {
 }
 
 impl Mesh {
-    /// Checks the arrays and takes them over.
+    /// Validates the arrays and takes ownership of them.
     ///
     /// # Errors
-    /// If an index is out of range, or the arrays' lengths do not fit together.
+    /// If an index is out of range, or the arrays' lengths do not match.
     pub fn new(data: MeshData) -> Result<Self, MeshError> {
         let MeshData {
             topology,
@@ -106,11 +107,8 @@ impl Mesh {
                 corners: topology.corners(),
             });
         }
-        if let Some(index) = indices
-            .iter()
-            .copied()
-            .max()
-            .filter(|&index| index as usize >= positions.len())
+        if let Some(index) = indices.iter().copied().max()
+            && index as usize >= positions.len()
         {
             return Err(MeshError::IndexOutOfRange {
                 index,
@@ -128,7 +126,7 @@ impl Mesh {
             colours: Arc::new(colours),
             cache: MeshCache::default(),
         };
-        mesh.checked()
+        mesh.check_attribute_lengths()
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -142,11 +140,10 @@ impl Mesh {
         tangents: Vec<[f32; 4]>,
     ) -> Result<Self, MeshError> {
         if positions.len() != self.positions().len() {
-            let (found, vertices) = (positions.len(), self.positions().len());
             return Err(MeshError::AttributeLength {
                 attribute: "positions",
-                found,
-                vertices,
+                found: positions.len(),
+                vertices: self.positions().len(),
             });
         }
         let cache = self.cache.for_deformed(self.primitives());
@@ -161,10 +158,10 @@ impl Mesh {
             colours: self.colours.clone(),
             cache: cache.map_err(|OutOfMemory| MeshError::OutOfMemory)?,
         };
-        mesh.checked()
+        mesh.check_attribute_lengths()
     }
 
-    fn checked(self) -> Result<Self, MeshError> {
+    fn check_attribute_lengths(self) -> Result<Self, MeshError> {
         let vertices = self.positions().len();
         let lengths = [
             ("normals", self.normals().len()),
@@ -186,7 +183,7 @@ impl Mesh {
         }
     }
 
-    /// What the indices spell out.
+    /// The type of primitive that the indices form.
     pub fn topology(&self) -> Topology {
         self.topology
     }
@@ -231,7 +228,7 @@ impl Mesh {
         &self.colours
     }
 
-    /// The box around the finite positions.
+    /// The bounding box of the finite positions.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }

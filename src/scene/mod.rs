@@ -1,6 +1,6 @@
-//! What there is to draw: a hierarchy of [`Node`]s that carry meshes, particles, cameras and lights.
+//! The scene graph: a hierarchy of [`Node`]s that hold meshes, particles, cameras and lights.
 //!
-//! A renderer sees a scene as it stands at one moment. Meshes, materials and textures are shared
+//! A renderer draws a scene at one moment in time. Meshes, materials and textures are shared
 //! through `Arc`, so instancing them, or cloning the whole scene, copies no geometry.
 //!
 //! This module holds only what users describe. What the renderer computes from it, such as meshlets
@@ -17,7 +17,7 @@ pub(crate) mod material;
 pub(crate) mod mesh;
 mod texture;
 
-// What else a node can carry, and what a scene holds besides nodes.
+// The other contents of nodes and scenes.
 mod animation;
 mod calibration;
 pub(crate) mod camera;
@@ -33,7 +33,7 @@ mod terrain;
 pub(crate) mod graph;
 pub(crate) mod node;
 
-// What is done with a whole scene.
+// Operations on a whole scene.
 mod framing;
 mod ground;
 mod hull;

@@ -1,18 +1,19 @@
-//! One place in the hierarchy, and what stands there.
+//! A node of the scene graph, and its contents.
 
 use super::{Camera, Emitter, Light, Material, Mesh, Particles, Rig, Terrain};
 use crate::math::{DVec3, Transform};
 use std::sync::Arc;
 
-/// A mesh with the material that it is drawn in.
+/// A mesh with the material that it is drawn with.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// The shape, in the node's space.
+    /// The geometry, in the node's space.
     pub mesh: Arc<Mesh>,
-    /// Its look. The material's alpha mode makes the part an opaque object or an alpha object.
+    /// Its material. The alpha mode decides whether the part is opaque or translucent.
     pub material: Arc<Material>,
-    /// Where a file numbers the mesh's primitives in an order of its own: for each run of them, the first
-    /// one's index in the mesh and its number in the file.
+    /// Set if the file numbers the primitives in a different order from the mesh. For each
+    /// consecutive run of primitives, it has the first one's index in the mesh and its number in the
+    /// file.
     #[cfg_attr(
         not(feature = "output"),
         allow(dead_code, reason = "only triangle ids need it")
@@ -30,18 +31,18 @@ impl Part {
         }
     }
 
-    /// The number that the file gives to one of the mesh's primitives, if it has an order of its own.
+    /// The number that the file gives to one of the mesh's primitives, if the two orders differ.
     #[cfg(feature = "output")]
     pub(crate) fn listed_number(&self, primitive: u32) -> Option<u32> {
         let runs = self.runs.as_ref()?;
-        let [first, number] = runs[runs
-            .partition_point(|run| run[0] <= primitive)
-            .checked_sub(1)?];
+        let runs_started = runs.partition_point(|run| run[0] <= primitive);
+        let [first, number] = runs[runs_started.checked_sub(1)?];
         Some(number + (primitive - first))
     }
 }
 
-/// A transform, and whatever it carries. The default carries nothing, and serves to group other nodes.
+/// A transform, and the objects that it positions. The default node is empty, and is used to group
+/// other nodes.
 ///
 /// ```
 /// use kawara::math::Transform;
@@ -50,12 +51,12 @@ impl Part {
 ///
 /// let mut scene = Scene::new();
 /// let arm = scene.add(Node::default().with_transform(Transform::from_rotation_y(90f64.to_radians())));
-/// let lamp = scene.add_under(arm, Node::light(Light::point(10.0)).at([0.0, 0.0, 2.0]));
-/// assert!(scene.world_from_node(lamp).translation.abs_diff_eq([2.0, 0.0, 0.0].into(), 1e-9));
+/// let light = scene.add_under(arm, Node::light(Light::point(10.0)).at([0.0, 0.0, 2.0]));
+/// assert!(scene.world_from_node(light).translation.abs_diff_eq([2.0, 0.0, 0.0].into(), 1e-9));
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// For people, and for finding the node again. Need not be unique.
+    /// A name to display and to search for. It need not be unique.
     pub name: String,
     /// `parent_from_node`; for a root, `world_from_node`.
     pub transform: Transform,
@@ -63,9 +64,9 @@ pub struct Node {
     pub parts: Vec<Part>,
     /// The sprites drawn here.
     pub particles: Option<Box<Particles>>,
-    /// Where [`Scene::set_time`](super::Scene::set_time) gets the sprites from.
+    /// The emitter from which [`Scene::set_time`](super::Scene::set_time) computes the sprites.
     pub emitter: Option<Arc<Emitter>>,
-    /// The ground that the node's meshes show, for [`Scene::ground_under`](super::Scene::ground_under).
+    /// The height field that the node's meshes show, for [`Scene::ground_under`](super::Scene::ground_under).
     pub terrain: Option<Arc<Terrain>>,
     /// A camera, with its pose relative to this node.
     pub camera: Option<Box<Camera>>,
@@ -92,7 +93,7 @@ impl Node {
         }
     }
 
-    /// A node whose sprites come from an emitter, as they stand at time 0.
+    /// A node whose sprites come from an emitter, initially those of time 0.
     /// For a sprite sheet, set [`Particles::sheet`] before the next [`set_time`](super::Scene::set_time).
     pub fn emitter(emitter: impl Into<Arc<Emitter>>, material: impl Into<Arc<Material>>) -> Self {
         let drawn = Self::particles(Particles {
@@ -107,7 +108,7 @@ impl Node {
         node
     }
 
-    /// A node that draws a terrain, and answers for it in [`Scene::ground_under`](super::Scene::ground_under).
+    /// A node that draws a terrain, which [`Scene::ground_under`](super::Scene::ground_under) can query.
     pub fn terrain(terrain: impl Into<Arc<Terrain>>, material: impl Into<Arc<Material>>) -> Self {
         let terrain = terrain.into();
         let drawn = Self::mesh(terrain.mesh(), material);
@@ -164,17 +165,17 @@ impl Node {
         }
     }
 
-    /// The number of each part's first primitive. Triangles, lines and points are each counted through the node.
+    /// The number of each part's first primitive. Triangles, lines and points are numbered
+    /// separately, and each numbering continues from one part to the next.
     #[cfg(feature = "output")]
     pub(crate) fn first_numbers(&self) -> Vec<u32> {
         let mut counts = [0u32; 3];
-        let first = |part: &Part| {
+        let mut first_numbers = Vec::with_capacity(self.parts.len());
+        for part in &self.parts {
             let count = &mut counts[part.mesh.topology() as usize];
-            std::mem::replace(
-                count,
-                count.wrapping_add(part.mesh.primitive_count() as u32),
-            )
-        };
-        self.parts.iter().map(first).collect()
+            first_numbers.push(*count);
+            *count = count.wrapping_add(part.mesh.primitive_count() as u32);
+        }
+        first_numbers
     }
 }

@@ -1,4 +1,4 @@
-//! Text, images, rectangles and lines laid over the finished picture.
+//! Text, images, rectangles and lines drawn over the finished picture.
 
 use super::NodeId;
 use crate::colour::Colour;
@@ -7,7 +7,7 @@ use ab_glyph::FontArc;
 use image::RgbaImage;
 use std::sync::{Arc, LazyLock};
 
-/// A flat figure over the picture. It is measured in pixels, so no viewport squeezes it.
+/// A 2D figure over the picture. Its size is in pixels, and does not depend on any viewport.
 ///
 /// ```
 /// use kawara::scene::{Overlay, Place, Text};
@@ -20,17 +20,18 @@ use std::sync::{Arc, LazyLock};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Overlay {
-    /// Where it goes.
+    /// Its position.
     pub place: Place,
-    /// Which point of the figure goes there, from (0, 0) for its top left to (1, 1) for its bottom right.
-    /// A line simply starts there.
+    /// The point of the figure that is put at `place`, from (0, 0) for its top left to (1, 1) for its
+    /// bottom right. A line ignores this, and starts at `place`.
     pub align: DVec2,
     /// What is drawn.
     pub figure: Figure,
 }
 
 impl Overlay {
-    /// Aligns the figure so that it stays inside the picture's corner or edge, or stands above its 3D point.
+    /// A figure at a corner or an edge of the picture is aligned to stay inside it. A figure at a 3D
+    /// point is centred above that point.
     pub fn new(place: Place, figure: impl Into<Figure>) -> Self {
         let align = match place.anchor {
             Anchor::Picture(fractions) => fractions,
@@ -44,7 +45,7 @@ impl Overlay {
     }
 }
 
-/// A point of the screen.
+/// A position on the screen: an anchor and an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     /// What it is measured from.
@@ -67,12 +68,12 @@ impl Place {
         }
     }
 
-    /// Wherever a point of the world is seen.
+    /// The projection of a world-space point.
     pub fn world(point: impl Into<DVec3>) -> Self {
         Self::on_node(None, point)
     }
 
-    /// Wherever a point of a node's space is seen, so that it follows the node.
+    /// The projection of a point in a node's space. It follows the node.
     pub fn on_node(node: impl Into<Option<NodeId>>, point: impl Into<DVec3>) -> Self {
         Self {
             anchor: Anchor::Point {
@@ -83,7 +84,7 @@ impl Place {
         }
     }
 
-    /// The place that is so many pixels to the right and down.
+    /// The same place, offset by `pixels` to the right and down.
     #[must_use]
     pub fn moved(self, pixels: impl Into<DVec2>) -> Self {
         Self {
@@ -101,7 +102,7 @@ pub enum Anchor {
     Picture(DVec2),
     /// A 3D point. Its overlay is drawn in each viewport, except where the point is behind the camera.
     Point {
-        /// Whose space the point is in; `None` for the world's.
+        /// The node in whose space the point is given; `None` for world space.
         node: Option<NodeId>,
         /// The point.
         point: DVec3,
@@ -114,7 +115,8 @@ pub enum Anchor {
 pub enum Figure {
     /// Lines of text.
     Text(Text),
-    /// A picture. Shrinking averages its pixels; enlarging keeps them square.
+    /// An image. It is resized with a box filter: shrinking averages its pixels, and enlarging keeps
+    /// them square.
     Image {
         /// In sRGB, with straight alpha.
         image: Arc<RgbaImage>,
@@ -130,7 +132,7 @@ pub enum Figure {
         /// Its colour.
         colour: Colour,
     },
-    /// A smooth straight line with square ends.
+    /// An antialiased straight line with square ends.
     Line {
         /// Where it ends.
         to: Place,
@@ -160,9 +162,9 @@ impl From<RgbaImage> for Figure {
 /// Lines of text on an optional panel.
 #[derive(Clone, Debug)]
 pub struct Text {
-    /// The words. A newline starts a new line.
+    /// The string. A newline starts a new line.
     pub text: String,
-    /// Their typeface.
+    /// The typeface.
     pub font: Font,
     /// The font's size in pixels, as in CSS, up to [`MAX_SIZE`](Self::MAX_SIZE).
     pub size: f32,
@@ -180,15 +182,14 @@ impl Text {
     /// The largest size that is drawn.
     pub const MAX_SIZE: f32 = 1024.0;
 
-    /// White monospaced text of 16 pixels, on a clear panel with 4 pixels of padding.
+    /// White monospaced text of 16 pixels, on a transparent panel with 4 pixels of padding.
     pub fn new(text: impl Into<String>) -> Self {
-        let (colour, background) = (Colour::WHITE, Colour::TRANSPARENT);
         Self {
             text: text.into(),
             font: Font::mono(),
             size: 16.0,
-            colour,
-            background,
+            colour: Colour::WHITE,
+            background: Colour::TRANSPARENT,
             padding: 4.0,
             wrap: None,
         }
@@ -206,7 +207,7 @@ pub struct Font(pub(crate) FontArc);
 pub struct FontError;
 
 impl Font {
-    /// Hack, which is built in. All its letters have one width, so columns line up.
+    /// Hack, which is built in. It is monospaced.
     pub fn mono() -> Self {
         static MONO: LazyLock<Font> =
             LazyLock::new(|| Font::built_in(epaint_default_fonts::HACK_REGULAR));
@@ -231,6 +232,6 @@ impl Font {
     }
 
     fn built_in(bytes: &'static [u8]) -> Self {
-        Self(FontArc::try_from_slice(bytes).expect("the built-in fonts are sound"))
+        Self(FontArc::try_from_slice(bytes).expect("the built-in fonts are valid"))
     }
 }

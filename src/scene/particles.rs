@@ -1,4 +1,4 @@
-//! Sprites that always face the camera.
+//! Particles, drawn as billboards: sprites that always face the camera.
 
 use super::{AlphaMode, Material};
 use crate::colour::Colour;
@@ -11,10 +11,10 @@ use std::sync::Arc;
 pub struct Particles {
     /// Usually unlit, with a `base_map` and [`AlphaMode::Blend`] or [`AlphaMode::Add`].
     pub material: Arc<Material>,
-    /// The columns and rows of frames that the material's maps are divided into.
-    /// Small sprites read coarse mip levels, where frames run together unless they have clear margins.
+    /// The columns and rows of the sprite sheet that the material's maps hold. Small sprites sample
+    /// coarse mip levels, in which neighbouring frames mix unless they have transparent margins.
     pub sheet: [u32; 2],
-    /// The sprites as they stand now.
+    /// The current sprites.
     pub sprites: Arc<Vec<Sprite>>,
 }
 
@@ -35,24 +35,28 @@ impl Default for Particles {
 }
 
 impl Particles {
-    /// A box around the sprites in their node's space, however they face.
+    /// A bounding box of the sprites in their node's space, for any orientation.
     pub fn bounds(&self) -> Bounds {
         let extremes = |sprite: &Sprite| {
-            let reach = sprite.size * std::f32::consts::FRAC_1_SQRT_2;
-            [sprite.position - reach, sprite.position + reach].map(|point| point.as_dvec3())
+            let half_diagonal = sprite.size * std::f32::consts::FRAC_1_SQRT_2;
+            [
+                sprite.position - half_diagonal,
+                sprite.position + half_diagonal,
+            ]
+            .map(|point| point.as_dvec3())
         };
         self.sprites.iter().flat_map(extremes).collect()
     }
 }
 
-/// A square that lies parallel to the picture.
+/// A billboard: a square that is parallel to the image plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sprite {
     /// Its centre, in its node's space.
     pub position: Vec3,
     /// The length of its side, in its node's space.
     pub size: f32,
-    /// Radians anticlockwise on the screen.
+    /// Radians counterclockwise on the screen.
     pub rotation: f32,
     /// Multiplies the material's base colour and opacity.
     pub colour: Colour,

@@ -1,28 +1,32 @@
-//! Values given at even steps from 0 to 1, and mixed in between.
+//! Ramps: linear interpolation between values that are evenly spaced from 0 to 1.
 
 use crate::colour::Colour;
 
-/// With no steps, 1.
+/// The ramp's value at `at`, or 1 if it has no steps.
 pub(crate) fn number(steps: &[f32], at: f32) -> f32 {
-    steps_around(steps, at).map_or(1.0, |(from, to, share)| from + (to - from) * share)
+    match steps_around(steps, at) {
+        Some((from, to, weight)) => from + (to - from) * weight,
+        None => 1.0,
+    }
 }
 
-/// With no steps, white.
+/// The ramp's colour at `at`, or white if it has no steps.
 pub(crate) fn colour(steps: &[Colour], at: f32) -> Colour {
-    steps_around(steps, at).map_or(Colour::WHITE, |(from, to, share)| {
-        let (from, to) = (from.to_array(), to.to_array());
-        std::array::from_fn(|channel| from[channel] + (to[channel] - from[channel]) * share).into()
-    })
+    let Some((from, to, weight)) = steps_around(steps, at) else {
+        return Colour::WHITE;
+    };
+    let (from, to) = (from.to_array(), to.to_array());
+    std::array::from_fn(|channel| from[channel] + (to[channel] - from[channel]) * weight).into()
 }
 
-/// The two steps that `at` lies between, and how far it is from the first to the second.
+/// The two steps that `at` lies between, and the interpolation weight of the second.
 fn steps_around<T: Copy>(steps: &[T], at: f32) -> Option<(T, T, f32)> {
     let last = steps.len().checked_sub(1)?;
-    let along = at.clamp(0.0, 1.0) * last as f32;
-    let index = (along as usize).min(last);
+    let position = at.clamp(0.0, 1.0) * last as f32;
+    let index = (position as usize).min(last);
     Some((
         steps[index],
         steps[(index + 1).min(last)],
-        along - index as f32,
+        position - index as f32,
     ))
 }

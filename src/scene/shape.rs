@@ -4,13 +4,13 @@ use super::{Mesh, MeshData};
 use crate::math::{DVec2, DVec3, Vec2};
 use std::f64::consts::{PI, TAU};
 
-/// A simple solid or sheet, centred on the origin and standing along y. Lengths are in metres.
+/// A simple shape, centred on the origin, with y as its axis. Lengths are in metres.
 ///
-/// `segments` is the number of sides round the y axis, from 3 to [`MAX_SEGMENTS`](Self::MAX_SEGMENTS).
-/// In a left-handed world, textures read the right way round from outside.
+/// `segments` is the number of sides around the y axis, from 3 to [`MAX_SEGMENTS`](Self::MAX_SEGMENTS).
+/// In a left-handed world, textures are not mirrored when seen from outside.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are the shapes' usual measures")]
+#[allow(missing_docs, reason = "the fields are the shapes' usual dimensions")]
 pub enum Shape {
     /// A cuboid, with the whole texture on each face.
     Box { size: DVec3 },
@@ -18,9 +18,9 @@ pub enum Shape {
     Plane { size: DVec2 },
     /// A circle in x and z that faces up.
     Disc { radius: f64, segments: u32 },
-    /// A ball, with its texture laid out like a map of the world.
+    /// A UV sphere: u follows the longitude, and v the latitude.
     Sphere { radius: f64, segments: u32 },
-    /// A rod with closed ends.
+    /// A cylinder with closed ends.
     Cylinder {
         radius: f64,
         height: f64,
@@ -32,19 +32,19 @@ pub enum Shape {
         height: f64,
         segments: u32,
     },
-    /// A ring lying flat. `radius` reaches the middle of the tube.
+    /// A torus in x and z. `radius` is the distance to the centre of the tube.
     Torus {
         radius: f64,
         tube_radius: f64,
         segments: u32,
     },
-    /// A line of `[radius, y]` points spun round the y axis, as on a potter's wheel. Where the line
-    /// climbs, the surface faces outwards. Give a point twice to make a sharp edge.
+    /// A surface of revolution: a polyline of `[radius, y]` points, rotated about the y axis. Where y
+    /// increases tangent it, the surface faces outwards. Give a point twice to make a sharp edge.
     Lathe { profile: Vec<DVec2>, segments: u32 },
 }
 
 impl Shape {
-    /// The most sides that a round shape is given.
+    /// The maximum number of segments.
     pub const MAX_SEGMENTS: u32 = 2048;
 
     /// Its triangles, with normals and texture coordinates.
@@ -54,7 +54,7 @@ impl Shape {
             ..MeshData::default()
         };
         let segments = self.segments();
-        let line = |from: [f64; 2], to: [f64; 2]| smooth(&[from.into(), to.into()]);
+        let line = |from: [f64; 2], to: [f64; 2]| with_normals(&[from.into(), to.into()]);
         match *self {
             Self::Box { size } => {
                 let sides = [DVec3::NEG_Z, DVec3::X, DVec3::Z, DVec3::NEG_X]
@@ -78,10 +78,10 @@ impl Shape {
                 for pole in [0, meridian.len() - 1] {
                     meridian[pole].point.x = 0.0;
                 }
-                spin(&mut data, &meridian, segments);
+                revolve(&mut data, &meridian, segments);
             }
             Self::Cylinder { radius, height, .. } => {
-                spin(
+                revolve(
                     &mut data,
                     &line([radius, -height / 2.0], [radius, height / 2.0]),
                     segments,
@@ -90,7 +90,7 @@ impl Shape {
                 add_disc(&mut data, radius, -height / 2.0, -1.0, segments);
             }
             Self::Cone { radius, height, .. } => {
-                spin(
+                revolve(
                     &mut data,
                     &line([radius, -height / 2.0], [0.0, height / 2.0]),
                     segments,
@@ -105,14 +105,15 @@ impl Shape {
                 let sides = segments.div_ceil(2).max(3);
                 let mut tube = arc(DVec2::new(radius, 0.0), tube_radius, -PI, TAU, sides);
                 tube[sides as usize] = tube[0];
-                spin(&mut data, &tube, segments);
+                revolve(&mut data, &tube, segments);
             }
-            Self::Lathe { ref profile, .. } => spin(&mut data, &smooth(profile), segments),
+            Self::Lathe { ref profile, .. } => revolve(&mut data, &with_normals(profile), segments),
         }
         Mesh::new(data).expect("a shape's indices are in range")
     }
 
-    /// The most triangles that [`mesh`](Self::mesh) makes, known before any memory is taken.
+    /// An upper bound on the number of triangles that [`mesh`](Self::mesh) makes. It allocates
+    /// nothing.
     pub fn most_triangles(&self) -> u64 {
         let segments = u64::from(self.segments());
         match self {
@@ -137,42 +138,41 @@ impl Shape {
     }
 }
 
-/// A point of a profile, and its normal. Both are (away from the axis, up).
+/// A point of a profile, and its normal. Both are (radial, y).
 #[derive(Clone, Copy)]
-struct Ring {
+struct ProfilePoint {
     point: DVec2,
     normal: DVec2,
 }
 
-fn arc(centre: DVec2, radius: f64, start: f64, sweep: f64, steps: u32) -> Vec<Ring> {
+fn arc(centre: DVec2, radius: f64, start: f64, sweep: f64, steps: u32) -> Vec<ProfilePoint> {
     let normals = (0..=steps)
         .map(|step| DVec2::from_angle(start + sweep * f64::from(step) / f64::from(steps)));
     normals
-        .map(|normal| Ring {
+        .map(|normal| ProfilePoint {
             point: centre + radius * normal,
             normal,
         })
         .collect()
 }
 
-/// Gives each point the mean normal of the lines on either side. A repeated point has only one such line.
-fn smooth(profile: &[DVec2]) -> Vec<Ring> {
-    let ring = |(index, &point): (usize, &DVec2)| {
-        let (before, after) = (
-            profile[index.saturating_sub(1)],
-            *profile.get(index + 1).unwrap_or(&point),
-        );
-        let along = (point - before).normalize_or_zero() + (after - point).normalize_or_zero();
-        Ring {
+/// Gives each point the mean normal of the two adjacent segments. A repeated point has only one.
+fn with_normals(profile: &[DVec2]) -> Vec<ProfilePoint> {
+    let with_normal = |(index, &point): (usize, &DVec2)| {
+        let before = profile[index.saturating_sub(1)];
+        let after = *profile.get(index + 1).unwrap_or(&point);
+        let tangent = (point - before).normalize_or_zero() + (after - point).normalize_or_zero();
+        ProfilePoint {
             point,
-            normal: -along.normalize_or(DVec2::Y).perp(),
+            normal: -tangent.normalize_or(DVec2::Y).perp(),
         }
     };
-    profile.iter().enumerate().map(ring).collect()
+    profile.iter().enumerate().map(with_normal).collect()
 }
 
-/// Sweeps a profile round the y axis. The seam is at the back (+z), and both its sides have the same positions.
-fn spin(data: &mut MeshData, profile: &[Ring], segments: u32) {
+/// Adds a surface of revolution about the y axis. The texture seam is at the back (+z), and the
+/// vertices on its two sides have identical positions.
+fn revolve(data: &mut MeshData, profile: &[ProfilePoint], segments: u32) {
     let outward = |side: u32| {
         DVec2::from_angle(TAU * f64::from(side % segments) / f64::from(segments)).perp()
     };
@@ -181,56 +181,49 @@ fn spin(data: &mut MeshData, profile: &[Ring], segments: u32) {
         .windows(2)
         .map(|pair| pair[0].point.distance(pair[1].point))
         .sum();
-    let mut travelled = 0.0;
-    for (index, ring) in profile.iter().enumerate() {
-        let (below, first) = (
-            profile[index.saturating_sub(1)].point,
-            data.positions.len() as u32,
-        );
-        travelled += below.distance(ring.point);
+    let mut arc_length = 0.0;
+    for (index, current) in profile.iter().enumerate() {
+        let previous = profile[index.saturating_sub(1)].point;
+        let first = data.positions.len() as u32;
+        arc_length += previous.distance(current.point);
         for (side, outward) in (0..).zip(&outwards) {
-            let spun =
+            let rotate =
                 |flat: DVec2| DVec3::new(flat.x * outward.x, flat.y, flat.x * outward.y).as_vec3();
-            data.positions.push(spun(ring.point));
-            data.normals.push(spun(ring.normal));
+            data.positions.push(rotate(current.point));
+            data.normals.push(rotate(current.normal));
             let v = if length > 0.0 {
-                1.0 - travelled / length
+                1.0 - arc_length / length
             } else {
                 0.0
             };
             data.uv_sets[0].push(DVec2::new(f64::from(side) / f64::from(segments), v).as_vec2());
         }
-        if below == ring.point || index == 0 {
+        if previous == current.point || index == 0 {
             continue;
         }
         for top in first..first + segments {
             let bottom = top - segments - 1;
-            if ring.point.x != 0.0 {
+            if current.point.x != 0.0 {
                 data.indices.extend([bottom, top, top + 1]);
             }
-            if below.x != 0.0 {
+            if previous.x != 0.0 {
                 data.indices.extend([bottom, top + 1, bottom + 1]);
             }
         }
     }
 }
 
-/// A disc at height `y` that faces up (`facing` 1) or down (-1), with the texture lying flat on it.
+/// A disc at height `y` that faces up (`facing` 1) or down (-1), with a planar texture mapping.
 fn add_disc(data: &mut MeshData, radius: f64, y: f64, facing: f64, segments: u32) {
-    let (rim, centre, first) = (
-        DVec2::new(radius, y),
-        DVec2::new(0.0, y),
-        data.positions.len(),
-    );
-    spin(
-        data,
-        &smooth(&if facing > 0.0 {
-            [rim, centre]
-        } else {
-            [centre, rim]
-        }),
-        segments,
-    );
+    let rim = DVec2::new(radius, y);
+    let centre = DVec2::new(0.0, y);
+    let first = data.positions.len();
+    let profile = if facing > 0.0 {
+        [rim, centre]
+    } else {
+        [centre, rim]
+    };
+    revolve(data, &with_normals(&profile), segments);
     for (uv, position) in data.uv_sets[0].iter_mut().zip(&data.positions).skip(first) {
         *uv = Vec2::new(position.x, -facing as f32 * position.z) / (2.0 * radius as f32) + 0.5;
     }
@@ -238,7 +231,8 @@ fn add_disc(data: &mut MeshData, radius: f64, y: f64, facing: f64, segments: u32
 
 /// The face of a box of this `size` that `normal` points out of.
 fn add_face(data: &mut MeshData, normal: DVec3, up: DVec3, size: DVec3) {
-    let (right, first) = (normal.cross(up), data.positions.len() as u32);
+    let right = normal.cross(up);
+    let first = data.positions.len() as u32;
     for uv in [DVec2::ZERO, DVec2::X, DVec2::ONE, DVec2::Y] {
         data.positions
             .push(((normal / 2.0 + right * (uv.x - 0.5) - up * (uv.y - 0.5)) * size).as_vec3());
@@ -246,5 +240,5 @@ fn add_face(data: &mut MeshData, normal: DVec3, up: DVec3, size: DVec3) {
         data.uv_sets[0].push(uv.as_vec2());
     }
     data.indices
-        .extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
+        .extend([0, 1, 2, 0, 2, 3].map(|vertex| first + vertex));
 }

@@ -1,6 +1,6 @@
-//! Ground made from a grid of heights.
+//! Terrain from a height field: a regular grid of heights.
 //!
-//! Seen from above, the grid is a map: its first row is at the far (+z) edge, and its first column at
+//! The grid's first row is at the far (+z) edge, and its first column at
 //! the left (-x) one. Each cell is two triangles, and heights are read from those same triangles.
 //!
 //! ```text
@@ -15,7 +15,7 @@ use crate::colour::Colour;
 use crate::math::{DVec2, DVec3, Ray, Vec2, Vec3};
 use rayon::prelude::*;
 
-/// Ground that is centred on its node's origin and rises along y.
+/// A height field in x and z, centred on its node's origin. Heights are along y.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Terrain {
     columns: usize,
@@ -24,24 +24,26 @@ pub struct Terrain {
     extent: DVec2,
     /// In metres, row by row.
     heights: Vec<f32>,
-    /// The least and the greatest of them.
+    /// The minimum and the maximum height.
     height_range: [f64; 2],
 }
 
-/// Hills from seeded noise. The same numbers always give the same hills.
+/// The parameters of fractal noise (fractional Brownian motion). The same values always give the same
+/// terrain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Noise {
-    /// Chooses the landscape.
+    /// The random seed.
     pub seed: u64,
     /// About how many of the largest hills fit along x.
     pub hills: f64,
-    /// The number of layers, each twice as fine as the last. More than 16 add nothing.
+    /// The number of octaves. Each has twice the frequency of the previous one. At max 16 are used.
     pub octaves: u32,
-    /// The height of each layer over that of the last.
+    /// The persistence: the amplitude of each octave, divided by that of the previous one.
     pub roughness: f64,
     /// From 0 for round hills to 1 for sharp ridges.
     pub ridges: f64,
-    /// The share of the way from edge to middle over which the land rises from 0, as an island's does.
+    /// Makes an island: the heights fade to 0 at the edge, over this fraction of the distance from
+    /// the edge to the centre.
     pub coast: f64,
 }
 
@@ -58,7 +60,7 @@ impl Default for Noise {
     }
 }
 
-/// Why some heights are not a terrain.
+/// Why a terrain could not be constructed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
@@ -73,7 +75,7 @@ pub enum TerrainError {
 }
 
 impl Terrain {
-    /// The most heights along one side.
+    /// The maximum number of heights along one side.
     pub const MAX_SIDE: u32 = 8193;
 
     /// A grid of `columns` by `rows` heights spread over `size.x` by `size.z` metres.
@@ -101,7 +103,8 @@ impl Terrain {
         {
             return Err(TerrainError::Size);
         }
-        let (height_range, extent) = (range_of(&heights), DVec2::new(size.x, size.z));
+        let height_range = range_of(&heights);
+        let extent = DVec2::new(size.x, size.z);
         Ok(Self {
             columns: columns as usize,
             rows: rows as usize,
@@ -111,7 +114,7 @@ impl Terrain {
         })
     }
 
-    /// One height for each pixel: black is 0 and white is `size.y`. All 16 bits of a deep image count.
+    /// One height for each pixel: black is 0 and white is `size.y`. A 16-bit image keeps its precision.
     ///
     /// # Errors
     /// As for [`from_fn`](Self::from_fn).
@@ -133,20 +136,20 @@ impl Terrain {
             noise.at(DVec2::new(x.into(), y.into()) * step)
         })?;
         let [lowest, highest] = raw.height_range;
-        let relief = if highest > lowest {
+        let range = if highest > lowest {
             highest - lowest
         } else {
             1.0
         };
         Self::from_fn(grid, size, |x, y| {
-            let inland = 1.0 - (2.0 * DVec2::new(x.into(), y.into()) / cells - 1.0).abs();
-            let rise = if noise.coast > 0.0 {
-                (inland / noise.coast).min(DVec2::ONE)
+            let edge_distance = 1.0 - (2.0 * DVec2::new(x.into(), y.into()) / cells - 1.0).abs();
+            let fade = if noise.coast > 0.0 {
+                (edge_distance / noise.coast).min(DVec2::ONE)
             } else {
                 DVec2::ONE
             };
-            (raw.height(x as usize, y as usize) - lowest) / relief
-                * (rise * (2.0 - rise)).element_product()
+            (raw.height(x as usize, y as usize) - lowest) / range
+                * (fade * (2.0 - fade)).element_product()
         })
     }
 
@@ -155,25 +158,28 @@ impl Terrain {
         self.height_range
     }
 
-    /// The height of the triangle that is drawn over `x, z`; `None` past the edge.
+    /// The height of the triangle that is drawn over `x, z`; `None` outside the grid.
     pub fn height_at(&self, x: f64, z: f64) -> Option<f64> {
-        self.grid_point(x, z).map(|point| self.surface(point).0)
+        self.grid_point(x, z)
+            .map(|point| self.height_and_gradient(point).0)
     }
 
-    /// The normal of the triangle that is drawn over `x, z`; `None` past the edge.
+    /// The normal of the triangle that is drawn over `x, z`; `None` outside the grid.
     pub fn normal_at(&self, x: f64, z: f64) -> Option<DVec3> {
         self.grid_point(x, z)
-            .map(|point| self.normal(self.surface(point).1))
+            .map(|point| self.normal(self.height_and_gradient(point).1))
     }
 
-    /// The least `t` at which `ray` meets the ground, from above or from below.
+    /// Ray-terrain intersection: the smallest `t` at which `ray` hits the surface, from above or from
+    /// below.
     pub fn meet_ray(&self, ray: &Ray) -> Option<f64> {
         let start = self.grid_from_model(ray.origin.x, ray.origin.z);
         let step = DVec2::new(ray.direction.x, -ray.direction.z) / self.spacing();
         let [lowest, highest] = self.height_range;
         let margin = 1e-3 * (1.0 + highest.abs().max(lowest.abs()));
-        let (mut enter, mut leave) = (0f64, f64::INFINITY);
-        for (start, step, least, most) in [
+        // Clip the ray to the terrain's bounding box, one axis at a time (the slab method).
+        let (mut enter, mut exit) = (0f64, f64::INFINITY);
+        for (start, step, min, max) in [
             (start.x, step.x, 0.0, self.cells().x),
             (start.y, step.y, 0.0, self.cells().y),
             (
@@ -184,32 +190,33 @@ impl Terrain {
             ),
         ] {
             if step.is_normal() {
-                let [one, other] = [least, most].map(|side| (side - start) / step);
-                (enter, leave) = (enter.max(one.min(other)), leave.min(one.max(other)));
-            } else if !(least..=most).contains(&start) {
+                let [t0, t1] = [min, max].map(|side| (side - start) / step);
+                enter = enter.max(t0.min(t1));
+                exit = exit.min(t0.max(t1));
+            } else if !(min..=max).contains(&start) {
                 return None;
             }
         }
-        if !(enter <= leave && leave.is_finite() && start.is_finite() && step.is_finite()) {
+        if !(enter <= exit && exit.is_finite() && start.is_finite() && step.is_finite()) {
             return None;
         }
-        // The gap between ray and ground is linear in t, except where the ray passes over a triangle's edge.
-        let mut bends = vec![enter, leave];
-        let most_edges = (self.columns + self.rows) as f64;
+        // The ray's height above the ground is piecewise linear in t, with a breakpoint wherever the
+        // ray passes over a triangle's edge. The hit is in the first piece that contains a zero.
+        let mut breakpoints = vec![enter, exit];
+        let max_edges = (self.columns + self.rows) as f64;
         for (start, step) in [
             (start.x, step.x),
             (start.y, step.y),
             (start.x - start.y, step.x - step.y),
         ] {
-            let [from, to] =
-                [enter, leave].map(|t| (start + t * step).clamp(-most_edges, most_edges));
+            let [from, to] = [enter, exit].map(|t| (start + t * step).clamp(-max_edges, max_edges));
             let edges = from.min(to).floor() as i32 + 1..from.max(to).ceil() as i32;
-            bends.extend(edges.map(|edge| (f64::from(edge) - start) / step));
+            breakpoints.extend(edges.map(|edge| (f64::from(edge) - start) / step));
         }
-        bends.sort_by(f64::total_cmp);
-        let gap = |t: f64| ray.at(t).y - self.surface(start + t * step).0;
-        bends.windows(2).find_map(|pair| {
-            let (from, to) = (gap(pair[0]), gap(pair[1]));
+        breakpoints.sort_by(f64::total_cmp);
+        let height_above = |t: f64| ray.at(t).y - self.height_and_gradient(start + t * step).0;
+        breakpoints.windows(2).find_map(|pair| {
+            let (from, to) = (height_above(pair[0]), height_above(pair[1]));
             let fraction = if from == 0.0 { 0.0 } else { from / (from - to) };
             (0.0..=1.0)
                 .contains(&fraction)
@@ -217,7 +224,7 @@ impl Terrain {
         })
     }
 
-    /// The triangles, with smooth normals. A texture lies over them once, the same way up as a height image.
+    /// The triangles, with smooth normals. A texture covers them once, oriented like a height image.
     pub fn mesh(&self) -> Mesh {
         Mesh::new(self.mesh_data()).expect("a grid's indices are in range")
     }
@@ -232,9 +239,12 @@ impl Terrain {
         Mesh::new(data).expect("a grid's indices are in range")
     }
 
-    /// The normal at a point that is on the ground, or that rounding has put just past its edge.
+    /// The normal at a point on the ground. Rounding may have put the point just outside the grid.
     pub(super) fn normal_near(&self, point: DVec3) -> DVec3 {
-        self.normal(self.surface(self.grid_from_model(point.x, point.z)).1)
+        self.normal(
+            self.height_and_gradient(self.grid_from_model(point.x, point.z))
+                .1,
+        )
     }
 
     fn mesh_data(&self) -> MeshData {
@@ -252,16 +262,18 @@ impl Terrain {
         let normal = |(column, row): (usize, usize)| {
             let (left, right) = (column.saturating_sub(1), (column + 1).min(self.columns - 1));
             let (far, near) = (row.saturating_sub(1), (row + 1).min(self.rows - 1));
-            let rise_x = (self.height(right, row) - self.height(left, row)) / (right - left) as f64;
-            let rise_y =
+            // Central differences, or one-sided ones at the border.
+            let gradient_x =
+                (self.height(right, row) - self.height(left, row)) / (right - left) as f64;
+            let gradient_y =
                 (self.height(column, near) - self.height(column, far)) / (near - far) as f64;
-            self.normal(DVec2::new(rise_x, rise_y)).as_vec3()
+            self.normal(DVec2::new(gradient_x, gradient_y)).as_vec3()
         };
         let columns = self.columns as u32;
-        let corners = (0..self.rows as u32 - 1)
+        let top_left_vertices = (0..self.rows as u32 - 1)
             .flat_map(|row| (0..columns - 1).map(move |x| row * columns + x));
         MeshData {
-            indices: corners
+            indices: top_left_vertices
                 .flat_map(|a| [a, a + 1, a + columns + 1, a, a + columns + 1, a + columns])
                 .collect(),
             positions: points().map(position).collect(),
@@ -292,32 +304,27 @@ impl Terrain {
     }
 
     fn grid_point(&self, x: f64, z: f64) -> Option<DVec2> {
-        DVec2::new(x, z)
-            .abs()
-            .cmple(self.extent / 2.0)
-            .all()
-            .then(|| self.grid_from_model(x, z))
+        let is_inside = DVec2::new(x, z).abs().cmple(self.extent / 2.0).all();
+        is_inside.then(|| self.grid_from_model(x, z))
     }
 
-    /// The height at a point of the grid, and how much it rises with each column and each row.
-    fn surface(&self, point: DVec2) -> (f64, DVec2) {
-        let (column, row) = (
-            (point.x as usize).min(self.columns - 2),
-            (point.y as usize).min(self.rows - 2),
-        );
+    /// The height at a point in grid coordinates, and its change for each column and each row.
+    fn height_and_gradient(&self, point: DVec2) -> (f64, DVec2) {
+        let column = (point.x as usize).min(self.columns - 2);
+        let row = (point.y as usize).min(self.rows - 2);
         let within = point - DVec2::new(column as f64, row as f64);
         let [a, b, c, d] =
             [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.height(column + x, row + y));
-        let rise = if within.x >= within.y {
+        let gradient = if within.x >= within.y {
             DVec2::new(b - a, d - b)
         } else {
             DVec2::new(d - c, c - a)
         };
-        (a + rise.dot(within), rise)
+        (a + gradient.dot(within), gradient)
     }
 
-    fn normal(&self, rise: DVec2) -> DVec3 {
-        let slope = rise / self.spacing();
+    fn normal(&self, gradient: DVec2) -> DVec3 {
+        let slope = gradient / self.spacing();
         DVec3::new(-slope.x, 1.0, slope.y).normalize_or(DVec3::Y)
     }
 }
@@ -331,17 +338,21 @@ fn range_of(heights: &[f32]) -> [f64; 2] {
 }
 
 impl Noise {
+    /// The sum over octaves i of `roughness^i * lerp(n, -2|n|, ridges)`, where n is gradient noise at
+    /// `2^i * point`.
     fn at(&self, mut point: DVec2) -> f64 {
-        let (mut sum, mut weight) = (0.0, 1.0);
+        let mut sum = 0.0;
+        let mut amplitude = 1.0;
         for octave in 0..self.octaves.min(16) {
-            // Each layer is turned and moved, so that their lattices do not line up.
+            // Each octave is rotated and translated, so that their lattices do not line up.
             point = DVec2::new(0.8, 0.6).rotate(point) + 0.37;
-            let round = gradient_noise(
+            let noise = gradient_noise(
                 self.seed.wrapping_mul(16).wrapping_add(octave.into()),
                 point,
             );
-            sum += weight * (round + self.ridges * (-2.0 * round.abs() - round));
-            (point, weight) = (point * 2.0, weight * self.roughness);
+            sum += amplitude * (noise + self.ridges * (-2.0 * noise.abs() - noise));
+            point *= 2.0;
+            amplitude *= self.roughness;
         }
         sum
     }

@@ -1,4 +1,4 @@
-//! Images made ready for filtering.
+//! Textures: images that materials sample.
 
 use super::Encoding;
 use crate::bulk::OutOfMemory;
@@ -6,14 +6,14 @@ use crate::derived::{Levels, MAX_TEXTURE_SIDE, TextureCache};
 use image::DynamicImage;
 use std::sync::Arc;
 
-/// What is found in an image's alpha channel.
+/// The kinds of value in an image's alpha channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opacity {
-    /// Every texel is solid.
+    /// Every texel is opaque.
     Solid,
-    /// Every texel is solid or clear, and some are clear.
+    /// Every texel is opaque or fully transparent, and some are transparent.
     Cutout,
-    /// Some texels are in between.
+    /// Some texels are partly transparent.
     Translucent,
 }
 
@@ -21,7 +21,8 @@ pub enum Opacity {
 pub struct Texture {
     image: Arc<DynamicImage>,
     encoding: Encoding,
-    /// For alpha as data, and for alpha as opacity. Usually only one of them is ever filled.
+    /// The mipmaps for when alpha is data, and for when it is opacity. Usually only one of the two is
+    /// built.
     caches: [TextureCache; 2],
 }
 
@@ -29,7 +30,8 @@ impl Texture {
     /// The longest side that is read, in texels. A larger image is halved until it fits.
     pub const MAX_SIDE: u32 = MAX_TEXTURE_SIDE;
 
-    /// Takes over an image, at 8 bits a channel. One without texels reads as white.
+    /// Takes ownership of an image, and converts it to 8 bits a channel. An empty image is sampled as
+    /// white.
     pub fn new(image: impl Into<DynamicImage>, encoding: Encoding) -> Self {
         let image = match image.into() {
             image if image.color().has_alpha() => image.into_rgba8().into(),

@@ -1,20 +1,21 @@
-//! The light that arrives at a surface.
+//! Incident light: the direction and attenuation of each light at each fragment.
 
 use crate::lanes::{
     Floats, FloatsExt, PerFragment, Simd, SimdBase, SimdFloat, Vec3s, kernel, vector_starts,
 };
 use glam::Vec3;
 
-/// At distance d a light is divided by `constant + linear * d + quadratic * d²`. The default is physical.
+/// Distance attenuation: at distance d, a light is divided by `constant + linear * d + quadratic *
+/// d²`. The default is the inverse-square law.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Falloff {
-    /// The part that ignores distance.
+    /// The constant term.
     pub constant: f32,
-    /// Per metre.
+    /// The coefficient of d, per metre.
     pub linear: f32,
-    /// Per square metre.
+    /// The coefficient of d², per square metre.
     pub quadratic: f32,
-    /// The distance at which the light has faded smoothly to nothing, as in glTF.
+    /// The distance at which the light has faded smoothly to zero, as in glTF.
     pub range: Option<f32>,
 }
 
@@ -34,7 +35,7 @@ impl Default for Falloff {
 pub(crate) struct ViewLight {
     pub source: LightSource,
     pub colour: Vec3,
-    /// Which of the frame's shadow maps is this light's.
+    /// The index of its shadow map in the frame.
     pub shadow_map: Option<usize>,
 }
 
@@ -50,6 +51,7 @@ pub(crate) enum LightSource {
     },
 }
 
+/// A spot light's cone. The cosines are those of the inner and outer angles from the axis.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cone {
     pub axis: Vec3,
@@ -58,36 +60,38 @@ pub(crate) struct Cone {
     pub exponent: f32,
 }
 
-/// How one light falls on a packet of fragments.
+/// The incident light from one source, for a packet of fragments.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct IncidentPacket {
     colour: Vec3,
-    /// The way to the light, if that is the same for all and nothing weakens it. The packet are then unused.
+    /// The direction to the light, if it is the same for all fragments and there is no attenuation.
+    /// `to_light` and `strength` are then unused.
     uniform: Option<Vec3>,
     to_light: [PerFragment; 3],
     pub strength: PerFragment,
 }
 
-/// What one light gives to 16 fragments: `colour * strength` on a surface that faces it.
+/// The incident light from one source at 16 fragments. A surface that faces the light receives
+/// `colour * strength`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Incident<S: Simd> {
-    /// Of length 1, in view space.
+    /// The unit vector towards the light, in view space.
     pub to_light: Vec3s<S>,
     /// The light's own colour and intensity.
     pub colour: Vec3s<S>,
-    /// The share that is left after distance, cone and shadow.
+    /// The attenuation factor: the product of the distance, spot cone and shadow terms.
     pub strength: Floats<S>,
 }
 
-/// The lights on a packet.
+/// The incident light from all sources, for a packet of fragments.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Illumination<'a> {
     pub lights: &'a [IncidentPacket],
     pub is_studio: bool,
 }
 
-/// An iterator over the directional, point and spot lights, as 16 fragments see them.
+/// An iterator over the directional, point and spot lights at 16 fragments.
 #[derive(Clone, Debug)]
 pub struct Lights<'a, S: Simd> {
     simd: S,
@@ -105,7 +109,8 @@ impl<'a, S: Simd> Lights<'a, S> {
         }
     }
 
-    /// What a mirror would show in `direction`: the studio's soft walls. A scene's own lights have no such thing.
+    /// The environment light from `direction`, for reflections. The studio lights have a smooth
+    /// gradient as their environment. With a scene's own lights there is none.
     #[inline(always)]
     pub fn surroundings(&self, direction: Vec3s<S>) -> Option<Floats<S>> {
         if !self.illumination.is_studio {
@@ -121,11 +126,9 @@ impl<S: Simd> Iterator for Lights<'_, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Incident<S>> {
-        let (simd, at, incident) = (
-            self.simd,
-            self.at,
-            self.illumination.lights.split_off_first()?,
-        );
+        let simd = self.simd;
+        let at = self.at;
+        let incident = self.illumination.lights.split_off_first()?;
         let (to_light, strength) = match incident.uniform {
             Some(to_light) => (Vec3s::splat(simd, to_light), Floats::splat(simd, 1.0)),
             None => (
@@ -142,16 +145,17 @@ impl<S: Simd> Iterator for Lights<'_, S> {
 }
 
 impl ViewLight {
-    /// Finds how the light falls on `len` fragments, shadows aside.
+    /// Computes the direction and attenuation of the light at `len` fragments, without shadows.
     pub fn illuminate<S: Simd>(
         &self,
         simd: S,
-        surface: &[PerFragment; 3],
+        positions: &[PerFragment; 3],
         len: usize,
         incident: &mut IncidentPacket,
     ) {
         kernel!(simd, {
-            (incident.colour, incident.uniform) = (self.colour, None);
+            incident.colour = self.colour;
+            incident.uniform = None;
             match self.source {
                 LightSource::Directional { to_light } if self.shadow_map.is_none() => {
                     incident.uniform = Some(to_light)
@@ -168,21 +172,23 @@ impl ViewLight {
                     cone,
                 } => {
                     for at in vector_starts(len) {
-                        let offset = Vec3s::splat(simd, position) - Vec3s::load(simd, surface, at);
+                        let offset =
+                            Vec3s::splat(simd, position) - Vec3s::load(simd, positions, at);
                         let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
                         let inv_distance = 1.0 / distance_squared.sqrt();
                         (offset * inv_distance).store(&mut incident.to_light, at);
                         incident
                             .strength
-                            .store(at, falloff.strength(distance_squared, inv_distance));
+                            .store(at, falloff.attenuation(distance_squared, inv_distance));
                     }
                     let Some(cone) = cone else { return };
                     for at in vector_starts(len) {
                         let cosine = Vec3s::load(simd, &incident.to_light, at)
                             .dot(Vec3s::splat(simd, -cone.axis));
-                        incident
-                            .strength
-                            .store(at, incident.strength.load(simd, at) * cone.strength(cosine));
+                        incident.strength.store(
+                            at,
+                            incident.strength.load(simd, at) * cone.attenuation(cosine),
+                        );
                     }
                 }
             }
@@ -191,8 +197,18 @@ impl ViewLight {
 }
 
 impl Falloff {
+    /// Distance attenuation at distance d. The window is that of glTF's KHR_lights_punctual.
+    ///
+    /// ```text
+    /// attenuation = window / (constant + linear * d + quadratic * d²)
+    /// window      = max(1 - (d / range)⁴, 0), or 1 without a range
+    /// ```
     #[inline(always)]
-    fn strength<S: Simd>(&self, distance_squared: Floats<S>, inv_distance: Floats<S>) -> Floats<S> {
+    fn attenuation<S: Simd>(
+        &self,
+        distance_squared: Floats<S>,
+        inv_distance: Floats<S>,
+    ) -> Floats<S> {
         let strength = if (self.constant, self.linear, self.quadratic) == (0.0, 0.0, 1.0) {
             inv_distance * inv_distance
         } else {
@@ -201,23 +217,29 @@ impl Falloff {
         let Some(range) = self.range else {
             return strength;
         };
-        let reach = distance_squared * (1.0 / (range * range));
-        strength * (1.0 - reach * reach).at_least(0.0)
+        let ratio_squared = distance_squared * (1.0 / (range * range));
+        strength * (1.0 - ratio_squared * ratio_squared).at_least(0.0)
     }
 }
 
 impl Cone {
-    /// The soft edge of KHR_lights_punctual, times COLLADA's power of the cosine.
+    /// Spot attenuation, at an angle θ from the axis. `ramp²` is the soft edge of glTF's
+    /// KHR_lights_punctual, and the power is COLLADA's falloff exponent.
+    ///
+    /// ```text
+    /// attenuation = ramp² * cos(θ) ^ exponent
+    /// ramp        = clamp((cos θ - cos outer) / (cos inner - cos outer), 0, 1)
+    /// ```
     #[inline(always)]
-    fn strength<S: Simd>(&self, cosine: Floats<S>) -> Floats<S> {
-        let inside = ((cosine - self.outer_cosine)
+    fn attenuation<S: Simd>(&self, cosine: Floats<S>) -> Floats<S> {
+        let ramp = ((cosine - self.outer_cosine)
             * (1.0 / (self.inner_cosine - self.outer_cosine).max(1e-3)))
         .saturated();
-        let focus = if self.exponent > 0.0 {
+        let cosine_power = if self.exponent > 0.0 {
             cosine.power(self.exponent)
         } else {
             Floats::splat(cosine.simd, 1.0)
         };
-        inside * inside * focus
+        ramp * ramp * cosine_power
     }
 }

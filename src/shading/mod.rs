@@ -1,6 +1,7 @@
-//! How a surface answers to light: the built-in shading models, and the [`Shader`] trait that they and yours implement.
+//! How a surface reflects light: the built-in shading models, and the [`Shader`] trait that every
+//! shading model implements.
 //!
-//! All of it happens in view space and linear light, on 16 fragments at a time.
+//! Shading is computed in view space and linear light, for 16 fragments at a time.
 
 pub(crate) mod lights;
 mod models;
@@ -18,38 +19,39 @@ use shader::shade_packet;
 
 /// A material's shading model.
 ///
-/// Lights are measured as in glTF: one of intensity π makes a matt surface that faces it show its own colour.
+/// Lights have glTF's units. A diffuse surface that faces a light of intensity π shows exactly its
+/// base colour.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Shading {
-    /// The base colour, plus the emissive one, whatever the lights.
+    /// The base colour plus the emissive colour. Lights are ignored.
     Unlit,
-    /// Matt: the base colour times the cosine of the light's angle.
+    /// Diffuse (Lambertian) reflection: the base colour times the cosine of the angle of incidence.
     #[default]
     Lambert,
-    /// Lambert plus a highlight, `specular * max(reflected light · eye, 0) ^ shininess`.
+    /// Lambert plus a specular highlight, `specular * max(reflected light · eye, 0) ^ shininess`.
     Phong {
-        /// The highlight's colour, in linear light.
+        /// The specular colour, in linear light.
         specular: Vec3,
-        /// The higher, the smaller the highlight.
+        /// The specular exponent. A higher value gives a smaller highlight.
         shininess: f32,
     },
-    /// Lambert plus a highlight, `specular * max(halfway · normal, 0) ^ shininess`.
+    /// Lambert plus a specular highlight, `specular * max(halfway · normal, 0) ^ shininess`.
     Blinn {
-        /// The highlight's colour, in linear light.
+        /// The specular colour, in linear light.
         specular: Vec3,
-        /// The higher, the smaller the highlight.
+        /// The specular exponent. A higher value gives a smaller highlight.
         shininess: f32,
     },
-    /// The physically based model of glTF 2.0, appendix B.
+    /// The physically based BRDF of glTF 2.0, appendix B.
     MetallicRoughness {
         /// 0 for paint, wood and stone; 1 for bare metal.
         metallic: f32,
         /// 0 for a mirror; 1 for chalk.
         roughness: f32,
     },
-    /// Clear, except where a shadow falls: a ground for a thumbnail. It is always blended, and a full
-    /// shadow has the material's opacity.
+    /// Transparent, except where it is in shadow. Use it as the ground of a thumbnail. It is always
+    /// blended, and a full shadow has the material's opacity.
     ShadowCatcher,
     /// A model of your own: see [`Shading::custom`].
     Custom(CustomShader),

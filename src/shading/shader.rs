@@ -1,14 +1,15 @@
-//! The door that every shading model comes in by.
+//! The trait that every shading model implements.
 
 use super::{Illumination, Lights};
 use crate::lanes::{Floats, PerFragment, Simd, Vec3s, kernel, vector_starts};
 use fearless_simd::{Level, dispatch};
 use std::{fmt, sync::Arc};
 
-/// A shading model: how much of each light a surface sends to the eye.
+/// A shading model: how much of each light a surface reflects towards the eye.
 ///
-/// The pipeline does the rest: it samples the material's maps before, and adds ambient and emitted light after.
-/// Mark `shade` and all that it calls `#[inline(always)]`; see [`lanes`](crate::lanes).
+/// The pipeline samples the material's maps before it calls `shade`, and adds ambient and emitted
+/// light afterwards. Mark `shade` and all that it calls `#[inline(always)]`; see
+/// [`lanes`](crate::lanes).
 ///
 /// ```
 /// use kawara::lanes::{FloatsExt, Simd, SimdFloat, Vec3s};
@@ -22,8 +23,8 @@ use std::{fmt, sync::Arc};
 ///     fn shade<S: Simd>(&self, surface: &Surface<S>, lights: Lights<S>) -> Vec3s<S> {
 ///         let mut sum = surface.black();
 ///         for light in lights {
-///             let facing = surface.normal.dot(light.to_light).at_least(0.0);
-///             sum += light.colour * light.strength * ((facing * self.bands).ceil() / self.bands);
+///             let cosine = surface.normal.dot(light.to_light).at_least(0.0);
+///             sum += light.colour * light.strength * ((cosine * self.bands).ceil() / self.bands);
 ///         }
 ///         sum * surface.base * std::f32::consts::FRAC_1_PI
 ///     }
@@ -40,22 +41,22 @@ pub trait Shader: Send + Sync + 'static {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Surface<S: Simd> {
-    /// The base colour, with its map and the vertex colours.
+    /// The base colour, multiplied by its map and the vertex colours.
     pub base: Vec3s<S>,
     /// The material's `reflectance_map`, or white.
     pub reflectance: Vec3s<S>,
-    /// Of length 1, with the normal map applied, on the side that is seen.
+    /// The unit normal of the visible side, with the normal map applied.
     pub normal: Vec3s<S>,
-    /// Of length 1.
+    /// The unit vector towards the eye.
     pub to_eye: Vec3s<S>,
-    /// In metres.
+    /// The position, in metres.
     pub position: Vec3s<S>,
     /// The mesh's first texture coordinates.
     pub uv: [Floats<S>; 2],
 }
 
 impl<S: Simd> Surface<S> {
-    /// No light: the start of a sum.
+    /// Zero in every lane: the initial value for a sum over the lights.
     #[inline(always)]
     pub fn black(&self) -> Vec3s<S> {
         Vec3s::splat(self.base.x.simd, glam::Vec3::ZERO)
@@ -73,7 +74,7 @@ pub(crate) struct SurfacePacket<'a> {
     pub uv: &'a [PerFragment; 2],
 }
 
-/// Adds what `shader` gives for each fragment to `colour`.
+/// Adds the light that each fragment of `packet` reflects to `colour`.
 pub(super) fn shade_packet<S: Simd, M: Shader>(
     simd: S,
     shader: &M,

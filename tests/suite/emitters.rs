@@ -1,4 +1,4 @@
-//! Particle emitters, against physics stepped the slow way.
+//! Particle emitters. Their closed-form motion is compared with numerical integration.
 
 use kawara::math::{DQuat, DVec3, Plane, Transform};
 use kawara::scene::{Birthplace, Emitter, FrameOrder, Sprite};
@@ -10,7 +10,8 @@ fn sprites(emitter: &Emitter, time: f64) -> Vec<Sprite> {
 
 /// One particle, thrown at time 0.
 fn thrown(velocity: DVec3) -> Emitter {
-    let (direction, speed) = (velocity, [velocity.length(); 2]);
+    let direction = velocity;
+    let speed = [velocity.length(); 2];
     Emitter {
         rate: 0.0,
         burst: 1,
@@ -35,9 +36,10 @@ fn room() -> Vec<Plane> {
 }
 
 #[test]
-fn the_formula_agrees_with_small_steps() {
+fn the_closed_form_agrees_with_euler_integration() {
     const STEP: f64 = 1e-5;
-    let (mut rng, mut bounces) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut bounces = 0;
     for case in 0..40 {
         let mut velocity = (DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5) * 16.0;
         let drag = if case % 4 == 0 { 0.0 } else { rng.f64() * 1.5 };
@@ -58,9 +60,9 @@ fn the_formula_agrees_with_small_steps() {
                     .meet_segment(position, position + velocity * STEP)
                     .is_some()
                 {
-                    let towards = velocity.project_onto_normalized(plane.normal());
-                    (velocity, bounces) =
-                        ((velocity - towards) * 0.9 - towards * 0.85, bounces + 1);
+                    let normal_velocity = velocity.project_onto_normalized(plane.normal());
+                    velocity = (velocity - normal_velocity) * 0.9 - normal_velocity * 0.85;
+                    bounces += 1;
                 }
             }
             position += velocity * STEP;
@@ -75,7 +77,7 @@ fn the_formula_agrees_with_small_steps() {
 }
 
 #[test]
-fn a_particle_ends_by_lying_still_or_sliding() {
+fn a_particle_comes_to_rest_or_slides() {
     let floor = Emitter {
         gravity: DVec3::Y * -10.0,
         planes: room()[..1].into(),
@@ -130,15 +132,21 @@ fn nothing_passes_through_a_plane() {
 }
 
 #[test]
-fn gravity_and_planes_stay_put_when_the_node_turns() {
-    let placed = Transform::from_rotation_translation(DQuat::from_rotation_z(1.0), DVec3::Y * 3.0);
+fn gravity_and_planes_do_not_rotate_with_the_node() {
+    let transform =
+        Transform::from_rotation_translation(DQuat::from_rotation_z(1.0), DVec3::Y * 3.0);
     let emitter = Emitter {
         gravity: DVec3::Y * -10.0,
         planes: room()[..1].into(),
         ..thrown(DVec3::ZERO)
     };
-    let world_at =
-        |time| placed.transform_point3(emitter.sprites_at(time, &placed, 1)[0].position.as_dvec3());
+    let world_at = |time| {
+        transform.transform_point3(
+            emitter.sprites_at(time, &transform, 1)[0]
+                .position
+                .as_dvec3(),
+        )
+    };
     assert!(world_at(0.5).abs_diff_eq(DVec3::Y * 1.75, 1e-5));
     assert!(world_at(9.0).abs_diff_eq(DVec3::NEG_Y, 1e-5));
 }
@@ -177,7 +185,7 @@ fn the_count_follows_rate_lifetime_start_and_stop() {
 }
 
 #[test]
-fn directions_fill_the_cone_evenly() {
+fn directions_are_uniform_in_the_cone() {
     let emitter = Emitter {
         burst: 4000,
         spread: 60f64.to_radians(),
@@ -201,7 +209,7 @@ fn directions_fill_the_cone_evenly() {
 }
 
 #[test]
-fn size_colour_turn_and_frame_change_over_life() {
+fn size_colour_rotation_and_frame_change_with_age() {
     let colours = vec![Colour::WHITE, Colour::TRANSPARENT];
     let emitter = Emitter {
         sizes: vec![1.0, 3.0, 0.0],
@@ -236,7 +244,7 @@ fn size_colour_turn_and_frame_change_over_life() {
 }
 
 #[test]
-fn a_moment_is_the_same_whatever_came_before_and_on_any_number_of_threads() {
+fn sprites_do_not_depend_on_earlier_times_or_the_thread_count() {
     let emitter = Emitter {
         rate: 5000.0,
         gravity: DVec3::NEG_Y * 9.0,
@@ -275,9 +283,9 @@ fn a_moment_is_the_same_whatever_came_before_and_on_any_number_of_threads() {
 }
 
 #[test]
-fn absurd_numbers_give_a_bounded_answer() {
+fn extreme_parameters_give_a_bounded_number_of_sprites() {
     let mut rng = fastrand::Rng::with_seed(3);
-    let mut wild = || {
+    let mut extreme = || {
         rng.choice([0.0, -1.0, 1.0, 2.0, 1e300, 1e-300, f64::NAN, f64::INFINITY])
             .unwrap()
     };
@@ -285,20 +293,20 @@ fn absurd_numbers_give_a_bounded_answer() {
         let emitter = Emitter {
             rate: 5.0,
             burst: 1,
-            start: Some(wild()),
-            stop: Some(wild()),
-            lifetime: [wild().min(3.0), 2.0],
-            direction: DVec3::new(wild(), wild(), wild()),
-            gravity: DVec3::new(wild(), wild(), wild()),
-            spread: wild(),
-            speed: [wild(), wild()],
-            drag: wild(),
-            bounce: wild(),
-            friction: wild(),
+            start: Some(extreme()),
+            stop: Some(extreme()),
+            lifetime: [extreme().min(3.0), 2.0],
+            direction: DVec3::new(extreme(), extreme(), extreme()),
+            gravity: DVec3::new(extreme(), extreme(), extreme()),
+            spread: extreme(),
+            speed: [extreme(), extreme()],
+            drag: extreme(),
+            bounce: extreme(),
+            friction: extreme(),
             planes: room(),
             sizes: Vec::new(),
             ..Emitter::default()
         };
-        assert!(sprites(&emitter, wild()).len() <= 17);
+        assert!(sprites(&emitter, extreme()).len() <= 17);
     }
 }

@@ -15,23 +15,21 @@ fn folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
 }
 
-fn draw(
-    Loaded {
+fn draw(loaded: &Loaded, simd: SimdLevel, threads: usize) -> Picture {
+    let Loaded {
         scene,
         settings,
         camera,
         ..
-    }: &Loaded,
-    simd: SimdLevel,
-    threads: usize,
-) -> Picture {
+    } = loaded;
     let settings = Settings {
         width: 320,
         height: 180,
         simd,
         ..settings.unwrap()
     };
-    let (mut scene, viewport) = (scene.clone(), settings.picture());
+    let mut scene = scene.clone();
+    let viewport = settings.picture();
     let mut picture = Picture::new(settings.width, settings.height);
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
@@ -74,10 +72,8 @@ fn each_scene_matches_its_golden_at_every_simd_level_and_thread_count() {
     assert!(files.len() >= 4);
     let mut differing = Vec::new();
     for file in files {
-        let (loaded, name) = (
-            load(&file),
-            Path::new(file.file_name().unwrap()).with_extension("png"),
-        );
+        let loaded = load(&file);
+        let name = Path::new(file.file_name().unwrap()).with_extension("png");
         let golden = folder("tests/goldens").join(&name);
         let picture = draw(&loaded, SimdLevel::Auto, 1);
         kawara::golden::assert_matches(&picture, golden);
@@ -101,7 +97,7 @@ fn each_scene_matches_its_golden_at_every_simd_level_and_thread_count() {
 fn the_built_in_showcase_is_the_one_on_disk() {
     let built_in = import::showcase(&Options::default()).unwrap();
     assert_eq!(built_in.warnings, []);
-    let [built_in, on_disk] =
-        [built_in, load(&folder("scenes/showcase.toml"))].map(|it| draw(&it, SimdLevel::Auto, 2));
+    let [built_in, on_disk] = [built_in, load(&folder("scenes/showcase.toml"))]
+        .map(|loaded| draw(&loaded, SimdLevel::Auto, 2));
     assert!(built_in == on_disk);
 }

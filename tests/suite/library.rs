@@ -1,4 +1,5 @@
-//! The library as another crate uses it. The manual's recipes are doctests; these check what they promise.
+//! The public API, as another crate uses it. The manual's examples are doctests, and these tests
+//! check their results.
 
 use kawara::interactive::{Flight, Frame, Orbit, RenderThread, Snapshot, Walk};
 use kawara::lanes::{Simd, Vec3s};
@@ -16,7 +17,7 @@ use kawara::{
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-fn ball() -> Node {
+fn sphere() -> Node {
     Node::mesh(
         Shape::Sphere {
             radius: 1.0,
@@ -29,14 +30,12 @@ fn ball() -> Node {
 
 fn scene_with(node: Node) -> (Scene, NodeId, Camera) {
     let mut scene = Scene::new();
-    let (id, camera) = (
-        scene.add(node),
-        Camera::look_at([0.0, 1.0, -6.0], [0.0; 3], scene.axes),
-    );
+    let id = scene.add(node);
+    let camera = Camera::look_at([0.0, 1.0, -6.0], [0.0; 3], scene.axes);
     (scene, id, camera)
 }
 
-/// This fails by not compiling.
+/// A compile-time check that these types can be shared between threads.
 const _: () = {
     const fn shareable<T: Send + Sync + std::fmt::Debug + 'static>() {}
     const fn error<T: std::error::Error + Send + Sync + 'static>() {}
@@ -68,15 +67,14 @@ const _: () = {
 
 #[test]
 fn a_camera_is_one_view_of_the_whole_picture_in_any_buffer() {
-    let (scene, _, camera) = scene_with(ball());
-    let (settings, mut renderer) = (Settings::new(40, 30), Renderer::new());
-    let (picture, view) = (
-        renderer.render(&scene, &camera, &settings),
-        View {
-            camera,
-            viewport: settings.picture(),
-        },
-    );
+    let (scene, _, camera) = scene_with(sphere());
+    let settings = Settings::new(40, 30);
+    let mut renderer = Renderer::new();
+    let picture = renderer.render(&scene, &camera, &settings);
+    let view = View {
+        camera,
+        viewport: settings.picture(),
+    };
     assert!(picture == renderer.render(&scene, &view, &settings));
     let mut bytes = vec![7; 40 * 30 * 4];
     let stats = renderer
@@ -87,8 +85,9 @@ fn a_camera_is_one_view_of_the_whole_picture_in_any_buffer() {
 
 #[test]
 fn a_moved_node_draws_as_if_built_there_and_keeps_its_mesh() {
-    let (mut scene, id, camera) = scene_with(ball());
-    let (settings, mut renderer) = (Settings::new(40, 30), Renderer::new());
+    let (mut scene, id, camera) = scene_with(sphere());
+    let settings = Settings::new(40, 30);
+    let mut renderer = Renderer::new();
     let mesh = scene.node(id).unwrap().parts[0].mesh.clone();
     let mut pictures = BTreeSet::new();
     for x in [0.0, 0.5, -1.0] {
@@ -97,7 +96,11 @@ fn a_moved_node_draws_as_if_built_there_and_keeps_its_mesh() {
         assert!(
             moved
                 == Renderer::new()
-                    .render(&scene_with(ball().at([x, 0.0, 0.0])).0, &camera, &settings)
+                    .render(
+                        &scene_with(sphere().at([x, 0.0, 0.0])).0,
+                        &camera,
+                        &settings
+                    )
                     .unwrap()
         );
         assert!(
@@ -108,9 +111,10 @@ fn a_moved_node_draws_as_if_built_there_and_keeps_its_mesh() {
 }
 
 #[test]
-fn threads_can_all_be_the_first_to_draw_one_scene() {
-    let ((scene, _, camera), settings) = (scene_with(ball()), Settings::new(200, 150));
-    let expected = Renderer::new().render(&scene_with(ball()).0, &camera, &settings);
+fn several_threads_can_draw_a_new_scene_at_once() {
+    let (scene, _, camera) = scene_with(sphere());
+    let settings = Settings::new(200, 150);
+    let expected = Renderer::new().render(&scene_with(sphere()).0, &camera, &settings);
     let start = std::sync::Barrier::new(4);
     std::thread::scope(|threads| {
         for _ in 0..4 {
@@ -123,9 +127,9 @@ fn threads_can_all_be_the_first_to_draw_one_scene() {
 }
 
 #[test]
-fn a_shader_of_your_own_runs_only_on_your_own_pool() {
-    struct Witness(Arc<Mutex<BTreeSet<Option<String>>>>);
-    impl Shader for Witness {
+fn a_custom_shader_runs_only_on_the_callers_thread_pool() {
+    struct ThreadRecorder(Arc<Mutex<BTreeSet<Option<String>>>>);
+    impl Shader for ThreadRecorder {
         #[inline(always)]
         fn shade<S: Simd>(&self, surface: &Surface<S>, _: Lights<S>) -> Vec3s<S> {
             self.0
@@ -139,9 +143,13 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
             colour
         }
     }
-    let (names, mut node) = (Arc::default(), ball());
-    node.parts[0].material =
-        Material::new(Shading::custom(Witness(Arc::clone(&names))), Colour::WHITE).into();
+    let names = Arc::default();
+    let mut node = sphere();
+    node.parts[0].material = Material::new(
+        Shading::custom(ThreadRecorder(Arc::clone(&names))),
+        Colour::WHITE,
+    )
+    .into();
     let (scene, _, camera) = scene_with(node);
     let pool = kawara::rayon::ThreadPoolBuilder::new()
         .num_threads(3)
@@ -161,18 +169,18 @@ fn a_shader_of_your_own_runs_only_on_your_own_pool() {
 }
 
 #[test]
-fn a_cleared_branch_leaves_the_picture_and_can_be_filled_again() {
-    let (mut scene, kept, camera) = scene_with(ball().at([-2.0, 0.0, 0.0]));
+fn a_cleared_branch_is_not_drawn_and_can_be_reused() {
+    let (mut scene, kept, camera) = scene_with(sphere().at([-2.0, 0.0, 0.0]));
     let draw = |scene: &Scene| {
         Renderer::new()
             .render(scene, &camera, &Settings::new(40, 30))
             .unwrap()
     };
     let alone = draw(&scene);
-    let branch = scene.add(ball());
-    let bystander = scene.add_under(kept, Node::default().named("bystander"));
-    let twig = scene.add_under(branch, Node::default());
-    scene.add_under(twig, ball().at([2.0, 0.0, 0.0]));
+    let branch = scene.add(sphere());
+    let unrelated = scene.add_under(kept, Node::default().named("unrelated"));
+    let child = scene.add_under(branch, Node::default());
+    scene.add_under(child, sphere().at([2.0, 0.0, 0.0]));
     let lift = Track::new(vec![0.0], vec![0.0, 9.0, 0.0], Interpolation::Step).unwrap();
     scene.animations.push(Animation::new(
         "lift",
@@ -181,15 +189,16 @@ fn a_cleared_branch_leaves_the_picture_and_can_be_filled_again() {
 
     scene.clear_branch(branch);
     assert!(draw(&scene) == alone);
-    assert_eq!(scene.find("bystander"), Some(bystander));
-    *scene.node_mut(branch).unwrap() = ball();
+    assert_eq!(scene.find("unrelated"), Some(unrelated));
+    *scene.node_mut(branch).unwrap() = sphere();
     scene.set_time(1.0);
     assert!(draw(&scene) != alone && scene.world_from_node(branch) == Transform::IDENTITY);
 }
 
 #[test]
-fn a_camera_with_a_scale_is_refused_and_can_be_mended() {
-    let ((scene, _, camera), settings) = (scene_with(ball()), Settings::new(8, 8));
+fn a_scaled_camera_is_refused_until_its_scale_is_removed() {
+    let (scene, _, camera) = scene_with(sphere());
+    let settings = Settings::new(8, 8);
     let world_from_view = camera.world_from_view * Transform::from_scale(DVec3::splat(2.0));
     let draw = |camera: Camera| Renderer::new().render(&scene, &camera, &settings);
     let scaled = Camera {
@@ -205,7 +214,8 @@ fn a_camera_with_a_scale_is_refused_and_can_be_mended() {
 
 #[test]
 fn a_picture_is_empty_only_if_all_its_views_are() {
-    let ((scene, _, camera), settings) = (scene_with(ball()), Settings::new(16, 8));
+    let (scene, _, camera) = scene_with(sphere());
+    let settings = Settings::new(16, 8);
     let why = |views: &[View]| Renderer::new().why_empty(&scene, views, &settings).unwrap();
     let away = View {
         camera: Camera::look_at([0.0, 0.0, 6.0], [0.0, 0.0, 7.0], scene.axes),
@@ -233,10 +243,8 @@ fn a_spot_light_ends_at_its_angle() {
     scene.add(
         Node::light(Light::spot([0.0, -1.0, 0.0], 45f32.to_radians(), 9.0)).at([0.0, 1.0, 0.0]),
     );
-    let (camera, settings) = (
-        Camera::look_at([0.0, 4.0, 0.0], [0.0; 3], scene.axes),
-        Settings::new(64, 64),
-    );
+    let camera = Camera::look_at([0.0, 4.0, 0.0], [0.0; 3], scene.axes);
+    let settings = Settings::new(64, 64);
     let picture = Renderer::new().render(&scene, &camera, &settings).unwrap();
     let is_lit = |x| {
         let pixel = camera
@@ -248,7 +256,7 @@ fn a_spot_light_ends_at_its_angle() {
 }
 
 #[test]
-fn every_srgb_code_comes_back() {
+fn every_srgb_code_survives_a_round_trip() {
     for code in 0..=255 {
         let codes = [code, 255 - code, code / 2, code];
         assert_eq!(Colour::from_srgb8(codes).to_srgb8(), codes);

@@ -15,7 +15,7 @@ fn rows(table: &str) -> Vec<Vec<f64>> {
     rows
 }
 
-fn assert_same_turn(found: impl Into<DQuat>, expected: DMat3, tolerance: f64) {
+fn assert_same_rotation(found: impl Into<DQuat>, expected: DMat3, tolerance: f64) {
     let found = DMat3::from_quat(found.into());
     assert!(
         found.abs_diff_eq(expected, tolerance),
@@ -26,7 +26,7 @@ fn assert_same_turn(found: impl Into<DQuat>, expected: DMat3, tolerance: f64) {
 #[test]
 fn euler_angles_agree_with_irrlicht() {
     for row in rows(include_str!("../data/irrlicht/euler.csv")) {
-        assert_same_turn(
+        assert_same_rotation(
             EulerXyz::from_degrees(row[0], row[1], row[2]),
             DMat3::from_cols_slice(&row[3..]),
             2e-6,
@@ -37,7 +37,7 @@ fn euler_angles_agree_with_irrlicht() {
 #[test]
 fn heading_pitch_bank_agrees_with_irrlicht() {
     for row in rows(include_str!("../data/irrlicht/heading-pitch-bank.csv")) {
-        assert_same_turn(
+        assert_same_rotation(
             HeadingPitchBank::from_degrees(row[0], row[1], row[2]),
             DMat3::from_cols_slice(&row[3..]),
             2e-6,
@@ -46,7 +46,7 @@ fn heading_pitch_bank_agrees_with_irrlicht() {
 }
 
 #[test]
-fn projection_agrees_with_irrlicht_and_rays_lead_back() {
+fn projection_agrees_with_irrlicht_and_ray_through_inverts_it() {
     for row in rows(include_str!("../data/irrlicht/project.csv")) {
         let [eye, target, point] = [0, 3, 11].map(|at| DVec3::from_slice(&row[at..]));
         let lens = Lens::Perspective(Span::Vertical(row[6].to_radians()));
@@ -90,20 +90,22 @@ fn rotations_convert_both_ways_at_and_near_gimbal_lock() {
             -90.0 + 1e-9,
             90.0 + 1e-12,
         ] {
-            let (euler, attitude) = (
-                EulerXyz::from_degrees(first, middle, last),
-                HeadingPitchBank::from_degrees(first, middle, last),
-            );
-            for turn in [DQuat::from(euler), DQuat::from(attitude)] {
-                assert_same_turn(EulerXyz::from(turn), DMat3::from_quat(turn), 1e-12);
-                assert_same_turn(HeadingPitchBank::from(turn), DMat3::from_quat(turn), 1e-12);
+            let euler = EulerXyz::from_degrees(first, middle, last);
+            let attitude = HeadingPitchBank::from_degrees(first, middle, last);
+            for rotation in [DQuat::from(euler), DQuat::from(attitude)] {
+                assert_same_rotation(EulerXyz::from(rotation), DMat3::from_quat(rotation), 1e-12);
+                assert_same_rotation(
+                    HeadingPitchBank::from(rotation),
+                    DMat3::from_quat(rotation),
+                    1e-12,
+                );
             }
-            assert_same_turn(
+            assert_same_rotation(
                 HeadingPitchBank::from(euler),
                 DMat3::from_quat(euler.into()),
                 1e-12,
             );
-            assert_same_turn(
+            assert_same_rotation(
                 EulerXyz::from(attitude),
                 DMat3::from_quat(attitude.into()),
                 1e-12,

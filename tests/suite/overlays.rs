@@ -7,42 +7,40 @@ use kawara::{Camera, Colour, Node, Picture, Scene, overlay};
 const PICTURE: Rect = Rect::of_size(120, 80);
 const BLACK: [u8; 4] = [0, 0, 0, 255];
 
-fn draw(scene: &Scene, views: &[View], drawn: Rect, under: [u8; 4]) -> Picture {
-    let mut picture = Picture::from_pixel(drawn.width, drawn.height, under.into());
+fn draw(scene: &Scene, views: &[View], drawn: Rect, background: [u8; 4]) -> Picture {
+    let mut picture = Picture::from_pixel(drawn.width, drawn.height, background.into());
     overlay::draw(scene, views, PICTURE, drawn, picture.as_chunks_mut().0);
     picture
 }
 
-fn alone(place: Place, figure: impl Into<Figure>) -> Scene {
+fn scene_with(place: Place, figure: impl Into<Figure>) -> Scene {
     let mut scene = Scene::new();
     scene.overlays.push(Overlay::new(place, figure));
     scene
 }
 
-fn block(width: f64, height: f64, colour: Colour) -> Figure {
+fn rectangle(width: f64, height: f64, colour: Colour) -> Figure {
     Figure::Rectangle {
         size: DVec2::new(width, height),
         colour,
     }
 }
 
-/// The left, top, width and height of all that is drawn.
-fn marked(scene: &Scene, views: &[View]) -> Option<[u32; 4]> {
+/// The bounding box of all that is drawn: its left, top, width and height.
+fn drawn_bounds(scene: &Scene, views: &[View]) -> Option<[u32; 4]> {
     let picture = draw(scene, views, PICTURE, [0; 4]);
-    let marks = || {
+    let covered = || {
         picture
             .enumerate_pixels()
             .filter(|(.., pixel)| pixel[3] > 0)
     };
-    let (x, y) = (
-        marks().map(|mark| mark.0).min()?,
-        marks().map(|mark| mark.1).min()?,
-    );
+    let x = covered().map(|pixel| pixel.0).min()?;
+    let y = covered().map(|pixel| pixel.1).min()?;
     Some([
         x,
         y,
-        marks().map(|mark| mark.0).max()? + 1 - x,
-        marks().map(|mark| mark.1).max()? + 1 - y,
+        covered().map(|pixel| pixel.0).max()? + 1 - x,
+        covered().map(|pixel| pixel.1).max()? + 1 - y,
     ])
 }
 
@@ -55,20 +53,20 @@ fn view(eye_z: f64, viewport: Rect) -> View {
 
 #[test]
 fn blending_is_in_linear_light_with_no_fringe() {
-    let veil = alone(
+    let translucent = scene_with(
         Place::pixel([0.0, 0.0]),
-        block(1.0, 1.0, Colour::WHITE.with_alpha(0.5)),
+        rectangle(1.0, 1.0, Colour::WHITE.with_alpha(0.5)),
     );
     assert_eq!(
-        draw(&veil, &[], PICTURE, BLACK)[(0, 0)].0,
+        draw(&translucent, &[], PICTURE, BLACK)[(0, 0)].0,
         [188, 188, 188, 255]
     );
     assert_eq!(
-        draw(&veil, &[], PICTURE, [0; 4])[(0, 0)].0,
+        draw(&translucent, &[], PICTURE, [0; 4])[(0, 0)].0,
         [255, 255, 255, 128]
     );
     let mut linear = [[0.25, 0.0, 4.0, 0.5]; 2];
-    overlay::draw_linear(&veil, &[], PICTURE, Rect::of_size(2, 1), &mut linear);
+    overlay::draw_linear(&translucent, &[], PICTURE, Rect::of_size(2, 1), &mut linear);
     assert_eq!(linear, [[0.625, 0.5, 2.5, 0.75], [0.25, 0.0, 4.0, 0.5]]);
 }
 
@@ -79,7 +77,7 @@ fn an_image_is_copied_exactly_and_shrunk_by_averaging() {
     });
     assert_eq!(
         draw(
-            &alone(Place::pixel([5.0, 3.0]), codes.clone()),
+            &scene_with(Place::pixel([5.0, 3.0]), codes.clone()),
             &[],
             Rect {
                 x: 5,
@@ -92,17 +90,17 @@ fn an_image_is_copied_exactly_and_shrunk_by_averaging() {
         codes
     );
 
-    let checks = Picture::from_fn(8, 8, |x, y| {
+    let checkerboard = Picture::from_fn(8, 8, |x, y| {
         if (x + y) % 2 == 0 { [255; 4] } else { BLACK }.into()
     });
     let shrunk = Figure::Image {
-        image: checks.into(),
+        image: checkerboard.into(),
         size: Some(DVec2::splat(2.0)),
         tint: Colour::WHITE,
     };
     assert_eq!(
         draw(
-            &alone(Place::pixel([0.0, 0.0]), shrunk),
+            &scene_with(Place::pixel([0.0, 0.0]), shrunk),
             &[],
             PICTURE,
             BLACK
@@ -115,16 +113,14 @@ fn an_image_is_copied_exactly_and_shrunk_by_averaging() {
 #[test]
 fn a_line_covers_its_area_at_any_slope() {
     for step in 0..24 {
-        let (start, reach) = (
-            DVec2::new(60.3, 40.1),
-            DVec2::from_angle(f64::from(step) * 0.2618) * 30.0,
-        );
+        let start = DVec2::new(60.3, 40.1);
+        let offset = DVec2::from_angle(f64::from(step) * 0.2618) * 30.0;
         let line = Figure::Line {
-            to: Place::pixel(start + reach),
+            to: Place::pixel(start + offset),
             width: 2.5,
             colour: Colour::WHITE,
         };
-        let picture = draw(&alone(Place::pixel(start), line), &[], PICTURE, BLACK);
+        let picture = draw(&scene_with(Place::pixel(start), line), &[], PICTURE, BLACK);
         let area: f32 = picture
             .pixels()
             .map(|pixel| Colour::from_srgb8(pixel.0).r)
@@ -134,12 +130,12 @@ fn a_line_covers_its_area_at_any_slope() {
 }
 
 #[test]
-fn a_corner_holds_its_figure_inside_the_picture() {
-    let scene = alone(
+fn a_figure_at_a_corner_stays_inside_the_picture() {
+    let scene = scene_with(
         Place::picture([1.0, 1.0]).moved([-2.0, -3.0]),
-        block(10.0, 5.0, Colour::WHITE),
+        rectangle(10.0, 5.0, Colour::WHITE),
     );
-    assert_eq!(marked(&scene, &[]), Some([108, 72, 10, 5]));
+    assert_eq!(drawn_bounds(&scene, &[]), Some([108, 72, 10, 5]));
 }
 
 #[test]
@@ -148,7 +144,7 @@ fn a_label_follows_its_node_keeps_its_size_and_hides_behind_the_camera() {
     let node = scene.add(Node::default().at([0.0, 0.0, 5.0]));
     scene.overlays.push(Overlay::new(
         Place::on_node(node, [0.0; 3]),
-        block(10.0, 6.0, Colour::WHITE),
+        rectangle(10.0, 6.0, Colour::WHITE),
     ));
     let narrow = Rect {
         x: 90,
@@ -156,16 +152,22 @@ fn a_label_follows_its_node_keeps_its_size_and_hides_behind_the_camera() {
         width: 30,
         height: 80,
     };
-    assert_eq!(marked(&scene, &[view(0.0, PICTURE)]), Some([55, 34, 10, 6]));
-    assert_eq!(marked(&scene, &[view(0.0, narrow)]), Some([100, 34, 10, 6]));
-    assert_eq!(marked(&scene, &[view(6.0, PICTURE)]), None);
+    assert_eq!(
+        drawn_bounds(&scene, &[view(0.0, PICTURE)]),
+        Some([55, 34, 10, 6])
+    );
+    assert_eq!(
+        drawn_bounds(&scene, &[view(0.0, narrow)]),
+        Some([100, 34, 10, 6])
+    );
+    assert_eq!(drawn_bounds(&scene, &[view(6.0, PICTURE)]), None);
     // It neither leaves its viewport nor shows through one that is drawn later.
     assert_eq!(
-        marked(&scene, &[view(0.0, Rect { width: 4, ..narrow })]),
+        drawn_bounds(&scene, &[view(0.0, Rect { width: 4, ..narrow })]),
         Some([90, 34, 4, 6])
     );
     assert_eq!(
-        marked(
+        drawn_bounds(
             &scene,
             &[view(0.0, PICTURE), view(6.0, Rect::of_size(60, 80))]
         ),
@@ -174,7 +176,7 @@ fn a_label_follows_its_node_keeps_its_size_and_hides_behind_the_camera() {
 }
 
 #[test]
-fn text_is_set_in_lines_and_wraps_at_spaces() {
+fn text_is_laid_out_in_lines_and_wraps_at_spaces() {
     let drawn = |text: &str, wrap| {
         let text = Text {
             wrap,
@@ -183,14 +185,14 @@ fn text_is_set_in_lines_and_wraps_at_spaces() {
             padding: 2.0,
             ..Text::new(text)
         };
-        alone(Place::pixel([0.0, 0.0]), text)
+        scene_with(Place::pixel([0.0, 0.0]), text)
     };
-    // Hack's letters are 0.602 of its size wide, and lines are 1.25 of it high.
+    // In the font Hack, the advance is 0.602 of the font size. The line height is 1.25 of it.
     assert_eq!(
-        marked(&drawn("ab cd", None), &[]),
+        drawn_bounds(&drawn("ab cd", None), &[]),
         Some([0, 0, 31 + 4, 13 + 4])
     );
-    assert_eq!(marked(&drawn("", None), &[]), None);
+    assert_eq!(drawn_bounds(&drawn("", None), &[]), None);
     let picture = |text, wrap| draw(&drawn(text, wrap), &[], PICTURE, [0; 4]);
     assert_eq!(
         picture("ab cd efghijk", Some(31.0)),
@@ -202,7 +204,7 @@ fn text_is_set_in_lines_and_wraps_at_spaces() {
 }
 
 #[test]
-fn texts_that_share_letters_look_as_each_does_alone() {
+fn the_glyph_cache_distinguishes_fonts_and_sizes() {
     let styles = [
         (Font::mono(), 12.0),
         (Font::sans(), 12.0),
@@ -219,14 +221,15 @@ fn texts_that_share_letters_look_as_each_does_alone() {
             },
         )
     });
-    let (whole, mut scene) = (Rect::of_size(64, 64), Scene::new());
+    let whole = Rect::of_size(64, 64);
+    let mut scene = Scene::new();
     let mut one_by_one = vec![[0, 0, 0, 255]; whole.area()];
     let mut together = one_by_one.clone();
     for overlay in overlays.clone() {
         scene.overlays = vec![overlay];
         kawara::overlay::draw(&scene, &[], whole, whole, &mut one_by_one);
     }
-    // With many overlays to a thread, neighbours share their masks.
+    // Drawn together, these texts share cached glyphs.
     scene.overlays = overlays
         .chain(vec![
             Overlay::new(Place::pixel([0.0; 2]), Text::new(""));
@@ -242,7 +245,7 @@ fn texts_that_share_letters_look_as_each_does_alone() {
 }
 
 #[test]
-fn a_region_is_exactly_a_crop_even_of_absurd_overlays() {
+fn a_region_is_exactly_a_crop_even_with_extreme_values() {
     let mut rng = fastrand::Rng::with_seed(1);
     let views = [
         view(-3.0, PICTURE),
@@ -265,7 +268,7 @@ fn a_region_is_exactly_a_crop_even_of_absurd_overlays() {
         };
         let mut scene = Scene::new();
         for index in 0..12 {
-            let [from, to] = [index % 3 == 0, index % 5 == 0].map(|pinned| match pinned {
+            let [from, to] = [index % 3 == 0, index % 5 == 0].map(|is_in_3d| match is_in_3d {
                 true => Place::world([number(1.0), number(1.0), number(1.0)]),
                 false => Place::pixel([number(120.0), number(80.0)]),
             });
@@ -295,12 +298,10 @@ fn a_region_is_exactly_a_crop_even_of_absurd_overlays() {
             };
             scene.overlays.push(Overlay::new(from, figure));
         }
-        let (x, y, width, height) = (
-            rng.u32(..60),
-            rng.u32(..40),
-            rng.u32(1..=60),
-            rng.u32(1..=40),
-        );
+        let x = rng.u32(..60);
+        let y = rng.u32(..40);
+        let width = rng.u32(1..=60);
+        let height = rng.u32(1..=40);
         let whole = draw(&scene, &views, PICTURE, [9, 90, 200, 128]);
         let part = draw(
             &scene,

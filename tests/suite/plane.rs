@@ -7,7 +7,7 @@ fn point(rng: &mut fastrand::Rng) -> DVec3 {
 }
 
 #[test]
-fn a_floor_answers_as_worked_by_hand() {
+fn a_horizontal_plane_gives_the_known_results() {
     let floor = Plane::through(
         [0.0, 2.0, 0.0].into(),
         [0.0, 2.0, 1.0].into(),
@@ -48,7 +48,8 @@ fn collinear_points_are_an_error_at_any_scale() {
     let mut rng = fastrand::Rng::with_seed(1);
     for scale in [1e-9, 1.0, 1e9] {
         for _ in 0..500 {
-            let (start, step) = (point(&mut rng) * scale * 100.0, point(&mut rng) * scale);
+            let start = point(&mut rng) * scale * 100.0;
+            let step = point(&mut rng) * scale;
             let [a, b, c] = [0.0, rng.f64(), rng.f64() * 3.0].map(|t| start + step * t);
             assert_eq!(Plane::through(a, b, c), Err(PlaneError::Collinear));
             assert!(Plane::through(start, start + step, start + point(&mut rng) * scale).is_ok());
@@ -72,14 +73,14 @@ fn collinear_points_are_an_error_at_any_scale() {
 fn a_transformed_plane_keeps_its_points_and_its_front() {
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..200 {
-        let [a, b, c, scale, turn, shift] = std::array::from_fn(|_| point(&mut rng));
-        let turn = EulerXyz {
-            x: turn.x,
-            y: turn.y,
-            z: turn.z,
+        let [a, b, c, scale, angles, translation] = std::array::from_fn(|_| point(&mut rng));
+        let rotation = EulerXyz {
+            x: angles.x,
+            y: angles.y,
+            z: angles.z,
         }
         .into();
-        let transform = Transform::from_scale_rotation_translation(scale, turn, shift);
+        let transform = Transform::from_scale_rotation_translation(scale, rotation, translation);
         let plane = Plane::through(a, b, c).unwrap();
         let moved = plane.transformed(&transform).unwrap();
         assert!([a, b, c].iter().all(|&point| {

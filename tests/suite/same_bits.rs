@@ -1,4 +1,5 @@
-//! Goldens of what a picture of eight bits would hide: floats to the last bit, and the work of decoders and encoders.
+//! Golden tests of what an 8-bit picture does not show: the exact bits of floats, and the output of
+//! decoders and encoders.
 
 use kawara::Digest;
 use kawara::golden::assert_matches;
@@ -10,7 +11,7 @@ use kawara::scene::View;
 use kawara::{Camera, Picture, Renderer, Samples, Settings};
 
 #[test]
-fn jpeg_textures_are_decoded_alike() {
+fn jpeg_textures_decode_to_the_same_pixels() {
     let scene = import::load("tests/goldens/inputs/jpeg.obj", &Options::default())
         .unwrap()
         .scene;
@@ -28,7 +29,8 @@ fn jpeg_textures_are_decoded_alike() {
     );
 }
 
-/// The golden has a row for each file, which spells its digest: the rows that differ say which files do.
+/// Each row of the golden image encodes the digest of one file. So a row that differs identifies the
+/// file that has changed.
 #[test]
 fn files_have_the_same_bytes() {
     let mut scene = import::showcase(&Options::default()).unwrap().scene;
@@ -38,7 +40,8 @@ fn files_have_the_same_bytes() {
         camera: scene.cameras().next().unwrap().1,
         viewport: settings.picture(),
     }];
-    let (mut renderer, provenance) = (Renderer::new(), Provenance::default());
+    let mut renderer = Renderer::new();
+    let provenance = Provenance::default();
     let capture = Capture {
         scene: &scene,
         views: &views,
@@ -88,9 +91,9 @@ fn files_have_the_same_bytes() {
         .iter()
         .map(|file| Digest::of(file).to_string())
         .collect();
-    let spelt = |x, y| [digits[y as usize].as_bytes()[x as usize], 0, 0, 255].into();
+    let digit_as_pixel = |x, y| [digits[y as usize].as_bytes()[x as usize], 0, 0, 255].into();
     assert_matches(
-        &Picture::from_fn(32, files.len() as u32, spelt),
+        &Picture::from_fn(32, files.len() as u32, digit_as_pixel),
         "tests/goldens/file-digests.png",
     );
 }

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 /// Each closed shape, with its volume.
-fn solids(segments: u32) -> [(Shape, f64); 6] {
-    let drum = [
+fn closed_shapes(segments: u32) -> [(Shape, f64); 6] {
+    let cylinder_profile = [
         [0.0, 0.0],
         [1.0, 0.0],
         [1.0, 0.0],
@@ -58,7 +58,7 @@ fn solids(segments: u32) -> [(Shape, f64); 6] {
         ),
         (
             Shape::Lathe {
-                profile: drum,
+                profile: cylinder_profile,
                 segments,
             },
             2.0 * PI,
@@ -71,33 +71,39 @@ fn triangles(mesh: &Mesh) -> impl Iterator<Item = [usize; 3]> {
         .as_chunks()
         .0
         .iter()
-        .map(|corners: &[u32; 3]| corners.map(|index| index as usize))
+        .map(|indices: &[u32; 3]| indices.map(|index| index as usize))
 }
 
 #[test]
-fn solids_face_outwards_and_have_their_volumes() {
-    for (shape, expected) in solids(128) {
+fn closed_shapes_face_outwards_and_have_the_right_volumes() {
+    for (shape, expected) in closed_shapes(128) {
         let mesh = shape.mesh();
-        let corners =
-            triangles(&mesh).map(|corners| corners.map(|index| mesh.positions()[index].as_dvec3()));
-        let volume: f64 = corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
+        let positions =
+            triangles(&mesh).map(|indices| indices.map(|index| mesh.positions()[index].as_dvec3()));
+        let volume: f64 = positions.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
         assert!(
             (volume / expected - 1.0).abs() < 0.005,
-            "{shape:?} holds {volume}"
+            "{shape:?} has volume {volume}"
         );
         assert!(mesh.primitive_count() as u64 <= shape.most_triangles());
     }
 }
 
 #[test]
-fn solids_have_no_cracks() {
-    for (shape, _) in [0, 3, 7, 32].into_iter().flat_map(solids) {
+fn closed_shapes_are_watertight() {
+    for (shape, _) in [0, 3, 7, 32].into_iter().flat_map(closed_shapes) {
         let mesh = shape.mesh();
-        let exactly = |index: usize| (mesh.positions()[index] + 0.0).to_array().map(f32::to_bits);
+        let position_bits =
+            |index: usize| (mesh.positions()[index] + 0.0).to_array().map(f32::to_bits);
+        // In a watertight mesh, each edge is used equally often in both directions.
         let mut balance = BTreeMap::new();
         for (from, to) in triangles(&mesh).flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]) {
-            *balance.entry((exactly(from), exactly(to))).or_insert(0) += 1;
-            *balance.entry((exactly(to), exactly(from))).or_insert(0) -= 1;
+            *balance
+                .entry((position_bits(from), position_bits(to)))
+                .or_insert(0) += 1;
+            *balance
+                .entry((position_bits(to), position_bits(from)))
+                .or_insert(0) -= 1;
         }
         assert!(balance.values().all(|&count| count == 0), "{shape:?}");
     }
@@ -105,7 +111,7 @@ fn solids_have_no_cracks() {
 
 #[test]
 fn normals_agree_with_the_winding_and_textures_are_not_mirrored() {
-    let sheets = [
+    let flat_shapes = [
         Shape::Plane {
             size: DVec2::new(1.0, 2.0),
         },
@@ -114,19 +120,23 @@ fn normals_agree_with_the_winding_and_textures_are_not_mirrored() {
             segments: 32,
         },
     ];
-    for shape in solids(32).map(|(shape, _)| shape).into_iter().chain(sheets) {
+    for shape in closed_shapes(32)
+        .map(|(shape, _)| shape)
+        .into_iter()
+        .chain(flat_shapes)
+    {
         let mesh = shape.mesh();
-        for corners in triangles(&mesh) {
-            let [a, b, c] = corners.map(|index| mesh.positions()[index]);
+        for indices in triangles(&mesh) {
+            let [a, b, c] = indices.map(|index| mesh.positions()[index]);
             let front = (b - a).cross(c - a).normalize();
             assert!(
-                corners
+                indices
                     .iter()
                     .all(|&index| mesh.normals()[index].dot(front) > 0.95),
                 "{shape:?}"
             );
             // Clockwise from the front, and so clockwise in an image whose y points down.
-            let [a, b, c] = corners.map(|index| mesh.uv_sets()[0][index]);
+            let [a, b, c] = indices.map(|index| mesh.uv_sets()[0][index]);
             assert!((b - a).perp_dot(c - a) > 0.0, "{shape:?}");
         }
     }

@@ -1,4 +1,4 @@
-//! Terrain: what it answers agrees with what it draws.
+//! Terrain: height, normal and ray queries agree with the mesh that is drawn.
 
 use kawara::math::{DQuat, DVec3, Plane, Ray, Transform};
 use kawara::scene::{Noise, Terrain, TerrainError};
@@ -18,10 +18,10 @@ fn hills(seed: u64) -> Terrain {
     .unwrap()
 }
 
-/// The nearest triangle on the ray, found by trying them all: its `t` and its normal.
+/// The ray's nearest intersection, by brute force: its `t` and its normal.
 fn cast(mesh: &Mesh, transform: &Transform, ray: &Ray) -> Option<(f64, DVec3)> {
-    let hit = |corners: &[u32; 3]| {
-        let [a, b, c] = corners
+    let hit = |indices: &[u32; 3]| {
+        let [a, b, c] = indices
             .map(|index| transform.transform_point3(mesh.positions()[index as usize].as_dvec3()));
         let plane = Plane::through(a, b, c).unwrap();
         let t = plane.meet_ray(ray)?;
@@ -43,11 +43,12 @@ fn cast(mesh: &Mesh, transform: &Transform, ray: &Ray) -> Option<(f64, DVec3)> {
 
 #[test]
 fn heights_normals_and_rays_agree_with_the_triangles() {
-    let (terrain, mut rng) = (hills(4), fastrand::Rng::with_seed(1));
+    let terrain = hills(4);
+    let mut rng = fastrand::Rng::with_seed(1);
     let mesh = terrain.mesh();
     let mut point =
         || (DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5) * SIZE * 1.2 + DVec3::Y * 3.0;
-    let mut met = 0;
+    let mut hit_count = 0;
     for _ in 0..400 {
         let origin = point();
         let down = cast(
@@ -79,30 +80,30 @@ fn heights_normals_and_rays_agree_with_the_triangles() {
             terrain.meet_ray(&ray),
             cast(&mesh, &Transform::IDENTITY, &ray),
         ) {
-            (Some(t), Some((expected, _))) if (t - expected).abs() < 1e-5 => met += 1,
+            (Some(t), Some((expected, _))) if (t - expected).abs() < 1e-5 => hit_count += 1,
             (None, None) => {}
             other => panic!("{ray:?} gives {other:?}"),
         }
     }
-    assert!(met > 100);
+    assert!(hit_count > 100);
 }
 
 #[test]
-fn the_ground_is_straight_down_however_the_terrain_is_placed() {
+fn ground_under_is_vertical_for_any_transform_of_the_terrain() {
     let tilt = DQuat::from_rotation_x(0.2) * DQuat::from_rotation_y(1.0);
-    let placed = Transform::from_scale_rotation_translation(
+    let transform = Transform::from_scale_rotation_translation(
         [2.0, 0.5, 1.0].into(),
         tilt,
         [100.0, -5.0, 0.0].into(),
     );
     let mut scene = Scene::new();
-    let parent = scene.add(Node::default().with_transform(placed));
+    let parent = scene.add(Node::default().with_transform(transform));
     let node = scene.add_under(parent, Node::terrain(hills(1), Material::default()));
     for step in 0..20 {
         let above = DVec3::new(95.0 + f64::from(step) * 0.51, 50.0, 1.3);
         let (t, normal) = cast(
             &hills(1).mesh(),
-            &placed,
+            &transform,
             &Ray {
                 origin: above,
                 direction: DVec3::NEG_Y,
@@ -121,7 +122,7 @@ fn the_ground_is_straight_down_however_the_terrain_is_placed() {
 }
 
 #[test]
-fn an_image_lies_like_a_map_and_keeps_sixteen_bits() {
+fn a_height_image_keeps_its_orientation_and_sixteen_bits() {
     let image =
         image::ImageBuffer::<image::Luma<u16>, _>::from_raw(2, 2, vec![65_535, 0, 0, 1]).unwrap();
     let terrain = Terrain::from_image(&image.into(), DVec3::new(2.0, 65_535.0, 2.0)).unwrap();
@@ -132,7 +133,7 @@ fn an_image_lies_like_a_map_and_keeps_sixteen_bits() {
 }
 
 #[test]
-fn noise_follows_its_seed_and_fills_the_height() {
+fn noise_depends_on_its_seed_and_spans_the_height_range() {
     assert_eq!(hills(1), hills(1));
     assert_ne!(hills(1), hills(2));
     assert_eq!(hills(3).height_range(), [0.0, SIZE.y]);
@@ -155,7 +156,7 @@ fn noise_follows_its_seed_and_fills_the_height() {
 }
 
 #[test]
-fn impossible_terrain_is_refused() {
+fn invalid_terrain_is_refused() {
     let noise = Noise::default();
     assert_eq!(
         Terrain::from_noise(&noise, [1, 5], SIZE),

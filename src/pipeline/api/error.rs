@@ -71,7 +71,8 @@ pub enum CameraError {
     /// Its pose holds an infinity or a NaN.
     #[error("its position or direction is not finite")]
     NotFinite,
-    /// Its pose scales or shears. [`Camera::moved_by`] takes that out.
+    /// Its pose is not a rigid transform: it scales or shears. [`Camera::moved_by`] removes scale and
+    /// shear.
     #[error("its axes must be of length 1 and at right angles; take the scale out of its pose")]
     NotRigid,
     /// Its angle is out of range. Degrees given as radians are the usual cause.
@@ -80,7 +81,7 @@ pub enum CameraError {
     /// Its extent, focal length or image size is zero, negative or not finite.
     #[error("its lens must have a finite size above 0")]
     LensSize,
-    /// A calibrated lens has no centre.
+    /// The principal point of a calibrated projection is not finite.
     #[error("its principal point is not finite")]
     PrincipalPoint,
     /// A perspective camera's `near` is negative.
@@ -116,7 +117,8 @@ pub(in crate::pipeline) fn check_camera(
     camera: &Camera,
     projection: &Projection,
 ) -> Result<(), RenderError> {
-    /// Leaves room for axes that were typed with a few digits.
+    /// The tolerance of the test for orthonormal axes. It allows values that were typed with a few
+    /// digits.
     const SKEW: f64 = 0.01;
     let axes = camera.world_from_view.matrix3;
     let fault = match camera.lens {

@@ -1,10 +1,10 @@
-//! What a renderer tells its caller, besides pixels.
+//! The results of rendering, other than pixels.
 
 use crate::math::{DVec3, Vec2, Vec3};
 use crate::scene::NodeId;
 use std::time::Duration;
 
-/// What a frame cost.
+/// Statistics of a frame.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameStats {
@@ -49,15 +49,15 @@ pub enum EmptyReason {
     TooSmall,
 }
 
-/// The nearest surface at a pixel's centre. Translucent surfaces count; particles do not.
+/// The result of picking: the nearest surface at a pixel's centre. Translucent surfaces count; particles do not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
     /// The object.
     pub node: NodeId,
-    /// Which of the node's parts.
+    /// The index of the node's part.
     pub part: u32,
-    /// Which triangle, line or point of that part's mesh.
+    /// The index of the triangle, line or point in that part's mesh.
     pub primitive: u32,
     /// View-space z, in metres.
     pub depth: f32,

@@ -1,70 +1,75 @@
-//! The numbers that describe an emitter.
+//! The parameters of an emitter.
 
 use crate::colour::Colour;
 use crate::math::{DVec3, Plane};
 
-/// A source of particles. Their state is a pure function of these numbers and the time.
+/// A source of particles. Their state is a pure function of these parameters and the time.
 ///
-/// Each `[f64; 2]` is a range from which every particle draws its own value. Units are metres,
-/// seconds and radians. The particles live in the node's space, so they move with it; `gravity`
-/// and `planes` are in its parent's space, so turning the node aims the emitter and nothing else.
+/// Each `[f64; 2]` is a range from which every particle takes a random value. Units are metres,
+/// seconds and radians. The particles are in the node's space, so they move with it. `gravity` and
+/// `planes` are in its parent's space, so rotating the node aims the emitter but does not rotate
+/// them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Emitter {
-    /// Chooses the particles.
+    /// The random seed.
     pub seed: u64,
     /// Particles born each second.
     pub rate: f64,
     /// Particles born all at once, at `start` or else at time 0.
     pub burst: u32,
-    /// When births begin. With `None` they always have, so that time 0 is already in full flow.
+    /// When emission starts. With `None` it has always been running, so it is in a steady state at
+    /// time 0.
     pub start: Option<f64>,
-    /// When births end.
+    /// When emission stops.
     pub stop: Option<f64>,
     /// How long a particle lives.
     pub lifetime: [f64; 2],
     /// Where it is born.
     pub source: Birthplace,
-    /// The middle of the cone that it sets off in.
+    /// The axis of the cone that contains its initial velocity.
     pub direction: DVec3,
-    /// The angle from that cone's middle to its edge. π is every direction.
+    /// The half-angle of that cone. π allows every direction.
     pub spread: f64,
-    /// How fast it sets off.
+    /// Its initial speed.
     pub speed: [f64; 2],
     /// Its acceleration. With drag, this also serves as a wind of `gravity / drag`.
     pub gravity: DVec3,
-    /// How quickly the air slows it: with no gravity, its speed is multiplied by `exp(-drag * seconds)`.
+    /// The linear drag coefficient: with no gravity, its speed is multiplied by `exp(-drag *
+    /// seconds)`.
     pub drag: f64,
-    /// How far it strays from its path, in slow curves of its own.
+    /// Turbulence: the amplitude of a slow, random offset from its path.
     pub wander: f64,
-    /// What it bounces off. It stays on the emitter's side of each.
+    /// Collision planes. It stays on the emitter's side of each.
     pub planes: Vec<Plane>,
-    /// The share of its speed towards a plane that it leaves with.
+    /// The coefficient of restitution: the fraction of its speed towards a plane that it keeps in a
+    /// bounce.
     pub bounce: f64,
-    /// The share of its speed along a plane that it loses in a bounce. With none, it ends by sliding.
+    /// The fraction of its speed along a plane that it loses in a bounce. With 0, it slides after the
+    /// last bounce.
     pub friction: f64,
     /// Its size at even steps from birth to death.
     pub sizes: Vec<f32>,
     /// Multiplies `sizes`.
     pub size_factor: [f64; 2],
-    /// Its colour at even steps from birth to death, mixed in linear light.
+    /// Its colour at even steps from birth to death, interpolated in linear light.
     pub colours: Vec<Colour>,
-    /// Its turn on the screen at birth.
+    /// Its rotation on the screen at birth.
     pub rotation: [f64; 2],
-    /// How fast it turns.
+    /// Its angular velocity.
     pub spin: [f64; 2],
     /// Which frame of a sprite sheet it shows.
     pub frames: FrameOrder,
 }
 
-/// The space, centred on an emitter's node, in which particles are born.
+/// The spawn volume: the region, centred on an emitter's node, in which particles are born.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Birthplace {
     /// A box of this size. A side of 0 makes it a rectangle, a line or a point.
     Box(DVec3),
-    /// A ball of this radius.
+    /// A sphere of this radius.
     Sphere(f64),
-    /// A circle of this radius, across the emitter's direction.
+    /// A disc of this radius, perpendicular to the emitter's direction.
     Disc(f64),
 }
 
@@ -75,7 +80,7 @@ pub enum FrameOrder {
     /// Each shows all frames in order, once in its life.
     #[default]
     OverLife,
-    /// Each keeps one frame, chosen by chance.
+    /// Each keeps one frame, chosen at random.
     Random,
 }
 

@@ -1,12 +1,13 @@
 //! Particle emitters.
 //!
-//! Nothing is stepped from frame to frame. Particle number `n` has its own dice, which say when it is
-//! born and how it sets off, and its flight is a formula. So any moment can be drawn alone.
+//! There is no simulation from frame to frame. Each particle has its own random number generator,
+//! which gives its time of birth and its initial state, and its motion has a closed form. So any
+//! moment can be drawn independently of the others.
 
 mod description;
 
-mod flight;
+mod motion;
 
-mod births;
+mod spawn;
 
 pub use description::{Birthplace, Emitter, FrameOrder};

@@ -1,7 +1,8 @@
 //! Random scenes agree with the ray caster.
 //!
-//! Snapping moves a vertex by up to 1/512 pixel. So a sample must agree with the ray through it or, where an edge
-//! or a crossing is that close, with one of the rays just around it.
+//! Snapping moves a vertex by up to 1/512 pixel. So a sample must agree with the ray through it. If
+//! it is that close to an edge or to an intersection of two triangles, it may agree with one of the
+//! neighbouring rays instead.
 
 use super::random_scene::random_scene;
 use super::ray_caster::{RayCaster, composite};
@@ -11,6 +12,7 @@ use kawara::scene::{Particles, Sprite};
 
 const SIZE: [u32; 2] = [53, 38];
 
+/// `point` and four neighbours, which are a little farther away than snapping can move an edge.
 fn around(point: DVec2) -> impl Iterator<Item = DVec2> + Clone {
     let offsets = [
         [0.0, 0.0],
@@ -29,8 +31,9 @@ fn centres() -> impl Iterator<Item = DVec2> {
 }
 
 #[test]
-fn id_depth_position_and_texture_coordinate() {
-    let (mut compared, settings) = (0, settings(SIZE[0], SIZE[1], Samples::Four));
+fn ids_depths_positions_and_texture_coordinates_match() {
+    let mut compared = 0;
+    let settings = settings(SIZE[0], SIZE[1], Samples::Four);
     for seed in 0..24 {
         let (scene, camera) = random_scene(seed, false);
         let caster = RayCaster::new(&scene, &camera);
@@ -38,15 +41,15 @@ fn id_depth_position_and_texture_coordinate() {
             caster
                 .cast(camera.ray_through(point, settings.picture()))
                 .into_iter()
-                .find(|c| c.triangle.number.is_some())
+                .find(|found| found.triangle.number.is_some())
         };
         for (centre, hit) in centres().zip(hits(&scene, &camera, &settings)) {
-            let near_by: Vec<_> = around(centre).map(cast).collect();
+            let neighbours: Vec<_> = around(centre).map(cast).collect();
             let id = hit.map(|hit| (hit.node, Some(hit.primitive)));
-            let same = near_by.iter().filter(|crossing| {
-                crossing
+            let same = neighbours.iter().filter(|intersection| {
+                intersection
                     .as_ref()
-                    .map(|c| (c.triangle.node, c.triangle.number))
+                    .map(|found| (found.triangle.node, found.triangle.number))
                     == id
             });
             assert_ne!(same.clone().count(), 0, "seed {seed} at {centre}: {hit:?}");
@@ -56,7 +59,7 @@ fn id_depth_position_and_texture_coordinate() {
 
             let expected: Vec<_> = same
                 .flatten()
-                .map(|crossing| crossing.uv.extend(crossing.depth))
+                .map(|intersection| intersection.uv.extend(intersection.depth))
                 .collect();
             let bounds: kawara::math::Bounds = expected.into_iter().collect();
             let found = hit.uv.extend(hit.depth).as_dvec3();
@@ -75,8 +78,8 @@ fn id_depth_position_and_texture_coordinate() {
 }
 
 #[test]
-fn blend_order_at_every_sample() {
-    let mut deep = 0;
+fn blend_order_matches_at_every_sample() {
+    let mut pixels_with_many_layers = 0;
     for seed in 0..15 {
         let (scene, camera) = random_scene(100 + seed, false);
         let settings = settings(SIZE[0], SIZE[1], SAMPLE_COUNTS[seed as usize / 5]);
@@ -114,10 +117,10 @@ fn blend_order_at_every_sample() {
                 "seed {seed} at {centre}: {found:?}, not {:?}",
                 composite(&cast(centre))
             );
-            deep += usize::from(cast(centre).len() >= 4);
+            pixels_with_many_layers += usize::from(cast(centre).len() >= 4);
         }
     }
-    assert!(deep > 500, "{deep}");
+    assert!(pixels_with_many_layers > 500, "{pixels_with_many_layers}");
 }
 
 #[test]
@@ -136,24 +139,25 @@ fn a_tie_in_depth_goes_to_the_first_in_the_scene() {
 }
 
 #[test]
-fn many_panes_that_all_cross_are_blended_in_order() {
-    let turned = |pane: u8| {
+fn many_intersecting_layers_are_blended_in_order() {
+    let rotation = |layer: u8| {
         kawara::math::Transform::from_rotation_y(
-            f64::from(pane * 37 % 5) * 0.2 + f64::from(pane) * 0.01 - 0.4,
+            f64::from(layer * 37 % 5) * 0.2 + f64::from(layer) * 0.01 - 0.4,
         )
     };
-    let colour = |pane: u8| {
-        Colour::linear(f32::from(pane % 2), f32::from(pane % 3) / 2.0, 0.0).with_alpha(0.1)
+    let colour = |layer: u8| {
+        Colour::linear(f32::from(layer % 2), f32::from(layer % 3) / 2.0, 0.0).with_alpha(0.1)
     };
-    let panes = (0..7)
-        .map(|pane| Node::mesh(square(0.0), unlit(colour(pane))).with_transform(turned(pane)));
+    let layers = (0..7)
+        .map(|layer| Node::mesh(square(0.0), unlit(colour(layer))).with_transform(rotation(layer)));
     for copies in [1, 3, 9] {
         let nodes = (0..copies).flat_map(|copy| {
-            panes
+            layers
                 .clone()
-                .map(move |pane| pane.at([0.0, 0.0, f64::from(copy) * 0.0137]))
+                .map(move |layer| layer.at([0.0, 0.0, f64::from(copy) * 0.0137]))
         });
-        let (scene, settings) = (scene_of(nodes), settings(15, 16, Samples::One));
+        let scene = scene_of(nodes);
+        let settings = settings(15, 16, Samples::One);
         let caster = RayCaster::new(&scene, &facing_square());
         for (x, found) in linear(&scene, &facing_square(), &settings)[..15]
             .iter()
@@ -172,17 +176,15 @@ fn many_panes_that_all_cross_are_blended_in_order() {
 }
 
 #[test]
-fn depth_stays_true_on_a_clipped_triangle_tens_of_kilometres_long() {
+fn depth_is_accurate_on_a_clipped_triangle_tens_of_kilometres_long() {
     use kawara::math::Transform;
-    let (camera, settings) = (
-        Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default()),
-        Settings::new(3, 3),
-    );
+    let camera = Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default());
+    let settings = Settings::new(3, 3);
     for step in 0..20 {
-        let turned =
+        let rotation =
             Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
         let road = Node::mesh(square(0.0), Material::default())
-            .with_transform(turned * Transform::from_scale([3e4, 0.5, 1.0].into()));
+            .with_transform(rotation * Transform::from_scale([3e4, 0.5, 1.0].into()));
         let hit = hits(&scene_of([road]), &camera, &settings)[4].unwrap();
         // In f32 the far ends are themselves only placed to a few millimetres.
         assert!(
@@ -193,18 +195,18 @@ fn depth_stays_true_on_a_clipped_triangle_tens_of_kilometres_long() {
 }
 
 #[test]
-fn hundreds_of_layers_that_cross_between_two_pixels_are_blended_in_order() {
-    // A fan of panes about the y axis: the left column sees them in one order, and the right in the opposite one.
+fn hundreds_of_layers_that_intersect_between_two_pixels_are_blended_in_order() {
+    // Squares rotated about the y axis: the left column sees them in one order, and the right in the opposite one.
     let colours: Vec<_> = (0..200)
-        .map(|pane| Colour::linear(pane as f32 / 200.0, 0.0, 0.0).with_alpha(0.02))
+        .map(|layer| Colour::linear(layer as f32 / 200.0, 0.0, 0.0).with_alpha(0.02))
         .collect();
-    let pane = |(pane, &colour): (usize, &Colour)| {
+    let layer = |(layer, &colour): (usize, &Colour)| {
         Node::mesh(square(0.0), unlit(colour)).with_transform(
-            kawara::math::Transform::from_rotation_y(pane as f64 * 0.002),
+            kawara::math::Transform::from_rotation_y(layer as f64 * 0.002),
         )
     };
     let blended = |behind: f32, colour: &Colour| colour.r * colour.a + behind * (1.0 - colour.a);
-    // A turn about y brings the side at +x towards the camera.
+    // A rotation about y brings the side at +x towards the camera.
     let expected = [
         colours.iter().rfold(0.0, blended),
         colours.iter().fold(0.0, blended),
@@ -214,7 +216,7 @@ fn hundreds_of_layers_that_cross_between_two_pixels_are_blended_in_order() {
         ..settings(2, 2, Samples::One)
     };
     let pixels = linear(
-        &scene_of(colours.iter().enumerate().map(pane)),
+        &scene_of(colours.iter().enumerate().map(layer)),
         &facing_square(),
         &settings,
     );
@@ -252,11 +254,9 @@ fn translucent_sprites_at_one_depth_are_blended_first_on_top() {
 
 #[test]
 fn triangles_keep_their_order_across_thousands_of_nodes() {
-    // Nodes are listed in shares, on all threads. Each of these squares ties with all the others in depth.
-    let (mesh, half_blue) = (
-        std::sync::Arc::new(square(0.0)),
-        Colour::linear(0.0, 0.0, 1.0).with_alpha(0.5),
-    );
+    // Nodes are processed in chunks, on all threads. All these squares have the same depth.
+    let mesh = std::sync::Arc::new(square(0.0));
+    let half_blue = Colour::linear(0.0, 0.0, 1.0).with_alpha(0.5);
     let node = |index: usize| match index {
         4000 => Node::mesh(mesh.clone(), unlit(half_blue)),
         4200.. => Node::mesh(

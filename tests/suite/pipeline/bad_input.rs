@@ -1,4 +1,4 @@
-//! Nonsense does no harm.
+//! Invalid and extreme input is skipped or refused, and does not affect the rest of the picture.
 
 use super::random_scene::random_scene;
 use super::*;
@@ -6,7 +6,7 @@ use kawara::RenderError;
 use kawara::math::{DVec3, Rect, Transform};
 use kawara::scene::{Encoding, Light, Map, Particles, Sprite, Texture, Topology};
 
-const ODD: [f32; 9] = [
+const EXTREME: [f32; 9] = [
     f32::NAN,
     f32::INFINITY,
     f32::NEG_INFINITY,
@@ -32,13 +32,13 @@ fn triangles_that_are_not_finite_or_have_no_area_change_nothing() {
         let random = &mut fastrand::Rng::with_seed(seed);
         let mut positions = Vec::new();
         for _ in 0..300 {
-            let mut corners = [(); 3].map(|()| vector(random, 3.0));
+            let mut vertices = [(); 3].map(|()| vector(random, 3.0));
             match random.u8(..3) {
-                0 => corners[random.usize(..3)][random.usize(..3)] = ODD[random.usize(..3)],
-                1 => corners[2] = corners[random.usize(..2)],
-                _ => corners = [corners[0]; 3],
+                0 => vertices[random.usize(..3)][random.usize(..3)] = EXTREME[random.usize(..3)],
+                1 => vertices[2] = vertices[random.usize(..2)],
+                _ => vertices = [vertices[0]; 3],
             }
-            positions.extend(corners);
+            positions.extend(vertices);
         }
         let mesh = Mesh::new(MeshData {
             indices: (0..900).collect(),
@@ -67,19 +67,19 @@ fn triangles_that_are_not_finite_or_have_no_area_change_nothing() {
 }
 
 #[test]
-fn odd_numbers_anywhere_give_one_picture_at_every_instruction_set() {
+fn extreme_numbers_give_the_same_picture_at_every_instruction_set() {
     for seed in 0..150 {
         let random = &mut fastrand::Rng::with_seed(seed);
         let mut number = || {
             if random.u8(..12) == 0 {
-                ODD[random.usize(..ODD.len())]
+                EXTREME[random.usize(..EXTREME.len())]
             } else {
                 between(random, -2.0, 2.0)
             }
         };
         let mut vector = || Vec3::new(number(), number(), number());
         let mut vectors = || (0..24).map(|_| vector()).collect::<Vec<_>>();
-        let [positions, normals, uvs, odd] = [(); 4].map(|()| vectors());
+        let [positions, normals, uvs, values] = [(); 4].map(|()| vectors());
         let topology = [
             Topology::Triangles,
             Topology::Triangles,
@@ -102,26 +102,26 @@ fn odd_numbers_anywhere_give_one_picture_at_every_instruction_set() {
         let material = Material {
             base_map: map.clone(),
             normal_map: map,
-            emissive: odd[0],
-            stroke_width: odd[1].x * 3.0,
+            emissive: values[0],
+            stroke_width: values[1].x * 3.0,
             ..Material::new(
                 Shading::Blinn {
-                    specular: odd[2],
-                    shininess: odd[1].y,
+                    specular: values[2],
+                    shininess: values[1].y,
                 },
-                Colour::from(odd[3]).with_alpha(odd[1].z + 1.0),
+                Colour::from(values[3]).with_alpha(values[1].z + 1.0),
             )
         };
         let sprites = vec![Sprite {
-            position: odd[4],
-            size: odd[5].x,
-            rotation: odd[5].y,
-            colour: odd[6].into(),
+            position: values[4],
+            size: values[5].x,
+            rotation: values[5].y,
+            colour: values[6].into(),
             frame: u32::MAX,
         }]
         .into();
         let scene = scene_of([
-            Node::mesh(mesh.unwrap(), material).at(odd[7].as_dvec3()),
+            Node::mesh(mesh.unwrap(), material).at(values[7].as_dvec3()),
             Node::particles(Particles {
                 sprites,
                 sheet: [0, seed as u32],
@@ -129,12 +129,12 @@ fn odd_numbers_anywhere_give_one_picture_at_every_instruction_set() {
             }),
             Node::light(Light {
                 shadows: seed % 16 == 0,
-                ..Light::directional(odd[8].as_dvec3(), odd[9].x)
+                ..Light::directional(values[8].as_dvec3(), values[9].x)
             }),
-            Node::light(Light::point(odd[9].y)).at(odd[10].as_dvec3()),
+            Node::light(Light::point(values[9].y)).at(values[10].as_dvec3()),
         ]);
         let settings = Settings {
-            background: Colour::from(odd[11]).with_alpha(odd[9].z),
+            background: Colour::from(values[11]).with_alpha(values[9].z),
             ..Settings::new(40, 30)
         };
         let camera = Camera::look_at([0.0, 0.0, -2.0], [0.0; 3], Axes::default());
@@ -152,8 +152,9 @@ fn odd_numbers_anywhere_give_one_picture_at_every_instruction_set() {
 }
 
 #[test]
-fn settings_and_cameras_that_make_no_picture_are_errors() {
-    let (scene, plain) = (Scene::new(), Settings::new(8, 8));
+fn invalid_settings_and_cameras_are_errors() {
+    let scene = Scene::new();
+    let defaults = Settings::new(8, 8);
     let error = |camera: Camera, settings: Settings| {
         Renderer::new()
             .render(&scene, &camera, &settings)
@@ -183,7 +184,7 @@ fn settings_and_cameras_that_make_no_picture_are_errors() {
                 Camera::default(),
                 Settings {
                     region: Some(region),
-                    ..plain
+                    ..defaults
                 }
             ),
             RenderError::Region(region)
@@ -202,11 +203,11 @@ fn settings_and_cameras_that_make_no_picture_are_errors() {
         .chain(planes)
     {
         assert!(
-            matches!(error(camera, plain), RenderError::Camera(_)),
+            matches!(error(camera, defaults), RenderError::Camera(_)),
             "{camera:?}"
         );
     }
-    let short = Renderer::new().render_into(&scene, &[], &plain, &mut [[0; 4]; 63]);
+    let short = Renderer::new().render_into(&scene, &[], &defaults, &mut [[0; 4]; 63]);
     assert_eq!(
         short,
         Err(RenderError::BufferLength {
@@ -241,7 +242,7 @@ fn a_far_vertex_does_not_push_the_fitted_planes_past_a_near_triangle() {
 }
 
 #[test]
-fn a_sliver_has_no_colour_beyond_those_of_its_corners() {
+fn a_thin_triangle_does_not_extrapolate_its_vertex_colours() {
     let positions = vec![
         Vec3::new(-1.0, -0.9, 0.0),
         Vec3::new(1.0, 0.8, 0.0),

@@ -1,4 +1,4 @@
-//! An empty picture says why.
+//! `why_empty` gives the reason why a picture is empty.
 
 use super::*;
 use kawara::math::{DVec3, Transform};
@@ -6,11 +6,11 @@ use kawara::pipeline::EmptyReason;
 use kawara::scene::AlphaMode;
 
 #[test]
-fn each_cause_is_named() {
+fn each_reason_is_detected() {
     let camera = Camera::look_at([0.0, 0.0, -5.0], [0.0; 3], Axes::default());
-    let card = || Node::mesh(square(0.0), Material::default());
-    let scaled = |scale| card().with_transform(Transform::from_scale(DVec3::splat(scale)));
-    let clear = |alpha| {
+    let quad = || Node::mesh(square(0.0), Material::default());
+    let scaled = |scale| quad().with_transform(Transform::from_scale(DVec3::splat(scale)));
+    let transparent = |alpha| {
         Node::mesh(
             square(0.0),
             Material {
@@ -20,22 +20,22 @@ fn each_cause_is_named() {
         )
     };
     let cases = [
-        (card(), camera, None),
+        (quad(), camera, None),
         (Node::default(), camera, Some(EmptyReason::NoGeometry)),
         (scaled(0.0), camera, Some(EmptyReason::Degenerate)),
         (scaled(1e-4), camera, Some(EmptyReason::TooSmall)),
         (
-            card().at([0.0, 0.0, -9.0]),
+            quad().at([0.0, 0.0, -9.0]),
             camera,
             Some(EmptyReason::BehindCamera),
         ),
         (
-            card().at([30.0, 0.0, 0.0]),
+            quad().at([30.0, 0.0, 0.0]),
             camera,
             Some(EmptyReason::OutsideView),
         ),
         (
-            card(),
+            quad(),
             Camera {
                 near: Some(6.0),
                 ..camera
@@ -43,7 +43,7 @@ fn each_cause_is_named() {
             Some(EmptyReason::BeforeNear),
         ),
         (
-            card(),
+            quad(),
             Camera {
                 far: Some(4.0),
                 ..camera
@@ -51,25 +51,26 @@ fn each_cause_is_named() {
             Some(EmptyReason::BeyondFar),
         ),
         (
-            card().with_transform(Transform::from_rotation_y(3.0)),
+            quad().with_transform(Transform::from_rotation_y(3.0)),
             camera,
             Some(EmptyReason::BackFaces),
         ),
         (
-            clear(AlphaMode::Blend),
+            transparent(AlphaMode::Blend),
             camera,
             Some(EmptyReason::Transparent),
         ),
         (
-            clear(AlphaMode::Mask(0.5)),
+            transparent(AlphaMode::Mask(0.5)),
             camera,
             Some(EmptyReason::Transparent),
         ),
     ];
     let settings = Settings::new(32, 32);
     for (node, camera, expected) in cases {
-        let (scene, view, mut renderer) =
-            (scene_of([node]), view(&camera, &settings), Renderer::new());
+        let scene = scene_of([node]);
+        let view = view(&camera, &settings);
+        let mut renderer = Renderer::new();
         let stats = renderer
             .render_into(&scene, &[view], &settings, &mut [[0; 4]; 32 * 32])
             .unwrap();

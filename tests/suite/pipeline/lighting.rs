@@ -8,10 +8,10 @@ use kawara::shading::{Lights, Shader, Surface};
 use std::f32::consts::PI;
 
 const BASE: f32 = 0.6;
-/// The square's normal, which is also the way to the eye.
+/// The square's normal, which is also the direction to the eye.
 const NORMAL: Vec3 = Vec3::NEG_Z;
 
-fn centre_of(nodes: impl IntoIterator<Item = Node>) -> f32 {
+fn red_at_centre(nodes: impl IntoIterator<Item = Node>) -> f32 {
     linear(
         &scene_of(nodes),
         &facing_square(),
@@ -19,14 +19,14 @@ fn centre_of(nodes: impl IntoIterator<Item = Node>) -> f32 {
     )[40][0]
 }
 
-fn card(shading: Shading) -> Node {
+fn quad(shading: Shading) -> Node {
     Node::mesh(
         square(0.0),
         Material::new(shading, Colour::linear(BASE, BASE, BASE)),
     )
 }
 
-fn sun(to_light: Vec3) -> Node {
+fn directional_light(to_light: Vec3) -> Node {
     Node::light(Light::directional(-to_light.as_dvec3(), PI))
 }
 
@@ -68,7 +68,7 @@ fn each_model_follows_its_formula_for_any_direction_of_light_and_eye() {
             let camera = Camera::look_at((v * 5.0).as_dvec3(), [0.0; 3], Axes::default())
                 .with_lens(Lens::Orthographic(Span::Vertical(2.0)));
             let lit = |shading| {
-                let scene = scene_of([card(shading), sun(l)]);
+                let scene = scene_of([quad(shading), directional_light(l)]);
                 linear(&scene, &camera, &settings(9, 9, Samples::One))[40][0]
             };
             let n_l = NORMAL.dot(l);
@@ -103,10 +103,10 @@ fn each_model_follows_its_formula_for_any_direction_of_light_and_eye() {
             }
         }
     }
-    let from_behind = sun(Vec3::new(1.0, 0.0, 0.1));
+    let from_behind = directional_light(Vec3::new(1.0, 0.0, 0.1));
     assert_eq!(
-        centre_of([
-            card(Shading::Blinn {
+        red_at_centre([
+            quad(Shading::Blinn {
                 specular,
                 shininess
             }),
@@ -136,7 +136,7 @@ fn normals_are_transformed_by_the_inverse_transpose() {
             let expected = expected.normalize().as_vec3();
             let node = Node::mesh(mesh.clone(), Material::default()).with_transform(transform);
             assert_near(
-                centre_of([node.clone(), sun(to_light)]),
+                red_at_centre([node.clone(), directional_light(to_light)]),
                 expected.dot(to_light),
             );
             let hit = hits(&scene_of([node]), &facing_square(), &Settings::new(9, 9))[40];
@@ -146,21 +146,26 @@ fn normals_are_transformed_by_the_inverse_transpose() {
 }
 
 #[test]
-fn lights_weaken_with_distance_and_angle() {
+fn lights_are_attenuated_by_distance_and_angle() {
     let lit = |kind| {
-        centre_of([
-            card(Shading::Lambert),
+        red_at_centre([
+            quad(Shading::Lambert),
             Node::light(Light::new(kind, Vec3::splat(PI))).at([0.0, 0.0, -2.0]),
         ]) / BASE
     };
-    let physical = Falloff::default();
+    let inverse_square = Falloff::default();
     assert_near(lit(LightKind::Ambient), PI);
-    assert_near(lit(LightKind::Point { falloff: physical }), 0.25);
+    assert_near(
+        lit(LightKind::Point {
+            falloff: inverse_square,
+        }),
+        0.25,
+    );
     assert_near(
         lit(LightKind::Point {
             falloff: Falloff {
                 range: Some(4.0),
-                ..physical
+                ..inverse_square
             },
         }),
         0.25 * (1.0 - 0.0625),
@@ -180,7 +185,7 @@ fn lights_weaken_with_distance_and_angle() {
         let direction = Transform::from_rotation_y(off_axis).transform_vector3(DVec3::Z);
         lit(LightKind::Spot {
             direction,
-            falloff: physical,
+            falloff: inverse_square,
             inner_angle: 0.3,
             outer_angle: 0.6,
             exponent,
@@ -209,9 +214,9 @@ fn a_normal_map_tilts_red_along_u_and_green_up_the_image_even_when_mirrored() {
                 ..Material::default()
             },
         );
-        centre_of([
+        red_at_centre([
             node.with_transform(Transform::from_scale(DVec3::new(mirror, 1.0, 1.0))),
-            sun(to_light),
+            directional_light(to_light),
         ])
     };
     for mirror in [1.0, -1.0] {
@@ -222,7 +227,7 @@ fn a_normal_map_tilts_red_along_u_and_green_up_the_image_even_when_mirrored() {
 
 #[test]
 fn a_back_face_is_lit_on_the_side_that_is_seen() {
-    let turned = Node::mesh(
+    let node = Node::mesh(
         square(0.0),
         Material {
             double_sided: true,
@@ -230,9 +235,9 @@ fn a_back_face_is_lit_on_the_side_that_is_seen() {
         },
     );
     assert_near(
-        centre_of([
-            turned.with_transform(Transform::from_rotation_y(PI.into())),
-            sun(NORMAL),
+        red_at_centre([
+            node.with_transform(Transform::from_rotation_y(PI.into())),
+            directional_light(NORMAL),
         ]),
         1.0,
     );
@@ -240,8 +245,9 @@ fn a_back_face_is_lit_on_the_side_that_is_seen() {
 
 #[test]
 fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
-    // The blocker is out of view. Its shadow covers x from -0.25 to 0.25 under the sun, and twice that under the spot.
-    let blocker = card(Shading::Lambert)
+    // The occluder is out of view. Its shadow covers x from -0.25 to 0.25 under the directional
+    // light, and twice that under the spot light.
+    let occluder = quad(Shading::Lambert)
         .with_transform(Transform::from_scale(DVec3::new(0.25, 3.0, 1.0)))
         .at([2.0, 0.0, -2.0]);
     let direction = DVec3::new(-1.0, 0.0, 1.0);
@@ -253,7 +259,7 @@ fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
         exponent: 0.0,
     };
     for (kind, half_width) in [(LightKind::Directional { direction }, 0.25), (spot, 0.5)] {
-        let [plain, shadowed] = [false, true].map(|shadows| {
+        let [unshadowed, shadowed] = [false, true].map(|shadows| {
             let light = Node::light(Light {
                 kind,
                 colour: Vec3::ONE,
@@ -261,17 +267,18 @@ fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
             })
             .at([4.0, 0.0, -4.0]);
             linear(
-                &scene_of([card(Shading::Lambert), blocker.clone(), light]),
+                &scene_of([quad(Shading::Lambert), occluder.clone(), light]),
                 &facing_square(),
                 &Settings::new(64, 64),
             )
         });
-        for (index, (plain, shadowed)) in plain.iter().zip(shadowed).enumerate() {
+        for (index, (unshadowed, shadowed)) in unshadowed.iter().zip(shadowed).enumerate() {
             let from_edge = (((index % 64) as f32 + 0.5) / 32.0 - 1.0).abs() - half_width;
-            assert!(plain[0] > 0.0);
+            assert!(unshadowed[0] > 0.0);
             assert!(
                 from_edge.abs() < 0.06
-                    || (shadowed[0] - if from_edge > 0.0 { plain[0] } else { 0.0 }).abs() < 1e-6,
+                    || (shadowed[0] - if from_edge > 0.0 { unshadowed[0] } else { 0.0 }).abs()
+                        < 1e-6,
                 "{kind:?} {index}"
             );
         }
@@ -284,15 +291,17 @@ fn a_custom_shader_gets_the_surface_and_the_lights() {
     impl Shader for Probe {
         #[inline(always)]
         fn shade<S: Simd>(&self, surface: &Surface<S>, mut lights: Lights<S>) -> Vec3s<S> {
-            let facing = surface.normal.dot(lights.next().expect("the sun").to_light);
+            let cosine = surface
+                .normal
+                .dot(lights.next().expect("one light").to_light);
             Vec3s {
                 x: surface.uv[0],
                 y: surface.position.z,
-                z: surface.base.x * facing,
+                z: surface.base.x * cosine,
             }
         }
     }
-    let scene = scene_of([card(Shading::custom(Probe)), sun(NORMAL)]);
+    let scene = scene_of([quad(Shading::custom(Probe)), directional_light(NORMAL)]);
     let top_right = linear(&scene, &facing_square(), &Settings::new(2, 2))[1];
     top_right
         .into_iter()
@@ -304,12 +313,12 @@ fn a_custom_shader_gets_the_surface_and_the_lights() {
 fn a_face_thousands_of_kilometres_long_is_lit_on_its_front() {
     let camera = Camera::look_at([0.0, 0.0, -50.0], [0.0; 3], Axes::default());
     for step in 0..20 {
-        let turned =
+        let rotation =
             Transform::from_rotation_z(f64::from(step) * 0.3) * Transform::from_rotation_y(0.5);
-        let road = card(Shading::Lambert)
-            .with_transform(turned * Transform::from_scale(DVec3::new(3e6, 20.0, 1.0)));
+        let road = quad(Shading::Lambert)
+            .with_transform(rotation * Transform::from_scale(DVec3::new(3e6, 20.0, 1.0)));
         let pixels = linear(
-            &scene_of([road, sun(NORMAL)]),
+            &scene_of([road, directional_light(NORMAL)]),
             &camera,
             &Settings::new(3, 3),
         );
@@ -323,17 +332,15 @@ fn a_shadow_catcher_is_as_dark_as_its_opacity_where_light_is_blocked() {
         square(0.0),
         Material::new(Shading::ShadowCatcher, Colour::BLACK.with_alpha(0.8)),
     );
-    let blocker = card(Shading::Lambert)
+    let occluder = quad(Shading::Lambert)
         .with_transform(Transform::from_scale(DVec3::splat(0.3)))
         .at([2.0, 0.0, -2.0]);
     for (range, expected) in [(None, 0.8), (Some(4.0), 0.0)] {
-        let (direction, falloff) = (
-            DVec3::new(-1.0, 0.0, 1.0),
-            Falloff {
-                range,
-                ..Falloff::default()
-            },
-        );
+        let direction = DVec3::new(-1.0, 0.0, 1.0);
+        let falloff = Falloff {
+            range,
+            ..Falloff::default()
+        };
         let kind = LightKind::Spot {
             direction,
             falloff,
@@ -348,7 +355,7 @@ fn a_shadow_catcher_is_as_dark_as_its_opacity_where_light_is_blocked() {
         })
         .at([4.0, 0.0, -4.0]);
         let pixels = linear(
-            &scene_of([catcher.clone(), blocker.clone(), light]),
+            &scene_of([catcher.clone(), occluder.clone(), light]),
             &facing_square(),
             &Settings::new(9, 9),
         );

@@ -1,4 +1,4 @@
-//! The pipeline's promises, on seeded random scenes and on scenes whose answer is known.
+//! The pipeline's guarantees, on seeded random scenes and on scenes whose answer is known.
 
 mod agreement;
 mod back_to_back;
@@ -37,6 +37,7 @@ fn view(camera: &Camera, settings: &Settings) -> View {
     }
 }
 
+/// Renders in linear light, with premultiplied alpha.
 fn linear(scene: &Scene, camera: &Camera, settings: &Settings) -> Vec<[f32; 4]> {
     let mut pixels = vec![[f32::NAN; 4]; settings.drawn().area()];
     Renderer::new()
@@ -59,7 +60,9 @@ fn unlit(colour: Colour) -> Material {
 
 fn scene_of(nodes: impl IntoIterator<Item = Node>) -> Scene {
     let mut scene = Scene::new();
-    nodes.into_iter().for_each(|node| _ = scene.add(node));
+    for node in nodes {
+        scene.add(node);
+    }
     scene
 }
 
@@ -87,10 +90,11 @@ fn facing_square() -> Camera {
         .with_lens(Lens::Orthographic(Span::Vertical(2.0)))
 }
 
-fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
-    low + random.f32() * (high - low)
+fn between(random: &mut fastrand::Rng, min: f32, max: f32) -> f32 {
+    min + random.f32() * (max - min)
 }
 
-fn vector(random: &mut fastrand::Rng, reach: f32) -> Vec3 {
-    Vec3::from_array([(); 3].map(|()| between(random, -reach, reach)))
+/// A random vector with each component between `-max` and `max`.
+fn vector(random: &mut fastrand::Rng, max: f32) -> Vec3 {
+    Vec3::from_array([(); 3].map(|()| between(random, -max, max)))
 }

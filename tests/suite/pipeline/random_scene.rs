@@ -1,4 +1,4 @@
-//! Random scenes with a little of everything.
+//! Seeded random scenes that use most features.
 
 use super::*;
 use fastrand::Rng;
@@ -10,16 +10,17 @@ fn colour(random: &mut Rng) -> Colour {
     Colour::linear(random.f32(), random.f32(), random.f32()).with_alpha(between(random, 0.2, 0.9))
 }
 
-/// Crossing triangles in a hierarchy, some instanced, mirrored or translucent, and particles among them.
-/// The camera is often in their midst. With `dressed`, there are textures, lights and shadows too.
-pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
+/// Intersecting triangles in a hierarchy, some instanced, mirrored or translucent, and particles
+/// among them. The camera is often inside the geometry. With `is_lit`, there are textures, lights and
+/// shadows too.
+pub fn random_scene(seed: u64, is_lit: bool) -> (Scene, Camera) {
     let random = &mut Rng::with_seed(seed);
     let mut scene = Scene::new();
     scene.axes = Axes {
         handedness: [Handedness::Left, Handedness::Right][random.usize(..2)],
         up: [UpAxis::X, UpAxis::Y, UpAxis::Z][random.usize(..3)],
     };
-    // Sometimes at survey coordinates.
+    // Sometimes far from the origin, as in geographic coordinates.
     let origin = if seed % 5 == 4 {
         DVec3::new(4.5e6, -5e5, 300.0)
     } else {
@@ -27,7 +28,7 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
     };
     let mut parents = vec![scene.add(Node::default().at(origin))];
     let meshes = [(2, 3.0), (20, 1.0), (150, 0.25)]
-        .map(|(triangles, size)| Arc::new(soup(random, triangles, size, dressed)));
+        .map(|(triangles, size)| Arc::new(triangle_soup(random, triangles, size, is_lit)));
     for _ in 0..7 {
         let scale = vector(random, 0.3) + 1.0 - Vec3::X * [0.0, 2.0][random.usize(..2)];
         let rotation = DQuat::from_scaled_axis(vector(random, 3.0).as_dvec3());
@@ -36,7 +37,7 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
             rotation,
             vector(random, 1.0).as_dvec3(),
         );
-        let node = Node::mesh(meshes[random.usize(..3)].clone(), material(random, dressed))
+        let node = Node::mesh(meshes[random.usize(..3)].clone(), material(random, is_lit))
             .with_transform(transform);
         parents.push(scene.add_under(parents[random.usize(..parents.len())], node));
     }
@@ -51,7 +52,7 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         let sprites = Arc::new((0..15).map(&mut sprite).collect());
         let material = Arc::new(Material {
             alpha,
-            base_map: dressed.then(|| map(random)),
+            base_map: is_lit.then(|| map(random)),
             ..unlit(Colour::WHITE)
         });
         scene.add_under(
@@ -63,7 +64,7 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
             }),
         );
     }
-    if dressed {
+    if is_lit {
         scene.add(Node::light(Light {
             shadows: seed.is_multiple_of(4),
             ..Light::directional(vector(random, 1.0).as_dvec3(), 2.0)
@@ -78,22 +79,15 @@ pub fn random_scene(seed: u64, dressed: bool) -> (Scene, Camera) {
         Lens::Perspective(Span::Horizontal(1.2))
     };
     let eye = origin + (vector(random, 1.0).normalize() * between(random, 1.0, 7.0)).as_dvec3();
-    let camera = Camera::look_at(eye, origin, scene.axes).with_lens(lens);
-    (
-        scene,
-        if seed.is_multiple_of(3) {
-            Camera {
-                near: Some(1.0),
-                far: Some(7.0),
-                ..camera
-            }
-        } else {
-            camera
-        },
-    )
+    let mut camera = Camera::look_at(eye, origin, scene.axes).with_lens(lens);
+    if seed.is_multiple_of(3) {
+        camera.near = Some(1.0);
+        camera.far = Some(7.0);
+    }
+    (scene, camera)
 }
 
-fn soup(random: &mut Rng, triangles: u32, size: f32, dressed: bool) -> Mesh {
+fn triangle_soup(random: &mut Rng, triangles: u32, size: f32, is_lit: bool) -> Mesh {
     let mut data = MeshData {
         indices: (0..3 * triangles).collect(),
         uv_sets: vec![vec![]],
@@ -104,24 +98,26 @@ fn soup(random: &mut Rng, triangles: u32, size: f32, dressed: bool) -> Mesh {
         for _ in 0..3 {
             data.positions.push(centre + vector(random, size));
             data.uv_sets[0].push(vector(random, 2.0).truncate());
-            data.normals
-                .extend(dressed.then(|| vector(random, 1.0).normalize()));
-            data.colours
-                .extend((dressed && triangles == 20).then(|| colour(random).to_array()));
+            if is_lit {
+                data.normals.push(vector(random, 1.0).normalize());
+            }
+            if is_lit && triangles == 20 {
+                data.colours.push(colour(random).to_array());
+            }
         }
     }
     Mesh::new(data).unwrap()
 }
 
-fn material(random: &mut Rng, dressed: bool) -> Material {
+fn material(random: &mut Rng, is_lit: bool) -> Material {
     let alpha = [AlphaMode::Opaque, AlphaMode::Blend, AlphaMode::Mask(0.4)][random.usize(..3)];
-    let plain = Material {
+    let untextured = Material {
         alpha,
         double_sided: random.bool(),
         ..unlit(colour(random))
     };
-    if !dressed {
-        return plain;
+    if !is_lit {
+        return untextured;
     }
     let (specular, shininess) = (Vec3::splat(0.5), 30.0);
     let shading = match random.u8(..4) {
@@ -155,7 +151,7 @@ fn material(random: &mut Rng, dressed: bool) -> Material {
         emissive_map,
         occlusion_map,
         emissive: Vec3::splat(0.05),
-        ..plain
+        ..untextured
     }
 }
 

@@ -1,4 +1,5 @@
-//! The oracle: a different algorithm in `f64`. It knows unlit, untextured materials.
+//! A reference renderer that uses a different algorithm, ray casting, in `f64`. It supports only
+//! unlit, untextured materials.
 
 use kawara::math::{DVec2, DVec3, Ray};
 use kawara::scene::AlphaMode;
@@ -8,15 +9,15 @@ pub struct Triangle {
     pub node: NodeId,
     /// `None` for a particle.
     pub number: Option<u32>,
-    corners: [DVec3; 3],
+    positions: [DVec3; 3],
     uvs: [DVec2; 3],
-    /// The side that is drawn, if only one is.
+    /// The normal of the front face, if back faces are culled.
     front: Option<DVec3>,
     colour: [f64; 4],
     alpha: AlphaMode,
 }
 
-pub struct Crossing<'a> {
+pub struct Intersection<'a> {
     pub triangle: &'a Triangle,
     pub depth: f64,
     pub uv: DVec2,
@@ -41,7 +42,7 @@ impl RayCaster {
                     triangles.push(Triangle {
                         node: id,
                         number: Some(number as u32),
-                        corners: [a, b, c].map(|corner| world.transform_point3(corner)),
+                        positions: [a, b, c].map(|position| world.transform_point3(position)),
                         uvs: vertices.map(|vertex| mesh.uv_sets()[0][vertex as usize].as_dvec2()),
                         front: (!material.double_sided).then_some(front),
                         colour: material.base.to_array().map(f64::from),
@@ -66,7 +67,7 @@ impl RayCaster {
                 triangles.extend([[0, 1, 2], [0, 2, 3]].map(|quarters| Triangle {
                     node: id,
                     number: None,
-                    corners: quarters.map(corner),
+                    positions: quarters.map(corner),
                     uvs: [DVec2::ZERO; 3],
                     front: None,
                     colour: sprite.colour.to_array().map(f64::from),
@@ -83,12 +84,14 @@ impl RayCaster {
         }
     }
 
-    /// All that the ray meets, nearest first. Möller and Trumbore (1997).
-    pub fn cast(&self, ray: Ray) -> Vec<Crossing<'_>> {
-        let mut crossings = Vec::new();
+    /// All intersections of the ray, nearest first, by the Möller-Trumbore algorithm (1997).
+    pub fn cast(&self, ray: Ray) -> Vec<Intersection<'_>> {
+        let mut intersections = Vec::new();
         for triangle in &self.triangles {
-            let [a, b, c] = triangle.corners;
-            let (ab, ac, from_a) = (b - a, c - a, ray.origin - a);
+            let [a, b, c] = triangle.positions;
+            let ab = b - a;
+            let ac = c - a;
+            let from_a = ray.origin - a;
             let (p, q) = (ray.direction.cross(ac), from_a.cross(ab));
             let [u, v, depth] =
                 [from_a.dot(p), ray.direction.dot(q), ac.dot(q)].map(|value| value / ab.dot(p));
@@ -98,34 +101,32 @@ impl RayCaster {
             if u >= 0.0 && v >= 0.0 && u + v <= 1.0 && faces_ray && self.depths.contains(&depth) {
                 let uv =
                     triangle.uvs[0] * (1.0 - u - v) + triangle.uvs[1] * u + triangle.uvs[2] * v;
-                crossings.push(Crossing {
+                intersections.push(Intersection {
                     triangle,
                     depth,
                     uv,
                 });
             }
         }
-        crossings.sort_by(|a, b| a.depth.total_cmp(&b.depth));
-        crossings
+        intersections.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+        intersections
     }
 }
 
-/// The premultiplied colour of those crossings over nothing.
-pub fn composite(crossings: &[Crossing]) -> [f64; 4] {
-    crossings
-        .iter()
-        .rev()
-        .fold([0.0; 4], |behind, Crossing { triangle, .. }| {
-            let [r, g, b, opacity] = triangle.colour;
-            let (weight, hides) = match triangle.alpha {
-                AlphaMode::Opaque | AlphaMode::Mask(_) => (1.0, 1.0),
-                AlphaMode::Blend => (opacity, opacity),
-                AlphaMode::Add => (opacity, 0.0),
-                other => panic!("the ray caster does not know {other:?}"),
-            };
-            std::array::from_fn(|channel| {
-                [r * weight, g * weight, b * weight, hides][channel]
-                    + behind[channel] * (1.0 - hides)
-            })
-        })
+/// Blends the intersections back to front over a transparent background. The result has premultiplied
+/// alpha.
+pub fn composite(intersections: &[Intersection]) -> [f64; 4] {
+    let mut result = [0.0; 4];
+    for Intersection { triangle, .. } in intersections.iter().rev() {
+        let [r, g, b, opacity] = triangle.colour;
+        let (weight, alpha) = match triangle.alpha {
+            AlphaMode::Opaque | AlphaMode::Mask(_) => (1.0, 1.0),
+            AlphaMode::Blend => (opacity, opacity),
+            AlphaMode::Add => (opacity, 0.0),
+            other => panic!("the ray caster does not support {other:?}"),
+        };
+        let front = [r * weight, g * weight, b * weight, alpha];
+        result = std::array::from_fn(|channel| front[channel] + result[channel] * (1.0 - alpha));
+    }
+    result
 }

@@ -1,4 +1,4 @@
-//! Nothing but the scene, the camera and the settings decides a picture.
+//! Determinism: a picture depends only on the scene, the camera and the settings.
 
 use super::random_scene::random_scene;
 use super::*;
@@ -33,8 +33,8 @@ fn at_every_instruction_set_and_thread_count() {
         };
         let expected = draw(settings);
         assert!(expected.2.iter().any(Option::is_some));
-        for (turn, simd) in SimdLevel::available().enumerate() {
-            let pool = &pools[(turn + seed as usize) % 3];
+        for (index, simd) in SimdLevel::available().enumerate() {
+            let pool = &pools[(index + seed as usize) % 3];
             assert!(
                 pool.install(|| draw(Settings { simd, ..settings })) == expected,
                 "seed {seed}, {simd:?}"
@@ -44,26 +44,27 @@ fn at_every_instruction_set_and_thread_count() {
 }
 
 #[test]
-fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
+fn a_region_is_a_crop_of_the_whole_in_every_shading_mode_and_break() {
     use ShadingMode::*;
-    let plain = Settings::new(190, 140);
-    let looks = [
+    let defaults = Settings::new(190, 140);
+    let modes = [
         Lit, Unlit, Wireframe, Depth, Normals, Uvs, Mip, Overdraw, Tiles, Clipped,
     ]
-    .map(|look| Settings {
-        shading: look,
-        ..plain
+    .map(|mode| Settings {
+        shading: mode,
+        ..defaults
     });
     let breaks = Break::ALL.iter().map(|&part| Settings {
         broken: part.into(),
-        ..plain
+        ..defaults
     });
     // One renderer for all, so that anything left over from another frame would show.
-    let (mut renderer, mut random) = (Renderer::new(), fastrand::Rng::with_seed(3));
-    for (seed, settings) in looks
+    let mut renderer = Renderer::new();
+    let mut random = fastrand::Rng::with_seed(3);
+    for (seed, settings) in modes
         .into_iter()
         .chain(breaks)
-        .chain([plain; 10])
+        .chain([defaults; 10])
         .enumerate()
     {
         let (scene, camera) = random_scene(seed as u64, true);
@@ -72,12 +73,10 @@ fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
             ..settings
         };
         let whole = Renderer::new().render(&scene, &camera, &settings).unwrap();
-        let (x, y, width, height) = (
-            random.u32(..90),
-            random.u32(..70),
-            random.u32(1..100),
-            random.u32(1..70),
-        );
+        let x = random.u32(..90);
+        let y = random.u32(..70);
+        let width = random.u32(1..100);
+        let height = random.u32(1..70);
         let part = renderer.render(
             &scene,
             &camera,
@@ -99,7 +98,7 @@ fn a_region_is_the_crop_of_the_whole_under_every_look_and_break() {
 }
 
 #[test]
-fn a_viewport_holds_the_picture_of_its_own_size() {
+fn a_viewport_matches_a_whole_picture_of_its_size() {
     let (scene, camera) = random_scene(1, true);
     let alone = Renderer::new()
         .render(&scene, &camera, &Settings::new(71, 90))
@@ -128,13 +127,13 @@ fn a_viewport_holds_the_picture_of_its_own_size() {
 }
 
 #[test]
-fn a_pixel_alone_is_the_same_even_under_an_infinite_light() {
-    let ball = kawara::scene::Shape::Sphere {
+fn a_region_of_one_pixel_matches_even_under_an_infinite_light() {
+    let sphere = kawara::scene::Shape::Sphere {
         radius: 1.0,
         segments: 16,
     }
     .mesh();
-    let paint = Material::new(
+    let material = Material::new(
         Shading::MetallicRoughness {
             metallic: 0.0,
             roughness: 0.5,
@@ -142,14 +141,12 @@ fn a_pixel_alone_is_the_same_even_under_an_infinite_light() {
         Colour::WHITE,
     );
     let light = kawara::scene::Light::directional([1.0, 0.0, 0.0], f32::INFINITY);
-    let scene = scene_of([Node::mesh(ball, paint), Node::light(light)]);
-    let (mut renderer, settings) = (
-        Renderer::new(),
-        Settings {
-            ambient: 0.2,
-            ..settings(30, 30, Samples::One)
-        },
-    );
+    let scene = scene_of([Node::mesh(sphere, material), Node::light(light)]);
+    let mut renderer = Renderer::new();
+    let settings = Settings {
+        ambient: 0.2,
+        ..settings(30, 30, Samples::One)
+    };
     let whole = renderer
         .render(&scene, &facing_square(), &settings)
         .unwrap();

@@ -4,10 +4,8 @@ use super::*;
 use kawara::scene::Topology;
 
 fn strokes(topology: Topology, positions: &[[f32; 3]], stroke_width: f32) -> Node {
-    let (indices, positions) = (
-        (0..positions.len() as u32).collect(),
-        positions.iter().map(|&p| p.into()).collect(),
-    );
+    let indices = (0..positions.len() as u32).collect();
+    let positions = positions.iter().map(|&p| p.into()).collect();
     let mesh = Mesh::new(MeshData {
         topology,
         indices,

@@ -1,4 +1,4 @@
-//! Filters and wrap modes, where the right texels are known.
+//! Texture filters and wrap modes, on images for which the correct result is known.
 
 use super::*;
 use image::{RgbImage, RgbaImage};
@@ -108,13 +108,13 @@ fn mip_levels_are_means_in_linear_light() {
 }
 
 #[test]
-fn trilinear_mixes_two_levels_by_the_logarithm_of_the_step() {
+fn trilinear_weights_two_mip_levels_by_the_level_of_detail() {
     // Level 1 is stripes of black and white; level 2 is grey. Each pixel steps 3 texels, and the second
     // is at 4.5, which is a quarter of a level-1 texel from the centre of a black stripe, towards a white one.
     let stripes = RgbImage::from_fn(48, 48, |x, _| [(x / 2 % 2) as u8 * 255; 3].into());
-    let share_of_grey = libm::log2f(3.0) - 1.0;
+    let weight_of_grey = libm::log2f(3.0) - 1.0;
     for (mipmaps, expected) in [
-        (Filter::Linear, 0.25 + 0.25 * share_of_grey),
+        (Filter::Linear, 0.25 + 0.25 * weight_of_grey),
         (Filter::Nearest, 0.5),
     ] {
         let sampler = Sampler {
@@ -133,10 +133,10 @@ fn trilinear_mixes_two_levels_by_the_logarithm_of_the_step() {
 
 #[test]
 fn edges_on_a_transparent_background_have_no_fringe() {
-    let turned = kawara::math::Transform::from_rotation_z(0.4)
+    let transform = kawara::math::Transform::from_rotation_z(0.4)
         * kawara::math::Transform::from_scale([0.6; 3].into());
     let scene = scene_of([
-        Node::mesh(square(0.0), unlit("#e08030".parse().unwrap())).with_transform(turned)
+        Node::mesh(square(0.0), unlit("#e08030".parse().unwrap())).with_transform(transform)
     ]);
     let picture = Renderer::new()
         .render(&scene, &facing_square(), &Settings::new(32, 32))
@@ -150,7 +150,7 @@ fn edges_on_a_transparent_background_have_no_fringe() {
 }
 
 #[test]
-fn the_colour_of_clear_texels_does_not_bleed() {
+fn the_colour_of_transparent_texels_does_not_bleed() {
     let cut_out = RgbaImage::from_fn(16, 16, |x, y| {
         if (x / 3 + y / 5) % 2 == 0 {
             [255; 4]
@@ -200,23 +200,21 @@ fn an_image_that_is_too_large_is_halved_in_linear_light() {
 }
 
 #[test]
-fn a_sprite_shows_nothing_of_the_next_frame() {
+fn the_next_frame_of_a_sprite_sheet_does_not_bleed() {
     let red_green = RgbImage::from_fn(8, 4, |x, _| {
         if x < 4 { [255, 0, 0] } else { [0, 255, 0] }.into()
     });
     let base_map = Some(Map::new(Texture::new(red_green, Encoding::Srgb)));
-    let (material, sprites) = (
-        Material {
-            base_map,
-            ..unlit(Colour::WHITE)
-        }
-        .into(),
-        vec![Sprite {
-            size: 2.0,
-            ..Sprite::default()
-        }]
-        .into(),
-    );
+    let material = Material {
+        base_map,
+        ..unlit(Colour::WHITE)
+    }
+    .into();
+    let sprites = vec![Sprite {
+        size: 2.0,
+        ..Sprite::default()
+    }]
+    .into();
     let scene = scene_of([Node::particles(Particles {
         material,
         sprites,
@@ -236,13 +234,13 @@ fn a_thumbnail_reads_the_same_texels_as_a_large_picture() {
             ..Sampler::TRILINEAR
         },
     ];
-    // So aslant that the square reads every level from the finest to the third.
+    // The view is so oblique that the square samples the first three mip levels.
     let camera = Camera::look_at([0.98, -1.02, -0.03], [0.8, -0.9, 0.0], Axes::default());
     for ([width, height], sampler) in [[1024, 512], [701, 658], [658, 699]]
         .into_iter()
         .flat_map(|size| samplers.map(|sampler| (size, sampler)))
     {
-        // Dark where it is clear, so that it has to be premultiplied.
+        // Dark where it is transparent, so that it has to be premultiplied.
         let image = RgbaImage::from_fn(width, height, |_, _| {
             let alpha = random.u8(..);
             [alpha, random.u8(..), random.u8(..), alpha].into()
@@ -261,7 +259,9 @@ fn a_thumbnail_reads_the_same_texels_as_a_large_picture() {
                 },
             )])
         };
-        let (fresh, used, small) = (scene(), scene(), settings(48, 48, Samples::Four));
+        let fresh = scene();
+        let used = scene();
+        let small = settings(48, 48, Samples::Four);
         linear(&used, &facing_square(), &settings(256, 256, Samples::One));
         let expected = linear(&used, &camera, &small);
         assert!(expected.iter().filter(|pixel| pixel[3] > 0.0).count() > 500);

@@ -1,13 +1,14 @@
-//! A trace's numbers add up to the picture.
+//! The values in a trace agree with the rendered picture.
 
 use super::random_scene::random_scene;
 use super::*;
 use kawara::pipeline::trace::{Fate, PointSource};
 
 #[test]
-fn a_pixel_history_leads_to_the_pixel() {
-    let (mut renderer, mut random, mut fates) =
-        (Renderer::new(), fastrand::Rng::with_seed(1), Vec::new());
+fn a_pixel_trace_agrees_with_the_picture() {
+    let mut renderer = Renderer::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut fates = Vec::new();
     for seed in (1..20).filter(|seed| seed % 4 != 0) {
         let (scene, camera) = random_scene(seed, true);
         let settings = settings(90, 70, SAMPLE_COUNTS[seed as usize / 2 % 3]);
@@ -84,8 +85,9 @@ fn a_pixel_history_leads_to_the_pixel() {
 }
 
 #[test]
-fn a_vertex_lands_where_the_camera_says() {
-    let (settings, mut snapped) = (Settings::new(640, 480), 0);
+fn a_traced_vertex_agrees_with_the_cameras_projection() {
+    let settings = Settings::new(640, 480);
+    let mut snapped = 0;
     for seed in 0..10 {
         let (scene, camera) = random_scene(seed, false);
         for (node, _) in scene.nodes().filter(|(_, node)| !node.parts.is_empty()) {

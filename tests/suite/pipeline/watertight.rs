@@ -1,11 +1,12 @@
-//! A mesh that tiles the screen hits each sample exactly once.
+//! Rasterization is watertight: a mesh that tiles the screen covers each sample exactly once.
 
 use super::*;
 use fastrand::Rng;
 use kawara::scene::AlphaMode;
 
-/// No sample is missed if the opaque mesh leaves no background; none is hit twice if, besides, the mean count is 1.
-fn assert_hit_once(
+/// If the opaque mesh leaves no background, no sample is missed. If additive blending also gives a
+/// mean count of 1, no sample is covered twice.
+fn assert_covered_once(
     positions: Vec<Vec3>,
     indices: Vec<u32>,
     camera: &Camera,
@@ -65,7 +66,7 @@ fn a_grid_whose_vertices_and_edges_lie_on_samples() {
         let jitter = (128 * 16 / cells / 5) as i32;
         let mut positions = Vec::new();
         for (x, y) in (0..=cells + 2).flat_map(|y| (0..=cells + 2).map(move |x| (x, y))) {
-            let mut along = |cell: u32| {
+            let mut coordinate = |cell: u32| {
                 let sixteenths = if seed < 4 {
                     8
                 } else {
@@ -73,14 +74,14 @@ fn a_grid_whose_vertices_and_edges_lie_on_samples() {
                 };
                 (cell as f32 - 1.0) * 2.0 / cells as f32 - 1.0 + sixteenths as f32 / (16.0 * 64.0)
             };
-            positions.push(Vec3::new(along(x), along(y), random.f32()));
+            positions.push(Vec3::new(coordinate(x), coordinate(y), random.f32()));
         }
         let indices = triangulate(random, cells + 2, |x, y| y * (cells + 3) + x);
-        assert_hit_once(positions, indices, &facing_square(), [128, 128], seed);
+        assert_covered_once(positions, indices, &facing_square(), [128, 128], seed);
     }
 }
 
-/// A closed surface round the eye, which every ray leaves exactly once, with vertices up to `10^digits` metres away.
+/// A closed surface around the eye, which every ray leaves exactly once, with vertices up to `10^digits` metres away.
 fn shell(random: &mut Rng, cells: u32, digits: f32) -> (Vec<Vec3>, Vec<u32>) {
     let side = cells + 1;
     let positions = (0..side * side * side).map(|index| {
@@ -103,7 +104,7 @@ fn shell(random: &mut Rng, cells: u32, digits: f32) -> (Vec<Vec3>, Vec<u32>) {
     (positions, indices)
 }
 
-fn assert_shells_are_hit_once(digits: f32) {
+fn assert_shells_cover_once(digits: f32) {
     for seed in 0..24 {
         let random = &mut Rng::with_seed(seed);
         let (positions, indices) = shell(random, [1, 2, 3, 9][seed as usize % 4], digits);
@@ -114,7 +115,7 @@ fn assert_shells_are_hit_once(digits: f32) {
             near: (seed % 3 == 0).then_some(0.3),
             ..camera
         };
-        assert_hit_once(
+        assert_covered_once(
             positions,
             indices,
             &camera,
@@ -126,13 +127,13 @@ fn assert_shells_are_hit_once(digits: f32) {
 
 #[test]
 fn a_shell_that_is_clipped_at_the_near_plane_and_the_guard_band() {
-    assert_shells_are_hit_once(1.0);
+    assert_shells_cover_once(1.0);
 }
 
 #[test]
 fn a_shell_whose_coordinates_are_huge() {
-    assert_shells_are_hit_once(9.0);
-    assert_shells_are_hit_once(30.0);
+    assert_shells_cover_once(9.0);
+    assert_shells_cover_once(30.0);
 }
 
 #[test]
@@ -178,7 +179,7 @@ fn the_corners_of_the_largest_picture() {
 }
 
 #[test]
-fn a_sample_on_an_edge_belongs_to_the_top_and_left() {
+fn a_sample_on_an_edge_follows_the_top_left_rule() {
     // The square's sides pass through the centres of columns and rows 2 and 6.
     let half = kawara::math::Transform::from_scale([0.5; 3].into());
     let scene = scene_of([Node::mesh(square(0.0), unlit(Colour::WHITE))

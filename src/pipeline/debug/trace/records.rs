@@ -1,23 +1,23 @@
-//! What a trace finds.
+//! The results of tracing a point, a triangle or a pixel through the pipeline.
 
 use crate::math::{ClipPoint, DVec2, DVec3, Projection, Rect, Transform, Vec2, Vec3};
 use crate::pipeline::Breaks;
 use crate::pipeline::viewport::SUBPIXELS;
 use crate::scene::NodeId;
 
-/// A point to follow.
+/// A point to trace.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointSource {
     /// A vertex of a mesh.
     Vertex {
         /// The object.
         node: NodeId,
-        /// Which of the node's parts.
+        /// The index of the node's part.
         part: u32,
-        /// Which of that mesh's vertices.
+        /// The index of the vertex in that part's mesh.
         index: u32,
     },
-    /// Any point of the world.
+    /// Any point in world space.
     World(DVec3),
 }
 
@@ -25,23 +25,25 @@ pub enum PointSource {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PointTrace {
-    /// As the mesh holds it. For a point of the world, the same as `world`.
+    /// In model space. For a world-space point, the same as `world`.
     pub model: DVec3,
-    /// The node's transform with all its ancestors'.
+    /// The model matrix: the product of the transforms of the node and its ancestors.
     pub world_from_model: Transform,
     /// In world space.
     pub world: DVec3,
-    /// The inverse of the camera's pose.
+    /// The view matrix: the inverse of the camera's pose.
     pub view_from_world: Transform,
     /// In view space.
     pub view: DVec3,
-    /// With the near and far planes that this frame uses.
+    /// The projection, with the near and far planes that this frame uses.
     pub projection: Projection,
-    /// From the pipeline's one combined matrix, in `f32`.
+    /// In homogeneous clip space, computed in `f32` with the pipeline's combined
+    /// model-view-projection matrix.
     pub clip: ClipPoint,
-    /// The pixels that NDC is stretched over.
+    /// The rectangle of pixels that NDC is mapped to.
     pub viewport: Rect,
-    /// After the divide. `None` where `w` is 0, or is negative while near clipping is on.
+    /// Normalized device coordinates, after the perspective divide. `None` where `w` is 0, or is
+    /// negative while near clipping is on.
     pub ndc: Option<DVec2>,
     /// In pixels from the picture's top left corner, before snapping.
     pub screen: Option<DVec2>,
@@ -51,7 +53,7 @@ pub struct PointTrace {
     pub broken: Breaks,
 }
 
-/// A vertex as the rasterizer has it.
+/// A vertex in fixed-point screen space, snapped to the subpixel grid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Snapped {
@@ -61,32 +63,32 @@ pub struct Snapped {
     pub stored_depth: f32,
 }
 
-/// A triangle on the sub-pixel grid: a whole one, or a piece of a clipped one.
+/// A triangle on the subpixel grid: a whole one, or a piece of a clipped one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SnappedTriangle {
-    /// In the order of the mesh's corners, or of the clipped polygon's.
+    /// Its vertices, in the order of the mesh or of the clipped polygon.
     pub corners: [Snapped; 3],
     /// Whether the top-left fill rule applies. Without it, no edge includes the samples that lie exactly on it.
     pub fill_rule: bool,
 }
 
-/// The function `a * (x - start[0]) + b * (y - start[1])` of a position in sub-pixels. It is positive inside.
+/// The edge function `a * (x - start[0]) + b * (y - start[1])` of a position in subpixels. It is positive inside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Edge {
-    /// Its change per sub-pixel to the right.
+    /// Its change per subpixel to the right.
     pub a: i64,
-    /// Its change per sub-pixel down.
+    /// Its change per subpixel down.
     pub b: i64,
-    /// The corner that it starts at.
+    /// The vertex that it starts at.
     pub start: [i64; 2],
     /// Whether a sample where the function is exactly 0 is inside.
     pub inclusive: bool,
 }
 
 impl Edge {
-    /// Its value at a position in sub-pixels.
+    /// Its value at a position in subpixels.
     pub fn at(&self, [x, y]: [i64; 2]) -> i64 {
         let term = |slope: i64, position: i64, start: i64| {
             slope.saturating_mul(position.saturating_sub(start))
@@ -96,18 +98,19 @@ impl Edge {
 
     /// Whether it is a top or left edge, which the fill rule makes inclusive.
     pub fn is_top_left(&self) -> bool {
-        self.a > 0 || self.a == 0 && self.b > 0
+        self.a > 0 || (self.a == 0 && self.b > 0)
     }
 }
 
 impl SnappedTriangle {
-    /// Twice its area in square sub-pixels; positive if it runs clockwise on screen.
+    /// Twice its signed area in square subpixels; positive if its winding is clockwise on screen.
     pub fn double_area(&self) -> i64 {
-        let [a, b, c] = self.corners.map(|corner| corner.subpixel);
+        let [a, b, c] = self.corners.map(|vertex| vertex.subpixel);
         (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
     }
 
-    /// Edge `i` lies opposite corner `i`, so its value over the sum of all three is that corner's screen barycentric.
+    /// The three edge functions. Edge `i` is opposite vertex `i`, so its value divided by the sum of
+    /// all three is that vertex's screen-space barycentric coordinate.
     pub fn edges(&self) -> [Edge; 3] {
         let sign = self.double_area().signum();
         std::array::from_fn(|i| {
@@ -123,48 +126,48 @@ impl SnappedTriangle {
         })
     }
 
-    /// Whether it covers a position in sub-pixels.
+    /// Whether it covers a position in subpixels.
     pub fn covers(&self, position: [i64; 2]) -> bool {
         self.edges()
             .iter()
-            .all(|edge| edge.at(position) > 0 || edge.at(position) == 0 && edge.inclusive)
+            .all(|edge| edge.at(position) > 0 || (edge.at(position) == 0 && edge.inclusive))
     }
 }
 
-/// Names a triangle of the scene.
+/// Identifies a triangle of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TriangleRef {
     /// The object.
     pub node: NodeId,
-    /// Which of the node's parts; `None` for its particles.
+    /// The index of the node's part; `None` for its particles.
     pub part: Option<u32>,
     /// Its number in the mesh. Line, point or particle `n` is drawn as triangles `2n` and `2n + 1`.
     pub triangle: u32,
 }
 
-/// One triangle's way to the rasterizer.
+/// One triangle at each stage before rasterization.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TriangleTrace {
-    /// Which it is.
+    /// The triangle's identity.
     pub triangle: TriangleRef,
-    /// Its corners' numbers in the mesh.
+    /// The indices of its vertices in the mesh.
     pub vertices: [u32; 3],
-    /// Its corners.
+    /// The traces of its vertices.
     pub corners: [PointTrace; 3],
     /// Whether it crosses the near plane, the far plane or the guard band.
     pub was_clipped: bool,
-    /// What clipping leaves of it. Empty if nothing.
+    /// The clipped polygon. It is empty if the whole triangle is outside the clip volume.
     pub polygon: Vec<ClipPoint>,
-    /// That polygon as the rasterizer gets it.
+    /// That polygon, triangulated and snapped to the subpixel grid.
     pub pieces: Vec<SnappedTriangle>,
     /// Whether its front is towards the eye.
     pub front_facing: bool,
-    /// Whether it is dropped for the way that it faces.
+    /// Whether it is removed by face culling.
     pub culled: bool,
 }
 
-/// What became of a triangle at one sample.
+/// The outcome for a triangle at one sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fate {
@@ -172,7 +175,7 @@ pub enum Fate {
     Missed,
     /// The sample is exactly on an edge, and is not covered only because the fill rule is switched off.
     OnEdge,
-    /// It was dropped for the way that it faces.
+    /// It was removed by face culling.
     Culled,
     /// This part of it is outside the near or far plane.
     Clipped,
@@ -180,12 +183,12 @@ pub enum Fate {
     FailedAlphaTest,
     /// A nearer opaque triangle is there.
     LostDepthTest {
-        /// The winner's place in [`PixelTrace::fragments`].
+        /// The visible fragment's index in [`PixelTrace::fragments`].
         to: usize,
     },
     /// The depth test is switched off, and an opaque triangle that comes later in the scene is there.
     Overwritten {
-        /// The winner's place in [`PixelTrace::fragments`].
+        /// The visible fragment's index in [`PixelTrace::fragments`].
         by: usize,
     },
     /// It is the nearest opaque triangle or, without the depth test, the last one.
@@ -194,13 +197,13 @@ pub enum Fate {
     Blended,
 }
 
-/// One triangle over a pixel. Attributes are those at the pixel's centre, where shading happens.
+/// A fragment: one triangle at one pixel. Attributes are those at the pixel's centre, where shading happens.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FragmentTrace {
-    /// Which it is.
+    /// The triangle's identity.
     pub triangle: TriangleRef,
-    /// By sample.
+    /// The outcome at each sample.
     pub fates: Vec<Fate>,
     /// By sample, its depth as the depth buffer would hold it; NaN where it misses, or if the depth test is switched off.
     pub stored_depths: Vec<f32>,
@@ -210,7 +213,7 @@ pub struct FragmentTrace {
     pub was_clipped: bool,
     /// Whether its front is towards the eye.
     pub front_facing: bool,
-    /// The shares of the corners of `snapped`, by area on screen.
+    /// The screen-space barycentric coordinates in `snapped`, without perspective correction.
     pub screen_barycentrics: [f64; 3],
     /// The weights of the whole triangle's vertices that shading used: perspective-correct, unless that is switched off.
     pub barycentrics: [f32; 3],
@@ -218,43 +221,43 @@ pub struct FragmentTrace {
     pub depth: f32,
     /// The surface's true view-space z. It differs from `depth` only without perspective correction.
     pub view_z: f32,
-    /// The base map's coordinates or, without one, the mesh's first.
+    /// The base map's texture coordinates or, without a base map, the mesh's first set.
     pub uv: Vec2,
-    /// The base map's mip level. The fraction is the share of the next level.
+    /// The base map's mip level. The fraction is the weight of the next level.
     pub mip_level: Option<f32>,
     /// The base colour and opacity, with maps and vertex colours, in linear light.
     pub base: [f32; 4],
     /// The normal that it was lit with, in view space; `None` if it is unlit.
     pub normal: Option<Vec3>,
-    /// What it has from ambient light; if it is unlit, its base colour.
+    /// The ambient term or, if it is unlit, its base colour.
     pub ambient: Vec3,
-    /// What it gives off.
+    /// The emissive term.
     pub emitted: Vec3,
-    /// What it reflects of each lamp.
+    /// The contribution of each light.
     pub lights: Vec<LightContribution>,
     /// The sum, clamped, with premultiplied alpha.
     pub colour: [f32; 4],
 }
 
-/// What one lamp gives to a fragment.
+/// The contribution of one light to a fragment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LightContribution {
-    /// The light's node; `None` for the studio's key, fill and rim lamps, which come in that order.
+    /// The light's node; `None` for the studio's key, fill and rim lights, which come in that order.
     pub node: Option<NodeId>,
-    /// Of length 1, in view space.
+    /// The unit vector towards the light, in view space.
     pub to_light: Vec3,
-    /// What arrives, after distance, cone and shadow.
+    /// The incident light, after distance attenuation, spot cone and shadow.
     pub arriving: Vec3,
-    /// What goes on to the eye.
+    /// The light that is reflected towards the eye.
     pub reflected: Vec3,
 }
 
-/// One fragment laid over a sample.
+/// One fragment blended over a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BlendStep {
-    /// Its place in [`PixelTrace::fragments`].
+    /// Its index in [`PixelTrace::fragments`].
     pub fragment: usize,
     /// The sample's colour afterwards, in linear light with premultiplied alpha.
     pub result: [f32; 4],
@@ -266,17 +269,17 @@ pub struct BlendStep {
 pub struct SampleTrace {
     /// In 256ths of a pixel from the picture's top left corner.
     pub subpixel: [i64; 2],
-    /// The nearest opaque triangle's place in [`PixelTrace::fragments`]; `None` where the background shows.
+    /// The nearest opaque triangle's index in [`PixelTrace::fragments`]; `None` where the background shows.
     pub winner: Option<usize>,
-    /// The winner's colour, or the background's.
+    /// The colour before blending: that of the nearest opaque triangle, or of the background.
     pub start: [f32; 4],
     /// In the order of blending: back to front, unless a break changes that.
     pub blends: Vec<BlendStep>,
-    /// What the tile holds for it at the end.
+    /// Its final colour in the colour buffer.
     pub colour: [f32; 4],
 }
 
-/// All that happened at one pixel.
+/// Every step of the pipeline at one pixel.
 ///
 /// Under [`Break::LinearLight`](crate::pipeline::Break::LinearLight), its `f32` colours are sRGB values, not linear light.
 #[derive(Clone, Debug, PartialEq)]
@@ -290,7 +293,7 @@ pub struct PixelTrace {
     pub fragments: Vec<FragmentTrace>,
     /// In the order of [`Samples::positions`](crate::pipeline::Samples::positions).
     pub samples: Vec<SampleTrace>,
-    /// The mean of the samples, in linear light with premultiplied alpha.
+    /// The MSAA resolve: the mean of the samples, in linear light with premultiplied alpha.
     pub resolved: [f32; 4],
     /// That mean in sRGB with straight alpha.
     pub encoded: [u8; 4],

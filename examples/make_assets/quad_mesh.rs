@@ -1,4 +1,4 @@
-//! Quads gathered into a mesh, in COLLADA's right-handed, y-up space.
+//! Builds meshes of quads, in COLLADA's right-handed, y-up space.
 
 use glam::{DVec2, DVec3};
 use std::f64::consts::TAU;
@@ -13,27 +13,30 @@ pub struct Vertex {
     pub colour: DVec3,
 }
 
-/// Each quad runs anticlockwise, seen from its front.
+/// Each quad's winding is counterclockwise, seen from its front.
 #[derive(Default)]
-pub struct Solid {
+pub struct QuadMesh {
     pub quads: Vec<[Vertex; 4]>,
 }
 
-impl Solid {
-    /// A smooth sheet of `across` by `up` quads. `at` gives the position and texture coordinate for a point
-    /// of the unit square, which is seen from the front with x to the right and y up.
-    pub fn sheet(&mut self, [across, up]: [u32; 2], at: impl Fn(DVec2) -> (DVec3, DVec2)) {
+impl QuadMesh {
+    /// Adds a parametric surface of `across` by `up` quads, with smooth normals. `at` gives the
+    /// position and texture coordinate for a point of the unit square, which is seen from the front
+    /// with x to the right and y up.
+    pub fn surface(&mut self, [across, up]: [u32; 2], at: impl Fn(DVec2) -> (DVec3, DVec2)) {
         let vertex = |column: u32, row: u32| {
             let point =
                 DVec2::new(column.into(), row.into()) / DVec2::new(across.into(), up.into());
-            // A little inside, where even the tip of a cone has a normal.
+            // The normal is the cross product of the partial derivatives. They are taken slightly
+            // inside the square, so that the tip of a cone has a normal too.
             let inside = point.clamp(DVec2::splat(1e-3), DVec2::splat(1.0 - 1e-3));
-            let slope = |along: DVec2| at(inside + along * 1e-4).0 - at(inside - along * 1e-4).0;
+            let derivative =
+                |along: DVec2| at(inside + along * 1e-4).0 - at(inside - along * 1e-4).0;
             let (position, uv) = at(point);
             Vertex {
                 position,
-                normal: slope(DVec2::X)
-                    .cross(slope(DVec2::Y))
+                normal: derivative(DVec2::X)
+                    .cross(derivative(DVec2::Y))
                     .normalize_or(DVec3::Y),
                 uv,
                 colour: DVec3::ONE,
@@ -49,9 +52,9 @@ impl Solid {
         }
     }
 
-    /// A flat rectangle that reaches `right` and `up` each way from `centre`, with `repeats` of its texture.
-    pub fn card(&mut self, centre: DVec3, right: DVec3, up: DVec3, repeats: DVec2) {
-        self.sheet([1, 1], |at| {
+    /// Adds a rectangle with the half-axes `right` and `up`. Its texture is repeated `repeats` times.
+    pub fn rectangle(&mut self, centre: DVec3, right: DVec3, up: DVec3, repeats: DVec2) {
+        self.surface([1, 1], |at| {
             (
                 centre + right * (2.0 * at.x - 1.0) + up * (2.0 * at.y - 1.0),
                 at * repeats,
@@ -59,7 +62,7 @@ impl Solid {
         });
     }
 
-    /// A squared timber from one point to another, with one texture to the metre.
+    /// Adds a box from one point to another. Its texture repeats once per metre.
     pub fn beam(&mut self, from: impl Into<DVec3>, to: impl Into<DVec3>, width: f64, height: f64) {
         let (from, to) = (from.into(), to.into());
         let along = (to - from) / 2.0;
@@ -68,45 +71,43 @@ impl Solid {
             side * width / 2.0,
             along.cross(side).normalize() * height / 2.0,
         );
-        for (out, right, up) in [(side, -along, top), (top, along, side), (along, side, top)] {
+        for (outward, right, up) in [(side, -along, top), (top, along, side), (along, side, top)] {
             for sign in [1.0, -1.0] {
                 let repeats = DVec2::new(right.length(), up.length()) * 2.0;
-                self.card(from + along + out * sign, right * sign, up, repeats);
+                self.rectangle(from + along + outward * sign, right * sign, up, repeats);
             }
         }
     }
 
-    /// A round rod along a path, which gives the centre and radius for each share of its length.
+    /// Adds a tube. `path` gives the centre and the radius for a parameter from 0 to 1.
     pub fn tube(&mut self, [sides, steps]: [u32; 2], path: impl Fn(f64) -> (DVec3, f64)) {
         let reference = (path(1.0).0 - path(0.0).0)
             .normalize()
             .any_orthonormal_vector();
-        self.sheet([sides, steps], |at| {
-            let ((centre, radius), along) = (
-                path(at.y),
-                (path(at.y + 1e-3).0 - path(at.y - 1e-3).0).normalize(),
-            );
-            let (out, turn) = (
-                reference.reject_from(along).normalize(),
-                DVec2::from_angle(at.x * TAU),
-            );
+        self.surface([sides, steps], |at| {
+            let (centre, radius) = path(at.y);
+            let along = (path(at.y + 1e-3).0 - path(at.y - 1e-3).0).normalize();
+            let outward = reference.reject_from(along).normalize();
+            let on_circle = DVec2::from_angle(at.x * TAU);
             (
-                centre + (out * turn.x + along.cross(out) * turn.y) * radius,
+                centre + (outward * on_circle.x + along.cross(outward) * on_circle.y) * radius,
                 at,
             )
         });
     }
 
-    /// A profile of `[radius, height]` points, from the bottom up, spun round an upright axis.
+    /// Adds a surface of revolution about a vertical axis, from a profile of `[radius, height]`
+    /// points listed from the bottom up.
     pub fn lathe(&mut self, base: impl Into<DVec3>, sides: u32, profile: &[[f64; 2]]) {
-        let (base, steps) = (base.into(), profile.len() - 1);
-        self.sheet([sides, steps as u32], |at| {
+        let base = base.into();
+        let steps = profile.len() - 1;
+        self.surface([sides, steps as u32], |at| {
             let step = ((at.y * steps as f64) as usize).min(steps - 1);
             let point = DVec2::from(profile[step])
                 .lerp(profile[step + 1].into(), at.y * steps as f64 - step as f64);
-            let turn = DVec2::from_angle(at.x * TAU);
+            let on_circle = DVec2::from_angle(at.x * TAU);
             (
-                base + DVec3::new(turn.y * point.x, point.y, turn.x * point.x),
+                base + DVec3::new(on_circle.y * point.x, point.y, on_circle.x * point.x),
                 at,
             )
         });
@@ -114,9 +115,8 @@ impl Solid {
 
     /// Colours the vertices of the quads from number `first` on.
     pub fn paint(&mut self, first: usize, colour: impl Fn(&Vertex) -> DVec3) {
-        self.quads[first..]
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|vertex| vertex.colour = colour(vertex));
+        for vertex in self.quads[first..].as_flattened_mut() {
+            vertex.colour = colour(vertex);
+        }
     }
 }
