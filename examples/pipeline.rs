@@ -3,6 +3,11 @@
 //! `cargo run --example pipeline` writes pipeline.png. Read from the top; docs/course explains each
 //! step. The stages are numbered like the folders of src/pipeline, which draw the same picture fast.
 //! Stage 2 (cull and bin) only saves time, so it is not here.
+#![allow(
+    missing_docs,
+    missing_debug_implementations,
+    reason = "public only for the test"
+)]
 
 #[path = "pipeline/scene.rs"]
 pub mod scene;
@@ -46,7 +51,7 @@ struct ScreenVertex {
     vertex: Vertex,
 }
 
-/// One triangle at one sample. The colour is linear RGBA with premultiplied alpha.
+/// A fragment's depth and colour at one sample. The colour is linear RGBA, premultiplied by alpha.
 #[derive(Clone, Copy)]
 pub struct Fragment {
     pub id: usize,

@@ -33,7 +33,7 @@ pub mod math;
 
 mod colour;
 
-mod bulk;
+mod large_array;
 
 mod once;
 

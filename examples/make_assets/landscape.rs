@@ -28,8 +28,8 @@ impl Tree {
         };
         self.bark.tube([3 + forks_left, 2 + forks_left], path);
         if forks_left < 2 {
-            for flowers in 0..4 {
-                let centre = path(0.4 + 0.2 * f64::from(flowers)).0
+            for index in 0..4 {
+                let centre = path(0.4 + 0.2 * f64::from(index)).0
                     + self.random_vector() * DVec3::new(0.3, 0.15, 0.3);
                 self.flowers(centre);
             }

@@ -3,8 +3,8 @@
 use super::partition::Partition;
 use super::texels::Decoder;
 use super::{Levels, Meshlets, Mipmaps, Primitives};
-use crate::bulk::OutOfMemory;
 use crate::colour::Encoding;
+use crate::large_array::OutOfMemory;
 use crate::once::build_once;
 use image::DynamicImage;
 use std::sync::{Arc, OnceLock};

@@ -7,10 +7,10 @@
 
 use super::Primitives;
 use super::partition::Partition;
-use crate::bulk::{Bulk, OutOfMemory};
 use crate::lanes::{
     Floats, FloatsExt, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdMask, Vec3s,
 };
+use crate::large_array::{LargeArray, OutOfMemory};
 use crate::math::{Bounds, Topology, Vec3};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
@@ -51,9 +51,9 @@ pub(crate) struct MeshletGroup {
 
 /// All the meshlets of one mesh.
 pub(crate) struct Meshlets {
-    pub batches: Bulk<TriangleBatch>,
+    pub batches: LargeArray<TriangleBatch>,
     /// By batch.
-    pub indices: Bulk<VertexIndices>,
+    pub indices: LargeArray<VertexIndices>,
     pub groups: Vec<MeshletGroup>,
     /// The bounding box that a shadow map must cover, once one has needed it.
     pub shadow_bounds: OnceLock<Bounds>,
@@ -62,8 +62,8 @@ pub(crate) struct Meshlets {
 impl Meshlets {
     pub const fn empty() -> Self {
         Self {
-            batches: Bulk::Ordinary(Vec::new()),
-            indices: Bulk::Ordinary(Vec::new()),
+            batches: LargeArray::Heap(Vec::new()),
+            indices: LargeArray::Heap(Vec::new()),
             groups: Vec::new(),
             shadow_bounds: OnceLock::new(),
         }
@@ -78,8 +78,8 @@ impl Meshlets {
                 .sum()
         };
         let total = count_batches(&partition.meshlets);
-        let mut batches = Bulk::<TriangleBatch>::try_zeroed(total).ok_or(OutOfMemory)?;
-        let mut indices = Bulk::<VertexIndices>::try_zeroed(total).ok_or(OutOfMemory)?;
+        let mut batches = LargeArray::<TriangleBatch>::try_zeroed(total).ok_or(OutOfMemory)?;
+        let mut indices = LargeArray::<VertexIndices>::try_zeroed(total).ok_or(OutOfMemory)?;
 
         // Each group of 16 meshlets is one parallel task, with its own part of the two arrays.
         let mut free_batches = &mut batches[..];

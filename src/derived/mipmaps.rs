@@ -13,8 +13,8 @@
 //! A texel of an omitted level is then computed from the image when it is read, with the same value.
 
 use super::texels::{Decoder, Size, Texel, downsample_row};
-use crate::bulk::{Bulk, OutOfMemory};
 use crate::lanes::{LANES, Lanes};
+use crate::large_array::{LargeArray, OutOfMemory};
 use glam::Vec2;
 use rayon::prelude::*;
 use std::sync::OnceLock;
@@ -29,7 +29,7 @@ pub(crate) enum Levels {
 }
 
 pub(crate) struct Mipmaps {
-    pub texels: Bulk<Texel>,
+    pub texels: LargeArray<Texel>,
     /// The number of texels from one row to the next.
     pub stride: usize,
     /// The first level that is stored.
@@ -84,7 +84,7 @@ impl Mipmaps {
             .map(|level| level.y + level.size[1] + 2)
             .max()
             .unwrap_or(0);
-        let mut texels = Bulk::try_zeroed(stride * rows).ok_or(OutOfMemory)?;
+        let mut texels = LargeArray::try_zeroed(stride * rows).ok_or(OutOfMemory)?;
 
         let (top, bottom) = texels.split_at_mut(stride * (first.size[1] + 2));
         fill(first, top, stride, |y, row| {

@@ -4,7 +4,7 @@
 //! halves space, so splitting the sorted list where the highest bit changes gives compact cells.
 
 use super::Primitives;
-use crate::bulk::{Bulk, OutOfMemory};
+use crate::large_array::{LargeArray, OutOfMemory};
 use crate::math::{Bounds, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -18,7 +18,7 @@ const MORTON_BITS: u32 = 30;
 
 pub(super) struct Partition {
     /// The numbers of all primitives, in meshlet order.
-    pub primitives: Bulk<u32>,
+    pub primitives: LargeArray<u32>,
     /// Ranges of `primitives`.
     pub meshlets: Vec<Range<usize>>,
 }
@@ -28,8 +28,8 @@ type Key = u64;
 
 impl Partition {
     pub fn new(mesh: Primitives) -> Result<Self, OutOfMemory> {
-        let mut primitives = Bulk::<u32>::try_zeroed(mesh.count()).ok_or(OutOfMemory)?;
-        let mut keys = Bulk::<Key>::try_zeroed(mesh.count()).ok_or(OutOfMemory)?;
+        let mut primitives = LargeArray::<u32>::try_zeroed(mesh.count()).ok_or(OutOfMemory)?;
+        let mut keys = LargeArray::<Key>::try_zeroed(mesh.count()).ok_or(OutOfMemory)?;
 
         // A large mesh is first divided into coarse cells, which threads can sort in their caches.
         let coarse_bits = (keys.len() / COARSE_CELL)

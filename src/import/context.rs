@@ -1,8 +1,8 @@
 //! The context that every reader gets: its file's name, the resolver, the limits and the list of warnings.
 
 use super::{Found, ImportError, Limit, Loaded, Options, Resolver, Unresolved, Warning};
-use crate::bulk::Bulk;
 use crate::digest::Digest;
+use crate::large_array::LargeArray;
 use crate::scene::Scene;
 use base64::Engine;
 use std::borrow::Cow;
@@ -275,14 +275,14 @@ impl<'a> Context<'a> {
     }
 
     /// The contents of a file that [`find`](Self::find) gave.
-    pub fn read_path(&self, path: &Path) -> Result<Bulk<u8>, ImportError> {
+    pub fn read_path(&self, path: &Path) -> Result<LargeArray<u8>, ImportError> {
         let unreadable = |source| ImportError::Io {
             file: path.into(),
             source,
         };
         let (size, mut contents) = self.resolver.open(path).map_err(unreadable)?;
         self.in_file(path).check(Limit::FileSize, size)?;
-        let mut bytes = Bulk::try_zeroed(size as usize)
+        let mut bytes = LargeArray::try_zeroed(size as usize)
             .ok_or_else(|| unreadable(ErrorKind::OutOfMemory.into()))?;
         contents.read_exact(&mut bytes).map_err(unreadable)?;
         if !self.in_archive {
@@ -292,7 +292,11 @@ impl<'a> Context<'a> {
     }
 
     /// The contents of a file that this one names, or of a `data:` URI.
-    pub fn read(&self, place: impl Display, reference: &str) -> Result<Bulk<u8>, ImportError> {
+    pub fn read(
+        &self,
+        place: impl Display,
+        reference: &str,
+    ) -> Result<LargeArray<u8>, ImportError> {
         let Some(uri) = data_uri(reference) else {
             return self.read_path(&self.find(place, reference)?);
         };
@@ -301,7 +305,7 @@ impl<'a> Context<'a> {
             .ok_or_else(|| self.invalid(&place, "a data URI has no comma"))?;
         let data = Cow::from(percent_encoding::percent_decode_str(data));
         if !kind.trim_end().to_ascii_lowercase().ends_with("base64") {
-            return Ok(Bulk::Ordinary(data.into_owned()));
+            return Ok(LargeArray::Heap(data.into_owned()));
         }
         let digits: Vec<u8> = data
             .iter()
@@ -310,7 +314,7 @@ impl<'a> Context<'a> {
             .collect();
         let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits);
         decoded
-            .map(Bulk::Ordinary)
+            .map(LargeArray::Heap)
             .map_err(|error| self.invalid(place, format_args!("a data URI is not base64: {error}")))
     }
 }

@@ -4,7 +4,7 @@
 //! recentred, and refuses a file in upper case.
 
 use super::context::Context;
-use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre, recentre_narrow};
+use super::mesh::{ABSENT, Attribute, Faces, MeshBuilder, merge_equal, recentre, recentre_f32};
 use super::words::{self, LineAt};
 use super::{ImportError, Limit, Loaded, colours, plain};
 use crate::math::{DVec3, UpAxis, Vec3};
@@ -23,7 +23,7 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportErro
     plain::refuse_empty(context, bytes)?;
     let (origin, builder) = if is_binary(bytes) {
         let mut builder = binary(context, bytes)?;
-        (recentre_narrow(builder.positions.to_mut()), builder)
+        (recentre_f32(builder.positions.to_mut()), builder)
     } else {
         text(context, &words::without_byte_order_mark(bytes))?
     };

@@ -20,7 +20,7 @@ pub(crate) enum Usage {
     /// sRGB colours.
     Colour,
     /// sRGB colours, without the alpha channel.
-    SolidColour,
+    OpaqueColour,
     /// Linear values: normals, roughness, or opacity in the alpha channel.
     Data,
     /// A normal map, or a height map to make one from.
@@ -279,7 +279,7 @@ impl Origin {
 fn make_texture(image: DynamicImage, usage: Usage) -> Texture {
     let data = match usage {
         Usage::Colour => return Texture::new(image, Encoding::Srgb),
-        Usage::SolidColour => return Texture::new(image.into_rgb8(), Encoding::Srgb),
+        Usage::OpaqueColour => return Texture::new(image.into_rgb8(), Encoding::Srgb),
         Usage::Data => image,
         Usage::Bump => images::normal_map(image.into_rgba8()).into(),
         Usage::Opacity(channel) => {

@@ -4,7 +4,7 @@ use super::arrays::{Channels, write_exr};
 use super::png_stream::write_png;
 use super::provenance::Notes;
 use super::{Data, DataImage, Format, OutputError, Provenance, Shown, encode, write_whole};
-use crate::bulk::Bulk;
+use crate::large_array::LargeArray;
 use crate::math::Rect;
 use crate::pipeline::api::renderer::blank_picture;
 use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
@@ -170,7 +170,7 @@ impl Capture<'_> {
             .bands(limits)
             .next()
             .map_or(0, |band| band.drawn().area());
-        let mut buffer = Bulk::try_zeroed(largest_band)
+        let mut buffer = LargeArray::try_zeroed(largest_band)
             .ok_or_else(|| io::Error::other(RenderError::OutOfMemory { width, height }))?;
         let mut shown = Shown::default();
         for band in self.bands(limits) {

@@ -4,7 +4,7 @@ use super::arrays::{Channels, write_exr, write_npy};
 use super::png_stream::write_png;
 use super::provenance::Notes;
 use super::{DataFormat, OutputError, Shown, pixels_of, write_whole};
-use crate::bulk::Bulk;
+use crate::large_array::LargeArray;
 use crate::math::{Bounds, DVec3, Rect, Vec3};
 use crate::pipeline::{Hit, Picture, RenderError};
 use crate::scene::{Node, Scene};
@@ -58,7 +58,7 @@ pub struct DataImage {
     data: Data,
     size: [u32; 2],
     /// The values, stored as `u64` to align them for the widest type.
-    words: Bulk<u64>,
+    words: LargeArray<u64>,
     is_empty: bool,
     notes: Notes,
 }
@@ -80,7 +80,8 @@ impl DataImage {
             .area()
             .saturating_mul(data.bytes_per_pixel())
             .div_ceil(size_of::<u64>());
-        let words = Bulk::try_zeroed(length).ok_or(RenderError::OutOfMemory { width, height })?;
+        let words =
+            LargeArray::try_zeroed(length).ok_or(RenderError::OutOfMemory { width, height })?;
         Ok(Self {
             data,
             size: [width, height],

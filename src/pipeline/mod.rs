@@ -4,7 +4,7 @@
 //! |---------------|---------------------------|---------------------------------------------|
 //! | `1_transform` | vertices in model space   | vertices in homogeneous clip space          |
 //! | `2_cull`      | meshlets                  | for each tile, the meshlets that may show   |
-//! | `3_clip`      | triangles in clip space   | their parts inside the near and far planes  |
+//! | `3_clip`      | triangles in clip space   | their parts inside near, far and guard band |
 //! | `4_viewport`  | vertices in clip space    | vertices in screen space, in fixed point    |
 //! | `5_rasterize` | triangles in screen space | the samples that each covers and wins       |
 //! | `6_shade`     | fragments                 | their colours in linear light               |

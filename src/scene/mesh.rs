@@ -1,7 +1,7 @@
 //! Indexed triangles, lines and points.
 
-use crate::bulk::OutOfMemory;
 use crate::derived::{MeshCache, Meshlets, Primitives};
+use crate::large_array::OutOfMemory;
 use crate::math::{Bounds, Topology, Vec2, Vec3};
 use rayon::prelude::*;
 use std::sync::Arc;

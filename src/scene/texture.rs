@@ -1,8 +1,8 @@
 //! Textures: images that materials sample.
 
 use super::Encoding;
-use crate::bulk::OutOfMemory;
 use crate::derived::{Levels, MAX_TEXTURE_SIDE, TextureCache};
+use crate::large_array::OutOfMemory;
 use image::DynamicImage;
 use std::sync::Arc;
 

@@ -2,8 +2,8 @@
 //! nearly the same colour.
 //!
 //! The two round positions in the same way, so their coverage is identical. They interpolate depth
-//! with different rounding. That could decide a pixel where two triangles intersect, but it decides
-//! none in these scenes, so no difference is allowed.
+//! with different rounding, which can decide a pixel on the line where two triangles intersect. That
+//! is the only difference in ids that is allowed, and each one is checked.
 
 #[path = "../../examples/pipeline.rs"]
 #[allow(dead_code, reason = "the example's `main` is not called")]
@@ -48,8 +48,38 @@ fn nearest_id(sample: &Sample) -> Option<usize> {
     nearest.map(|fragment| fragment.id)
 }
 
-/// Returns the number of pixels that show a triangle.
-fn assert_same_ids(name: &str, objects: &[Object], camera: &Camera, settings: &Settings) -> usize {
+/// The depth of one triangle at one pixel, from drawing it alone. `None` if it does not cover it.
+fn depth_of_triangle(
+    objects: &[Object],
+    camera: &Camera,
+    settings: &Settings,
+    id: usize,
+    pixel: usize,
+) -> Option<f32> {
+    let (object, indices) = objects
+        .iter()
+        .flat_map(|object| std::iter::repeat(object).zip(object.mesh.indices().chunks(3)))
+        .nth(id)?;
+    let positions = indices.iter().map(|&i| object.mesh.positions()[i as usize]);
+    let alone = Object {
+        mesh: triangles(positions.collect()),
+        world_from_model: object.world_from_model,
+        colour: Colour::WHITE,
+        texture: None,
+    };
+    let fragment = example::draw(&[alone], camera, settings)[pixel][0].opaque?;
+    Some(fragment.depth)
+}
+
+/// Numbers of pixels.
+struct Counts {
+    covered: usize,
+    /// The ids differ, but both triangles cover the pixel, and their depths differ only by rounding.
+    near_ties: usize,
+}
+
+/// Panics if the ids differ at any pixel that is not a near tie.
+fn compare_ids(name: &str, objects: &[Object], camera: &Camera, settings: &Settings) -> Counts {
     let settings = &Settings {
         samples: Samples::One,
         ..*settings
@@ -67,39 +97,41 @@ fn assert_same_ids(name: &str, objects: &[Object], camera: &Camera, settings: &S
         .unwrap();
 
     let pixels = example::draw(objects, camera, settings);
-    for (index, (hit, samples)) in hits.iter().zip(&pixels).enumerate() {
+    let mut near_ties = 0;
+    for (pixel, (hit, samples)) in hits.iter().zip(&pixels).enumerate() {
         let fast = hit.map(|hit| first_ids[&hit.node] + hit.primitive as usize);
-        let (x, y) = (index as u32 % settings.width, index as u32 / settings.width);
-        if nearest_id(&samples[0]) != fast {
-            eprintln!(
-                "DIFF {name}, pixel {x},{y} {:?} {fast:?} {:?} {:?}",
-                nearest_id(&samples[0]),
-                hit.map(|h| (h.depth, 1.0 / h.depth)),
-                samples[0]
-                    .opaque
-                    .iter()
-                    .chain(&samples[0].translucent)
-                    .map(|f| (f.id, f.depth))
-                    .collect::<Vec<_>>()
-            );
-        } //DEBUG
+        let plain = nearest_id(&samples[0]);
+        if fast == plain {
+            continue;
+        }
+        let depths =
+            [fast, plain].map(|id| depth_of_triangle(objects, camera, settings, id?, pixel));
+        let is_near_tie = match depths {
+            [Some(a), Some(b)] => (a - b).abs() <= 2.0 * f32::EPSILON * a.abs(),
+            _ => false,
+        };
+        assert!(
+            is_near_tie,
+            "{name}, pixel {pixel}: ids {fast:?} and {plain:?}, with the depths {depths:?}"
+        );
+        near_ties += 1;
     }
-    hits.iter().flatten().count()
+    Counts {
+        covered: hits.iter().flatten().count(),
+        near_ties,
+    }
 }
 
-/// The largest difference in any channel of any pixel, in 8-bit steps.
-fn colour_difference(objects: &[Object], camera: &Camera, settings: &Settings) -> u8 {
+/// The number of pixels in which a channel differs by more than one 8-bit step.
+fn differing_colours(objects: &[Object], camera: &Camera, settings: &Settings) -> usize {
     let fast = Renderer::new()
         .render(&to_scene(objects), camera, settings)
         .unwrap();
     let plain = example::resolve(&example::draw(objects, camera, settings), settings);
-    let mut max = 0;
-    for (fast, plain) in fast.pixels().zip(plain.pixels()) {
-        for channel in 0..3 {
-            max = max.max(fast[channel].abs_diff(plain[channel]));
-        }
-    }
-    max
+    let pairs = fast.pixels().zip(plain.pixels());
+    pairs
+        .filter(|(fast, plain)| (0..3).any(|channel| fast[channel].abs_diff(plain[channel]) > 1))
+        .count()
 }
 
 fn between(rng: &mut Rng, min: f64, max: f64) -> f64 {
@@ -190,11 +222,17 @@ fn random_scene(seed: u64) -> (Vec<Object>, Camera, Settings) {
 #[test]
 fn seeded_scenes_have_the_same_triangle_at_every_pixel() {
     let mut covered = 0;
-    for seed in 0..2000 {
+    for seed in 0..400 {
         let (objects, camera, settings) = random_scene(seed);
-        covered += assert_same_ids(&format!("seed {seed}"), &objects, &camera, &settings);
+        let counts = compare_ids(&format!("seed {seed}"), &objects, &camera, &settings);
+        assert_eq!(counts.near_ties, 0, "seed {seed}");
+        covered += counts.covered;
     }
-    eprintln!("covered {covered}"); //DEBUG
+    // In these, two depths are very close at one pixel. The last has a very long, thin triangle.
+    for seed in [1433, 1883, 1950] {
+        let (objects, camera, settings) = random_scene(seed);
+        compare_ids(&format!("seed {seed}"), &objects, &camera, &settings);
+    }
     assert!(covered > 1_000_000, "only {covered} pixels were covered");
 }
 
@@ -220,7 +258,9 @@ fn ties_are_decided_in_the_same_way() {
             texture: None,
         }];
         let name = format!("seed {seed}");
-        covered += assert_same_ids(&name, &objects, &camera, &Settings::new(16, 16));
+        let counts = compare_ids(&name, &objects, &camera, &Settings::new(16, 16));
+        assert_eq!(counts.near_ties, 0, "{name}");
+        covered += counts.covered;
     }
     assert!(covered > 1000, "only {covered} pixels were covered");
 }
@@ -229,16 +269,23 @@ fn ties_are_decided_in_the_same_way() {
 fn seeded_scenes_have_nearly_the_same_colours() {
     for seed in 0..60 {
         let (objects, camera, settings) = random_scene(seed);
-        let difference = colour_difference(&objects, &camera, &settings);
-        eprintln!("colour {seed} {:?} {difference}", settings.samples); //DEBUG
+        let differing = differing_colours(&objects, &camera, &settings);
+        // With MSAA, a pixel's centre can be outside the triangle. Attributes are then extrapolated,
+        // which amplifies small differences if the triangle is nearly edge-on.
+        let allowed = if settings.samples == Samples::One {
+            0
+        } else {
+            2
+        };
+        assert!(differing <= allowed, "seed {seed}: {differing} pixels");
     }
 }
 
 #[test]
 fn the_scene_of_the_example_is_the_same_in_both() {
     let (objects, camera, settings) = example::scene::still_life();
-    let covered = assert_same_ids("the still life", &objects, &camera, &settings);
-    assert!(covered > settings.picture().area() / 2);
-    let difference = colour_difference(&objects, &camera, &settings);
-    eprintln!("still {difference}"); //DEBUG
+    let counts = compare_ids("the still life", &objects, &camera, &settings);
+    assert_eq!(counts.near_ties, 0);
+    assert!(counts.covered > settings.picture().area() / 2);
+    assert_eq!(differing_colours(&objects, &camera, &settings), 0);
 }

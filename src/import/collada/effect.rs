@@ -225,7 +225,7 @@ impl<'a> Reader<'_, 'a> {
             let is_transparent = transparency.opacity < 1.0 || transparency.map != OpacityMap::None;
             let ignores_alpha = is_transparent && transparency.map != OpacityMap::BaseAlpha;
             let usage = if ignores_alpha {
-                Usage::SolidColour
+                Usage::OpaqueColour
             } else {
                 Usage::Colour
             };

@@ -2,10 +2,10 @@
 
 use super::document::Element;
 use super::xml;
-use crate::bulk::Bulk;
 use crate::import::Limit;
 use crate::import::context::Context;
 use crate::import::messages::Result;
+use crate::large_array::LargeArray;
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Document, Node, NodeId};
 use std::path::PathBuf;
@@ -72,7 +72,7 @@ impl<'a> Library<'a> {
     pub fn open(
         context: &Context<'a>,
         bytes: &'a [u8],
-        texts: &'a Arena<Bulk<u8>>,
+        texts: &'a Arena<LargeArray<u8>>,
     ) -> Result<Self> {
         let mut library = Self {
             context: *context,
@@ -150,7 +150,7 @@ impl<'a> Library<'a> {
 }
 
 impl<'a> File<'a> {
-    fn parse(context: &Context, bytes: &'a [u8], texts: &'a Arena<Bulk<u8>>) -> Result<Self> {
+    fn parse(context: &Context, bytes: &'a [u8], texts: &'a Arena<LargeArray<u8>>) -> Result<Self> {
         let xml = xml::parse(context, bytes, texts)?;
         let root = xml.root_element().tag_name().name();
         if root != "COLLADA" {

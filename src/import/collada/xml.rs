@@ -1,9 +1,9 @@
 //! Parses XML, and repairs the syntax errors that exporters commonly make.
 
-use crate::bulk::Bulk;
 use crate::import::Limit;
 use crate::import::context::Context;
 use crate::import::messages::Result;
+use crate::large_array::LargeArray;
 use roxmltree::{Document, Error, ParsingOptions};
 use std::borrow::Cow;
 use typed_arena::Arena;
@@ -12,10 +12,10 @@ use typed_arena::Arena;
 pub(super) fn parse<'a>(
     context: &Context,
     bytes: &'a [u8],
-    texts: &'a Arena<Bulk<u8>>,
+    texts: &'a Arena<LargeArray<u8>>,
 ) -> Result<Document<'a>> {
     let store = |text: String| {
-        str::from_utf8(texts.alloc(Bulk::Ordinary(text.into_bytes()))).unwrap_or_default()
+        str::from_utf8(texts.alloc(LargeArray::Heap(text.into_bytes()))).unwrap_or_default()
     };
     let text = match xmldecl::parse(bytes)
         .unwrap_or(encoding_rs::UTF_8)

@@ -132,7 +132,7 @@ pub(super) fn texture_slots(source: &document::Material) -> Vec<TextureSlot<'_>>
 
     // A transmissive material is blended. That must not expose an alpha channel that `OPAQUE` ignores.
     let base_usage = if transmission > 0.0 && alpha_mode(source) == AlphaMode::Opaque {
-        Usage::SolidColour
+        Usage::OpaqueColour
     } else {
         Usage::Colour
     };

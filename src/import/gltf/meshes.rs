@@ -7,7 +7,7 @@ use super::hierarchy::Used;
 use super::{images, materials};
 use crate::import::ImportError;
 use crate::import::context::Context;
-use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, Smoothing, recentre_narrow};
+use crate::import::mesh::{Attribute, Built, Faces, MeshBuilder, Smoothing, recentre_f32};
 use crate::math::{DVec3, Vec3};
 use crate::scene::{Influences, Mesh, MorphTarget};
 use bytemuck::cast_vec;
@@ -98,7 +98,7 @@ fn build_primitive(
     let normals = reader.attribute::<3>("NORMAL")?.map(cast_vec::<_, Vec3>);
     let mut positions: Vec<Vec3> = cast_vec(reader.attribute::<3>("POSITION")?.unwrap_or_default());
     let origin = if is_rigid {
-        recentre_narrow(&mut positions)
+        recentre_f32(&mut positions)
     } else {
         DVec3::ZERO
     };

@@ -23,7 +23,7 @@ pub(crate) use builder::{ABSENT, Attribute, MeshBuilder, Smoothing};
 pub(crate) use chunks::in_chunks;
 pub(crate) use equal::merge_equal;
 pub(crate) use faces::{Faces, Polygons};
-pub(crate) use positions::{place, recentre, recentre_narrow};
+pub(crate) use positions::{place, recentre, recentre_f32};
 
 use super::context::Context;
 use super::{ImportError, Limit};

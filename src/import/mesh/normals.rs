@@ -8,9 +8,9 @@
 use super::chunks::{self, GRAIN, fill, in_chunks, vectors};
 use super::equal::{first_equal, position_key};
 use super::weld::{Splitter, Vertices};
-use crate::bulk::Bulk;
 use crate::import::ImportError;
 use crate::import::context::Context;
+use crate::large_array::LargeArray;
 use crate::math::Vec3;
 use crate::scene::MeshData;
 use rayon::prelude::*;
@@ -97,18 +97,19 @@ struct Surface<'a> {
     /// The point of each vertex.
     points: &'a [u32],
     /// Each triangle's unit normal, or zero.
-    faces: Bulk<Vec3>,
+    faces: LargeArray<Vec3>,
     /// For each point, the mean of its face normals, or zero.
-    means: Bulk<Vec3>,
+    means: LargeArray<Vec3>,
 }
 
 impl<'a> Surface<'a> {
     /// Returns `None` if there is not enough memory.
     fn new(data: &'a MeshData, points: &'a [u32]) -> Option<Self> {
         let triangles = data.indices.as_chunks::<3>().0;
-        let mut faces = Bulk::<Vec3>::try_zeroed(triangles.len())?;
-        let mut means =
-            Bulk::<Vec3>::try_zeroed(points.iter().max().map_or(0, |&last| last as usize + 1))?;
+        let mut faces = LargeArray::<Vec3>::try_zeroed(triangles.len())?;
+        let mut means = LargeArray::<Vec3>::try_zeroed(
+            points.iter().max().map_or(0, |&last| last as usize + 1),
+        )?;
         let corners = |triangle: &[u32; 3]| triangle.map(|vertex| data.positions[vertex as usize]);
         let sums = &mut means[..];
         let mut angles = vec![Vec3::ZERO; triangles.len().min(BLOCK)];

@@ -18,7 +18,7 @@ pub(crate) fn recentre(positions: &[DVec3]) -> (DVec3, Vec<Vec3>) {
 }
 
 /// The same for positions that are `f32` already, which only gain from it at a much greater distance.
-pub(crate) fn recentre_narrow(positions: &mut [Vec3]) -> DVec3 {
+pub(crate) fn recentre_f32(positions: &mut [Vec3]) -> DVec3 {
     let origin = origin_for(positions, 1024.0);
     if origin != DVec3::ZERO {
         for position in positions {

@@ -4,10 +4,10 @@
 //! lying in a plane of constant z. They are culled and binned one by one. After a tile has sorted
 //! them, up to eight consecutive billboards of one node form a batch of 16 triangles.
 
-use crate::bulk::OutOfMemory;
 use crate::colour::Colour;
 use crate::derived::{MeshletGroup, TriangleBatch};
 use crate::lanes::{LANES, Lanes};
+use crate::large_array::OutOfMemory;
 use crate::math::{Transform, Vec2, Vec3};
 use crate::scene::{Mesh, MeshData, Particles};
 use rayon::prelude::*;
@@ -51,7 +51,7 @@ pub(in crate::pipeline) struct Billboard {
 impl Billboard {
     /// Transforms a point of the [`UNIT_SQUARE`] to view space.
     #[inline]
-    pub fn to_view_space(&self, point: Vec2) -> Vec3 {
+    pub fn to_view_space(self, point: Vec2) -> Vec3 {
         self.centre + self.x_axis.rotate(point).extend(0.0)
     }
 }

@@ -11,9 +11,9 @@
 
 use super::billboards::{BillboardBatch, BillboardSet, Billboards, UNIT_SQUARE};
 use super::objects::{Object, Objects};
-use crate::bulk::OutOfMemory;
 use crate::derived::{Meshlets, TriangleBatch, VertexIndices};
 use crate::lanes::LANES;
+use crate::large_array::OutOfMemory;
 use crate::math::{Topology, Vec3, normal_matrix_columns};
 use crate::pipeline::frame::{Pass, ViewState};
 use crate::pipeline::{Break, Cull, ShadingMode};
@@ -86,6 +86,17 @@ impl Faces {
         front: true,
         back: true,
     };
+
+    /// Whether triangles that are clockwise on the screen are drawn, and whether counterclockwise ones
+    /// are. View space is left-handed, so a front face is clockwise unless the draw is `mirrored`.
+    #[inline(always)]
+    pub fn windings(self, mirrored: bool) -> [bool; 2] {
+        if mirrored {
+            [self.back, self.front]
+        } else {
+            [self.front, self.back]
+        }
+    }
 }
 
 /// A bound on the relative rounding error of a transform in `f32`.

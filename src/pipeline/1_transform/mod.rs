@@ -39,7 +39,6 @@ use glam::Affine3;
 pub(super) type ClipPoints<S> = ClipPoint<Floats<S>>;
 
 /// The constants that take one draw's vertices from model space to the screen.
-#[derive(Clone, Copy, Debug)]
 pub(super) struct VertexTransform<'a> {
     /// The model-view-projection matrix.
     pub clip_from_model: Affine3,

@@ -4,8 +4,8 @@
 //! `world_from_node` and an id for each triangle. All views of a frame share this list.
 
 use super::prepare;
-use crate::bulk::OutOfMemory;
 use crate::lanes::LANES;
+use crate::large_array::OutOfMemory;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
 use crate::pipeline::frame::{Step, Timer};

@@ -1,7 +1,7 @@
 //! Builds the [derived data](crate::derived) that a scene lacks, once for each mesh and texture.
 
-use crate::bulk::OutOfMemory;
 use crate::derived::Levels;
+use crate::large_array::OutOfMemory;
 use crate::scene::{AlphaMode, Map, Material, Scene, Texture};
 use rayon::prelude::*;
 use std::ptr::from_ref;

@@ -5,9 +5,9 @@
 //! occluded is never transformed at all.
 
 use super::frustum::{self, Eye, ScreenBounds};
-use crate::bulk::OutOfMemory;
 use crate::derived::MeshletGroup;
 use crate::lanes::{Simd, set_bits};
+use crate::large_array::OutOfMemory;
 use crate::math::Topology;
 use crate::pipeline::frame::{MeshletMeter, TileGrid, ViewState, Work};
 use crate::pipeline::transform::{Draw, Faces, VertexTransform};
@@ -32,8 +32,8 @@ pub(in crate::pipeline) struct BinEntry {
     pub last: [u16; 2],
     /// The depth-buffer value of its nearest point.
     pub nearest_depth: f32,
-    /// The view-space z that it is sorted by.
-    pub(super) sort_z: f32,
+    /// The depth-buffer value that it is sorted by.
+    pub(super) sort_depth: f32,
 }
 
 impl BinEntry {
@@ -61,7 +61,8 @@ pub(in crate::pipeline) struct Bins {
 }
 
 impl Bins {
-    /// Culls and bins all meshlets, and adds the cost of drawing them under so many `lights` to `work`.
+    /// Culls and bins all meshlets, and adds the cost of drawing them to `work`. `lights` is the
+    /// number of lights.
     pub fn fill(
         &mut self,
         draws: &[Draw],
@@ -81,7 +82,7 @@ impl Bins {
         self.lists
             .resize_with(self.lists.len().max(tasks), Vec::new);
 
-        let meter = MeshletMeter::new(work, groups, lights);
+        let meter = MeshletMeter::new(work, draws, groups, lights);
         self.lists[..tasks].par_iter_mut().enumerate().try_for_each(|(task, bins)| {
             bins.resize_with(bins.len().max(view.tiles.len()), Vec::new);
             bins[..view.tiles.len()].iter_mut().for_each(Vec::clear);
@@ -168,6 +169,13 @@ fn cull_and_bin<S: Simd>(
                 for lane in set_bits(lanes) {
                     let first_batch = group.first_batch.0[lane];
                     let first_id = draw.first_id + if is_billboard { 2 * first_batch } else { 0 };
+                    // A billboard is sorted by exactly the depth that its fragments will have.
+                    let z = if is_billboard {
+                        group.centre[2].0[lane]
+                    } else {
+                        z.0[lane]
+                    };
+                    let depth = view.projection.stored_depth(z, 1.0 / z);
                     let entry = BinEntry {
                         draw: number as u32,
                         first_batch,
@@ -178,10 +186,10 @@ fn cull_and_bin<S: Simd>(
                         first: bounds.first.each_ref().map(|first| first.0[lane] as u16),
                         last: bounds.last.each_ref().map(|last| last.0[lane] as u16),
                         nearest_depth: bounds.nearest_depth.0[lane],
-                        sort_z: if in_scene_order {
-                            -(first_id as f32)
+                        sort_depth: if in_scene_order {
+                            first_id as f32
                         } else {
-                            z.0[lane]
+                            depth
                         },
                     };
                     meter.add(simd, &entry, draw, view)?;

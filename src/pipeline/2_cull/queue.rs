@@ -5,8 +5,8 @@
 //! saves work: it changes no pixel, unless a [`Break`](crate::pipeline::Break) makes it visible.
 
 use super::{BinEntry, Bins};
-use crate::bulk::OutOfMemory;
 use crate::lanes::{Simd, prefetch};
+use crate::large_array::OutOfMemory;
 use crate::pipeline::frame::{Frame, Tile, ViewState};
 use crate::pipeline::transform::BillboardSet;
 use std::ops::Range;
@@ -19,8 +19,8 @@ pub(in crate::pipeline) struct Queue {
     /// The tile's billboards, by batch.
     pub billboard_sets: Vec<BillboardSet>,
     unsorted: Vec<BinEntry>,
-    /// For opaque and for translucent entries: z in the high 32 bits, and an index into `unsorted`
-    /// in the low 32 bits.
+    /// For opaque and for translucent entries: a [`sort_key`] that grows with distance, and holds
+    /// an index into `unsorted`.
     keys: [Vec<u64>; 2],
 }
 
@@ -48,7 +48,7 @@ impl Queue {
             unsorted.extend_from_slice(bin);
         }
         for (index, entry) in unsorted.iter().enumerate() {
-            keys[usize::from(entry.is_translucent)].push(sort_key(entry.sort_z, index));
+            keys[usize::from(entry.is_translucent)].push(sort_key(-entry.sort_depth, index));
         }
         let [opaque, translucent] = keys;
         opaque.sort_unstable();

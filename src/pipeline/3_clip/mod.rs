@@ -276,7 +276,7 @@ impl Polygon {
     }
 
     /// The polygon as a triangle fan, rounded to `f32`. The fan starts at the farthest vertex,
-    /// so that every piece has a vertex where the depth is small and precise.
+    /// which is usually closest to the screen, where a depth plane needs its precision.
     pub fn fan(&self) -> impl Iterator<Item = [ClipPoint; 3]> {
         let by_z = |&a: &usize, &b: &usize| self.vertices[a].z.total_cmp(&self.vertices[b].z);
         let farthest = (0..self.len).max_by(by_z).unwrap_or(0);

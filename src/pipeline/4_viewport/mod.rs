@@ -68,6 +68,7 @@ pub(super) fn to_screen<S: Simd>(
     let inv_w = 1.0 / clip.w;
     let (ndc_x, ndc_y) = (clip.x * inv_w, clip.y * inv_w);
 
+    // `pixels_per_ndc` is (width / 2, -height / 2), so this also makes y point down.
     let subpixels_per_ndc = transform.pixels_per_ndc * SUBPIXELS as f32;
     let (x, y) = (ndc_x * subpixels_per_ndc.x, ndc_y * subpixels_per_ndc.y);
 

@@ -12,8 +12,9 @@
 //! positive there. A sample exactly on an edge is covered only if that is a top edge or a left edge
 //! (the top-left fill rule). The arithmetic is in integers, and so it is exact.
 //!
-//! From one pixel to the next, E changes by a multiple of 256. So E / 256, rounded down, has the same
-//! sign as E, and it fits in 32 bits. That is what is stored: `a * column + b * row + c`.
+//! From one pixel to the next, E changes by a multiple of 256. So E / 256, rounded down, is still linear
+//! in the pixel. It is negative exactly when E is, and it fits in 32 bits. That is what is stored:
+//! `a * column + b * row + c`.
 
 use super::RasterJob;
 use super::depth_plane::DepthPlanes;
@@ -136,18 +137,19 @@ impl Setup {
         let is_long = live & longest_side.simd_ge(SHORT);
         self.all_short = !is_long.any_true();
 
-        // A depth plane is most precise near its first vertex. The near end of a long triangle may
-        // be far outside the screen, so such a triangle starts from its farthest vertex.
+        // A depth plane is most precise near its first vertex. A long triangle may reach far outside
+        // the screen, so it starts from the vertex that is closest to the viewport's centre.
         if !self.all_short {
-            let from_q = is_long & q.depth.simd_lt(p.depth) & q.depth.simd_le(r.depth);
-            let from_r = is_long & r.depth.simd_lt(p.depth) & r.depth.simd_lt(q.depth);
+            let [to_p, to_q, to_r] = [from_centre(p), from_centre(q), from_centre(r)];
+            let from_q = is_long & to_q.simd_lt(to_p) & to_q.simd_le(to_r);
+            let from_r = is_long & to_r.simd_lt(to_p) & to_r.simd_lt(to_q);
             x = rotate(x, from_q, from_r);
             y = rotate(y, from_q, from_r);
             depths = rotate(depths, from_q, from_r);
         }
 
         // Back-face culling. Twice the signed area is the cross product (q - p) × (r - p). It is
-        // positive if the winding on the screen is clockwise, as a front face's is unless mirrored.
+        // positive if the winding on the screen is clockwise.
         let dx = [x[1] - x[0], x[2] - x[0]];
         let dy = [y[1] - y[0], y[2] - y[0]];
         let mut double_area: Floats<S> = (dx[0] * dy[1] - dx[1] * dy[0]).to_float();
@@ -156,10 +158,10 @@ impl Setup {
             double_area = fits.select(double_area, estimate);
         }
         let clockwise = double_area.simd_gt(0.0);
-        let towards_front = double_area * if job.draw.mirrored { -1.0 } else { 1.0 };
-        let (is_front, is_back) = (towards_front.simd_gt(0.0), towards_front.simd_lt(0.0));
-        live &= (is_front & Mask::splat(simd, job.faces.front))
-            | (is_back & Mask::splat(simd, job.faces.back));
+        let counterclockwise = double_area.simd_lt(0.0);
+        let [draws_clockwise, draws_counterclockwise] = job.faces.windings(job.draw.mirrored);
+        live &= (clockwise & Mask::splat(simd, draws_clockwise))
+            | (counterclockwise & Mask::splat(simd, draws_counterclockwise));
         self.live = live.bits();
         if self.live == 0 {
             return;
@@ -176,6 +178,11 @@ impl Setup {
         self.planes
             .set([x[0], y[0]], [dx, dy], double_area, depths, job.samples);
         if job.faces.back {
+            let is_back = if job.draw.mirrored {
+                clockwise
+            } else {
+                counterclockwise
+            };
             self.planes.bias_back_faces(is_back, depths);
         }
     }
@@ -243,6 +250,12 @@ impl Setup {
         }
         edges
     }
+}
+
+/// The Manhattan distance from the viewport's centre, in subpixels.
+#[inline(always)]
+fn from_centre<S: Simd>(point: ScreenPoints<S>) -> Ints<S> {
+    point.x.max(-point.x) + point.y.max(-point.y)
 }
 
 /// Makes `q` or `r` the first of three vertices. A cyclic shift keeps the winding.

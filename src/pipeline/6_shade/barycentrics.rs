@@ -1,11 +1,12 @@
 //! Perspective-correct barycentric coordinates.
 //!
-//! In: 16 triangles in clip space. Out: for each, three weights that are linear across the screen.
+//! In: 16 triangles in clip space. Out: for each, three unnormalized weights that are linear across
+//! the screen.
 //!
 //! Let Eᵢ(x, y) be the edge function of the edge opposite vertex i. Then
 //!
 //! ```text
-//! weightᵢ = Eᵢ(x, y) / wᵢ                               linear in x and y
+//! weightᵢ = Eᵢ(x, y) / wᵢ                               unnormalized, and linear in x and y
 //! λᵢ      = weightᵢ / (weight₀ + weight₁ + weight₂)     the barycentric coordinate
 //! ```
 //!

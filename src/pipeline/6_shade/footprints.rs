@@ -162,8 +162,9 @@ impl Footprints {
             let levels = &LevelTables::new(mipmaps);
             for (vector, at) in vector_starts(len).enumerate() {
                 let lookup = self.lookups.load(simd, levels, sampler, at);
-                let mut level = select_level(lookup.lod, mipmaps, sampler) >> FRACTION_BITS;
-                for footprint in &mut self.footprints[vector][..self.level_counts[vector]] {
+                let fine = select_level(lookup.lod, mipmaps, sampler) >> FRACTION_BITS;
+                let footprints = &mut self.footprints[vector][..self.level_counts[vector]];
+                for (footprint, level) in footprints.iter_mut().zip([fine, fine + 1]) {
                     let x = lookup.position(0, level) >> TEXEL_BITS;
                     let y = lookup.position(1, level) >> TEXEL_BITS;
                     for (lane, index) in footprint.index.0.iter_mut().enumerate() {
@@ -173,7 +174,6 @@ impl Footprints {
                         rows[0].extend(upper);
                         rows[1].extend(lower);
                     }
-                    level += 1;
                 }
             }
         });

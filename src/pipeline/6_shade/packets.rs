@@ -1,6 +1,7 @@
 //! Packs fragments side by side, so that SIMD lanes stay full however small the triangles are.
 //!
 //! ```text
+//! triangle   a     b     c
 //! coverage   .##.  ....  ###.
 //!            .#..  ..#.  ##..    ->    packet   aaabccccc...
 //! ```

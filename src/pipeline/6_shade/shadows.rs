@@ -3,11 +3,11 @@
 //! A shadow map is the depth buffer of a camera at the light. A fragment is in shadow if that camera
 //! saw something nearer in the same direction.
 
-use crate::bulk::OutOfMemory;
 use crate::lanes::{
     Floats, FloatsExt, Ints, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat, SimdInt, Vec3s,
     gather_vec4, kernel, vector_starts,
 };
+use crate::large_array::OutOfMemory;
 use crate::math::{
     Axes, Bounds, DVec2, DVec3, Lens, Projection, Rect, Span, Transform, rigid_inverse,
 };

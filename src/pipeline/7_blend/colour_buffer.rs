@@ -1,4 +1,4 @@
-//! One tile's framebuffer: a colour at each sample, in linear light with premultiplied alpha.
+//! One tile's colour buffer: a colour at each sample, in linear light with premultiplied alpha.
 
 use crate::lanes::{
     Floats, Lanes, Mask, PerFragment, Select, Simd, SimdBase, expand, kernel, mask_from_bits,

@@ -7,11 +7,11 @@
 //! its samples, and an insertion sort corrects the rest, for 16 samples at once.
 
 use super::colour_buffer::{ColourBuffer, Rgbas, StoredRgbas};
-use crate::bulk::OutOfMemory;
 use crate::lanes::{
     Floats, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdMask, Uints, kernel,
     mask_from_bits,
 };
+use crate::large_array::OutOfMemory;
 use crate::pipeline::cull::sort_key;
 use crate::pipeline::frame::MAX_BLOCKS;
 use crate::pipeline::rasterize::{CoverageList, is_nearer};

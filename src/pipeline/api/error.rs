@@ -1,6 +1,6 @@
 //! The reasons why a frame cannot be drawn. Each message says what to do.
 
-use crate::bulk::OutOfMemory;
+use crate::large_array::OutOfMemory;
 use crate::math::{DMat3, Lens, Projection, Rect, Span};
 use crate::pipeline::blend::MAX_LAYERS;
 use crate::pipeline::shade::MAX_LIGHTS;

@@ -38,7 +38,7 @@ pub struct Settings {
     pub broken: Breaks,
     /// The instruction set. It never changes the picture.
     pub simd: SimdLevel,
-    /// A frame is refused if its estimated work exceeds this, plus 16,384 for each pixel that is
+    /// A frame is refused if its estimated work exceeds this, plus 65,536 for each pixel that is
     /// drawn. One unit is about one opaque fragment. The estimate is the same on every machine.
     pub work_limit: u64,
 }

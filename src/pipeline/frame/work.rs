@@ -6,7 +6,9 @@
 
 use super::ViewState;
 use crate::derived::TriangleBatch;
-use crate::lanes::{Floats, FloatsExt, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInt, kernel};
+use crate::lanes::{
+    Floats, FloatsExt, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, kernel,
+};
 use crate::math::Vec2;
 use crate::pipeline::cull::BinEntry;
 use crate::pipeline::shade::Lighting;
@@ -18,7 +20,7 @@ use crate::shading::Shading;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The limit grows by this much for each pixel that is drawn.
-const ALLOWED_PER_PIXEL: u64 = 1 << 14;
+const ALLOWED_PER_PIXEL: u64 = 1 << 16;
 
 // The cost of each thing. `docs/rasterization.md` lists these too.
 const VIEW: u64 = 1 << 16;
@@ -28,9 +30,10 @@ const PARTICLE_IN_VIEW: u64 = 32;
 const MESHLET: u64 = 128;
 const TRIANGLE: u64 = 4;
 const ALPHA_TESTED_FRAGMENT: u64 = 4;
-const PARTICLE_FRAGMENT: u64 = 4;
-/// Translucent surfaces may intersect, and must then be sorted at each sample.
-const TRANSLUCENT_FRAGMENT: u64 = 32;
+/// Billboards are parallel, so where nothing else is translucent they arrive in the right order.
+const ORDERED_FRAGMENT: u64 = 8;
+/// Translucent meshes may intersect anything, and all fragments must then be sorted at each sample.
+const SORTED_FRAGMENT: u64 = 128;
 const LIGHT_ON_FRAGMENT: u64 = 2;
 
 /// The work of one frame so far, over all its views and shadow maps.
@@ -115,6 +118,7 @@ impl Work {
 pub(in crate::pipeline) struct MeshletMeter<'a> {
     work: &'a Work,
     lights: u64,
+    per_blended_fragment: u64,
     /// Counting a meshlet's fragments means transforming its triangles. That is skipped if an upper
     /// bound on their cost is under this threshold, which in an ordinary scene it nearly always is.
     threshold: u64,
@@ -123,13 +127,22 @@ pub(in crate::pipeline) struct MeshletMeter<'a> {
 }
 
 impl<'a> MeshletMeter<'a> {
-    pub fn new(work: &'a Work, groups: usize, lights: usize) -> Self {
+    pub fn new(work: &'a Work, draws: &[Draw], groups: usize, lights: usize) -> Self {
+        // Particles come last, so most frames need not look at the other draws.
+        let has_particles = draws.last().is_some_and(|draw| draw.billboards.is_some());
+        let is_ordered = |draw: &Draw| draw.billboards.is_some() || !draw.alpha_mode.is_blended();
+        let all_ordered = has_particles && draws.iter().all(is_ordered);
         // A meshlet can be binned twice, once for each facing.
         let max_entries = 2 * (LANES * groups.max(1)) as u64;
         let threshold = work.limit.saturating_sub(work.uncounted.load(Relaxed)) / max_entries;
         Self {
             work,
             lights: lights as u64,
+            per_blended_fragment: if all_ordered {
+                ORDERED_FRAGMENT
+            } else {
+                SORTED_FRAGMENT
+            },
             threshold,
             counted: 0,
             uncounted: 0,
@@ -162,10 +175,9 @@ impl<'a> MeshletMeter<'a> {
             self.uncounted += triangles * of_rectangle;
         } else {
             let transform = VertexTransform::new(draw, view);
-            // Where both facings are binned apart, each entry counts half of the fragments.
-            let entries = if entry.faces == draw.faces { 1 } else { 2 };
+            let windings = entry.faces.windings(draw.mirrored);
             for batch in &draw.meshlets.batches[entry.batches()] {
-                self.counted += fragments(simd, batch, &transform, view) * per_fragment / entries;
+                self.counted += fragments(simd, batch, windings, &transform, view) * per_fragment;
             }
         }
         if self.counted > 1 << 26 {
@@ -194,8 +206,9 @@ impl<'a> MeshletMeter<'a> {
         match draw.alpha_mode {
             AlphaMode::Opaque => 1,
             AlphaMode::Mask(_) => ALPHA_TESTED_FRAGMENT,
-            _ if draw.billboards.is_some() => PARTICLE_FRAGMENT + lights * LIGHT_ON_FRAGMENT,
-            _ => TRANSLUCENT_FRAGMENT + lights * LIGHT_ON_FRAGMENT,
+            AlphaMode::Blend | AlphaMode::Add => {
+                self.per_blended_fragment + lights * LIGHT_ON_FRAGMENT
+            }
         }
     }
 }
@@ -205,6 +218,7 @@ impl<'a> MeshletMeter<'a> {
 fn fragments<S: Simd>(
     simd: S,
     batch: &TriangleBatch,
+    windings: [bool; 2],
     transform: &VertexTransform,
     view: &ViewState,
 ) -> u64 {
@@ -215,7 +229,7 @@ fn fragments<S: Simd>(
         let clip_space = transform.to_clip_space(simd, batch);
         let screen_space = viewport::to_screen_space(clip_space, transform);
         let unclipped = viewport::all_inside(screen_space);
-        let mut sum = visited_pixels(screen_space, unclipped, bounds);
+        let mut sum = visited_pixels(screen_space, unclipped, windings, bounds);
 
         let needs_clipping = clip::select(clip_space, !unclipped, transform, bounds);
         if needs_clipping != 0 {
@@ -224,7 +238,7 @@ fn fragments<S: Simd>(
             for pieces in pieces.chunks(LANES) {
                 let (clip_space, present) = clip::load_pieces(simd, pieces);
                 let screen_space = viewport::to_screen_space(clip_space, transform);
-                sum += visited_pixels(screen_space, present, bounds);
+                sum += visited_pixels(screen_space, present, windings, bounds);
             }
         }
         sum
@@ -237,6 +251,7 @@ fn fragments<S: Simd>(
 fn visited_pixels<S: Simd>(
     [p, q, r]: [ScreenPoints<S>; 3],
     present: Mask<S>,
+    [clockwise, counterclockwise]: [bool; 2],
     [min, max]: [Vec2; 2],
 ) -> u64 {
     let zero = Floats::splat(p.x.simd, 0.0);
@@ -249,9 +264,11 @@ fn visited_pixels<S: Simd>(
         edges[axis] = [in_pixels(q - p), in_pixels(r - p)];
     }
     let ([width, height], [dx, dy]) = (sides, edges);
-    let area = (dx[0] * dy[1] - dx[1] * dy[0]).abs() * 0.5;
-    let visited = area.at_most(width * height) + (width + height) * 2.0;
-    let overlaps = present & width.simd_ge(0.0) & height.simd_ge(0.0);
+    let area = (dx[0] * dy[1] - dx[1] * dy[0]) * 0.5;
+    let is_drawn = (area.simd_ge(0.0) & Mask::splat(zero.simd, clockwise))
+        | (area.simd_le(0.0) & Mask::splat(zero.simd, counterclockwise));
+    let visited = area.abs().at_most(width * height) + (width + height) * 2.0;
+    let overlaps = present & is_drawn & width.simd_ge(0.0) & height.simd_ge(0.0);
     overlaps
         .select(visited, zero)
         .iter()

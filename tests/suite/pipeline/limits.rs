@@ -85,10 +85,10 @@ fn all_views_and_overlays_share_one_limit() {
     };
     scene.viewports = vec![viewport; 2];
     assert_eq!(draw(&scene, &settings), Ok(()));
-    scene.viewports = vec![viewport; 50];
+    scene.viewports = vec![viewport; 200];
     assert_eq!(
         draw(&scene, &settings),
-        Err(RenderError::TooMuchWork { limit: 1 << 22 })
+        Err(RenderError::TooMuchWork { limit: 1 << 24 })
     );
 
     let image = Figure::Image {
@@ -100,17 +100,18 @@ fn all_views_and_overlays_share_one_limit() {
     scene.overlays = vec![Overlay::new(Place::pixel([0.0; 2]), image); 50];
     assert_eq!(
         draw(&scene, &settings),
-        Err(RenderError::TooMuchWork { limit: 1 << 22 })
+        Err(RenderError::TooMuchWork { limit: 1 << 24 })
     );
 }
 
 #[test]
 fn the_limit_is_the_same_for_every_thread_count_and_instruction_set() {
     // The near plane cuts these, and the wide picture gets tiles of several sizes.
-    let mut scene = stacked_triangles(30);
+    let mut scene = stacked_triangles(2);
     for (id, node) in scene.nodes_mut() {
         node.transform = Transform::from_rotation_y(id.index() as f64 * 0.01)
             * Transform::from_scale(DVec3::splat(400.0));
+        node.parts[0].material = Arc::new(unlit(Colour::WHITE.with_alpha(0.5)));
     }
     let plain = settings(900, 4, Samples::One);
     let is_drawn = |work_limit, simd| {
@@ -124,7 +125,7 @@ fn the_limit_is_the_same_for_every_thread_count_and_instruction_set() {
         )
         .is_ok()
     };
-    let (mut refused, mut accepted) = (0, 1 << 28);
+    let (mut refused, mut accepted) = (0, 1 << 31);
     assert!(!is_drawn(refused, SimdLevel::Auto) && is_drawn(accepted, SimdLevel::Auto));
     while accepted - refused > 1 {
         let middle = u64::midpoint(refused, accepted);

@@ -117,7 +117,7 @@ impl Generator {
             operations: self.list(3, Self::operation),
             weights: self.list(3, Self::number),
             joints: self
-                .some(3, |random| Joint {
+                .list(3, |random| Joint {
                     node: random.id(),
                     joint_from_mesh: random.transform(),
                 })

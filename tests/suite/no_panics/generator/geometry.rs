@@ -120,7 +120,7 @@ impl Generator {
             drag: self.number(),
             wander: self.number(),
             planes: self
-                .some(3, |random| Plane::new(random.vector(), random.vector()))
+                .list(3, |random| Plane::new(random.vector(), random.vector()))
                 .into_iter()
                 .flatten()
                 .collect(),

@@ -1,5 +1,5 @@
 //! Generates seeded random values of the library's types. Most fields are valid, so that the few
-//! extreme ones pass the first checks and end the code behind them.
+//! extreme ones pass the first checks and reach the code behind them.
 
 mod animation;
 mod geometry;

@@ -17,13 +17,13 @@ impl From<std::collections::TryReserveError> for OutOfMemory {
 }
 
 /// An array of fixed length, in huge pages if it is large and the system has them.
-pub(crate) enum Bulk<T> {
+pub(crate) enum LargeArray<T> {
     Heap(Vec<T>),
     #[cfg(target_os = "linux")]
     HugePages(memmap2::MmapMut),
 }
 
-impl<T: Pod> Bulk<T> {
+impl<T: Pod> LargeArray<T> {
     pub fn try_zeroed(len: usize) -> Option<Self> {
         #[cfg(target_os = "linux")]
         if let Some(bytes) = len
@@ -39,13 +39,13 @@ impl<T: Pod> Bulk<T> {
     }
 }
 
-impl<T: Pod> Clone for Bulk<T> {
+impl<T: Pod> Clone for LargeArray<T> {
     fn clone(&self) -> Self {
         Self::Heap(self.to_vec())
     }
 }
 
-impl<T: Pod> Deref for Bulk<T> {
+impl<T: Pod> Deref for LargeArray<T> {
     type Target = [T];
 
     #[inline]
@@ -58,7 +58,7 @@ impl<T: Pod> Deref for Bulk<T> {
     }
 }
 
-impl<T: Pod> DerefMut for Bulk<T> {
+impl<T: Pod> DerefMut for LargeArray<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::Heap(items) => items,
