@@ -75,8 +75,12 @@ impl<'a> Materials<'a> {
         Ok(materials)
     }
 
-    /// The material that a node's table gives, or else the default.
+    /// The material or the plain colour that a node's table gives, or else the default.
     pub fn of(&mut self, node: &mut Table<'a>) -> Result<Arc<Material>> {
+        node.one_of(&["material", "colour"])?;
+        if let Some(colour) = node.read("colour", Value::colour)? {
+            return Ok(Arc::new(Material::new(Shading::Lambert, colour)));
+        }
         Ok(node
             .read("material", |value| self.get(value))?
             .unwrap_or_else(|| self.default.clone()))

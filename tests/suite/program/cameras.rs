@@ -188,6 +188,25 @@ fn any_camera_can_be_saved_and_gives_the_same_file_again() {
 }
 
 #[test]
+fn a_camera_with_its_own_aspect_ratio_is_saved_and_read_exactly() {
+    let desk = Desk::new();
+    for camera in [
+        json!({"type": "perspective", "perspective": {"yfov": 0.4, "aspectRatio": 2.5, "znear": 0.1}}),
+        json!({"type": "orthographic", "orthographic": {"xmag": 4, "ymag": 1, "znear": 0.1, "zfar": 9}}),
+    ] {
+        let mut model = super::cube();
+        model["cameras"][0] = camera;
+        desk.write("wide.gltf", &model);
+        desk.succeed("render wide.gltf -o a.png --size 48 --camera front --save-camera a.json");
+        desk.succeed("render wide.gltf -o b.png --camera-file a.json --save-camera b.json");
+        assert!(desk.picture("a.png") == desk.picture("b.png"));
+        assert_eq!(desk.json("a.json"), desk.json("b.json"));
+        let [left, right, ..] = super::extent(&desk.picture("b.png")).unwrap();
+        assert!(left > 0 && right < 47, "the cube is cropped");
+    }
+}
+
+#[test]
 fn an_edited_camera_overrides_its_exact_values() {
     let desk = Desk::new();
     let first = desk.draw(

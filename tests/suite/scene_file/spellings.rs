@@ -94,3 +94,13 @@ fn the_users_own_names_are_not_respelt() {
     let node = scene.node(scene.find("cube").unwrap()).unwrap();
     assert_eq!(node.parts[0].material.name, "color");
 }
+
+#[test]
+fn a_colour_on_a_shape_is_short_for_a_material() {
+    for colour in ["'red'", "'#00f8'"] {
+        let short = format!("[[shape]]\ntype = 'cube'\ncolor = {colour}");
+        let long = format!("[[shape]]\ntype = 'box'\nmaterial = {{ colour = {colour} }}");
+        assert!(draw(&short) == draw(&long) && draw(&short) != draw("[[shape]]\ntype = 'box'"));
+        assert!(load(&format!("{long}\ncolour = 'red'")).is_err());
+    }
+}
