@@ -75,6 +75,9 @@ pub mod golden;
 #[cfg(all(feature = "import", feature = "output"))]
 pub mod batch;
 
+#[cfg(feature = "cli")]
+pub mod cli;
+
 pub use colour::{Colour, ParseColourError};
 #[cfg(any(feature = "import", feature = "output"))]
 pub use digest::Digest;

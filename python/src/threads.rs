@@ -1,0 +1,81 @@
+//! The thread pool, and the renderers that are reused between calls.
+//!
+//! `fork` copies only the calling thread, so a child process cannot use its parent's pool. Rayon's global pool cannot
+//! be replaced. Every call into the library that may use rayon must therefore go through this module.
+
+use kawara::Renderer;
+use kawara::rayon::{ThreadPool, ThreadPoolBuilder};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+struct Threads {
+    /// 0 for one thread on each core that the process may use.
+    count: usize,
+    /// Started on first use.
+    pool: Option<Arc<ThreadPool>>,
+}
+
+/// The lock is held only with the GIL, so it is never held during a fork.
+fn threads(_: Python) -> MutexGuard<'static, Threads> {
+    static THREADS: Mutex<Threads> = Mutex::new(Threads {
+        count: 0,
+        pool: None,
+    });
+    THREADS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
+    let mut threads = threads(py);
+    if let Some(pool) = &threads.pool {
+        return Ok(pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(threads.count)
+        .thread_name(|index| format!("kawara-{index}"))
+        .build()
+        .map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))?;
+    Ok(threads.pool.insert(Arc::new(pool)).clone())
+}
+
+/// Runs `work` on the pool, with the GIL released.
+pub fn install<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let pool = pool(py)?;
+    Ok(py.detach(|| pool.install(work)))
+}
+
+/// Runs `work` on the pool and keeps the GIL, for work that changes an object which other Python threads can reach.
+pub fn install_with_gil<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    Ok(pool(py)?.install(work))
+}
+
+/// Like [`install`], with the calling thread's renderer.
+pub fn with_renderer<T: Send>(
+    py: Python,
+    work: impl FnOnce(&mut Renderer) -> T + Send,
+) -> PyResult<T> {
+    thread_local! {
+        static RENDERER: Cell<Option<Box<Renderer>>> = const { Cell::new(None) };
+    }
+    let mut renderer = RENDERER.take().unwrap_or_default();
+    let result = install(py, || work(&mut renderer));
+    RENDERER.set(Some(renderer));
+    result
+}
+
+#[pyfunction]
+pub fn thread_count(py: Python) -> PyResult<usize> {
+    Ok(pool(py)?.current_num_threads())
+}
+
+#[pyfunction]
+pub fn set_thread_count(py: Python, count: usize) {
+    *threads(py) = Threads { count, pool: None };
+}
+
+/// Called in the child after a fork. Dropping the pool would take locks that the parent's threads may have held.
+#[pyfunction]
+pub fn forget_threads(py: Python) {
+    std::mem::forget(threads(py).pool.take());
+}
