@@ -44,6 +44,7 @@ pub use formats::{extensions, is_model};
 pub use limits::{Limit, LimitError, LimitSetting, Limits, ParseLimitError};
 pub use loaded::{Loaded, Unresolved};
 pub use loader::{Loader, load, load_bytes};
+pub use mesh::{MeshOptions, build_mesh};
 pub use messages::{ImportError, Warning};
 pub use options::Options;
 pub use resolver::{FolderResolver, Found, MemoryResolver, ResolveError, Resolver};

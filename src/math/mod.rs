@@ -23,6 +23,7 @@ pub use projection::{ClipPoint, Lens, Projection, Span};
 pub use ray::Ray;
 pub use rotation::{EulerXyz, HeadingPitchBank};
 pub(crate) use topology::Topology;
+pub(crate) use topology::corner_angle;
 pub(crate) use transform::normal_matrix_columns;
 pub use transform::{Axes, Handedness, Transform, UpAxis, normal_matrix, rigid_inverse};
 pub use viewport::Rect;

@@ -55,8 +55,8 @@ impl Framing {
     /// The projection of automatic views: a vertical field of view of 35°, which has little perspective distortion.
     pub const LENS: Lens = Lens::Perspective(Span::Vertical(35f64.to_radians()));
 
-    /// Measures the scene in its current pose. These do not count: shadow catchers, fully transparent objects,
-    /// degenerate triangles, unused vertices, objects smaller than a pixel, and a few stray vertices far from the rest.
+    /// Measures the scene in its current pose. These do not count: hidden nodes, shadow catchers, fully transparent
+    /// objects, degenerate triangles, unused vertices, objects smaller than a pixel, and a few stray vertices far from the rest.
     pub fn of(scene: &Scene) -> Self {
         let (hull, facets) = hull::approximate(scene);
         Self {

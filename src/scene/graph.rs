@@ -1,14 +1,14 @@
 //! The scene graph: a hierarchy of nodes.
 
+use super::hierarchy::Hierarchy;
 use super::{Animation, Camera, Node, NodeId, Overlay, View, Viewport};
 use crate::math::{Axes, Bounds, Rect, Transform};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 /// A scene graph: everything that a renderer draws, at one moment in time.
 ///
-/// A parent always comes before its children, so the hierarchy has no cycles. Nodes are never
-/// removed, and their [`NodeId`]s stay valid. [`clear_branch`](Self::clear_branch) empties nodes,
-/// which can then be reused.
+/// A parent always comes before its children, so the hierarchy has no cycles. A [`NodeId`] stays valid
+/// until its node is [removed](Self::remove).
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// The handedness and up axis of the world.
@@ -21,7 +21,9 @@ pub struct Scene {
     pub animations: Vec<Animation>,
     pub(super) time: f64,
     pub(super) nodes: Vec<Node>,
-    pub(super) parents: Vec<Option<NodeId>>,
+    pub(super) hierarchy: Hierarchy,
+    /// The nodes that hold the ids of other nodes, so that removing a node does not visit the whole scene.
+    pub(super) referrers: BTreeSet<NodeId>,
 }
 
 impl Scene {
@@ -30,87 +32,19 @@ impl Scene {
         Self::default()
     }
 
-    /// Adds a root.
-    pub fn add(&mut self, node: Node) -> NodeId {
-        self.add_under(None, node)
-    }
-
-    /// Adds a child of `parent`. With no parent, or one that is not in this scene, the node is a root.
-    pub fn add_under(&mut self, parent: impl Into<Option<NodeId>>, node: Node) -> NodeId {
-        let parent = parent
-            .into()
-            .filter(|parent| parent.index() < self.nodes.len());
-        self.parents.push(parent);
-        self.nodes.push(node);
-        NodeId(self.nodes.len() as u32 - 1)
-    }
-
-    /// Inserts a whole scene, such as a loaded model, under `parent`. Its animations keep their
-    /// state.
-    ///
-    /// Returns a new node that is the parent of the model's roots. Its transform converts the model's
-    /// axes to this scene's. The model's nodes follow it in their original order. The model's
-    /// viewports and overlays are dropped.
-    pub fn insert(&mut self, parent: impl Into<Option<NodeId>>, mut model: Scene) -> NodeId {
-        let root = self.add_under(
-            parent,
-            Node::default().with_transform(self.axes.world_from_model(model.axes)),
-        );
-        let renumbered = |id: NodeId| NodeId(id.0.saturating_add(root.0 + 1));
-        for node in &mut model.nodes {
-            if let Some(rig) = &mut node.rig
-                && !rig.joints.is_empty()
-            {
-                for joint in Arc::make_mut(&mut rig.joints).iter_mut() {
-                    joint.node = renumbered(joint.node);
-                }
-            }
-        }
-        for animation in &mut model.animations {
-            for channel in &mut animation.channels {
-                channel.node = renumbered(channel.node);
-            }
-        }
-        self.parents.extend(
-            model
-                .parents
-                .iter()
-                .map(|parent| Some(parent.map_or(root, renumbered))),
-        );
-        self.nodes.append(&mut model.nodes);
-        self.animations.append(&mut model.animations);
-        root
-    }
-
-    /// Empties a node and all its descendants, and releases their meshes and textures. Each becomes
-    /// [`Node::default`], keeps its parent, and is no longer animated.
-    pub fn clear_branch(&mut self, id: NodeId) {
-        let mut cleared = vec![false; self.nodes.len()];
-        for index in id.index()..self.nodes.len() {
-            let parent = self.parents[index];
-            if index == id.index() || parent.is_some_and(|parent| cleared[parent.index()]) {
-                self.nodes[index] = Node::default();
-                cleared[index] = true;
-            }
-        }
-        for animation in &mut self.animations {
-            animation
-                .channels
-                .retain(|channel| cleared.get(channel.node.index()) != Some(&true));
-        }
-    }
-
     /// The node with this id.
     pub fn node(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(id.index())
+        self.hierarchy.contains(id).then(|| &self.nodes[id.index()])
     }
 
     /// The node with this id, to move or change it.
     pub fn node_mut(&mut self, id: NodeId) -> Option<&mut Node> {
-        self.nodes.get_mut(id.index())
+        self.hierarchy
+            .contains(id)
+            .then(|| &mut self.nodes[id.index()])
     }
 
-    /// All nodes, in scene order.
+    /// All nodes, in scene order. The slot of a removed node appears as an empty root until it is reused.
     pub fn nodes(
         &self,
     ) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator + Clone {
@@ -136,13 +70,48 @@ impl Scene {
     /// The first node with this name.
     pub fn find(&self, name: &str) -> Option<NodeId> {
         self.nodes()
-            .find(|(_, node)| node.name == name)
+            .find(|&(id, node)| node.name == name && self.hierarchy.contains(id))
             .map(|(id, _)| id)
     }
 
     /// The node's parent, unless it is a root.
     pub fn parent(&self, id: NodeId) -> Option<NodeId> {
-        *self.parents.get(id.index())?
+        *self.hierarchy.parents().get(id.index())?
+    }
+
+    /// The node's children, in scene order.
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        BTreeSet::from_iter(self.hierarchy.children(id)).into_iter()
+    }
+
+    /// The node and all its descendants, in scene order.
+    pub fn branch(&self, id: NodeId) -> Vec<NodeId> {
+        self.hierarchy.branch(id)
+    }
+
+    /// The node, its parent, and so on up to its root.
+    fn ancestors(&self, id: NodeId) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(id), |&id| self.parent(id)).filter_map(|id| self.node(id))
+    }
+
+    /// The node's [`label`](Node::label), or else that of its nearest ancestor that has one.
+    pub fn label(&self, id: NodeId) -> Option<i32> {
+        self.ancestors(id).find_map(|node| node.label)
+    }
+
+    /// Whether the node or one of its ancestors is [`hidden`](Node::hidden).
+    pub fn is_hidden(&self, id: NodeId) -> bool {
+        self.ancestors(id).any(|node| node.hidden)
+    }
+
+    /// The nodes that are not [hidden](Self::is_hidden), in scene order.
+    pub fn visible_nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        let mut is_hidden = Vec::with_capacity(self.nodes.len());
+        self.nodes().filter(move |&(id, node)| {
+            let hidden = node.hidden || self.parent(id).is_some_and(|it| is_hidden[it.index()]);
+            is_hidden.push(hidden);
+            !hidden
+        })
     }
 
     /// The node's name or, if it has none, that of its nearest named ancestor: exporters often name only the group
@@ -178,13 +147,8 @@ impl Scene {
     /// `world_from_node` for one node. For many, use [`world_transforms`](Self::world_transforms).
     /// It is the identity for an id that is not in this scene.
     pub fn world_from_node(&self, id: NodeId) -> Transform {
-        let ancestors: Vec<_> = std::iter::successors(Some(id), |&id| self.parent(id)).collect();
-        let transforms = ancestors
-            .iter()
-            .rev()
-            .filter_map(|&id| self.node(id))
-            .map(|node| node.transform);
-        transforms
+        let transforms: Vec<_> = self.ancestors(id).map(|node| node.transform).collect();
+        (transforms.into_iter().rev())
             .reduce(|world_from_parent, transform| world_from_parent * transform)
             .unwrap_or_default()
     }
@@ -192,7 +156,7 @@ impl Scene {
     /// `world_from_node` for every node, indexed by [`NodeId::index`].
     pub fn world_transforms(&self) -> Vec<Transform> {
         let mut transforms: Vec<Transform> = Vec::with_capacity(self.nodes.len());
-        for (node, parent) in self.nodes.iter().zip(&self.parents) {
+        for (node, parent) in self.nodes.iter().zip(self.hierarchy.parents()) {
             let world_from_node = match parent {
                 Some(parent) => transforms[parent.index()] * node.transform,
                 None => node.transform,
@@ -202,19 +166,18 @@ impl Scene {
         transforms
     }
 
-    /// A world-space bounding box of all meshes and particles. For a rotated object it is larger than
-    /// necessary, unlike [`tight_bounds`](Self::tight_bounds).
+    /// A world-space bounding box of all meshes and particles that are not hidden. For a rotated object it is
+    /// larger than necessary, unlike [`tight_bounds`](Self::tight_bounds).
     pub fn bounds(&self) -> Bounds {
-        let of_node = |(node, world_from_node): (&Node, Transform)| {
+        let transforms = self.world_transforms();
+        let of_node = |(id, node): (NodeId, &Node)| {
             let meshes = node.parts.iter().map(|part| part.mesh.bounds());
             let local = meshes.chain(node.particles.iter().map(|particles| particles.bounds()));
             local
                 .fold(Bounds::EMPTY, Bounds::union)
-                .transformed(&world_from_node)
+                .transformed(&transforms[id.index()])
         };
-        self.nodes
-            .iter()
-            .zip(self.world_transforms())
+        self.visible_nodes()
             .map(of_node)
             .fold(Bounds::EMPTY, Bounds::union)
     }

@@ -20,7 +20,7 @@ impl Scene {
     pub fn ground_under(&self, point: impl Into<DVec3>) -> Option<Ground> {
         let point = point.into();
         let terrains = self
-            .nodes()
+            .visible_nodes()
             .filter_map(|(id, node)| Some((id, node.terrain.as_deref()?)));
         let terrains: Vec<_> = terrains
             .map(|(id, terrain)| (id, terrain, self.world_from_node(id)))

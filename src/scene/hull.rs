@@ -167,8 +167,8 @@ fn hulls_without_outliers(objects: &[Object]) -> BTreeMap<usize, MeshHull> {
 impl Scene {
     /// The smallest axis-aligned bounding box, in world space, around the sprites and every vertex that a primitive uses.
     ///
-    /// Slower than [`bounds`](Self::bounds), which is loose around a rotated object. Shadow catchers and
-    /// objects scaled to zero do not count.
+    /// Slower than [`bounds`](Self::bounds), which is loose around a rotated object. Hidden nodes, shadow
+    /// catchers and objects scaled to zero do not count.
     pub fn tight_bounds(&self) -> Bounds {
         fn around(points: impl Iterator<Item = DVec3>, transform: &Transform) -> Bounds {
             points
@@ -192,8 +192,12 @@ fn parts_of<'a>(
     scene: &'a Scene,
     transforms: &'a [Transform],
 ) -> impl Iterator<Item = (&'a Part, &'a Transform)> {
-    (scene.node_slice().iter().zip(transforms))
-        .flat_map(|(node, transform)| node.parts.iter().map(move |part| (part, transform)))
+    (scene.visible_nodes())
+        .flat_map(|(id, node)| {
+            node.parts
+                .iter()
+                .zip(std::iter::repeat(&transforms[id.index()]))
+        })
         .filter(|(part, _)| !matches!(part.material.shading, Shading::ShadowCatcher))
         .filter(|(part, transform)| {
             // Files hide an object by scaling it to zero.
@@ -211,8 +215,11 @@ fn sprite_boxes<'a>(
     scene: &'a Scene,
     transforms: &'a [Transform],
 ) -> impl Iterator<Item = ([DVec3; 8], &'a Transform)> {
-    (scene.node_slice().iter().zip(transforms)).filter_map(|(node, transform)| {
-        Some((node.particles.as_ref()?.bounds().corners(), transform))
+    scene.visible_nodes().filter_map(|(id, node)| {
+        Some((
+            node.particles.as_ref()?.bounds().corners(),
+            &transforms[id.index()],
+        ))
     })
 }
 

@@ -1,5 +1,6 @@
 //! Indexed triangles, lines and points.
 
+use super::vertex_update::SharedVertices;
 use crate::derived::{MeshCache, Meshlets, Primitives};
 use crate::large_array::OutOfMemory;
 use crate::math::{Bounds, Topology, Vec2, Vec3};
@@ -24,6 +25,47 @@ pub struct MeshData {
     pub uv_sets: Vec<Vec<Vec2>>,
     /// In linear light, with straight alpha.
     pub colours: Vec<[f32; 4]>,
+}
+
+impl MeshData {
+    /// Checks the indices, and the lengths of the arrays.
+    pub(crate) fn check(&self) -> Result<(), MeshError> {
+        let vertices = self.positions.len();
+        if !self.indices.len().is_multiple_of(self.topology.corners()) {
+            return Err(MeshError::PartialPrimitive {
+                indices: self.indices.len(),
+                corners: self.topology.corners(),
+            });
+        }
+        if let Some(index) = self.indices.iter().copied().max()
+            && index as usize >= vertices
+        {
+            return Err(MeshError::IndexOutOfRange { index, vertices });
+        }
+        let lengths = [
+            ("normals", self.normals.len()),
+            ("tangents", self.tangents.len()),
+            ("colours", self.colours.len()),
+        ];
+        let uv_lengths = (self.uv_sets.iter()).map(|set| ("texture coordinates", set.len()));
+        check_attribute_lengths(vertices, lengths.into_iter().chain(uv_lengths))
+    }
+}
+
+fn check_attribute_lengths(
+    vertices: usize,
+    lengths: impl IntoIterator<Item = (&'static str, usize)>,
+) -> Result<(), MeshError> {
+    for (attribute, found) in lengths {
+        if found != 0 && found != vertices {
+            return Err(MeshError::AttributeLength {
+                attribute,
+                found,
+                vertices,
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Why some [`MeshData`] is not a valid mesh.
@@ -69,6 +111,7 @@ pub struct Mesh {
     tangents: Vec<[f32; 4]>,
     uv_sets: Arc<Vec<Vec<Vec2>>>,
     colours: Arc<Vec<[f32; 4]>>,
+    shared_vertices: Arc<SharedVertices>,
     cache: MeshCache,
 }
 
@@ -92,41 +135,33 @@ impl Mesh {
     /// # Errors
     /// If an index is out of range, or the arrays' lengths do not match.
     pub fn new(data: MeshData) -> Result<Self, MeshError> {
-        let MeshData {
-            topology,
-            indices,
-            positions,
-            normals,
-            tangents,
-            uv_sets,
-            colours,
-        } = data;
-        if indices.len() % topology.corners() != 0 {
-            return Err(MeshError::PartialPrimitive {
-                indices: indices.len(),
-                corners: topology.corners(),
-            });
-        }
-        if let Some(index) = indices.iter().copied().max()
-            && index as usize >= positions.len()
-        {
-            return Err(MeshError::IndexOutOfRange {
-                index,
-                vertices: positions.len(),
-            });
-        }
-        let mesh = Self {
-            topology,
-            indices: Arc::new(indices),
-            bounds: bounding_box(&positions),
-            positions,
-            normals: Padded::new(normals)?,
-            tangents,
-            uv_sets: Arc::new(uv_sets),
-            colours: Arc::new(colours),
+        data.check()?;
+        Ok(Self {
+            topology: data.topology,
+            indices: Arc::new(data.indices),
+            bounds: bounding_box(&data.positions),
+            positions: data.positions,
+            normals: Padded::new(data.normals)?,
+            tangents: data.tangents,
+            uv_sets: Arc::new(data.uv_sets),
+            colours: Arc::new(data.colours),
+            shared_vertices: Arc::default(),
             cache: MeshCache::default(),
-        };
-        mesh.check_attribute_lengths()
+        })
+    }
+
+    /// Records that the last vertices are copies of these earlier ones.
+    #[cfg(feature = "import")]
+    pub(crate) fn with_originals(mut self, originals: Vec<u32>) -> Self {
+        self.shared_vertices = Arc::new(SharedVertices {
+            originals,
+            ..SharedVertices::default()
+        });
+        self
+    }
+
+    pub(super) fn shared_vertices(&self) -> &SharedVertices {
+        &self.shared_vertices
     }
 
     /// The same primitives with their vertices moved, as skinning and morphing do. The rest is shared.
@@ -146,8 +181,10 @@ impl Mesh {
                 vertices: self.positions().len(),
             });
         }
+        let lengths = [("normals", normals.len()), ("tangents", tangents.len())];
+        check_attribute_lengths(positions.len(), lengths)?;
         let cache = self.cache.for_deformed(self.primitives());
-        let mesh = Self {
+        Ok(Self {
             topology: self.topology,
             indices: self.indices.clone(),
             bounds: bounding_box(&positions),
@@ -156,31 +193,9 @@ impl Mesh {
             tangents,
             uv_sets: self.uv_sets.clone(),
             colours: self.colours.clone(),
+            shared_vertices: self.shared_vertices.clone(),
             cache: cache.map_err(|OutOfMemory| MeshError::OutOfMemory)?,
-        };
-        mesh.check_attribute_lengths()
-    }
-
-    fn check_attribute_lengths(self) -> Result<Self, MeshError> {
-        let vertices = self.positions().len();
-        let lengths = [
-            ("normals", self.normals().len()),
-            ("tangents", self.tangents.len()),
-            ("colours", self.colours.len()),
-        ];
-        let mut lengths = lengths.into_iter().chain(
-            self.uv_sets
-                .iter()
-                .map(|set| ("texture coordinates", set.len())),
-        );
-        match lengths.find(|&(_, found)| found != 0 && found != vertices) {
-            Some((attribute, found)) => Err(MeshError::AttributeLength {
-                attribute,
-                found,
-                vertices,
-            }),
-            None => Ok(self),
-        }
+        })
     }
 
     /// The type of primitive that the indices form.

@@ -16,6 +16,7 @@ mod random;
 pub(crate) mod material;
 pub(crate) mod mesh;
 mod texture;
+mod vertex_update;
 
 // The other contents of nodes and scenes.
 mod animation;
@@ -26,11 +27,15 @@ mod emitter;
 mod light;
 mod overlay;
 mod particles;
+mod reorient;
+pub(crate) mod robot;
 mod shape;
 mod terrain;
 
 // The hierarchy.
+mod edit;
 pub(crate) mod graph;
+mod hierarchy;
 pub(crate) mod node;
 
 // Operations on a whole scene.
@@ -59,6 +64,7 @@ pub use node::Part;
 pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};
 pub use particles::{Particles, Sprite};
 pub use pose::UnknownAnimationError;
+pub use robot::{JointError, JointKind, Mimic, Robot, RobotJoint};
 pub use shape::Shape;
 pub use terrain::{Noise, Terrain, TerrainError};
 pub use texture::{Opacity, Texture};

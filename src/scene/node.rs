@@ -1,6 +1,6 @@
 //! A node of the scene graph, and its contents.
 
-use super::{Camera, Emitter, Light, Material, Mesh, Particles, Rig, Terrain};
+use super::{Camera, Emitter, Light, Material, Mesh, NodeId, Particles, Rig, Robot, Terrain};
 use crate::math::{DVec3, Transform};
 use std::sync::Arc;
 
@@ -74,6 +74,12 @@ pub struct Node {
     pub light: Option<Box<Light>>,
     /// What [`Scene::set_time`](super::Scene::set_time) can move here.
     pub rig: Option<Box<Rig>>,
+    /// A robot whose links are descendants of this node.
+    pub robot: Option<Box<Robot>>,
+    /// The user's own id for this object, which data outputs show. Descendants that have none inherit it.
+    pub label: Option<i32>,
+    /// Whether this node and its descendants, with their lights, are left out of pictures and bounding boxes.
+    pub hidden: bool,
 }
 
 impl Node {
@@ -154,6 +160,25 @@ impl Node {
     pub fn at(mut self, position: impl Into<DVec3>) -> Self {
         self.transform.translation = position.into();
         self
+    }
+
+    /// Whether it holds the ids of other nodes: the joints of a skin, or the links of a robot.
+    pub(super) fn refers_to_nodes(&self) -> bool {
+        self.robot.is_some() || self.rig.as_ref().is_some_and(|rig| !rig.joints.is_empty())
+    }
+
+    /// Replaces each of those ids.
+    pub(super) fn map_references(&mut self, new_id: impl Fn(NodeId) -> NodeId) {
+        if let Some(rig) = &mut self.rig
+            && rig.joints.iter().any(|it| new_id(it.node) != it.node)
+        {
+            for joint in Arc::make_mut(&mut rig.joints).iter_mut() {
+                joint.node = new_id(joint.node);
+            }
+        }
+        for link in self.robot.iter_mut().flat_map(|robot| &mut robot.nodes) {
+            *link = new_id(*link);
+        }
     }
 
     /// Replaces the sprites with those that the node's emitter has at `time`.

@@ -19,7 +19,13 @@ impl Scene {
             return;
         }
         let world_from_node = self.world_transforms();
-        let parents = &self.parents;
+        // A skin that was assigned through `node_mut` is first seen here.
+        for (index, node) in (0..).zip(&self.nodes) {
+            if node.refers_to_nodes() && self.hierarchy.contains(NodeId(index)) {
+                self.referrers.insert(NodeId(index));
+            }
+        }
+        let parents = self.hierarchy.parents();
         let mut has_children = vec![false; self.nodes.len()];
         for parent in parents.iter().flatten() {
             has_children[parent.index()] = true;

@@ -25,5 +25,6 @@ mod program;
 mod same_bits;
 #[cfg(feature = "import")]
 mod scene_file;
+mod scene_graph;
 mod shapes;
 mod terrain;

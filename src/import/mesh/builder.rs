@@ -57,6 +57,9 @@ pub(crate) struct MeshBuilder<'a> {
     pub positions: Cow<'a, [Vec3]>,
     /// Whether they are from [`merge_equal`](super::merge_equal), so that no two are equal.
     pub merged: bool,
+    /// Whether each position becomes the vertex with the same index, even if no corner uses it.
+    /// No attribute may then have indices of its own.
+    pub keeps_unused_positions: bool,
     /// The position index of each corner.
     pub corners: Vec<u32>,
     /// How the corners are joined.

@@ -7,6 +7,7 @@
 //! A *corner* is a face-vertex: one use of a position by one face. A file may give each attribute its own index at
 //! each corner. A *vertex* of the result is a combination of attribute values that some corners share.
 
+mod arrays;
 mod builder;
 mod chunks;
 mod equal;
@@ -19,6 +20,7 @@ mod tangents;
 mod weld;
 mod winding;
 
+pub use arrays::{MeshOptions, build_mesh};
 pub(crate) use builder::{ABSENT, Attribute, MeshBuilder, Smoothing};
 pub(crate) use chunks::in_chunks;
 pub(crate) use equal::merge_equal;

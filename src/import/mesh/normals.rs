@@ -11,7 +11,7 @@ use super::weld::{Splitter, Vertices};
 use crate::import::ImportError;
 use crate::import::context::Context;
 use crate::large_array::LargeArray;
-use crate::math::Vec3;
+use crate::math::{Vec3, corner_angle};
 use crate::scene::MeshData;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -120,7 +120,11 @@ impl<'a> Surface<'a> {
             });
             fill(&mut angles[..triangles.len()], |index| {
                 let [a, b, c] = corners(&triangles[index]);
-                Vec3::new(angle(a, b, c), angle(b, c, a), angle(c, a, b))
+                Vec3::new(
+                    corner_angle(a, b, c),
+                    corner_angle(b, c, a),
+                    corner_angle(c, a, b),
+                )
             });
             // One thread does the sums, so that rounding does not depend on the thread count.
             for ((triangle, &face), angles) in triangles.iter().zip(&*faces).zip(&angles) {
@@ -189,7 +193,7 @@ impl<'a> Surface<'a> {
             let position = |step: u32| {
                 positions[indices[(corner - corner % 3 + (corner + step) % 3) as usize] as usize]
             };
-            face(corner) * angle(position(0), position(1), position(2))
+            face(corner) * corner_angle(position(0), position(1), position(2))
         };
         let smooth = nearby
             .iter()
@@ -199,26 +203,6 @@ impl<'a> Surface<'a> {
             .into_iter()
             .find(|&normal| normal != Vec3::ZERO)
             .unwrap_or(Vec3::Z)
-    }
-}
-
-/// The angle of a triangle at its corner `at`.
-#[inline]
-fn angle(at: Vec3, next: Vec3, last: Vec3) -> f32 {
-    let (a, b) = ((next - at).as_dvec3(), (last - at).as_dvec3());
-    let cosine = (a.dot(b) / (a.length_squared() * b.length_squared()).sqrt()) as f32;
-    // The arc cosine to within 0.0001: Abramowitz and Stegun, 4.4.45.
-    let x = if cosine.abs() < 1.0 {
-        cosine.abs()
-    } else {
-        0.999_999_9
-    };
-    let acute =
-        (1.0 - x).sqrt() * (1.570_728_8 + x * (-0.212_114_4 + x * (0.074_261 - x * 0.018_729_3)));
-    if cosine < 0.0 {
-        std::f32::consts::PI - acute
-    } else {
-        acute
     }
 }
 

@@ -115,6 +115,7 @@ pub(super) fn weld(
         colours,
         smoothing,
         merged,
+        keeps_unused_positions,
         ..
     } = builder;
     let vertex_size = (size_of::<Vec3>() * (1 + usize::from(normals.is_some()))
@@ -141,7 +142,10 @@ pub(super) fn weld(
         }))
         .collect();
 
-    if streams.is_empty() && uses_every_position(&corners, order.as_deref(), positions.len()) {
+    if streams.is_empty()
+        && (keeps_unused_positions
+            || uses_every_position(&corners, order.as_deref(), positions.len()))
+    {
         let count = positions.len();
         let copied = if matches!(positions, Cow::Borrowed(_)) {
             vertex_size

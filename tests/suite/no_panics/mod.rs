@@ -169,6 +169,9 @@ fn in_scene_queries_and_camera_controls() {
 
         let has_geometry = !scene.tight_bounds().is_empty();
         scene.clear_branch(id);
+        scene.remove(random.id());
+        scene.insert(id, scene.clone());
+        scene.set_time(1.0);
         has_geometry
     });
     assert!(valid_fraction > 0.5, "{valid_fraction}");
