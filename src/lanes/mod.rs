@@ -32,8 +32,8 @@ pub(crate) use functions::{
 };
 pub(crate) use memory::{Lanes, PACKET, PerFragment, vector_starts};
 pub(crate) use shuffles::{
-    broadcast_in_quartets, compress, expand, lookup, shuffles_are_cheap, transpose_quartets,
-    zip_quartets,
+    broadcast_in_quartets, compress, expand, lookup, shuffle_quartets, shuffles_are_cheap,
+    transpose_quartets, zip_quartets,
 };
 pub(crate) use types::Uints;
 pub use types::{Floats, Ints, LANES, Mask};

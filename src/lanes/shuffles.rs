@@ -150,7 +150,7 @@ pub(crate) fn broadcast_in_quartets<S: Simd>(values: Ints<S>, member: usize) -> 
 
 /// Reorders the bytes within each quartet: byte `i` of the result is byte `bytes[i]` of the input.
 #[inline(always)]
-fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
+pub(crate) fn shuffle_quartets<S: Simd>(values: Ints<S>, bytes: [u8; 16]) -> Ints<S> {
     values.swizzle_dyn_within_blocks(u8x64::from_slice(values.simd, [bytes; 4].as_flattened()))
 }
 

@@ -7,7 +7,7 @@ use super::{Data, DataImage, Format, OutputError, Provenance, Shown, encode, wri
 use crate::large_array::LargeArray;
 use crate::math::Rect;
 use crate::pipeline::api::renderer::blank_picture;
-use crate::pipeline::{FrameStats, Picture, RenderError, Renderer, Settings};
+use crate::pipeline::{FrameStats, Outputs, Picture, RenderError, Renderer, Settings};
 use crate::scene::{Scene, View};
 use std::io::{self, Write};
 use std::path::Path;
@@ -17,10 +17,6 @@ const BANDS: usize = 16;
 /// The minimum and maximum pixels in a band of 8-bit colour, and of linear colour.
 const COLOUR_BAND: [usize; 2] = [1 << 22, 1 << 24];
 const LINEAR_BAND: [usize; 2] = [1 << 21, 1 << 22];
-/// A `Hit` is large, and allocating hits is slower than computing them, so bands of data are kept small.
-const MAX_HITS: usize = 1 << 20;
-const HITS_PER_THREAD: usize = 1 << 15;
-const HITS_PER_NODE: usize = 16;
 
 /// Everything that determines one frame. Its colour and its data are drawn from this.
 ///
@@ -138,17 +134,21 @@ impl Capture<'_> {
         }
         let empty = |&data| DataImage::empty(data, self.settings.drawn(), self.notes());
         let mut images = wanted.iter().map(empty).collect::<Result<Vec<_>, _>>()?;
-        let mut hits = Vec::new();
-        let mut done = 0;
-        let min = HITS_PER_THREAD * rayon::current_num_threads()
-            + HITS_PER_NODE * self.scene.nodes().len();
-        for band in self.bands([min.min(MAX_HITS), MAX_HITS]) {
-            hits.resize(band.drawn().area(), None);
-            renderer.render_hits(self.scene, self.views, &band, &mut hits)?;
-            for image in &mut images {
-                image.fill(done, &hits, self.scene);
+        let mut outputs = Outputs::default();
+        // Of a kind that is wanted twice, the last is drawn, and the others are copies of it.
+        for image in &mut images {
+            image.add_to(&mut outputs);
+        }
+        let settings = Settings {
+            background_depth: f32::INFINITY,
+            ..*self.settings
+        };
+        let stats = renderer.render_outputs(self.scene, self.views, &settings, outputs)?;
+        for (index, data) in wanted.iter().enumerate().rev() {
+            images[index].is_empty = stats.empty;
+            if let Some(later) = wanted[index + 1..].iter().position(|later| later == data) {
+                images[index] = images[index + 1 + later].clone();
             }
-            done += hits.len();
         }
         Ok(images)
     }

@@ -6,9 +6,9 @@ use super::provenance::Notes;
 use super::{DataFormat, OutputError, Shown, pixels_of, write_whole};
 use crate::large_array::LargeArray;
 use crate::math::{Bounds, DVec3, Rect, Vec3};
-use crate::pipeline::{Hit, Picture, RenderError};
-use crate::scene::{Node, Scene};
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use crate::pipeline::{Outputs, Picture, RenderError};
+
+use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::io::{self, Write};
 use std::path::Path;
@@ -59,7 +59,7 @@ pub struct DataImage {
     size: [u32; 2],
     /// The values, stored as `u64` to align them for the widest type.
     words: LargeArray<u64>,
-    is_empty: bool,
+    pub(super) is_empty: bool,
     notes: Notes,
 }
 
@@ -91,38 +91,16 @@ impl DataImage {
         })
     }
 
-    /// Stores the values of `hits`, starting at the pixel with index `first`.
-    pub(super) fn fill(&mut self, first: usize, hits: &[Option<Hit>], scene: &Scene) {
-        fn store<T: Pod + Send + Sync>(
-            bytes: &mut [u8],
-            hits: &[Option<Hit>],
-            background: T,
-            value_of: impl Fn(&Hit) -> T + Sync,
-        ) {
-            let values = cast_slice_mut(bytes)
-                .par_iter_mut()
-                .zip(hits)
-                .with_min_len(4096);
-            values.for_each(|(value, hit)| *value = hit.as_ref().map_or(background, &value_of));
-        }
-        self.is_empty = self.is_empty && hits.iter().all(Option::is_none);
-        let stride = self.data.bytes_per_pixel();
-        let values = &mut cast_slice_mut(&mut self.words)[first * stride..][..hits.len() * stride];
+    /// Makes its values one of the `outputs`.
+    pub(super) fn add_to<'a>(&'a mut self, outputs: &mut Outputs<'a>) {
+        let len = self.bytes().len();
+        let bytes: &mut [u8] = &mut cast_slice_mut(&mut self.words)[..len];
         match self.data {
-            Data::Depth => store(values, hits, f32::INFINITY, |hit| hit.depth),
-            Data::Normals => store(values, hits, Vec3::ZERO, |hit| hit.normal),
-            Data::Positions => store(values, hits, DVec3::NAN, |hit| hit.position),
-            Data::Ids => store(values, hits, -1, |hit| hit.node.index() as i32),
-            Data::TriangleIds => {
-                let first_numbers: Vec<_> =
-                    scene.node_slice().iter().map(Node::first_numbers).collect();
-                store(values, hits, -1, |hit| {
-                    let node = hit.node.index();
-                    let part = hit.part as usize;
-                    let listed = scene.node_slice()[node].parts[part].listed_number(hit.primitive);
-                    listed.unwrap_or(first_numbers[node][part] + hit.primitive) as i32
-                });
-            }
+            Data::Depth => outputs.depth = Some(cast_slice_mut(bytes)),
+            Data::Normals => outputs.normals = Some(cast_slice_mut(bytes)),
+            Data::Positions => outputs.positions = Some(cast_slice_mut(bytes)),
+            Data::Ids => outputs.nodes = Some(cast_slice_mut(bytes)),
+            Data::TriangleIds => outputs.triangles = Some(cast_slice_mut(bytes)),
         }
     }
 

@@ -48,6 +48,7 @@ impl Provenance {
             broken,
             simd: _,
             work_limit: _,
+            background_depth: _,
         } = *settings;
         let lowercase_name = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
         let mut recorded = json!({

@@ -75,6 +75,28 @@ pub(crate) fn blend_srgb(layer: &[Rgba], pixels: &mut [[u8; 4]]) {
     }
 }
 
+pub(crate) fn blend_rgb(layer: &[Rgba], pixels: &mut [[u8; 3]]) {
+    for (colour, [r, g, b]) in layer.iter().zip(pixels) {
+        let mut pixel = [[*r, *g, *b, 255]];
+        blend_srgb(&[*colour], &mut pixel);
+        [[*r, *g, *b, _]] = pixel;
+    }
+}
+
+/// Blends a finished pixel over an opaque one.
+#[inline]
+pub(crate) fn put_behind(pixel: &mut [u8; 4], [r, g, b]: [u8; 3]) {
+    let behind = [r, g, b, 255];
+    *pixel = match pixel[3] {
+        0 => behind,
+        255 => *pixel,
+        _ => {
+            let srgb = &*srgb::SRGB;
+            srgb.encode(over(srgb.decode(*pixel), srgb.decode(behind)))
+        }
+    };
+}
+
 pub(crate) fn blend_linear(layer: &[Rgba], pixels: &mut [[f32; 4]]) {
     for (&colour, pixel) in layer.iter().zip(pixels) {
         if colour[3] > 0.0 {

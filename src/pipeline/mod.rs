@@ -51,6 +51,7 @@ mod debug;
 mod frame;
 
 pub use api::error::CameraError;
+pub use api::outputs::{Outputs, Shot};
 pub use api::results::{EmptyReason, FrameStats, Hit};
 pub use api::settings::{Cull, LightChoice, ShadingMode, SimdLevel};
 pub use debug::breaks::{Break, Breaks};
@@ -64,62 +65,57 @@ pub(crate) use api::settings::{Samples, Settings};
 use crate::derived::TriangleBatch;
 use crate::lanes::{LANES, Simd, kernel};
 use crate::scene::{AlphaMode, View};
-use cull::{Bins, Visibility};
+use cull::Visibility;
 use fearless_simd::dispatch;
-use frame::{Buffers, Frame, Pass, Progress, Step, Target, Tile, ViewState, Worker};
+use frame::{
+    Background, Buffers, Frame, Framebuffer, Pass, Progress, Step, Target, Tile, ViewState, Worker,
+};
 use rasterize::{DepthMode, RasterJob, Rasterizer};
-use resolve::Pixel;
+use resolve::SrgbOutput;
 use shade::Lighting;
 use std::ops::Range;
-use transform::Objects;
+use transform::{MIN_VISIBLE_OPACITY, Objects};
 
-/// Draws one camera's view into `target`.
-fn render_view<P: Pixel>(
+/// Draws one camera's view into `framebuffer`.
+fn render_view(
     objects: &Objects,
     view: &View,
     settings: &Settings,
-    buffers: &mut Buffers,
-    target: Target<P>,
+    pass: Pass,
+    buffers: &Buffers,
+    framebuffer: Framebuffer,
     progress: &mut Progress,
 ) -> Result<(), RenderError> {
-    let Some(frame) = prepare_frame(objects, view, settings, P::PASS, buffers, progress)? else {
+    let Some(frame) = &prepare_frame(objects, view, settings, pass, buffers, progress)? else {
         return Ok(());
     };
-    frame::for_each_tile(
-        &frame,
-        buffers,
-        target,
-        progress,
-        |worker, bins, tile, pixels| {
-            // `dispatch` chooses the instruction set. With the sample count as a constant, the loops
-            // over samples are unrolled.
-            dispatch!(frame.view.level, simd => match frame.view.samples {
-                Samples::Four if P::PASS.has_colour() => {
-                    render_tile::<_, 4, P>(simd, worker, &frame, bins, tile, pixels)
-                }
-                Samples::Eight if P::PASS.has_colour() => {
-                    render_tile::<_, 8, P>(simd, worker, &frame, bins, tile, pixels)
-                }
-                _ => render_tile::<_, 1, P>(simd, worker, &frame, bins, tile, pixels),
-            })
-        },
-    )?;
-    buffers
-        .shadow_texels
-        .extend(frame.lighting.shadow_maps.into_iter().map(|map| map.texels));
-    Ok(())
+    let background = Background::new(settings, frame.view.level);
+    let target = &Target::new(framebuffer, &frame.view.tiles, background);
+    frame::for_each_tile(frame, buffers, progress, |worker, tile| {
+        if frame.bins.count(tile.number) == 0 {
+            target.clear(tile);
+            return Ok(());
+        }
+        // `dispatch` chooses the instruction set. With the sample count as a constant, the loops
+        // over samples are unrolled.
+        dispatch!(frame.view.level, simd => match frame.view.samples {
+            Samples::One => render_tile::<_, 1>(simd, worker, frame, tile, target),
+            Samples::Four => render_tile::<_, 4>(simd, worker, frame, tile, target),
+            Samples::Eight => render_tile::<_, 8>(simd, worker, frame, tile, target),
+        })
+    })
 }
 
 /// The steps that need the whole view. Returns `None` if none of its pixels is drawn.
 fn prepare_frame<'a>(
-    objects: &Objects<'a>,
+    objects: &'a Objects<'a>,
     view: &View,
     settings: &'a Settings,
     pass: Pass,
-    buffers: &mut Buffers,
+    buffers: &Buffers,
     progress: &mut Progress,
 ) -> Result<Option<Frame<'a>>, RenderError> {
-    let Some(mut view) = ViewState::new(view, settings, pass)? else {
+    let Some(mut view) = ViewState::new(view, settings, pass, progress.threads)? else {
         return Ok(None);
     };
 
@@ -137,66 +133,104 @@ fn prepare_frame<'a>(
 
     // 2. Cull and bin. A textbook transforms every vertex first. Culling comes first here, on the
     // bounding boxes of meshlets, so that the vertices of an invisible meshlet are never touched.
-    buffers
-        .bins
-        .fill(&draws, &view, lighting.lights.len(), &mut progress.work)?;
+    let mut bins = buffers.bins.take();
+    bins.fill(&draws, &view, lighting.lights.len(), &mut progress.work)?;
     progress.timer.end(Step::Cull);
     Ok(Some(Frame {
+        objects,
         view,
         draws,
         lighting,
+        bins,
     }))
 }
 
 /// The steps that need only one tile. All threads run this at once, each on its own tile.
-fn render_tile<S: Simd, const SAMPLES: usize, P: Pixel>(
+fn render_tile<S: Simd, const SAMPLES: usize>(
     simd: S,
     worker: &mut Worker,
     frame: &Frame,
-    bins: &Bins,
     tile: &Tile,
-    pixels: &mut [P],
+    target: &Target,
 ) -> Result<(), RenderError> {
+    let pass = frame.view.pass;
     // 2. Sort the tile's meshlets: opaque ones front to back, and translucent ones back to front.
-    worker.queue.sort(bins, tile, &frame.view)?;
-    if P::PASS.has_colour() && frame.view.settings.shading.counts_triangles() {
+    worker.queue.sort(&frame.bins, tile, &frame.view)?;
+    if pass.has_colour() && frame.view.settings.shading.counts_triangles() {
         debug::draw_triangle_counts(simd, worker, frame, tile);
-        P::read_tile::<S, SAMPLES>(simd, worker, frame, tile, pixels);
+        resolve::write_colour::<S, SAMPLES>(simd, worker, frame, tile, target);
         return Ok(());
     }
 
     // 1 to 5, for opaque triangles. Only depth and triangle id are stored: a visibility buffer.
     worker.clear_depth::<S, SAMPLES>(simd, tile);
+    worker
+        .centres
+        .clear(simd, tile, SAMPLES > 1 && target.wanted.any_data());
+    draw_opaque::<S, SAMPLES>(simd, worker, frame, tile);
+    worker.timer.end(Step::Rasterize);
+
+    match pass {
+        Pass::Shadow => resolve::write_depth_buffer(simd, worker, tile, target),
+        Pass::Data => resolve::write_data(simd, worker, frame, tile, target),
+        Pass::Colour { .. } => {
+            colour_tile::<S, SAMPLES>(simd, worker, frame, tile, target)?;
+            if target.wanted.any_data() {
+                worker.timer.end(Step::Resolve);
+                worker.switch_to_centres::<S, SAMPLES>(simd, frame, tile);
+                draw_opaque::<S, 1>(simd, worker, frame, tile);
+                worker.timer.end(Step::Rasterize);
+                resolve::write_data(simd, worker, frame, tile, target);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Stages 6 to 8, for a tile whose opaque triangles are in the visibility buffer.
+fn colour_tile<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    worker: &mut Worker,
+    frame: &Frame,
+    tile: &Tile,
+    target: &Target,
+) -> Result<(), RenderError> {
+    // 6. Shade. Only visible fragments are shaded (deferred shading). If there is nothing to blend
+    // or to resolve, their colours are final, and are encoded at once.
+    worker.find_visible::<S, SAMPLES>(simd, frame);
+    let is_final =
+        SAMPLES == 1 && worker.queue.translucent().is_empty() && !frame.view.works_in_srgb();
+    if is_final && let Some(output) = SrgbOutput::only_one_of(target) {
+        shade::opaque_to_srgb(simd, worker, frame, tile, output.background(target));
+        worker.timer.end(Step::Shade);
+        output.write(simd, worker, tile, target);
+        return Ok(());
+    }
+    shade::opaque_to_colour_buffer::<S, SAMPLES>(simd, worker, frame, tile);
+    worker.timer.end(Step::Shade);
+
+    // 7. Blend. Translucent triangles go through stages 1 to 6 now, in front of the opaque ones.
+    blend::translucent::<S, SAMPLES>(simd, worker, frame, tile)?;
+    worker.timer.end(Step::Blend);
+
+    // 8. Resolve the samples of each pixel, and encode it.
+    resolve::write_colour::<S, SAMPLES>(simd, worker, frame, tile, target);
+    Ok(())
+}
+
+/// Draws all opaque entries of the tile's queue.
+fn draw_opaque<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    worker: &mut Worker,
+    frame: &Frame,
+    tile: &Tile,
+) {
     let mut opaque = worker.queue.opaque();
     draw_meshlets::<S, SAMPLES>(simd, worker, frame, tile, &mut opaque);
     while !opaque.is_empty() {
         worker.discard_hidden_coverage::<S, SAMPLES>(simd, frame);
         draw_meshlets::<S, SAMPLES>(simd, worker, frame, tile, &mut opaque);
     }
-    worker.timer.end(Step::Rasterize);
-
-    if P::PASS.has_colour() {
-        // 6. Shade. Only visible fragments are shaded (deferred shading). If there is nothing to
-        // blend or to resolve, their colours are final, and are encoded at once.
-        worker.find_visible::<S, SAMPLES>(simd, frame);
-        let is_final =
-            SAMPLES == 1 && worker.queue.translucent().is_empty() && !frame.view.works_in_srgb();
-        if is_final && let Some(pixels) = P::as_srgb(pixels) {
-            shade::opaque_to_srgb(simd, worker, frame, tile, pixels);
-            worker.timer.end(Step::Shade);
-            return Ok(());
-        }
-        shade::opaque_to_colour_buffer::<S, SAMPLES>(simd, worker, frame, tile);
-        worker.timer.end(Step::Shade);
-
-        // 7. Blend. Translucent triangles go through stages 1 to 6 now, in front of the opaque ones.
-        blend::translucent::<S, SAMPLES>(simd, worker, frame, tile)?;
-        worker.timer.end(Step::Blend);
-    }
-
-    // 8. Resolve the samples of each pixel, and encode it.
-    P::read_tile::<S, SAMPLES>(simd, worker, frame, tile, pixels);
-    Ok(())
 }
 
 /// Draws `entries` of the tile's queue, and adds the samples that pass the depth test to
@@ -215,6 +249,7 @@ fn draw_meshlets<S: Simd, const SAMPLES: usize>(
         rasterizer,
         order,
         coverage,
+        centres,
         packer,
         shader,
         ..
@@ -225,7 +260,7 @@ fn draw_meshlets<S: Simd, const SAMPLES: usize>(
 
         // 2. Occlusion culling: skip the blocks of pixels in which the meshlet is hidden.
         if !entry.is_translucent {
-            hierarchical_z.update::<S, SAMPLES>(simd, &rasterizer.depth, coverage);
+            hierarchical_z.update::<S, SAMPLES>(simd, &rasterizer.depth, centres, coverage);
         }
         let hidden = match hierarchical_z.test(simd, entry, tile) {
             Visibility::Hidden => continue,
@@ -235,26 +270,43 @@ fn draw_meshlets<S: Simd, const SAMPLES: usize>(
 
         let draw = &frame.draws[entry.draw as usize];
         let job = RasterJob::new(draw, entry.faces, &frame.view, tile, hidden);
+        // Data outputs put translucent surfaces among the opaque entries.
+        let alpha_mode = if draw.alpha_mode.is_blended() && !entry.is_translucent {
+            AlphaMode::Mask(MIN_VISIBLE_OPACITY)
+        } else {
+            draw.alpha_mode
+        };
+        let has_centres = SAMPLES > 1
+            && centres.is_active
+            && alpha_mode == AlphaMode::Opaque
+            && draw.is_surface();
         for number in entry.batches() {
             queue.prefetch_batch(simd, frame, index, number);
             let batch = draw.batch(number, &queue.billboard_sets);
-            let mode = match draw.alpha_mode {
-                AlphaMode::Opaque => DepthMode::Write,
+            let (start, centres_start) = (coverage.start_batch(), centres.coverage.start_batch());
+            let mode = match alpha_mode {
+                AlphaMode::Opaque => DepthMode::Write(has_centres.then_some(&mut *centres)),
                 AlphaMode::Mask(_) => DepthMode::TestOnly,
                 AlphaMode::Blend | AlphaMode::Add => DepthMode::TestAndCheckOrder(order),
             };
-            let start = coverage.start_batch();
             let lanes =
                 draw_batch::<S, SAMPLES>(simd, &job, batch.positions(), mode, rasterizer, coverage);
             let has_coverage = coverage.end_batch(start, entry.draw, number as u32, lanes);
+            if has_centres {
+                centres
+                    .coverage
+                    .end_batch(centres_start, entry.draw, number as u32, lanes);
+            }
 
             // An alpha-tested fragment may write its depth only after its opacity is known.
-            if has_coverage && let AlphaMode::Mask(cutoff) = draw.alpha_mode {
+            if has_coverage && let AlphaMode::Mask(cutoff) = alpha_mode {
                 let input = shade::Input::last_batch(frame, tile, coverage, queue);
                 let depth = &mut rasterizer.depth;
                 shade::alpha_test::<S, SAMPLES>(simd, input, cutoff, packer, shader, depth);
             }
         }
+        // With too many layers to list, the centres are drawn later, on their own.
+        centres.is_active &= !centres.coverage.is_full();
         if coverage.is_full() {
             break;
         }

@@ -14,10 +14,6 @@ pub struct Part {
     /// Set if the file numbers the primitives in a different order from the mesh. For each
     /// consecutive run of primitives, it has the first one's index in the mesh and its number in the
     /// file.
-    #[cfg_attr(
-        not(feature = "output"),
-        allow(dead_code, reason = "only triangle ids need it")
-    )]
     pub(crate) runs: Option<Arc<[[u32; 2]]>>,
 }
 
@@ -32,7 +28,6 @@ impl Part {
     }
 
     /// The number that the file gives to one of the mesh's primitives, if the two orders differ.
-    #[cfg(feature = "output")]
     pub(crate) fn listed_number(&self, primitive: u32) -> Option<u32> {
         let runs = self.runs.as_ref()?;
         let runs_started = runs.partition_point(|run| run[0] <= primitive);
@@ -60,6 +55,10 @@ pub struct Node {
     pub name: String,
     /// `parent_from_node`; for a root, `world_from_node`.
     pub transform: Transform,
+    /// The user's own id for the object. Descendants without one inherit it.
+    pub label: Option<i32>,
+    /// Whether the node and its descendants are left out of the picture, with their lights.
+    pub hidden: bool,
     /// The meshes drawn here.
     pub parts: Vec<Part>,
     /// The sprites drawn here.
@@ -192,7 +191,6 @@ impl Node {
 
     /// The number of each part's first primitive. Triangles, lines and points are numbered
     /// separately, and each numbering continues from one part to the next.
-    #[cfg(feature = "output")]
     pub(crate) fn first_numbers(&self) -> Vec<u32> {
         let mut counts = [0u32; 3];
         let mut first_numbers = Vec::with_capacity(self.parts.len());

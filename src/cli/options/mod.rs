@@ -105,6 +105,7 @@ impl DrawOptions {
         let picture = &self.picture;
         let [width, height] = picture.size.unwrap_or([defaults.width, defaults.height]);
         let settings = Settings {
+            background_depth: f32::INFINITY,
             width,
             height,
             region: picture.region,

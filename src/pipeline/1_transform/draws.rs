@@ -99,6 +99,9 @@ impl Faces {
     }
 }
 
+/// Where nothing is blended, a translucent fragment counts as opaque if it has this opacity.
+pub(in crate::pipeline) const MIN_VISIBLE_OPACITY: f32 = 0.5 / 255.0;
+
 /// A bound on the relative rounding error of a transform in `f32`.
 pub(in crate::pipeline) const MAX_ROUNDING_ERROR: f32 = 8.0 * f32::EPSILON;
 
@@ -108,10 +111,10 @@ pub(in crate::pipeline) fn to_view_space<'a>(
     view: &ViewState,
 ) -> Result<Vec<Draw<'a>>, OutOfMemory> {
     let parts = &objects.list.parts;
-    let particles = if view.pass.has_colour() {
-        &objects.list.particles[..]
-    } else {
+    let particles = if view.pass == Pass::Shadow {
         &[]
+    } else {
+        &objects.list.particles[..]
     };
     let mut draws = Vec::new();
     draws.try_reserve_exact(parts.len() + particles.len())?;
@@ -167,7 +170,12 @@ fn draw_particles<'a>(
         billboards: Some(Box::new(Billboards::new(particles.item, &view_from_node)?)),
         view_from_model: Affine3::IDENTITY,
         mirrored: false,
-        faces: Faces::FRONT,
+        // Without colour they only count towards the depth range, which must be the same in each pass.
+        faces: if view.pass.has_colour() {
+            Faces::FRONT
+        } else {
+            Faces::NONE
+        },
         alpha_mode: alpha_mode_in_pass(particles.item.material.alpha, view),
         node: particles.node,
         part: 0,
@@ -199,13 +207,18 @@ fn alpha_mode_in_pass(alpha: AlphaMode, view: &ViewState) -> AlphaMode {
         (_, Pass::Colour { .. }) if shows_all_triangles => AlphaMode::Opaque,
         (AlphaMode::Opaque | AlphaMode::Mask(_), _) => alpha,
         (_, Pass::Colour { .. }) if shading.shows_materials() => alpha,
-        (_, Pass::Colour { .. } | Pass::Hits) => AlphaMode::Mask(0.5 / 255.0),
+        (_, Pass::Colour { .. } | Pass::Data) => AlphaMode::Mask(MIN_VISIBLE_OPACITY),
         (AlphaMode::Blend, Pass::Shadow) => AlphaMode::Mask(0.5),
         (AlphaMode::Add, Pass::Shadow) => AlphaMode::Mask(f32::INFINITY),
     }
 }
 
 impl Draw<'_> {
+    /// Whether data outputs show it.
+    pub fn is_surface(&self) -> bool {
+        self.billboards.is_none() && !matches!(self.material.shading, Shading::ShadowCatcher)
+    }
+
     /// The number of its groups of 16 meshlets, or of 16 billboards.
     #[inline]
     pub fn group_count(&self) -> usize {

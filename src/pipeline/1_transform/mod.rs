@@ -25,7 +25,9 @@ mod prepare;
 mod strokes;
 
 pub(super) use billboards::{BillboardBatch, BillboardSet, union_of_ranges};
-pub(super) use draws::{Batch, Draw, Faces, MAX_ROUNDING_ERROR, to_view_space};
+pub(super) use draws::{
+    Batch, Draw, Faces, MAX_ROUNDING_ERROR, MIN_VISIBLE_OPACITY, to_view_space,
+};
 pub(super) use objects::Objects;
 
 use crate::derived::TriangleBatch;

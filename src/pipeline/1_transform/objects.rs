@@ -11,17 +11,21 @@ use crate::pipeline::RenderError;
 use crate::pipeline::frame::{Step, Timer};
 use crate::scene::{Light, Material, Node, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
+use std::sync::OnceLock;
 
 /// The number of nodes, or of parts, in one parallel task.
 const CHUNK: usize = 4096;
 
 pub(in crate::pipeline) struct Objects<'a> {
-    scene: &'a Scene,
+    pub scene: &'a Scene,
     /// By node: its index in `parent_transforms`, if it has children.
     parent_indices: Vec<Option<u32>>,
     /// `world_from_node` of the nodes that have children.
     parent_transforms: Vec<Transform>,
     pub list: ObjectList<'a>,
+    /// By node, and by part. They are computed if an output needs them.
+    labels: OnceLock<Vec<i32>>,
+    first_numbers: OnceLock<Vec<u32>>,
 }
 
 /// What a range of nodes holds. Ids and groups are counted from 0.
@@ -63,9 +67,21 @@ impl<T> Object<T> {
 impl<'a> Objects<'a> {
     /// `pixels` is the number that are about to be drawn. It decides which mip levels are built.
     pub fn new(scene: &'a Scene, pixels: usize, timer: &mut Timer) -> Result<Self, RenderError> {
+        Self::of_branch(scene, None, pixels, timer)
+    }
+
+    /// The same, with only the geometry of one node and its descendants.
+    pub fn of_branch(
+        scene: &'a Scene,
+        root: Option<NodeId>,
+        pixels: usize,
+        timer: &mut Timer,
+    ) -> Result<Self, RenderError> {
+        let shown = what_is_shown(scene, root);
         let list = loop {
             let chunks = scene.node_slice().par_chunks(CHUNK).enumerate();
-            let lists = chunks.map(|(chunk, nodes)| ObjectList::new((chunk * CHUNK) as u32, nodes));
+            let lists =
+                chunks.map(|(chunk, nodes)| ObjectList::new((chunk * CHUNK) as u32, nodes, &shown));
             let lists: Vec<_> = lists.collect();
             match lists.into_iter().collect::<Option<Vec<_>>>() {
                 Some(lists) => break ObjectList::concatenate(&lists)?,
@@ -86,6 +102,8 @@ impl<'a> Objects<'a> {
             parent_indices,
             parent_transforms: Vec::new(),
             list,
+            labels: OnceLock::new(),
+            first_numbers: OnceLock::new(),
         };
         for parent in scene.nodes().filter_map(|(node, _)| scene.parent(node)) {
             if objects.parent_indices[parent.index()].is_none() {
@@ -98,6 +116,27 @@ impl<'a> Objects<'a> {
         }
         timer.end(Step::Serial);
         Ok(objects)
+    }
+
+    /// By node: its label or that of its nearest labelled ancestor, or else -1.
+    pub fn labels(&self) -> &[i32] {
+        self.labels.get_or_init(|| {
+            let mut labels = Vec::with_capacity(self.scene.node_slice().len());
+            for (node, id) in self.scene.node_slice().iter().zip((0..).map(NodeId)) {
+                let inherited = self.scene.parent(id).map(|parent| labels[parent.index()]);
+                labels.push(node.label.or(inherited).unwrap_or(-1));
+            }
+            labels
+        })
+    }
+
+    /// By part of the list: the number of its first primitive among those of its node.
+    pub fn first_numbers(&self) -> &[u32] {
+        self.first_numbers.get_or_init(|| {
+            let by_node = self.list.parts.chunk_by(|a, b| a.node == b.node);
+            let nodes = by_node.map(|parts| &self.scene.node_slice()[parts[0].node.index()]);
+            nodes.flat_map(Node::first_numbers).collect()
+        })
     }
 
     /// The model matrix of a node.
@@ -118,9 +157,44 @@ impl<'a> Objects<'a> {
     }
 }
 
+/// How much of a node is drawn.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Nothing,
+    Light,
+    All,
+}
+
+/// By node, for a frame that draws only the branch at `root`. It is empty if everything is drawn.
+fn what_is_shown(scene: &Scene, root: Option<NodeId>) -> Vec<Shown> {
+    let chunks = scene.node_slice().par_chunks(CHUNK);
+    let mut shown = Vec::new();
+    if root.is_none() && !chunks.any(|nodes| nodes.iter().any(|node| node.hidden)) {
+        return shown;
+    }
+    let of_world = if root.is_some() {
+        Shown::Light
+    } else {
+        Shown::All
+    };
+    for (node, id) in scene.node_slice().iter().zip((0..).map(NodeId)) {
+        let inherited = scene
+            .parent(id)
+            .map_or(of_world, |parent| shown[parent.index()]);
+        shown.push(if node.hidden || inherited == Shown::Nothing {
+            Shown::Nothing
+        } else if root == Some(id) {
+            Shown::All
+        } else {
+            inherited
+        });
+    }
+    shown
+}
+
 impl<'a> ObjectList<'a> {
     /// Returns `None` if some meshlets or mipmaps must be built first.
-    fn new(first_node: u32, nodes: &'a [Node]) -> Option<Self> {
+    fn new(first_node: u32, nodes: &'a [Node], shown: &[Shown]) -> Option<Self> {
         let mut list = Self {
             parts: Vec::with_capacity(nodes.len()),
             ..Self::default()
@@ -134,6 +208,15 @@ impl<'a> ObjectList<'a> {
                     .all(|map| prepare::is_up_to_date(material, map))
         };
         for (contents, node) in nodes.iter().zip((first_node..).map(NodeId)) {
+            let shown = shown.get(node.index()).unwrap_or(&Shown::All);
+            if *shown != Shown::Nothing
+                && let Some(light) = contents.light.as_deref()
+            {
+                list.lights.push((node, light));
+            }
+            if *shown != Shown::All {
+                continue;
+            }
             for (index, part) in contents.parts.iter().enumerate() {
                 let meshlets = part.mesh.meshlets()?;
                 if !has_mipmaps(&part.material) {
@@ -165,9 +248,6 @@ impl<'a> ObjectList<'a> {
                 });
                 let sprites = particles.sprites.len();
                 list.count(2 * sprites as u64, 0, sprites.div_ceil(LANES) as u32);
-            }
-            if let Some(light) = contents.light.as_deref() {
-                list.lights.push((node, light));
             }
         }
         Some(list)

@@ -6,7 +6,7 @@
 use super::BinEntry;
 use crate::lanes::{Floats, FloatsExt, LANES, Lanes, MaskExt, Simd, SimdBase, kernel};
 use crate::pipeline::frame::{BLOCK, BLOCK_STRIDE, BlockSet, Tile};
-use crate::pipeline::rasterize::{CoverageList, VisibilityBuffer};
+use crate::pipeline::rasterize::{Centres, CoverageList, VisibilityBuffer};
 
 #[derive(Default)]
 pub(in crate::pipeline) struct HierarchicalZ {
@@ -39,6 +39,7 @@ impl HierarchicalZ {
         &mut self,
         simd: S,
         depth: &VisibilityBuffer,
+        centres: &Centres,
         list: &CoverageList,
     ) {
         kernel!(simd, {
@@ -47,6 +48,10 @@ impl HierarchicalZ {
                 let mut farthest = Floats::splat(simd, f32::INFINITY);
                 for sample in &depth.blocks::<SAMPLES>()[block] {
                     farthest = farthest.at_most(sample.depth.load(simd));
+                }
+                if SAMPLES > 1 && centres.is_active {
+                    farthest =
+                        farthest.at_most(centres.depth.blocks::<1>()[block][0].depth.load(simd));
                 }
                 self.farthest.as_flattened_mut()[block / LANES].0[block % LANES] =
                     farthest.reduce_min();

@@ -96,6 +96,15 @@ impl Queue {
         self.opaque_count..self.entries.len()
     }
 
+    /// Keeps only some entries, and makes all of those opaque.
+    pub fn retain_as_opaque(&mut self, keep: impl Fn(&BinEntry) -> bool) {
+        self.entries.retain(keep);
+        for entry in &mut self.entries {
+            entry.is_translucent = false;
+        }
+        self.opaque_count = self.entries.len();
+    }
+
     /// Prefetches the draw of a later entry. The processor cannot predict the sorted order.
     #[inline]
     pub fn prefetch_draw<S: Simd>(&self, simd: S, frame: &Frame, index: usize) {

@@ -10,7 +10,8 @@
 //! | `blocks.rs`      | coarse rasterization: the blocks of 4x4 pixels that a triangle touches |
 //! | `samples.rs`     | fine rasterization: the coverage test and the depth test              |
 //! | `visibility.rs`  | the depth buffer (z-buffer), with a triangle id at each sample        |
-//! | `coverage.rs`    | the list of results                                                   |
+//! | `centres.rs`     | the pixels' centres, as one more sample for data outputs              |
+//! | `coverage.rs`     | the list of results                                                   |
 //!
 //! With MSAA (multisample antialiasing) a pixel has 4 or 8 samples. Coverage and depth are tested at
 //! each sample, but a triangle is shaded only once in each pixel.
@@ -18,12 +19,14 @@
 //! Guarantee: two triangles that share an edge cover each sample along it exactly once.
 
 mod blocks;
+mod centres;
 mod coverage;
 mod depth_plane;
 mod samples;
 mod setup;
 mod visibility;
 
+pub(super) use centres::Centres;
 pub(super) use coverage::{Coverage, CoverageList, CoveredBatch};
 pub(super) use depth_plane::DepthPlane;
 pub(super) use visibility::{OrderCheck, VisibilityBuffer, is_nearer};
@@ -81,8 +84,8 @@ impl<'a> RasterJob<'a> {
 
 /// What happens to the samples that pass the depth test, besides being listed.
 pub(super) enum DepthMode<'a> {
-    /// They are written to the depth buffer. For opaque triangles.
-    Write,
+    /// They are written to the depth buffer, and perhaps to the [`Centres`] too. For opaque triangles.
+    Write(Option<&'a mut Centres>),
     /// Nothing. For triangles that still need the alpha test.
     TestOnly,
     /// They are checked for back-to-front order. For translucent triangles.
@@ -121,7 +124,7 @@ impl Rasterizer {
         if broken.has(Break::DepthTest) {
             setup.planes.set_to_scene_order();
         }
-        if !matches!(mode, DepthMode::Write) {
+        if !matches!(mode, DepthMode::Write(_)) {
             for lane in set_bits(setup.live) {
                 setup.tag.0[lane] += list.add_plane(setup.planes.lane(lane));
             }
@@ -130,8 +133,14 @@ impl Rasterizer {
         let keep_order = job.draw.billboards.is_some() || broken.affects_blend_order();
         let blocks = candidates.find(simd, setup, keep_order, job.hidden);
         match mode {
-            DepthMode::Write => {
+            DepthMode::Write(centres) => {
                 samples::test::<S, SAMPLES, true, false>(simd, setup, blocks, depth, None, list);
+                if let Some(Centres {
+                    depth, coverage, ..
+                }) = centres
+                {
+                    samples::test::<S, 1, true, false>(simd, setup, blocks, depth, None, coverage);
+                }
             }
             DepthMode::TestOnly => {
                 samples::test::<S, SAMPLES, false, false>(simd, setup, blocks, depth, None, list);

@@ -41,7 +41,11 @@ pub(super) fn test<S: Simd, const SAMPLES: usize, const WRITE: bool, const CHECK
                 let at_pixels = plane.at_pixels(simd, block);
 
                 for (sample, nearest) in blocks[block].iter_mut().enumerate() {
-                    let c = &setup.c[sample];
+                    let c = if SAMPLES > 1 {
+                        &setup.sample_c[sample]
+                    } else {
+                        &setup.c
+                    };
                     let e0 = edges[0] + c[0].0[lane];
                     let e1 = edges[1] + c[1].0[lane];
                     let e2 = edges[2] + c[2].0[lane];

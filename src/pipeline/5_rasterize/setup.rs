@@ -57,8 +57,10 @@ pub(in crate::pipeline) struct Setup {
     /// By edge.
     pub(super) a: [Lanes<i32>; 3],
     pub(super) b: [Lanes<i32>; 3],
-    /// By sample and edge.
-    pub(super) c: [[Lanes<i32>; 3]; 8],
+    /// By edge: at the centre of a pixel.
+    pub(super) c: [Lanes<i32>; 3],
+    /// The same by sample, with MSAA.
+    pub(super) sample_c: [[Lanes<i32>; 3]; 8],
     /// By edge: the `c` that, at a block's top left pixel, gives the maximum over the whole block.
     pub(super) block_c: [Lanes<i32>; 3],
     /// The bounding box: its first and last column and row of blocks.
@@ -210,12 +212,12 @@ impl Setup {
         };
 
         let mut max_c = c;
-        self.c[0][edge].store(c);
+        self.c[edge].store(c);
         let positions = job.samples.positions();
         if positions.len() > 1 {
             max_c = Ints::splat(a.simd, i32::MIN);
             let remainder = at_middle & (SUBPIXELS - 1);
-            for (c_of_sample, [x, y]) in self.c.iter_mut().zip(positions) {
+            for (c_of_sample, [x, y]) in self.sample_c.iter_mut().zip(positions) {
                 let step = a * (x * SUBPIXELS / 16) + b * (y * SUBPIXELS / 16);
                 let c = c + ((remainder + step) >> SUBPIXEL_BITS);
                 c_of_sample[edge].store(c);

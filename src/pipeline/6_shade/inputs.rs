@@ -14,6 +14,8 @@ pub(in crate::pipeline) enum Purpose {
     /// Only opacity, for the alpha test.
     Opacity,
     Colour,
+    /// Only view-space z.
+    Depth,
     /// View-space z, normal and texture coordinates.
     Geometry,
     /// Those, the barycentric coordinates, and the base map's texture coordinates.
@@ -78,7 +80,7 @@ impl<'a> ShaderInputs<'a> {
     pub(super) fn new(draw: &Draw<'a>, frame: &Frame, purpose: Purpose) -> Self {
         let material = draw.material;
         let is_debug = purpose == Purpose::Debug;
-        let needs_base = purpose != Purpose::Geometry;
+        let needs_base = !matches!(purpose, Purpose::Depth | Purpose::Geometry);
         let needs_geometry = purpose == Purpose::Geometry || is_debug;
         let shows_emission = purpose == Purpose::Colour && frame.view.is_lit();
         let is_lit =
@@ -118,7 +120,10 @@ impl<'a> ShaderInputs<'a> {
             is_lit,
             shows_emission,
             needs_normals: is_lit || needs_geometry,
-            needs_view_z: needs_geometry || is_custom || (is_lit && frame.lighting.needs_positions),
+            needs_view_z: needs_geometry
+                || purpose == Purpose::Depth
+                || is_custom
+                || (is_lit && frame.lighting.needs_positions),
             needs_colours: needs_base && has_colours(draw),
             is_debug,
             base: bind(&material.base_map, needs_base),

@@ -117,12 +117,6 @@ impl Fragments {
         })
     }
 
-    /// One fragment's column and row in the tile.
-    pub fn pixel(&self, fragment: usize) -> [usize; 2] {
-        let [_, column, row, _] = self.sources.0[fragment].to_le_bytes();
-        [column.into(), row.into()]
-    }
-
     /// One fragment's normal.
     pub fn normal_at(&self, fragment: usize) -> Vec3 {
         Vec3::from_array(self.normal.each_ref().map(|axis| axis.0[fragment]))

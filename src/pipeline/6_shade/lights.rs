@@ -148,12 +148,14 @@ impl Lighting {
         objects: &Objects,
         draws: &[Draw],
         view: &ViewState,
-        buffers: &mut Buffers,
+        buffers: &Buffers,
         work: &mut Work,
     ) -> Result<(), RenderError> {
         for &index in &self.casting {
             let light = &mut self.lights[index];
-            if let Some(mut map) = ShadowMap::fit(light.source, self.casting.len(), draws, view) {
+            if let Some(mut map) =
+                ShadowMap::fit(light.source, self.casting.len(), draws, view, buffers)
+            {
                 map.render(objects, view.settings, buffers, work)?;
                 light.shadow_map = Some(self.shadow_maps.len());
                 self.shadow_maps.push(map);

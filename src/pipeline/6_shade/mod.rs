@@ -39,9 +39,9 @@ pub(super) use packets::{Input, Packer, Packet};
 pub(super) use surface::FragmentShader;
 
 use super::debug;
-use super::frame::{Frame, Tile, Worker};
+use super::frame::{Frame, MAX_TILE, Tile, Worker};
 use super::rasterize::VisibilityBuffer;
-use super::resolve::{encode_colour, encode_packet};
+use super::resolve::encode_packet;
 use crate::lanes::{MaskExt, PerFragment, Simd, SimdBase, expand, kernel};
 
 /// Fills the tile's colour buffer with the background and the visible opaque fragments.
@@ -71,22 +71,26 @@ pub(super) fn opaque_to_colour_buffer<S: Simd, const SAMPLES: usize>(
     );
 }
 
-/// The same, directly into the tile's finished `pixels`.
+/// The same, directly into `worker.pixels`, as 8-bit sRGB.
 pub(super) fn opaque_to_srgb<S: Simd>(
     simd: S,
     worker: &mut Worker,
     frame: &Frame,
     tile: &Tile,
-    pixels: &mut [[u8; 4]],
+    background: [u8; 4],
 ) {
     let Worker {
         queue,
         visible,
         packer,
         shader,
+        pixels,
         ..
     } = worker;
-    pixels.fill(encode_colour(simd.level(), frame.view.background()));
+    let pixels = pixels.of_tile(tile);
+    for row in pixels.chunks_exact_mut(MAX_TILE) {
+        row[..tile.pixels.width as usize].fill(background);
+    }
     shade(
         simd,
         Input::new(frame, tile, visible, queue),

@@ -11,9 +11,9 @@ use crate::large_array::OutOfMemory;
 use crate::math::{
     Axes, Bounds, DVec2, DVec3, Lens, Projection, Rect, Span, Transform, rigid_inverse,
 };
-use crate::pipeline::frame::{Buffers, Progress, Target, ViewState, Work};
+use crate::pipeline::frame::{Buffers, Framebuffer, Pass, Pooled, Progress, ViewState, Work};
 use crate::pipeline::transform::{Draw, Faces, Objects};
-use crate::pipeline::{Cull, RenderError, Settings, render_view};
+use crate::pipeline::{Cull, Outputs, RenderError, Settings, render_view};
 use crate::scene::outliers::bounds_without_outliers;
 use crate::scene::{Camera, View};
 use crate::shading::{LightSource, Shading};
@@ -25,7 +25,7 @@ const MAX_FIELD_OF_VIEW: f64 = 170f64.to_radians();
 
 pub(in crate::pipeline) struct ShadowMap {
     /// Depth from the light, as the depth buffer holds it: greater is nearer.
-    pub texels: Vec<f32>,
+    texels: Pooled<Vec<f32>>,
     side: u32,
     /// The light's camera.
     view: View,
@@ -43,6 +43,7 @@ impl ShadowMap {
         map_count: usize,
         draws: &[Draw],
         view: &ViewState,
+        buffers: &Buffers,
     ) -> Option<Self> {
         let side = view
             .viewport
@@ -90,7 +91,7 @@ impl ShadowMap {
         };
         let viewport = Rect::of_size(side, side);
         Some(Self {
-            texels: Vec::new(),
+            texels: buffers.shadow_texels.take(),
             side,
             view: View { camera, viewport },
             light_from_view: rigid_inverse(&view_from_light).as_affine3(),
@@ -104,16 +105,17 @@ impl ShadowMap {
         &mut self,
         objects: &Objects,
         settings: &Settings,
-        buffers: &mut Buffers,
+        buffers: &Buffers,
         work: &mut Work,
     ) -> Result<(), RenderError> {
         let rect = self.view.viewport;
         let settings = Settings {
             cull: Cull::None,
+            background_depth: f32::NEG_INFINITY,
             simd: settings.simd,
             ..Settings::new(self.side, self.side)
         };
-        self.texels = buffers.shadow_texels.pop().unwrap_or_default();
+
         let missing = rect.area().saturating_sub(self.texels.len());
         self.texels
             .try_reserve_exact(missing)
@@ -124,16 +126,17 @@ impl ShadowMap {
             work: work.clone(),
             ..Progress::new(&settings)
         };
-        let target = Target {
-            pixels: &mut self.texels,
-            rect,
+        let outputs = Outputs {
+            depth: Some(&mut self.texels),
+            ..Outputs::default()
         };
         render_view(
             objects,
             &self.view,
             &settings,
+            Pass::Shadow,
             buffers,
-            target,
+            Framebuffer::new(outputs, rect),
             &mut progress,
         )?;
         *work = progress.work;

@@ -34,9 +34,12 @@ pub(super) fn translucent<S: Simd, const SAMPLES: usize>(
     if entries.is_empty() {
         return Ok(());
     }
-    worker
-        .hierarchical_z
-        .update::<S, SAMPLES>(simd, &worker.rasterizer.depth, &worker.coverage);
+    worker.hierarchical_z.update::<S, SAMPLES>(
+        simd,
+        &worker.rasterizer.depth,
+        &worker.centres,
+        &worker.coverage,
+    );
     worker.order.clear::<S, SAMPLES>(simd, tile);
     worker.coverage.clear();
     // Everything is rasterized before anything is blended, to learn where the order is wrong.

@@ -2,7 +2,7 @@
 
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat,
-    SimdMask, Vec3s, kernel, vector_starts,
+    SimdMask, Vec3s, kernel, shuffle_quartets, vector_starts,
 };
 use crate::pipeline::blend::Rgbas;
 use crate::pipeline::frame::{MAX_TILE, lanes_in_square, write_block};
@@ -58,6 +58,19 @@ fn encode_channel<S: Simd>(linear: Floats<S>) -> Ints<S> {
         .simd_le(0.003_130_8)
         .select(linear * (12.92 * 255.0) + ROUND, curve)
         .to_int()
+}
+
+/// Sixteen pixels without their alpha.
+#[inline(always)]
+pub(super) fn drop_alpha<S: Simd>(simd: S, rgba: &[[u8; 4]; LANES]) -> [[u8; 3]; LANES] {
+    const WITHOUT_ALPHA: [u8; 16] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0];
+    let pixels = Ints::from_slice(simd, &bytemuck::cast::<_, [i32; LANES]>(*rgba));
+    let quartets: [[u8; 16]; 4] = bytemuck::cast(*shuffle_quartets(pixels, WITHOUT_ALPHA));
+    let mut rgb = [[0; 12]; 4];
+    for (rgb, quartet) in rgb.iter_mut().zip(&quartets) {
+        rgb.copy_from_slice(&quartet[..12]);
+    }
+    bytemuck::cast(rgb)
 }
 
 /// [`encode`] for one colour.

@@ -23,7 +23,7 @@ pub enum RenderError {
     Region(Rect),
     /// The caller's buffer is not as large as [`Settings::drawn`].
     #[error(
-        "the buffer holds {found} pixels, but {needed} are drawn; give it `settings.drawn().area()`"
+        "the buffer holds {found} pixels, but {needed} are drawn; give it `settings.drawn().area()` for each picture"
     )]
     BufferLength { found: usize, needed: usize },
     /// The system refused the memory for a new picture.

@@ -1,18 +1,13 @@
 //! The renderer: the entry points of the pipeline.
 
+use super::pictures::{Job, draw_pictures};
 use crate::math::Rect;
-use crate::overlay;
-use crate::pipeline::frame::{Buffers, Progress, Step, Target};
-use crate::pipeline::resolve::Pixel;
-use crate::pipeline::transform::Objects;
-use crate::pipeline::{FrameStats, Hit, RenderError, Settings, render_view};
-use crate::scene::{Scene, View, Views};
-use rayon::prelude::*;
+use crate::pipeline::frame::Buffers;
+use crate::pipeline::{FrameStats, Hit, Outputs, RenderError, Settings, Shot};
+use crate::scene::{Scene, Views};
 
 /// 8-bit sRGB pixels with straight alpha.
 pub type Picture = image::RgbaImage;
-
-type Drawn = Result<FrameStats, RenderError>;
 
 /// Draws scenes on the rayon pool that it is called in. Keep one for many frames: it reuses its buffers.
 ///
@@ -55,7 +50,11 @@ impl Renderer {
         settings: &Settings,
         pixels: &mut [[u8; 4]],
     ) -> Result<FrameStats, RenderError> {
-        self.draw_srgb(scene, &views.over(settings.picture()), settings, pixels)
+        let outputs = Outputs {
+            rgba: Some(pixels),
+            ..Outputs::default()
+        };
+        self.render_outputs(scene, views, settings, outputs)
     }
 
     /// Like [`render_into`](Self::render_into), in unclamped linear light with premultiplied alpha.
@@ -69,7 +68,11 @@ impl Renderer {
         settings: &Settings,
         pixels: &mut [[f32; 4]],
     ) -> Result<FrameStats, RenderError> {
-        self.draw_linear(scene, &views.over(settings.picture()), settings, pixels)
+        let outputs = Outputs {
+            linear: Some(pixels),
+            ..Outputs::default()
+        };
+        self.render_outputs(scene, views, settings, outputs)
     }
 
     /// Finds the nearest surface at the centre of each pixel of [`Settings::drawn`], whatever the sample count.
@@ -83,7 +86,11 @@ impl Renderer {
         settings: &Settings,
         hits: &mut [Option<Hit>],
     ) -> Result<FrameStats, RenderError> {
-        self.draw_hits(scene, &views.over(settings.picture()), settings, hits)
+        let outputs = Outputs {
+            hits: Some(hits),
+            ..Outputs::default()
+        };
+        self.render_outputs(scene, views, settings, outputs)
     }
 
     /// What is under one pixel, given as its column and row. `None` for the background, or outside the picture.
@@ -119,88 +126,46 @@ impl Renderer {
         Ok(hit[0])
     }
 
-    // These three are not generic, so that the kernels are compiled once, in this crate.
-
-    fn draw_srgb(
+    /// Draws colour and data together, which costs little more than colour alone.
+    ///
+    /// # Errors
+    /// As for [`render_into`](Self::render_into).
+    pub fn render_outputs(
         &mut self,
         scene: &Scene,
-        views: &[View],
+        views: &(impl Views + ?Sized),
         settings: &Settings,
-        pixels: &mut [[u8; 4]],
-    ) -> Drawn {
-        self.draw(scene, views, settings, pixels, Some(overlay::blend_srgb))
+        outputs: Outputs,
+    ) -> Result<FrameStats, RenderError> {
+        let job = Job {
+            scene,
+            views: views.over(settings.picture()),
+            only: None,
+            photograph: None,
+        };
+        draw_pictures(&[job], settings, outputs, &self.buffers)
     }
 
-    fn draw_linear(
+    /// Draws one picture for each of `shots`, one after another in each array of `outputs`.
+    ///
+    /// Each is exactly the picture that it would be alone. Small ones keep all threads busy this way.
+    /// The statistics are totals, and `empty` says that all the pictures are.
+    ///
+    /// # Errors
+    /// As for [`render_into`](Self::render_into). The limits apply to each shot.
+    pub fn render_shots(
         &mut self,
-        scene: &Scene,
-        views: &[View],
+        shots: &[Shot],
         settings: &Settings,
-        pixels: &mut [[f32; 4]],
-    ) -> Drawn {
-        self.draw(scene, views, settings, pixels, Some(overlay::blend_linear))
-    }
-
-    fn draw_hits(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        hits: &mut [Option<Hit>],
-    ) -> Drawn {
-        self.draw(scene, views, settings, hits, None)
-    }
-
-    /// Draws the views in order, and then the overlays if there is a way to `blend_overlay` onto a row.
-    fn draw<P: Pixel>(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        settings: &Settings,
-        pixels: &mut [P],
-        blend_overlay: Option<overlay::BlendRow<P>>,
-    ) -> Drawn {
-        settings.check()?;
-        let rect = settings.drawn();
-        if pixels.len() != rect.area() {
-            return Err(RenderError::BufferLength {
-                found: pixels.len(),
-                needed: rect.area(),
-            });
-        }
-        // Entering the pool once saves each parallel step from waking the calling thread.
-        rayon::scope(|_| {
-            let mut progress = Progress::new(settings);
-            let objects = Objects::new(scene, rect.area(), &mut progress.timer)?;
-            if !views
-                .iter()
-                .any(|view| view.viewport.intersection(rect) == Some(rect))
-            {
-                let background = P::background(settings.level()?, settings.background);
-                pixels
-                    .par_chunks_mut(1 << 16)
-                    .for_each(|pixels| pixels.fill(background));
-            }
-            for view in views {
-                let target = Target { pixels, rect };
-                render_view(
-                    &objects,
-                    view,
-                    settings,
-                    &mut self.buffers,
-                    target,
-                    &mut progress,
-                )?;
-            }
-            if let Some(blend) = blend_overlay {
-                let areas = [settings.picture(), rect];
-                overlay::draw_with(scene, views, areas, pixels, blend, |work| {
-                    progress.work.add(work)
-                })?;
-            }
-            progress.timer.end(Step::Overlay);
-            Ok(progress.stats(objects.list.triangles))
-        })
+        outputs: Outputs,
+    ) -> Result<FrameStats, RenderError> {
+        let jobs = shots.iter().map(|shot| Job {
+            scene: shot.scene,
+            views: shot.camera.over(settings.picture()),
+            only: shot.only,
+            photograph: shot.background,
+        });
+        draw_pictures(&Vec::from_iter(jobs), settings, outputs, &self.buffers)
     }
 }
 

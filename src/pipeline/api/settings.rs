@@ -24,6 +24,8 @@ pub struct Settings {
     pub samples: Samples,
     /// The colour where nothing is drawn.
     pub background: Colour,
+    /// The value of [`Outputs::depth`](super::outputs::Outputs::depth) where nothing is hit: infinity by default.
+    pub background_depth: f32,
     /// Which lights are used.
     pub lights: LightChoice,
     /// Adds this much of the base colour, times occlusion, to every lit surface.
@@ -65,6 +67,7 @@ impl Settings {
             region: None,
             samples: Samples::default(),
             background: Colour::TRANSPARENT,
+            background_depth: f32::INFINITY,
             lights: LightChoice::default(),
             ambient: 0.0,
             shadows: false,

@@ -1,9 +1,9 @@
 //! Finds why a picture is empty. Where it can, it changes one thing and draws again.
 
 use crate::math::{Rect, Topology, Vec3};
-use crate::pipeline::frame::{Progress, Seen, Target, Timer};
+use crate::pipeline::frame::{Framebuffer, Pass, Progress, Seen, Timer};
 use crate::pipeline::transform::Objects;
-use crate::pipeline::{Cull, EmptyReason, RenderError, Renderer, Settings, render_view};
+use crate::pipeline::{Cull, EmptyReason, Outputs, RenderError, Renderer, Settings, render_view};
 use crate::scene::{Camera, Scene, View, Views};
 use rayon::prelude::*;
 
@@ -111,9 +111,9 @@ impl Renderer {
                 region: Some(rect),
                 ..*settings
             };
-            let target = Target {
-                pixels: &mut pixels,
-                rect,
+            let outputs = Outputs {
+                rgba: Some(&mut pixels),
+                ..Outputs::default()
             };
             let mut progress = Progress {
                 seen,
@@ -123,8 +123,9 @@ impl Renderer {
                 objects,
                 view,
                 &settings,
-                &mut self.buffers,
-                target,
+                Pass::SRGB,
+                &self.buffers,
+                Framebuffer::new(outputs, rect),
                 &mut progress,
             )?;
             seen = progress.seen;

@@ -1,13 +1,15 @@
 //! What a frame has cost, and what it has drawn so far.
 
 use super::Work;
-use crate::pipeline::{FrameStats, Settings};
+use crate::pipeline::{FrameStats, RenderError, Settings};
 use std::time::{Duration, Instant};
 
 pub(in crate::pipeline) struct Progress {
     pub timer: Timer,
     pub seen: Seen,
     pub work: Work,
+    /// How many threads are expected to work on the frame. Others may be drawing other frames.
+    pub threads: usize,
 }
 
 impl Progress {
@@ -16,7 +18,23 @@ impl Progress {
             timer: Timer::start(),
             seen: Seen::default(),
             work: Work::new(settings),
+            threads: rayon::current_num_threads(),
         }
+    }
+
+    /// Adds the results of tasks that have run in parallel, or returns the first error among them.
+    pub fn add_parallel(
+        &mut self,
+        results: Vec<Result<(Timer, Seen), RenderError>>,
+    ) -> Result<(), RenderError> {
+        let tasks = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+        self.timer
+            .end_parallel(tasks.iter().map(|(timer, _)| timer));
+        for (_, seen) in tasks {
+            self.seen.any_covered |= seen.any_covered;
+            self.seen.any_visible |= seen.any_visible;
+        }
+        Ok(())
     }
 
     pub fn stats(&self, triangles: u64) -> FrameStats {
@@ -88,7 +106,7 @@ impl Timer {
     }
 
     /// Divides the time since the previous step ended among the steps, as `threads` spent theirs.
-    pub fn end_parallel<'a>(&mut self, threads: impl Iterator<Item = &'a Self> + Clone) {
+    fn end_parallel<'a>(&mut self, threads: impl Iterator<Item = &'a Self> + Clone) {
         let busy: Duration = threads.clone().flat_map(|thread| thread.times).sum();
         let scale = self
             .restart()

@@ -144,7 +144,7 @@ pub(in crate::pipeline) struct TileGrid {
 impl TileGrid {
     /// Chooses the size of the tiles. With large ones, fewer triangles are set up more than once.
     /// Small ones fit the cache, and give every thread work.
-    pub fn new(area: Rect, viewport: Rect, samples: Samples) -> Self {
+    pub fn new(area: Rect, viewport: Rect, samples: Samples, threads: usize) -> Self {
         const LOG2_SIZES: [[u32; 2]; 4] = [[7, 7], [7, 6], [6, 6], [5, 5]];
         let largest = match samples {
             Samples::One => 0,
@@ -154,7 +154,7 @@ impl TileGrid {
         let mut grids = LOG2_SIZES[largest..]
             .iter()
             .map(|&size| Self::with_size(area, viewport, size));
-        let has_enough_tiles = |grid: &Self| grid.len() >= 6 * rayon::current_num_threads();
+        let has_enough_tiles = |grid: &Self| threads == 1 || grid.len() >= 6 * threads;
         grids
             .find(has_enough_tiles)
             .unwrap_or(Self::with_size(area, viewport, LOG2_SIZES[3]))

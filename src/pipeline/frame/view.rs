@@ -16,8 +16,8 @@ pub(in crate::pipeline) enum Pass {
     /// Colour. Each fragment is clamped to `max`, so that a bright highlight does not defeat
     /// antialiasing when the samples are averaged.
     Colour { max: f32 },
-    /// The nearest surface at the centre of each pixel.
-    Hits,
+    /// Only the nearest surface at the centre of each pixel.
+    Data,
     /// Depth, as a light sees it.
     Shadow,
 }
@@ -25,6 +25,7 @@ pub(in crate::pipeline) enum Pass {
 impl Pass {
     /// Colour for an 8-bit picture.
     pub const SRGB: Self = Self::Colour { max: 1.0 };
+    pub const LINEAR: Self = Self::Colour { max: 1e30 };
 
     pub const fn has_colour(self) -> bool {
         matches!(self, Self::Colour { .. })
@@ -50,11 +51,13 @@ pub(in crate::pipeline) struct ViewState<'a> {
 }
 
 impl<'a> ViewState<'a> {
-    /// `None` if the viewport has no pixel among those that are drawn.
+    /// `None` if the viewport has no pixel among those that are drawn. `threads` is the number that
+    /// are expected to share its tiles.
     pub fn new(
         view: &View,
         settings: &'a Settings,
         pass: Pass,
+        threads: usize,
     ) -> Result<Option<Self>, RenderError> {
         let View { camera, viewport } = *view;
         if viewport.width.max(viewport.height) > Settings::MAX_SIDE {
@@ -77,7 +80,7 @@ impl<'a> ViewState<'a> {
         let tiles = if settings.shading == ShadingMode::Tiles {
             TileGrid::fixed(area, viewport)
         } else {
-            TileGrid::new(area, viewport, samples)
+            TileGrid::new(area, viewport, samples, threads)
         };
         Ok(Some(Self {
             settings,

@@ -4,7 +4,7 @@
 //! is a sum of integers that depends only on the scene, the views and the settings. So a frame is
 //! accepted or refused alike on every machine, with any number of threads.
 
-use super::ViewState;
+use super::{Pass, ViewState};
 use crate::derived::TriangleBatch;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Mask, Select, Simd, SimdBase, SimdInt, SimdMask, kernel,
@@ -91,10 +91,10 @@ impl Work {
         self.add(
             VIEW + count as u64 * OBJECT_IN_VIEW
                 + u64::from(list.meshlet_groups) * OBJECT_IN_VIEW
-                + if view.pass.has_colour() {
-                    particles as u64 * PARTICLE_IN_VIEW
-                } else {
+                + if view.pass == Pass::Shadow {
                     0
+                } else {
+                    particles as u64 * PARTICLE_IN_VIEW
                 }
                 + view.tiles.area.area() as u64,
         )

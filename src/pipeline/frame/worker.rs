@@ -4,9 +4,12 @@
 use super::{Frame, Seen, Tile, Timer};
 use crate::lanes::{MaskExt, Simd, SimdBase, kernel, prefetch};
 use crate::pipeline::blend::{ColourBuffer, Layers};
-use crate::pipeline::cull::{HierarchicalZ, Queue};
-use crate::pipeline::rasterize::{CoverageList, OrderCheck, Rasterizer};
+use crate::pipeline::cull::{BinEntry, HierarchicalZ, Queue};
+use crate::pipeline::rasterize::{Centres, CoverageList, OrderCheck, Rasterizer};
+use crate::pipeline::resolve::{GBuffer, TilePixels};
 use crate::pipeline::shade::{FragmentShader, Packer};
+use crate::scene::AlphaMode;
+use std::mem::swap;
 
 #[derive(Default)]
 pub(in crate::pipeline) struct Worker {
@@ -18,10 +21,13 @@ pub(in crate::pipeline) struct Worker {
     pub coverage: CoverageList,
     /// The opaque coverage that no later triangle has hidden.
     pub visible: CoverageList,
+    pub centres: Centres,
     pub packer: Packer,
     pub shader: FragmentShader,
     pub colour_buffer: ColourBuffer,
     pub layers: Layers,
+    pub g_buffer: GBuffer,
+    pub pixels: TilePixels,
     pub timer: Timer,
     pub seen: Seen,
 }
@@ -78,6 +84,35 @@ impl Worker {
         });
     }
 
+    /// After the colour: makes the pixels' centres the visibility buffer, and leaves in the queue
+    /// the surfaces that it still lacks.
+    pub fn switch_to_centres<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        tile: &Tile,
+    ) {
+        let draw_of = |entry: &BinEntry| &frame.draws[entry.draw as usize];
+        let opaque = &self.queue.entries[self.queue.opaque()];
+        if SAMPLES == 1 && !opaque.iter().any(|entry| entry.is_billboard) {
+            // The colour's one sample is the centre.
+            swap(&mut self.coverage, &mut self.visible);
+            self.queue
+                .retain_as_opaque(|entry| entry.is_translucent && draw_of(entry).is_surface());
+        } else if self.centres.is_active {
+            swap(&mut self.coverage, &mut self.centres.coverage);
+            swap(&mut self.rasterizer.depth, &mut self.centres.depth);
+            self.queue.retain_as_opaque(|entry| {
+                draw_of(entry).alpha_mode != AlphaMode::Opaque && draw_of(entry).is_surface()
+            });
+        } else {
+            self.clear_depth::<S, 1>(simd, tile);
+            self.queue
+                .retain_as_opaque(|entry| draw_of(entry).is_surface());
+        }
+        self.hierarchical_z.clear(tile);
+    }
+
     /// Makes room in a full `coverage`, by keeping only what is still visible.
     #[cold]
     pub fn discard_hidden_coverage<S: Simd, const SAMPLES: usize>(
@@ -85,10 +120,14 @@ impl Worker {
         simd: S,
         frame: &Frame,
     ) {
-        self.hierarchical_z
-            .update::<S, SAMPLES>(simd, &self.rasterizer.depth, &self.coverage);
+        self.hierarchical_z.update::<S, SAMPLES>(
+            simd,
+            &self.rasterizer.depth,
+            &self.centres,
+            &self.coverage,
+        );
         self.find_visible::<S, SAMPLES>(simd, frame);
-        std::mem::swap(&mut self.coverage, &mut self.visible);
+        swap(&mut self.coverage, &mut self.visible);
         self.hierarchical_z.entries_seen = self.coverage.len();
     }
 }

@@ -6,6 +6,7 @@ mod bad_input;
 mod empty;
 mod lighting;
 mod limits;
+mod outputs;
 mod random_scene;
 mod ray_caster;
 mod same_bytes;

@@ -5,7 +5,7 @@ use super::pixel::depth_at_sample;
 use super::{Fate, FragmentTrace, LightContribution, SnappedTriangle};
 use crate::lanes::{PerFragment, Simd, Vec3s};
 use crate::math::{Vec2, Vec3};
-use crate::pipeline::cull::Bins;
+
 use crate::pipeline::frame::{Frame, Tile, Worker};
 use crate::pipeline::rasterize::{Coverage, DepthMode, RasterJob};
 use crate::pipeline::shade::{FragmentShader, Input, Packet, Purpose, mip_level};
@@ -42,15 +42,11 @@ struct Location {
 impl<S: Simd, const SAMPLES: usize> Probe<'_, S, SAMPLES> {
     /// Every triangle over the pixel, with its id. A sample that reaches the depth test is marked as
     /// [`Fate::Won`]; the caller corrects that.
-    pub fn all_fragments(
-        mut self,
-        real_bins: &Bins,
-        open_bins: &Bins,
-    ) -> Vec<(u32, FragmentTrace)> {
+    pub fn all_fragments(mut self) -> Vec<(u32, FragmentTrace)> {
         self.worker.clear_depth::<S, SAMPLES>(self.simd, &self.tile);
         let mut found = BTreeMap::new();
-        for (frame, bins) in [(self.real, real_bins), (self.open, open_bins)] {
-            for entry in bins.of_tile(self.tile.number).flatten() {
+        for frame in [self.real, self.open] {
+            for entry in frame.bins.of_tile(self.tile.number).flatten() {
                 for batch in entry.batches() {
                     let location = Location {
                         draw: entry.draw,

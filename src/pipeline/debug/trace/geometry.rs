@@ -104,7 +104,7 @@ fn with_draws<T>(
         region: None,
         ..*settings
     };
-    let Some(mut view) = ViewState::new(view, &settings, Pass::SRGB)? else {
+    let Some(mut view) = ViewState::new(view, &settings, Pass::SRGB, 1)? else {
         return Ok(None);
     };
     let draws = transform::to_view_space(&objects, &view)?;

@@ -5,13 +5,16 @@ use super::{BlendStep, Fate, PixelTrace, SampleTrace};
 use crate::lanes::{Lanes, Simd};
 use crate::math::Rect;
 use crate::pipeline::blend::Rgbas;
-use crate::pipeline::frame::{Buffers, Frame, MAX_TILE, Pass, Progress, Timer, Worker};
+use crate::pipeline::frame::{
+    Background, Frame, Framebuffer, Pass, Progress, Target, Timer, Worker,
+};
 use crate::pipeline::rasterize::DepthPlane;
 use crate::pipeline::resolve::{encode_colour, resolve_block};
 use crate::pipeline::transform::Objects;
 use crate::pipeline::viewport::SUBPIXELS;
 use crate::pipeline::{
-    Break, Cull, RenderError, Renderer, Samples, Settings, ShadingMode, prepare_frame, render_tile,
+    Break, Cull, Outputs, RenderError, Renderer, Samples, Settings, ShadingMode, prepare_frame,
+    render_tile,
 };
 use crate::scene::{Camera, Scene, View};
 use fearless_simd::dispatch;
@@ -85,22 +88,20 @@ impl Renderer {
 
         let objects = Objects::new(scene, 1, &mut Timer::default())?;
         let prepare = |view, settings| {
-            let mut buffers = Buffers::default();
             let mut progress = Progress::new(settings);
-            let frame = prepare_frame(
+            prepare_frame(
                 &objects,
                 view,
                 settings,
                 Pass::SRGB,
-                &mut buffers,
+                &self.buffers,
                 &mut progress,
-            )?;
-            Ok::<_, RenderError>(frame.map(|frame| (frame, buffers)))
+            )
         };
         if let Some(real) = prepare(view, &settings)?
             && let Some(open) = prepare(&open_view, &open_settings)?
         {
-            dispatch!(real.0.view.level, simd => match settings.samples {
+            dispatch!(real.view.level, simd => match settings.samples {
                 Samples::One => fill_in::<_, 1>(simd, &real, &open, &mut trace),
                 Samples::Four => fill_in::<_, 4>(simd, &real, &open, &mut trace),
                 Samples::Eight => fill_in::<_, 8>(simd, &real, &open, &mut trace),
@@ -113,21 +114,21 @@ impl Renderer {
 /// Fills in the fragments and the samples of `trace`.
 fn fill_in<S: Simd, const SAMPLES: usize>(
     simd: S,
-    (real, real_buffers): &(Frame, Buffers),
-    (open, open_buffers): &(Frame, Buffers),
+    real: &Frame,
+    open: &Frame,
     trace: &mut PixelTrace,
 ) -> Result<(), RenderError> {
     let tile = real.view.tiles.tile(0);
     let mut worker = Worker::default();
-    let mut pixels = [[0f32; 4]; 4 * MAX_TILE];
-    render_tile::<S, SAMPLES, _>(
-        simd,
-        &mut worker,
-        real,
-        &real_buffers.bins,
-        &tile,
-        &mut pixels,
-    )?;
+    let mut pixels = [[0f32; 4]];
+    let outputs = Outputs {
+        linear: Some(&mut pixels),
+        ..Outputs::default()
+    };
+    let framebuffer = Framebuffer::new(outputs, real.view.tiles.area);
+    let background = Background::new(real.view.settings, simd.level());
+    let target = Target::new(framebuffer, &real.view.tiles, background);
+    render_tile::<S, SAMPLES>(simd, &mut worker, real, &tile, &target)?;
     let background = real.view.background();
     trace.encoded = encode_colour(simd.level(), pixels[0]);
     trace.resolved =
@@ -147,7 +148,7 @@ fn fill_in<S: Simd, const SAMPLES: usize>(
         positions,
         worker: Worker::default(),
     };
-    let mut fragments = probe.all_fragments(&real_buffers.bins, &open_buffers.bins);
+    let mut fragments = probe.all_fragments();
     fragments.sort_by(|(_, a), (_, b)| a.view_z.total_cmp(&b.view_z));
     let index_of_id: BTreeMap<u32, usize> = fragments.iter().map(|&(id, _)| id).zip(0..).collect();
     trace.fragments = fragments
