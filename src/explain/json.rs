@@ -116,6 +116,7 @@ fn fragment(scene: &Scene, trace: &PixelTrace, fragment: &FragmentTrace) -> Valu
         "ambient": fragment.ambient,
         "emitted": fragment.emitted,
         "lights": lights.collect::<Value>(),
+        "fog": fragment.fog,
         "colour": fragment.colour,
     });
     with_identity(scene, fragment.triangle, fields)

@@ -10,6 +10,7 @@ use crate::math::Vec3;
 use crate::pipeline::trace::{Fate, FragmentTrace, PixelTrace};
 use crate::pipeline::{Break, Renderer, Settings};
 use crate::scene::Scene;
+use crate::shading::Shading;
 
 /// The maximum number of triangles that the text describes in full. The JSON has all of them.
 const MAX_DETAILED: usize = 12;
@@ -112,7 +113,11 @@ impl PixelHistory<'_> {
 
     /// The name of the opaque surface that a sample's blending starts from.
     pub fn winner_name(&self, winner: Option<usize>) -> String {
-        winner.map_or("background".into(), |index| self.name(index))
+        match winner {
+            Some(index) => self.name(index),
+            None if self.scene.skybox.is_some() && self.trace.view.is_some() => "skybox".into(),
+            None => "background".into(),
+        }
     }
 
     /// Adds a line for each triangle that overlaps the pixel.
@@ -280,6 +285,9 @@ impl PixelHistory<'_> {
         if fragment.emitted != Vec3::ZERO {
             rows.push(row!["emitted", "", "", contribution(fragment.emitted)]);
         }
+        if fragment.fog > 0.0 {
+            rows.push(row!["weight of the fog", "", "", number(fragment.fog)]);
+        }
         rows.push(row![
             "sum x opacity",
             "",
@@ -295,7 +303,19 @@ impl PixelHistory<'_> {
         };
         section
             .table(&["light", "incident", "cosine", "contribution"], rows)
+            .paragraph_if(
+                is_lit && self.is_gouraud(fragment),
+                "With Gouraud shading, each contribution is interpolated from the vertices, where their sum is also clamped to 1.",
+            )
             .paragraph_if(is_black, format!("It is black because {cause}."))
+    }
+
+    fn is_gouraud(&self, fragment: &FragmentTrace) -> bool {
+        let node = self.scene.node(fragment.triangle.node);
+        let part = node
+            .zip(fragment.triangle.part)
+            .and_then(|(node, part)| node.parts.get(part as usize));
+        part.is_some_and(|part| matches!(part.material.shading, Shading::Gouraud { .. }))
     }
 
     /// A section for each group of samples with the same blend steps, and one for the final colour.

@@ -17,7 +17,7 @@ mod transform;
 mod viewport;
 
 pub use bounds::Bounds;
-pub use glam::{DMat3, DQuat, DVec2, DVec3, Vec2, Vec3};
+pub use glam::{DMat3, DQuat, DVec2, DVec3, Mat3, Vec2, Vec3};
 pub use plane::{Plane, PlaneError};
 pub use projection::{ClipPoint, Lens, Projection, Span};
 pub use ray::Ray;

@@ -92,7 +92,7 @@ fn render_view(
     let background = Background::new(settings, frame.view.level);
     let target = &Target::new(framebuffer, &frame.view.tiles, background);
     frame::for_each_tile(frame, buffers, progress, |worker, tile| {
-        if frame.bins.count(tile.number) == 0 {
+        if frame.bins.count(tile.number) == 0 && frame.lighting.skybox.is_none() {
             target.clear(tile);
             return Ok(());
         }
@@ -198,8 +198,10 @@ fn colour_tile<S: Simd, const SAMPLES: usize>(
     // 6. Shade. Only visible fragments are shaded (deferred shading). If there is nothing to blend
     // or to resolve, their colours are final, and are encoded at once.
     worker.find_visible::<S, SAMPLES>(simd, frame);
-    let is_final =
-        SAMPLES == 1 && worker.queue.translucent().is_empty() && !frame.view.works_in_srgb();
+    let is_final = SAMPLES == 1
+        && worker.queue.translucent().is_empty()
+        && frame.lighting.skybox.is_none()
+        && !frame.view.works_in_srgb();
     if is_final && let Some(output) = SrgbOutput::only_one_of(target) {
         shade::opaque_to_srgb(simd, worker, frame, tile, output.background(target));
         worker.timer.end(Step::Shade);

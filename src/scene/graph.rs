@@ -19,6 +19,10 @@ pub struct Scene {
     pub overlays: Vec<Overlay>,
     /// The animations. [`set_time`](Self::set_time) applies those that are playing.
     pub animations: Vec<Animation>,
+    /// The picture behind all objects.
+    pub skybox: Option<super::Skybox>,
+    /// Fog between the camera and the objects.
+    pub fog: Option<super::Fog>,
     pub(super) time: f64,
     pub(super) nodes: Vec<Node>,
     pub(super) hierarchy: Hierarchy,

@@ -13,6 +13,12 @@ pub struct Light {
     pub colour: Vec3,
     /// Whether it casts shadows. Directional lights can, and spot lights up to 85° from their axis.
     pub shadows: bool,
+    /// The colour of its Phong, Blinn and Gouraud highlights, in the units of `colour`. `None` uses
+    /// `colour`.
+    pub specular: Option<Vec3>,
+    /// For [`Shading::Gouraud`](crate::shading::Shading::Gouraud) only: ambient light that is
+    /// attenuated and shadowed with this light, as in OpenGL.
+    pub ambient: Vec3,
 }
 
 /// The type of a light. A direction is the one in which the light travels, in its node's space.
@@ -53,6 +59,8 @@ impl Light {
             kind,
             colour,
             shadows: false,
+            specular: None,
+            ambient: Vec3::ZERO,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Materials, texture maps and samplers.
 
-use super::Texture;
+use super::{CubeMap, Texture};
 use crate::colour::Colour;
 use crate::math::{Vec2, Vec3};
 use crate::shading::Shading;
@@ -26,6 +26,9 @@ pub struct Material {
     pub base: Colour,
     /// Multiplies all four channels of `base`.
     pub base_map: Option<Map>,
+    /// Multiplies the colour of `base`. It is sampled with each point's position in model space, so
+    /// the mesh needs no texture coordinates.
+    pub cube_map: Option<CubeMap>,
     /// Its alpha channel multiplies the opacity.
     pub opacity_map: Option<Map>,
     /// How the opacity is used.
@@ -51,6 +54,10 @@ pub struct Material {
     pub double_sided: bool,
     /// The width of lines and points, in pixels.
     pub stroke_width: f32,
+    /// Whether it casts shadows. With `None`, it does where it is at least half opaque.
+    pub casts_shadows: Option<bool>,
+    /// Whether shadows darken it.
+    pub receives_shadows: bool,
 }
 
 impl Default for Material {
@@ -61,6 +68,7 @@ impl Default for Material {
             shading: Shading::default(),
             base: Colour::WHITE,
             base_map: None,
+            cube_map: None,
             opacity_map: None,
             alpha: AlphaMode::Opaque,
             emissive: Vec3::ZERO,
@@ -73,6 +81,8 @@ impl Default for Material {
             occlusion_strength: 1.0,
             double_sided: false,
             stroke_width: 2.0,
+            casts_shadows: None,
+            receives_shadows: true,
         }
     }
 }
@@ -109,7 +119,7 @@ impl Material {
                 .is_some_and(|base| std::ptr::eq(base, map))
     }
 
-    /// The maps that it has.
+    /// The maps that it has, with the faces of its cube map.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         let Self {
             base_map,
@@ -130,6 +140,7 @@ impl Material {
         ]
         .into_iter()
         .flatten()
+        .chain(self.cube_map.iter().flat_map(CubeMap::faces))
     }
 }
 

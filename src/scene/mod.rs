@@ -13,6 +13,7 @@ pub(crate) mod ramp;
 mod random;
 
 // Geometry and materials.
+mod cube_map;
 pub(crate) mod material;
 pub(crate) mod mesh;
 mod texture;
@@ -20,6 +21,7 @@ mod vertex_update;
 
 // The other contents of nodes and scenes.
 mod animation;
+mod atmosphere;
 mod calibration;
 pub(crate) mod camera;
 mod deform;
@@ -52,7 +54,9 @@ pub use crate::shading::lights::Falloff;
 pub use animation::{
     Animation, Channel, Interpolation, Operation, Repeat, Rig, Target, Track, TrackError,
 };
+pub use atmosphere::{Fog, Skybox};
 pub use camera::{View, Viewport, Views};
+pub use cube_map::CubeMap;
 pub use deform::{Deformer, Influences, Joint, MorphOrder, MorphTarget};
 pub use emitter::{Birthplace, Emitter, FrameOrder};
 pub use framing::Framing;

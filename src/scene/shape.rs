@@ -26,6 +26,12 @@ pub enum Shape {
         height: f64,
         segments: u32,
     },
+    /// A cylinder with a hemisphere on each end. `height` is that of the cylinder alone.
+    Capsule {
+        radius: f64,
+        height: f64,
+        segments: u32,
+    },
     /// A cone with a closed base and its tip up.
     Cone {
         radius: f64,
@@ -39,7 +45,7 @@ pub enum Shape {
         segments: u32,
     },
     /// A surface of revolution: a polyline of `[radius, y]` points, rotated about the y axis. Where y
-    /// increases tangent it, the surface faces outwards. Give a point twice to make a sharp edge.
+    /// increases along it, the surface faces outwards. Give a point twice to make a sharp edge.
     Lathe { profile: Vec<DVec2>, segments: u32 },
 }
 
@@ -89,6 +95,26 @@ impl Shape {
                 add_disc(&mut data, radius, height / 2.0, 1.0, segments);
                 add_disc(&mut data, radius, -height / 2.0, -1.0, segments);
             }
+            Self::Capsule { radius, height, .. } => {
+                let quarter = |y, start| {
+                    arc(
+                        DVec2::new(0.0, y),
+                        radius,
+                        start,
+                        PI / 2.0,
+                        segments.div_ceil(4),
+                    )
+                };
+                let mut meridian = [
+                    quarter(-height / 2.0, -PI / 2.0),
+                    quarter(height / 2.0, 0.0),
+                ]
+                .concat();
+                for pole in [0, meridian.len() - 1] {
+                    meridian[pole].point.x = 0.0;
+                }
+                revolve(&mut data, &meridian, segments);
+            }
             Self::Cone { radius, height, .. } => {
                 revolve(
                     &mut data,
@@ -121,6 +147,7 @@ impl Shape {
             Self::Plane { .. } => 2,
             Self::Disc { .. } | Self::Cylinder { .. } | Self::Cone { .. } => 4 * segments,
             Self::Sphere { .. } | Self::Torus { .. } => 2 * segments * segments.div_ceil(2).max(3),
+            Self::Capsule { .. } => 4 * segments * segments.div_ceil(4),
             Self::Lathe { profile, .. } => 2 * segments * profile.len() as u64,
         }
     }
@@ -131,6 +158,7 @@ impl Shape {
             Self::Disc { segments, .. }
             | Self::Sphere { segments, .. }
             | Self::Cylinder { segments, .. }
+            | Self::Capsule { segments, .. }
             | Self::Cone { segments, .. }
             | Self::Torus { segments, .. }
             | Self::Lathe { segments, .. } => segments.clamp(3, Self::MAX_SEGMENTS),

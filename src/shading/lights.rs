@@ -35,6 +35,8 @@ impl Default for Falloff {
 pub(crate) struct ViewLight {
     pub source: LightSource,
     pub colour: Vec3,
+    pub specular: Vec3,
+    pub ambient: Vec3,
     /// The index of its shadow map in the frame.
     pub shadow_map: Option<usize>,
 }
@@ -64,6 +66,7 @@ pub(crate) struct Cone {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct IncidentPacket {
     colour: Vec3,
+    specular: Vec3,
     /// The direction to the light, if it is the same for all fragments and there is no attenuation.
     /// `to_light` and `strength` are then unused.
     uniform: Option<Vec3>,
@@ -80,6 +83,8 @@ pub struct Incident<S: Simd> {
     pub to_light: Vec3s<S>,
     /// The light's own colour and intensity.
     pub colour: Vec3s<S>,
+    /// The colour of its highlights. It is usually the same.
+    pub specular: Vec3s<S>,
     /// The attenuation factor: the product of the distance, spot cone and shadow terms.
     pub strength: Floats<S>,
 }
@@ -139,12 +144,35 @@ impl<S: Simd> Iterator for Lights<'_, S> {
         Some(Incident {
             to_light,
             colour: Vec3s::splat(simd, incident.colour),
+            specular: Vec3s::splat(simd, incident.specular),
             strength,
         })
     }
 }
 
 impl ViewLight {
+    /// The unit vector towards the light from 16 points, and its attenuation there, without shadows.
+    #[inline(always)]
+    pub(super) fn at<S: Simd>(&self, points: Vec3s<S>) -> (Vec3s<S>, Floats<S>) {
+        let simd = points.x.simd;
+        match self.source {
+            LightSource::Directional { to_light } => {
+                (Vec3s::splat(simd, to_light), Floats::splat(simd, 1.0))
+            }
+            LightSource::Positional {
+                position,
+                falloff,
+                cone,
+            } => {
+                let (to_light, mut strength) = falloff.towards(position, points);
+                if let Some(cone) = cone {
+                    strength *= cone.attenuation(to_light.dot(Vec3s::splat(simd, -cone.axis)));
+                }
+                (to_light, strength)
+            }
+        }
+    }
+
     /// Computes the direction and attenuation of the light at `len` fragments, without shadows.
     pub fn illuminate<S: Simd>(
         &self,
@@ -155,6 +183,7 @@ impl ViewLight {
     ) {
         kernel!(simd, {
             incident.colour = self.colour;
+            incident.specular = self.specular;
             incident.uniform = None;
             match self.source {
                 LightSource::Directional { to_light } if self.shadow_map.is_none() => {
@@ -172,14 +201,10 @@ impl ViewLight {
                     cone,
                 } => {
                     for at in vector_starts(len) {
-                        let offset =
-                            Vec3s::splat(simd, position) - Vec3s::load(simd, positions, at);
-                        let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
-                        let inv_distance = 1.0 / distance_squared.sqrt();
-                        (offset * inv_distance).store(&mut incident.to_light, at);
-                        incident
-                            .strength
-                            .store(at, falloff.attenuation(distance_squared, inv_distance));
+                        let (to_light, strength) =
+                            falloff.towards(position, Vec3s::load(simd, positions, at));
+                        to_light.store(&mut incident.to_light, at);
+                        incident.strength.store(at, strength);
                     }
                     let Some(cone) = cone else { return };
                     for at in vector_starts(len) {
@@ -197,6 +222,18 @@ impl ViewLight {
 }
 
 impl Falloff {
+    /// The unit vector from 16 points towards a light at `position`, and its distance attenuation.
+    #[inline(always)]
+    fn towards<S: Simd>(&self, position: Vec3, points: Vec3s<S>) -> (Vec3s<S>, Floats<S>) {
+        let offset = Vec3s::splat(points.x.simd, position) - points;
+        let distance_squared = offset.dot(offset).at_least(f32::MIN_POSITIVE);
+        let inv_distance = 1.0 / distance_squared.sqrt();
+        (
+            offset * inv_distance,
+            self.attenuation(distance_squared, inv_distance),
+        )
+    }
+
     /// Distance attenuation at distance d. The window is that of glTF's KHR_lights_punctual.
     ///
     /// ```text

@@ -3,10 +3,12 @@
 //!
 //! Shading is computed in view space and linear light, for 16 fragments at a time.
 
+mod gouraud;
 pub(crate) mod lights;
 mod models;
 mod shader;
 
+pub(crate) use gouraud::{Gouraud, Vertices};
 pub(crate) use lights::{Cone, Illumination, IncidentPacket, LightSource, ViewLight};
 pub use lights::{Incident, Lights};
 pub(crate) use shader::SurfacePacket;
@@ -38,6 +40,18 @@ pub enum Shading {
     },
     /// Lambert plus a specular highlight, `specular * max(halfway · normal, 0) ^ shininess`.
     Blinn {
+        /// The specular colour, in linear light.
+        specular: Vec3,
+        /// The specular exponent. A higher value gives a smaller highlight.
+        shininess: f32,
+    },
+    /// The lighting of fixed-function OpenGL: Blinn's model, computed at each vertex, clamped to 1,
+    /// and interpolated across the triangle.
+    ///
+    /// Emission is part of that sum, and the base map, the cube map and vertex colours multiply it.
+    /// Each light that casts a shadow is clamped on its own, and added where it is not blocked. A
+    /// back face has the colour of its front. The other maps, except the opacity map, are ignored.
+    Gouraud {
         /// The specular colour, in linear light.
         specular: Vec3,
         /// The specular exponent. A higher value gives a smaller highlight.
@@ -78,7 +92,7 @@ impl Shading {
             shininess,
         };
         match *self {
-            Self::Unlit | Self::ShadowCatcher => {}
+            Self::Unlit | Self::ShadowCatcher | Self::Gouraud { .. } => {}
             Self::Lambert => shade_packet(simd, &Lambert, surfaces, light, colour),
             Self::Phong {
                 specular,

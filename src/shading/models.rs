@@ -64,7 +64,7 @@ impl Shader for Glossy {
                 };
                 let highlight = cosine.saturated().power(self.shininess) * light.strength;
                 let zero = Floats::splat(n_l.simd, 0.0);
-                specular += light.colour * n_l.simd_gt(0.0).select(highlight, zero);
+                specular += light.specular * n_l.simd_gt(0.0).select(highlight, zero);
             }
         }
         (surface.base * diffuse + surface.reflectance * self.specular * specular) * FRAC_1_PI

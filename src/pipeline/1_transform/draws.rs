@@ -147,6 +147,9 @@ fn draw_part<'a>(part: &Object<&'a Part>, objects: &Objects, view: &ViewState) -
         faces: faces_to_draw(mesh, material, view),
         alpha_mode: match material.shading {
             Shading::ShadowCatcher => AlphaMode::Blend,
+            _ if view.pass == Pass::Shadow && material.casts_shadows == Some(true) => {
+                AlphaMode::Opaque
+            }
             _ => alpha_mode_in_pass(material.alpha, view),
         },
         node: part.node,
@@ -186,6 +189,9 @@ fn draw_particles<'a>(
 
 fn faces_to_draw(mesh: &Mesh, material: &Material, view: &ViewState) -> Faces {
     if matches!(material.shading, Shading::ShadowCatcher) && !view.is_lit() {
+        return Faces::NONE;
+    }
+    if view.pass == Pass::Shadow && material.casts_shadows == Some(false) {
         return Faces::NONE;
     }
     if mesh.topology() != Topology::Triangles || view.settings.broken.has(Break::BackFaceCulling) {

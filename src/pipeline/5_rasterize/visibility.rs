@@ -35,6 +35,12 @@ impl Nearest {
         id: Lanes::splat(NO_TRIANGLE),
     };
 
+    /// Whether any of the 16 samples has no triangle.
+    #[inline(always)]
+    pub fn shows_background<S: Simd>(&self, simd: S) -> bool {
+        self.id.load(simd).simd_eq(NO_TRIANGLE).any_true()
+    }
+
     /// The samples that pass the depth test. `depth` is NaN at those that are not covered.
     #[inline(always)]
     pub(super) fn test<S: Simd>(&self, depth: Floats<S>, id: u32) -> Mask<S> {

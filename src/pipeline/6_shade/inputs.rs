@@ -1,11 +1,12 @@
 //! Which attributes and textures a material's fragments need. Nothing else is fetched or interpolated.
 
+use super::vertex_lighting::VertexLighting;
 use crate::derived::Mipmaps;
 use crate::math::{Topology, Vec2};
 use crate::pipeline::Break;
 use crate::pipeline::frame::Frame;
 use crate::pipeline::transform::Draw;
-use crate::scene::{Map, Material, Sampler};
+use crate::scene::{CubeMap, Fog, Map, Material, Sampler};
 use crate::shading::Shading;
 
 /// What is to be computed for a packet of fragments.
@@ -14,6 +15,8 @@ pub(in crate::pipeline) enum Purpose {
     /// Only opacity, for the alpha test.
     Opacity,
     Colour,
+    /// Colour, for a trace: Gouraud shading keeps the lights apart.
+    EachLight,
     /// Only view-space z.
     Depth,
     /// View-space z, normal and texture coordinates.
@@ -50,6 +53,21 @@ pub(super) struct TextureBinding<'a> {
     pub channel: usize,
 }
 
+impl<'a> TextureBinding<'a> {
+    /// On the first channel. `None` if its mipmaps are not built.
+    pub fn new(map: &'a Map, alpha_is_opacity: bool, frame: &Frame) -> Option<Self> {
+        let mut sampler = map.sampler;
+        if frame.view.settings.broken.has(Break::Mipmaps) {
+            sampler.mipmaps = None;
+        }
+        Some(Self {
+            mipmaps: map.texture.cache(alpha_is_opacity).mipmaps()?,
+            sampler,
+            channel: 0,
+        })
+    }
+}
+
 impl PartialEq for TextureBinding<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.mipmaps, other.mipmaps)
@@ -61,6 +79,12 @@ impl PartialEq for TextureBinding<'_> {
 pub(in crate::pipeline) struct ShaderInputs<'a> {
     pub material: &'a Material,
     pub is_lit: bool,
+    /// The material's base colour, in the space that lighting works in.
+    pub(super) base_factor: [f32; 4],
+    /// For Gouraud shading.
+    pub(super) vertex_lighting: Option<VertexLighting<'a>>,
+    pub fog: Option<&'a Fog>,
+    pub(super) cube_map: Option<&'a CubeMap>,
     pub(super) shows_emission: bool,
     pub(super) needs_normals: bool,
     pub(super) needs_view_z: bool,
@@ -77,25 +101,41 @@ pub(in crate::pipeline) struct ShaderInputs<'a> {
 }
 
 impl<'a> ShaderInputs<'a> {
-    pub(super) fn new(draw: &Draw<'a>, frame: &Frame, purpose: Purpose) -> Self {
+    pub(super) fn new(draw: &Draw<'a>, frame: &'a Frame, purpose: Purpose) -> Self {
         let material = draw.material;
         let is_debug = purpose == Purpose::Debug;
         let needs_base = !matches!(purpose, Purpose::Depth | Purpose::Geometry);
         let needs_geometry = purpose == Purpose::Geometry || is_debug;
-        let shows_emission = purpose == Purpose::Colour && frame.view.is_lit();
+        let needs_colour = matches!(purpose, Purpose::Colour | Purpose::EachLight);
+        let shows_emission = needs_colour && frame.view.is_lit();
         let is_lit =
             shows_emission && !matches!(material.shading, Shading::Unlit) && has_normals(draw);
         let is_custom = is_lit && matches!(material.shading, Shading::Custom(_));
+
+        let lighting = &frame.lighting;
+        let fog = lighting.fog.as_ref().filter(|_| needs_colour);
+        let base = material.base;
+        let vertex_lighting =
+            VertexLighting::new(material, base.rgb(), lighting, purpose).filter(|_| is_lit);
+        let is_lit_per_fragment = is_lit && vertex_lighting.is_none();
+        // Gouraud shading has the base factor and the emission in its vertex colours already.
+        let shows_emission = shows_emission && vertex_lighting.is_none();
+        let base_factor = if vertex_lighting.is_some() {
+            [1.0, 1.0, 1.0, base.a]
+        } else {
+            base.to_array()
+        };
+        let needs_surface = is_lit_per_fragment
+            || vertex_lighting
+                .as_ref()
+                .is_some_and(|it| !it.separate.is_empty() || purpose == Purpose::EachLight);
 
         let mut channels = [UvChannel::UNTRANSFORMED; MAX_UV_CHANNELS];
         let mut channel_count = usize::from(needs_geometry || is_custom);
         let mut bind = |map: &'a Option<Map>, is_needed: bool| {
             let map = map.as_ref().filter(|_| is_needed)?;
-            let mipmaps = map
-                .texture
-                .cache(material.alpha_is_opacity(map))
-                .mipmaps()?;
-            let size = mipmaps.full_size();
+            let binding = TextureBinding::new(map, material.alpha_is_opacity(map), frame)?;
+            let size = binding.mipmaps.full_size();
             let wanted = UvChannel {
                 uv_set: map.uv_set,
                 transform: map.uv_transform,
@@ -105,33 +145,30 @@ impl<'a> ShaderInputs<'a> {
             channels[channel_count] = wanted;
             let channel = channels.iter().position(|&channel| channel == wanted)?;
             channel_count = channel_count.max(channel + 1);
-            let mut sampler = map.sampler;
-            if frame.view.settings.broken.has(Break::Mipmaps) {
-                sampler.mipmaps = None;
-            }
-            Some(TextureBinding {
-                mipmaps,
-                sampler,
-                channel,
-            })
+            Some(TextureBinding { channel, ..binding })
         };
         Self {
             material,
             is_lit,
+            base_factor,
+            vertex_lighting,
+            fog,
+            cube_map: material.cube_map.as_ref().filter(|_| needs_colour),
             shows_emission,
-            needs_normals: is_lit || needs_geometry,
+            needs_normals: needs_surface || needs_geometry,
             needs_view_z: needs_geometry
                 || purpose == Purpose::Depth
                 || is_custom
-                || (is_lit && frame.lighting.needs_positions),
+                || fog.is_some()
+                || (needs_surface && lighting.needs_positions),
             needs_colours: needs_base && has_colours(draw),
             is_debug,
             base: bind(&material.base_map, needs_base),
             opacity: bind(&material.opacity_map, needs_base),
             emissive: bind(&material.emissive_map, shows_emission),
-            reflectance: bind(&material.reflectance_map, is_lit),
-            normal: bind(&material.normal_map, is_lit),
-            occlusion: bind(&material.occlusion_map, is_lit),
+            reflectance: bind(&material.reflectance_map, is_lit_per_fragment),
+            normal: bind(&material.normal_map, is_lit_per_fragment),
+            occlusion: bind(&material.occlusion_map, is_lit_per_fragment),
             channels,
             channel_count,
         }

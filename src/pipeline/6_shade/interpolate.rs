@@ -10,6 +10,7 @@
 //! triangle's own planes, so a pixel does not depend on its neighbours.
 
 use super::barycentrics::{Barycentrics, Plane};
+use super::cube_map::Directions;
 use super::inputs::{MAX_UV_CHANNELS, ShaderInputs, UvChannel};
 use super::varyings::{Direction, Varying, Varyings};
 use crate::lanes::{
@@ -52,6 +53,9 @@ pub(in crate::pipeline) struct Fragments {
     pub tangent: [PerFragment; 3],
     pub tangent_sign: PerFragment,
     pub colour: [PerFragment; 4],
+    /// The terms of Gouraud shading.
+    pub light_terms: Vec<[PerFragment; 3]>,
+    pub(super) cube: Directions,
     pub channels: [TextureCoordinates; MAX_UV_CHANNELS],
     /// λ₁ and λ₂, if vertex colours or debugging need them.
     pub barycentrics: [PerFragment; 2],
@@ -157,8 +161,9 @@ impl Fragments {
             is_affine,
             ..
         } = &varyings.barycentrics;
-        let needs_barycentrics =
-            (inputs.needs_colours && !varyings.has_flat_colours) || inputs.is_debug;
+        let needs_barycentrics = (inputs.needs_colours && !varyings.has_flat_colours)
+            || inputs.vertex_lighting.is_some()
+            || inputs.is_debug;
         let needs_inv_sum =
             needs_barycentrics || inputs.needs_view_z || !inputs.channels().is_empty();
 
@@ -248,6 +253,38 @@ impl Fragments {
         if inputs.needs_colours {
             for at in vectors.clone() {
                 self.interpolate_colour(self.points(simd, lookup, at), varyings, at);
+            }
+        }
+        if inputs.vertex_lighting.is_some() {
+            let count = varyings.light_terms.len();
+            if self.light_terms.len() < count {
+                self.light_terms.resize(count, Default::default());
+            }
+            for (index, [a, b, c]) in varyings.light_terms.iter().enumerate() {
+                for at in vectors.clone() {
+                    let points = self.points(simd, lookup, at);
+                    let second = self.barycentrics[0].load(simd, at);
+                    let third = self.barycentrics[1].load(simd, at);
+                    let first = points.read_vector(a);
+                    let term = first
+                        + (points.read_vector(b) - first) * second
+                        + (points.read_vector(c) - first) * third;
+                    term.clamp(0.0, 1.0).store(&mut self.light_terms[index], at);
+                }
+            }
+        }
+        if inputs.cube_map.is_some() {
+            let Direction([x, y, z]) = &varyings.cube;
+            for at in vectors.clone() {
+                let points = self.points(simd, lookup, at);
+                points
+                    .direction(&varyings.cube)
+                    .store(&mut self.cube.value, at);
+                for (axis, derivative) in self.cube.derivatives.iter_mut().enumerate() {
+                    points
+                        .read_vector(&[x[axis], y[axis], z[axis]])
+                        .store(derivative, at);
+                }
             }
         }
         if inputs.is_debug {
@@ -373,6 +410,15 @@ impl<S: Simd, L: TriangleLookup> Points<S, L> {
     #[inline(always)]
     fn read(self, by_triangle: &Lanes<f32>) -> Floats<S> {
         self.lookup.read(by_triangle, self.triangle)
+    }
+
+    #[inline(always)]
+    fn read_vector(self, [x, y, z]: &[Lanes<f32>; 3]) -> Vec3s<S> {
+        Vec3s {
+            x: self.read(x),
+            y: self.read(y),
+            z: self.read(z),
+        }
     }
 
     /// `a * x + b * y + c`.

@@ -8,7 +8,7 @@ use crate::math::{DVec3, Vec3};
 use crate::pipeline::RenderError;
 use crate::pipeline::frame::{Buffers, ViewState, Work};
 use crate::pipeline::transform::{Draw, Objects};
-use crate::scene::{LightKind, NodeId};
+use crate::scene::{Fog, Light, LightKind, Material, NodeId, Skybox};
 use crate::shading::{Cone, LightSource, ViewLight};
 
 /// The most lights in one frame. Each takes about 4 kB on each thread.
@@ -38,6 +38,8 @@ pub(in crate::pipeline) struct Lighting {
     /// The indices of the lights that cast shadows.
     pub casting: Vec<usize>,
     pub shadow_maps: Vec<ShadowMap>,
+    pub skybox: Option<Skybox>,
+    pub fog: Option<Fog>,
 }
 
 impl Lighting {
@@ -48,9 +50,13 @@ impl Lighting {
             fill: settings.ambient,
             ..Self::default()
         };
+        if view.pass.has_colour() && settings.shading.shows_materials() {
+            lighting.skybox.clone_from(&objects.scene.skybox);
+        }
         if !view.is_lit() {
             return Ok(lighting);
         }
+        lighting.fog = objects.scene.fog;
         if settings.lights.uses_studio(!scene_lights.is_empty()) {
             lighting.is_studio = true;
             lighting.fill += STUDIO_AMBIENT;
@@ -61,7 +67,7 @@ impl Lighting {
                 lighting.add(
                     None,
                     source,
-                    Vec3::splat(intensity),
+                    &Light::directional(-to_light.as_dvec3(), intensity),
                     settings.shadows && index == 0,
                 );
             }
@@ -116,7 +122,7 @@ impl Lighting {
                     }
                 }
             };
-            lighting.add(Some(node), source, light.colour, casts_shadows);
+            lighting.add(Some(node), source, light, casts_shadows);
         }
         Ok(lighting)
     }
@@ -125,10 +131,14 @@ impl Lighting {
         &mut self,
         node: Option<NodeId>,
         source: LightSource,
-        colour: Vec3,
+        light: &Light,
         casts_shadows: bool,
     ) {
-        if colour == Vec3::ZERO {
+        let Light {
+            colour, ambient, ..
+        } = *light;
+        let specular = light.specular.unwrap_or(colour);
+        if [colour, specular, ambient] == [Vec3::ZERO; 3] {
             return;
         }
         if casts_shadows {
@@ -139,8 +149,19 @@ impl Lighting {
         self.lights.push(ViewLight {
             source,
             colour,
+            specular,
+            ambient,
             shadow_map: None,
         });
+    }
+
+    /// The shadow map of one light, if it has one and `material` receives shadows.
+    #[inline]
+    pub(super) fn shadow_map(&self, light: usize, material: &Material) -> Option<&ShadowMap> {
+        let index = self.lights[light]
+            .shadow_map
+            .filter(|_| material.receives_shadows)?;
+        Some(&self.shadow_maps[index])
     }
 
     pub fn render_shadow_maps(

@@ -13,29 +13,38 @@
 //! | `interpolate.rs`  | each attribute at each fragment                                      |
 //! | `footprints.rs`   | the mip level and the texels that each fragment reads                |
 //! | `texture.rs`      | bilinear and trilinear filtering                                     |
+//! | `cube_map.rs`     | from a direction to a face of a cube map, and a point on it          |
 //! | `lights.rs`       | the frame's lights in view space                                     |
 //! | `shadows.rs`      | shadow maps                                                          |
+//! | `vertex_lighting.rs` | Gouraud shading: lighting at the vertices                         |
 //! | `surface.rs`      | the fragment shader: textures, lights and the shading model          |
+//! | `fog.rs`          | linear fog                                                           |
+//! | `skybox.rs`       | the skybox, at the samples that no triangle covers                   |
 //!
 //! The shading models themselves, with the BRDF, are in [`crate::shading`].
 
 mod attributes;
 mod barycentrics;
+mod cube_map;
+mod fog;
 mod footprints;
 mod inputs;
 mod interpolate;
 mod lights;
 mod packets;
 mod shadows;
+mod skybox;
 mod surface;
 mod texture;
 mod varyings;
+mod vertex_lighting;
 
 pub(super) use footprints::mip_level;
 pub(super) use inputs::Purpose;
 pub(super) use interpolate::Fragments;
 pub(super) use lights::{Lighting, MAX_LIGHTS};
 pub(super) use packets::{Input, Packer, Packet};
+
 pub(super) use surface::FragmentShader;
 
 use super::debug;
@@ -57,9 +66,13 @@ pub(super) fn opaque_to_colour_buffer<S: Simd, const SAMPLES: usize>(
         packer,
         shader,
         colour_buffer,
+        rasterizer,
         ..
     } = worker;
     colour_buffer.clear::<SAMPLES>(tile, frame.view.background());
+    shader
+        .skybox
+        .draw::<S, SAMPLES>(simd, frame, tile, &rasterizer.depth, colour_buffer);
     shade(
         simd,
         Input::new(frame, tile, visible, queue),

@@ -7,16 +7,19 @@
 //! colour = ambient * base * occlusion  +  Σ reflected light  +  emission
 //! ```
 
+use super::cube_map::CubeMapUnit;
 use super::inputs::ShaderInputs;
+use super::shadows::ShadowMap;
+use super::skybox::SkyboxShader;
 use super::texture::{ALPHA, RED, TextureUnit};
 use super::{Fragments, Lighting, Packet};
 use crate::colour::{Colour, srgb_from_linear};
 use crate::lanes::{
     Floats, FloatsExt, PerFragment, Select, Simd, SimdBase, Vec3s, kernel, vector_starts,
 };
-use crate::math::Vec3;
+use crate::math::{Vec2, Vec3};
 use crate::pipeline::frame::{Frame, ViewState};
-use crate::scene::AlphaMode;
+use crate::scene::{AlphaMode, Fog, Material};
 use crate::shading::{Illumination, IncidentPacket, Shading, SurfacePacket};
 use std::ops::Range;
 
@@ -36,6 +39,9 @@ pub(in crate::pipeline) struct FragmentShader {
     /// By light.
     pub incident: Vec<IncidentPacket>,
     texture_unit: TextureUnit,
+    /// Allocated when a cube map is first sampled.
+    cube_map_unit: Option<Box<CubeMapUnit>>,
+    pub skybox: SkyboxShader,
 }
 
 const WHITE: [f32; 4] = [1.0; 4];
@@ -47,9 +53,15 @@ impl FragmentShader {
         self.prepare(simd, packet, frame);
         if packet.inputs.is_lit {
             let lighting = &frame.lighting;
-            self.add_reflected(simd, packet, 0..lighting.lights.len(), lighting.is_studio);
+            self.add_reflected(
+                simd,
+                packet,
+                lighting,
+                0..lighting.lights.len(),
+                lighting.is_studio,
+            );
         }
-        self.add_emission_and_premultiply(simd, packet, frame.view.max_colour());
+        self.add_emission_and_premultiply(simd, packet, packet.inputs.fog, frame.view.max_colour());
     }
 
     /// Computes only the opacity, in `base[3]`.
@@ -63,12 +75,29 @@ impl FragmentShader {
     pub fn prepare<S: Simd>(&mut self, simd: S, packet: &Packet, frame: &Frame) {
         kernel!(simd, {
             self.compute_base::<S, RED>(simd, packet.fragments, packet.inputs);
+            if let Some(cube_map) = packet.inputs.cube_map {
+                let Fragments { cube, len, .. } = packet.fragments;
+                let unit = self.cube_map_unit.get_or_insert_default();
+                unit.sample(simd, cube_map, frame, cube, *len);
+                for (base, texels) in self.base[..3].iter_mut().zip(&unit.colour) {
+                    multiply(simd, base, texels, *len);
+                }
+            }
             if frame.view.works_in_srgb() {
                 for value in self.base[..3].iter_mut().flat_map(|channel| &mut channel.0) {
                     *value = srgb_from_linear(*value);
                 }
             }
-            if packet.inputs.is_lit {
+            if packet.inputs.vertex_lighting.is_some() {
+                let fragments = packet.fragments;
+                for at in vector_starts(fragments.len) {
+                    let light = Vec3s::load(simd, &fragments.light_terms[0], at);
+                    (Vec3s::load(simd, &self.base, at) * light).store(&mut self.colour, at);
+                }
+                if packet.inputs.needs_normals {
+                    self.compute_geometry(simd, fragments, packet.inputs, &frame.view);
+                }
+            } else if packet.inputs.is_lit {
                 self.prepare_for_lighting(simd, packet.fragments, packet.inputs, frame);
             }
         });
@@ -80,9 +109,25 @@ impl FragmentShader {
         &mut self,
         simd: S,
         packet: &Packet,
+        lighting: &Lighting,
         lights: Range<usize>,
         is_studio: bool,
     ) {
+        if let Some(at_vertices) = &packet.inputs.vertex_lighting {
+            let terms = at_vertices
+                .separate
+                .iter()
+                .zip(&packet.fragments.light_terms[1..]);
+            for (&index, term) in terms.filter(|(index, _)| lights.contains(index)) {
+                self.add_light_term(
+                    simd,
+                    packet,
+                    term,
+                    lighting.shadow_map(index, packet.inputs.material),
+                );
+            }
+            return;
+        }
         let surfaces = SurfacePacket {
             len: packet.fragments.len,
             base: &self.base,
@@ -103,8 +148,64 @@ impl FragmentShader {
             .shade(simd, &surfaces, illumination, &mut self.colour);
     }
 
-    /// Adds the emitted light, clamps the colour to `max`, and multiplies it by the opacity.
-    pub fn add_emission_and_premultiply<S: Simd>(&mut self, simd: S, packet: &Packet, max: f32) {
+    /// Adds one light's term of Gouraud shading, where it is not in shadow.
+    fn add_light_term<S: Simd>(
+        &mut self,
+        simd: S,
+        packet: &Packet,
+        term: &[PerFragment; 3],
+        shadow_map: Option<&ShadowMap>,
+    ) {
+        let len = packet.fragments.len;
+        kernel!(simd, {
+            let unshadowed = &mut self.texels[0];
+            for at in vector_starts(len) {
+                unshadowed.store(at, Floats::splat(simd, 1.0));
+            }
+            if let Some(map) = shadow_map {
+                map.attenuate(simd, &self.position, &self.normal, len, unshadowed);
+            }
+            for at in vector_starts(len) {
+                let light = Vec3s::load(simd, term, at) * unshadowed.load(simd, at);
+                let reflected = Vec3s::load(simd, &self.base, at) * light;
+                (Vec3s::load(simd, &self.colour, at) + reflected).store(&mut self.colour, at);
+            }
+        });
+    }
+
+    /// Computes `incident`, from the position and the normal.
+    #[inline(always)]
+    pub fn compute_incident<S: Simd>(
+        &mut self,
+        simd: S,
+        material: &Material,
+        lighting: &Lighting,
+        len: usize,
+    ) {
+        self.incident
+            .resize_with(lighting.lights.len(), IncidentPacket::default);
+        for (index, incident) in self.incident.iter_mut().enumerate() {
+            lighting.lights[index].illuminate(simd, &self.position, len, incident);
+            if let Some(map) = lighting.shadow_map(index, material) {
+                map.attenuate(
+                    simd,
+                    &self.position,
+                    &self.normal,
+                    len,
+                    &mut incident.strength,
+                );
+            }
+        }
+    }
+
+    /// Adds the emitted light and the fog, clamps the colour to `max`, and multiplies it by the opacity.
+    pub fn add_emission_and_premultiply<S: Simd>(
+        &mut self,
+        simd: S,
+        packet: &Packet,
+        fog: Option<&Fog>,
+        max: f32,
+    ) {
         kernel!(simd, {
             let Packet {
                 fragments, inputs, ..
@@ -141,7 +242,14 @@ impl FragmentShader {
                     Some(_) => Vec3s::load(simd, &self.texels, at),
                     None => Vec3s::splat(simd, emissive),
                 };
-                let colour = (reflected + emitted).clamp(0.0, max);
+                let mut colour = reflected + emitted;
+                if let Some(fog) = fog {
+                    // What is behind an additive surface has the fog's colour already.
+                    let fog_colour = if is_additive { Vec3::ZERO } else { fog.colour };
+                    let weight = fog.weight(fragments.view_z.load(simd, at));
+                    colour = colour.lerp(Vec3s::splat(simd, fog_colour), weight);
+                }
+                let colour = colour.clamp(0.0, max);
                 if is_blended {
                     let opacity = self.base[3].load(simd, at).saturated();
                     (colour * opacity).store(&mut self.colour, at);
@@ -168,7 +276,7 @@ impl FragmentShader {
         fragments: &Fragments,
         inputs: &ShaderInputs,
     ) {
-        let factor = inputs.material.base.to_array();
+        let factor = inputs.base_factor;
         if let Some(map) = inputs.base {
             self.texture_unit
                 .sample::<S, FIRST>(simd, map, fragments, factor, &mut self.base);
@@ -207,25 +315,11 @@ impl FragmentShader {
         let len = fragments.len;
         self.compute_geometry(simd, fragments, inputs, &frame.view);
 
-        self.incident
-            .resize_with(lighting.lights.len(), IncidentPacket::default);
         if matches!(material.shading, Shading::ShadowCatcher) {
             return self.catch_shadows(simd, len, lighting);
         }
         // Shadows use the geometric normal, so they come before the normal map.
-        for (light, incident) in lighting.lights.iter().zip(&mut self.incident) {
-            light.illuminate(simd, &self.position, len, incident);
-            if let Some(index) = light.shadow_map {
-                let map = &lighting.shadow_maps[index];
-                map.attenuate(
-                    simd,
-                    &self.position,
-                    &self.normal,
-                    len,
-                    &mut incident.strength,
-                );
-            }
-        }
+        self.compute_incident(simd, material, lighting, len);
 
         if let Some(map) = inputs.normal {
             self.texture_unit
@@ -278,8 +372,7 @@ impl FragmentShader {
         view: &ViewState,
     ) {
         let projection = &view.projection;
-        let per_pixel = 1.0 / (view.pixels_per_ndc * projection.scale.as_vec2());
-        let at_centre = (-projection.centre / projection.scale).as_vec2();
+        let [per_pixel, at_centre] = view_from_screen(view);
         let one = Floats::splat(simd, 1.0);
         for at in vector_starts(fragments.len) {
             Vec3s::load(simd, &fragments.normal, at)
@@ -288,12 +381,14 @@ impl FragmentShader {
             let [x, y] = fragments.screen_position(simd, at);
             let x = x * per_pixel.x + at_centre.x;
             let y = y * per_pixel.y + at_centre.y;
-            let to_eye = if projection.perspective {
-                -Vec3s { x, y, z: one }.normalize()
-            } else {
-                Vec3s::splat(simd, Vec3::NEG_Z)
-            };
-            to_eye.store(&mut self.to_eye, at);
+            if inputs.vertex_lighting.is_none() {
+                let to_eye = if projection.perspective {
+                    -Vec3s { x, y, z: one }.normalize()
+                } else {
+                    Vec3s::splat(simd, Vec3::NEG_Z)
+                };
+                to_eye.store(&mut self.to_eye, at);
+            }
             if inputs.needs_view_z {
                 let z = fragments.view_z.load(simd, at);
                 let w = projection.clip_w(z, one);
@@ -332,6 +427,8 @@ impl FragmentShader {
     fn catch_shadows<S: Simd>(&mut self, simd: S, len: usize, lighting: &Lighting) {
         let [darkness, unshadowed, ..] = &mut self.texels;
         darkness.0.fill(0.0);
+        self.incident
+            .resize_with(lighting.lights.len(), IncidentPacket::default);
         for (light, incident) in lighting.lights.iter().zip(&mut self.incident) {
             light.illuminate(simd, &self.position, len, incident);
             let Some(index) = light.shadow_map else {
@@ -355,6 +452,16 @@ impl FragmentShader {
         multiply(simd, &mut self.base[3], darkness, len);
         self.colour.fill(PerFragment::default());
     }
+}
+
+/// The scale and the offset from a pixel's position, from the viewport's centre, to `view.xy / w`.
+#[inline(always)]
+pub(super) fn view_from_screen(view: &ViewState) -> [Vec2; 2] {
+    let projection = &view.projection;
+    [
+        1.0 / (view.pixels_per_ndc * projection.scale.as_vec2()),
+        (-projection.centre / projection.scale).as_vec2(),
+    ]
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@
 
 use super::footprints::{Footprint, Footprints, WEIGHT_SUM};
 use super::inputs::TextureBinding;
-use super::interpolate::Fragments;
+use super::interpolate::{Fragments, TextureCoordinates};
 use crate::derived::{Mipmaps, TEXEL_ONE, Texel};
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, PACKET, PerFragment, Simd, SimdBase, SimdInt,
@@ -46,18 +46,30 @@ impl TextureUnit {
     pub fn sample<S: Simd, const FIRST: usize>(
         &mut self,
         simd: S,
-        TextureBinding {
-            mipmaps,
-            sampler,
-            channel,
-        }: TextureBinding,
+        map: TextureBinding,
         fragments: &Fragments,
         factor: [f32; 4],
         colour: &mut [PerFragment; 4],
     ) {
-        let len = fragments.len;
+        let coordinates = &fragments.channels[map.channel];
+        self.sample_at::<S, FIRST>(simd, map, coordinates, fragments.len, factor, colour);
+    }
+
+    /// The same, at the first `len` of any `coordinates`.
+    #[inline(always)]
+    pub fn sample_at<S: Simd, const FIRST: usize>(
+        &mut self,
+        simd: S,
+        TextureBinding {
+            mipmaps, sampler, ..
+        }: TextureBinding,
+        coordinates: &TextureCoordinates,
+        len: usize,
+        factor: [f32; 4],
+        colour: &mut [PerFragment; 4],
+    ) {
         self.footprints
-            .compute(simd, mipmaps, sampler, &fragments.channels[channel], len);
+            .compute(simd, mipmaps, sampler, coordinates, len);
         self.computed_rows.iter_mut().for_each(Vec::clear);
         if mipmaps.first_level > 0 {
             self.footprints.fill_missing_levels(

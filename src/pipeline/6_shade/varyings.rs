@@ -7,6 +7,7 @@
 use super::attributes::AtVertices;
 use super::barycentrics::{Barycentrics, Plane};
 use super::inputs::{MAX_UV_CHANNELS, ShaderInputs};
+use super::vertex_lighting::Term;
 use crate::lanes::{Floats, Lanes, Simd, SimdBase, Vec3s, kernel};
 use crate::math::Topology;
 use crate::pipeline::frame::ViewState;
@@ -65,7 +66,7 @@ pub(super) struct DrawConstants<'a> {
 impl<'a> DrawConstants<'a> {
     #[inline]
     pub fn new(draw: &'a Draw<'a>, inputs: &ShaderInputs, view: &'a ViewState) -> Self {
-        let normal_matrix = if inputs.needs_normals {
+        let normal_matrix = if inputs.needs_normals || inputs.is_lit {
             draw.normal_matrix()
         } else {
             Mat3::IDENTITY
@@ -89,6 +90,10 @@ pub(super) struct Varyings {
     /// By colour channel: the value at the first vertex, and the differences to the second and third.
     pub colour: [[Lanes<f32>; 3]; 4],
     pub has_flat_colours: bool,
+    /// For Gouraud shading.
+    pub light_terms: Vec<Term>,
+    /// The direction in which the cube map is sampled.
+    pub cube: Direction,
     pub uvs: [[Varying; 2]; MAX_UV_CHANNELS],
 }
 
@@ -137,6 +142,16 @@ impl Varyings {
                     to_second.store(b[channel] - a[channel]);
                     to_third.store(c[channel] - a[channel]);
                 }
+            }
+
+            if let Some(lighting) = &inputs.vertex_lighting {
+                lighting.compute(simd, draw, normal_matrix, batch, &mut self.light_terms);
+            }
+            if let Some(cube_map) = inputs.cube_map {
+                let positions = batch.positions().vertices(simd);
+                let one = Floats::splat(simd, 1.0);
+                self.cube
+                    .set(positions, &cube_map.transform, one, barycentrics);
             }
 
             // Two-sided lighting: on a back face the normal, tangent and bitangent are negated.

@@ -240,6 +240,7 @@ fn material_info(material: &Material) -> MaterialInfo<'_> {
             Shading::Lambert => "lambert",
             Shading::Phong { .. } => "phong",
             Shading::Blinn { .. } => "blinn",
+            Shading::Gouraud { .. } => "gouraud",
             Shading::MetallicRoughness { .. } => "metallic-roughness",
             Shading::ShadowCatcher => "shadow-catcher",
             _ => "custom",

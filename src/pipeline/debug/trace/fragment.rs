@@ -12,7 +12,7 @@ use crate::pipeline::shade::{FragmentShader, Input, Packet, Purpose, mip_level};
 use crate::pipeline::transform::{BillboardSet, Faces};
 use crate::pipeline::{Break, draw_batch};
 use crate::scene::AlphaMode;
-use crate::shading::{Illumination, Lights};
+use crate::shading::{Illumination, Lights, Shading};
 use std::collections::BTreeMap;
 
 /// Runs single triangles through the pipeline, in a tile of one pixel.
@@ -190,6 +190,7 @@ impl<S: Simd, const SAMPLES: usize> Probe<'_, S, SAMPLES> {
             ambient: Vec3::ZERO,
             emitted: Vec3::ZERO,
             lights: Vec::new(),
+            fog: 0.0,
             colour: [0.0; 4],
         };
         self.interpolate_and_shade(location, &mut fragment);
@@ -250,6 +251,10 @@ impl<S: Simd, const SAMPLES: usize> Probe<'_, S, SAMPLES> {
             fragment.mip_level = mip_level(simd, &packet).map(|levels| levels.0[0]);
         });
         packer.for_each_packet(simd, input(), Purpose::Colour, &mut |packet| {
+            shader.compute_colour(simd, &packet, frame);
+            fragment.colour = shader.colour.each_ref().map(|channel| channel.0[0]);
+        });
+        packer.for_each_packet(simd, input(), Purpose::EachLight, &mut |packet| {
             shade_in_steps(simd, &packet, frame, shader, fragment);
         });
     }
@@ -263,21 +268,29 @@ fn shade_in_steps<S: Simd>(
     shader: &mut FragmentShader,
     fragment: &mut FragmentTrace,
 ) {
-    let first = |channels: &[PerFragment; 4]| channels.each_ref().map(|channel| channel.0[0]);
+    let lighting = &frame.lighting;
     let take_rgb = |channels: &mut [PerFragment; 4]| {
         Vec3::from_array([0, 1, 2].map(|channel| std::mem::take(&mut channels[channel].0[0])))
     };
-    shader.compute_colour(simd, packet, frame);
-    fragment.colour = first(&shader.colour);
-    fragment.base = first(&shader.base);
-
     shader.prepare(simd, packet, frame);
+    fragment.base = shader.base.each_ref().map(|channel| channel.0[0]);
+    if let Some(fog) = packet.inputs.fog {
+        fragment.fog = fog.weight(packet.fragments.view_z.load(simd, 0))[0];
+    }
     if packet.inputs.is_lit {
-        shader.add_reflected(simd, packet, 0..0, frame.lighting.is_studio);
+        let material = packet.inputs.material;
+        if matches!(material.shading, Shading::Gouraud { .. }) {
+            // It has used neither the base factor nor the incident light at this fragment.
+            for (base, factor) in fragment.base.iter_mut().zip(material.base.rgb().to_array()) {
+                *base *= factor;
+            }
+            shader.compute_incident(simd, material, lighting, 1);
+        }
+        shader.add_reflected(simd, packet, lighting, 0..0, lighting.is_studio);
         fragment.ambient = take_rgb(&mut shader.colour);
         fragment.normal = Some(Vec3s::load(simd, &shader.normal, 0).lane(0));
         for (index, &node) in frame.lighting.nodes.iter().enumerate() {
-            shader.add_reflected(simd, packet, index..index + 1, false);
+            shader.add_reflected(simd, packet, lighting, index..index + 1, false);
             let reflected = take_rgb(&mut shader.colour);
             let illumination = Illumination {
                 lights: &shader.incident[index..=index],
@@ -296,6 +309,6 @@ fn shade_in_steps<S: Simd>(
         fragment.ambient = take_rgb(&mut shader.base);
     }
     shader.base[3].0[0] = 1.0;
-    shader.add_emission_and_premultiply(simd, packet, f32::MAX);
+    shader.add_emission_and_premultiply(simd, packet, None, f32::MAX);
     fragment.emitted = take_rgb(&mut shader.colour);
 }

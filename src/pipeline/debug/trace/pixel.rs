@@ -129,7 +129,11 @@ fn fill_in<S: Simd, const SAMPLES: usize>(
     let background = Background::new(real.view.settings, simd.level());
     let target = Target::new(framebuffer, &real.view.tiles, background);
     render_tile::<S, SAMPLES>(simd, &mut worker, real, &tile, &target)?;
-    let background = real.view.background();
+    let background = worker
+        .shader
+        .skybox
+        .first_colour()
+        .unwrap_or(real.view.background());
     trace.encoded = encode_colour(simd.level(), pixels[0]);
     trace.resolved =
         resolve_block::<S, SAMPLES>(simd, &worker.colour_buffer, 0).map_or(background, first_lane);

@@ -229,13 +229,15 @@ pub struct FragmentTrace {
     pub base: [f32; 4],
     /// The normal that it was lit with, in view space; `None` if it is unlit.
     pub normal: Option<Vec3>,
-    /// The ambient term or, if it is unlit, its base colour.
+    /// The ambient term or, if it is unlit, its base colour. With Gouraud shading it includes the emission.
     pub ambient: Vec3,
     /// The emissive term.
     pub emitted: Vec3,
     /// The contribution of each light.
     pub lights: Vec<LightContribution>,
-    /// The sum, clamped, with premultiplied alpha.
+    /// The weight of the fog's colour, from 0 to 1.
+    pub fog: f32,
+    /// The sum, fogged and clamped, with premultiplied alpha.
     pub colour: [f32; 4],
 }
 
@@ -271,7 +273,7 @@ pub struct SampleTrace {
     pub subpixel: [i64; 2],
     /// The nearest opaque triangle's index in [`PixelTrace::fragments`]; `None` where the background shows.
     pub winner: Option<usize>,
-    /// The colour before blending: that of the nearest opaque triangle, or of the background.
+    /// The colour before blending: that of the nearest opaque triangle, or of the skybox or the background.
     pub start: [f32; 4],
     /// In the order of blending: back to front, unless a break changes that.
     pub blends: Vec<BlendStep>,
