@@ -55,10 +55,6 @@ pub struct Node {
     pub name: String,
     /// `parent_from_node`; for a root, `world_from_node`.
     pub transform: Transform,
-    /// The user's own id for the object. Descendants without one inherit it.
-    pub label: Option<i32>,
-    /// Whether the node and its descendants are left out of the picture, with their lights.
-    pub hidden: bool,
     /// The meshes drawn here.
     pub parts: Vec<Part>,
     /// The sprites drawn here.

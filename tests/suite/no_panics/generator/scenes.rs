@@ -56,7 +56,6 @@ impl Generator {
             camera: self.maybe(Self::camera).map(Box::new),
             light: self.maybe(Self::light).map(Box::new),
             rig: self.maybe(Self::rig).map(Box::new),
-            ..Node::default()
         }
     }
 
