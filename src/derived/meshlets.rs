@@ -11,7 +11,7 @@ use crate::lanes::{
     Floats, FloatsExt, LANES, Lanes, Mask, Select, Simd, SimdBase, SimdMask, Vec3s,
 };
 use crate::large_array::{LargeArray, OutOfMemory};
-use crate::math::{Bounds, Topology, Vec3};
+use crate::math::{Bounds, Plane, Topology, Vec3};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -57,6 +57,8 @@ pub(crate) struct Meshlets {
     pub groups: Vec<MeshletGroup>,
     /// The bounding box that a shadow map must cover, once one has needed it.
     pub shadow_bounds: OnceLock<Bounds>,
+    /// The plane of a flat mesh, once a mirror has needed it.
+    pub plane: OnceLock<Option<Plane>>,
 }
 
 impl Meshlets {
@@ -66,6 +68,7 @@ impl Meshlets {
             indices: LargeArray::Heap(Vec::new()),
             groups: Vec::new(),
             shadow_bounds: OnceLock::new(),
+            plane: OnceLock::new(),
         }
     }
 
@@ -113,6 +116,7 @@ impl Meshlets {
             indices,
             groups,
             shadow_bounds: OnceLock::new(),
+            plane: OnceLock::new(),
         })
     }
 }

@@ -7,7 +7,7 @@
 //! the near nor the far distance. Those APIs remap z so that z/w fits a depth buffer's range. Our
 //! depth buffer holds floats and has no fixed range, so it stores 1/w itself (reversed Z).
 
-use super::Ray;
+use super::{Plane, Ray};
 use glam::{Affine3, DVec2, DVec3, Vec3};
 use std::ops::{Add, Mul};
 
@@ -180,6 +180,17 @@ impl Projection {
             project(view_from_model.matrix3.z_axis, 0.0),
             project(view_from_model.translation, 1.0),
         )
+    }
+
+    /// A plane of view space as (a, b, c, d), such that `a * x + b * y + c * z + d` is the signed
+    /// distance of the point with those clip-space coordinates.
+    pub(crate) fn plane_in_clip_space(&self, plane: &Plane) -> [f32; 4] {
+        // View-space x is (clip.x - cx * w) / sx, and likewise y.
+        let per_xy = plane.normal().truncate() / self.scale;
+        let per_w = -per_xy.dot(self.centre);
+        let per_z = plane.normal().z + per_w * self.clip_w(1.0, 0.0);
+        let constant = plane.signed_distance(DVec3::ZERO) + per_w * self.clip_w(0.0, 1.0);
+        [per_xy.x, per_xy.y, per_z, constant].map(|value| value as f32)
     }
 
     /// What the depth buffer holds, from view-space z and 1/w: 1/w for a perspective projection, and

@@ -128,21 +128,15 @@ fn prepare_frame<'a>(
     // Lights to view space. A shadow map is another view, drawn by `render_view`.
     let mut lighting = Lighting::new(objects, &view)?;
     progress.work.add_lights(&lighting, &draws, &view)?;
-    lighting.render_shadow_maps(objects, &draws, &view, buffers, &mut progress.work)?;
+    lighting.render_shadow_maps(objects, &draws, &view, buffers, progress)?;
     progress.timer.end(Step::Shadows);
 
     // 2. Cull and bin. A textbook transforms every vertex first. Culling comes first here, on the
     // bounding boxes of meshlets, so that the vertices of an invisible meshlet are never touched.
-    let mut bins = buffers.bins.take();
-    bins.fill(&draws, &view, lighting.lights.len(), &mut progress.work)?;
+    let mut frame = Frame::new(objects, view, draws, lighting, buffers, progress)?;
+    frame.reflections = blend::prepare_reflections(&frame, buffers, progress)?;
     progress.timer.end(Step::Cull);
-    Ok(Some(Frame {
-        objects,
-        view,
-        draws,
-        lighting,
-        bins,
-    }))
+    Ok(Some(frame))
 }
 
 /// The steps that need only one tile. All threads run this at once, each on its own tile.
@@ -201,6 +195,7 @@ fn colour_tile<S: Simd, const SAMPLES: usize>(
     let is_final = SAMPLES == 1
         && worker.queue.translucent().is_empty()
         && frame.lighting.skybox.is_none()
+        && frame.reflections.is_empty()
         && !frame.view.works_in_srgb();
     if is_final && let Some(output) = SrgbOutput::only_one_of(target) {
         shade::opaque_to_srgb(simd, worker, frame, tile, output.background(target));
@@ -212,6 +207,7 @@ fn colour_tile<S: Simd, const SAMPLES: usize>(
     worker.timer.end(Step::Shade);
 
     // 7. Blend. Translucent triangles go through stages 1 to 6 now, in front of the opaque ones.
+    blend::add_reflections::<S, SAMPLES>(simd, worker, frame, tile)?;
     blend::translucent::<S, SAMPLES>(simd, worker, frame, tile)?;
     worker.timer.end(Step::Blend);
 

@@ -19,6 +19,9 @@ pub struct Light {
     /// For [`Shading::Gouraud`](crate::shading::Shading::Gouraud) only: ambient light that is
     /// attenuated and shadowed with this light, as in OpenGL.
     pub ambient: Vec3,
+    /// Limits its shadows to a square around its axis, in front of its origin. This is half the side:
+    /// in metres for a directional light, and in radians for a spot light.
+    pub shadow_extent: Option<f32>,
 }
 
 /// The type of a light. A direction is the one in which the light travels, in its node's space.
@@ -61,6 +64,7 @@ impl Light {
             shadows: false,
             specular: None,
             ambient: Vec3::ZERO,
+            shadow_extent: None,
         }
     }
 

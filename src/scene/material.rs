@@ -58,6 +58,10 @@ pub struct Material {
     pub casts_shadows: Option<bool>,
     /// Whether shadows darken it.
     pub receives_shadows: bool,
+    /// Makes an opaque, flat mesh a planar mirror.
+    pub mirror: Option<Mirror>,
+    /// Whether mirrors show it.
+    pub is_reflected: bool,
 }
 
 impl Default for Material {
@@ -83,6 +87,8 @@ impl Default for Material {
             stroke_width: 2.0,
             casts_shadows: None,
             receives_shadows: true,
+            mirror: None,
+            is_reflected: true,
         }
     }
 }
@@ -119,6 +125,10 @@ impl Material {
                 .is_some_and(|base| std::ptr::eq(base, map))
     }
 
+    pub(crate) fn may_cast_shadows(&self) -> bool {
+        self.casts_shadows != Some(false) && !matches!(self.shading, Shading::ShadowCatcher)
+    }
+
     /// The maps that it has, with the faces of its cube map.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         let Self {
@@ -141,6 +151,28 @@ impl Material {
         .into_iter()
         .flatten()
         .chain(self.cube_map.iter().flat_map(CubeMap::faces))
+    }
+}
+
+/// A planar mirror. It adds what it reflects to its own colour, so a perfect one is black.
+///
+/// The scene is drawn a second time for each mirror's plane. A mirror shows no other mirror's
+/// reflection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mirror {
+    /// The fraction of the light that it reflects.
+    pub reflectance: f32,
+    /// Whether it reflects the background too. Otherwise it shows only objects.
+    pub shows_background: bool,
+}
+
+impl Default for Mirror {
+    /// Reflects everything.
+    fn default() -> Self {
+        Self {
+            reflectance: 1.0,
+            shows_background: true,
+        }
     }
 }
 

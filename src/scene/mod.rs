@@ -62,7 +62,7 @@ pub use emitter::{Birthplace, Emitter, FrameOrder};
 pub use framing::Framing;
 pub use ground::Ground;
 pub use light::{Light, LightKind};
-pub use material::{AlphaMode, Filter, Map, Sampler, Wrap};
+pub use material::{AlphaMode, Filter, Map, Mirror, Sampler, Wrap};
 pub use mesh::{MeshData, MeshError};
 pub use node::Part;
 pub use overlay::{Anchor, Figure, Font, FontError, Overlay, Place, Text};

@@ -147,10 +147,7 @@ fn draw_part<'a>(part: &Object<&'a Part>, objects: &Objects, view: &ViewState) -
         faces: faces_to_draw(mesh, material, view),
         alpha_mode: match material.shading {
             Shading::ShadowCatcher => AlphaMode::Blend,
-            _ if view.pass == Pass::Shadow && material.casts_shadows == Some(true) => {
-                AlphaMode::Opaque
-            }
-            _ => alpha_mode_in_pass(material.alpha, view),
+            _ => alpha_mode_in_pass(material, view),
         },
         node: part.node,
         part: part.index,
@@ -179,7 +176,7 @@ fn draw_particles<'a>(
         } else {
             Faces::NONE
         },
-        alpha_mode: alpha_mode_in_pass(particles.item.material.alpha, view),
+        alpha_mode: alpha_mode_in_pass(&particles.item.material, view),
         node: particles.node,
         part: 0,
         first_id: particles.first_id,
@@ -188,12 +185,14 @@ fn draw_particles<'a>(
 }
 
 fn faces_to_draw(mesh: &Mesh, material: &Material, view: &ViewState) -> Faces {
-    if matches!(material.shading, Shading::ShadowCatcher) && !view.is_lit() {
+    let is_left_out = match view.pass {
+        Pass::Shadow => !material.may_cast_shadows(),
+        _ => matches!(material.shading, Shading::ShadowCatcher) && !view.is_lit(),
+    };
+    if is_left_out {
         return Faces::NONE;
     }
-    if view.pass == Pass::Shadow && material.casts_shadows == Some(false) {
-        return Faces::NONE;
-    }
+
     if mesh.topology() != Topology::Triangles || view.settings.broken.has(Break::BackFaceCulling) {
         return Faces::BOTH;
     }
@@ -206,11 +205,13 @@ fn faces_to_draw(mesh: &Mesh, material: &Material, view: &ViewState) -> Faces {
 }
 
 /// Only a picture of materials can blend. Every other pass uses an alpha test instead.
-fn alpha_mode_in_pass(alpha: AlphaMode, view: &ViewState) -> AlphaMode {
+fn alpha_mode_in_pass(material: &Material, view: &ViewState) -> AlphaMode {
+    let alpha = material.alpha;
     let shading = view.settings.shading;
     let shows_all_triangles = shading.counts_triangles() || shading == ShadingMode::Wireframe;
     match (alpha, view.pass) {
         (_, Pass::Colour { .. }) if shows_all_triangles => AlphaMode::Opaque,
+        (_, Pass::Shadow) if material.casts_shadows == Some(true) => AlphaMode::Opaque,
         (AlphaMode::Opaque | AlphaMode::Mask(_), _) => alpha,
         (_, Pass::Colour { .. }) if shading.shows_materials() => alpha,
         (_, Pass::Colour { .. } | Pass::Data) => AlphaMode::Mask(MIN_VISIBLE_OPACITY),

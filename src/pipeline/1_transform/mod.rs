@@ -31,7 +31,7 @@ pub(super) use draws::{
 pub(super) use objects::Objects;
 
 use crate::derived::TriangleBatch;
-use crate::lanes::{Floats, Simd, SimdBase, Vec3s};
+use crate::lanes::{Floats, Mask, Simd, SimdBase, Vec3s};
 use crate::math::{ClipPoint, Projection, Topology, Vec2};
 use crate::pipeline::frame::ViewState;
 use crate::pipeline::{Break, Breaks};
@@ -48,6 +48,8 @@ pub(super) struct VertexTransform<'a> {
     /// The clip planes, as values of view-space z.
     pub near: f32,
     pub far: f32,
+    /// [`ViewState::clip_plane`].
+    pub clip_plane: Option<&'a [f32; 4]>,
     /// The scale of the viewport transform.
     pub pixels_per_ndc: Vec2,
     pub topology: Topology,
@@ -95,6 +97,7 @@ impl<'a> VertexTransform<'a> {
                 projection.near as f32
             },
             far: (projection.far as f32).min(f32::MAX),
+            clip_plane: view.clip_plane.as_ref(),
             pixels_per_ndc: view.pixels_per_ndc,
             topology: Topology::Triangles,
             half_stroke: 0.0,
@@ -161,6 +164,12 @@ impl<'a> VertexTransform<'a> {
 }
 
 impl<S: Simd> ClipPoints<S> {
+    /// The lanes that are outside a [`VertexTransform::clip_plane`].
+    #[inline(always)]
+    pub(super) fn are_behind(&self, &[a, b, c, d]: &[f32; 4]) -> Mask<S> {
+        (self.x * a + self.y * b + self.z * c + d).simd_lt(0.0)
+    }
+
     /// The point in one lane.
     #[inline(always)]
     pub(super) fn lane(&self, lane: usize) -> ClipPoint {

@@ -9,6 +9,7 @@ use crate::large_array::OutOfMemory;
 use crate::math::Transform;
 use crate::pipeline::RenderError;
 use crate::pipeline::frame::{Step, Timer};
+use crate::pipeline::shade::ShadowCache;
 use crate::scene::{Light, Material, Node, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
 use std::sync::OnceLock;
@@ -23,6 +24,7 @@ pub(in crate::pipeline) struct Objects<'a> {
     /// `world_from_node` of the nodes that have children.
     parent_transforms: Vec<Transform>,
     pub list: ObjectList<'a>,
+    pub shadow_cache: ShadowCache,
     /// By node, and by part. They are computed if an output needs them.
     labels: OnceLock<Vec<i32>>,
     first_numbers: OnceLock<Vec<u32>>,
@@ -34,6 +36,8 @@ pub(in crate::pipeline) struct ObjectList<'a> {
     pub parts: Vec<Object<&'a Part>>,
     pub particles: Vec<Object<&'a Particles>>,
     pub lights: Vec<(NodeId, &'a Light)>,
+    /// The indices of the parts that are mirrors.
+    pub mirrors: Vec<u32>,
     pub triangles: u64,
     /// The number of groups of 16 meshlets in the parts.
     pub meshlet_groups: u32,
@@ -102,6 +106,7 @@ impl<'a> Objects<'a> {
             parent_indices,
             parent_transforms: Vec::new(),
             list,
+            shadow_cache: ShadowCache::default(),
             labels: OnceLock::new(),
             first_numbers: OnceLock::new(),
         };
@@ -222,6 +227,9 @@ impl<'a> ObjectList<'a> {
                 if !has_mipmaps(&part.material) {
                     return None;
                 }
+                if part.material.mirror.is_some() {
+                    list.mirrors.push(list.parts.len() as u32);
+                }
                 list.parts.push(Object {
                     item: part,
                     node,
@@ -273,6 +281,8 @@ impl<'a> ObjectList<'a> {
                     .push(particles.offset_by(all.triangles, all.sprite_groups));
             }
             all.lights.extend(&list.lights);
+            all.mirrors
+                .extend(list.mirrors.iter().map(|index| index + parts as u32));
             all.count(list.triangles, list.meshlet_groups, list.sprite_groups);
             parts += list.parts.len();
         }

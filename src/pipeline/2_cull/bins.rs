@@ -119,6 +119,9 @@ fn cull_and_bin<S: Simd>(
         let Some(end) = groups.end.checked_sub(draw.first_group as usize) else {
             break;
         };
+        if draw.faces == Faces::NONE {
+            continue;
+        }
         let start = groups.start.saturating_sub(draw.first_group as usize);
         let transform = VertexTransform::new(draw, view);
         let is_translucent = draw.alpha_mode.is_blended();

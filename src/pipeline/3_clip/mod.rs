@@ -56,7 +56,11 @@ pub(super) fn select<S: Simd>(
         outside[4] &= y.simd_lt(w * min.y);
         outside[5] &= y.simd_gt(w * max.y);
     }
-    let rejected = outside[0] | outside[1] | outside[2] | outside[3] | outside[4] | outside[5];
+    let mut rejected = outside[0] | outside[1] | outside[2] | outside[3] | outside[4] | outside[5];
+    if let Some(plane) = transform.clip_plane {
+        let [a, b, c] = triangle;
+        rejected |= a.are_behind(plane) & b.are_behind(plane) & c.are_behind(plane);
+    }
     (candidates & !rejected).bits()
 }
 
@@ -110,7 +114,7 @@ fn load<S: Simd>(simd: S, ClipPoint { x, y, z, w }: &ClipPoint<Lanes<f32>>) -> C
     }
 }
 
-/// Clips one triangle against the six planes. One that is not finite gives an empty polygon.
+/// Clips one triangle against the planes of the clip volume. One that is not finite gives an empty polygon.
 pub(super) fn clip_triangle(triangle: [ClipPoint; 3], transform: &VertexTransform) -> Polygon {
     let mut polygon = Polygon::default();
     if triangle
@@ -149,7 +153,10 @@ pub(super) fn clip_triangle(triangle: [ClipPoint; 3], transform: &VertexTransfor
             ndc: guard.y,
         },
     ];
-    for plane in planes {
+    let mirror = transform
+        .clip_plane
+        .map(|plane| Plane::Mirror(plane.map(f64::from)));
+    for plane in mirror.into_iter().chain(planes) {
         if polygon
             .vertices()
             .iter()
@@ -178,6 +185,8 @@ enum Plane {
     Y { sign: f64, ndc: f64 },
     /// The near or the far plane. Inside is `sign * point.z <= sign * z`.
     Z { sign: f64, z: f64 },
+    /// For the view in a mirror. Inside is `a * x + b * y + c * z + d >= 0`.
+    Mirror([f64; 4]),
 }
 
 impl Plane {
@@ -187,6 +196,7 @@ impl Plane {
             Self::X { sign, ndc } => ndc * point.w - sign * point.x,
             Self::Y { sign, ndc } => ndc * point.w - sign * point.y,
             Self::Z { sign, z } => sign * z - sign * point.z,
+            Self::Mirror([a, b, c, d]) => a * point.x + b * point.y + c * point.z + d,
         }
     }
 
@@ -231,11 +241,12 @@ impl Plane {
                 w: transform.projection.clip_w(z, 1.0),
                 ..point
             },
+            Self::Mirror(_) => point,
         }
     }
 }
 
-/// Each of the six planes adds at most one vertex to a convex polygon. Rounding may add a few more.
+/// Each of the seven planes adds at most one vertex to a convex polygon. Rounding may add a few more.
 const MAX_VERTICES: usize = 12;
 
 /// A convex polygon in clip space.

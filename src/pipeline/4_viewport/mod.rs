@@ -73,10 +73,13 @@ pub(super) fn to_screen<S: Simd>(
     let (x, y) = (ndc_x * subpixels_per_ndc.x, ndc_y * subpixels_per_ndc.y);
 
     let guard = (INNER_GUARD_BAND * SUBPIXELS) as f32;
-    let inside = x.abs().simd_le(guard)
+    let mut inside = x.abs().simd_le(guard)
         & y.abs().simd_le(guard)
         & clip.z.simd_ge(transform.near)
         & clip.z.simd_le(transform.far);
+    if let Some(plane) = transform.clip_plane {
+        inside &= !clip.are_behind(plane);
+    }
 
     let (mut x, mut y) = (x.nearest_int(), y.nearest_int());
     if transform.broken.has(Break::SubPixelPrecision) {

@@ -3,13 +3,15 @@
 //! In: the scene's lights in the spaces of their nodes, or the studio's. Out: lights in view space,
 //! with their shadow maps.
 
-use super::shadows::ShadowMap;
+use super::shadow_camera::ShadowCamera;
+use super::shadows::{ShadowLookup, ShadowMap};
 use crate::math::{DVec3, Vec3};
 use crate::pipeline::RenderError;
-use crate::pipeline::frame::{Buffers, ViewState, Work};
+use crate::pipeline::frame::{Buffers, Progress, ViewState};
 use crate::pipeline::transform::{Draw, Objects};
 use crate::scene::{Fog, Light, LightKind, Material, NodeId, Skybox};
 use crate::shading::{Cone, LightSource, ViewLight};
+use std::sync::Arc;
 
 /// The most lights in one frame. Each takes about 4 kB on each thread.
 pub(in crate::pipeline) const MAX_LIGHTS: usize = 1 << 15;
@@ -37,7 +39,7 @@ pub(in crate::pipeline) struct Lighting {
     pub needs_positions: bool,
     /// The indices of the lights that cast shadows.
     pub casting: Vec<usize>,
-    pub shadow_maps: Vec<ShadowMap>,
+    pub shadow_maps: Vec<ShadowLookup>,
     pub skybox: Option<Skybox>,
     pub fog: Option<Fog>,
 }
@@ -50,7 +52,7 @@ impl Lighting {
             fill: settings.ambient,
             ..Self::default()
         };
-        if view.pass.has_colour() && settings.shading.shows_materials() {
+        if view.pass.has_colour() && view.has_background && settings.shading.shows_materials() {
             lighting.skybox.clone_from(&objects.scene.skybox);
         }
         if !view.is_lit() {
@@ -157,31 +159,82 @@ impl Lighting {
 
     /// The shadow map of one light, if it has one and `material` receives shadows.
     #[inline]
-    pub(super) fn shadow_map(&self, light: usize, material: &Material) -> Option<&ShadowMap> {
+    pub(super) fn shadow_map(&self, light: usize, material: &Material) -> Option<&ShadowLookup> {
         let index = self.lights[light]
             .shadow_map
             .filter(|_| material.receives_shadows)?;
         Some(&self.shadow_maps[index])
     }
 
+    /// Draws each light's shadow map, unless another view of the scene has drawn the same one.
     pub fn render_shadow_maps(
         &mut self,
         objects: &Objects,
         draws: &[Draw],
         view: &ViewState,
         buffers: &Buffers,
-        work: &mut Work,
+        progress: &Progress,
     ) -> Result<(), RenderError> {
+        let count = self.casting.len();
         for &index in &self.casting {
-            let light = &mut self.lights[index];
-            if let Some(mut map) =
-                ShadowMap::fit(light.source, self.casting.len(), draws, view, buffers)
-            {
-                map.render(objects, view.settings, buffers, work)?;
-                light.shadow_map = Some(self.shadow_maps.len());
-                self.shadow_maps.push(map);
-            }
+            let of_scene = self.nodes[index].and_then(|node| {
+                Some((
+                    *objects.scene.node(node)?.light.as_deref()?,
+                    objects.world_from_node(node),
+                ))
+            });
+            let key_light = || Light::directional(-STUDIO_LIGHTS[0].0.as_dvec3(), 1.0);
+            let (light, pose) =
+                of_scene.unwrap_or_else(|| (key_light(), view.camera.world_from_view));
+            let Some(camera) = ShadowCamera::fit(&light, &pose, count, objects, draws, view) else {
+                continue;
+            };
+            let map = match objects.shadow_cache.get(&camera) {
+                Some(map) => map,
+                None => {
+                    let progress = progress.for_shadow_map(count);
+                    let map = Arc::new(ShadowMap::render(
+                        camera,
+                        objects,
+                        view.settings.simd,
+                        buffers,
+                        progress,
+                    )?);
+                    if camera.covers_all && !self.is_studio {
+                        objects.shadow_cache.offer(&map);
+                    }
+                    map
+                }
+            };
+            progress.work.add_all(&map.work)?;
+            self.lights[index].shadow_map = Some(self.shadow_maps.len());
+            self.shadow_maps.push(ShadowLookup::new(map, &view.camera));
         }
         Ok(())
+    }
+
+    /// The same lights and shadow maps, for the reflection of `view` in a mirror.
+    pub fn reflected(
+        &self,
+        objects: &Objects,
+        view: &ViewState,
+        reflected: &ViewState,
+    ) -> Result<Self, RenderError> {
+        let mut lighting = Self::new(objects, reflected)?;
+        let new_from_old = (reflected.view_from_world * view.camera.world_from_view).as_affine3();
+        for (light, original) in lighting.lights.iter_mut().zip(&self.lights) {
+            light.shadow_map = original.shadow_map;
+            // The studio's lights stay with the real camera.
+            if self.is_studio
+                && let LightSource::Directional { to_light } = &mut light.source
+            {
+                *to_light = new_from_old.transform_vector3(*to_light);
+            }
+        }
+        let maps = self.shadow_maps.iter();
+        lighting
+            .shadow_maps
+            .extend(maps.map(|it| ShadowLookup::new(it.map.clone(), &reflected.camera)));
+        Ok(lighting)
     }
 }

@@ -15,6 +15,7 @@
 //! | `texture.rs`      | bilinear and trilinear filtering                                     |
 //! | `cube_map.rs`     | from a direction to a face of a cube map, and a point on it          |
 //! | `lights.rs`       | the frame's lights in view space                                     |
+//! | `shadow_camera.rs` | the camera and the size of each shadow map                          |
 //! | `shadows.rs`      | shadow maps                                                          |
 //! | `vertex_lighting.rs` | Gouraud shading: lighting at the vertices                         |
 //! | `surface.rs`      | the fragment shader: textures, lights and the shading model          |
@@ -32,6 +33,7 @@ mod inputs;
 mod interpolate;
 mod lights;
 mod packets;
+mod shadow_camera;
 mod shadows;
 mod skybox;
 mod surface;
@@ -44,7 +46,7 @@ pub(super) use inputs::Purpose;
 pub(super) use interpolate::Fragments;
 pub(super) use lights::{Lighting, MAX_LIGHTS};
 pub(super) use packets::{Input, Packer, Packet};
-
+pub(super) use shadows::ShadowCache;
 pub(super) use surface::FragmentShader;
 
 use super::debug;

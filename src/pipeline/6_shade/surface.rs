@@ -9,7 +9,7 @@
 
 use super::cube_map::CubeMapUnit;
 use super::inputs::ShaderInputs;
-use super::shadows::ShadowMap;
+use super::shadows::ShadowLookup;
 use super::skybox::SkyboxShader;
 use super::texture::{ALPHA, RED, TextureUnit};
 use super::{Fragments, Lighting, Packet};
@@ -154,7 +154,7 @@ impl FragmentShader {
         simd: S,
         packet: &Packet,
         term: &[PerFragment; 3],
-        shadow_map: Option<&ShadowMap>,
+        shadow_map: Option<&ShadowLookup>,
     ) {
         let len = packet.fragments.len;
         kernel!(simd, {

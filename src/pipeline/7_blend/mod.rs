@@ -7,13 +7,17 @@
 //! meshlets gives the right order in most blocks of pixels, and those are blended directly. The
 //! rasterizer detects the blocks where it does not, and `layers.rs` sorts those at each sample.
 //!
+//! `mirror.rs` adds the reflections of planar mirrors first.
+//!
 //! Guarantee: the order is exact at every sample (order-independent transparency).
 
 mod colour_buffer;
 mod layers;
+mod mirror;
 
 pub(super) use colour_buffer::{ColourBuffer, Rgbas};
 pub(super) use layers::Layers;
+pub(super) use mirror::{MAX_MIRRORS, Reflection, add_reflections, prepare_reflections};
 
 use super::frame::{BlockSet, Frame, MAX_BLOCKS, Tile, Worker};
 use super::rasterize::CoverageList;

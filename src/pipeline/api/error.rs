@@ -2,10 +2,10 @@
 
 use crate::large_array::OutOfMemory;
 use crate::math::{DMat3, Lens, Projection, Rect, Span};
-use crate::pipeline::blend::MAX_LAYERS;
+use crate::pipeline::blend::{MAX_LAYERS, MAX_MIRRORS};
 use crate::pipeline::shade::MAX_LIGHTS;
 use crate::pipeline::{Settings, SimdLevel};
-use crate::scene::Camera;
+use crate::scene::{Camera, NodeId};
 
 /// Why a frame could not be drawn.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,12 @@ pub enum RenderError {
          draw a larger picture, or make them opaque"
     )]
     TooManyLayers,
+    /// A material has a [`Mirror`](crate::scene::Mirror), but is translucent or its mesh is not flat.
+    #[error("node {} has a mirror that is not flat or not opaque; use a plane with an opaque material", node.index())]
+    Mirror { node: NodeId },
+    /// The scene has too many mirrors.
+    #[error("the scene's mirrors are past the limit of {MAX_MIRRORS} planes; remove some")]
+    TooManyMirrors,
     /// The system refused the memory for the scene's meshlets, mipmaps or lists.
     #[error("there is not enough memory to draw this scene")]
     SceneOutOfMemory,

@@ -29,6 +29,8 @@ pub(super) use view::{Pass, ViewState};
 pub(super) use work::{MeshletMeter, Work};
 pub(super) use worker::Worker;
 
+use super::RenderError;
+use super::blend::Reflection;
 use super::cull::Bins;
 use super::shade::Lighting;
 use super::transform::{Draw, Objects};
@@ -40,4 +42,28 @@ pub(super) struct Frame<'a> {
     pub draws: Vec<Draw<'a>>,
     pub lighting: Lighting,
     pub bins: Pooled<Bins>,
+    pub reflections: Vec<Reflection<'a>>,
+}
+
+impl<'a> Frame<'a> {
+    /// Culls and bins the `draws`.
+    pub fn new(
+        objects: &'a Objects<'a>,
+        view: ViewState<'a>,
+        draws: Vec<Draw<'a>>,
+        lighting: Lighting,
+        buffers: &Buffers,
+        progress: &mut Progress,
+    ) -> Result<Self, RenderError> {
+        let mut bins = buffers.bins.take();
+        bins.fill(&draws, &view, lighting.lights.len(), &mut progress.work)?;
+        Ok(Self {
+            objects,
+            view,
+            draws,
+            lighting,
+            bins,
+            reflections: Vec::new(),
+        })
+    }
 }

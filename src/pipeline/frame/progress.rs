@@ -22,6 +22,17 @@ impl Progress {
         }
     }
 
+    /// For one of `count` shadow maps. It counts towards the frame's work, but not towards what the
+    /// frame has shown.
+    pub fn for_shadow_map(&self, count: usize) -> Self {
+        Self {
+            timer: Timer::default(),
+            seen: Seen::default(),
+            work: self.work.for_part(count),
+            threads: self.threads,
+        }
+    }
+
     /// Adds the results of tasks that have run in parallel, or returns the first error among them.
     pub fn add_parallel(
         &mut self,

@@ -32,6 +32,7 @@ impl Pass {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(in crate::pipeline) struct ViewState<'a> {
     pub settings: &'a Settings,
     pub pass: Pass,
@@ -44,6 +45,11 @@ pub(in crate::pipeline) struct ViewState<'a> {
     pub projection: Projection,
     /// The view-space z of the farthest object, if the far plane or the shading mode needs it.
     pub max_z: f32,
+    /// For the view in a mirror: (a, b, c, d), where only `a * x + b * y + c * z + d >= 0` in clip
+    /// space is drawn.
+    pub clip_plane: Option<[f32; 4]>,
+    /// False in a mirror that shows only objects.
+    pub has_background: bool,
     pub viewport: Rect,
     /// The scale of the viewport transform. Its y is negative.
     pub pixels_per_ndc: Vec2,
@@ -91,6 +97,8 @@ impl<'a> ViewState<'a> {
             view_from_world: camera.view_from_world(),
             projection,
             max_z: f32::MAX,
+            clip_plane: None,
+            has_background: true,
             viewport,
             pixels_per_ndc: viewport.pixels_per_ndc().as_vec2(),
             tiles,
@@ -121,6 +129,9 @@ impl<'a> ViewState<'a> {
 
     /// The clear colour, with premultiplied alpha.
     pub fn background(&self) -> [f32; 4] {
+        if !self.has_background {
+            return [0.0; 4];
+        }
         let mut colour = self.settings.background;
         if self.works_in_srgb() {
             colour = Colour::from(colour.rgb().map(srgb_from_linear)).with_alpha(colour.a);

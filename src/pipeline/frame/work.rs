@@ -40,20 +40,9 @@ const LIGHT_ON_FRAGMENT: u64 = 2;
 pub(in crate::pipeline) struct Work {
     limit: u64,
     counted: AtomicU64,
-    /// An upper bound on the fragments that were too few to be worth counting. It stays under `limit`.
+    /// An upper bound on the fragments that were too few to be worth counting.
     uncounted: AtomicU64,
-}
-
-impl Clone for Work {
-    fn clone(&self) -> Self {
-        let [counted, uncounted] =
-            [&self.counted, &self.uncounted].map(|it| it.load(Relaxed).into());
-        Self {
-            limit: self.limit,
-            counted,
-            uncounted,
-        }
-    }
+    max_uncounted: u64,
 }
 
 impl Work {
@@ -68,7 +57,29 @@ impl Work {
             limit,
             counted: 0.into(),
             uncounted: 0.into(),
+            max_uncounted: limit,
         }
+    }
+
+    /// A new count, for one of `count` parts of the frame. It does not depend on the work so far, so
+    /// a part that several views share costs the same whichever of them draws it.
+    pub fn for_part(&self, count: usize) -> Self {
+        Self {
+            limit: self.limit,
+            counted: 0.into(),
+            uncounted: 0.into(),
+            max_uncounted: self.limit / 8 / count as u64,
+        }
+    }
+
+    /// Adds the work of such a part.
+    pub fn add_all(&self, part: &Self) -> Result<(), RenderError> {
+        let uncounted = part.uncounted.load(Relaxed);
+        let room = self
+            .max_uncounted
+            .saturating_sub(self.uncounted.load(Relaxed));
+        self.uncounted.fetch_add(uncounted.min(room), Relaxed);
+        self.add(part.counted.load(Relaxed) + uncounted.saturating_sub(room))
     }
 
     pub fn add(&self, amount: u64) -> Result<(), RenderError> {
@@ -134,7 +145,10 @@ impl<'a> MeshletMeter<'a> {
         let all_ordered = has_particles && draws.iter().all(is_ordered);
         // A meshlet can be binned twice, once for each facing.
         let max_entries = 2 * (LANES * groups.max(1)) as u64;
-        let threshold = work.limit.saturating_sub(work.uncounted.load(Relaxed)) / max_entries;
+        let threshold = work
+            .max_uncounted
+            .saturating_sub(work.uncounted.load(Relaxed))
+            / max_entries;
         Self {
             work,
             lights: lights as u64,

@@ -28,6 +28,8 @@ pub(in crate::pipeline) struct Worker {
     pub layers: Layers,
     pub g_buffer: GBuffer,
     pub pixels: TilePixels,
+    /// Draws the same tile as a mirror shows it.
+    pub for_reflections: Option<Box<Self>>,
     pub timer: Timer,
     pub seen: Seen,
 }

@@ -261,9 +261,8 @@ fn a_shadow_falls_where_the_light_is_blocked_and_nowhere_else() {
     for (kind, half_width) in [(LightKind::Directional { direction }, 0.25), (spot, 0.5)] {
         let [unshadowed, shadowed] = [false, true].map(|shadows| {
             let light = Node::light(Light {
-                kind,
-                colour: Vec3::ONE,
                 shadows,
+                ..Light::new(kind, Vec3::ONE)
             })
             .at([4.0, 0.0, -4.0]);
             linear(
@@ -349,9 +348,8 @@ fn a_shadow_catcher_is_as_dark_as_its_opacity_where_light_is_blocked() {
             exponent: 0.0,
         };
         let light = Node::light(Light {
-            kind,
-            colour: Vec3::ONE,
             shadows: true,
+            ..Light::new(kind, Vec3::ONE)
         })
         .at([4.0, 0.0, -4.0]);
         let pixels = linear(

@@ -3,7 +3,9 @@
 use super::Generator;
 use kawara::Material;
 use kawara::image::RgbaImage;
-use kawara::scene::{AlphaMode, Encoding, Falloff, Light, LightKind, Map, Sampler, Texture, Wrap};
+use kawara::scene::{
+    AlphaMode, Encoding, Falloff, Light, LightKind, Map, Mirror, Sampler, Texture, Wrap,
+};
 use kawara::shading::Shading;
 
 impl Generator {
@@ -89,6 +91,12 @@ impl Generator {
             occlusion_strength: self.fraction(),
             double_sided: self.one_in(2),
             stroke_width: self.up_to(5.0) as f32,
+            casts_shadows: self.pick([None, None, Some(false), Some(true)]),
+            mirror: self.one_in(16).then(|| Mirror {
+                reflectance: self.fraction(),
+                shows_background: self.one_in(2),
+            }),
+            ..Material::default()
         }
     }
 
@@ -116,9 +124,10 @@ impl Generator {
             spot,
         ]);
         Light {
-            kind,
-            colour: self.vector_f32(),
             shadows: self.one_in(12),
+            shadow_extent: self.maybe(Self::fraction),
+            specular: self.maybe(Self::vector_f32),
+            ..Light::new(kind, self.vector_f32())
         }
     }
 }

@@ -56,6 +56,9 @@ impl Generator {
             camera: self.maybe(Self::camera).map(Box::new),
             light: self.maybe(Self::light).map(Box::new),
             rig: self.maybe(Self::rig).map(Box::new),
+            label: self.one_in(8).then_some(7),
+            hidden: self.one_in(16),
+            robot: None,
         }
     }
 
