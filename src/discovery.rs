@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-/// 3D formats that Kawara does not read. URDF and SDF are not listed: they only refer to meshes, which are drawn.
+/// 3D formats that Kawara does not read. SDF and xacro are not listed: they only refer to meshes, which are drawn.
 const UNSUPPORTED_EXTENSIONS: &str = "3dm 3ds 3mf abc ac amf blend brep bvh c4d catpart dwg dxf drc e57 f3d fbx \
     fcstd iam ifc iges igs ipt jt ksplat las laz lwo lws ma max mb md2 md3 md5mesh mesh ms3d off pcd pmd pmx pts \
     scad skp sldasm sldprt splat spz step stp u3d usd usda usdc usdz vox vrm vrml vtk vtp vtu wrl x x3d \

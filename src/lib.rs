@@ -92,5 +92,5 @@ pub use scene::{
 pub use {fearless_simd, glam, image, rayon};
 
 #[cfg(all(doctest, feature = "import"))]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"), include_str!("../docs/animation.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"), include_str!("../docs/animation.md"), include_str!("../docs/urdf.md"))]
 struct ExamplesInTheManual;

@@ -26,6 +26,12 @@ pub fn exercise_with(name: &str, bytes: &[u8], other: (&str, &[u8])) {
     });
     match load_bytes(name, bytes, &files, &options) {
         Ok(mut loaded) => {
+            let robot = loaded.scene.robots().next();
+            if let Some((id, robot)) = robot.map(|(id, robot)| (id, robot.clone())) {
+                let joints = robot.joints().iter();
+                let positions = joints.map(|it| (&it.name, vec![0.7; it.kind.value_count()]));
+                loaded.scene.set_joints(id, positions).unwrap();
+            }
             loaded.scene.set_time(0.7);
             let _ = (loaded.scene.bounds(), loaded.scene.cameras().count());
         }

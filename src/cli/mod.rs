@@ -59,7 +59,7 @@ impl ExitStatus {
 
 /// A fast 3D renderer that needs no GPU and draws the same bytes on every machine.
 ///
-/// It reads COLLADA (.dae, .zae), glTF (.gltf, .glb), OBJ, STL, PLY and its own .toml scenes.
+/// It reads COLLADA (.dae, .zae), glTF (.gltf, .glb), OBJ, STL, PLY, URDF and its own .toml scenes.
 /// With no command it shows the built-in showcase, which commands take as the input `showcase`.
 #[derive(Debug, Parser)]
 #[command(

@@ -1,6 +1,6 @@
 //! An input with the options applied, ready to draw. Every command that draws uses it.
 
-use crate::cli::options::{CameraOptions, DrawOptions};
+use crate::cli::options::{CameraOptions, DrawOptions, joints};
 use crate::cli::terminal;
 use crate::explain;
 use crate::import::{Limit, Loaded};
@@ -38,6 +38,7 @@ pub struct PreparedScene {
     /// Whether time changes the scene.
     pub is_animated: bool,
     camera_options: CameraOptions,
+    joint_warnings: Vec<String>,
     ground: Option<NodeId>,
     provenance: Provenance,
     saved: Option<SavedView>,
@@ -79,6 +80,7 @@ impl PreparedScene {
         if let Some(animation) = &options.pose.animation {
             scene.select_animation(animation)?;
         }
+        let joint_warnings = joints::apply(&options.pose.joints, &mut scene)?;
         scene.set_time(options.pose.time);
 
         let camera_options = options.camera.clone();
@@ -118,6 +120,7 @@ impl PreparedScene {
             has_own_settings,
             is_animated,
             camera_options,
+            joint_warnings,
             ground,
             provenance,
             saved: None,
@@ -261,14 +264,15 @@ impl PreparedScene {
         }
     }
 
-    /// Why a frame is empty, black or overexposed, if it is. Most frames need no extra drawing for this.
+    /// The joints outside their limits, and why a frame is empty, black or overexposed, if it is.
+    /// Most frames need no extra drawing for this.
     pub fn diagnose(
         &self,
         renderer: &mut Renderer,
         views: &[View],
         shown: Shown,
     ) -> Result<Vec<String>> {
-        let mut problems = Vec::new();
+        let mut problems = self.joint_warnings.clone();
         for (index, view) in views.iter().enumerate() {
             if !shown.surface
                 && let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)?

@@ -8,6 +8,9 @@ use toml::{Table, Value};
 /// The options whose value is a path.
 const PATH_KEYS: [&str; 2] = ["asset_root", "camera_file"];
 
+/// The options whose values have names.
+const TABLE_KEYS: [&str; 2] = ["joints", "package"];
+
 /// One picture of a [`Suite`](super::Suite), with the suite's defaults applied.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -78,7 +81,7 @@ impl Keys {
             match value {
                 Value::Boolean(_) => arguments.push(option),
                 // A list of strings repeats the option.
-                Value::Array(items) if items.iter().all(Value::is_str) => {
+                Value::Array(items) if key != "joints" && items.iter().all(Value::is_str) => {
                     for item in items.iter().filter_map(Value::as_str) {
                         arguments.push(format!("{option}={item}"));
                     }
@@ -87,6 +90,15 @@ impl Keys {
                     let numbers: Result<Vec<_>, _> =
                         items.iter().map(|item| scalar_text(key, item)).collect();
                     arguments.push(format!("{option}={}", numbers?.join(",")));
+                }
+                // A table repeats the option too, as `NAME=VALUE`.
+                Value::Table(table) if TABLE_KEYS.contains(&key.as_str()) => {
+                    for (name, item) in table {
+                        let items = item.as_array().map_or(std::slice::from_ref(item), |it| it);
+                        let texts: Result<Vec<_>, _> =
+                            items.iter().map(|it| scalar_text(key, it)).collect();
+                        arguments.push(format!("{option}={name}={}", texts?.join(",")));
+                    }
                 }
                 Value::String(path) if PATH_KEYS.contains(&key.as_str()) => {
                     arguments.push(format!("{option}={}", path.replace('\\', "/")));

@@ -209,6 +209,12 @@ impl<'a> Context<'a> {
         self.check(limit, *spent)
     }
 
+    /// Counts the triangles of a shape or a terrain. A few bytes can ask for millions, so they have a lower limit too.
+    pub fn spend_on_generated(&self, triangles: u64) -> Result<(), ImportError> {
+        self.spend(Limit::Triangles, triangles)?;
+        self.spend(Limit::GeneratedTriangles, triangles)
+    }
+
     /// The error for a failed allocation.
     pub fn out_of_memory(&self) -> ImportError {
         ImportError::Io {

@@ -1,7 +1,7 @@
 //! Chooses a reader by the file's extension.
 
 use super::context::Context;
-use super::{ImportError, Loaded, collada, gltf, obj, ply, stl, textures, transparency};
+use super::{ImportError, Loaded, collada, gltf, obj, ply, stl, textures, transparency, urdf};
 use std::path::Path;
 
 /// Reads one format of model. The context has the file's name, and collects warnings.
@@ -10,7 +10,9 @@ pub(super) type Reader = fn(&Context, &[u8]) -> Result<Loaded, ImportError>;
 #[derive(Clone, Copy)]
 pub(super) enum Format {
     Model(Reader),
-    /// Its reader calls this module to load models, so the loader calls it directly.
+    /// Its reader calls this module to load meshes, so the loader calls it directly.
+    Urdf,
+    /// Likewise, its reader loads models.
     SceneFile,
 }
 
@@ -23,6 +25,7 @@ const FORMATS: &[(&str, Format)] = &[
     ("obj", Format::Model(obj::read)),
     ("ply", Format::Model(ply::read)),
     ("stl", Format::Model(stl::read)),
+    ("urdf", Format::Urdf),
     ("toml", Format::SceneFile),
 ];
 
@@ -34,6 +37,7 @@ impl Format {
             .find(|(known, _)| extension.eq_ignore_ascii_case(known))
         {
             Some(&(_, format)) => Ok(format),
+            None if extension.eq_ignore_ascii_case("xacro") => Err(urdf::xacro_refusal(file)),
             None => Err(ImportError::UnknownFormat {
                 file: file.into(),
                 known: extensions().collect(),

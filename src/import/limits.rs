@@ -29,7 +29,7 @@ pub enum Limit {
     Pixels,
     /// Particles alive at once.
     Particles,
-    /// Triangles that scene files generate, for shapes and terrain.
+    /// Triangles that scene files and URDF files generate, for shapes and terrain.
     GeneratedTriangles,
     /// The estimated work of one frame: see [`Settings::work_limit`](crate::Settings::work_limit).
     FrameWork,

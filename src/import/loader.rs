@@ -3,7 +3,7 @@
 use super::context::{Context, LoadRecord};
 use super::formats::{self, Format};
 use super::resolver::{self, Listings};
-use super::{FolderResolver, ImportError, Limit, Loaded, Options, Resolver, scene_file};
+use super::{FolderResolver, ImportError, Limit, Loaded, Options, Resolver, scene_file, urdf};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -55,7 +55,7 @@ impl Loader {
     /// The resolver that finds the files which a model names.
     ///
     /// # Errors
-    /// If the model's folder, or the asset root, does not exist.
+    /// If the model's folder, the asset root or a package's folder does not exist.
     pub fn resolver(&self, model: impl AsRef<Path>) -> Result<FolderResolver, ImportError> {
         let model = model.as_ref();
         let root = self.options.asset_root.as_deref();
@@ -64,10 +64,16 @@ impl Loader {
             Some(root) => FolderResolver::with_root(root, listings),
             None => FolderResolver::with_default_root(model, listings),
         };
-        resolver.map_err(|source| ImportError::Io {
-            file: root.unwrap_or(model).into(),
+        let unreadable = |file: &Path, source| ImportError::Io {
+            file: file.into(),
             source,
-        })
+        };
+        let mut resolver = resolver.map_err(|source| unreadable(root.unwrap_or(model), source))?;
+        for (name, folder) in &self.options.packages {
+            resolver = (resolver.with_package(name, folder))
+                .map_err(|source| unreadable(folder, source))?;
+        }
+        Ok(resolver)
     }
 }
 
@@ -93,6 +99,7 @@ pub fn load_bytes(
 fn read(context: &Context, bytes: &[u8]) -> Result<Loaded, ImportError> {
     match Format::of(context.file)? {
         Format::Model(reader) => formats::read_model(reader, context, bytes),
+        Format::Urdf => formats::read_model(urdf::read, context, bytes),
         Format::SceneFile => scene_file::read(context, bytes),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Limits;
 use crate::math::UpAxis;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// How to read a file.
@@ -10,6 +11,8 @@ pub struct Options {
     /// The folder from under which a model's own files, such as textures, may be read.
     /// See [`FolderResolver::for_model`](super::FolderResolver::for_model) for the default.
     pub asset_root: Option<PathBuf>,
+    /// The folder of each ROS package that `package://NAME/PATH` may refer to. Files under these may be read too.
+    pub packages: BTreeMap<String, PathBuf>,
     /// Overrides the up axis that the file states or its format implies.
     pub up_axis: Option<UpAxis>,
     /// The maximum sizes that a file may have.
@@ -22,6 +25,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             asset_root: None,
+            packages: BTreeMap::new(),
             up_axis: None,
             limits: Limits::default(),
             crease_angle: 40f32.to_radians(),

@@ -16,12 +16,17 @@ pub(super) fn refuse_empty(context: &Context, bytes: &[u8]) -> Result<(), Import
     }
 }
 
+/// The colour of a surface for which the file gives none.
+pub(super) fn grey() -> Colour {
+    Colour::srgb(0.8, 0.8, 0.8)
+}
+
 /// The default material of a mesh: light grey, or white if the mesh has vertex colours.
 ///
 /// It is double-sided, because winding is often inconsistent in these formats.
 pub(super) fn material_for(mesh: &Mesh) -> Material {
     let base = if mesh.colours().is_empty() {
-        Colour::srgb(0.8, 0.8, 0.8)
+        grey()
     } else {
         Colour::WHITE
     };

@@ -11,6 +11,11 @@ impl NodeId {
     /// No scene has this node. It replaces references to a node that was removed.
     pub(crate) const NONE: Self = Self(u32::MAX);
 
+    /// The id with this number, as data outputs give it.
+    pub const fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
     /// The node's number, from 0.
     pub const fn index(self) -> usize {
         self.0 as usize

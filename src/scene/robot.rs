@@ -87,6 +87,11 @@ pub struct RobotJoint {
 type Position = [f64; 6];
 
 impl RobotJoint {
+    /// Whether it can move and does not mimic another joint.
+    pub fn is_independent(&self) -> bool {
+        self.kind != JointKind::Fixed && self.mimic.is_none()
+    }
+
     fn parent_from_child(&self, [a, b, c, roll, pitch, yaw]: Position) -> Transform {
         let rotation = |angle| DQuat::from_axis_angle(self.axis, angle);
         let motion = match self.kind {
@@ -135,24 +140,22 @@ pub(crate) struct Description {
 }
 
 impl Description {
-    /// `None` if an index is out of range.
-    #[cfg(feature = "import")]
-    pub fn new(name: String, links: Vec<String>, joints: Vec<RobotJoint>) -> Option<Self> {
+    /// The indices in `joints` must be in range.
+    pub fn new(name: String, links: Vec<String>, joints: Vec<RobotJoint>) -> Self {
         let mut followers = vec![Vec::new(); joints.len()];
         for (index, joint) in joints.iter().enumerate() {
-            links.get(joint.child)?;
             if let Some(mimic) = joint.mimic {
-                followers.get_mut(mimic.joint)?.push(index);
+                followers[mimic.joint].push(index);
             }
         }
-        Some(Self {
+        Self {
             link_indices: links.iter().cloned().zip(0..).collect(),
             joint_indices: joints.iter().map(|it| it.name.clone()).zip(0..).collect(),
             name,
             links,
             joints,
             followers,
-        })
+        }
     }
 }
 
@@ -194,6 +197,20 @@ fn values_of(kind: JointKind) -> &'static str {
 }
 
 impl Robot {
+    /// A robot with every joint at 0. `nodes` has the node of each link.
+    pub(crate) fn new(
+        name: String,
+        links: Vec<String>,
+        joints: Vec<RobotJoint>,
+        nodes: Vec<NodeId>,
+    ) -> Self {
+        Self {
+            positions: vec![Position::default(); joints.len()],
+            description: Arc::new(Description::new(name, links, joints)),
+            nodes,
+        }
+    }
+
     /// The name that its file gives it.
     pub fn name(&self) -> &str {
         &self.description.name
@@ -256,7 +273,7 @@ impl Robot {
 
     /// Stores positions, by joint index, and those of the joints that mimic them. Returns the node and the new
     /// transform of each link that moves.
-    pub(crate) fn move_joints(
+    fn move_joints(
         &mut self,
         mut positions: BTreeMap<usize, Position>,
     ) -> Vec<(NodeId, Transform)> {
@@ -323,11 +340,30 @@ impl Scene {
         let positions = (positions.into_iter())
             .map(|(name, values)| robot.checked(name.as_ref(), values.as_ref()))
             .collect::<Result<_, _>>()?;
-        for (link, parent_from_link) in robot.move_joints(positions) {
+        let moved = robot.move_joints(positions);
+        self.move_links(moved);
+        Ok(())
+    }
+
+    /// Gives a node a robot whose links are already in the scene, and poses them.
+    #[cfg(feature = "import")]
+    pub(crate) fn attach_robot(&mut self, id: NodeId, mut robot: Robot) {
+        let leaders = (0..)
+            .zip(robot.joints())
+            .filter(|(_, it)| it.mimic.is_none());
+        let at_zero = leaders
+            .map(|(index, _)| (index, Position::default()))
+            .collect();
+        self.move_links(robot.move_joints(at_zero));
+        self.nodes[id.index()].robot = Some(Box::new(robot));
+        self.referrers.insert(id);
+    }
+
+    fn move_links(&mut self, moved: Vec<(NodeId, Transform)>) {
+        for (link, parent_from_link) in moved {
             if let Some(link) = self.node_mut(link) {
                 link.transform = parent_from_link;
             }
         }
-        Ok(())
     }
 }

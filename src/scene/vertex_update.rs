@@ -26,6 +26,13 @@ impl Mesh {
         self.positions().len() - self.shared_vertices().originals.len()
     }
 
+    /// The source vertex that a vertex is, or is a copy of.
+    pub fn source_vertex(&self, vertex: u32) -> u32 {
+        let copy = (vertex as usize).checked_sub(self.source_vertex_count());
+        let original = copy.and_then(|copy| self.shared_vertices().originals.get(copy));
+        original.copied().unwrap_or(vertex)
+    }
+
     /// The same primitives with new positions, for each vertex or for each of the
     /// [source vertices](Self::source_vertex_count). Indices, texture coordinates and colours are shared.
     ///

@@ -52,9 +52,14 @@ impl DrawOptions {
             near,
             far,
         } = camera;
-        let PoseOptions { time, animation } = pose;
+        let PoseOptions {
+            time,
+            animation,
+            joints,
+        } = pose;
         let LoadOptions {
             asset_root,
+            package,
             up_axis,
             crease_angle,
             limit,
@@ -124,12 +129,21 @@ impl DrawOptions {
             )
         });
 
+        let joints = joints.iter().map(|it| ("joints", Some(it.to_string())));
+        let packages = (package.iter())
+            .map(|(name, folder)| ("package", Some(format!("{name}={}", folder.display()))));
+
         let mut command = format!(
             "kawara render {} -o {}",
             quoted(&path_argument(input)),
             quoted(&path_argument(output))
         );
-        for (name, value) in values.into_iter().chain(limits) {
+        for (name, value) in values
+            .into_iter()
+            .chain(joints)
+            .chain(packages)
+            .chain(limits)
+        {
             if let Some(value) = value {
                 command += &format!(
                     " --{name}{}{}",

@@ -12,6 +12,9 @@ pub struct LoadOptions {
     /// Read textures and other named files from anywhere under this folder [default: the model's own]
     #[arg(long, value_name = "DIR")]
     pub asset_root: Option<PathBuf>,
+    /// The folder of a ROS package that a URDF file names in package://NAME/...; may be repeated
+    #[arg(long, value_name = "NAME=DIR", value_parser = values::package)]
+    pub package: Vec<(String, PathBuf)>,
     /// The axis that points up, if the file's is wrong
     #[arg(long, value_name = "AXIS", ignore_case = true)]
     pub up_axis: Option<UpAxis>,
@@ -52,6 +55,7 @@ impl LoadOptions {
         let defaults = import::Options::default();
         import::Options {
             asset_root: self.asset_root.clone(),
+            packages: self.package.iter().cloned().collect(),
             up_axis: self.up_axis,
             limits: self.limits(),
             crease_angle: self

@@ -4,6 +4,7 @@
 mod camera;
 #[cfg(feature = "window")]
 mod command_line;
+pub mod joints;
 mod load;
 mod suggestions;
 pub mod values;
@@ -85,6 +86,9 @@ pub struct PoseOptions {
     /// Play only this animation, by name or by index from 0
     #[arg(long, value_name = "NAME|INDEX")]
     pub animation: Option<String>,
+    /// A robot's joint positions in radians and metres, as in elbow=0.5,wrist=30deg, or a list of all of them in order; may be repeated
+    #[arg(long, value_name = "NAME=VALUE,...", allow_hyphen_values = true)]
+    pub joints: Vec<joints::Joints>,
 }
 
 /// Threads and SIMD.
@@ -132,6 +136,14 @@ impl DrawOptions {
     pub fn other_choices(&self) -> BTreeMap<String, String> {
         let choices = [
             ("animation", self.pose.animation.clone()),
+            (
+                "joints",
+                self.pose
+                    .joints
+                    .iter()
+                    .map(ToString::to_string)
+                    .reduce(|all, next| all + " " + &next),
+            ),
             ("ground", self.picture.ground.then(|| "true".into())),
             (
                 "up-axis",

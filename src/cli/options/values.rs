@@ -2,6 +2,7 @@
 
 use crate::Settings;
 use crate::math::{DVec3, Rect};
+use std::path::PathBuf;
 
 /// `1280x720`, or `512` for a square.
 pub fn size(text: &str) -> Result<[u32; 2], String> {
@@ -86,6 +87,19 @@ pub fn direction(text: &str) -> Result<DVec3, String> {
     point(text)?
         .try_normalize()
         .ok_or("a direction cannot be 0,0,0".into())
+}
+
+/// `NAME=DIR`.
+pub fn package(text: &str) -> Result<(String, PathBuf), String> {
+    match text.split_once('=') {
+        Some((name, folder)) if !name.trim().is_empty() && !folder.is_empty() => {
+            Ok((name.trim().into(), folder.into()))
+        }
+        _ => Err(
+            "write a package's name and its folder, such as ur_description=src/ur_description"
+                .into(),
+        ),
+    }
 }
 
 /// Any finite number.

@@ -26,6 +26,9 @@ impl Viewer {
 
     /// Moves the camera so that everything is in view, without rotating it.
     pub(super) fn frame_all(&mut self) {
+        if !self.options.pose.joints.is_empty() {
+            self.framing = Framing::of(&self.prepared.scene);
+        }
         let subject = self.subject_under_sky();
         let framing = subject.as_ref().unwrap_or(&self.framing);
         let camera = framing.fit(self.camera_under(None), self.window.aspect());
@@ -118,6 +121,9 @@ impl Viewer {
     }
 
     pub(super) fn step(&mut self, steps: f64) {
+        if self.move_joint(steps).is_some() {
+            return;
+        }
         if self.prepared.is_animated {
             self.playback.step(steps, &self.prepared.scene)
         } else {
@@ -219,8 +225,9 @@ impl Viewer {
     pub(super) fn dismiss_or_quit(&mut self) {
         if self.hud.help {
             self.hud.help = false;
-        } else if self.hud.label.is_some() {
+        } else if self.hud.label.is_some() || self.joint.is_some() {
             self.hud.label = None;
+            self.joint = None;
         } else {
             self.quit = true;
         }

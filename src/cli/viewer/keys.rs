@@ -64,14 +64,17 @@ const BINDINGS: &[Binding] = &[
         Viewer::toggle_projection,
     ),
     once(Char(' '), ["Space", "play or pause"], Viewer::play_or_pause),
-    repeating(Char(','), [", .", "step back, step forward"], |viewer| {
-        viewer.step(-1.0)
-    }),
+    repeating(
+        Char(','),
+        [", .", "step the time, or the joint"],
+        |viewer| viewer.step(-1.0),
+    ),
     repeating(Char('.'), NO_HELP, |viewer| viewer.step(1.0)),
     once(Key::Home, ["Home", "back to time 0"], |viewer| {
         viewer.playback.time = 0.0
     }),
     once(Char('n'), ["N", "next animation"], Viewer::next_animation),
+    repeating(Char('j'), ["J", "a robot's next joint"], Viewer::next_joint),
     once(
         Char('l'),
         ["L", "studio or file lights"],

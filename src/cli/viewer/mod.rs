@@ -16,6 +16,7 @@ mod actions;
 mod frame;
 mod hud;
 mod inspection;
+mod joints;
 mod keys;
 mod navigation;
 mod panels;
@@ -153,6 +154,6 @@ impl Viewer {
             let paused = if self.playback.playing { "" } else { " paused" };
             status += &format!("  {:.2}{length} s{paused}", frame.state.time);
         }
-        status + &self.debug_status()
+        status + &self.joint_status().unwrap_or_default() + &self.debug_status()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::frame::FrameState;
 use super::hud::Hud;
+use super::joints::ChosenJoint;
 use super::navigation::{Mode, Navigator};
 use super::playback::Playback;
 use super::scheduler::FrameScheduler;
@@ -58,6 +59,8 @@ pub struct Viewer {
     pub focus: Option<(Viewpoint, Option<f64>)>,
     pub initial_up_axis: UpAxis,
     pub playback: Playback,
+    /// The joint that the step keys move in place of the time.
+    pub joint: Option<ChosenJoint>,
     pub hud: Hud,
     /// Whether a second camera shows the first one's frustum.
     pub show_outside_view: bool,
@@ -94,6 +97,7 @@ impl Viewer {
         // The viewer starts with an empty scene, which has no camera or animation to choose by name.
         let mut empty_options = options.clone();
         empty_options.pose.animation = None;
+        empty_options.pose.joints.clear();
         empty_options.camera.eye = None;
         if options.camera.camera_file.is_none() {
             empty_options.camera.camera = None;
@@ -112,6 +116,7 @@ impl Viewer {
                 time: options.pose.time,
                 playing: !subject.paused,
             },
+            joint: None,
             hud: Hud::default(),
             show_outside_view: false,
             scheduler: FrameScheduler::new()?,

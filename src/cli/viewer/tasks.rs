@@ -61,11 +61,18 @@ impl Viewer {
     /// Labels what is under the pointer, and prints the pixel's history.
     pub(super) fn identify(&mut self, pointer: DVec2) {
         let inspect = move |prepared: &PreparedScene| {
-            let description =
-                pick(prepared, pointer)?.map_or(Vec::new(), |hit| describe(&hit, prepared));
-            Ok((description, pixel_history(prepared, pointer)?))
+            let hit = pick(prepared, pointer)?;
+            let description = hit
+                .as_ref()
+                .map_or(Vec::new(), |hit| describe(hit, prepared));
+            Ok((
+                hit.map(|hit| hit.node),
+                description,
+                pixel_history(prepared, pointer)?,
+            ))
         };
-        self.spawn_task(inspect, |viewer, (mut lines, history)| {
+        self.spawn_task(inspect, |viewer, (node, mut lines, history)| {
+            viewer.joint = node.and_then(|node| viewer.joint_that_moves(node));
             if !lines.is_empty() {
                 print(&[lines.join("; ")]);
             }

@@ -1,10 +1,10 @@
 //! The parsed XML files of one model, with an index of their elements by id and by name.
 
 use super::document::Element;
-use super::xml;
 use crate::import::Limit;
 use crate::import::context::Context;
 use crate::import::messages::Result;
+use crate::import::xml;
 use crate::large_array::LargeArray;
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Document, Node, NodeId};
@@ -151,14 +151,11 @@ impl<'a> Library<'a> {
 
 impl<'a> File<'a> {
     fn parse(context: &Context, bytes: &'a [u8], texts: &'a Arena<LargeArray<u8>>) -> Result<Self> {
-        let xml = xml::parse(context, bytes, texts)?;
-        let root = xml.root_element().tag_name().name();
-        if root != "COLLADA" {
-            return Err(context.invalid(
-                "",
-                format_args!("this is not COLLADA: its root element is <{root}>"),
-            ));
-        }
+        let dialect = xml::Dialect {
+            name: "COLLADA",
+            root: "COLLADA",
+        };
+        let xml = xml::parse(context, bytes, texts, dialect)?;
         let mut kinds: Vec<_> = REFERENCED_TAGS
             .iter()
             .map(|_| TagIndex::default())

@@ -34,7 +34,6 @@ mod skin;
 mod source;
 mod transparency;
 mod vertex_data;
-mod xml;
 
 pub(super) use archive::read as read_archive;
 pub(super) use dae::read;

@@ -1,8 +1,10 @@
 //! Finds files on disk, and confines reading to the folders that a model is allowed to use.
 
 use super::listings::{Listings, SearchScope};
+use super::packages;
 use super::search::{self, Tree, folded};
 use super::{Found, ResolveError, Resolver};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -20,6 +22,8 @@ pub struct FolderResolver {
     readable: Vec<PathBuf>,
     /// Where a file is looked for by its name alone.
     searched: Vec<SearchScope>,
+    /// The packages that the user named, each confined to its own folder.
+    packages: BTreeMap<String, FolderResolver>,
     listings: Arc<Listings>,
 }
 
@@ -27,7 +31,7 @@ pub struct FolderResolver {
 const SEARCH_DEPTH: usize = 3;
 
 /// A ROS package or a Gazebo model has one of these files.
-const PACKAGE_MANIFESTS: [&str; 3] = ["package.xml", "model.config", "model.sdf"];
+const PACKAGE_MANIFESTS: [&str; 3] = [packages::MANIFEST, "model.config", "model.sdf"];
 
 /// The folders in which a package keeps the textures that its models share.
 const PACKAGE_TEXTURE_FOLDERS: [&str; 6] =
@@ -54,6 +58,7 @@ impl FolderResolver {
             searched: vec![(root.clone(), SEARCH_DEPTH)],
             readable: vec![root.clone()],
             base: root,
+            packages: BTreeMap::new(),
             listings,
         })
     }
@@ -62,7 +67,8 @@ impl FolderResolver {
     ///
     /// A model in a `meshes` folder, or up to two folders below one, may also read the `materials` and `textures`
     /// folders beside `meshes`. If the parent of `meshes` is a robot package (it has a `package.xml`, `model.config`
-    /// or `model.sdf`), the model may read all of it.
+    /// or `model.sdf`), the model may read all of it. A URDF file may read all of the nearest enclosing folder
+    /// that has a `package.xml`.
     ///
     /// # Errors
     /// If the model's folder does not exist.
@@ -75,6 +81,12 @@ impl FolderResolver {
         listings: Arc<Listings>,
     ) -> io::Result<Self> {
         let folder = folder_of(model)?;
+        let is_package = |folder: &&Path| folder.join(packages::MANIFEST).is_file();
+        if packages::is_urdf(model)
+            && let Some(package) = folder.ancestors().find(is_package)
+        {
+            return Self::with_root(package, listings);
+        }
         let mut resolver = Self::with_root(&folder, listings)?;
         let is_meshes = |folder: &&Path| {
             folder
@@ -105,6 +117,20 @@ impl FolderResolver {
                 .collect();
         }
         Ok(resolver)
+    }
+
+    /// Resolves `package://NAME/PATH` for this `name` to `PATH` under `folder`, and allows reading that folder.
+    ///
+    /// # Errors
+    /// If there is no such folder.
+    pub fn with_package(
+        mut self,
+        name: impl Into<String>,
+        folder: impl AsRef<Path>,
+    ) -> io::Result<Self> {
+        let package = Self::with_root(folder.as_ref(), self.listings.clone())?;
+        self.packages.insert(name.into(), package);
+        Ok(self)
     }
 
     /// Adds the subfolders of `parent` that have these names to the search. Symbolic links are not added.
@@ -175,8 +201,26 @@ impl Tree for FolderResolver {
 
 impl Resolver for FolderResolver {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
+        if let Some((name, path)) = packages::split_uri(reference)
+            && let Some(package) = self.packages.get(name)
+        {
+            // People also name the folder that contains the package.
+            let in_subfolder =
+                || search::find_exactly(package, &format!("{name}/{path}"), &package.base);
+            return match search::find(package, path, &package.base) {
+                Ok(found) if !found.guessed => Ok(found),
+                other => in_subfolder().or(other),
+            };
+        }
         let folder = folder_of(from).unwrap_or_else(|_| self.readable[0].clone());
-        search::find(self, reference, &folder)
+        // A file in a named package, such as a mesh, finds its own files in that package.
+        let mut found = packages::find(self, reference, from, &folder);
+        for package in self.packages.values().filter(|it| it.is_readable(&folder)) {
+            if !self.is_readable(&folder) || found.is_err() {
+                found = packages::find(package, reference, from, &folder);
+            }
+        }
+        found
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {

@@ -42,6 +42,11 @@ pub enum ResolveError {
     /// The reference leads out of this folder, to which reading is confined.
     #[error("lies outside \"{}\" and is not read (--asset-root DIR allows another folder)", .0.display())]
     Outside(PathBuf),
+    /// The reference is to a ROS package whose folder is not known.
+    #[error(
+        "is in the package {0:?}, which was not found; give its folder with --package NAME=DIR (in code, `packages`)"
+    )]
+    UnknownPackage(String),
     /// The reference is to a server.
     #[error("is on a network and is not fetched (save it beside the model)")]
     Network,

@@ -1,5 +1,6 @@
 //! Files held in memory.
 
+use super::packages;
 use super::search::{self, Tree, folded};
 use super::{Found, ResolveError, Resolver};
 use std::borrow::Cow;
@@ -64,7 +65,7 @@ impl Tree for MemoryResolver<'_> {
 
 impl Resolver for MemoryResolver<'_> {
     fn find(&self, reference: &str, from: &Path) -> Result<Found, ResolveError> {
-        search::find(self, reference, from.parent().unwrap_or(self.base()))
+        packages::find(self, reference, from, from.parent().unwrap_or(self.base()))
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {

@@ -4,6 +4,7 @@ mod folder;
 mod interface;
 mod listings;
 mod memory;
+mod packages;
 mod search;
 
 pub use folder::FolderResolver;

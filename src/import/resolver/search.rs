@@ -1,6 +1,6 @@
 //! Searches a tree of files for the one that a reference means.
 
-use super::{Found, ResolveError};
+use super::{Found, ResolveError, Resolver};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// A tree of files, on disk or in memory.
-pub(super) trait Tree {
+pub(super) trait Tree: Resolver {
     /// The folder that the search never leaves.
     fn base(&self) -> &Path;
 
@@ -49,37 +49,48 @@ pub(crate) fn reference(name: &[u8]) -> String {
     str::from_utf8(name).map_or_else(|_| percent_encode(name, ESCAPED).to_string(), String::from)
 }
 
-/// Looks for `reference`, written in a file in `folder`: first at the path given, then at shorter and shorter suffixes of it.
-pub(super) fn find(
+/// The paths that a reference may mean. A per cent sign is an escape in a URI, but exporters also write paths
+/// without escapes.
+fn spellings(reference: &str) -> Vec<String> {
+    let written = cleaned(reference);
+    let written = without_file_scheme(&written).unwrap_or(&written);
+    let unescaped = Cow::from(percent_decode_str(written));
+    let mut spellings = vec![decode_name(&unescaped).replace('\\', "/"), written.into()];
+    spellings.dedup();
+    spellings
+}
+
+fn cleaned(reference: &str) -> String {
+    without_quotes(reference.trim())
+        .replace(['\t', '\n', '\r'], "")
+        .replace('\\', "/")
+}
+
+fn under_base(tree: &impl Tree, path: &Path) -> Result<PathBuf, ResolveError> {
+    match without_dots(path) {
+        Some(path) if path.starts_with(tree.base()) => tree.file(&path),
+        _ => Err(tree.outside_error()),
+    }
+}
+
+/// Looks for `reference`, written in a file in `folder`, only at the path given.
+pub(super) fn find_exactly(
     tree: &impl Tree,
     reference: &str,
     folder: &Path,
 ) -> Result<Found, ResolveError> {
-    let written = without_quotes(reference.trim())
-        .replace(['\t', '\n', '\r'], "")
-        .replace('\\', "/");
+    let written = cleaned(reference);
     let scheme = written
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
-    let written = without_file_scheme(&written).unwrap_or(&written);
-    // A per cent sign is an escape in a URI, but exporters also write paths without escapes.
-    let unescaped = Cow::from(percent_decode_str(written));
-    let mut spellings = vec![decode_name(&unescaped).replace('\\', "/"), written.into()];
-    spellings.dedup();
-
+    let unescaped = percent_decode_str(&written).decode_utf8_lossy();
     let mut error = match scheme.as_deref() {
         Some("http" | "https" | "ftp") => ResolveError::Network,
-        _ if String::from_utf8_lossy(&unescaped).contains(char::REPLACEMENT_CHARACTER) => {
-            ResolveError::NotUtf8
-        }
+        _ if unescaped.contains(char::REPLACEMENT_CHARACTER) => ResolveError::NotUtf8,
         _ => ResolveError::NotFound,
     };
-    let under_base = |path: PathBuf| match without_dots(&path) {
-        Some(path) if path.starts_with(tree.base()) => tree.file(&path),
-        _ => Err(tree.outside_error()),
-    };
-    for spelling in &spellings {
-        match under_base(folder.join(spelling)) {
+    for spelling in spellings(reference) {
+        match under_base(tree, &folder.join(spelling)) {
             Ok(path) => {
                 return Ok(Found {
                     path,
@@ -90,7 +101,19 @@ pub(super) fn find(
             Err(_) => {}
         }
     }
+    Err(error)
+}
 
+/// Looks for `reference`, written in a file in `folder`: first at the path given, then at shorter and shorter suffixes of it.
+pub(super) fn find(
+    tree: &impl Tree,
+    reference: &str,
+    folder: &Path,
+) -> Result<Found, ResolveError> {
+    let error = match find_exactly(tree, reference, folder) {
+        Ok(found) => return Ok(found),
+        Err(error) => error,
+    };
     const MAX_SUFFIX_COMPONENTS: usize = 8;
     let guess = |spelling: &String| {
         let components: Vec<_> = spelling
@@ -101,10 +124,10 @@ pub(super) fn find(
             .map(|start| components[start..].join("/"));
         suffixes
             .flat_map(|suffix| [folder.join(&suffix), tree.base().join(&suffix)])
-            .find_map(|path| under_base(path).ok())
+            .find_map(|path| under_base(tree, &path).ok())
             .or_else(|| tree.only_file_named(&folded(components.last()?)))
     };
-    spellings
+    spellings(reference)
         .iter()
         .find_map(guess)
         .map(|path| Found {

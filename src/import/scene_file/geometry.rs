@@ -3,7 +3,7 @@
 use super::material::Materials;
 use super::table::Table;
 use super::value::Value;
-use crate::import::context::Context;
+
 use crate::import::messages::Result;
 use crate::import::{Limit, textures};
 use crate::math::{DVec3, Vec3};
@@ -22,7 +22,11 @@ impl Shapes {
         let shape = shape(table)?;
         let cache_key = format!("{shape:?}");
         if !self.0.contains_key(&cache_key) {
-            spend_on_generated(&table.value.document.context, shape.most_triangles())?;
+            table
+                .value
+                .document
+                .context
+                .spend_on_generated(shape.most_triangles())?;
         }
         Ok(self
             .0
@@ -30,12 +34,6 @@ impl Shapes {
             .or_insert_with(|| shape.mesh().into())
             .clone())
     }
-}
-
-/// A few bytes of a scene file can ask for millions of triangles, so generated ones have a lower limit of their own.
-fn spend_on_generated(context: &Context, triangles: u64) -> Result<()> {
-    context.spend(Limit::Triangles, triangles)?;
-    context.spend(Limit::GeneratedTriangles, triangles)
 }
 
 fn shape(table: &mut Table) -> Result<Shape> {
@@ -184,7 +182,7 @@ fn attribute<T>(
 pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
     let context = &table.value.document.context;
     let spend = |[columns, rows]: [u32; 2]| {
-        spend_on_generated(context, 2 * u64::from(columns) * u64::from(rows))
+        context.spend_on_generated(2 * u64::from(columns) * u64::from(rows))
     };
     let size = table
         .read("size", |value| value.array(Value::not_negative))?

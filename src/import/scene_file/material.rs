@@ -1,12 +1,12 @@
 //! Materials.
 
-use super::suggestion::suggestion;
 use super::table::Table;
 use super::texture::TextureSet;
 use super::value::Value;
 use crate::colour::Colour;
 use crate::import::context::Context;
 use crate::import::messages::Result;
+use crate::import::suggestion::suggestion;
 use crate::import::textures::Opacities;
 use crate::math::Vec3;
 use crate::scene::{AlphaMode, Material, Wrap};

@@ -15,7 +15,7 @@ mod particles;
 mod placement;
 mod render;
 mod spelling;
-mod suggestion;
+
 mod table;
 mod texture;
 mod value;

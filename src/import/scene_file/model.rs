@@ -2,15 +2,15 @@
 
 use super::material::Materials;
 use super::placement::REPEATS;
-use super::suggestion::suggestion;
 use super::table::Table;
 use super::value::Value;
 use crate::import::context::Context;
 use crate::import::formats::{self, Format};
 use crate::import::messages::Result;
-use crate::import::{Limit, Loaded};
+use crate::import::suggestion::suggestion;
+use crate::import::{Limit, Loaded, joint_values, urdf};
 use crate::math::UpAxis;
-use crate::scene::Scene;
+use crate::scene::{JointError, Scene};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -54,6 +54,7 @@ impl Models {
                 part.material = material.clone();
             }
         }
+        table.read("joints", |value| set_joints(value, &mut model))?;
         match table.get("animation") {
             Some(value) if value.is_table() => value.table(|table| play(table, &mut model))?,
             Some(value) => select(value, &mut model)?,
@@ -69,11 +70,13 @@ impl Models {
             spend_on_copy(context, model)?;
             return Ok(model.clone());
         }
+        let read_model = |reader| {
+            let bytes = context.read_path(&path)?;
+            formats::read_model(reader, &context.in_file(&path), &bytes)
+        };
         let model = match Format::of(&path)? {
-            Format::Model(reader) => {
-                formats::read_model(reader, &context.in_file(&path), &context.read_path(&path)?)?
-                    .scene
-            }
+            Format::Model(reader) => read_model(reader)?.scene,
+            Format::Urdf => read_model(urdf::read)?.scene,
             Format::SceneFile => {
                 // Every level of inclusion caches a copy of all the levels below it.
                 let included = self.include(file, &path)?;
@@ -121,6 +124,7 @@ fn instances_in(model: &Scene) -> usize {
     for node in model.node_slice() {
         instances += 1 + node.parts.len();
         bytes += node.name.len();
+        instances += node.robot.as_ref().map_or(0, |robot| robot.links().len());
         if let Some(rig) = &node.rig {
             bytes += size_of_val(&rig.operations[..])
                 + size_of_val(&rig.weights[..])
@@ -155,6 +159,49 @@ fn spend_on_copy(context: &Context, model: &Scene) -> Result<()> {
     context.spend(Limit::Instances, instances_in(model))?;
     context.spend(Limit::Particles, particles as u64)?;
     context.spend(Limit::Triangles, deformed)
+}
+
+/// Applies `joints`: a table of positions by name, or a list of all of them.
+fn set_joints(value: Value, model: &mut Scene) -> Result<()> {
+    let number = |value: Value| {
+        let number = match value.text() {
+            Ok(text) => joint_values::parse(text),
+            Err(_) => value.number().ok(),
+        };
+        number.ok_or_else(|| value.expected("radians or metres, or degrees as in \"90deg\""))
+    };
+    let (id, robot) = match model.robots().collect::<Vec<_>>()[..] {
+        [only] => only,
+        [] => return Err(value.error(JointError::NoRobot)),
+        _ => {
+            return Err(
+                value.error("this file has several robots; give `joints` where each is placed")
+            );
+        }
+    };
+    let mut joints = Vec::new();
+    if value.is_table() {
+        for joint in value.open()?.values() {
+            if robot.joint(joint.key).is_none() {
+                let movable = robot.joints().iter().filter(|it| it.is_independent());
+                let advice = suggestion(joint.key, movable.map(|it| it.name.as_str()));
+                return Err(joint.error(format_args!(
+                    "the robot has no joint \"{}\"; {advice}",
+                    joint.key
+                )));
+            }
+            joints.push((joint.key.into(), joint.list(number)?));
+        }
+    } else {
+        joints = joint_values::in_order(robot, &value.list(number)?)
+            .map_err(|error| value.error(error))?;
+    }
+    for warning in joint_values::limit_warnings(robot, &joints) {
+        value.document.context.warn(value.place(), warning);
+    }
+    model
+        .set_joints(id, joints)
+        .map_err(|error| value.error(error))
 }
 
 /// Selects the animation with this name or number. `false` selects none.

@@ -3,12 +3,12 @@
 use super::material::Materials;
 use super::model::Models;
 use super::placement::Placement;
-use super::suggestion::suggestion;
 use super::table::Table;
 use super::value::Value;
 use super::{camera, geometry, lights, particles};
 use crate::import::Limit;
 use crate::import::messages::Result;
+use crate::import::suggestion::suggestion;
 use crate::scene::{Node, NodeId, Scene};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! A TOML table that records which keys were looked up. Those are the valid keys, so no separate list of them is needed.
 
 use super::spelling::Spelling;
-use super::suggestion::suggestion;
 use super::value::Value;
 use crate::import::messages::Result;
+use crate::import::suggestion::suggestion;
 use crate::import::{ImportError, is_likely_typo};
 
 pub(super) struct Table<'a> {

@@ -2,10 +2,10 @@
 
 use super::document::Document;
 use super::spelling::Spelling;
-use super::suggestion::suggestion;
 use crate::colour::Colour;
 use crate::import::ImportError;
 use crate::import::messages::Result;
+use crate::import::suggestion::suggestion;
 use crate::math::{DVec2, DVec3};
 use std::fmt::Display;
 use std::ops::RangeInclusive;

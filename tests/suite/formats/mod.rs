@@ -15,9 +15,11 @@ mod kinds;
 mod limits;
 mod mutation;
 mod obj;
+mod packages;
 mod ply;
 mod stl;
 mod transparency;
+mod urdf;
 
 use kawara::import::{ImportError, Loaded, MemoryResolver, Options, load_bytes};
 use kawara::math::{DVec3, Vec2};

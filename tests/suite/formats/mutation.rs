@@ -3,7 +3,7 @@
 //! `KAWARA_MUTATIONS=100000 cargo test formats::mutation` tries more of them.
 
 use super::gltf_file::Gltf;
-use super::{Model, obj, ply, png, stl};
+use super::{Model, obj, ply, png, stl, urdf};
 use fastrand::Rng;
 use kawara::import::{Limit, Limits, Options};
 use serde_json::{Value, json};
@@ -214,4 +214,31 @@ fn mutated_ply_never_panics() {
         ply::binary(false, "\n"),
         ply::binary(true, "\r\n"),
     ]);
+}
+
+#[test]
+fn mutated_urdf_never_panics() {
+    let mesh = r#"<mesh filename="package://p/a.stl" scale="1 2 3"/>"#;
+    let texture = r#"<material name="t"><texture filename="t.png"/></material>"#;
+    let with_files = urdf::with_visual(mesh, texture)
+        .beside("p/a.stl", stl::binary(b"COLOR=rgba", 2, [5, 9]).bytes)
+        .beside("t.png", png());
+    with_files.clean();
+    let models = [urdf::arm(), with_files];
+    load_with_mutated_bytes(&models);
+    // Replacing whole attribute values keeps the XML well-formed.
+    load_mutated(|rng| {
+        let text = String::from_utf8(urdf::arm().bytes).unwrap();
+        let mut pieces: Vec<_> = text.split('"').map(String::from).collect();
+        for _ in 0..rng.u8(1..4) {
+            let [to, from] = [(); 2].map(|()| 2 * rng.usize(..pieces.len() / 2) + 1);
+            let token = rng.choice(EDGE_CASE_TOKENS).unwrap();
+            pieces[to] = match rng.u8(..3) {
+                0 => token.to_string(),
+                1 => [*token; 3].join(" "),
+                _ => pieces[from].clone(),
+            };
+        }
+        Model::new("arm.urdf", pieces.join("\""))
+    });
 }

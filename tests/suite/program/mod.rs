@@ -9,6 +9,7 @@ mod frames;
 mod info;
 mod odd_input;
 mod render;
+mod robots;
 mod suites;
 mod teaching;
 #[cfg(all(feature = "window", target_os = "linux"))]

@@ -151,6 +151,7 @@ impl Check {
         ]
         .into_iter()
         .flatten()
+        .chain(options.load.package.iter_mut().map(|(_, folder)| folder))
         {
             *path = suite.folder.join(&path);
         }

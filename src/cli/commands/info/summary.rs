@@ -1,8 +1,9 @@
 //! The facts that `info` reports. The names of the fields are the keys of its JSON.
 
+use crate::cli::options::joints::{NamedRobot, named_robots};
 use crate::import::Loaded;
 use crate::math::{DVec3, Lens, Span};
-use crate::scene::{AlphaMode, LightKind, Map, Topology};
+use crate::scene::{AlphaMode, JointKind, LightKind, Map, Topology};
 use crate::shading::Shading;
 use crate::{Material, Node, Scene};
 use serde::Serialize;
@@ -22,6 +23,7 @@ pub struct Summary<'a> {
     pub cameras: Vec<CameraInfo<'a>>,
     pub lights: Vec<LightInfo<'a>>,
     pub animations: Vec<AnimationInfo<'a>>,
+    pub joints: Vec<JointInfo<'a>>,
     pub files: Vec<String>,
     pub repairs: Vec<String>,
 }
@@ -63,6 +65,10 @@ pub struct NodeInfo<'a> {
     pub materials: Vec<usize>,
     pub camera: bool,
     pub light: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<i32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
 }
 
 #[derive(Serialize)]
@@ -106,6 +112,19 @@ pub struct AnimationInfo<'a> {
     pub playing: bool,
 }
 
+/// A robot's joint that can move.
+#[derive(Serialize)]
+pub struct JointInfo<'a> {
+    /// As `--joints` takes it.
+    pub name: String,
+    pub kind: &'static str,
+    /// The name of the link that it moves.
+    pub link: &'a str,
+    pub position: &'a [f64],
+    pub limits: Option<[f64; 2]>,
+    pub mimics: Option<&'a str>,
+}
+
 impl<'a> Summary<'a> {
     pub fn of(input: &Path, loaded: &'a Loaded) -> Self {
         let scene = &loaded.scene;
@@ -136,6 +155,7 @@ impl<'a> Summary<'a> {
                 .filter_map(|(id, node)| light_info(id.index(), node))
                 .collect(),
             animations: scene.animations.iter().map(animation).collect(),
+            joints: joints(scene),
             files: loaded
                 .files
                 .iter()
@@ -185,6 +205,8 @@ fn materials_and_nodes(scene: &Scene) -> (Vec<&Material>, Vec<NodeInfo<'_>>) {
             materials: used.into_iter().collect(),
             camera: node.camera.is_some(),
             light: node.light.is_some(),
+            label: node.label,
+            hidden: node.hidden,
         });
     }
     (materials, nodes)
@@ -287,6 +309,26 @@ fn cameras(scene: &Scene) -> Vec<CameraInfo<'_>> {
         }
     };
     scene.cameras().map(info).collect()
+}
+
+fn joints(scene: &Scene) -> Vec<JointInfo<'_>> {
+    let mut joints = Vec::new();
+    for NamedRobot { robot, prefix, .. } in named_robots(scene) {
+        let links: Vec<_> = robot.links().map(|(name, _)| name).collect();
+        let movable = robot
+            .joints()
+            .iter()
+            .filter(|it| it.kind != JointKind::Fixed);
+        joints.extend(movable.map(|joint| JointInfo {
+            name: format!("{prefix}{}", joint.name),
+            kind: joint.kind.name(),
+            link: links[joint.child],
+            position: robot.position(&joint.name).unwrap_or_default(),
+            limits: joint.limits,
+            mimics: joint.mimic.map(|it| &*robot.joints()[it.joint].name),
+        }));
+    }
+    joints
 }
 
 fn light_info(index: usize, node: &Node) -> Option<LightInfo<'_>> {

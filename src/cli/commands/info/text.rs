@@ -1,7 +1,7 @@
 //! Formats the summary as text.
 
 use super::summary::{
-    AnimationInfo, CameraInfo, LightInfo, MaterialInfo, NodeInfo, Primitives, Summary,
+    AnimationInfo, CameraInfo, JointInfo, LightInfo, MaterialInfo, NodeInfo, Primitives, Summary,
 };
 use crate::cli::terminal::{counted, short, short_point};
 
@@ -66,6 +66,7 @@ pub fn lines(summary: &Summary, all: bool) -> Vec<String> {
         cameras,
         lights,
         animations,
+        joints,
         files,
         repairs,
         ..
@@ -90,6 +91,7 @@ pub fn lines(summary: &Summary, all: bool) -> Vec<String> {
         limit,
         &mut animations.iter().enumerate().map(animation),
     );
+    section("Joints", joints.len(), limit, &mut joints.iter().map(joint));
     section("Files", files.len(), limit, &mut files.iter().cloned());
     section(
         "Repairs",
@@ -152,6 +154,10 @@ fn tree<'a>(nodes: &'a [NodeInfo]) -> impl Iterator<Item = String> + 'a {
         }
         if node.light {
             contents.push("light".into());
+        }
+        contents.extend(node.label.map(|label| format!("label {label}")));
+        if node.hidden {
+            contents.push("hidden".into());
         }
         let indent = "  ".repeat(MAX_INDENT.min(depth));
         let colon = if contents.is_empty() { "" } else { ": " };
@@ -235,4 +241,17 @@ fn animation((index, animation): (usize, &AnimationInfo)) -> String {
         named(animation.name),
         short(animation.seconds)
     )
+}
+
+fn joint(joint: &JointInfo) -> String {
+    let position: Vec<_> = joint.position.iter().copied().map(short).collect();
+    let mut properties = vec![format!("{} at {}", joint.kind, position.join(" "))];
+    properties.extend(
+        joint
+            .limits
+            .map(|[min, max]| format!("from {} to {}", short(min), short(max))),
+    );
+    properties.push(format!("moves {}", joint.link));
+    properties.extend(joint.mimics.map(|leader| format!("mimics {leader}")));
+    format!("{}: {}", joint.name, properties.join(", "))
 }

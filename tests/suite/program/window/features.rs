@@ -294,3 +294,24 @@ fn the_magnifier_a_click_and_the_outside_camera_show_how_it_is_drawn() {
     viewer.press("y 0");
     viewer.wait_for_render("the first view alone", "");
 }
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn keys_choose_and_move_a_robots_joints() {
+    let options = "--size 640x480 --eye 0,-1,4 --target 0,0,0 --joints grip=0.1";
+    let words = format!("view arm.urdf {options}");
+    let viewer = Viewer::open(crate::program::robots::desk(), &words, [640, 480]);
+    let first = viewer.wait_for("the arm", |screen| screen[(320, 255)].0 != BACKDROP);
+    viewer.press("j period period period j comma comma comma comma comma comma");
+    viewer.wait_for("another pose", |screen| differences(screen, &first) > 2000);
+    let command = viewer.check_printed_command();
+    let expected = ["shoulder=0.261799", "grip=0"];
+    assert!(
+        shlex::split(&command)
+            .unwrap()
+            .iter()
+            .filter(|word| expected.contains(&word.as_str()))
+            .eq(expected),
+        "{command}"
+    );
+}

@@ -8,11 +8,36 @@ use roxmltree::{Document, Error, ParsingOptions};
 use std::borrow::Cow;
 use typed_arena::Arena;
 
-/// Parses a file. Text that had to be converted or repaired is stored in `texts`.
+/// A format that is written in XML.
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    pub name: &'static str,
+    /// The tag of its root element.
+    pub root: &'static str,
+}
+
+/// Parses a file, and checks its root element. Text that had to be converted or repaired is stored in `texts`.
 pub(super) fn parse<'a>(
     context: &Context,
     bytes: &'a [u8],
     texts: &'a Arena<LargeArray<u8>>,
+    dialect: Dialect,
+) -> Result<Document<'a>> {
+    let document = parse_any(context, bytes, texts, dialect)?;
+    match document.root_element().tag_name().name() {
+        root if root == dialect.root => Ok(document),
+        root => Err(context.invalid(
+            "",
+            format_args!("this is not {}: its root element is <{root}>", dialect.name),
+        )),
+    }
+}
+
+fn parse_any<'a>(
+    context: &Context,
+    bytes: &'a [u8],
+    texts: &'a Arena<LargeArray<u8>>,
+    Dialect { name, root }: Dialect,
 ) -> Result<Document<'a>> {
     let store = |text: String| {
         str::from_utf8(texts.alloc(LargeArray::Heap(text.into_bytes()))).unwrap_or_default()
@@ -41,7 +66,7 @@ pub(super) fn parse<'a>(
     let place = format!("line {}", error.pos().row);
     if text.starts_with('<')
         && error != Error::DtdDetected
-        && let Ok(document) = Document::parse_with_options(store(repair(text)), options())
+        && let Ok(document) = Document::parse_with_options(store(repair(text, root)), options())
     {
         context.warn(
             place,
@@ -57,18 +82,18 @@ pub(super) fn parse<'a>(
             let start: String = text.chars().take(40).collect();
             context.invalid(
                 "",
-                format_args!("this is not COLLADA, nor any XML: it starts with {start:?}"),
+                format_args!("this is not {name}, nor any XML: it starts with {start:?}"),
             )
         }
         Error::DtdDetected => context.unsupported(
             "",
             "XML entity declarations are not read; write their values out",
         ),
-        _ if text.contains("<COLLADA") && !text.contains("</COLLADA") => {
+        _ if text.contains(&format!("<{root}")) && !text.contains(&format!("</{root}")) => {
             let place = format!("line {}", count(b'\n') + 1);
             context.invalid(
                 place,
-                format_args!("the file is cut off before its closing </COLLADA> ({error})"),
+                format_args!("the file is cut off before its closing </{root}> ({error})"),
             )
         }
         _ => context.invalid(place, format_args!("the XML is not well-formed: {error}")),
@@ -77,12 +102,12 @@ pub(super) fn parse<'a>(
 
 /// Escapes the special characters that exporters copy from names and paths. Removes comments, processing
 /// instructions, namespace prefixes and everything after the root element. Line numbers do not change.
-fn repair(text: &str) -> String {
+fn repair(text: &str, root: &str) -> String {
     let text = text
-        .split_inclusive("</COLLADA>")
+        .split_inclusive(&format!("</{root}>"))
         .next()
         .unwrap_or_default();
-    let needs_prefixes = text.contains(":COLLADA");
+    let needs_prefixes = text.contains(&format!(":{root}"));
     let mut repaired = String::with_capacity(text.len());
     let mut in_tag = false;
     let mut quote = None;
