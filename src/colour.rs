@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 /// A colour in linear light, with straight alpha. It parses from CSS: `"#ff8800".parse()`, `"teal".parse()`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Colour {
     /// Red.
     pub r: f32,
@@ -124,6 +125,7 @@ impl FromStr for Colour {
 
 /// How an image's values are encoded. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Encoding {
     /// Colours, as photographs and paint programs store them.
     Srgb,

@@ -40,6 +40,9 @@ mod once;
 #[cfg(any(feature = "import", feature = "output"))]
 mod digest;
 
+#[cfg(feature = "serialise")]
+pub mod serialise;
+
 pub mod lanes;
 
 pub mod shading;

@@ -5,7 +5,10 @@ use crate::cli::options::DrawOptions;
 use crate::cli::prepared::{PreparedScene, Viewpoint};
 use crate::cli::series::Series;
 use crate::golden::Placement;
-use crate::output::{AnimationWriter, Capture, Data, DataImage, Format, Shown};
+use crate::output::{
+    AnimationWriter, Capture, Data, DataFormat, DataImage, Format, MILLIMETRE, OutputError, Shown,
+    Values, save_depth_png,
+};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -23,20 +26,62 @@ pub fn suit_background(prepared: &mut PreparedScene, options: &DrawOptions, form
     }
 }
 
+/// The contents of a data file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DataFile {
+    /// In the format that its extension names.
+    Plain(Data),
+    /// A 16-bit PNG.
+    DepthMillimetres,
+}
+
+impl DataFile {
+    /// Checks that the file can have this name.
+    pub fn check_name(self, path: &Path) -> Result<()> {
+        let is_png = matches!(DataFormat::of(path), Ok(DataFormat::Png));
+        ensure!(
+            self != Self::DepthMillimetres || is_png,
+            "depth in millimetres is a 16-bit PNG, so {} must end in .png",
+            path.display()
+        );
+        DataFormat::of(path)?;
+        Ok(())
+    }
+
+    fn data(self) -> Data {
+        match self {
+            Self::Plain(data) => data,
+            Self::DepthMillimetres => Data::Depth,
+        }
+    }
+
+    fn save(self, image: &DataImage, path: &Path) -> Result<(), OutputError> {
+        match (self, image.values()) {
+            (Self::DepthMillimetres, Values::Depth(metres)) => {
+                save_depth_png(path, image.size(), metres, MILLIMETRE)
+            }
+            _ => image.save(path),
+        }
+    }
+}
+
 /// Writes each kind of data to its file.
 pub fn save_data(
     capture: &Capture,
     renderer: &mut Renderer,
-    files: &[(Data, PathBuf)],
+    files: &[(DataFile, PathBuf)],
 ) -> Result<Shown> {
     let images = capture.data(
         renderer,
-        &files.iter().map(|&(data, _)| data).collect::<Vec<_>>(),
+        &files
+            .iter()
+            .map(|(file, _)| file.data())
+            .collect::<Vec<_>>(),
     )?;
     let saved: Vec<_> = images
         .par_iter()
         .zip(files)
-        .map(|(image, (_, path))| image.save(path))
+        .map(|(image, (file, path))| file.save(image, path))
         .collect();
     saved.into_iter().collect::<Result<(), _>>()?;
     Ok(images.first().map(DataImage::shown).unwrap_or_default())

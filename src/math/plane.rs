@@ -5,6 +5,7 @@ use glam::DVec3;
 
 /// The points `p` with `normal · p = offset`. Its front is the side that the normal points to.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Plane {
     normal: DVec3,
     offset: f64,

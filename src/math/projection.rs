@@ -14,6 +14,7 @@ use std::ops::{Add, Mul};
 /// A field of view or an extent, along one side of the picture. The other side follows from the
 /// aspect ratio.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Span {
     /// From the bottom edge to the top edge.
     Vertical(f64),
@@ -30,6 +31,7 @@ pub enum Span {
 
 /// A camera's intrinsic parameters: its kind of projection and its field of view.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Lens {
     /// A pinhole camera, with its field of view in radians.
     Perspective(Span),

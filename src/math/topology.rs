@@ -4,6 +4,7 @@ use glam::Vec3;
 
 /// How a mesh's indices form primitives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Topology {
     /// Three indices each. The front of `a, b, c` is the side that `(b - a) x (c - a)` points to:
     /// the winding is clockwise in a left-handed world, and counterclockwise in a right-handed one.

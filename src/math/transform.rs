@@ -54,6 +54,7 @@ pub(crate) fn normal_matrix_columns<V: Copy + std::ops::Neg<Output = V>>(
 
 /// Which way z points when x points right and y up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Handedness {
     /// Away from the viewer.
     #[default]
@@ -64,6 +65,7 @@ pub enum Handedness {
 
 /// The axis that points up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum UpAxis {
     /// x is up and -y is right.
@@ -77,6 +79,7 @@ pub enum UpAxis {
 
 /// A world's coordinate convention. The default is left-handed with y up, like view space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Axes {
     /// Left- or right-handed.
     pub handedness: Handedness,

@@ -5,6 +5,7 @@ use glam::DVec2;
 
 /// A rectangle of whole pixels. The screen's origin is at the top left, and pixel centres are at +0.5.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rect {
     /// The leftmost column.
     pub x: u32,

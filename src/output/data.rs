@@ -26,6 +26,8 @@ pub enum Data {
     Positions,
     /// The index of the node; -1 where nothing is hit.
     Ids,
+    /// The node's [`label`](crate::Node::label); -1 where it has none, or nothing is hit.
+    Labels,
     /// The triangle's number in its file; -1 where nothing is hit.
     TriangleIds,
 }
@@ -33,7 +35,7 @@ pub enum Data {
 impl Data {
     fn bytes_per_pixel(self) -> usize {
         match self {
-            Self::Depth | Self::Ids | Self::TriangleIds => 4,
+            Self::Depth | Self::Ids | Self::Labels | Self::TriangleIds => 4,
             Self::Normals => size_of::<Vec3>(),
             Self::Positions => size_of::<DVec3>(),
         }
@@ -49,6 +51,7 @@ pub enum Values<'a> {
     Normals(&'a [Vec3]),
     Positions(&'a [DVec3]),
     Ids(&'a [i32]),
+    Labels(&'a [i32]),
     TriangleIds(&'a [i32]),
 }
 
@@ -100,6 +103,7 @@ impl DataImage {
             Data::Normals => outputs.normals = Some(cast_slice_mut(bytes)),
             Data::Positions => outputs.positions = Some(cast_slice_mut(bytes)),
             Data::Ids => outputs.nodes = Some(cast_slice_mut(bytes)),
+            Data::Labels => outputs.labels = Some(cast_slice_mut(bytes)),
             Data::TriangleIds => outputs.triangles = Some(cast_slice_mut(bytes)),
         }
     }
@@ -129,6 +133,7 @@ impl DataImage {
             Data::Normals => Values::Normals(cast_slice(self.bytes())),
             Data::Positions => Values::Positions(cast_slice(self.bytes())),
             Data::Ids => Values::Ids(cast_slice(self.bytes())),
+            Data::Labels => Values::Labels(cast_slice(self.bytes())),
             Data::TriangleIds => Values::TriangleIds(cast_slice(self.bytes())),
         }
     }
@@ -153,7 +158,9 @@ impl DataImage {
             Data::Depth => ("f4", &[height, width][..], Channels::DEPTH),
             Data::Normals => ("f4", &[height, width, 3][..], Channels::RGB),
             Data::Positions => ("f8", &[height, width, 3][..], Channels::RGB),
-            Data::Ids | Data::TriangleIds => ("i4", &[height, width][..], Channels::IDS),
+            Data::Ids | Data::Labels | Data::TriangleIds => {
+                ("i4", &[height, width][..], Channels::IDS)
+            }
         };
         match (format, self.values()) {
             (DataFormat::Png, _) => {
@@ -235,7 +242,7 @@ impl DataImage {
                     point.is_finite().then(|| to_bytes(normalised(point)))
                 });
             }
-            Values::Ids(values) | Values::TriangleIds(values) => {
+            Values::Ids(values) | Values::Labels(values) | Values::TriangleIds(values) => {
                 paint(&mut picture, values, |&id| {
                     (id >= 0).then(|| id_colour(id as u32))
                 });

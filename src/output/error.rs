@@ -1,6 +1,6 @@
 //! The errors of writing a file.
 
-use super::Format;
+use super::{DepthError, Format};
 use crate::pipeline::RenderError;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,6 +24,8 @@ pub enum OutputError {
     Timing { frames: u32, frames_per_second: f64 },
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}", path.display())]
+    Depth { path: PathBuf, cause: DepthError },
 }
 
 impl OutputError {

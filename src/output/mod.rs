@@ -12,6 +12,7 @@ mod camera_json;
 mod cameras;
 mod capture;
 mod data;
+mod depth_png;
 mod error;
 mod extension;
 mod file;
@@ -33,6 +34,7 @@ pub(crate) use cameras::parse_cameras;
 pub use cameras::{CameraFileError, SavedView};
 pub use capture::Capture;
 pub use data::{Data, DataImage, Values};
+pub use depth_png::{DepthError, MILLIMETRE, encode_depth_png, save_depth_png};
 pub use error::OutputError;
 #[cfg(feature = "import")]
 pub(crate) use file::is_part_file;

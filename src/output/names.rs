@@ -18,6 +18,8 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
         parent: Option<usize>,
         colour: String,
         primitives: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        label: Option<i32>,
     }
     write_whole(path, |file| {
         write!(file, "{{\"version\": 1, \"nodes\": [")?;
@@ -35,6 +37,7 @@ pub fn save_names(scene: &Scene, path: impl AsRef<Path>) -> Result<(), OutputErr
                 parent,
                 colour: format!("#{r:02x}{g:02x}{b:02x}"),
                 primitives,
+                label: node.label,
             };
             writeln!(file, "{}", if row.id == 0 { "" } else { "," })?;
             serde_json::to_writer(&mut *file, &row)?;

@@ -7,6 +7,7 @@ use crate::math::Vec3;
 ///
 /// It replaces the background colour. It lights nothing, and is not in the data outputs.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Skybox {
     /// It is sampled with directions in world space.
@@ -34,6 +35,7 @@ impl Skybox {
 ///
 /// It does not change the background colour, so set that to the fog's.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fog {
     /// In linear light.
     pub colour: Vec3,

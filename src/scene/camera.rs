@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 /// A pose and a projection.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Camera {
     /// Its columns are the picture's right, up and forward, and the eye. The axes must be
     /// orthonormal; in a right-handed world they include a mirror. On a node, "world" is the node's space.
@@ -142,6 +143,7 @@ impl Views for Vec<View> {
 
 /// The fraction of a picture that one of a scene's cameras draws into.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Viewport {
     /// The node that has the camera.
     pub camera: NodeId,

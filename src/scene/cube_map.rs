@@ -10,7 +10,15 @@ use std::sync::Arc;
 /// The faces are laid out as in OpenGL and Direct3D: in the order +x, -x, +y, -y, +z, -z, as seen
 /// from inside a left-handed, y-up cube. Their alpha is ignored.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct CubeMap {
+    #[cfg_attr(
+        feature = "serialise",
+        serde(
+            serialize_with = "crate::serialise::shared::serialize",
+            deserialize_with = "super::serialise::six_faces"
+        )
+    )]
     faces: Arc<Vec<Map>>,
     /// Multiplies each direction before the lookup.
     pub transform: Mat3,

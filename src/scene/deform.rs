@@ -16,19 +16,24 @@ const CHUNK_SIZE: usize = 2048;
 
 /// How the mesh of one of a node's parts changes shape. Vertices past the end of a target's arrays are not morphed.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Deformer {
     /// Its index in [`Node::parts`](super::Node::parts).
     pub part: usize,
     /// The mesh before it is morphed or skinned.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub rest: Arc<Mesh>,
     /// One for each of [`Rig::weights`](super::Rig::weights).
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub targets: Arc<Vec<MorphTarget>>,
     /// For a skinned mesh, its weights for [`Rig::joints`](super::Rig::joints).
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub influences: Option<Arc<Influences>>,
 }
 
 /// What a morph weight of 1 adds to each vertex. An array may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct MorphTarget {
     /// Added to the positions.
     pub positions: Vec<Vec3>,
@@ -40,6 +45,7 @@ pub struct MorphTarget {
 
 /// How a mesh that has both morph targets and a skin combines them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum MorphOrder {
     /// The morphed mesh is skinned.
@@ -53,6 +59,7 @@ pub enum MorphOrder {
 
 /// A node that influences a skinned mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Joint {
     /// The node.
     pub node: NodeId,
@@ -110,6 +117,18 @@ impl Influences {
 
     pub(super) fn first_joint(&self) -> usize {
         self.pairs.first().map_or(0, |&(joint, _)| joint as usize)
+    }
+}
+
+#[cfg(feature = "serialise")]
+impl Influences {
+    pub(super) fn to_parts(&self) -> (&[usize], &[(u32, f32)]) {
+        (&self.ends, &self.pairs)
+    }
+
+    pub(super) fn from_parts((ends, pairs): (Vec<usize>, Vec<(u32, f32)>)) -> Option<Self> {
+        let is_valid = ends.is_sorted() && ends.last().is_none_or(|&end| end == pairs.len());
+        is_valid.then_some(Self { ends, pairs })
     }
 }
 

@@ -106,3 +106,22 @@ impl Hierarchy {
         branch
     }
 }
+
+#[cfg(feature = "serialise")]
+impl Hierarchy {
+    pub fn to_parts(&self) -> (&[Option<NodeId>], &BTreeSet<NodeId>) {
+        (&self.parents, &self.free)
+    }
+
+    pub fn from_parts((parents, free): (Vec<Option<NodeId>>, BTreeSet<NodeId>)) -> Option<Self> {
+        let mut hierarchy = Self::default();
+        for (id, parent) in (0..).map(NodeId).zip(parents) {
+            if parent.is_some_and(|it| it >= id || free.contains(&it) || free.contains(&id)) {
+                return None;
+            }
+            hierarchy.allocate(parent, None);
+        }
+        let is_in_range = free.iter().all(|&id| hierarchy.contains(id));
+        is_in_range.then_some(Self { free, ..hierarchy })
+    }
+}

@@ -5,6 +5,7 @@ use crate::shading::lights::Falloff;
 
 /// A light at the origin of its node.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Light {
     /// The type of light.
     pub kind: LightKind,
@@ -26,6 +27,7 @@ pub struct Light {
 
 /// The type of a light. A direction is the one in which the light travels, in its node's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum LightKind {
     /// Equal light from all directions.

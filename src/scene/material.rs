@@ -17,6 +17,7 @@ use std::sync::Arc;
 /// let board = Material { base_map: Some(Map::new(Texture::new(squares, Encoding::Srgb))), ..Material::default() };
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Material {
     /// A name to display.
     pub name: String,
@@ -159,6 +160,7 @@ impl Material {
 /// The scene is drawn a second time for each mirror's plane. A mirror shows no other mirror's
 /// reflection.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Mirror {
     /// The fraction of the light that it reflects.
     pub reflectance: f32,
@@ -178,6 +180,7 @@ impl Default for Mirror {
 
 /// How a material's opacity is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum AlphaMode {
     /// The opacity is ignored.
@@ -201,8 +204,10 @@ impl AlphaMode {
 
 /// A texture mapped onto a surface. Texture coordinate (0, 0) is the image's top left corner.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Map {
     /// The image.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub texture: Arc<Texture>,
     /// The filters and wrap modes.
     pub sampler: Sampler,
@@ -229,6 +234,7 @@ impl Map {
 
 /// How a texture is sampled. The default is trilinear and repeating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sampler {
     /// The wrap modes for u and for v.
     pub wrap: [Wrap; 2],
@@ -269,6 +275,7 @@ impl Default for Sampler {
 
 /// How to sample between two texels, or two mip levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub enum Filter {
     /// Use the nearer one.
     Nearest,
@@ -278,6 +285,7 @@ pub enum Filter {
 
 /// A wrap mode: how texture coordinates outside 0 to 1 are treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Wrap {
     /// The texture repeats.

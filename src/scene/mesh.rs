@@ -151,7 +151,7 @@ impl Mesh {
     }
 
     /// Records that the last vertices are copies of these earlier ones.
-    #[cfg(feature = "import")]
+    #[cfg(any(feature = "import", feature = "serialise"))]
     pub(crate) fn with_originals(mut self, originals: Vec<u32>) -> Self {
         self.shared_vertices = Arc::new(SharedVertices {
             originals,

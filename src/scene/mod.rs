@@ -46,6 +46,8 @@ mod ground;
 mod hull;
 pub(crate) mod outliers;
 mod pose;
+#[cfg(feature = "serialise")]
+mod serialise;
 mod skeleton;
 
 pub use crate::colour::Encoding;

@@ -6,14 +6,18 @@ use std::sync::Arc;
 
 /// A mesh with the material that it is drawn with.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Part {
     /// The geometry, in the node's space.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub mesh: Arc<Mesh>,
     /// Its material. The alpha mode decides whether the part is opaque or translucent.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub material: Arc<Material>,
     /// Set if the file numbers the primitives in a different order from the mesh. For each
     /// consecutive run of primitives, it has the first one's index in the mesh and its number in the
     /// file.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub(crate) runs: Option<Arc<[[u32; 2]]>>,
 }
 
@@ -50,6 +54,7 @@ impl Part {
 /// assert!(scene.world_from_node(light).translation.abs_diff_eq([2.0, 0.0, 0.0].into(), 1e-9));
 /// ```
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Node {
     /// A name to display and to search for. It need not be unique.
     pub name: String,
@@ -60,8 +65,10 @@ pub struct Node {
     /// The sprites drawn here.
     pub particles: Option<Box<Particles>>,
     /// The emitter from which [`Scene::set_time`](super::Scene::set_time) computes the sprites.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub emitter: Option<Arc<Emitter>>,
     /// The height field that the node's meshes show, for [`Scene::ground_under`](super::Scene::ground_under).
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub terrain: Option<Arc<Terrain>>,
     /// A camera, with its pose relative to this node.
     pub camera: Option<Box<Camera>>,

@@ -19,6 +19,7 @@ use std::sync::{Arc, LazyLock};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Overlay {
     /// Its position.
     pub place: Place,
@@ -47,6 +48,7 @@ impl Overlay {
 
 /// A position on the screen: an anchor and an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Place {
     /// What it is measured from.
     pub anchor: Anchor,
@@ -96,6 +98,7 @@ impl Place {
 
 /// What a [`Place`] is measured from.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Anchor {
     /// Fractions of the whole picture's width and height.
@@ -111,6 +114,7 @@ pub enum Anchor {
 
 /// What an [`Overlay`] draws. Sizes are in pixels.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Figure {
     /// Lines of text.
@@ -119,6 +123,7 @@ pub enum Figure {
     /// them square.
     Image {
         /// In sRGB, with straight alpha.
+        #[cfg_attr(feature = "serialise", serde(with = "super::serialise::overlay_image"))]
         image: Arc<RgbaImage>,
         /// The width and height to draw it at, if not its own.
         size: Option<DVec2>,
@@ -161,6 +166,7 @@ impl From<RgbaImage> for Figure {
 
 /// Lines of text on an optional panel.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Text {
     /// The string. A newline starts a new line.
     pub text: String,

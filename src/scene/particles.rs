@@ -8,13 +8,16 @@ use std::sync::Arc;
 
 /// A group of sprites that share a material.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Particles {
     /// Usually unlit, with a `base_map` and [`AlphaMode::Blend`] or [`AlphaMode::Add`].
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub material: Arc<Material>,
     /// The columns and rows of the sprite sheet that the material's maps hold. Small sprites sample
     /// coarse mip levels, in which neighbouring frames mix unless they have transparent margins.
     pub sheet: [u32; 2],
     /// The current sprites.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub sprites: Arc<Vec<Sprite>>,
 }
 
@@ -51,6 +54,7 @@ impl Particles {
 
 /// A billboard: a square that is parallel to the image plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sprite {
     /// Its centre, in its node's space.
     pub position: Vec3,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 /// How a joint moves its child link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum JointKind {
     /// It does not move.
@@ -53,6 +54,7 @@ impl JointKind {
 
 /// Makes a joint follow another one: `position = multiplier * leader's position + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mimic {
     /// The index of the leader in [`Robot::joints`].
@@ -65,6 +67,7 @@ pub struct Mimic {
 
 /// The connection between two links of a [`Robot`].
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct RobotJoint {
     /// It is unique in its robot.
@@ -84,7 +87,7 @@ pub struct RobotJoint {
 }
 
 /// A joint's position. Values past its [`JointKind::value_count`] are 0.
-type Position = [f64; 6];
+pub(crate) type Position = [f64; 6];
 
 impl RobotJoint {
     /// Whether it can move and does not mimic another joint.
@@ -139,6 +142,7 @@ pub(crate) struct Description {
     followers: Vec<Vec<usize>>,
 }
 
+#[cfg(any(feature = "import", feature = "serialise"))]
 impl Description {
     /// The indices in `joints` must be in range.
     pub fn new(name: String, links: Vec<String>, joints: Vec<RobotJoint>) -> Self {
@@ -198,6 +202,7 @@ fn values_of(kind: JointKind) -> &'static str {
 
 impl Robot {
     /// A robot with every joint at 0. `nodes` has the node of each link.
+    #[cfg(feature = "import")]
     pub(crate) fn new(
         name: String,
         links: Vec<String>,

@@ -357,3 +357,24 @@ impl Noise {
         sum
     }
 }
+
+#[cfg(feature = "serialise")]
+impl Terrain {
+    pub(super) fn to_parts(&self) -> ([u32; 2], DVec2, &[f32]) {
+        (
+            [self.columns as u32, self.rows as u32],
+            self.extent,
+            &self.heights,
+        )
+    }
+
+    pub(super) fn from_parts(
+        ([columns, rows], extent, heights): ([u32; 2], DVec2, Vec<f32>),
+    ) -> Option<Self> {
+        if heights.len() as u64 != u64::from(columns) * u64::from(rows) {
+            return None;
+        }
+        let height = |column, row| heights[(row * columns + column) as usize].into();
+        Self::from_fn([columns, rows], DVec3::new(extent.x, 1.0, extent.y), height).ok()
+    }
+}

@@ -45,9 +45,14 @@ impl Texture {
     }
 
     /// The 8-bit image that it was made from.
-    #[cfg(feature = "import")]
+    #[cfg(any(feature = "import", feature = "serialise"))]
     pub(crate) fn image(&self) -> &DynamicImage {
         &self.image
+    }
+
+    #[cfg(feature = "serialise")]
+    pub(super) fn encoding(&self) -> Encoding {
+        self.encoding
     }
 
     /// Width and height, in texels.

@@ -8,6 +8,7 @@ use glam::Vec3;
 /// Distance attenuation: at distance d, a light is divided by `constant + linear * d + quadratic *
 /// d²`. The default is the inverse-square law.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Falloff {
     /// The constant term.
     pub constant: f32,

@@ -24,6 +24,7 @@ use shader::shade_packet;
 /// Lights have glTF's units. A diffuse surface that faces a light of intensity π shows exactly its
 /// base colour.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Shading {
     /// The base colour plus the emissive colour. Lights are ignored.
@@ -68,6 +69,8 @@ pub enum Shading {
     /// blended, and a full shadow has the material's opacity.
     ShadowCatcher,
     /// A model of your own: see [`Shading::custom`].
+    // Serde numbers the variants correctly only if a skipped one is last.
+    #[cfg_attr(feature = "serialise", serde(skip))]
     Custom(CustomShader),
 }
 

@@ -26,5 +26,7 @@ mod same_bits;
 #[cfg(feature = "import")]
 mod scene_file;
 mod scene_graph;
+#[cfg(all(feature = "import", feature = "serialise"))]
+mod serialise;
 mod shapes;
 mod terrain;

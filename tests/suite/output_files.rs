@@ -341,3 +341,37 @@ fn a_file_has_no_name_until_it_is_complete_and_abandoned_parts_are_removed() {
         [".kawara-active.part", "download.part", "new.txt"]
     );
 }
+
+#[test]
+fn a_depth_png_is_rounded_and_never_wraps() {
+    use kawara::output::{DepthError, MILLIMETRE, encode_depth_png};
+    let depths = [
+        f32::INFINITY,
+        f32::NAN,
+        0.0,
+        1e-6,
+        1.2344,
+        1.2346,
+        0.256,
+        65.5354,
+    ];
+    let decoded = |unit| {
+        let file = encode_depth_png([4, 2], &depths, unit).unwrap();
+        let image = image::load_from_memory(&file).unwrap();
+        assert_eq!((image.width(), image.color()), (4, image::ColorType::L16));
+        image.into_luma16().into_raw()
+    };
+    assert_eq!(decoded(MILLIMETRE), [0, 0, 0, 1, 1234, 1235, 256, 65535]);
+    assert_eq!(decoded(0.1), [0, 0, 0, 1, 12, 12, 3, 655]);
+    for depth in [65.536, -0.5] {
+        let error = encode_depth_png([1, 2], &[1.0, depth], MILLIMETRE);
+        assert!(matches!(
+            error,
+            Err(DepthError::Range { pixel: [0, 1], .. })
+        ));
+    }
+    for (size, unit) in [([3, 3], 1.0), ([4, 2], 0.0), ([4, 2], f64::NAN)] {
+        assert!(encode_depth_png(size, &depths, unit).is_err());
+    }
+    assert!(encode_depth_png([0, 0], &[], 1.0).is_err());
+}

@@ -5,6 +5,7 @@ use crate::cli::options::{DrawOptions, values};
 use crate::cli::prepared::PreparedScene;
 use crate::cli::series::{Series, SeriesOptions, save_cameras};
 use crate::cli::targets;
+use crate::cli::targets::DataFile;
 use crate::cli::terminal::{self, counted};
 use crate::cli::{ExitStatus, Invocation};
 use crate::import::Loaded;
@@ -40,9 +41,9 @@ pub struct Batch {
     /// png, jpg, webp, exr, gif or apng
     #[arg(long, value_name = "EXTENSION", default_value = "png", value_parser = parse_extension)]
     format: (Format, String),
-    /// Data files beside each picture: depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png
+    /// Data files beside each picture: depth, normals, positions, ids, labels or triangle-ids, then .npy, .exr or .png; or depth-mm.png
     #[arg(long, value_name = "KIND.EXT,...", value_delimiter = ',', value_parser = parse_data_file)]
-    data: Vec<(Data, String)>,
+    data: Vec<(DataFile, String)>,
     /// Write each model's cameras as JSON
     #[arg(long)]
     save_camera: bool,
@@ -72,12 +73,15 @@ fn parse_extension(text: &str) -> Result<(Format, String), &'static str> {
     Ok((targets::format_named(&extension)?, extension))
 }
 
-fn parse_data_file(text: &str) -> Result<(Data, String), &'static str> {
+fn parse_data_file(text: &str) -> Result<(DataFile, String), &'static str> {
     let name = text.trim().to_lowercase();
     let kind = name.split('.').next().unwrap_or_default();
     match (Data::from_str(kind, true), DataFormat::of(&name)) {
-        (Ok(data), Ok(_)) => Ok((data, name)),
-        _ => Err("write depth, normals, positions, ids or triangle-ids, then .npy, .exr or .png"),
+        (Ok(data), Ok(_)) => Ok((DataFile::Plain(data), name)),
+        _ if name == "depth-mm.png" => Ok((DataFile::DepthMillimetres, name)),
+        _ => Err(
+            "write depth, normals, positions, ids, labels or triangle-ids, then .npy, .exr or .png; or depth-mm.png",
+        ),
     }
 }
 
@@ -288,7 +292,11 @@ impl Batch {
         series: Option<&Series>,
         files: &mut Files,
     ) -> Result<()> {
-        if self.data.iter().any(|(data, _)| *data == Data::Ids) {
+        if self
+            .data
+            .iter()
+            .any(|(data, _)| *data == DataFile::Plain(Data::Ids))
+        {
             output::save_names(&prepared.scene, files.add_for_all_frames("ids.names.json"))?;
         }
         if self.save_camera {

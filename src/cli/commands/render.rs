@@ -6,9 +6,9 @@ use crate::cli::ExitStatus;
 use crate::cli::options::DrawOptions;
 use crate::cli::prepared::PreparedScene;
 use crate::cli::series::{Series, SeriesOptions, save_cameras};
-use crate::cli::targets::{self, check_not_read};
+use crate::cli::targets::{self, DataFile, check_not_read};
 use crate::cli::terminal;
-use crate::output::{self, Data, DataFormat, Format, Shown};
+use crate::output::{self, Data, Format, Shown};
 use crate::scene::View;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
@@ -55,6 +55,9 @@ struct DataOptions {
     /// View-space z in metres; infinity where nothing is hit
     #[arg(long, value_name = "FILE")]
     depth: Option<PathBuf>,
+    /// The same as a 16-bit PNG in millimetres; 0 where nothing is hit. Past 65.535 m is an error: see --far
+    #[arg(long, value_name = "FILE.png")]
+    depth_mm: Option<PathBuf>,
     /// Unit normals in world space
     #[arg(long, value_name = "FILE")]
     normals: Option<PathBuf>,
@@ -64,21 +67,27 @@ struct DataOptions {
     /// The object's id, or -1; the objects' names are written to a .names.json file
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
+    /// The label that a scene file gives the object, or -1
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
     /// The triangle's index in the input file, or -1
     #[arg(long, value_name = "FILE")]
     triangle_ids: Option<PathBuf>,
 }
 
 impl DataOptions {
-    fn files(&self, frame: Option<u32>) -> Vec<(Data, PathBuf)> {
+    fn files(&self, frame: Option<u32>) -> Vec<(DataFile, PathBuf)> {
         let all = [
             (Data::Depth, &self.depth),
             (Data::Normals, &self.normals),
             (Data::Positions, &self.positions),
             (Data::Ids, &self.ids),
+            (Data::Labels, &self.labels),
             (Data::TriangleIds, &self.triangle_ids),
         ];
         all.into_iter()
+            .map(|(data, path)| (DataFile::Plain(data), path))
+            .chain([(DataFile::DepthMillimetres, &self.depth_mm)])
             .filter_map(|(data, path)| Some((data, numbered(path.as_ref()?, frame))))
             .collect()
     }
@@ -212,8 +221,8 @@ impl Render {
             .transpose()?
             .or(self.format)
             .unwrap_or(Format::Png);
-        for (_, path) in self.data.files(None) {
-            DataFormat::of(path)?;
+        for (file, path) in self.data.files(None) {
+            file.check_name(&path)?;
         }
         if !self.series.asks() {
             self.names().try_for_each(output::check_writable)?;

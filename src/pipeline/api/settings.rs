@@ -13,6 +13,7 @@ use crate::pipeline::Breaks;
 /// # Ok::<(), kawara::ParseColourError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Settings {
     /// The picture's width in pixels, up to [`MAX_SIDE`](Self::MAX_SIDE).
     pub width: u32,
@@ -92,6 +93,7 @@ impl Settings {
 
 /// Samples in each pixel, at Direct3D's standard positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Samples {
@@ -150,6 +152,7 @@ impl Samples {
 
 /// Which lights are used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum LightChoice {
@@ -176,6 +179,7 @@ impl LightChoice {
 
 /// What the picture shows of each surface. All but `Lit` and `Unlit` are debug shading modes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum ShadingMode {
@@ -215,6 +219,7 @@ impl ShadingMode {
 
 /// Which faces are culled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Cull {
     /// Back faces, unless their material is double-sided.
@@ -230,6 +235,7 @@ pub enum Cull {
 
 /// An instruction set for the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum SimdLevel {

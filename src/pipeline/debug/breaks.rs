@@ -29,6 +29,7 @@ pub enum Break {
 
 /// A set of [`Break`]s. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Breaks(u16);
 
 impl Break {

@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 /// Channels that play together, such as a walk cycle or a clip from a longer recording.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Animation {
     /// A label, also used by [`Scene::select_animation`](super::Scene::select_animation).
     pub name: String,
@@ -97,12 +98,14 @@ impl Animation {
 
 /// A track, and the values that it drives.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Channel {
     /// The node that is animated.
     pub node: NodeId,
     /// Which of its values are animated. A target that the node does not have is ignored.
     pub target: Target,
     /// The keyframes.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub track: Arc<Track>,
 }
 
@@ -121,6 +124,7 @@ impl Channel {
 ///
 /// A node without [`Rig::operations`] gets them from its transform, by [`Operation::split`], when it is first posed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Target {
     /// The first [`Operation::Translate`].
@@ -145,6 +149,7 @@ pub enum Target {
 
 /// The properties of a node that can be animated, in their rest pose.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rig {
     /// If there are any, posing sets the node's transform to their product.
     pub operations: Vec<Operation>,
@@ -154,6 +159,7 @@ pub struct Rig {
     ///
     /// The transform of a skinned mesh's own node has no effect. If the node has no children and nothing
     /// else attached, posing moves it to the mesh, which keeps the mesh precise far from the origin.
+    #[cfg_attr(feature = "serialise", serde(with = "crate::serialise::shared"))]
     pub joints: Arc<Vec<Joint>>,
     /// How many of the node's ancestors, starting with its parent, transform the mesh after skinning.
     /// With 0, as in glTF, only the joints place the mesh.

@@ -7,6 +7,7 @@ use crate::math::{Axes, DMat3, DQuat, DVec3, Transform, UpAxis};
 ///
 /// Angles are in degrees here, because files give keyframes in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Operation {
     /// `x y z`.

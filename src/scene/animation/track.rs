@@ -4,6 +4,7 @@ use crate::math::{DMat3, DQuat, DVec2, DVec3};
 
 /// How a track interpolates between two keyframes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Interpolation {
     /// The first keyframe's value is held until the second keyframe.
@@ -21,6 +22,7 @@ pub enum Interpolation {
 
 /// What happens outside a time range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Repeat {
     /// The value at the nearer end is held.
@@ -381,4 +383,40 @@ fn decompose(rows: &[f64]) -> Option<(DQuat, DMat3)> {
         DQuat::from_mat3(&rotation).normalize(),
         rotation.transpose() * DMat3::from_cols(x, y, z),
     ))
+}
+
+#[cfg(feature = "serialise")]
+type Parts = (
+    Vec<f64>,
+    Vec<f64>,
+    Vec<Interpolation>,
+    Vec<[DVec2; 2]>,
+    [Repeat; 2],
+);
+
+#[cfg(feature = "serialise")]
+impl Track {
+    pub(in crate::scene) fn to_parts(&self) -> Parts {
+        let Self {
+            times,
+            values,
+            interpolations,
+            handles,
+            repeat,
+        } = self.clone();
+        (times, values, interpolations, handles, repeat)
+    }
+
+    pub(in crate::scene) fn from_parts(
+        (times, values, interpolations, handles, [before, after]): Parts,
+    ) -> Option<Self> {
+        let mut track = Self::new(times, values, *interpolations.first()?).ok()?;
+        if interpolations.len() > 1 {
+            track = track.with_interpolations(interpolations).ok()?;
+        }
+        if !handles.is_empty() {
+            track = track.with_handles(handles).ok()?;
+        }
+        Some(track.with_repeat(before, after))
+    }
 }

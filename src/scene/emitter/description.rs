@@ -10,6 +10,7 @@ use crate::math::{DVec3, Plane};
 /// `planes` are in its parent's space, so rotating the node aims the emitter but does not rotate
 /// them.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 pub struct Emitter {
     /// The random seed.
     pub seed: u64,
@@ -63,6 +64,7 @@ pub struct Emitter {
 
 /// The spawn volume: the region, centred on an emitter's node, in which particles are born.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Birthplace {
     /// A box of this size. A side of 0 makes it a rectangle, a line or a point.
@@ -75,6 +77,7 @@ pub enum Birthplace {
 
 /// How particles go through a sprite sheet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FrameOrder {
     /// Each shows all frames in order, once in its life.

@@ -378,3 +378,23 @@ fn mistakes_in_outputs_are_refused_before_anything_is_written() {
         "from 1 to N",
     );
 }
+
+#[test]
+fn depth_is_written_in_millimetres_or_refused() {
+    let desk = Desk::new();
+    let samples = |name| image::open(desk.path(name)).unwrap().into_luma16();
+    let view = "cube.gltf --size 32 --target 0,0,0 --ortho 4 --eye";
+    desk.succeed(&format!(
+        "render {view} 0,0,5.5 --depth-mm mm.png --depth preview.png"
+    ));
+    let depth = samples("mm.png");
+    assert_eq!([depth[(16, 16)].0, depth[(0, 0)].0], [[4500], [0]]);
+    assert_eq!(desk.picture("preview.png")[(16, 16)].0, [255; 4]);
+    desk.succeed(&format!("batch {view} 0,0,5.5 -o out --data depth-mm.png"));
+    assert_eq!(samples("out/cube.gltf.depth-mm.png"), depth);
+    desk.fail(
+        &format!("render {view} 0,0,70 --depth-mm far.png"),
+        "is 69 m",
+    );
+    desk.fail("render cube.gltf --depth-mm a.npy", "must end in .png");
+}
