@@ -133,6 +133,29 @@ pub enum Encoding {
     Linear,
 }
 
+/// The values that texture filtering, lighting, blending and the MSAA resolve work on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
+pub enum LightingSpace {
+    /// Linear light, which is physically correct.
+    #[default]
+    Linear,
+    /// sRGB values, as in fixed-function OpenGL. Mixtures of colours are darker.
+    Display,
+}
+
+impl LightingSpace {
+    /// Converts a colour from linear light to this space.
+    #[inline]
+    pub(crate) fn convert(self, colour: Colour) -> Colour {
+        match self {
+            Self::Linear => colour,
+            Self::Display => colour.to_srgb().into(),
+        }
+    }
+}
+
 /// Decodes an sRGB value to linear light (IEC 61966-2-1).
 pub(crate) fn linear_from_srgb(value: f32) -> f32 {
     if value <= 0.04045 {

@@ -8,7 +8,7 @@ use super::{ExplainError, Explainer, Explanation, breaks, json};
 use crate::colour::Colour;
 use crate::math::Vec3;
 use crate::pipeline::trace::{Fate, FragmentTrace, PixelTrace};
-use crate::pipeline::{Break, Renderer, Settings};
+use crate::pipeline::{Break, LightingSpace, Renderer, Settings, ShadingMode};
 use crate::scene::Scene;
 use crate::shading::Shading;
 
@@ -102,6 +102,15 @@ impl PixelHistory<'_> {
         self.settings.broken.has(part)
     }
 
+    /// A trace is that of the lit picture, whatever the shading mode.
+    fn is_in_display_space(&self) -> bool {
+        let lit = Settings {
+            shading: ShadingMode::Lit,
+            ..*self.settings
+        };
+        lit.working_space() == LightingSpace::Display && self.trace.view.is_some()
+    }
+
     /// A fragment's number and triangle, such as `#2 floor:1`.
     pub fn name(&self, index: usize) -> String {
         format!(
@@ -147,6 +156,10 @@ impl PixelHistory<'_> {
         }
         section
             .table(&["triangle", "view z", "stored depth", "outcome"], rows)
+            .paragraph_if(
+                self.settings.lighting_space == LightingSpace::Display && self.trace.view.is_some(),
+                "The frame is lit in display space, so the colours below are sRGB values.",
+            )
             .paragraph_if(self.trace.view.is_none(), "It is outside every viewport.")
             .paragraph_if(
                 self.trace.view.is_some() && self.trace.fragments.is_empty(),
@@ -398,8 +411,7 @@ impl PixelHistory<'_> {
 
     /// The colour that these values of the trace give in the picture.
     fn displayed(&self, rgb: Vec3, alpha: f32) -> Colour {
-        let is_srgb = self.is_off(Break::LinearLight) && self.trace.view.is_some();
-        let colour = if is_srgb {
+        let colour = if self.is_in_display_space() {
             Colour::srgb(rgb.x, rgb.y, rgb.z)
         } else {
             Colour::from(rgb)

@@ -43,6 +43,7 @@ impl Provenance {
             lights,
             ambient,
             shadows,
+            lighting_space,
             shading,
             cull,
             broken,
@@ -63,6 +64,9 @@ impl Provenance {
             "cull": lowercase_name(&cull),
             "time": time,
         });
+        if lighting_space != Default::default() {
+            recorded["lighting_space"] = lowercase_name(&lighting_space).into();
+        }
         if broken != Default::default() {
             recorded["break"] = Break::ALL
                 .iter()

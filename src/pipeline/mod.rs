@@ -50,6 +50,7 @@ pub(crate) mod api;
 mod debug;
 mod frame;
 
+pub use crate::colour::LightingSpace;
 pub use api::error::CameraError;
 pub use api::outputs::{Outputs, Shot};
 pub use api::results::{EmptyReason, FrameStats, Hit};
@@ -195,8 +196,7 @@ fn colour_tile<S: Simd, const SAMPLES: usize>(
     let is_final = SAMPLES == 1
         && worker.queue.translucent().is_empty()
         && frame.lighting.skybox.is_none()
-        && frame.reflections.is_empty()
-        && !frame.view.works_in_srgb();
+        && frame.reflections.is_empty();
     if is_final && let Some(output) = SrgbOutput::only_one_of(target) {
         shade::opaque_to_srgb(simd, worker, frame, tile, output.background(target));
         worker.timer.end(Step::Shade);

@@ -73,6 +73,7 @@ pub use pose::UnknownAnimationError;
 pub use robot::{JointError, JointKind, Mimic, Robot, RobotJoint};
 pub use shape::Shape;
 pub use terrain::{Noise, Terrain, TerrainError};
+pub(crate) use texture::TexelFormat;
 pub use texture::{Opacity, Texture};
 
 // Users find these at the crate's root.

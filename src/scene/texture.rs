@@ -1,6 +1,7 @@
 //! Textures: images that materials sample.
 
 use super::Encoding;
+use crate::colour::LightingSpace;
 use crate::derived::{Levels, MAX_TEXTURE_SIDE, TextureCache};
 use crate::large_array::OutOfMemory;
 use image::DynamicImage;
@@ -17,13 +18,31 @@ pub enum Opacity {
     Translucent,
 }
 
+/// How a texture's mipmaps hold its values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TexelFormat {
+    /// Whether alpha is the opacity of the colours, and not data.
+    pub alpha_is_opacity: bool,
+    /// Whether sRGB colours are decoded to linear light.
+    pub is_decoded: bool,
+}
+
+impl TexelFormat {
+    #[inline]
+    pub fn new(alpha_is_opacity: bool, space: LightingSpace) -> Self {
+        Self {
+            alpha_is_opacity,
+            is_decoded: space == LightingSpace::Linear,
+        }
+    }
+}
+
 /// An image for a [`Map`](super::Map).
 pub struct Texture {
     image: Arc<DynamicImage>,
     encoding: Encoding,
-    /// The mipmaps for when alpha is data, and for when it is opacity. Usually only one of the two is
-    /// built.
-    caches: [TextureCache; 2],
+    /// The mipmaps for each [`TexelFormat`]. Usually only one of them is built.
+    caches: [[TextureCache; 2]; 2],
 }
 
 impl Texture {
@@ -90,18 +109,24 @@ impl Texture {
     }
 
     #[inline]
-    pub(crate) fn cache(&self, alpha_is_opacity: bool) -> &TextureCache {
-        &self.caches[usize::from(alpha_is_opacity && self.image.color().has_alpha())]
+    pub(crate) fn cache(&self, format: TexelFormat) -> &TextureCache {
+        let is_decoded = format.is_decoded && self.encoding == Encoding::Srgb;
+        let has_opacity = format.alpha_is_opacity && self.image.color().has_alpha();
+        &self.caches[usize::from(is_decoded)][usize::from(has_opacity)]
     }
 
     pub(crate) fn build_mipmaps(
         &self,
-        alpha_is_opacity: bool,
+        format: TexelFormat,
         levels: Levels,
     ) -> Result<(), OutOfMemory> {
-        let cache = self.cache(alpha_is_opacity);
-        cache
-            .build(&self.image, self.encoding, alpha_is_opacity, levels)
+        let encoding = if format.is_decoded {
+            self.encoding
+        } else {
+            Encoding::Linear
+        };
+        self.cache(format)
+            .build(&self.image, encoding, format.alpha_is_opacity, levels)
             .map(drop)
     }
 }

@@ -41,6 +41,14 @@ fn closed_shapes(segments: u32) -> [(Shape, f64); 6] {
             12.0 * PI,
         ),
         (
+            Shape::Capsule {
+                radius: 2.0,
+                height: 3.0,
+                segments,
+            },
+            12.0 * PI + 32.0 * PI / 3.0,
+        ),
+        (
             Shape::Cone {
                 radius: 2.0,
                 height: 3.0,

@@ -32,6 +32,7 @@ impl DrawOptions {
             background,
             lights,
             ambient,
+            lighting_space,
             shading,
             cull,
             broken,
@@ -111,6 +112,7 @@ impl DrawOptions {
             ("ambient", number(ambient)),
             ("shading", shading.as_ref().map(value_name)),
             ("cull", cull.as_ref().map(value_name)),
+            ("lighting-space", lighting_space.as_ref().map(value_name)),
             (
                 "break",
                 broken

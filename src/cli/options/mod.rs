@@ -17,7 +17,7 @@ pub use suggestions::remove_distant_suggestions;
 
 use crate::import::{Limit, LimitError};
 use crate::math::Rect;
-use crate::pipeline::{Break, Cull, LightChoice, ShadingMode, SimdLevel};
+use crate::pipeline::{Break, Cull, LightChoice, LightingSpace, ShadingMode, SimdLevel};
 use crate::{Colour, Samples, Settings};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
@@ -59,6 +59,9 @@ pub struct PictureOptions {
     /// Ambient light: add this fraction of the base colour to every lit surface
     #[arg(long, value_name = "F", value_parser = values::not_negative)]
     pub ambient: Option<f64>,
+    /// The values that lighting and blending work on [default: linear]
+    #[arg(long, value_name = "SPACE")]
+    pub lighting_space: Option<LightingSpace>,
     /// The shading mode: lit, unlit, or a debug shading mode [default: lit]
     #[arg(long, value_name = "MODE")]
     pub shading: Option<ShadingMode>,
@@ -120,6 +123,7 @@ impl DrawOptions {
                 .ambient
                 .map_or(defaults.ambient, |ambient| ambient as f32),
             shadows: defaults.shadows || picture.shadows || picture.ground,
+            lighting_space: picture.lighting_space.unwrap_or(defaults.lighting_space),
             shading: picture.shading.unwrap_or(defaults.shading),
             cull: picture.cull.unwrap_or(defaults.cull),
             broken: picture.broken.iter().copied().collect(),

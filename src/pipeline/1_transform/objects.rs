@@ -7,9 +7,9 @@ use super::prepare;
 use crate::lanes::LANES;
 use crate::large_array::OutOfMemory;
 use crate::math::Transform;
-use crate::pipeline::RenderError;
 use crate::pipeline::frame::{Step, Timer};
 use crate::pipeline::shade::ShadowCache;
+use crate::pipeline::{LightingSpace, RenderError, Settings};
 use crate::scene::{Light, Material, Node, NodeId, Part, Particles, Scene};
 use rayon::prelude::*;
 use std::sync::OnceLock;
@@ -19,6 +19,8 @@ const CHUNK: usize = 4096;
 
 pub(in crate::pipeline) struct Objects<'a> {
     pub scene: &'a Scene,
+    /// The space that its textures are prepared for.
+    pub space: LightingSpace,
     /// By node: its index in `parent_transforms`, if it has children.
     parent_indices: Vec<Option<u32>>,
     /// `world_from_node` of the nodes that have children.
@@ -70,26 +72,37 @@ impl<T> Object<T> {
 
 impl<'a> Objects<'a> {
     /// `pixels` is the number that are about to be drawn. It decides which mip levels are built.
-    pub fn new(scene: &'a Scene, pixels: usize, timer: &mut Timer) -> Result<Self, RenderError> {
-        Self::of_branch(scene, None, pixels, timer)
+    pub fn new(
+        scene: &'a Scene,
+        settings: &Settings,
+        pixels: usize,
+        timer: &mut Timer,
+    ) -> Result<Self, RenderError> {
+        Self::of_branch(scene, None, settings, pixels, timer)
     }
 
     /// The same, with only the geometry of one node and its descendants.
     pub fn of_branch(
         scene: &'a Scene,
         root: Option<NodeId>,
+        settings: &Settings,
         pixels: usize,
         timer: &mut Timer,
     ) -> Result<Self, RenderError> {
         let shown = what_is_shown(scene, root);
+        let space = settings.working_space();
+        if !prepare::skybox_has_mipmaps(scene, space) {
+            prepare::meshlets_and_mipmaps(scene, space, pixels)?;
+        }
         let list = loop {
             let chunks = scene.node_slice().par_chunks(CHUNK).enumerate();
-            let lists =
-                chunks.map(|(chunk, nodes)| ObjectList::new((chunk * CHUNK) as u32, nodes, &shown));
+            let lists = chunks.map(|(chunk, nodes)| {
+                ObjectList::new((chunk * CHUNK) as u32, nodes, &shown, space)
+            });
             let lists: Vec<_> = lists.collect();
             match lists.into_iter().collect::<Option<Vec<_>>>() {
                 Some(lists) => break ObjectList::concatenate(&lists)?,
-                None => prepare::meshlets_and_mipmaps(scene, pixels)?,
+                None => prepare::meshlets_and_mipmaps(scene, space, pixels)?,
             }
         };
         timer.end(Step::Transform);
@@ -103,6 +116,7 @@ impl<'a> Objects<'a> {
         let parent_indices = vec![None; scene.nodes().len()];
         let mut objects = Self {
             scene,
+            space,
             parent_indices,
             parent_transforms: Vec::new(),
             list,
@@ -199,7 +213,12 @@ fn what_is_shown(scene: &Scene, root: Option<NodeId>) -> Vec<Shown> {
 
 impl<'a> ObjectList<'a> {
     /// Returns `None` if some meshlets or mipmaps must be built first.
-    fn new(first_node: u32, nodes: &'a [Node], shown: &[Shown]) -> Option<Self> {
+    fn new(
+        first_node: u32,
+        nodes: &'a [Node],
+        shown: &[Shown],
+        space: LightingSpace,
+    ) -> Option<Self> {
         let mut list = Self {
             parts: Vec::with_capacity(nodes.len()),
             ..Self::default()
@@ -208,9 +227,7 @@ impl<'a> ObjectList<'a> {
         let mut last_material = std::ptr::null();
         let mut has_mipmaps = |material: &Material| {
             std::ptr::eq(material, std::mem::replace(&mut last_material, material))
-                || material
-                    .maps()
-                    .all(|map| prepare::is_up_to_date(material, map))
+                || prepare::has_mipmaps(material, space)
         };
         for (contents, node) in nodes.iter().zip((first_node..).map(NodeId)) {
             let shown = shown.get(node.index()).unwrap_or(&Shown::All);

@@ -3,10 +3,10 @@
 use super::vertex_lighting::VertexLighting;
 use crate::derived::Mipmaps;
 use crate::math::{Topology, Vec2};
-use crate::pipeline::Break;
 use crate::pipeline::frame::Frame;
 use crate::pipeline::transform::Draw;
-use crate::scene::{CubeMap, Fog, Map, Material, Sampler};
+use crate::pipeline::{Break, LightingSpace};
+use crate::scene::{CubeMap, Fog, Map, Material, Sampler, TexelFormat};
 use crate::shading::Shading;
 
 /// What is to be computed for a packet of fragments.
@@ -61,7 +61,10 @@ impl<'a> TextureBinding<'a> {
             sampler.mipmaps = None;
         }
         Some(Self {
-            mipmaps: map.texture.cache(alpha_is_opacity).mipmaps()?,
+            mipmaps: map
+                .texture
+                .cache(TexelFormat::new(alpha_is_opacity, frame.objects.space))
+                .mipmaps()?,
             sampler,
             channel: 0,
         })
@@ -78,6 +81,7 @@ impl PartialEq for TextureBinding<'_> {
 
 pub(in crate::pipeline) struct ShaderInputs<'a> {
     pub material: &'a Material,
+    pub(super) space: LightingSpace,
     pub is_lit: bool,
     /// The material's base colour, in the space that lighting works in.
     pub(super) base_factor: [f32; 4],
@@ -114,7 +118,12 @@ impl<'a> ShaderInputs<'a> {
 
         let lighting = &frame.lighting;
         let fog = lighting.fog.as_ref().filter(|_| needs_colour);
-        let base = material.base;
+        let space = frame.objects.space;
+        let base = if needs_colour {
+            space.convert(material.base)
+        } else {
+            material.base
+        };
         let vertex_lighting =
             VertexLighting::new(material, base.rgb(), lighting, purpose).filter(|_| is_lit);
         let is_lit_per_fragment = is_lit && vertex_lighting.is_none();
@@ -149,6 +158,7 @@ impl<'a> ShaderInputs<'a> {
         };
         Self {
             material,
+            space,
             is_lit,
             base_factor,
             vertex_lighting,

@@ -58,7 +58,10 @@ impl Lighting {
         if !view.is_lit() {
             return Ok(lighting);
         }
-        lighting.fog = objects.scene.fog;
+        lighting.fog = objects.scene.fog.map(|fog| Fog {
+            colour: objects.space.convert(fog.colour.into()).rgb(),
+            ..fog
+        });
         if settings.lights.uses_studio(!scene_lights.is_empty()) {
             lighting.is_studio = true;
             lighting.fill += STUDIO_AMBIENT;

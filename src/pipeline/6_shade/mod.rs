@@ -112,7 +112,7 @@ pub(super) fn opaque_to_srgb<S: Simd>(
         packer,
         shader,
         |packet, colour| {
-            encode_packet(simd, packet.fragments, colour, pixels);
+            encode_packet(simd, packet.fragments, colour, frame.objects.space, pixels);
         },
     );
 }

@@ -13,7 +13,7 @@ use super::shadows::ShadowLookup;
 use super::skybox::SkyboxShader;
 use super::texture::{ALPHA, RED, TextureUnit};
 use super::{Fragments, Lighting, Packet};
-use crate::colour::{Colour, srgb_from_linear};
+use crate::colour::Colour;
 use crate::lanes::{
     Floats, FloatsExt, PerFragment, Select, Simd, SimdBase, Vec3s, kernel, vector_starts,
 };
@@ -81,11 +81,6 @@ impl FragmentShader {
                 unit.sample(simd, cube_map, frame, cube, *len);
                 for (base, texels) in self.base[..3].iter_mut().zip(&unit.colour) {
                     multiply(simd, base, texels, *len);
-                }
-            }
-            if frame.view.works_in_srgb() {
-                for value in self.base[..3].iter_mut().flat_map(|channel| &mut channel.0) {
-                    *value = srgb_from_linear(*value);
                 }
             }
             if packet.inputs.vertex_lighting.is_some() {

@@ -8,8 +8,9 @@ use super::attributes::AtVertices;
 use super::barycentrics::{Barycentrics, Plane};
 use super::inputs::{MAX_UV_CHANNELS, ShaderInputs};
 use super::vertex_lighting::Term;
-use crate::lanes::{Floats, Lanes, Simd, SimdBase, Vec3s, kernel};
+use crate::lanes::{Floats, FloatsExt, Lanes, Select, Simd, SimdBase, Vec3s, kernel};
 use crate::math::Topology;
+use crate::pipeline::LightingSpace;
 use crate::pipeline::frame::ViewState;
 use crate::pipeline::transform::{Batch, Draw, VertexTransform};
 use glam::Mat3;
@@ -136,7 +137,13 @@ impl Varyings {
 
             if inputs.needs_colours {
                 self.has_flat_colours = batch.has_flat_colours();
-                let [a, b, c] = batch.colours(simd);
+                let mut colours = batch.colours(simd);
+                if inputs.space == LightingSpace::Display {
+                    for value in colours.iter_mut().flat_map(|colour| &mut colour[..3]) {
+                        *value = srgb_from_linear(*value);
+                    }
+                }
+                let [a, b, c] = colours;
                 for (channel, [first, to_second, to_third]) in self.colour.iter_mut().enumerate() {
                     first.store(a[channel]);
                     to_second.store(b[channel] - a[channel]);
@@ -174,4 +181,11 @@ impl Varyings {
             }
         });
     }
+}
+
+/// [`crate::colour::srgb_from_linear`] for 16 values.
+#[inline(always)]
+fn srgb_from_linear<S: Simd>(light: Floats<S>) -> Floats<S> {
+    let curve = light.power(1.0 / 2.4) * 1.055 - 0.055;
+    light.simd_le(0.003_130_8).select(light * 12.92, curve)
 }

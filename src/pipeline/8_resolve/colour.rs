@@ -1,7 +1,7 @@
 //! Writes a finished tile's colour to the outputs.
 
 use super::{first_pixel, resolve_block, srgb};
-use crate::colour::linear_from_srgb;
+use crate::colour::{LightingSpace, linear_from_srgb};
 use crate::lanes::{Floats, LANES, Lanes, Simd, SimdBase, kernel};
 use crate::overlay;
 use crate::pipeline::blend::{ColourBuffer, Rgbas};
@@ -102,16 +102,17 @@ fn encode_tile<S: Simd, const SAMPLES: usize>(
         let pixels: &mut [[u8; 4]] = worker.pixels.of_tile(tile);
         let background = [output.background(target); LANES];
         let is_over_black = output.is_over_black(target);
+        let space = frame.objects.space;
         for row in tile.block_rows() {
             for block in row {
                 let pixels = &mut pixels[first_pixel(block)..];
-                match resolve_to_linear::<S, SAMPLES>(simd, &worker.colour_buffer, frame, block) {
+                match resolve_block::<S, SAMPLES>(simd, &worker.colour_buffer, block) {
                     Some(mut colour) => {
                         // With premultiplied alpha, black behind a colour changes only its alpha.
                         if is_over_black {
                             colour.0[3] = Floats::splat(simd, 1.0);
                         }
-                        write_block(pixels, &bytemuck::cast(*srgb::encode(colour)));
+                        write_block(pixels, &bytemuck::cast(*srgb::encode(colour, space)));
                     }
                     None => write_block(pixels, &background),
                 }
@@ -140,7 +141,7 @@ fn resolve_tile<S: Simd, const SAMPLES: usize>(
     });
 }
 
-/// [`resolve_block`], in linear light even if a break has made the tile work in sRGB.
+/// [`resolve_block`], in linear light even if the frame is lit in display space.
 #[inline(always)]
 fn resolve_to_linear<S: Simd, const SAMPLES: usize>(
     simd: S,
@@ -158,7 +159,7 @@ fn resolve_to_linear<S: Simd, const SAMPLES: usize>(
         }
     }
     let colour = resolve_block::<S, SAMPLES>(simd, buffer, block)?;
-    if !frame.view.works_in_srgb() {
+    if frame.objects.space == LightingSpace::Linear {
         return Some(colour);
     }
     let mut stored = Default::default();

@@ -1,5 +1,7 @@
-//! From linear light with premultiplied alpha to 8-bit sRGB with straight alpha.
+//! From linear light with premultiplied alpha to 8-bit sRGB with straight alpha. A frame that is lit
+//! in display space has sRGB values already, so they are only rounded.
 
+use crate::colour::LightingSpace;
 use crate::lanes::{
     Floats, FloatsExt, Ints, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat,
     SimdMask, Vec3s, kernel, shuffle_quartets, vector_starts,
@@ -16,7 +18,7 @@ const _: () = assert!(
 
 /// Sixteen pixels, each with red in its lowest byte.
 #[inline(always)]
-pub(super) fn encode<S: Simd>(Rgbas([r, g, b, a]): Rgbas<S>) -> Ints<S> {
+pub(super) fn encode<S: Simd>(Rgbas([r, g, b, a]): Rgbas<S>, space: LightingSpace) -> Ints<S> {
     let mut rgb = [r.at_most(1.0), g.at_most(1.0), b.at_most(1.0)];
     let mut alpha = Ints::splat(a.simd, 255);
     if !a.simd_ge(1.0).all_true() {
@@ -29,14 +31,24 @@ pub(super) fn encode<S: Simd>(Rgbas([r, g, b, a]): Rgbas<S>) -> Ints<S> {
             .at_least(rgb[2]);
         let inv_alpha = 1.0 / a.at_least(f32::MIN_POSITIVE);
         rgb = [rgb[0] * inv_alpha, rgb[1] * inv_alpha, rgb[2] * inv_alpha];
-        alpha = (a * 255.0 + 0.5).to_int();
+        alpha = quantize(a);
     }
-    encode_rgb(rgb) | (alpha << 24)
+    encode_rgb(rgb, space) | (alpha << 24)
 }
 
 #[inline(always)]
-fn encode_rgb<S: Simd>([r, g, b]: [Floats<S>; 3]) -> Ints<S> {
-    encode_channel(r) | (encode_channel(g) << 8) | (encode_channel(b) << 16)
+fn encode_rgb<S: Simd>([r, g, b]: [Floats<S>; 3], space: LightingSpace) -> Ints<S> {
+    let [r, g, b] = match space {
+        LightingSpace::Linear => [encode_channel(r), encode_channel(g), encode_channel(b)],
+        LightingSpace::Display => [quantize(r), quantize(g), quantize(b)],
+    };
+    r | (g << 8) | (b << 16)
+}
+
+/// The nearest 8-bit code to a value from 0 to 1.
+#[inline(always)]
+fn quantize<S: Simd>(value: Floats<S>) -> Ints<S> {
+    (value * 255.0 + 0.5).to_int()
 }
 
 /// The sRGB transfer function, for `linear` from 0 to 1.
@@ -74,9 +86,13 @@ pub(super) fn drop_alpha<S: Simd>(simd: S, rgba: &[[u8; 4]; LANES]) -> [[u8; 3];
 }
 
 /// [`encode`] for one colour.
-pub(in crate::pipeline) fn encode_colour(level: Level, colour: [f32; 4]) -> [u8; 4] {
+pub(in crate::pipeline) fn encode_colour(
+    level: Level,
+    colour: [f32; 4],
+    space: LightingSpace,
+) -> [u8; 4] {
     let colour = colour.map(Lanes::splat);
-    dispatch!(level, simd => encode(Rgbas::load(simd, &colour))[0]).to_le_bytes()
+    dispatch!(level, simd => encode(Rgbas::load(simd, &colour), space)[0]).to_le_bytes()
 }
 
 /// Encodes a packet of opaque fragments directly into the tile's `pixels`.
@@ -84,6 +100,7 @@ pub(in crate::pipeline) fn encode_packet<S: Simd>(
     simd: S,
     fragments: &Fragments,
     colour: &[PerFragment; 4],
+    space: LightingSpace,
     pixels: &mut [[u8; 4]],
 ) {
     kernel!(simd, {
@@ -91,7 +108,7 @@ pub(in crate::pipeline) fn encode_packet<S: Simd>(
         let mut indices = PerFragment::<i32>::default();
         for at in vector_starts(fragments.len) {
             let Vec3s { x, y, z } = Vec3s::load(simd, colour, at);
-            let rgb = encode_rgb([x.at_most(1.0), y.at_most(1.0), z.at_most(1.0)]);
+            let rgb = encode_rgb([x.at_most(1.0), y.at_most(1.0), z.at_most(1.0)], space);
             codes.store(at, rgb | (255 << 24));
             indices.store(at, fragments.pixel_indices(simd, at));
         }

@@ -56,10 +56,11 @@ pub(super) fn draw_pictures(
         let results = groups.into_par_iter().with_max_len(1).flat_map(|group| {
             let Job { scene, only, .. } = *group[0].0;
             let mut timer = Timer::start();
-            let objects = match Objects::of_branch(scene, only, needed * group.len(), &mut timer) {
-                Ok(objects) => objects,
-                Err(error) => return vec![Err(error)],
-            };
+            let objects =
+                match Objects::of_branch(scene, only, settings, needed * group.len(), &mut timer) {
+                    Ok(objects) => objects,
+                    Err(error) => return vec![Err(error)],
+                };
             triangles.fetch_add(objects.list.triangles * group.len() as u64, Relaxed);
             let results = group
                 .par_iter_mut()

@@ -1,8 +1,8 @@
 //! The settings of a frame: everything but the scene and the camera.
 
-use crate::colour::Colour;
+use crate::colour::{Colour, LightingSpace};
 use crate::math::Rect;
-use crate::pipeline::Breaks;
+use crate::pipeline::{Break, Breaks};
 
 /// How to draw a frame.
 ///
@@ -33,6 +33,8 @@ pub struct Settings {
     pub ambient: f32,
     /// Makes every directional and spot light cast shadows (in the studio, the key light).
     pub shadows: bool,
+    /// The values that lighting and blending work on.
+    pub lighting_space: LightingSpace,
     /// What the picture shows of each surface.
     pub shading: ShadingMode,
     /// Which faces are culled.
@@ -72,12 +74,33 @@ impl Settings {
             lights: LightChoice::default(),
             ambient: 0.0,
             shadows: false,
+            lighting_space: LightingSpace::default(),
             shading: ShadingMode::default(),
             cull: Cull::default(),
             broken: Breaks::default(),
             simd: SimdLevel::default(),
             work_limit: Self::DEFAULT_WORK_LIMIT,
         }
+    }
+
+    /// The space that the frame is computed in. [`Break::LinearLight`] selects display space, and debug
+    /// shading modes ignore it.
+    #[inline]
+    pub(crate) fn working_space(&self) -> LightingSpace {
+        if !self.shading.shows_materials() {
+            LightingSpace::Linear
+        } else if self.broken.has(Break::LinearLight) {
+            LightingSpace::Display
+        } else {
+            self.lighting_space
+        }
+    }
+
+    /// The background in that space, with premultiplied alpha.
+    pub(crate) fn clear_colour(&self) -> [f32; 4] {
+        self.working_space()
+            .convert(self.background)
+            .premultiplied()
     }
 
     /// The whole picture.

@@ -37,7 +37,12 @@ impl Renderer {
         view: &View,
         settings: &Settings,
     ) -> Result<Option<EmptyReason>, RenderError> {
-        let objects = Objects::new(scene, settings.drawn().area(), &mut Timer::default())?;
+        let objects = Objects::new(
+            scene,
+            settings,
+            settings.drawn().area(),
+            &mut Timer::default(),
+        )?;
         let mut try_with = |camera: Camera, cull: Cull| {
             let settings = Settings {
                 cull,

@@ -162,11 +162,12 @@ pub(in crate::pipeline) struct Background {
 
 impl Background {
     pub fn new(settings: &Settings, level: Level) -> Self {
-        let linear @ [r, g, b, _] = settings.background.premultiplied();
+        let colour @ [r, g, b, _] = settings.clear_colour();
+        let space = settings.working_space();
         Self {
-            rgba: encode_colour(level, linear),
-            over_black: encode_colour(level, [r, g, b, 1.0]),
-            linear,
+            rgba: encode_colour(level, colour, space),
+            over_black: encode_colour(level, [r, g, b, 1.0], space),
+            linear: settings.background.premultiplied(),
             depth: settings.background_depth,
         }
     }

@@ -1,11 +1,11 @@
 //! The state of one view: its matrices, its viewport and its tiles.
 
 use super::TileGrid;
-use crate::colour::{Colour, srgb_from_linear};
+
 use crate::math::{Projection, Rect, Transform, Vec2};
 use crate::pipeline::api::error::check_camera;
 use crate::pipeline::transform::{Draw, union_of_ranges};
-use crate::pipeline::{Break, RenderError, Samples, Settings, ShadingMode};
+use crate::pipeline::{RenderError, Samples, Settings, ShadingMode};
 use crate::scene::{Camera, View};
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -111,12 +111,6 @@ impl<'a> ViewState<'a> {
         self.pass.has_colour() && self.settings.shading == ShadingMode::Lit
     }
 
-    /// Whether a break makes lighting, blending and resolving work on sRGB values.
-    #[inline]
-    pub fn works_in_srgb(&self) -> bool {
-        self.settings.broken.has(Break::LinearLight) && self.settings.shading.shows_materials()
-    }
-
     /// The value that fragments are clamped to.
     #[inline]
     pub fn max_colour(&self) -> f32 {
@@ -132,11 +126,7 @@ impl<'a> ViewState<'a> {
         if !self.has_background {
             return [0.0; 4];
         }
-        let mut colour = self.settings.background;
-        if self.works_in_srgb() {
-            colour = Colour::from(colour.rgb().map(srgb_from_linear)).with_alpha(colour.a);
-        }
-        colour.premultiplied()
+        self.settings.clear_colour()
     }
 
     /// Where the camera gives no near or far plane, puts it just outside all that is in front of it.

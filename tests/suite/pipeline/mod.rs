@@ -4,6 +4,7 @@ mod agreement;
 mod back_to_back;
 mod bad_input;
 mod empty;
+mod fixed_function;
 mod lighting;
 mod limits;
 mod mirrors;

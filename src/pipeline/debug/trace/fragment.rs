@@ -281,7 +281,10 @@ fn shade_in_steps<S: Simd>(
         let material = packet.inputs.material;
         if matches!(material.shading, Shading::Gouraud { .. }) {
             // It has used neither the base factor nor the incident light at this fragment.
-            for (base, factor) in fragment.base.iter_mut().zip(material.base.rgb().to_array()) {
+            for (base, factor) in fragment.base[..3]
+                .iter_mut()
+                .zip(frame.objects.space.convert(material.base).to_array())
+            {
                 *base *= factor;
             }
             shader.compute_incident(simd, material, lighting, 1);

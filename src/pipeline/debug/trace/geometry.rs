@@ -99,7 +99,7 @@ fn with_draws<T>(
     trace: impl FnOnce(&Objects, &[Draw], &ViewState) -> Option<T>,
 ) -> Result<Option<T>, RenderError> {
     settings.check()?;
-    let objects = Objects::new(scene, 1, &mut Timer::default())?;
+    let objects = Objects::new(scene, settings, 1, &mut Timer::default())?;
     let settings = Settings {
         region: None,
         ..*settings

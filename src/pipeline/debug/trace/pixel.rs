@@ -86,7 +86,7 @@ impl Renderer {
             ..*view
         };
 
-        let objects = Objects::new(scene, 1, &mut Timer::default())?;
+        let objects = Objects::new(scene, &settings, 1, &mut Timer::default())?;
         let prepare = |view, settings| {
             let mut progress = Progress::new(settings);
             prepare_frame(
@@ -134,9 +134,10 @@ fn fill_in<S: Simd, const SAMPLES: usize>(
         .skybox
         .first_colour()
         .unwrap_or(real.view.background());
-    trace.encoded = encode_colour(simd.level(), pixels[0]);
+
     trace.resolved =
         resolve_block::<S, SAMPLES>(simd, &worker.colour_buffer, 0).map_or(background, first_lane);
+    trace.encoded = encode_colour(simd.level(), trace.resolved, real.objects.space);
 
     let centre = trace.centre();
     let positions: [_; SAMPLES] = std::array::from_fn(|sample| {

@@ -283,7 +283,7 @@ pub struct SampleTrace {
 
 /// Every step of the pipeline at one pixel.
 ///
-/// Under [`Break::LinearLight`](crate::pipeline::Break::LinearLight), its `f32` colours are sRGB values, not linear light.
+/// In [display space](crate::pipeline::LightingSpace::Display), its `f32` colours are sRGB values, not linear light.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PixelTrace {
