@@ -57,6 +57,7 @@ pub fn pixel(scene: &Scene, trace: &PixelTrace) -> Value {
         json!({
             "subpixel": sample.subpixel,
             "winner": sample.winner,
+            "reflection": sample.reflection,
             "start": sample.start,
             "blends": blends.collect::<Value>(),
             "colour": sample.colour,

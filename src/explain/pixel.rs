@@ -334,17 +334,23 @@ impl PixelHistory<'_> {
     /// A section for each group of samples with the same blend steps, and one for the final colour.
     pub fn blending(&self) -> Vec<Section> {
         let groups = grouped(&self.trace.samples, |a, b| {
-            a.winner == b.winner && a.blends == b.blends
+            a.winner == b.winner && a.reflection == b.reflection && a.blends == b.blends
         });
         let order = breaks::blend_order(self.settings.broken);
         let formula =
             format!("Layers are blended {order}: result = layer + (1 - layer's alpha) * previous.");
         let mut sections = Vec::new();
         for (sample, indices) in &groups {
-            let mut rows = vec![row![
-                self.winner_name(sample.winner),
-                self.premultiplied_cell(sample.start)
-            ]];
+            let mut rows = Vec::new();
+            let mut start_name = self.winner_name(sample.winner);
+            if let Some(reflection) = sample.reflection {
+                rows.push(row![
+                    "seen in the mirror",
+                    self.premultiplied_cell(reflection)
+                ]);
+                start_name += ", with its reflection";
+            }
+            rows.push(row![start_name, self.premultiplied_cell(sample.start)]);
             for step in &sample.blends {
                 let layer = self.trace.fragments[step.fragment].colour;
                 rows.push(row![

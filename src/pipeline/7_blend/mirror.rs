@@ -13,9 +13,10 @@ use crate::lanes::{Simd, Vec3s, kernel, mask_from_bits};
 use crate::math::{DMat3, DVec3, Plane, Topology, Transform};
 use crate::pipeline::frame::{Buffers, Frame, MAX_BLOCKS, Progress, Tile, ViewState, Worker};
 use crate::pipeline::rasterize::{CoverageList, CoveredBatch};
+use crate::pipeline::trace::TriangleRef;
 use crate::pipeline::transform::{self, Faces};
 use crate::pipeline::{RenderError, draw_opaque, shade};
-use crate::scene::{Camera, Mesh};
+use crate::scene::{Camera, Mesh, Mirror};
 
 /// The most mirrors in one scene. Those in one plane count as one.
 pub(in crate::pipeline) const MAX_MIRRORS: usize = 16;
@@ -226,17 +227,56 @@ fn add_to_batch<S: Simd, const SAMPLES: usize>(
             }
             let mut samples = [buffer.sample(simd, block, 0); SAMPLES];
             for (sample, result) in samples.iter_mut().enumerate() {
-                let own @ Rgbas([x, y, z, alpha]) = buffer.sample(simd, block, sample);
-                let Rgbas([r, g, b, _]) = reflected.sample(simd, block, sample);
-                let sum = Vec3s { x, y, z } + Vec3s { x: r, y: g, z: b } * mirror.reflectance;
-                let Vec3s { x, y, z } = sum.clamp(0.0, frame.view.max_colour());
-                *result = Rgbas::select(
-                    mask_from_bits(simd, covered[sample]),
-                    Rgbas([x, y, z, alpha]),
-                    own,
-                );
+                let own = buffer.sample(simd, block, sample);
+                let sum =
+                    plus_reflection(own, reflected.sample(simd, block, sample), mirror, frame);
+                *result = Rgbas::select(mask_from_bits(simd, covered[sample]), sum, own);
             }
             buffer.set_samples::<S, SAMPLES>(block, samples);
         }
     });
+}
+
+#[inline(always)]
+fn plus_reflection<S: Simd>(
+    own: Rgbas<S>,
+    reflected: Rgbas<S>,
+    mirror: Mirror,
+    frame: &Frame,
+) -> Rgbas<S> {
+    let Rgbas([x, y, z, alpha]) = own;
+    let Rgbas([r, g, b, _]) = reflected;
+    let sum = Vec3s { x, y, z } + Vec3s { x: r, y: g, z: b } * mirror.reflectance;
+    let Vec3s { x, y, z } = sum.clamp(0.0, frame.view.max_colour());
+    Rgbas([x, y, z, alpha])
+}
+
+/// For a trace of one sample in the tile's first block: if `triangle` is a mirror, what is seen in
+/// it, and the sum of that and its `own` colour.
+pub(in crate::pipeline) fn trace_reflection<S: Simd, const SAMPLES: usize>(
+    frame: &Frame,
+    tile: &Tile,
+    sample: usize,
+    triangle: TriangleRef,
+    own: Rgbas<S>,
+) -> Result<Option<[Rgbas<S>; 2]>, RenderError> {
+    let simd = own.0[0].simd;
+    for reflection in &frame.reflections {
+        let mut draws = reflection
+            .draws
+            .iter()
+            .map(|&index| &frame.draws[index as usize]);
+        let draw =
+            draws.find(|draw| draw.node == triangle.node && Some(draw.part) == triangle.part);
+        if let Some(mirror) = draw.and_then(|draw| draw.material.mirror) {
+            let mut worker = Worker::default();
+            draw_reflection::<S, SAMPLES>(simd, &mut worker, &reflection.frame, tile)?;
+            let reflected = worker.colour_buffer.sample(simd, 0, sample);
+            return Ok(Some([
+                reflected,
+                plus_reflection(own, reflected, mirror, frame),
+            ]));
+        }
+    }
+    Ok(None)
 }

@@ -17,7 +17,9 @@ mod mirror;
 
 pub(super) use colour_buffer::{ColourBuffer, Rgbas};
 pub(super) use layers::Layers;
-pub(super) use mirror::{MAX_MIRRORS, Reflection, add_reflections, prepare_reflections};
+pub(super) use mirror::{
+    MAX_MIRRORS, Reflection, add_reflections, prepare_reflections, trace_reflection,
+};
 
 use super::frame::{BlockSet, Frame, MAX_BLOCKS, Tile, Worker};
 use super::rasterize::CoverageList;

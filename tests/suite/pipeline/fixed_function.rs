@@ -4,7 +4,9 @@ use super::random_scene::random_scene;
 use super::*;
 use kawara::math::{DVec3, Mat3, Rect};
 use kawara::pipeline::{Break, LightingSpace, SimdLevel};
-use kawara::scene::{AlphaMode, CubeMap, Encoding, Fog, Light, Map, Shape, Skybox, Texture};
+use kawara::scene::{
+    AlphaMode, CubeMap, Encoding, Fog, Light, Map, Mirror, Shape, Skybox, Texture,
+};
 use std::f32::consts::PI;
 use std::sync::Arc;
 
@@ -270,7 +272,7 @@ fn fog_is_linear_in_depth_and_only_fades_additive_light() {
     }
 }
 
-/// A random scene with all of these features.
+/// A random scene with all of these features, and a mirror.
 fn fixed_function_scene(seed: u64) -> (Scene, Camera, Settings) {
     let (mut scene, camera) = random_scene(seed, true);
     let cube_map = numbered_faces().with_transform(Mat3::from_diagonal(Vec3::new(1.0, 2.0, -3.0)));
@@ -281,6 +283,25 @@ fn fixed_function_scene(seed: u64) -> (Scene, Camera, Settings) {
             material.cube_map = id.index().is_multiple_of(2).then(|| cube_map.clone());
         }
     }
+    let floor = Material {
+        mirror: Some(Mirror {
+            reflectance: 0.4,
+            shows_background: seed < 3,
+        }),
+        double_sided: true,
+        ..Material::default()
+    };
+    let origin = scene.nodes().next().unwrap().0;
+    scene.add_under(
+        origin,
+        Node::mesh(
+            Shape::Plane {
+                size: [5.0; 2].into(),
+            }
+            .mesh(),
+            floor,
+        ),
+    );
     scene.skybox = Some(Skybox::new(cube_map));
     scene.fog = Some(Fog {
         colour: Vec3::splat(0.3),
@@ -297,6 +318,7 @@ fn fixed_function_scene(seed: u64) -> (Scene, Camera, Settings) {
 #[test]
 fn they_give_the_same_bytes_at_every_instruction_set_in_a_region_and_in_a_trace() {
     let mut renderer = Renderer::new();
+    let mut reflections = 0;
     for seed in 0..6 {
         let (scene, camera, settings) = fixed_function_scene(seed);
         let whole = renderer.render(&scene, &camera, &settings).unwrap();
@@ -323,6 +345,7 @@ fn they_give_the_same_bytes_at_every_instruction_set_in_a_region_and_in_a_trace(
                 .unwrap();
             assert_eq!(trace.encoded, whole[at.into()].0);
             for sample in &trace.samples {
+                reflections += usize::from(sample.reflection.is_some());
                 assert_eq!(
                     sample
                         .blends
@@ -338,6 +361,7 @@ fn they_give_the_same_bytes_at_every_instruction_set_in_a_region_and_in_a_trace(
             }
         }
     }
+    assert!(reflections > 0);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::fragment::Probe;
 use super::{BlendStep, Fate, PixelTrace, SampleTrace};
 use crate::lanes::{Lanes, Simd};
 use crate::math::Rect;
-use crate::pipeline::blend::Rgbas;
+use crate::pipeline::blend::{Rgbas, trace_reflection};
 use crate::pipeline::frame::{
     Background, Frame, Framebuffer, Pass, Progress, Target, Timer, Worker,
 };
@@ -165,13 +165,23 @@ fn fill_in<S: Simd, const SAMPLES: usize>(
     for (sample, subpixel) in positions.into_iter().enumerate() {
         let winning_id = worker.rasterizer.depth.blocks::<SAMPLES>()[0][sample].id.0[0];
         let winner = index_of_id.get(&winning_id).copied();
-        let start = winner.map_or(background, |winner| trace.fragments[winner].colour);
+        let splat = |colour: [f32; 4]| Rgbas::load(simd, &colour.map(Lanes::splat));
+        let mut start = background;
+        let mut reflection = None;
+        if let Some(winner) = winner.map(|winner| &trace.fragments[winner]) {
+            start = winner.colour;
+            let traced =
+                trace_reflection::<S, SAMPLES>(real, &tile, sample, winner.triangle, splat(start))?;
+            if let Some([reflected, sum]) = traced {
+                reflection = Some(first_lane(reflected));
+                start = first_lane(sum);
+            }
+        }
 
         let mut result = start;
         let mut blends = Vec::new();
         for id in blend_order::<S, SAMPLES>(simd, &worker, real, sample) {
             if let Some(&fragment) = index_of_id.get(&id) {
-                let splat = |colour: [f32; 4]| Rgbas::load(simd, &colour.map(Lanes::splat));
                 result = first_lane(splat(trace.fragments[fragment].colour).over(splat(result)));
                 blends.push(BlendStep { fragment, result });
                 trace.fragments[fragment].fates[sample] = Fate::Blended;
@@ -190,6 +200,7 @@ fn fill_in<S: Simd, const SAMPLES: usize>(
         trace.samples.push(SampleTrace {
             subpixel,
             winner,
+            reflection,
             start,
             blends,
             colour,

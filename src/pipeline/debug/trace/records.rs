@@ -273,6 +273,8 @@ pub struct SampleTrace {
     pub subpixel: [i64; 2],
     /// The nearest opaque triangle's index in [`PixelTrace::fragments`]; `None` where the background shows.
     pub winner: Option<usize>,
+    /// If that triangle is a mirror, the colour that is seen in it. `start` includes a fraction of it.
+    pub reflection: Option<[f32; 4]>,
     /// The colour before blending: that of the nearest opaque triangle, or of the skybox or the background.
     pub start: [f32; 4],
     /// In the order of blending: back to front, unless a break changes that.
