@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 /// Each closed shape, with its volume.
-fn closed_shapes(segments: u32) -> [(Shape, f64); 6] {
+fn closed_shapes(segments: u32) -> [(Shape, f64); 7] {
     let cylinder_profile = [
         [0.0, 0.0],
         [1.0, 0.0],
