@@ -1,8 +1,8 @@
 """The number of threads that render."""
 
-import operator
 import os
 
+from . import _arguments as check
 from . import _native
 
 MAX_THREADS = 1024
@@ -21,6 +21,4 @@ def set_num_threads(count: int | None) -> None:
 
     The default, `None`, is one for each core that the process's CPU affinity and its container allow.
     """
-    if count is not None and not 1 <= operator.index(count) <= MAX_THREADS:
-        raise ValueError(f"count must be from 1 to {MAX_THREADS}, or None, not {count}")
-    _native.set_thread_count(count or 0)
+    _native.set_thread_count(0 if count is None else check.integer("count", count, 1, MAX_THREADS))

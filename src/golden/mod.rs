@@ -20,7 +20,7 @@ mod subject;
 #[cfg(feature = "import")]
 mod suite;
 
-pub use assertions::{assert_matches, assert_matches_within, assert_scene_matches};
+pub use assertions::{assert_matches, assert_matches_within, assert_scene_matches, check};
 #[cfg(feature = "import")]
 pub use case::Case;
 pub use failures::FailureFolder;
