@@ -15,9 +15,6 @@ LOOPBACK = "127.0.0.1"
 
 @pytest.fixture
 def cluster(environment, tmp_path, monkeypatch):
-    # Even with its dashboard and usage reports off, Ray asks the cloud providers' metadata addresses where it is
-    # running, unless this file exists.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     variables = {
         "HOME": str(tmp_path),
         "PYTHONPATH": environment["PYTHONPATH"],
@@ -29,6 +26,9 @@ def cluster(environment, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     from ray.cluster_utils import Cluster
 
+    # Even with the dashboard and usage reports off, Ray starts a process that queries the cloud providers' metadata
+    # addresses and sends one report. The tests must reach no other host, so that process is not started.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
     node = {"num_cpus": 1, "node_ip_address": LOOPBACK}
     cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False, "no_monitor": True})
     try:
