@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -71,6 +72,7 @@ class Renderer:
         self._camera = mujoco.MjvCamera()
         self._scratch: mujoco.MjData | None = None
         self._output = "rgb"
+        self._has_infinite_plane = (model.geom_size[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE, :2] <= 0).any()
         self._native: _native.MujocoRenderer | None = _native.MujocoRenderer(
             SceneLayout(model, self._scene), Visual(model, self._width, self._height), Assets(model)
         )
@@ -128,6 +130,10 @@ class Renderer:
         """
         if not isinstance(camera, mujoco.MjvCamera):
             camera = self._model_camera(camera)
+        if self._has_infinite_plane:
+            # MuJoCo centers such a plane on the scene's previous camera, which would make a frame depend on the one
+            # before. Updating a tracking camera moves it, so a copy is used.
+            mujoco.mjv_updateCamera(self._model, data, copy.copy(camera), self._scene)
         option = scene_option or self._scene_option
         mujoco.mjv_updateScene(self._model, data, option, None, camera, _ALL_CATEGORIES, self._scene)
 
