@@ -158,6 +158,7 @@ def _render_physics(
             scene_callback(physics, renderer.scene)
         for flag, value in (render_flag_overrides or {}).items():
             flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag.upper()}") if isinstance(flag, str) else flag] = value
-        return renderer.render()
+        pixels: NDArray[Any] = renderer.render()
+        return pixels
     finally:
         flags[:] = original_flags

@@ -23,7 +23,7 @@ class _Struct(NamedTuple):
 
 
 def _bytes_at(address: int, count: int) -> NDArray[np.uint8]:
-    return np.frombuffer((ctypes.c_uint8 * count).from_address(address), np.uint8)
+    return np.ctypeslib.as_array((ctypes.c_uint8 * count).from_address(address))
 
 
 def _measure(first: Any, second: Any) -> _Struct:

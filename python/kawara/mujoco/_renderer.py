@@ -210,7 +210,7 @@ class Renderer:
         """Frees the renderer's meshes and textures. It cannot render afterwards."""
         self._native = None
 
-    def __enter__(self) -> Renderer:
+    def __enter__(self) -> Renderer:  # noqa: PYI034 (Python 3.10 has no Self)
         return self
 
     def __exit__(self, *exception: object) -> None:
