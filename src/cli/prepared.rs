@@ -264,7 +264,7 @@ impl PreparedScene {
         }
     }
 
-    /// The joints outside their limits, and why a frame is empty, black or overexposed, if it is.
+    /// The joints outside their limits, and why a frame is mirrored, empty, black or overexposed, if it is.
     /// Most frames need no extra drawing for this.
     pub fn diagnose(
         &self,
@@ -274,6 +274,11 @@ impl PreparedScene {
     ) -> Result<Vec<String>> {
         let mut problems = self.joint_warnings.clone();
         for (index, view) in views.iter().enumerate() {
+            let handedness = view.camera.world_from_view.matrix3.determinant()
+                * self.scene.axes.world_from_upright().determinant();
+            if handedness < 0.0 {
+                problems.push(format!("{} is mirrored: its camera is for a world of the other handedness, or is under a node that mirrors (a scene file's `axes` chooses its world)", view_name(views, index)));
+            }
             if !shown.surface
                 && let Some(reason) = renderer.why_empty(&self.scene, view, &self.settings)?
             {

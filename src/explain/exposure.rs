@@ -121,7 +121,9 @@ fn brightness(
 }
 
 fn lights(scene: &Scene) -> impl Iterator<Item = &Light> {
-    scene.nodes().filter_map(|(_, node)| node.light.as_deref())
+    scene
+        .visible_nodes()
+        .filter_map(|(_, node)| node.light.as_deref())
 }
 
 pub(super) fn has_lights(scene: &Scene) -> bool {

@@ -64,7 +64,7 @@ impl<'a> Overview<'a> {
         }
 
         let with_meshes = scene
-            .nodes()
+            .visible_nodes()
             .filter(|(_, node)| !node.parts.is_empty())
             .map(|(id, _)| id);
         let (mut seen, unseen): (Vec<_>, Vec<_>) =
@@ -162,7 +162,7 @@ impl<'a> Overview<'a> {
             return section.paragraph("The studio lights, which move with the camera.");
         }
         let lights: Vec<_> = scene
-            .nodes()
+            .visible_nodes()
             .filter_map(|(id, node)| Some((id, node.light.as_deref()?)))
             .collect();
         let rows = lights.iter().take(MAX_LISTED).map(|&(node, light)| {

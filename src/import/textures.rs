@@ -207,13 +207,15 @@ pub(crate) fn warn_of_missing_coordinates(context: &Context, scene: &Scene) {
                 .maps()
                 .any(|map| map.uv_set >= mesh.uv_sets().len())
     };
-    if let Some(node) = scene
-        .node_slice()
-        .iter()
-        .find(|node| node.parts.iter().any(lacks_them))
+    if let Some((id, _)) = scene
+        .nodes()
+        .find(|(_, node)| node.parts.iter().any(lacks_them))
     {
         let message = "a mesh has a texture but no texture coordinates for it; the texture is drawn as one colour";
-        context.warn(format_args!("node \"{:.80}\"", node.name), message);
+        context.warn(
+            format_args!("node \"{:.80}\"", scene.inherited_name(id)),
+            message,
+        );
     }
 }
 

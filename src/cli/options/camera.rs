@@ -100,6 +100,10 @@ impl CameraOptions {
                 ..Camera::default()
             }
         } else if let Some(tvec) = self.tvec {
+            ensure!(
+                scene.axes.handedness == crate::math::Handedness::Right,
+                "--rvec and --tvec are right-handed, and would mirror this left-handed scene; after `version` in the scene file, write axes = \"right-handed y-up\" or \"right-handed z-up\""
+            );
             let rotation = DMat3::from_quat(DQuat::from_scaled_axis(self.rvec.unwrap_or_default()));
             Camera::from_opencv_pose(rotation, tvec)
                 .context("--rvec is too long; it is in radians")?

@@ -165,7 +165,7 @@ impl Viewer {
         if self
             .prepared
             .scene
-            .nodes()
+            .visible_nodes()
             .all(|(_, node)| node.light.is_none())
             && self.frame_state().settings.lights != LightChoice::Scene
         {

@@ -254,9 +254,10 @@ fn is_under_water(point: DVec3, scene: &Scene) -> bool {
         let is_level = bounds.size().dot(up) <= 1e-6 * bounds.size().max_element();
         is_level && to_nearest.dot(up) > 0.0 && to_nearest.cross(up) == DVec3::ZERO
     };
-    (scene.nodes().zip(scene.world_transforms())).any(|((_, node), transform)| {
+    let transforms = scene.world_transforms();
+    scene.visible_nodes().any(|(id, node)| {
         node.parts
             .iter()
-            .any(|part| covers(part.mesh.bounds().transformed(&transform)))
+            .any(|part| covers(part.mesh.bounds().transformed(&transforms[id.index()])))
     })
 }

@@ -209,7 +209,10 @@ impl Resolver for FolderResolver {
                 || search::find_exactly(package, &format!("{name}/{path}"), &package.base);
             return match search::find(package, path, &package.base) {
                 Ok(found) if !found.guessed => Ok(found),
-                other => in_subfolder().or(other),
+                // A symbolic link may lead from the package to a file under the root.
+                other => in_subfolder()
+                    .or_else(|_| search::find_exactly(self, path, &package.base))
+                    .or(other),
             };
         }
         let folder = folder_of(from).unwrap_or_else(|_| self.readable[0].clone());

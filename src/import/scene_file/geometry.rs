@@ -6,7 +6,7 @@ use super::value::Value;
 
 use crate::import::messages::Result;
 use crate::import::{Limit, textures};
-use crate::math::{DVec3, Vec3};
+use crate::math::{Axes, DVec3, Vec3};
 use crate::scene::{
     AlphaMode, Framing, Mesh, MeshData, Node, Noise, Scene, Shape, Terrain, Topology, ramp,
 };
@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(super) struct Shapes(BTreeMap<String, Arc<Mesh>>);
 
 impl Shapes {
-    pub fn read(&mut self, table: &mut Table) -> Result<Arc<Mesh>> {
+    pub fn read(&mut self, table: &mut Table, axes: Axes) -> Result<Arc<Mesh>> {
         let shape = shape(table)?;
         let cache_key = format!("{shape:?}");
         if !self.0.contains_key(&cache_key) {
@@ -31,14 +31,14 @@ impl Shapes {
         Ok(self
             .0
             .entry(cache_key)
-            .or_insert_with(|| shape.mesh().into())
+            .or_insert_with(|| shape.mesh_in(axes).into())
             .clone())
     }
 }
 
 fn shape(table: &mut Table) -> Result<Shape> {
     let names = [
-        "box", "plane", "disc", "sphere", "cylinder", "cone", "torus", "lathe",
+        "box", "plane", "disc", "sphere", "cylinder", "capsule", "cone", "torus", "lathe",
     ];
     let name = table.read_type(&names.map(|name| (name, name)))?;
     match name {
@@ -74,6 +74,11 @@ fn shape(table: &mut Table) -> Result<Shape> {
             segments,
         },
         "cylinder" => Shape::Cylinder {
+            radius: length("radius", 0.5)?,
+            height: length("height", 1.0)?,
+            segments,
+        },
+        "capsule" => Shape::Capsule {
             radius: length("radius", 0.5)?,
             height: length("height", 1.0)?,
             segments,
@@ -179,14 +184,19 @@ fn attribute<T>(
     }
 }
 
-pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
+pub(super) fn terrain<'a>(
+    table: &mut Table<'a>,
+    materials: &mut Materials<'a>,
+    axes: Axes,
+) -> Result<Node> {
     let context = &table.value.document.context;
     let spend = |[columns, rows]: [u32; 2]| {
         context.spend_on_generated(2 * u64::from(columns) * u64::from(rows))
     };
     let size = table
         .read("size", |value| value.array(Value::not_negative))?
-        .map_or([100.0, 10.0, 100.0].into(), DVec3::from);
+        .map(|size| (axes.world_from_upright().transpose() * DVec3::from(size)).abs())
+        .unwrap_or([100.0, 10.0, 100.0].into());
     let terrain = if let Some(file) = table.get("image") {
         table.set_type_name("from an image");
         let image = textures::picture(context, file.place(), file.text()?)?;
@@ -242,13 +252,14 @@ pub(super) fn terrain<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) 
 pub(super) fn ground(table: &mut Table, scene: &mut Scene) -> Result<()> {
     scene.set_time(0.0);
     let mut ground = Framing::of(scene).ground();
-    table.set("height", &mut ground.transform.translation.y, Value::number)?;
+    let height = &mut ground.transform.translation[scene.axes.up().max_position()];
+    table.set("height", height, Value::number)?;
     for part in &mut ground.parts {
         table.set("size", &mut part.mesh, |value| {
             Ok(Shape::Plane {
                 size: value.one_or_array(Value::positive)?.into(),
             }
-            .mesh()
+            .mesh_in(scene.axes)
             .into())
         })?;
         table.set_f32(

@@ -1,14 +1,16 @@
 //! Lights.
 
+use super::placement;
 use super::table::Table;
 use super::value::Value;
+use super::world::World;
 use crate::colour::Colour;
 use crate::import::messages::Result;
-use crate::math::DVec3;
+use crate::math::{DVec3, Vec3};
 use crate::scene::{Falloff, Light, LightKind};
 use std::f64::consts::PI;
 
-pub(super) fn light(table: &mut Table) -> Result<Light> {
+pub(super) fn light(table: &mut Table, world: World) -> Result<Light> {
     let default_intensities = [
         ("ambient", 0.2),
         ("directional", PI),
@@ -25,17 +27,26 @@ pub(super) fn light(table: &mut Table) -> Result<Light> {
         .read("intensity", Value::not_negative)?
         .unwrap_or(default_intensity);
     let colour = colour * intensity as f32;
-    match name {
-        "ambient" => return Ok(Light::new(LightKind::Ambient, colour)),
-        "point" => {
-            return Ok(Light::new(
-                LightKind::Point {
-                    falloff: falloff(table)?,
-                },
-                colour,
-            ));
-        }
-        _ => {}
+    if name == "ambient" {
+        return Ok(Light::new(LightKind::Ambient, colour));
+    }
+    let scaled = |value: Value| Ok(value.colour()?.rgb() * intensity as f32);
+    let light = Light {
+        specular: table.read("specular", scaled)?,
+        ambient: table
+            .read("ambient", Value::colour)?
+            .map_or(Vec3::ZERO, Colour::rgb),
+        ..Light::new(LightKind::Ambient, colour)
+    };
+    if name == "point" {
+        let kind = LightKind::Point {
+            falloff: falloff(table)?,
+        };
+        return Ok(Light { kind, ..light });
+    }
+    // Right-handed programs do not agree on the axis that a light shines along.
+    if world.is_right_handed() && !placement::has_look_at(table) {
+        table.require("direction")?;
     }
     let direction = table
         .read("direction", Value::direction)?
@@ -58,9 +69,15 @@ pub(super) fn light(table: &mut Table) -> Result<Light> {
     } else {
         LightKind::Directional { direction }
     };
+    let extent = |value: Value| match name {
+        "spot" => value.number_in(0.001..=85.0).map(f64::to_radians),
+        _ => value.positive(),
+    };
     Ok(Light {
+        shadow_extent: table.read("shadow_extent", extent)?.map(|it| it as f32),
         shadows: table.read("shadows", Value::flag)?.unwrap_or(false),
-        ..Light::new(kind, colour)
+        kind,
+        ..light
     })
 }
 

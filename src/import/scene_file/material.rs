@@ -8,8 +8,8 @@ use crate::import::context::Context;
 use crate::import::messages::Result;
 use crate::import::suggestion::suggestion;
 use crate::import::textures::Opacities;
-use crate::math::Vec3;
-use crate::scene::{AlphaMode, Material, Wrap};
+use crate::math::{Axes, Vec3};
+use crate::scene::{AlphaMode, Material, Mirror, Wrap};
 use crate::shading::Shading;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ const SHADING_MODELS: &[&str] = &[
     "lambert",
     "phong",
     "blinn",
+    "gouraud",
     "metallic-roughness",
     "shadow-catcher",
 ];
@@ -35,8 +36,10 @@ impl<'a> Materials<'a> {
     /// Decodes all of the file's textures at once, in parallel, then reads its named materials.
     pub fn read(
         context: &Context,
+        axes: Axes,
         named: Option<Value<'a>>,
         nodes: impl Iterator<Item = Value<'a>> + Clone,
+        skybox: Option<Value<'a>>,
     ) -> Result<Self> {
         let named = match named {
             Some(list) if list.is_list() => {
@@ -54,8 +57,8 @@ impl<'a> Materials<'a> {
             .clone()
             .filter_map(|node| node.open().ok()?.get("material"))
             .filter(|item| item.is_table());
-        let textures =
-            TextureSet::decode(context, named.iter().copied().chain(nodes).chain(inline))?;
+        let tables = named.iter().copied().chain(nodes).chain(inline);
+        let textures = TextureSet::decode(context, axes, tables, skybox)?;
         let mut materials = Self {
             named: BTreeMap::new(),
             default: Arc::default(),
@@ -141,6 +144,19 @@ impl<'a> Materials<'a> {
         })?;
         table.set("double_sided", &mut material.double_sided, Value::flag)?;
 
+        material.casts_shadows = table.read("casts_shadows", Value::flag)?;
+        table.set(
+            "receives_shadows",
+            &mut material.receives_shadows,
+            Value::flag,
+        )?;
+        table.set("cube_texture", &mut material.cube_map, |files| {
+            self.textures.cube_map(files)
+        })?;
+
+        material.mirror = table.read("mirror", mirror)?.flatten();
+        table.set("reflected", &mut material.is_reflected, Value::flag)?;
+
         let cutoff = table.read("cutoff", Value::fraction)?;
         let mask = AlphaMode::Mask(cutoff.unwrap_or(0.5) as f32);
         let modes = [
@@ -187,7 +203,7 @@ impl<'a> Materials<'a> {
         table.set_type_name(name);
         material.shading = match name {
             "unlit" => Shading::Unlit,
-            "phong" | "blinn" => {
+            "phong" | "blinn" | "gouraud" => {
                 material.reflectance_map =
                     self.textures.map(table, "specular_texture", Wrap::Repeat)?;
                 let specular = table
@@ -198,6 +214,10 @@ impl<'a> Materials<'a> {
                     .unwrap_or(32.0) as f32;
                 match name {
                     "phong" => Shading::Phong {
+                        specular,
+                        shininess,
+                    },
+                    "gouraud" => Shading::Gouraud {
                         specular,
                         shininess,
                     },
@@ -228,4 +248,21 @@ impl<'a> Materials<'a> {
         };
         Ok(())
     }
+}
+
+/// `true`, a reflectance, or a table. `None` for `false`.
+fn mirror(value: Value) -> Result<Option<Mirror>> {
+    let mut mirror = Mirror::default();
+    if let Ok(is_mirror) = value.flag() {
+        return Ok(is_mirror.then_some(mirror));
+    }
+    if value.is_table() {
+        value.table(|table| {
+            table.set_f32("reflectance", &mut mirror.reflectance, Value::fraction)?;
+            table.set("background", &mut mirror.shows_background, Value::flag)
+        })?;
+    } else {
+        mirror.reflectance = value.fraction()? as f32;
+    }
+    Ok(Some(mirror))
 }

@@ -14,11 +14,13 @@ mod overlay;
 mod particles;
 mod placement;
 mod render;
+mod rotation;
 mod spelling;
 
 mod table;
 mod texture;
 mod value;
+mod world;
 
 use super::Loaded;
 use super::context::{self, Context};
@@ -31,6 +33,7 @@ use table::Table;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use value::Value;
+use world::World;
 
 /// The newest version of the format. Every later release still reads it.
 const VERSION: u32 = 1;
@@ -70,7 +73,9 @@ fn read_document(document: &Document, models: &mut Models) -> Result<Loaded> {
     .open()?;
 
     check_version(&mut file)?;
-    let [render, materials, ground] = ["render", "material", "ground"].map(|key| file.get(key));
+    let world = World::read(&mut file)?;
+    let [render, materials, ground, skybox, fog] =
+        ["render", "material", "ground", "skybox", "fog"].map(|key| file.get(key));
     let mut all = |key| file.get(key).into_iter().flat_map(Value::items);
     let viewports = all("viewport");
     let overlays = all("overlay");
@@ -81,8 +86,12 @@ fn read_document(document: &Document, models: &mut Models) -> Result<Loaded> {
     entries.sort_by_key(|entry| entry.value.offset());
     file.check_all_keys_read()?;
 
-    let materials = Materials::read(context, materials, entries.iter().map(|entry| entry.value))?;
-    let mut builder = Builder::new(materials, models);
+    let nodes = entries.iter().map(|entry| entry.value);
+    let materials = Materials::read(context, world.axes, materials, nodes, skybox)?;
+    let skybox = skybox.map(|value| value.table(|table| world::skybox(table, &materials.textures)));
+    let mut builder = Builder::new(world, materials, models);
+    builder.scene.skybox = skybox.transpose()?.flatten();
+    builder.scene.fog = fog.map(|value| value.table(world::fog)).transpose()?;
     builder.add_all(&entries)?;
     // Fitting the ground visits every instance of every mesh, so this limit is checked first.
     context.check_drawn_triangles(&builder.scene)?;

@@ -4,6 +4,7 @@ use super::material::Materials;
 use super::placement::REPEATS;
 use super::table::Table;
 use super::value::Value;
+use super::world::World;
 use crate::import::context::Context;
 use crate::import::formats::{self, Format};
 use crate::import::messages::Result;
@@ -43,12 +44,23 @@ impl Models {
         &mut self,
         table: &mut Table<'a>,
         materials: &mut Materials<'a>,
+        world: World,
     ) -> Result<Scene> {
         let mut model = self.load(table.require("file")?)?;
         let up_axes = [("x", UpAxis::X), ("y", UpAxis::Y), ("z", UpAxis::Z)];
         table.set("up_axis", &mut model.axes.up, |value| {
             value.choice(&up_axes)
         })?;
+        let is_upright = table.read("upright", Value::flag)?;
+        let is_upright = is_upright.unwrap_or(
+            !world.is_right_handed()
+                || table.get("up_axis").is_some()
+                || model.axes.handedness != world.axes.handedness,
+        );
+        if !is_upright {
+            model.axes.up = world.axes.up;
+        }
+        table.read("labels", |value| set_labels(value, &mut model))?;
         if let Some(material) = table.read("material", |value| materials.get(value))? {
             for part in model.nodes_mut().flat_map(|(_, node)| &mut node.parts) {
                 part.material = material.clone();
@@ -159,6 +171,30 @@ fn spend_on_copy(context: &Context, model: &Scene) -> Result<()> {
     context.spend(Limit::Instances, instances_in(model))?;
     context.spend(Limit::Particles, particles as u64)?;
     context.spend(Limit::Triangles, deformed)
+}
+
+/// Applies `labels`: a table of labels by the names of the model's nodes.
+fn set_labels(value: Value, model: &mut Scene) -> Result<()> {
+    let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (_, node) in model.nodes_mut().filter(|(_, node)| !node.name.is_empty()) {
+        by_name
+            .entry(node.name.as_str())
+            .or_default()
+            .push(&mut node.label);
+    }
+    for label in value.open()?.values() {
+        let Some(labels) = by_name.get_mut(label.key) else {
+            let advice = suggestion(label.key, by_name.keys().copied());
+            return Err(label.error(format_args!(
+                "the model has no node named \"{}\"; {advice}",
+                label.key
+            )));
+        };
+        for target in labels {
+            **target = Some(label.label()?);
+        }
+    }
+    Ok(())
 }
 
 /// Applies `joints`: a table of positions by name, or a list of all of them.

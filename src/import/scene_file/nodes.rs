@@ -2,13 +2,15 @@
 
 use super::material::Materials;
 use super::model::Models;
-use super::placement::Placement;
+use super::placement::{Ground, Placement};
 use super::table::Table;
 use super::value::Value;
+use super::world::World;
 use super::{camera, geometry, lights, particles};
 use crate::import::Limit;
 use crate::import::messages::Result;
 use crate::import::suggestion::suggestion;
+use crate::math::{DMat3, Transform};
 use crate::scene::{Node, NodeId, Scene};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -51,6 +53,7 @@ pub(super) struct Builder<'a, 'm> {
     pub scene: Scene,
     /// The first camera of the file itself, not of its models.
     pub first_camera: Option<NodeId>,
+    world: World,
     materials: Materials<'a>,
     models: &'m mut Models,
     shapes: geometry::Shapes,
@@ -69,9 +72,12 @@ struct AddedEntry {
 }
 
 impl<'a, 'm> Builder<'a, 'm> {
-    pub fn new(materials: Materials<'a>, models: &'m mut Models) -> Self {
+    pub fn new(world: World, materials: Materials<'a>, models: &'m mut Models) -> Self {
+        let mut scene = Scene::new();
+        scene.axes = world.axes;
         Self {
-            scene: Scene::new(),
+            scene,
+            world,
             first_camera: None,
             materials,
             models,
@@ -192,24 +198,56 @@ impl<'a, 'm> Builder<'a, 'm> {
     fn add(&mut self, kind: Kind, table: &mut Table<'a>) -> Result<()> {
         let name = table.read("name", Value::text)?.unwrap_or_default();
         let parent = table.read("parent", |parent| self.node_named(parent))?;
-        let terrain = parent.and_then(|parent| self.scene.node(parent)?.terrain.as_deref());
-        let placement = Placement::read(table, terrain)?;
-        let node = match kind {
+        let world = self.world;
+        let terrain = parent.and_then(|parent| self.terrain_of(parent));
+        let placement = Placement::read(table, terrain, world)?;
+        let materials = &mut self.materials;
+        let mut node = match kind {
             Kind::Group | Kind::Model => Node::default(),
-            Kind::Shape => Node::mesh(self.shapes.read(table)?, self.materials.of(table)?),
-            Kind::Mesh => geometry::mesh(table, &mut self.materials)?,
-            Kind::Terrain => geometry::terrain(table, &mut self.materials)?,
-            Kind::Emitter => particles::emitter(table, &mut self.materials)?,
-            Kind::Sprites => particles::sprites(table, &mut self.materials)?,
-            Kind::Light => Node::light(lights::light(table)?),
-            Kind::Camera => Node::camera(camera::camera(table)?),
+            Kind::Shape => Node::mesh(self.shapes.read(table, world.axes)?, materials.of(table)?),
+            Kind::Mesh => geometry::mesh(table, materials)?,
+            Kind::Terrain => geometry::terrain(table, materials, world.axes)?,
+            Kind::Emitter => particles::emitter(table, materials, world.axes)?,
+            Kind::Sprites => particles::sprites(table, materials)?,
+            Kind::Light => Node::light(lights::light(table, world)?),
+            Kind::Camera => Node::camera(camera::camera(table, world)?),
         };
+        // A terrain is left-handed and y-up. In another world a child holds it, and converts its axes.
+        let terrain = (kind == Kind::Terrain && world.is_right_handed()).then(|| {
+            let transform = Transform::from_mat3(world.axes.world_from_upright());
+            std::mem::take(&mut node).with_transform(transform)
+        });
+        node.label = table.read("label", Value::label)?;
+        table.set("hidden", &mut node.hidden, Value::flag)?;
         let id = self.scene.add_under(parent, node.named(name));
         placement.apply(id, &mut self.scene);
+        if kind == Kind::Camera {
+            camera::check_not_mirrored(table, &self.scene, id)?;
+        }
+        if let Some(terrain) = terrain {
+            self.scene.add_under(id, terrain);
+        }
         if kind == Kind::Model {
-            let model = self.models.read(table, &mut self.materials)?;
+            let model = self.models.read(table, materials, world)?;
             self.scene.insert(id, model);
         }
         Ok(())
+    }
+
+    /// The terrain of a node that a `[[terrain]]` table made.
+    fn terrain_of(&self, id: NodeId) -> Option<Ground<'_>> {
+        if let Some(terrain) = &self.scene.node(id)?.terrain {
+            return Some(Ground {
+                terrain,
+                parent_from_terrain: DMat3::IDENTITY,
+            });
+        }
+        let first_child = NodeId(id.0 + 1);
+        let holder = self.scene.node(first_child)?;
+        let is_holder = self.world.is_right_handed() && self.scene.parent(first_child) == Some(id);
+        Some(Ground {
+            terrain: holder.terrain.as_deref().filter(|_| is_holder)?,
+            parent_from_terrain: holder.transform.matrix3,
+        })
     }
 }

@@ -6,15 +6,22 @@ use super::value::Value;
 use crate::colour::Colour;
 use crate::import::Limit;
 use crate::import::messages::Result;
-use crate::math::Plane;
+use crate::math::{Axes, Plane};
 use crate::scene::{AlphaMode, Birthplace, Emitter, FrameOrder, Node, Particles, Sprite, Wrap};
 use std::sync::Arc;
 
 /// Every particle is tested against every plane, so their number is limited.
 const MAX_PLANES: usize = 64;
 
-pub(super) fn emitter<'a>(table: &mut Table<'a>, materials: &mut Materials<'a>) -> Result<Node> {
-    let mut emitter = Emitter::default();
+pub(super) fn emitter<'a>(
+    table: &mut Table<'a>,
+    materials: &mut Materials<'a>,
+    axes: Axes,
+) -> Result<Node> {
+    let mut emitter = Emitter {
+        direction: axes.up(),
+        ..Emitter::default()
+    };
     table.set("seed", &mut emitter.seed, Value::seed)?;
     table.set("burst", &mut emitter.burst, Value::count)?;
     if emitter.burst > 0 {

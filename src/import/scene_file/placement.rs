@@ -1,25 +1,22 @@
 //! A node's position, rotation and scale, and their keyframes.
-//!
-//! A rotation is kept in the form that it was written in. So keyframes from 0 to 360 degrees make a full
-//! revolution, and a moving node keeps facing its `look_at` point.
 
+use super::rotation::{self, Binding, Rotation};
 use super::table::Table;
 use super::value::Value;
+use super::world::World;
 use crate::import::messages::Result;
-use crate::math::DVec3;
+use crate::math::{DMat3, DVec3, Transform};
 use crate::scene::{
     Animation, Channel, Interpolation, NodeId, Operation, Repeat, Rig, Scene, Target, Terrain,
     Track,
 };
-use std::ops::Range;
+use glam::DVec4;
 
 pub(super) const REPEATS: &[(&str, Repeat)] = &[
     ("hold", Repeat::Hold),
     ("loop", Repeat::Loop),
     ("bounce", Repeat::Bounce),
 ];
-
-const ROTATION_KEYS: &[&str] = &["euler", "heading_pitch_bank", "quaternion", "look_at"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Easing {
@@ -36,12 +33,6 @@ const EASINGS: &[(&str, Easing)] = &[
     ("smooth", Easing::Smooth),
 ];
 
-struct Rotation<'a> {
-    /// Its key says which form `numbers` has.
-    value: Value<'a>,
-    numbers: Vec<f64>,
-}
-
 /// The parts of a transform that a node, or one of its keyframes, gives.
 struct Pose<'a> {
     position: Option<[f64; 3]>,
@@ -50,13 +41,13 @@ struct Pose<'a> {
 }
 
 impl<'a> Pose<'a> {
-    fn read(table: &mut Table<'a>, ground: Option<&Terrain>) -> Result<Self> {
+    fn read(table: &mut Table<'a>, ground: Option<Ground>, world: World) -> Result<Self> {
         let position = table.read("position", |value| {
             above_ground(value.vector()?, ground, value)
         })?;
         let rotation = table
-            .one_of(ROTATION_KEYS)?
-            .map(|value| Rotation::read(value, position))
+            .one_of(rotation::KEYS)?
+            .map(|value| Rotation::read(value, position, world))
             .transpose()?;
         let scale = table.read("scale", |value| value.one_or_array(Value::number))?;
         Ok(Self {
@@ -67,102 +58,44 @@ impl<'a> Pose<'a> {
     }
 }
 
-impl<'a> Rotation<'a> {
-    fn read(value: Value<'a>, position: Option<[f64; 3]>) -> Result<Self> {
-        let numbers: Vec<f64> = match value.key {
-            "quaternion" => value.array::<_, 4>(Value::number)?.into(),
-            _ => value.vector()?.to_array().into(),
-        };
-        if value.key == "quaternion" && numbers == [0.0; 4] {
-            return Err(
-                value.error("a quaternion cannot be all zeros; the identity is [0, 0, 0, 1]")
-            );
-        }
-        if value.key == "look_at" && position.is_some_and(|position| numbers == position) {
-            return Err(
-                value.error("`look_at` is the same as `position`, so it gives no direction")
-            );
-        }
-        Ok(Self { value, numbers })
-    }
+/// The terrain that a node's parent has.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'s> {
+    pub terrain: &'s Terrain,
+    pub parent_from_terrain: DMat3,
 }
 
-/// Adds the terrain's height under the point to its y.
-fn above_ground(point: DVec3, ground: Option<&Terrain>, value: Value) -> Result<[f64; 3]> {
-    let height = ground.map_or(Some(0.0), |ground| ground.height_at(point.x, point.z));
-    let height = height.ok_or_else(|| {
+/// Adds the terrain's height under the point to its own.
+fn above_ground(point: DVec3, ground: Option<Ground>, value: Value) -> Result<[f64; 3]> {
+    let Some(Ground {
+        terrain,
+        parent_from_terrain,
+    }) = ground
+    else {
+        return Ok(point.into());
+    };
+    let local = parent_from_terrain.transpose() * point;
+    let height = terrain.height_at(local.x, local.z).ok_or_else(|| {
         value.error("this is past the terrain's edge, so it cannot be `on_ground`")
     })?;
-    Ok([point.x, point.y + height, point.z])
+    Ok((point + parent_from_terrain.y_axis * height).into())
 }
 
-/// Connects some of a rotation's numbers to the parameters of an [`Operation`], so that keyframes can animate them.
-struct RotationBinding {
-    operation: usize,
-    first_parameter: usize,
-    numbers: Range<usize>,
-}
-
-/// The operations that rotate and then translate a node, outermost first, and the bindings of its rotation.
-fn rigid_operations(
-    position: [f64; 3],
-    rotation: Option<&Rotation>,
-    up: DVec3,
-) -> (Vec<Operation>, Vec<RotationBinding>) {
-    let mut operations = vec![Operation::Translate(position)];
-    let mut bindings = Vec::new();
-    let Some(Rotation { value, numbers }) = rotation else {
-        return (operations, bindings);
-    };
-    // Each is an axis, and the index of its angle among the numbers.
-    let axes = match value.key {
-        "euler" => [(DVec3::Z, 2), (DVec3::Y, 1), (DVec3::X, 0)],
-        "heading_pitch_bank" => [(DVec3::Y, 0), (DVec3::NEG_X, 1), (DVec3::Z, 2)],
-        "quaternion" => {
-            operations.push(Operation::Quaternion([
-                numbers[0], numbers[1], numbers[2], numbers[3],
-            ]));
-            return (
-                operations,
-                vec![RotationBinding {
-                    operation: 1,
-                    first_parameter: 0,
-                    numbers: 0..4,
-                }],
-            );
-        }
-        _ => {
-            // `LookAt` is right-handed, so z is reflected before and after it. It includes the translation.
-            let [x, y, z] = position;
-            let reflect = Operation::Scale([1.0, 1.0, -1.0]);
-            let look_at = Operation::LookAt([
-                x,
-                y,
-                -z,
-                numbers[0],
-                numbers[1],
-                -numbers[2],
-                up.x,
-                up.y,
-                -up.z,
-            ]);
-            let binding = RotationBinding {
-                operation: 1,
-                first_parameter: 3,
-                numbers: 0..3,
-            };
-            return (vec![reflect, look_at, reflect], vec![binding]);
-        }
-    };
-    for (axis, angle) in axes {
-        bindings.push(RotationBinding {
-            operation: operations.len(),
-            first_parameter: 3,
-            numbers: angle..angle + 1,
-        });
-        operations.push(Operation::Rotate([axis.x, axis.y, axis.z, numbers[angle]]));
+/// `parent_from_node`, as rows. The last of the four may be left out.
+pub(super) fn matrix(value: Value) -> Result<Transform> {
+    if !matches!(value.items().len(), 3 | 4) || !value.items().all(Value::is_list) {
+        return Err(value.expected("four rows of four numbers, as in [[1, 0, 0, x], [0, 1, 0, y], [0, 0, 1, z], [0, 0, 0, 1]]"));
     }
-    (operations, bindings)
+    let rows: Vec<[f64; 4]> = value.list(|row| row.array(Value::number))?;
+    if rows
+        .get(3)
+        .is_some_and(|&last| !DVec4::from(last).abs_diff_eq(DVec4::W, 1e-6))
+    {
+        return Err(value.error("the last row must be [0, 0, 0, 1]; if it holds the translation, the matrix is transposed"));
+    }
+    Ok(Transform::from_cols_array(&std::array::from_fn(|index| {
+        rows[index % 3][index / 3]
+    })))
 }
 
 /// A node's transform as a product of operations, and the tracks that animate their parameters.
@@ -174,7 +107,21 @@ pub(super) struct Placement {
 
 impl Placement {
     /// `terrain` is the parent's, if it has one.
-    pub fn read(table: &mut Table, terrain: Option<&Terrain>) -> Result<Self> {
+    pub fn read(table: &mut Table, terrain: Option<Ground>, world: World) -> Result<Self> {
+        if let Some(value) = table.get("matrix") {
+            world.require_stated(value)?;
+            for &key in ["position", "scale", "keyframes", "on_ground"]
+                .iter()
+                .chain(rotation::KEYS)
+            {
+                table.one_of(&["matrix", key])?;
+            }
+            return Ok(Self {
+                operations: vec![Operation::matrix(&matrix(value)?)],
+                tracks: Vec::new(),
+                repeat: Repeat::Hold,
+            });
+        }
         let mut ground = None;
         if let Some(value) = table.get("on_ground")
             && value.flag()?
@@ -184,9 +131,9 @@ impl Placement {
                     value.error("`on_ground` needs a `parent` that is a terrain")
                 })?);
         }
-        let rest = Pose::read(table, ground)?;
+        let rest = Pose::read(table, ground, world)?;
         let keyframes = table
-            .read("keyframes", |list| read_keyframes(list, ground))?
+            .read("keyframes", |list| read_keyframes(list, ground, world))?
             .unwrap_or_default();
         let easing = table
             .read("interpolation", |value| value.choice(EASINGS))?
@@ -209,13 +156,13 @@ impl Placement {
                 return Err(value.error("`up` can be used only with `look_at`"));
             }
             Some(value) => value.direction()?,
-            None => DVec3::Y,
+            None => world.axes.up(),
         };
         let position = match rest.position {
             Some(position) => position,
             None => above_ground(DVec3::ZERO, ground, table.value)?,
         };
-        let (mut operations, bindings) = rigid_operations(position, rotation, up);
+        let (mut operations, bindings) = rotation::rigid_operations(position, rotation, up, world);
         operations.push(Operation::Scale(rest.scale.unwrap_or([1.0; 3])));
 
         let mut tracks = Vec::new();
@@ -229,7 +176,7 @@ impl Placement {
                     .collect();
                 if matches!(operations[index], Operation::LookAt(_)) {
                     for (_, point) in &mut keys {
-                        point[2] = -point[2];
+                        point[2] *= rotation::look_at_z_sign(world);
                     }
                 }
                 if let Some(track) = track(keys, easing) {
@@ -239,7 +186,7 @@ impl Placement {
         let position_operation = if form == "look_at" { 1 } else { 0 };
         animate(position_operation, 0, &|pose| Some(pose.position.as_ref()?));
         animate(operations.len() - 1, 0, &|pose| Some(pose.scale.as_ref()?));
-        for RotationBinding {
+        for Binding {
             operation,
             first_parameter,
             numbers,
@@ -281,11 +228,15 @@ impl Placement {
 }
 
 /// Each keyframe's time and pose.
-fn read_keyframes<'a>(list: Value<'a>, ground: Option<&Terrain>) -> Result<Vec<(f64, Pose<'a>)>> {
+fn read_keyframes<'a>(
+    list: Value<'a>,
+    ground: Option<Ground>,
+    world: World,
+) -> Result<Vec<(f64, Pose<'a>)>> {
     let mut latest = 0.0;
     list.list(|keyframe| {
-        let (time, pose) =
-            keyframe.table(|table| Ok((table.require("time")?, Pose::read(table, ground)?)))?;
+        let (time, pose) = keyframe
+            .table(|table| Ok((table.require("time")?, Pose::read(table, ground, world)?)))?;
         if pose.position.is_none() && pose.rotation.is_none() && pose.scale.is_none() {
             return Err(keyframe
                 .error("this keyframe sets nothing; give it a position, a rotation or a scale"));
@@ -316,4 +267,11 @@ fn track(keys: Vec<(f64, Vec<f64>)>, easing: Easing) -> Option<Track> {
     } else {
         track
     })
+}
+
+/// Whether a node or its keyframes have `look_at`.
+pub(super) fn has_look_at(table: &mut Table) -> bool {
+    let mut keyframes = table.get("keyframes").into_iter().flat_map(Value::items);
+    table.get("look_at").is_some()
+        || keyframes.any(|it| it.open().is_ok_and(|mut it| it.get("look_at").is_some()))
 }

@@ -6,7 +6,7 @@ use super::value::Value;
 use crate::import::Limit;
 use crate::import::messages::Result;
 use crate::math::DVec2;
-use crate::pipeline::{Cull, LightChoice, Samples, Settings, ShadingMode};
+use crate::pipeline::{Cull, LightChoice, LightingSpace, Samples, Settings, ShadingMode};
 use crate::scene::{NodeId, Viewport};
 
 fn camera_named(value: Value, builder: &Builder) -> Result<NodeId> {
@@ -66,6 +66,13 @@ pub(super) fn settings(table: &mut Table, builder: &Builder) -> Result<(Settings
     })?;
     table.set_f32("ambient", &mut settings.ambient, Value::not_negative)?;
     table.set("shadows", &mut settings.shadows, Value::flag)?;
+    let spaces = [
+        ("linear", LightingSpace::Linear),
+        ("display", LightingSpace::Display),
+    ];
+    table.set("lighting_space", &mut settings.lighting_space, |value| {
+        value.choice(&spaces)
+    })?;
     let modes = [
         ("lit", ShadingMode::Lit),
         ("unlit", ShadingMode::Unlit),

@@ -5,7 +5,7 @@ const SPELLINGS: &[(&str, &str)] = &[("color", "colour"), ("center", "centre"), 
 
 /// Each documented name, and its synonyms in normalised form.
 ///
-/// A synonym must mean the same wherever its name is valid. That excludes `rotation`, which has four forms.
+/// A synonym must mean the same wherever its name is valid. That excludes `rotation`, which has several forms.
 const SYNONYMS: &[(&str, &[&str])] = &[
     // Tables
     ("camera", &["cameras"]),
@@ -35,6 +35,7 @@ const SYNONYMS: &[(&str, &[&str])] = &[
         &["centre", "location", "pos", "translate", "translation"],
     ),
     ("positions", &["vertices"]),
+    ("rotation_vector", &["rotvec", "rvec"]),
     ("samples", &["msaa"]),
     ("shadows", &["castshadow", "castshadows"]),
     ("triangles", &["faces"]),

@@ -129,7 +129,8 @@ impl<'a> Table<'a> {
     fn unknown_key_error(&self, entry: &Entry, valid: &[&str]) -> ImportError {
         let key = entry.value.key;
         let advice = if matches!(key, "rotation" | "rotate") && valid.contains(&"euler") {
-            "rotate it with `euler`, `heading_pitch_bank`, `quaternion` or `look_at`".into()
+            "rotate it with `euler`, `heading_pitch_bank`, `quaternion`, `axis_angle` or `look_at`"
+                .into()
         } else {
             suggestion(key, valid.iter().copied())
         };

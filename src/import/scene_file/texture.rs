@@ -6,8 +6,8 @@ use crate::import::Limit;
 use crate::import::context::Context;
 use crate::import::messages::Result;
 use crate::import::textures::{OpacityChannel, TextureId, TextureLoader, Textures, Usage};
-use crate::math::{DVec2, Vec2};
-use crate::scene::{Encoding, Map, Sampler, Texture, Wrap};
+use crate::math::{Axes, DVec2, Vec2};
+use crate::scene::{CubeMap, Encoding, Map, Sampler, Texture, Wrap};
 use image::RgbaImage;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,6 +26,7 @@ const MAPS: &[(&str, Usage)] = &[
 /// All the textures of one scene file.
 pub(super) struct TextureSet {
     decoded: Textures,
+    axes: Axes,
     /// Each image file's texture, by the byte offset of its name in the scene file.
     by_offset: BTreeMap<usize, TextureId>,
     /// Procedural textures: checkerboards by their two colours, and the soft dot under `None`.
@@ -34,9 +35,20 @@ pub(super) struct TextureSet {
 
 impl TextureSet {
     /// Decodes all the image files that these tables name, in parallel.
-    pub fn decode<'a>(context: &Context, tables: impl Iterator<Item = Value<'a>>) -> Result<Self> {
+    pub fn decode<'a>(
+        context: &Context,
+        axes: Axes,
+        tables: impl Iterator<Item = Value<'a>>,
+        skybox: Option<Value<'a>>,
+    ) -> Result<Self> {
         let mut loader = TextureLoader::default();
         let mut by_offset = BTreeMap::new();
+        let mut request = |file: Value, usage| {
+            let image = loader.file(context, file.place(), file.text()?)?;
+            by_offset.insert(file.offset(), loader.request(image, usage));
+            Ok(())
+        };
+        let mut cubes = Vec::from_iter(skybox.and_then(|value| value.open().ok()?.get("faces")));
         for mut table in tables.filter_map(|value| value.open().ok()) {
             for &(key, usage) in MAPS {
                 let file = match table.get(key) {
@@ -44,13 +56,17 @@ impl TextureSet {
                     file => file,
                 };
                 if let Some(file) = file {
-                    let image = loader.file(context, file.place(), file.text()?)?;
-                    by_offset.insert(file.offset(), loader.request(image, usage));
+                    request(file, usage)?;
                 }
             }
+            cubes.extend(table.get("cube_texture"));
+        }
+        for face in cubes.into_iter().flat_map(Value::items) {
+            request(face, Usage::OpaqueColour)?;
         }
         Ok(Self {
             decoded: loader.decode(context)?,
+            axes,
             by_offset,
             generated: BTreeMap::new(),
         })
@@ -105,6 +121,15 @@ impl TextureSet {
                 uv_transform,
             }))
         })
+    }
+
+    /// Six files: right, left, up, down, front and back. `None` if one could not be loaded.
+    pub fn cube_map(&self, files: Value) -> Result<Option<CubeMap>> {
+        let faces: [_; 6] = files.array(|file| Ok(self.texture(file)))?;
+        let faces: Vec<_> = faces.into_iter().flatten().collect();
+        let upright_from_world = self.axes.world_from_upright().transpose().as_mat3();
+        let cube_map = <[_; 6]>::try_from(faces).ok().map(CubeMap::new);
+        Ok(cube_map.map(|it| it.with_transform(upright_from_world)))
     }
 
     fn texture(&self, file: Value) -> Option<Arc<Texture>> {

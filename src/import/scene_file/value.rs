@@ -165,6 +165,11 @@ impl<'a> Value<'a> {
         self.integer_in(0..=u32::MAX)
     }
 
+    /// Not negative, because data outputs have -1 where there is no label.
+    pub fn label(self) -> Result<i32> {
+        Ok(self.integer_in(0..=i32::MAX as u32)? as i32)
+    }
+
     pub fn seed(self) -> Result<u64> {
         self.integer()
             .map(|seed| seed as u64)

@@ -53,5 +53,6 @@ pub(super) fn read(context: &Context, bytes: &[u8]) -> Result<Loaded> {
     let name = root.attribute("name").unwrap_or_default().into();
     let links = tree.links.iter().map(|&(name, _)| name.into()).collect();
     scene.attach_robot(holder, Robot::new(name, links, tree.joints, nodes));
+    (scene.set_joints(holder, tree.initial)).map_err(|error| root.error(error))?;
     Ok(scene.into())
 }

@@ -23,6 +23,8 @@ pub(super) struct Tree<'a> {
     pub joints: Vec<RobotJoint>,
     /// The index of each link and of its parent, in depth-first order.
     pub top_down: Vec<(usize, Option<usize>)>,
+    /// The joints that do not start at 0, and their positions.
+    pub initial: Vec<(&'a str, [f64; 1])>,
 }
 
 /// The children of `<robot>` that have one tag.
@@ -76,7 +78,7 @@ impl<'a> Tree<'a> {
             }
             joints.push(read_joint(name, element, child)?);
         }
-        read_mimics(&named_joints, &mut joints)?;
+        let initial = read_mimics(&named_joints, &mut joints)?;
 
         let top_down = depth_first(&parents).map_err(|link| {
             let (_, link) = links.elements[link];
@@ -98,6 +100,7 @@ impl<'a> Tree<'a> {
             links: links.elements,
             joints,
             top_down,
+            initial,
         })
     }
 }
@@ -160,8 +163,13 @@ fn read_joint(name: &str, joint: Element, child: usize) -> Result<RobotJoint> {
     })
 }
 
-fn read_mimics(named: &Named, joints: &mut [RobotJoint]) -> Result<()> {
-    for (index, &(_, element)) in named.elements.iter().enumerate() {
+/// Returns the joints whose leader does not exist. They start at their offset.
+fn read_mimics<'a>(
+    named: &Named<'a>,
+    joints: &mut [RobotJoint],
+) -> Result<Vec<(&'a str, [f64; 1])>> {
+    let mut without_leader = Vec::new();
+    for (index, &(own_name, element)) in named.elements.iter().enumerate() {
         let Some(mimic) = element.child("mimic") else {
             continue;
         };
@@ -169,24 +177,29 @@ fn read_mimics(named: &Named, joints: &mut [RobotJoint]) -> Result<()> {
             continue;
         }
         let name = mimic.required("joint")?;
+        let offset = mimic.number("offset")?.unwrap_or(0.0);
         match named.indices.get(name) {
             Some(&joint) if joints[joint].kind.value_count() <= 1 => {
                 joints[index].mimic = Some(Mimic {
                     joint,
                     multiplier: mimic.number("multiplier")?.unwrap_or(1.0),
-                    offset: mimic.number("offset")?.unwrap_or(0.0),
+                    offset,
                 });
             }
-            _ => element.warn(format_args!(
-                "it mimics \"{name:.80}\", which is not a joint with one axis; it moves independently"
-            )),
+            _ => {
+                element.warn(format_args!(
+                    "it mimics \"{name:.80}\", which is not a joint with one axis; it moves independently"
+                ));
+                without_leader.push((own_name, [offset]));
+            }
         }
     }
     let leaders: Vec<_> = (joints.iter())
         .map(|joint| joint.mimic.map(|mimic| mimic.joint))
         .collect();
-    depth_first(&leaders).map(drop).map_err(|joint| {
+    depth_first(&leaders).map_err(|joint| {
         let (_, joint) = named.elements[joint];
         joint.error("the chain of joints that it mimics has a cycle")
-    })
+    })?;
+    Ok(without_leader)
 }

@@ -185,7 +185,9 @@ fn needs_an_option(error: &ImportError) -> bool {
             source, reference, ..
         } => match source {
             ResolveError::UnknownPackage(_) => true,
-            ResolveError::Outside(_) => reference.starts_with(".."),
+            ResolveError::Outside(_) => {
+                !reference.starts_with('/') && !reference.starts_with("file:")
+            }
             _ => false,
         },
         _ => false,

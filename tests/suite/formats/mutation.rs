@@ -223,7 +223,7 @@ fn mutated_urdf_never_panics() {
     let with_files = urdf::with_visual(mesh, texture)
         .beside("p/a.stl", stl::binary(b"COLOR=rgba", 2, [5, 9]).bytes)
         .beside("t.png", png());
-    with_files.clean();
+    with_files.repaired(r#"node "a": a mesh has a texture but no texture coordinates"#);
     let models = [urdf::arm(), with_files];
     load_with_mutated_bytes(&models);
     // Replacing whole attribute values keeps the XML well-formed.

@@ -190,7 +190,20 @@ fn defects_are_repaired_or_named() {
     let with = |old: &str, new: &str| arm().edited(|text| text.replacen(old, new, 1));
     with(r#"<material name="red"/>"#, r#"<material name="rde"/>"#).repaired("is not defined");
     with("<gazebo>", r#"<link name="loose"/><gazebo>"#).repaired("no joint connects it");
-    with(r#"joint="grip""#, r#"joint="gone""#).repaired("moves independently");
+    let scene = with(r#"joint="grip""#, r#"joint="gone""#)
+        .repaired("moves independently")
+        .0
+        .scene;
+    assert_eq!(
+        scene
+            .robots()
+            .next()
+            .unwrap()
+            .1
+            .position("follower")
+            .unwrap(),
+        [-0.1]
+    );
     with(r#"<axis xyz="0 0 1""#, r#"<axis xyz="0 0 0""#).repaired("axis is zero");
     with_visual(r#"<mesh filename="gone.stl"/>"#, "").repaired("was not found");
     let itself = with_visual(r#"<mesh filename="r.urdf"/>"#, "");

@@ -398,3 +398,37 @@ fn depth_is_written_in_millimetres_or_refused() {
     );
     desk.fail("render cube.gltf --depth-mm a.npy", "must end in .png");
 }
+
+#[test]
+fn labels_of_a_right_handed_scene_file_are_where_the_models_own_ids_are() {
+    let desk = Desk::new();
+    let write = |axes: &str| {
+        let text = format!("version = 1\n{axes}\nmodel = {{ file = 'cube.gltf', label = 7 }}");
+        std::fs::write(desk.path("a.toml"), text).unwrap();
+    };
+    let view = "--size 48 --rvec 0.3,0.5,0.2 --tvec 0.5,0.2,6 --intrinsics 50,50,24,24";
+    desk.succeed(&format!(
+        "render cube.gltf {view} --normals own.npy --ids ids.png --save-camera c.json"
+    ));
+    write("axes = 'right-handed z-up'");
+    desk.succeed(&format!(
+        "render a.toml {view} --normals placed.npy --labels l.npy"
+    ));
+    let [own, placed, labels] =
+        ["own.npy", "placed.npy", "l.npy"].map(|name| std::fs::read(desk.path(name)).unwrap());
+    assert!(own == placed);
+    let labels = labels[labels.len() - 4 * 48 * 48..].as_chunks().0;
+    let ids = desk.picture("ids.png");
+    let expected = ids.pixels().map(|pixel| if pixel[3] > 0 { 7 } else { -1 });
+    assert!(
+        labels
+            .iter()
+            .map(|&bytes| i32::from_le_bytes(bytes))
+            .eq(expected)
+    );
+
+    write("");
+    desk.fail(&format!("render a.toml {view} -o a.png"), "would mirror");
+    let ran = desk.succeed("render a.toml --camera-file c.json -o a.png");
+    assert!(ran.err.contains("is mirrored"), "{}", ran.err);
+}

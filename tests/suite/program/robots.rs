@@ -78,6 +78,8 @@ fn a_scene_file_poses_each_of_its_robots() {
     assert_eq!(info["joints"][6], shoulder);
     let text = desk.succeed("info arm.urdf").out;
     assert!(text.contains("follower: prismatic at -0.1, moves right, mimics grip"));
+    write("[[camera]]\nparent = 'a/boom'");
+    desk.fail("info two.toml", "would be mirrored");
     write("joints = { sholder = 1 }");
     desk.fail("info two.toml", r#"did you mean "shoulder""#);
 }

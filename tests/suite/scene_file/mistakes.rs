@@ -24,7 +24,7 @@ fn a_mistake_gets_its_line_its_column_and_advice() {
             "[[shape]]\ntype = 'teapot'",
             3,
             8,
-            "the choices are box, cone,",
+            "the choices are box, capsule, cone,",
         ),
         ("```", 2, 4, "Markdown code fence"),
         ("[[shape]]", 2, 1, "needs `type`"),

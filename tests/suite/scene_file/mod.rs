@@ -3,6 +3,7 @@
 mod meaning;
 mod mistakes;
 mod spellings;
+mod worlds;
 
 use kawara::import::{self, ImportError, Loaded, MemoryResolver, Options};
 

@@ -221,10 +221,18 @@ fn counts(scene: &Scene, materials: &[&Material], nodes: &[NodeInfo]) -> Counts 
     let textures: BTreeMap<_, _> = maps
         .map(|(_, map)| (Arc::as_ptr(&map.texture), map.texture.size()))
         .collect();
-    let total = |count: fn(&Primitives) -> u64| nodes.iter().map(|node| count(&node.drawn)).sum();
+    let total = |count: fn(&Primitives) -> u64| {
+        scene
+            .visible_nodes()
+            .map(|(id, _)| count(&nodes[id.index()].drawn))
+            .sum()
+    };
     Counts {
         nodes: nodes.len() as u64,
-        objects: parts().count() as u64,
+        objects: scene
+            .visible_nodes()
+            .map(|(_, node)| node.parts.len() as u64)
+            .sum(),
         drawn: Primitives {
             triangles: total(|drawn| drawn.triangles),
             lines: total(|drawn| drawn.lines),
