@@ -11,6 +11,7 @@ use crate::cli::terminal;
 use crate::output::{self, Data, Format, Shown};
 use crate::scene::View;
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -160,22 +161,18 @@ impl Render {
         }
         let colour = animation.is_none().then_some(format);
         let has_data = !self.data.files(None).is_empty();
-        let progress = series
-            .as_ref()
-            .map(|_| terminal::progress_bar(frames.len() as u64, "frames"));
-        let mut views = prepared.views();
         if colour.is_some() || has_data {
-            for &frame in &frames {
-                if let Some((series, frame)) = series.as_ref().zip(frame) {
-                    views = series.pose(&mut prepared, &self.draw, frame)?;
+            shown |= match &series {
+                Some(series) => self.write_series(&prepared, series, &frames, colour)?,
+                None => {
+                    self.write_frame(&prepared, &prepared.views(), &mut renderer, None, colour)?
                 }
-                shown |= self.write_frame(&prepared, &views, &mut renderer, frame, colour)?;
-                if let Some(progress) = &progress {
-                    progress.inc(1);
-                }
-            }
+            };
         }
-        drop(progress);
+        let views = match (&series, frames.last()) {
+            (Some(series), Some(&Some(last))) => series.pose(&mut prepared, &self.draw, last)?,
+            _ => prepared.views(),
+        };
         if !frames.is_empty() && (self.output.is_some() || has_data) {
             prepared.warn_if_unusable(&mut renderer, &views, shown)?;
         }
@@ -277,6 +274,50 @@ impl Render {
             }
         }
         Ok(())
+    }
+
+    /// Writes the numbered `frames`. Small ones have too few tiles for all threads, so those are
+    /// divided into runs, which are drawn and encoded in parallel.
+    fn write_series(
+        &self,
+        prepared: &PreparedScene,
+        series: &Series,
+        frames: &[Option<u32>],
+        colour: Option<Format>,
+    ) -> Result<Shown> {
+        const MAX_SMALL_PIXELS: usize = 1 << 19;
+        const MAX_SMALL_NODES: usize = 1 << 14;
+        let mut prepared = prepared.clone();
+        series.pose(&mut prepared, &self.draw, 0)?;
+        let is_small = prepared.settings.drawn().area() <= MAX_SMALL_PIXELS
+            && prepared.scene.nodes().len() <= MAX_SMALL_NODES;
+        let runs = if is_small && !self.is_piped() {
+            rayon::current_num_threads()
+        } else {
+            1
+        };
+
+        let progress = terminal::progress_bar(frames.len() as u64, "frames");
+        let write_run = |frames: &[Option<u32>]| {
+            let mut prepared = prepared.clone();
+            let mut renderer = Renderer::new();
+            let mut shown = Shown::default();
+            for &frame in frames.iter().flatten() {
+                let views = series.pose(&mut prepared, &self.draw, frame)?;
+                shown |= self.write_frame(&prepared, &views, &mut renderer, Some(frame), colour)?;
+                progress.inc(1);
+            }
+            Ok(shown)
+        };
+        let results: Vec<Result<_>> = frames
+            .par_chunks(frames.len().div_ceil(runs).max(1))
+            .map(write_run)
+            .collect();
+        let mut shown = Shown::default();
+        for result in results {
+            shown |= result?;
+        }
+        Ok(shown)
     }
 
     fn write_frame(
