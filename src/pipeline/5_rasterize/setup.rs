@@ -23,10 +23,10 @@ use crate::lanes::{
     Floats, Ints, LANES, Lanes, Mask, MaskExt, Select, Simd, SimdBase, SimdInt, SimdMask, Uints,
     dot_i16_pairs, lane_numbers,
 };
-use crate::pipeline::Break;
 use crate::pipeline::clip::Piece;
 use crate::pipeline::frame::{BLOCK, MIDDLE, packed_pixels_of_block};
 use crate::pipeline::viewport::{GUARD_BAND, SUBPIXEL_BITS, SUBPIXELS, ScreenPoints};
+use crate::pipeline::{Break, Samples};
 use fearless_simd::Bytes;
 
 /// The largest `a` or `b`, in subpixels.
@@ -126,12 +126,14 @@ impl Setup {
         // The bounding box. Drop the triangles whose box contains no sample of this tile.
         let mut live = present;
         let mut longest_side = Ints::splat(simd, 0);
+        let mut top_left = [longest_side; 2];
         for (axis, [p, q, r]) in [x, y].into_iter().enumerate() {
             let (min, max) = (p.min(q).min(r), p.max(q).max(r));
             let first = (min + (SUBPIXELS - 1 - job.max_sample_offset)) >> SUBPIXEL_BITS;
             let last = (max + job.max_sample_offset) >> SUBPIXEL_BITS;
             let (first, last) = (first.max(-MIDDLE), last.min(job.last_pixel[axis]));
             longest_side = longest_side.max(max - min);
+            top_left[axis] = min;
             live &= first.simd_le(last);
             self.first_block[axis].store((first + MIDDLE) >> BLOCK.ilog2());
             self.last_block[axis].store((last + MIDDLE) >> BLOCK.ilog2());
@@ -175,6 +177,15 @@ impl Setup {
             // Negating makes the function positive inside a counterclockwise triangle too.
             let (a, b) = (clockwise.select(a, -a), clockwise.select(b, -b));
             self.set_edge(edge, [a, b], [x[edge], y[edge]], job);
+        }
+
+        // Small-primitive culling. Most triangles that are smaller than a pixel cover no sample.
+        let tiny = longest_side.simd_lt(SUBPIXELS).bits() & self.live;
+        if self.all_short && tiny.count_ones() > 1 {
+            self.live &= !tiny | self.cover_first_samples(top_left, job.samples);
+            if self.live == 0 {
+                return;
+            }
         }
 
         self.planes
@@ -228,6 +239,38 @@ impl Setup {
         self.b[edge].store(b);
         self.a_and_b[edge].store((a & 0xffff) | (b << 16));
         self.block_c[edge].store(max_c + (a.max(0) + b.max(0)) * (BLOCK as i32 - 1));
+    }
+
+    /// The triangles that cover, for the pixels' centres or for any one of the samples, the first
+    /// such point right of and below `top_left`. A bounding box under a pixel wide holds no other.
+    #[inline(always)]
+    fn cover_first_samples<S: Simd>(&self, top_left: [Ints<S>; 2], samples: Samples) -> u16 {
+        let mut outside = self.outside_at_first(top_left, [0, 0], &self.c);
+        if samples != Samples::One {
+            for (&position, c) in samples.positions().iter().zip(&self.sample_c) {
+                outside &= self.outside_at_first(top_left, position, c);
+            }
+        }
+        outside.simd_ge(0).bits()
+    }
+
+    /// Negative for each short triangle that does not cover that point, for one sample `position`.
+    #[inline(always)]
+    fn outside_at_first<S: Simd>(
+        &self,
+        [left, top]: [Ints<S>; 2],
+        [x, y]: [i32; 2],
+        c: &[Lanes<i32>; 3],
+    ) -> Ints<S> {
+        let simd = left.simd;
+        let column = (left + (SUBPIXELS - 1 - x * SUBPIXELS / 16)) >> SUBPIXEL_BITS;
+        let row = (top + (SUBPIXELS - 1 - y * SUBPIXELS / 16)) >> SUBPIXEL_BITS;
+        let pixel = (column & 0xffff) | (row << 16);
+        let mut outside = Ints::splat(simd, 0);
+        for (a_and_b, c) in self.a_and_b.iter().zip(c) {
+            outside |= dot_i16_pairs(pixel, a_and_b.load(simd)) + c.load(simd);
+        }
+        outside
     }
 
     /// For each edge of one triangle: `a * column + b * row` at the 16 pixels of a block.
