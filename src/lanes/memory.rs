@@ -1,6 +1,7 @@
 //! SIMD vectors in memory. The layout is the same for every instruction set.
 
 use super::{Floats, Ints, LANES, Mask, Select, Simd, SimdBase, SimdMask, Uints, Vec3s};
+use fearless_simd::Bytes;
 use glam::Vec3;
 
 /// A type that a lane can hold.
@@ -60,6 +61,13 @@ impl<T: Element> Lanes<T> {
 }
 
 impl Lanes<f32> {
+    /// Like [`replace`](Self::replace), for a hot loop: by XOR, where `mask` has all bits set.
+    #[inline(always)]
+    pub fn merge<S: Simd>(&mut self, mask: Ints<S>, vector: Floats<S>) {
+        let old: Ints<S> = self.load(mask.simd).bitcast();
+        self.store((old ^ ((old ^ vector.bitcast::<Ints<S>>()) & mask)).bitcast::<Floats<S>>());
+    }
+
     /// Writes the x, y and z of a 3D vector to one lane of the three `axes`.
     #[inline(always)]
     pub fn set_vector(axes: &mut [Self; 3], lane: usize, vector: Vec3) {

@@ -2,7 +2,7 @@
 
 use super::vertex_lighting::VertexLighting;
 use crate::derived::Mipmaps;
-use crate::math::{Topology, Vec2};
+use crate::math::{Topology, Vec2, Vec3};
 use crate::pipeline::frame::Frame;
 use crate::pipeline::transform::Draw;
 use crate::pipeline::{Break, LightingSpace};
@@ -139,6 +139,8 @@ impl<'a> ShaderInputs<'a> {
                 .as_ref()
                 .is_some_and(|it| !it.separate.is_empty() || purpose == Purpose::EachLight);
 
+        let has_ambient = lighting.ambient != Vec3::ZERO || lighting.fill != 0.0;
+
         let mut channels = [UvChannel::UNTRANSFORMED; MAX_UV_CHANNELS];
         let mut channel_count = usize::from(needs_geometry || is_custom);
         let mut bind = |map: &'a Option<Map>, is_needed: bool| {
@@ -178,7 +180,7 @@ impl<'a> ShaderInputs<'a> {
             emissive: bind(&material.emissive_map, shows_emission),
             reflectance: bind(&material.reflectance_map, is_lit_per_fragment),
             normal: bind(&material.normal_map, is_lit_per_fragment),
-            occlusion: bind(&material.occlusion_map, is_lit_per_fragment),
+            occlusion: bind(&material.occlusion_map, is_lit_per_fragment && has_ambient),
             channels,
             channel_count,
         }

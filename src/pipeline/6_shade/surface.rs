@@ -271,6 +271,7 @@ impl FragmentShader {
         fragments: &Fragments,
         inputs: &ShaderInputs,
     ) {
+        self.texture_unit.start_packet();
         let factor = inputs.base_factor;
         if let Some(map) = inputs.base {
             self.texture_unit

@@ -16,6 +16,8 @@ use crate::lanes::{
     broadcast_in_quartets, dot_i16_pairs, gather_pairs, gather_quartets, kernel, prefetch_item,
     transpose_quartets, vector_starts, zip_quartets,
 };
+use crate::math::Vec2;
+use crate::scene::Sampler;
 
 /// Scales a sum of texels times weights to the range 0 to 1.
 const TO_UNIT_RANGE: f32 = 1.0 / (WEIGHT_SUM * TEXEL_ONE as i32) as f32;
@@ -30,6 +32,8 @@ pub(super) const ALPHA: usize = 3;
 
 /// The texels of a texture that has more than this many are prefetched.
 const FITS_IN_CACHE: usize = 1 << 17;
+/// How many vectors of fragments the prefetches are ahead of the loads.
+const PREFETCH_DISTANCE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct TextureUnit {
@@ -38,9 +42,18 @@ pub(super) struct TextureUnit {
     loaded: [[Lanes<i32>; 4]; PACKET / LANES],
     /// See [`Footprints::fill_missing_levels`].
     computed_rows: [Vec<Texel>; 2],
+    /// What `footprints` were computed for in this packet. A material's maps usually have the same
+    /// size and coordinates, and then they read the same texel indices with the same weights.
+    addressing: Option<(usize, Sampler, Vec2)>,
 }
 
 impl TextureUnit {
+    /// Must be called before a new packet is sampled.
+    #[inline(always)]
+    pub fn start_packet(&mut self) {
+        self.addressing = None;
+    }
+
     /// Sets the channels of `colour` from `FIRST` on to the texture's colour times `factor`.
     #[inline(always)]
     pub fn sample<S: Simd, const FIRST: usize>(
@@ -51,8 +64,19 @@ impl TextureUnit {
         factor: [f32; 4],
         colour: &mut [PerFragment; 4],
     ) {
-        let coordinates = &fragments.channels[map.channel];
+        let TextureBinding {
+            mipmaps,
+            sampler,
+            channel,
+        } = map;
+        let addressing =
+            (mipmaps.first_level == 0).then(|| (channel, sampler, mipmaps.full_size()));
+        if addressing.is_some() && addressing == self.addressing {
+            return self.filter(simd, mipmaps, fragments.len, factor, colour);
+        }
+        let coordinates = &fragments.channels[channel];
         self.sample_at::<S, FIRST>(simd, map, coordinates, fragments.len, factor, colour);
+        self.addressing = addressing;
     }
 
     /// The same, at the first `len` of any `coordinates`.
@@ -105,15 +129,19 @@ impl TextureUnit {
             };
             // With equal lengths, one bounds check serves both rows.
             let rows = [&upper[..lower.len()], lower];
-            if lower.len() > FITS_IN_CACHE {
-                for (fine, coarse) in self.footprints.by_vector() {
-                    prefetch_texels(simd, rows, fine);
-                    if let Some(coarse) = coarse {
-                        prefetch_texels(simd, rows, coarse);
-                    }
-                }
+            let prefetched = if lower.len() > FITS_IN_CACHE {
+                PACKET
+            } else {
+                0
+            };
+            let mut ahead = self.footprints.by_vector().take(prefetched);
+            for footprints in ahead.by_ref().take(PREFETCH_DISTANCE) {
+                prefetch_texels(simd, rows, footprints);
             }
             for ((fine, coarse), sums) in self.footprints.by_vector().zip(&mut self.loaded) {
+                if let Some(footprints) = ahead.next() {
+                    prefetch_texels(simd, rows, footprints);
+                }
                 for (member, stored) in sums.iter_mut().enumerate() {
                     let mut sum = weighted_texels(simd, rows, fine, member);
                     if let Some(coarse) = coarse {
@@ -169,12 +197,21 @@ impl TextureUnit {
     }
 }
 
-/// The cache lines for the corners and the middle of a block of pixels hold nearly all its texels.
+/// In the coarser level, the cache lines of six fragments hold nearly all the texels of 16.
 #[inline(always)]
-fn prefetch_texels<S: Simd>(simd: S, rows: [&[Texel]; 2], footprint: &Footprint) {
-    for lane in [0, 3, 6, 9, 12, 15] {
-        for row in rows {
-            prefetch_item(simd, row, footprint.index.0[lane] as usize);
+fn prefetch_texels<S: Simd>(
+    simd: S,
+    rows: [&[Texel]; 2],
+    (fine, coarse): (&Footprint, Option<&Footprint>),
+) {
+    for row in rows {
+        for index in fine.index.0 {
+            prefetch_item(simd, row, index as usize);
+        }
+        if let Some(coarse) = coarse {
+            for lane in [0, 3, 6, 9, 12, 15] {
+                prefetch_item(simd, row, coarse.index.0[lane] as usize);
+            }
         }
     }
 }

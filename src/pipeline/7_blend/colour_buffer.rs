@@ -1,7 +1,8 @@
 //! One tile's colour buffer: a colour at each sample, in linear light with premultiplied alpha.
 
 use crate::lanes::{
-    Floats, Lanes, Mask, PerFragment, Select, Simd, SimdBase, expand, kernel, mask_from_bits,
+    Floats, Lanes, Mask, PerFragment, Select, Simd, SimdBase, SimdMask, expand, kernel,
+    mask_from_bits,
 };
 use crate::pipeline::frame::{MAX_BLOCKS, Tile};
 use crate::pipeline::rasterize::CoverageList;
@@ -112,11 +113,27 @@ impl ColourBuffer {
         colour: &[PerFragment; 4],
     ) {
         kernel!(simd, {
+            let is_opaque = self.background[3].0[0] == 1.0;
             for (index, coverage, at) in list.in_packet(entries) {
                 let mut colour = Rgbas::from_packet(simd, colour, at, coverage.pixels);
                 colour.0[3] = Floats::splat(simd, 1.0);
                 let samples = list.samples(index, coverage);
-                self.update::<S, SAMPLES, false>(coverage.block(), samples, colour);
+                let block = coverage.block();
+                if SAMPLES > 1 && self.storage[block] == Storage::PerSample {
+                    // The usual case among small triangles. Over an opaque background, alpha is 1 already.
+                    for (sample, &pixels) in samples.iter().enumerate() {
+                        let covered = mask_from_bits(simd, pixels).to_vector();
+                        let [r, g, b, a] = &mut self.colours[sample * self.stride + block];
+                        r.merge(covered, colour.0[0]);
+                        g.merge(covered, colour.0[1]);
+                        b.merge(covered, colour.0[2]);
+                        if !is_opaque {
+                            a.merge(covered, colour.0[3]);
+                        }
+                    }
+                } else {
+                    self.update::<S, SAMPLES, false>(block, samples, colour);
+                }
             }
         });
     }

@@ -1,21 +1,23 @@
 //! Data outputs: depth, normals, positions and ids.
 //!
-//! In: a visibility buffer with one sample, at each pixel's centre. The visible fragments are
-//! interpolated into a G-buffer (geometry buffer) for the tile, and each output is made from that.
+//! In: a visibility buffer with one sample, at each pixel's centre. It and the attributes of the
+//! visible fragments fill a G-buffer (geometry buffer) for the tile, and each output is made from that.
 
 use super::{TilePixels, first_pixel};
 use crate::lanes::{
-    Floats, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat, Uints, Vec3s, expand,
-    kernel, mask_from_bits,
+    Floats, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat, SimdMask, Uints, Vec3s,
+    expand, kernel, mask_from_bits,
 };
 use crate::math::{DVec2, DVec3, Vec2, Vec3};
-use crate::pipeline::Hit;
 use crate::pipeline::frame::{
-    BLOCK, BLOCK_STRIDE, Frame, MAX_TILE, MIDDLE, SelectArray, Target, Tile, Wanted, Worker,
-    write_block,
+    BLOCK, BLOCK_STRIDE, Frame, MAX_TILE, MIDDLE, SelectArray, Target, Tile, ViewState, Wanted,
+    Worker, write_block,
 };
-use crate::pipeline::rasterize::CoverageList;
+use crate::pipeline::rasterize::{CoverageList, CoveredBatch, VisibilityBuffer};
 use crate::pipeline::shade::{Input, Packet, Purpose};
+use crate::pipeline::transform::{Draw, VertexTransform};
+use crate::pipeline::viewport::GUARD_BAND;
+use crate::pipeline::{Break, Hit};
 use std::array::from_fn;
 
 /// One tile's data, by block. Where nothing is hit, only `depth` and `draw` have a meaning.
@@ -41,7 +43,18 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
     target: &Target,
 ) {
     let wanted = target.wanted;
-    worker.find_visible::<S, 1>(simd, frame);
+    let needs_attributes = wanted.normals || wanted.hits;
+    // Depth alone usually needs nothing but the depth buffer.
+    let draws = worker.coverage.batches.chunk_by(|a, b| a.draw == b.draw);
+    let is_exact = |batches: &[CoveredBatch]| {
+        has_exact_depth(&frame.draws[batches[0].draw as usize], &frame.view)
+    };
+    if wanted.any_ids() || needs_attributes || !draws.into_iter().all(is_exact) {
+        worker.find_visible::<S, 1>(simd, frame);
+    } else {
+        worker.visible.clear();
+        worker.seen.any_visible |= !worker.coverage.is_empty();
+    }
     let Worker {
         packer,
         visible,
@@ -55,16 +68,26 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
     if wanted.any_ids() {
         g_buffer.write_draws(simd, visible);
     }
-    if wanted.depth || wanted.positions || wanted.normals || wanted.hits {
-        let purpose = if wanted.normals || wanted.hits {
-            Purpose::Geometry
-        } else {
-            Purpose::Depth
-        };
-        let input = Input::new(frame, tile, visible, queue);
-        packer.for_each_packet(simd, input, purpose, &mut |packet| {
-            g_buffer.write_packet(simd, visible, &packet, wanted);
-        });
+    if wanted.depth || wanted.positions || needs_attributes {
+        g_buffer.read_depth_buffer(simd, &rasterizer.depth, tile, frame);
+        let draw_of = |batch: &CoveredBatch| &frame.draws[batch.draw as usize];
+        for batches in visible.batches.chunk_by(|a, b| a.draw == b.draw) {
+            let needs_depth = !has_exact_depth(draw_of(&batches[0]), &frame.view);
+            if needs_attributes || needs_depth {
+                let purpose = if needs_attributes {
+                    Purpose::Geometry
+                } else {
+                    Purpose::Depth
+                };
+                let input = Input {
+                    batches,
+                    ..Input::new(frame, tile, visible, queue)
+                };
+                packer.for_each_packet(simd, input, purpose, &mut |packet| {
+                    g_buffer.write_packet(simd, visible, &packet, wanted, needs_depth);
+                });
+            }
+        }
     }
 
     let g_buffer = &*g_buffer;
@@ -161,6 +184,28 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
     }
 }
 
+/// Whether the depth buffer holds a draw's true depth. Back faces and lines have a depth bias, and
+/// the vertices that clipping makes are snapped again. For those, z is interpolated instead.
+fn has_exact_depth(draw: &Draw, view: &ViewState) -> bool {
+    let [min_z, max_z] = draw.z_range();
+    let transform = VertexTransform::new(draw, view);
+    let in_clip_space = draw
+        .mesh
+        .bounds()
+        .transformed(&transform.clip_from_model.as_daffine3());
+    let max_xy = in_clip_space
+        .min
+        .abs()
+        .max(in_clip_space.max.abs())
+        .truncate()
+        .as_vec2();
+    let max_pixels = (max_xy * view.pixels_per_ndc.abs()).max_element();
+    let is_unclipped = min_z >= transform.near
+        && max_z <= transform.far
+        && max_pixels <= (GUARD_BAND / 2) as f32 * view.projection.clip_w(min_z, 1.0);
+    is_unclipped && !draw.faces.back && !view.settings.broken.has(Break::DepthTest)
+}
+
 /// Writes the values of the depth buffer as they are, for a shadow map.
 pub(in crate::pipeline) fn write_depth_buffer<S: Simd>(
     simd: S,
@@ -220,12 +265,32 @@ impl GBuffer {
             values.resize(values.len().max(tile.block_limit()), Lanes::default());
         }
         self.draw.resize(self.depth.len(), Lanes::default());
-        for row in tile.block_rows() {
-            self.depth[row.clone()].fill(Lanes::splat(f32::INFINITY));
-            if wanted.any_ids() {
+        if wanted.any_ids() {
+            for row in tile.block_rows() {
                 self.draw[row].fill(Lanes::splat(NO_DRAW));
             }
         }
+    }
+
+    /// The depth buffer holds 1/z or -z, and each of those functions is its own inverse.
+    fn read_depth_buffer<S: Simd>(
+        &mut self,
+        simd: S,
+        buffer: &VisibilityBuffer,
+        tile: &Tile,
+        frame: &Frame,
+    ) {
+        kernel!(simd, {
+            let blocks = buffer.blocks::<1>();
+            let infinity = Floats::splat(simd, f32::INFINITY);
+            for row in tile.block_rows() {
+                for block in row {
+                    let stored = blocks[block][0].depth.load(simd);
+                    let z = frame.view.projection.stored_depth(stored, 1.0 / stored);
+                    self.depth[block].store(stored.simd_eq(f32::NEG_INFINITY).select(infinity, z));
+                }
+            }
+        });
     }
 
     fn write_draws<S: Simd>(&mut self, simd: S, visible: &CoverageList) {
@@ -245,17 +310,21 @@ impl GBuffer {
         list: &CoverageList,
         packet: &Packet,
         wanted: Wanted,
+        needs_depth: bool,
     ) {
         let write = |blocks: &mut [Lanes<f32>], values: &PerFragment| {
             kernel!(simd, {
                 for (_, coverage, at) in list.in_packet(packet.entries.clone()) {
                     let values = expand(simd, values.window(at), coverage.pixels);
-                    blocks[coverage.block()].replace(mask_from_bits(simd, coverage.pixels), values);
+                    blocks[coverage.block()]
+                        .merge(mask_from_bits(simd, coverage.pixels).to_vector(), values);
                 }
             });
         };
         let fragments = packet.fragments;
-        write(&mut self.depth, &fragments.view_z);
+        if needs_depth {
+            write(&mut self.depth, &fragments.view_z);
+        }
         if wanted.normals || wanted.hits {
             for (blocks, values) in self.normal.iter_mut().zip(&fragments.normal) {
                 write(blocks, values);

@@ -113,6 +113,9 @@ fn draw_picture(
     let mut settings = *settings;
     if job.photograph.is_some() && outputs.linear.is_none() {
         settings.background = Colour::TRANSPARENT;
+    } else if outputs.rgb.is_some() && outputs.rgba.is_none() && settings.background.a == 0.0 {
+        // The pixels are the same, and an opaque background saves work on alpha.
+        settings.background = Colour::BLACK;
     }
     if !settings.shading.shows_materials() {
         draw(outputs.take_colour(), &settings)?;

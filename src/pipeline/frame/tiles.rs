@@ -145,7 +145,7 @@ impl TileGrid {
     /// Chooses the size of the tiles. With large ones, fewer triangles are set up more than once.
     /// Small ones fit the cache, and give every thread work.
     pub fn new(area: Rect, viewport: Rect, samples: Samples, threads: usize) -> Self {
-        const LOG2_SIZES: [[u32; 2]; 4] = [[7, 7], [7, 6], [6, 6], [5, 5]];
+        const LOG2_SIZES: [[u32; 2]; 5] = [[7, 7], [7, 6], [6, 6], [6, 5], [5, 5]];
         let largest = match samples {
             Samples::One => 0,
             Samples::Four => 1,
@@ -154,10 +154,13 @@ impl TileGrid {
         let mut grids = LOG2_SIZES[largest..]
             .iter()
             .map(|&size| Self::with_size(area, viewport, size));
-        let has_enough_tiles = |grid: &Self| threads == 1 || grid.len() >= 6 * threads;
+        // Small tiles cost much more for each pixel, so a less even division of the work is accepted there.
+        let has_enough_tiles = |grid: &Self| {
+            threads == 1 || grid.len() >= if grid.log2_size[1] > 5 { 6 } else { 4 } * threads
+        };
         grids
             .find(has_enough_tiles)
-            .unwrap_or(Self::with_size(area, viewport, LOG2_SIZES[3]))
+            .unwrap_or(Self::with_size(area, viewport, LOG2_SIZES[4]))
     }
 
     /// For a picture that shows its tiles: 64x64 pixels each, aligned to the viewport. They may
