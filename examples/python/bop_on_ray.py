@@ -15,7 +15,6 @@ import ray
 import kawara
 
 
-@ray.remote(num_cpus=1, max_retries=5)
 def render_scene(dataset: bop_dataset.Dataset, number: int) -> dict[Path, bytes]:
     """Return the contents of one scene's files."""
     kawara.set_num_threads(1)  # Ray runs one task on each core.
@@ -35,7 +34,8 @@ def main() -> None:
     ray.cloudpickle.register_pickle_by_value(bop_dataset)
     ray.init(arguments.address)
     shared_dataset = ray.put(dataset)
-    pending = [render_scene.remote(shared_dataset, number) for number in range(arguments.scenes)]
+    task = ray.remote(num_cpus=1, max_retries=5)(render_scene)
+    pending = [task.remote(shared_dataset, number) for number in range(arguments.scenes)]
     while pending:
         (finished,), pending = ray.wait(pending)
         for name, contents in ray.get(finished).items():

@@ -25,6 +25,13 @@ class Ids:
         self.automatic[key] = id
         self._taken.add(id)
 
+    def assign_to_roots(self, scene: _native.Scene) -> None:
+        """Make an object of each top-level node of a file. A scene file's own labels are kept."""
+        self._next = scene.max_label() + 1
+        for key in scene.children(None):
+            if scene.label(key) is None:
+                self.assign_automatic(scene, key)
+
     def assign(self, scene: _native.Scene, key: Key, id: int | None) -> None:
         if id is not None:
             id = check.integer("id", id, 0, MAX_ID)

@@ -54,8 +54,7 @@ def load(
     }
     scene = Scene()
     scene._native, scene._camera, warnings = _native.load(path, options)
-    for key in scene._native.children(None):
-        scene._ids.assign_automatic(scene._native, key)
+    scene._ids.assign_to_roots(scene._native)
     warn(warnings)
     return scene
 

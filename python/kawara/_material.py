@@ -67,6 +67,7 @@ class MaterialOptions(TypedDict, total=False):
     alpha_mode: Literal["opaque", "mask", "blend", "add"]
     alpha_cutoff: float
     double_sided: bool
+    mirror: float
     stroke_width: float
     name: str
 
@@ -96,6 +97,7 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
     "alpha_cutoff": _fraction,
     "alpha_mode": partial(check.choice, choices=("opaque", "mask", "blend", "add")),
     "double_sided": check.flag,
+    "mirror": _fraction,
     "stroke_width": partial(check.positive, below=1025),
     "name": partial(check.instance, kind=str),
 }
@@ -126,10 +128,11 @@ class Material:
         occlusion_texture: Its red channel multiplies ambient light.
         emissive, emissive_texture: The light that the surface emits.
         shading: "lambert" (diffuse, the default), "metallic-roughness", "unlit", or "shadow-catcher", which is
-            transparent except where shadows fall on it.
+            transparent except that shadows on it have `color`, half-transparent black by default.
         alpha_mode: "opaque", "mask", "blend" or "add". By default it follows from the alpha of `color` and `texture`.
         alpha_cutoff: Selects "mask": the surface is opaque where its alpha is at least this.
         double_sided: Whether back faces are drawn. True by default. False is faster for closed meshes.
+        mirror: A flat mesh adds this fraction of what it reflects to its own color.
         stroke_width: The width of lines and points, in pixels. 2 by default.
     """
 
@@ -140,6 +143,8 @@ class Material:
             options = {"metallic": 1.0, "roughness": 1.0, **options}
         if options.get("emissive_texture") is not None:
             options = {"emissive": "white", **options}
+        if color is None and options.get("shading") == "shadow-catcher":
+            color = (0, 0, 0, 0.5)
         self._native = _native.Material.plain().changed(checked_changes(color, options))
 
     @staticmethod

@@ -127,7 +127,10 @@ class Scene:
 
     def _add_model(self, model: Scene, parent: Key | None) -> tuple[Node, dict[Key, int]]:
         """Add the model as one object without ids. Return its node, and the ids that the user chose in it."""
-        root, copies = self._native.add_model(parent, model._native.copy())
+        native = model._native.copy()
+        if model.time == 0 and self.time != 0:
+            native.set_time(self.time)
+        root, copies = self._native.add_model(parent, native)
         chosen_ids = {}
         for original, key, id in copies:
             if id is not None and original not in model._ids.automatic:
@@ -262,7 +265,7 @@ class Scene:
             camera: A camera, a node that holds one, or a list of those with one image size. A list is much faster
                 than separate calls for small images. The default is a scene file's camera, or else `framed_camera()`.
             outputs: Any of "rgb", "rgba", "linear", "depth", "normals", "positions", "ids", "nodes" and
-                "triangle_ids". `Frame` describes them. "linear" cannot be combined with "rgb" or "rgba".
+                "triangle_ids". `Frame` describes them.
             size: Replaces the camera's width and height, and keeps its field of view.
             samples: 1, 4 (the default) or 8 samples in each pixel, for antialiasing the colors.
             background: A color, an image of the same size as the result, or one such image for each camera.

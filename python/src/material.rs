@@ -4,7 +4,7 @@ use crate::errors::value_error;
 use crate::images::to_image;
 use crate::pickle;
 use kawara::Colour;
-use kawara::scene::{AlphaMode, Encoding, Map, Opacity, Sampler, Wrap};
+use kawara::scene::{AlphaMode, Encoding, Map, Mirror, Opacity, Sampler, Wrap};
 use kawara::shading::Shading;
 use numpy::PyReadonlyArrayDyn;
 use pyo3::prelude::*;
@@ -190,6 +190,13 @@ fn change(material: &mut kawara::Material, key: &str, value: &Bound<PyAny>) -> P
         }
         "alpha_cutoff" => material.alpha = AlphaMode::Mask(value.extract()?),
         "double_sided" => material.double_sided = value.extract()?,
+        "mirror" => {
+            let reflectance = value.extract()?;
+            material.mirror = (reflectance > 0.0).then(|| Mirror {
+                reflectance,
+                ..Mirror::default()
+            });
+        }
         "stroke_width" => material.stroke_width = value.extract()?,
         "name" => material.name = value.extract()?,
         _ => return Err(value_error(format!("a material has no {key}"))),

@@ -3,6 +3,7 @@
 use kawara::cli::{self, Invocation};
 use pyo3::prelude::*;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::Command;
 
 /// Runs the program and returns its exit status. `python` with `python_arguments` starts it again.
@@ -17,8 +18,11 @@ pub fn run_program(
         command.args(&python_arguments);
         Ok(command)
     };
-    cli::run(&Invocation {
+    let status = cli::run(&Invocation {
         arguments: &arguments,
         command: &command,
-    }) as u8
+    });
+    // Only a Rust executable does this when it exits.
+    io::stdout().flush().ok();
+    status as u8
 }

@@ -28,6 +28,9 @@ const OUTPUTS: [&str; 9] = [
     "triangle_ids",
 ];
 
+/// Masks are drawn as node indices, which take four times their memory, so only this many pixels are drawn in one call.
+const MASK_PIXELS_AT_ONCE: usize = 1 << 20;
+
 /// What a render reads. It stays the same while other threads change the scene.
 struct Snapshot {
     graph: Arc<kawara::Scene>,
@@ -136,14 +139,8 @@ fn output_names(outputs: &Bound<PyAny>) -> PyResult<Vec<PyBackedStr>> {
             OUTPUTS.join("', '")
         )));
     }
-    let has = |wanted| names.iter().any(|name| name == wanted);
     if names.is_empty() {
         return Err(value_error("outputs must not be empty"));
-    }
-    if has("linear") && (has("rgb") || has("rgba")) {
-        return Err(value_error(
-            "outputs cannot have 'linear' together with 'rgb' or 'rgba'",
-        ));
     }
     Ok(names)
 }
@@ -265,29 +262,36 @@ pub fn amodal_masks<'py>(
     let [height, width] = snapshot.image_shape();
     let py = scene.py();
     let mut masks = Output::<u8>::new(py, &[cameras.len(), ids.len(), height, width])?;
-    let mut hits = Output::<i32>::new(py, &[height, width])?;
+    let shots_at_once = MASK_PIXELS_AT_ONCE
+        .div_ceil(height * width)
+        .min(cameras.len() * ids.len())
+        .max(1);
+    let mut hits = Output::<i32>::new(py, &[shots_at_once, height, width])?;
     let (mask_values, hits) = (masks.values::<u8>(), hits.values::<i32>());
     let drawn = threads::with_renderer(py, |renderer| {
-        for (number, &id) in ids.iter().enumerate() {
-            let graph = without_other_objects(&snapshot.graph, id);
-            let masks = mask_values
-                .chunks_mut(hits.len())
-                .skip(number)
-                .step_by(ids.len());
-            for (mask, &camera) in masks.zip(&snapshot.cameras) {
-                let mut shot = Shot::new(&graph, camera);
+        let graphs: Vec<_> = ids
+            .iter()
+            .map(|&id| without_other_objects(&snapshot.graph, id))
+            .collect();
+        let mut shots = Vec::new();
+        for &camera in &snapshot.cameras {
+            for (graph, &id) in graphs.iter().zip(&ids) {
+                let mut shot = Shot::new(graph, camera);
                 shot.only = Some(id);
-                renderer.render_shots(
-                    &[shot],
-                    &snapshot.settings,
-                    Outputs {
-                        nodes: Some(hits),
-                        ..Outputs::default()
-                    },
-                )?;
-                for (value, &hit) in mask.iter_mut().zip(&*hits) {
-                    *value = u8::from(hit >= 0);
-                }
+                shots.push(shot);
+            }
+        }
+        for (shots, masks) in shots
+            .chunks(shots_at_once)
+            .zip(mask_values.chunks_mut(hits.len()))
+        {
+            let outputs = Outputs {
+                nodes: Some(&mut hits[..masks.len()]),
+                ..Outputs::default()
+            };
+            renderer.render_shots(shots, &snapshot.settings, outputs)?;
+            for (value, &hit) in masks.iter_mut().zip(&*hits) {
+                *value = u8::from(hit >= 0);
             }
         }
         Ok(())

@@ -63,7 +63,7 @@ WRONG = [
     (TypeError, "camera", lambda: Scene().render("front")),
     (ValueError, "camera.*size", lambda: Scene().render([CAMERA, CAMERA.replace(size=(9, 9))])),
     (ValueError, "outputs.*'color'", lambda: Scene().render(CAMERA, ["color"])),
-    (ValueError, "outputs", lambda: Scene().render(CAMERA, ["rgb", "linear"])),
+    (ValueError, "outputs", lambda: Scene().render(CAMERA, [])),
     (TypeError, "outputs", lambda: Scene().render(CAMERA, 3)),
     (ValueError, "samples", lambda: Scene().render(CAMERA, samples=2)),
     (ValueError, "shading.*'unlit'", lambda: Scene().render(CAMERA, shading="flat")),

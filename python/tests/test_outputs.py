@@ -33,7 +33,7 @@ def test_an_output_alone_in_a_list_in_a_region_and_in_a_notebook(scene, camera, 
     assert_array_equal(array[0, 0], background)
 
     other = camera.replace(pose=np.eye(4) + np.eye(4, k=3) / 10)
-    frames = scene.render([other, camera], [name, "depth"])
+    frames = scene.render([other, camera], [name, "depth", "rgb"])
     assert len(frames) == 2
     assert_array_equal(getattr(frames, name)[1], array)
     assert_array_equal(getattr(frames[0], name), getattr(scene.render(other, name), name))
@@ -100,6 +100,10 @@ def test_amodal_masks_ignore_occluders_and_attached_objects(camera, square):
     masks = scene.amodal_masks(camera, objects)
     assert masks.dtype == bool and masks.sum(axis=(1, 2))[:2].tolist() == [100, 400] and masks[2].any()
     assert kawara.bounding_boxes(masks)[:2].tolist() == [[35, 25, 10, 10], [40, 20, 20, 20]]
+
+    assert scene.amodal_masks(camera, []).shape == (0, 60, 80)
+    large = scene.amodal_masks(camera, objects[::-1], size=(960, 720))
+    assert kawara.bounding_boxes(large)[1:].tolist() == [[480, 240, 240, 240], [420, 300, 120, 120]]
 
     other = Camera.opencv(camera.K, t=(0.1, 0, 0), size=camera.size)
     assert_array_equal(scene.amodal_masks([other, camera], objects), [scene.amodal_masks(other, objects), masks])

@@ -19,6 +19,8 @@ def cluster(environment, tmp_path, monkeypatch):
         "HOME": str(tmp_path),
         "PYTHONPATH": environment["PYTHONPATH"],
         "RAY_USAGE_STATS_ENABLED": "0",
+        # At Ray's default priority, the workers hardly run on a busy machine.
+        "RAY_worker_niceness": "0",
         # Otherwise Ray replaces the loopback address with the machine's own.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }

@@ -238,3 +238,29 @@ def test_a_robot_finds_its_meshes_through_packages(tmp_path):
     (tmp_path / "robot/a.urdf").write_text(f'<robot name="a">{link}</robot>')
     robot = kawara.load(tmp_path / "robot/a.urdf", packages={"kit": tmp_path / "parts"})
     assert_allclose(robot.bounds, [(0, 0, 0), (1, 2, 3)])
+
+
+def test_a_mirror_and_a_shadow_catcher(camera, square):
+    scene = Scene()
+    surface = scene.add(square, position=(0, 0, 1), material=Material("black", mirror=1))
+    scene.add(square, position=(0, 0, -1), material=Material("red", shading="unlit"))
+    scene.add(Light.directional((0, 0, 1), shadows=True))
+    assert center_color(scene, camera) == [255, 0, 0]
+    surface.material = Material(shading="shadow-catcher")
+    assert_allclose(scene.render(camera, "rgba").rgba[30, 40], (0, 0, 0, 127.5), atol=1)
+
+
+def test_a_model_is_posed_at_the_time_of_the_scene_that_it_joins(root):
+    model = kawara.load(root / "scenes/rotations.toml")
+    early, late = Scene(), Scene()
+    early.add(model)
+    early.time = late.time = model.duration / 3
+    late.add(model)
+    assert_array_equal([node.pose for node in late.nodes], [node.pose for node in early.nodes])
+
+
+def test_the_labels_of_a_scene_file_are_ids():
+    text = b'version = 1\n[[shape]]\ntype = "box"\n[[shape]]\ntype = "box"\nlabel = 0\n'
+    model = kawara.load("a.toml", files={"a.toml": text})
+    assert [node.id for node in model.children] == [1, 0]
+    assert [node.id for node, _, _ in Scene().add(model, id=9).meshes] == [9, 0]

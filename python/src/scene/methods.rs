@@ -202,6 +202,14 @@ impl Scene {
         Ok(self.graph.label(self.id(key)?))
     }
 
+    /// At least -1.
+    fn max_label(&self) -> i32 {
+        self.graph
+            .nodes()
+            .filter_map(|(_, node)| node.label)
+            .fold(-1, i32::max)
+    }
+
     fn set_label(&mut self, key: Key, label: Option<i32>) -> PyResult<()> {
         self.node_mut(key).map(|node| node.label = label)
     }
