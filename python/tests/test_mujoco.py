@@ -332,3 +332,18 @@ def test_geoms_with_broken_numbers_do_not_spoil_the_frame(moving, value):
             assert renderer.render_all().rgb.any()
     renderer.update_scene(states[0], "level")
     assert np.array_equal(renderer.render(), expected)
+
+
+def test_of_two_equal_geoms_the_later_one_shows():
+    boxes = "".join(f'<geom type="box" size="1 1 1" rgba="{red} 0 0 1"/>' for red in (1, 0.2))
+    rgb, _, segmentation = prepared(*load(boxes)).render_all()
+    assert (rgb[20, 20, 0], segmentation[20, 20, 0]) == (51, 1)
+
+
+def test_a_line_in_the_segmentation_has_its_width_along_an_axis():
+    renderer = prepared(*load("", visual='<global linewidth="1"/>'))
+    line = renderer.scene.geoms[0]
+    mujoco.mjv_initGeom(line, mujoco.mjtGeom.mjGEOM_LINE, np.ones(3), np.zeros(3), np.eye(3).ravel(), np.ones(4))
+    mujoco.mjv_connector(line, mujoco.mjtGeom.mjGEOM_LINE, 4, [-1, -0.8, 0], [1, 0.9, 0])
+    line.segid, line.objid, renderer.scene.ngeom = 0, 7, 1
+    assert (renderer.render_all().segmentation[..., 0] == 7).sum(axis=0).tolist() == [0] * 10 + [4] * 20 + [0] * 10

@@ -2,7 +2,7 @@
 
 use super::partition::Partition;
 use super::texels::Decoder;
-use super::{Levels, Meshlets, Mipmaps, Primitives};
+use super::{Levels, Meshlets, MipFilter, Mipmaps, Primitives};
 use crate::colour::Encoding;
 use crate::large_array::OutOfMemory;
 use crate::once::build_once;
@@ -82,6 +82,7 @@ impl TextureCache {
         &self,
         image: &Arc<DynamicImage>,
         encoding: Encoding,
+        filter: MipFilter,
         alpha_is_opacity: bool,
         levels: Levels,
     ) -> Result<&Mipmaps, OutOfMemory> {
@@ -92,7 +93,10 @@ impl TextureCache {
             (&self.coarse_levels, Levels::Coarse)
         };
         build_once(cell, || {
-            Mipmaps::new(Decoder::new(image, encoding, alpha_is_opacity), levels)
+            Mipmaps::new(
+                Decoder::new(image, encoding, filter, alpha_is_opacity),
+                levels,
+            )
         })
     }
 }

@@ -107,7 +107,7 @@ impl Mipmaps {
             };
             let source_row = |y: usize| &source[(y + 1) * source_stride + 1..][..width];
             fill(coarser, bottom, stride, |y, row| {
-                downsample_row(finer.size, y, source_row, row)
+                downsample_row(decoder.filter, finer.size, y, source_row, row)
             });
         }
 

@@ -19,4 +19,5 @@ pub(crate) use cache::{MeshCache, TextureCache};
 pub(crate) use meshlets::{MeshletGroup, Meshlets, TriangleBatch, VertexIndices};
 pub(crate) use mipmaps::{Levels, Mipmaps};
 pub(crate) use primitives::Primitives;
+pub use texels::MipFilter;
 pub(crate) use texels::{MAX_TEXTURE_SIDE, TEXEL_ONE, Texel};

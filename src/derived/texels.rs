@@ -1,4 +1,4 @@
-//! Decodes an image to linear texels, and downsamples one mip level to the next with a box filter.
+//! Decodes an image to linear texels, and downsamples one mip level to the next.
 
 use crate::colour::{Encoding, linear_from_srgb, srgb_from_linear};
 use glam::DVec3;
@@ -18,16 +18,34 @@ pub(crate) const MAX_TEXTURE_SIDE: u32 = 16_384;
 /// A width and a height.
 pub(super) type Size = [usize; 2];
 
+/// How a mip level is computed from the next finer one. The two are the same for even sizes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialise", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum MipFilter {
+    /// The mean of the area that the texel covers. It keeps the image's mean colour.
+    #[default]
+    Box,
+    /// One bilinear sample at the texel's centre, as in Mesa's `glGenerateMipmap`.
+    Bilinear,
+}
+
 /// An image of 8-bit RGB or RGBA, with the tables that decode its values.
 pub(super) struct Decoder {
     image: Arc<DynamicImage>,
     colour: [u16; 256],
     alpha: [u16; 256],
     pub premultiplied: bool,
+    pub filter: MipFilter,
 }
 
 impl Decoder {
-    pub fn new(image: &Arc<DynamicImage>, encoding: Encoding, alpha_is_opacity: bool) -> Self {
+    pub fn new(
+        image: &Arc<DynamicImage>,
+        encoding: Encoding,
+        filter: MipFilter,
+        alpha_is_opacity: bool,
+    ) -> Self {
         let mut image = image.clone();
         if image.width() == 0 || image.height() == 0 {
             image = Arc::new(image::RgbImage::from_pixel(1, 1, [255; 3].into()).into());
@@ -52,6 +70,7 @@ impl Decoder {
             colour,
             alpha,
             premultiplied,
+            filter,
         }
     }
 
@@ -76,7 +95,7 @@ impl Decoder {
             self.row(finer, finer_y, finer_row);
         }
         let finer_row = |finer_y| &finer_rows[(finer_y - 2 * y) * width..][..width];
-        downsample_row([width, height], y, finer_row, row);
+        downsample_row(self.filter, [width, height], y, finer_row, row);
     }
 
     /// Computes one texel of level 0 or 1 from the image.
@@ -91,7 +110,7 @@ impl Decoder {
         if level == 0 {
             of_level_0(x, y)
         } else {
-            downsample(size, [x, y], of_level_0)
+            downsample(self.filter, size, [x, y], of_level_0)
         }
     }
 
@@ -128,6 +147,7 @@ impl Decoder {
 
 /// Computes row `y` of a level from the next finer level, which has this `size`.
 pub(super) fn downsample_row<'a>(
+    filter: MipFilter,
     size: Size,
     y: usize,
     finer_row: impl Fn(usize) -> &'a [Texel],
@@ -141,14 +161,19 @@ pub(super) fn downsample_row<'a>(
         }
     } else {
         for (x, texel) in row.iter_mut().enumerate() {
-            *texel = downsample(size, [x, y], |x, y| finer_row(y)[x]);
+            *texel = downsample(filter, size, [x, y], |x, y| finer_row(y)[x]);
         }
     }
 }
 
-/// One texel: the mean of the area that it covers in the next finer level, which has this `size`.
+/// One texel, from those that it covers in the next finer level, which has this `size`.
 #[inline(always)]
-fn downsample(size: Size, [x, y]: [usize; 2], finer: impl Fn(usize, usize) -> Texel) -> Texel {
+fn downsample(
+    filter: MipFilter,
+    size: Size,
+    [x, y]: [usize; 2],
+    finer: impl Fn(usize, usize) -> Texel,
+) -> Texel {
     if is_even(size) {
         return mean([
             finer(2 * x, 2 * y),
@@ -159,8 +184,8 @@ fn downsample(size: Size, [x, y]: [usize; 2], finer: impl Fn(usize, usize) -> Te
     }
     // Starting from 0.5 rounds the sum to the nearest integer.
     let mut sum = [0.5; 4];
-    let rows = box_weights(size[1], y);
-    for (x, x_weight) in box_weights(size[0], x) {
+    let rows = weights(filter, size[1], y);
+    for (x, x_weight) in weights(filter, size[0], x) {
         for (y, y_weight) in rows {
             let texel = finer(x, y);
             sum = std::array::from_fn(|i| sum[i] + f32::from(texel[i]) * (x_weight * y_weight));
@@ -181,7 +206,7 @@ fn mean([a, b, c, d]: [Texel; 4]) -> Texel {
 
 /// Along a side of `length` texels: those that texel `at` of the next level covers, and their weights.
 #[inline(always)]
-fn box_weights(length: usize, at: usize) -> [(usize, f32); 3] {
+fn weights(filter: MipFilter, length: usize, at: usize) -> [(usize, f32); 3] {
     let half = length / 2;
     let first = 2 * at;
     let weight = |part: usize| part as f32 / length as f32;
@@ -189,6 +214,14 @@ fn box_weights(length: usize, at: usize) -> [(usize, f32); 3] {
         [(0, 1.0), (0, 0.0), (0, 0.0)]
     } else if length.is_multiple_of(2) {
         [(first, 0.5), (first + 1, 0.5), (first, 0.0)]
+    } else if filter == MipFilter::Bilinear {
+        // The texel's centre is this far from the centre of the middle one of the three.
+        let offset = (at as f32 + 0.5) / half as f32 - 0.5;
+        [
+            (first, (-offset).max(0.0)),
+            (first + 1, 1.0 - offset.abs()),
+            (first + 2, offset.max(0.0)),
+        ]
     } else {
         [
             (first, weight(half - at)),

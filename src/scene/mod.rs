@@ -51,6 +51,7 @@ mod serialise;
 mod skeleton;
 
 pub use crate::colour::Encoding;
+pub use crate::derived::MipFilter;
 pub use crate::math::topology::Topology;
 pub use crate::shading::lights::Falloff;
 pub use animation::{

@@ -112,8 +112,8 @@ impl<'a> MeshFields<'a> {
 
 serde_through!(Mesh, MeshFields::of, MeshFields::into_mesh);
 
-/// The size, whether there is an alpha channel, the encoding, and the texels.
-type TextureFields<Texels> = ([u32; 2], bool, Encoding, Texels);
+/// The size, whether there is an alpha channel, the encoding, the mip filter, and the texels.
+type TextureFields<Texels> = ([u32; 2], bool, Encoding, super::MipFilter, Texels);
 
 fn texture_fields(texture: &Texture) -> TextureFields<&Bytes> {
     let image = texture.image();
@@ -122,12 +122,13 @@ fn texture_fields(texture: &Texture) -> TextureFields<&Bytes> {
         texture.size(),
         image.color().has_alpha(),
         texture.encoding(),
+        texture.mip_filter,
         texels,
     )
 }
 
 fn texture_from(
-    ([width, height], has_alpha, encoding, texels): TextureFields<ByteBuf>,
+    ([width, height], has_alpha, encoding, mip_filter, texels): TextureFields<ByteBuf>,
 ) -> Option<Texture> {
     let image: DynamicImage = if has_alpha {
         image_from(([width, height], texels))?.into()
@@ -137,7 +138,7 @@ fn texture_from(
             .filter(|_| is_whole)?
             .into()
     };
-    Some(Texture::new(image, encoding))
+    Some(Texture::new(image, encoding).with_mip_filter(mip_filter))
 }
 
 fn image_from(([width, height], pixels): ([u32; 2], ByteBuf)) -> Option<RgbaImage> {

@@ -2,7 +2,7 @@
 
 use super::Encoding;
 use crate::colour::LightingSpace;
-use crate::derived::{Levels, MAX_TEXTURE_SIDE, TextureCache};
+use crate::derived::{Levels, MAX_TEXTURE_SIDE, MipFilter, TextureCache};
 use crate::large_array::OutOfMemory;
 use image::DynamicImage;
 use std::sync::Arc;
@@ -41,6 +41,7 @@ impl TexelFormat {
 pub struct Texture {
     image: Arc<DynamicImage>,
     encoding: Encoding,
+    pub(super) mip_filter: MipFilter,
     /// The mipmaps for each [`TexelFormat`]. Usually only one of them is built.
     caches: [[TextureCache; 2]; 2],
 }
@@ -59,7 +60,18 @@ impl Texture {
         Self {
             image: Arc::new(image),
             encoding,
+            mip_filter: MipFilter::default(),
             caches: Default::default(),
+        }
+    }
+
+    /// The same image, with its mipmaps computed by another filter.
+    #[must_use]
+    pub fn with_mip_filter(self, mip_filter: MipFilter) -> Self {
+        Self {
+            mip_filter,
+            caches: Default::default(),
+            ..self
         }
     }
 
@@ -126,7 +138,13 @@ impl Texture {
             Encoding::Linear
         };
         self.cache(format)
-            .build(&self.image, encoding, format.alpha_is_opacity, levels)
+            .build(
+                &self.image,
+                encoding,
+                self.mip_filter,
+                format.alpha_is_opacity,
+                levels,
+            )
             .map(drop)
     }
 }

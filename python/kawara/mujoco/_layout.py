@@ -14,7 +14,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-_FLAGS = "SHADOW WIREFRAME REFLECTION ADDITIVE SKYBOX FOG HAZE SEGMENT IDCOLOR CULL_FACE".split()
+_FLAGS = ["SHADOW", "WIREFRAME", "REFLECTION", "ADDITIVE", "SKYBOX", "FOG", "HAZE", "SEGMENT", "IDCOLOR", "CULL_FACE"]
 
 
 class _Struct(NamedTuple):

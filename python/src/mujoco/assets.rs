@@ -4,7 +4,7 @@ use crate::threads;
 use kawara::Mesh;
 use kawara::image::{DynamicImage, RgbImage, RgbaImage};
 use kawara::math::{Vec2, Vec3};
-use kawara::scene::{CubeMap, Encoding, MeshData, Opacity, Texture};
+use kawara::scene::{CubeMap, Encoding, MeshData, MipFilter, Opacity, Texture};
 use numpy::{PyReadonlyArray3, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
@@ -119,7 +119,9 @@ fn texture(pixels: &PyReadonlyArray3<u8>) -> PyResult<Arc<Texture>> {
     };
     let image =
         image.ok_or_else(|| PyValueError::new_err("a texture must have 3 or 4 channels"))?;
-    Ok(Arc::new(Texture::new(image, Encoding::Srgb)))
+    Ok(Arc::new(
+        Texture::new(image, Encoding::Srgb).with_mip_filter(MipFilter::Bilinear),
+    ))
 }
 
 /// Triangles, with [`OWN_UVS`] and [`PLANAR_UVS`].

@@ -148,12 +148,12 @@ impl Translation<'_> {
                 }
                 self.add(cone, &material, along_z(2.0 * sixth, head.extend(sixth)));
             }
-            (Kind::Line, _) => self.add(
+            (Kind::Line, _) => self.add_lines(
                 Primitive::Line,
-                &material,
-                scaled(DVec3::new(1.0, 1.0, size.z)),
+                appearance,
+                scaled(DVec3::ONE.with_z(size.z)),
             ),
-            (Kind::LineBox, _) => self.add(Primitive::LineBox, &material, scaled(size)),
+            (Kind::LineBox, _) => self.add_lines(Primitive::LineBox, appearance, scaled(size)),
             (Kind::Triangle, _) => {
                 self.add(Primitive::Triangle, &material, scaled(size.with_z(1.0)))
             }
@@ -168,6 +168,36 @@ impl Translation<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The segmentation has no multisampling. OpenGL then draws a line as a parallelogram, with its
+    /// width rounded and measured along the screen's x or y.
+    fn add_lines(&mut self, lines: Primitive, appearance: Appearance, transform: Transform) {
+        let material = self.material(appearance);
+        if self.is_lit() {
+            return self.add(lines, &material, transform);
+        }
+        let eye = self.snapshot.eye;
+        let axes = [eye.forward.cross(eye.up), eye.up];
+        let half_width = f64::from(appearance.line_width).round().max(1.0) / 2.0;
+        let mesh = self.primitive(lines);
+        for indices in mesh.indices().as_chunks::<2>().0 {
+            let [a, b] = indices.map(|index| {
+                transform.transform_point3(mesh.positions()[index as usize].as_dvec3())
+            });
+            let [size_a, size_b] =
+                [a, b].map(|end| self.pixel_size((end - eye.position).dot(eye.forward)));
+            let on_screen = (b - eye.position) * size_a - (a - eye.position) * size_b;
+            let is_steep = on_screen.dot(axes[1]).abs() > on_screen.dot(axes[0]).abs();
+            let across = axes[usize::from(!is_steep)] * half_width;
+            let [a0, a1] = [a - across * size_a, a + across * size_a];
+            let [b0, b1] = [b - across * size_b, b + across * size_b];
+            for [p, q, r] in [[a0, a1, b0], [b1, b0, a1]] {
+                let triangle =
+                    Transform::from_cols(q - p, r - p, (q - p).cross(r - p).normalize_or_zero(), p);
+                self.add(Primitive::Triangle, &material, triangle);
+            }
+        }
     }
 
     /// Spheres at the vertices, cylinders along the edges, and the faces. Only the faces are textured.
@@ -263,13 +293,15 @@ impl Translation<'_> {
         })
     }
 
-    pub fn add(&mut self, primitive: Primitive, material: &Arc<Material>, transform: Transform) {
-        let mesh = self
-            .caches
-            .primitives
-            .entry(primitive)
+    fn primitive(&mut self, primitive: Primitive) -> Arc<Mesh> {
+        let entry = self.caches.primitives.entry(primitive);
+        entry
             .or_insert_with_key(|primitive| primitive.mesh().into())
-            .clone();
+            .clone()
+    }
+
+    pub fn add(&mut self, primitive: Primitive, material: &Arc<Material>, transform: Transform) {
+        let mesh = self.primitive(primitive);
         self.add_mesh(mesh, material, transform);
     }
 

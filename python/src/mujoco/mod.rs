@@ -20,14 +20,14 @@ mod records;
 mod snapshot;
 mod translate;
 
-use crate::threads;
+use crate::{errors, threads};
 use assets::Assets;
 use kawara::pipeline::{LightChoice, LightingSpace, Outputs, Shot};
 use kawara::rayon::prelude::*;
 use kawara::{Colour, Renderer, Samples, Settings};
 use numpy::PyReadwriteArrayDyn;
 use primitives::Divisions;
-use pyo3::exceptions::PyValueError;
+
 use pyo3::prelude::*;
 use snapshot::{SceneLayout, SceneReader, Snapshot};
 use translate::{Caches, Purpose, translate};
@@ -217,7 +217,7 @@ impl MujocoRenderer {
             .map(|snapshot| translate(snapshot, purpose, visual, assets, caches));
         let frames = frames
             .collect::<Result<Vec<_>, _>>()
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+            .map_err(errors::mesh_error)?;
         let shots: Vec<_> = frames
             .iter()
             .map(|(scene, camera)| Shot::new(scene, *camera))
@@ -237,7 +237,7 @@ impl MujocoRenderer {
         };
         renderer
             .render_shots(&shots, &settings, outputs)
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+            .map_err(errors::render_error)?;
         Ok(())
     }
 

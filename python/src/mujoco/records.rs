@@ -194,10 +194,12 @@ impl Geom {
             specular: specular.value(),
             shininess: shininess.value(),
             reflectance: reflectance.value(),
-            casts_shadows: castshadow.get() != Some(0u8)
-                && category.value::<i32>() != DECOR
-                && kind != Kind::Line,
+            casts_shadows: castshadow.get() != Some(0u8) && category.value::<i32>() != DECOR,
         }
+    }
+
+    pub fn is_line(&self) -> bool {
+        matches!(self.kind, Kind::Line | Kind::LineBox)
     }
 
     /// How far `point` is above the geom's xy plane.

@@ -4,7 +4,7 @@ use super::Visual;
 use super::appearance::{Appearance, AppearanceKey, Mapping, segment_colour};
 use super::assets::{Assets, ModelTexture};
 use super::primitives::Primitive;
-use super::records::{Geom, Kind, LightType};
+use super::records::{self, Geom, Kind, LightType};
 use super::snapshot::Snapshot;
 use kawara::math::{DVec2, DVec3, Lens, Mat3, Span, Transform, Vec3};
 use kawara::scene::{AlphaMode, Falloff, Fog, Light, LightKind, MeshError, Skybox};
@@ -106,14 +106,22 @@ impl Translation<'_> {
     /// geometry must be exact.
     pub fn resolution(&self, centre: DVec3, reach: f64) -> f64 {
         let eye = &self.snapshot.eye;
-        let [_, _, bottom, top, near, _] = eye.frustum;
-        let on_near_plane = f64::from(self.visual.height) / (top - bottom);
+        let [.., near, _] = eye.frustum;
         if !self.is_lit() || self.snapshot.flags.wireframe {
-            f64::INFINITY
-        } else if eye.is_orthographic {
+            return f64::INFINITY;
+        }
+        1.0 / self.pixel_size((centre.distance(eye.position) - reach).max(near))
+    }
+
+    /// The height of a pixel in metres, at this depth.
+    pub fn pixel_size(&self, depth: f64) -> f64 {
+        let eye = &self.snapshot.eye;
+        let [_, _, bottom, top, near, _] = eye.frustum;
+        let on_near_plane = (top - bottom) / f64::from(self.visual.height);
+        if eye.is_orthographic {
             on_near_plane
         } else {
-            on_near_plane * near / (centre.distance(eye.position) - reach).max(near)
+            on_near_plane * depth / near
         }
     }
 
@@ -152,12 +160,14 @@ impl Translation<'_> {
         let Snapshot {
             geoms, eye, flags, ..
         } = self.snapshot;
-        let mut may_reflect = flags.reflection;
-        for (index, (geom, geometry)) in geoms.iter().enumerate() {
+        let mut may_reflect = flags.reflection && !flags.wireframe;
+        let mut to_add = Vec::with_capacity(geoms.len());
+        for (index, (geom, _)) in geoms.iter().enumerate() {
             let is_from_behind = geom.kind == Kind::Plane && geom.height_of(eye.position) < 0.0;
             let mut appearance = Appearance {
                 double_sided: !flags.cull_face
                     || is_from_behind
+                    || geom.is_line()
                     || matches!(geom.kind, Kind::Triangle | Kind::Disc),
                 line_width: self.visual.linewidth
                     * match geom.kind {
@@ -176,28 +186,42 @@ impl Translation<'_> {
                     && matches!(geom.kind, Kind::Plane | Kind::Box)
                     && !appearance.alpha.is_blended()
                 {
+                    may_reflect = false;
                     let surface = if geom.kind == Kind::Box {
                         geom.size.z
                     } else {
                         0.0
                     };
-                    if geom.height_of(eye.position) > surface.into() && !flags.wireframe {
+                    // Only a plane of the model is infinite if its size is 0.
+                    let has_area = geom.data_id.is_some() || geom.size.x * geom.size.y != 0.0;
+                    if has_area
+                        && geom.size.is_finite()
+                        && geom.height_of(eye.position) > surface.into()
+                    {
                         appearance.mirror = geom.reflectance;
                     }
-                    may_reflect = false;
                 }
             } else {
                 let Some(id) = geom.segment_id else { continue };
-                // Without multisampling, OpenGL rounds the width.
-                appearance.line_width = appearance.line_width.round().max(1.0);
                 if self.purpose == Purpose::Colour {
                     appearance.rgba = segment_colour(id, flags.id_colour);
                 }
             }
-            self.label = Some(index as i32);
-            for _ in 0..copies {
-                self.add_geom(geom, geometry, appearance)?;
+            to_add.extend(std::iter::repeat_n((index, appearance), copies));
+        }
+        // A tie in depth goes to the first node here, and to the last geom drawn in MuJoCo, which
+        // draws the opaque ones in order and then the translucent ones in reverse.
+        to_add.sort_by_key(|&(index, appearance)| {
+            if appearance.alpha.is_blended() {
+                index
+            } else {
+                usize::MAX - index
             }
+        });
+        for (index, appearance) in to_add {
+            let (geom, geometry) = &geoms[index];
+            self.label = Some(index as i32);
+            self.add_geom(geom, geometry, appearance)?;
         }
         self.label = None;
         Ok(())
@@ -206,13 +230,24 @@ impl Translation<'_> {
     /// Fills in the colour, the lighting and the texture. Returns how many times to draw the geom.
     fn shade(&self, geom: &Geom, is_from_behind: bool, appearance: &mut Appearance) -> usize {
         appearance.rgba = geom.rgba;
-        appearance.casts_shadows =
-            geom.casts_shadows && (geom.kind != Kind::Plane || self.blocks_light(geom));
-        if !matches!(geom.kind, Kind::Line | Kind::LineBox) {
+        appearance.casts_shadows = geom.casts_shadows
+            && !geom.is_line()
+            && (geom.kind != Kind::Plane || self.blocks_light(geom));
+        if !geom.is_line() {
             appearance.lighting = Some([geom.emission, geom.specular, geom.shininess]);
             appearance.mapping = Mapping::new(geom, self.assets, self.visual);
         }
         if geom.rgba[3] >= MIN_OPAQUE_ALPHA && !is_from_behind {
+            if geom.kind == Kind::Line {
+                // The pass of each light with shadows adds an unlit geom once more.
+                let passes = 1 + self
+                    .snapshot
+                    .lights
+                    .iter()
+                    .filter(|light| self.has_shadows(light))
+                    .count();
+                appearance.rgba = geom.rgba.map(|value| (value * passes as f32).min(1.0));
+            }
             return 1;
         }
         let alpha = geom.rgba[3].max(0.0) * if is_from_behind { 0.3 } else { 1.0 };
@@ -237,7 +272,7 @@ impl Translation<'_> {
         let Snapshot { lights, geoms, .. } = self.snapshot;
         lights
             .iter()
-            .filter(|light| light.casts_shadows)
+            .filter(|light| self.has_shadows(light))
             .any(|light| {
                 let side = plane.height_of(light.position).signum();
                 geoms.iter().any(|(geom, _)| {
@@ -246,8 +281,12 @@ impl Translation<'_> {
             })
     }
 
+    fn has_shadows(&self, light: &records::Light) -> bool {
+        light.casts_shadows && self.snapshot.flags.shadow && self.visual.shadowsize > 0
+    }
+
     fn add_lights(&mut self) {
-        let Snapshot { lights, flags, .. } = self.snapshot;
+        let lights = &self.snapshot.lights;
         if lights.is_empty() {
             self.scene.add(Node::light(Light::ambient(0.3)));
         }
@@ -279,7 +318,7 @@ impl Translation<'_> {
                 LightType::Other => continue,
             };
             let translated = Light {
-                shadows: light.casts_shadows && flags.shadow && self.visual.shadowsize > 0,
+                shadows: self.has_shadows(light),
                 specular: Some(light.specular * PI),
                 ambient: light.ambient,
                 shadow_extent: Some(match light.kind {

@@ -5,7 +5,7 @@ use super::*;
 use kawara::math::{DVec3, Mat3, Rect};
 use kawara::pipeline::{Break, LightingSpace, SimdLevel};
 use kawara::scene::{
-    AlphaMode, CubeMap, Encoding, Fog, Light, Map, Mirror, Shape, Skybox, Texture,
+    AlphaMode, CubeMap, Encoding, Fog, Light, Map, MipFilter, Mirror, Shape, Skybox, Texture,
 };
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -400,4 +400,63 @@ fn a_trace_gives_each_light_of_gouraud_shading() {
         found.map(|value| (value * 1e4).round() as u32),
         [5000, 1000, 2000, 3000, 5000, 3000]
     );
+}
+
+#[test]
+fn the_bilinear_mip_filter_samples_an_odd_level_at_the_centres() {
+    // Five texels become two, whose centres are at 0.75 and 3.25.
+    for (filter, expected) in [(MipFilter::Box, 80), (MipFilter::Bilinear, 150)] {
+        let stripes = texture(5, |x, _| [if x % 2 == 1 { 200 } else { 0 }; 3]);
+        let base_map = Some(Map::new(stripes.with_mip_filter(filter)));
+        let scene = scene_of([Node::mesh(
+            square(0.0),
+            Material {
+                base_map,
+                ..unlit(Colour::WHITE)
+            },
+        )]);
+        assert_eq!(
+            pixel(
+                &scene,
+                &facing_square(),
+                &in_display_space(1, Samples::One),
+                [0, 0]
+            ),
+            [expected; 3]
+        );
+    }
+}
+
+#[test]
+fn explain_names_each_feature() {
+    let mirror = Material {
+        mirror: Some(Mirror::default()),
+        ..gouraud(0.0, Colour::BLACK)
+    };
+    let mut scene = scene_of([Node::mesh(square(0.0), mirror).at([1.0, 0.0, 0.0])]);
+    scene.skybox = Some(Skybox::new(numbered_faces()));
+    scene.fog = Some(Fog {
+        colour: Vec3::ONE,
+        start: 0.0,
+        end: 20.0,
+    });
+    let settings = &in_display_space(3, Samples::Four);
+    let views = &[view(&facing_square(), settings)];
+    let explainer = kawara::explain::Explainer {
+        scene: &scene,
+        views,
+        settings,
+    };
+    let explanation = explainer.pixel(&mut Renderer::new(), [1, 1]).unwrap();
+    let text = explanation.sheet.to_string();
+    for words in [
+        "display space",
+        "Gouraud",
+        "weight of the fog",
+        "skybox",
+        "seen in the mirror",
+    ] {
+        assert!(text.contains(words), "{words} is not in {text}");
+    }
+    assert_eq!(explanation.json["triangles"][0]["fog"], 0.25);
 }
