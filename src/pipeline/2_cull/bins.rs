@@ -9,7 +9,7 @@ use crate::derived::MeshletGroup;
 use crate::lanes::{Simd, set_bits};
 use crate::large_array::OutOfMemory;
 use crate::math::Topology;
-use crate::pipeline::frame::{MeshletMeter, TileGrid, ViewState, Work};
+use crate::pipeline::frame::{MeshletMeter, Tile, TileGrid, ViewState, Work};
 use crate::pipeline::transform::{Draw, Faces, VertexTransform};
 use crate::pipeline::{Break, RenderError};
 use fearless_simd::dispatch;
@@ -92,10 +92,23 @@ impl Bins {
     }
 
     /// The entries of one tile, in a few slices.
-    pub fn of_tile(&self, tile: usize) -> impl Iterator<Item = &[BinEntry]> {
+    fn of_tile(&self, tile: usize) -> impl Iterator<Item = &[BinEntry]> {
         self.lists[..self.tasks]
             .iter()
             .map(move |bins| &bins[tile][..])
+    }
+
+    /// The entries of a tile's bin that overlap it. It may be only a part of the bin's tile.
+    pub fn overlapping(&self, tile: &Tile) -> impl Iterator<Item = &BinEntry> + use<'_> {
+        let pixels = tile.pixels;
+        self.of_tile(tile.number).flatten().filter(move |entry| {
+            let [left, top] = entry.first.map(u32::from);
+            let [right, bottom] = entry.last.map(u32::from);
+            left < pixels.right()
+                && right >= pixels.x
+                && top < pixels.bottom()
+                && bottom >= pixels.y
+        })
     }
 
     pub fn count(&self, tile: usize) -> usize {

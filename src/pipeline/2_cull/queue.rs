@@ -44,9 +44,8 @@ impl Queue {
         }
         billboard_sets.clear();
 
-        for bin in bins.of_tile(tile.number) {
-            unsorted.extend_from_slice(bin);
-        }
+        bins.overlapping(tile)
+            .for_each(|entry| unsorted.push(*entry));
         for (index, entry) in unsorted.iter().enumerate() {
             keys[usize::from(entry.is_translucent)].push(sort_key(-entry.sort_depth, index));
         }

@@ -233,6 +233,25 @@ pub(in crate::pipeline) struct Tile {
 }
 
 impl Tile {
+    /// Divides its longer side between two blocks. Both parts keep its number, and so its bin.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let Rect { width, height, .. } = self.pixels;
+        let half = (width.max(height) / 2).next_multiple_of(BLOCK as u32);
+        let (mut first, mut second) = (*self, *self);
+        if width >= height {
+            first.pixels.width = half;
+            second.pixels.x += half;
+            second.pixels.width = width.checked_sub(half)?;
+            second.middle.x += half as f32;
+        } else {
+            first.pixels.height = half;
+            second.pixels.y += half;
+            second.pixels.height = height.checked_sub(half)?;
+            second.middle.y += half as f32;
+        }
+        (half > 0 && second.pixels.area() > 0).then_some([first, second])
+    }
+
     /// The number of its columns and rows of blocks.
     pub fn block_counts(&self) -> [usize; 2] {
         [self.pixels.width, self.pixels.height].map(|pixels| (pixels as usize).div_ceil(BLOCK))

@@ -163,3 +163,35 @@ fn a_region_of_one_pixel_matches_even_under_an_infinite_light() {
         assert_eq!(alone[(0, 0)], whole[(x, 15)], "column {x}");
     }
 }
+
+#[test]
+fn a_detailed_mesh_within_one_tile_is_the_same_on_many_threads() {
+    let ball = kawara::scene::Shape::Sphere {
+        radius: 0.2,
+        segments: 256,
+    };
+    let scene = scene_of([Node::mesh(ball.mesh(), Material::default()).at([0.23, 0.3, 0.0])]);
+    for samples in SAMPLE_COUNTS {
+        let settings = settings(90, 90, samples);
+        let [one, many] = [1, 7].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            pool.install(|| {
+                (
+                    linear(&scene, &facing_square(), &settings),
+                    hits(&scene, &facing_square(), &settings),
+                )
+            })
+        });
+        assert!(one == many);
+        // Its triangles are far smaller than a pixel, and the disc of radius 9 has no hole.
+        for (index, (colour, hit)) in one.0.iter().zip(&one.1).enumerate() {
+            let pixel = Vec2::new((index % 90) as f32, (index / 90) as f32) + 0.5;
+            let outside = pixel.distance(Vec2::new(55.35, 31.5)) - 9.0;
+            assert!(outside.abs() < 0.02 || hit.is_some() == (outside < 0.0));
+            assert!(outside > -0.7 || colour[3] == 1.0);
+        }
+    }
+}

@@ -46,7 +46,7 @@ impl<S: Simd, const SAMPLES: usize> Probe<'_, S, SAMPLES> {
         self.worker.clear_depth::<S, SAMPLES>(self.simd, &self.tile);
         let mut found = BTreeMap::new();
         for frame in [self.real, self.open] {
-            for entry in frame.bins.of_tile(self.tile.number).flatten() {
+            for entry in frame.bins.overlapping(&self.tile) {
                 for batch in entry.batches() {
                     let location = Location {
                         draw: entry.draw,
