@@ -3,6 +3,8 @@
 //! It converts between NumPy arrays and the library's types. The public classes, with their documentation, their
 //! defaults and the checks of their arguments, are in `python/kawara`.
 
+#[cfg(target_os = "linux")]
+mod affinity;
 mod arrays;
 mod camera;
 mod errors;

@@ -14,7 +14,13 @@ struct Threads {
     /// 0 for one thread on each core that the process may use.
     count: usize,
     /// Started on first use.
-    pool: Option<Arc<ThreadPool>>,
+    pool: Option<Pool>,
+}
+
+struct Pool {
+    threads: Arc<ThreadPool>,
+    #[cfg(target_os = "linux")]
+    affinity: Option<crate::affinity::Affinity>,
 }
 
 /// The lock is held only with the GIL, so it is never held during a fork.
@@ -27,16 +33,32 @@ fn threads(_: Python) -> MutexGuard<'static, Threads> {
 }
 
 fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
-    let mut threads = threads(py);
-    if let Some(pool) = &threads.pool {
-        return Ok(pool.clone());
+    let Threads { count, pool } = &mut *threads(py);
+    let pool = match pool {
+        Some(pool) => pool,
+        None => {
+            let threads = ThreadPoolBuilder::new()
+                .num_threads(*count)
+                .thread_name(|index| format!("kawara-{index}"))
+                .build()
+                .map_err(|error| {
+                    PyRuntimeError::new_err(format!("cannot start the threads: {error}"))
+                })?;
+            pool.insert(Pool {
+                #[cfg(target_os = "linux")]
+                affinity: crate::affinity::Affinity::of(&threads),
+                threads: Arc::new(threads),
+            })
+        }
+    };
+    // The threads are not moved while they work for another caller.
+    #[cfg(target_os = "linux")]
+    if let Some(affinity) = &mut pool.affinity
+        && Arc::strong_count(&pool.threads) == 1
+    {
+        affinity.follow_caller();
     }
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(threads.count)
-        .thread_name(|index| format!("kawara-{index}"))
-        .build()
-        .map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))?;
-    Ok(threads.pool.insert(Arc::new(pool)).clone())
+    Ok(pool.threads.clone())
 }
 
 /// Runs `work` on the pool, with the GIL released.
