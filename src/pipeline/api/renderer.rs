@@ -11,7 +11,7 @@ pub type Picture = image::RgbaImage;
 
 /// Draws scenes on the rayon pool that it is called in. Keep one for many frames: it reuses its buffers.
 ///
-/// Each method takes [`Views`]: a `&camera` to fill the picture, or a list of [`View`]s to divide it.
+/// Each method takes [`Views`]: a `&camera` to fill the picture, or a list of [`View`](crate::scene::View)s to divide it.
 #[derive(Default)]
 pub struct Renderer {
     pub(in crate::pipeline) buffers: Buffers,
