@@ -145,5 +145,8 @@ pub fn mesh_data(
 }
 
 pub fn vectors<T: From<[f32; N]>, const N: usize>(values: &[f32]) -> Vec<T> {
-    values.as_chunks().0.iter().copied().map(T::from).collect()
+    // A mesh appends one vector to its normals, which would otherwise copy them.
+    let mut vectors = Vec::with_capacity(values.len() / N + 1);
+    vectors.extend(values.as_chunks().0.iter().copied().map(T::from));
+    vectors
 }

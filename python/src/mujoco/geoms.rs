@@ -56,11 +56,11 @@ impl Translation<'_> {
         let radii = size.truncate() * detail.growth;
 
         match (geom.kind, geometry) {
-            (_, Geometry::Mesh(mesh)) => self.add_mesh(mesh.clone(), &material, pose),
-            (_, Geometry::Skin(mesh, positions, normals)) => {
-                let mesh = mesh.deformed(positions.clone(), normals.clone(), Vec::new())?;
-                self.add_mesh(mesh.into(), &material, Transform::IDENTITY);
+            // A skin's vertices are in world space.
+            (Kind::Skin, Geometry::Mesh(mesh)) => {
+                self.add_mesh(mesh.clone(), &material, Transform::IDENTITY)
             }
+            (_, Geometry::Mesh(mesh)) => self.add_mesh(mesh.clone(), &material, pose),
             (_, Geometry::Flex(flex)) => self.add_flex(flex, size.x, appearance)?,
             (Kind::Plane, _) => {
                 let primitive = match appearance.lighting {

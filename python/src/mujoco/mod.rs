@@ -116,6 +116,10 @@ impl MujocoRenderer {
             .map(|array| array.as_slice_mut())
             .transpose()?;
         threads::with_renderer(py, |renderer| {
+            let snapshots = self.snapshots.par_iter_mut();
+            snapshots
+                .try_for_each(Snapshot::pose_skins)
+                .map_err(errors::mesh_error)?;
             if let Some(rgb) = rgb {
                 self.draw_colour(renderer, rgb.as_chunks_mut().0)?;
             }

@@ -3,10 +3,12 @@
 use super::assets::{Assets, vectors};
 use super::records::{Eye, Geom, Kind, Layout, Light, Records, Texturing};
 use kawara::math::{Vec2, Vec3};
+use kawara::scene::MeshError;
 use numpy::PyReadonlyArrayDyn;
 use pyo3::exceptions::PyIndexError;
 use pyo3::intern;
 use pyo3::prelude::*;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,11 +22,26 @@ pub struct Snapshot {
     pub flags: Flags,
 }
 
+impl Snapshot {
+    /// Makes each skin an ordinary mesh, which all outputs then share.
+    pub fn pose_skins(&mut self) -> Result<(), MeshError> {
+        for (_, geometry) in &mut self.geoms {
+            if let Geometry::Skin(mesh, positions, normals) = geometry {
+                *geometry = Geometry::Mesh(
+                    mesh.deformed(take(positions), take(normals), Vec::new())?
+                        .into(),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
 /// What a geom needs besides its own fields.
 pub enum Geometry {
     None,
     Mesh(Arc<kawara::Mesh>),
-    /// A skin's mesh, with its positions and normals in this frame.
+    /// A skin's mesh, and the positions and normals that [`Snapshot::pose_skins`] has yet to give it.
     Skin(Arc<kawara::Mesh>, Vec<Vec3>, Vec<Vec3>),
     Flex(Box<Flex>),
 }
