@@ -135,12 +135,10 @@ def test_the_skybox_haze_and_fog():
 
 
 @pytest.mark.parametrize("geom", ['type="plane" size="2 2 1"', 'type="box" size="2 2 .1"'])
-@pytest.mark.parametrize(("uniform", "period"), [("false", 40), ("true", 20)])
-def test_a_2d_texture_repeats_and_can_be_updated(geom, uniform, period):
+@pytest.mark.parametrize(("mapping", "period"), [("", 40), ('texrepeat="0 -3"', 40), ('texuniform="true"', 20)])
+def test_a_2d_texture_repeats_and_can_be_updated(geom, mapping, period):
     assets = '<texture name="t" type="2d" builtin="flat" width="16" height="16"/>'
-    model, data = load(
-        f'<geom {geom} material="m"/>', assets + f'<material name="m" texture="t" texuniform="{uniform}"/>'
-    )
+    model, data = load(f'<geom {geom} material="m"/>', assets + f'<material name="m" texture="t" {mapping}/>')
     renderer = prepared(model, data)
     assert_color(renderer.render()[5, 5], 0.8)
     texels = model.tex_data.reshape(16, 16, 3)
@@ -347,3 +345,15 @@ def test_a_line_in_the_segmentation_has_its_width_along_an_axis():
     mujoco.mjv_connector(line, mujoco.mjtGeom.mjGEOM_LINE, 4, [-1, -0.8, 0], [1, 0.9, 0])
     line.segid, line.objid, renderer.scene.ngeom = 0, 7, 1
     assert (renderer.render_all().segmentation[..., 0] == 7).sum(axis=0).tolist() == [0] * 10 + [4] * 20 + [0] * 10
+
+
+@pytest.mark.parametrize(("uvs", "expected"), [('texcoord="0 0 1 0 1 1 0 1"', [0, 200, 0, 200]), ("", [100] * 4)])
+def test_a_skin_repeats_its_texture_over_its_own_coordinates(uvs, expected):
+    assets = """<texture name="t" type="2d" builtin="flat" width="16" height="16"/>
+        <material name="m" texture="t" texrepeat="2 2" texuniform="true"/>"""
+    skin = f"""<deformable><skin vertex="-2 -2 0 2 -2 0 2 2 0 -2 2 0" face="0 1 2 0 2 3" {uvs} material="m">
+          <bone body="world" bindpos="0 0 0" bindquat="1 0 0 0" vertid="0 1 2 3" vertweight="1 1 1 1"/>
+        </skin></deformable>"""
+    model, data = load("", assets, more=skin)
+    model.tex_data.reshape(16, 2, -1)[:] = [[0], [200]]
+    assert prepared(model, data).render()[20, 5::10, 0].tolist() == expected

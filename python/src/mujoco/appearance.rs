@@ -136,7 +136,7 @@ impl Mapping {
         let Texturing {
             id: texture,
             is_uniform,
-            repeat,
+            mut repeat,
         } = geom.texturing?;
         if let ModelTexture::Cube(_) = assets.textures.get(&texture)? {
             let scale = if is_uniform { geom.size } else { Vec3::ONE };
@@ -147,25 +147,31 @@ impl Mapping {
                 offset: Vec2::ZERO,
             });
         }
+        let is_deformable = matches!(geom.kind, Kind::Skin | Kind::Flex);
+
+        // The other meshes have their real size, and not a unit one.
+        let is_primitive =
+            !is_deformable && !matches!(geom.kind, Kind::Plane | Kind::HeightField | Kind::Mesh);
+        let has_canonical_uvs = visual.has_primitive_uvs
+            && (geom.has_uvs || !matches!(geom.kind, Kind::HeightField | Kind::Mesh));
+        if has_canonical_uvs {
+            repeat = Vec2::select(repeat.cmpgt(Vec2::ZERO), repeat, Vec2::ONE);
+        }
         let is_finite = geom.size.truncate().cmpgt(Vec2::ZERO);
         let size = Vec2::select(is_finite, geom.size.truncate(), Vec2::ONE);
-        let repeat = if is_uniform { repeat * size } else { repeat };
-        // The other meshes have their real size, and not a unit one.
-        let is_primitive = !matches!(
-            geom.kind,
-            Kind::Plane | Kind::HeightField | Kind::Mesh | Kind::Skin | Kind::Flex
-        );
+        if is_uniform && !is_deformable {
+            repeat *= size;
+        }
 
-        let (uv_set, scale, offset) = if visual.has_primitive_uvs && (geom.has_uvs || is_primitive)
-        {
+        let (uv_set, scale, offset) = if has_canonical_uvs && geom.kind != Kind::Plane {
             (OWN_UVS, repeat, Vec2::ZERO)
         } else if geom.has_uvs {
             (OWN_UVS, Vec2::ONE, Vec2::ZERO)
         } else {
             // The texture is projected along z.
             let mut offset = Vec2::splat(-0.5);
-            if visual.has_primitive_uvs && geom.kind == Kind::Plane {
-                // Along a finite side it starts at the edge.
+            if has_canonical_uvs {
+                // Along a finite side of a plane it starts at the edge.
                 let from_edge = Vec2::select(is_finite, repeat / 2.0, Vec2::ZERO);
                 offset = if is_finite.all() {
                     from_edge
