@@ -5,8 +5,8 @@
 
 use super::{TilePixels, first_pixel};
 use crate::lanes::{
-    Floats, LANES, Lanes, PerFragment, Select, Simd, SimdBase, SimdFloat, SimdMask, Uints, Vec3s,
-    expand, kernel, mask_from_bits,
+    Floats, LANES, Lanes, Mask, PerFragment, Select, Simd, SimdBase, SimdFloat, SimdMask, Uints,
+    Vec3s, expand, kernel, mask_from_bits,
 };
 use crate::math::{DVec2, DVec3, Vec2, Vec3};
 use crate::pipeline::frame::{
@@ -53,7 +53,6 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
         worker.find_visible::<S, 1>(simd, frame);
     } else {
         worker.visible.clear();
-        worker.seen.any_visible |= !worker.coverage.is_empty();
     }
     let Worker {
         packer,
@@ -62,6 +61,7 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
         queue,
         g_buffer,
         pixels,
+        seen,
         ..
     } = worker;
     g_buffer.clear(tile, wanted);
@@ -69,7 +69,7 @@ pub(in crate::pipeline) fn write_data<S: Simd>(
         g_buffer.write_draws(simd, visible);
     }
     if wanted.depth || wanted.positions || needs_attributes {
-        g_buffer.read_depth_buffer(simd, &rasterizer.depth, tile, frame);
+        seen.any_visible |= g_buffer.read_depth_buffer(simd, &rasterizer.depth, tile, frame);
         let draw_of = |batch: &CoveredBatch| &frame.draws[batch.draw as usize];
         for batches in visible.batches.chunk_by(|a, b| a.draw == b.draw) {
             let needs_depth = !has_exact_depth(draw_of(&batches[0]), &frame.view);
@@ -272,15 +272,17 @@ impl GBuffer {
         }
     }
 
-    /// The depth buffer holds 1/z or -z, and each of those functions is its own inverse.
+    /// The depth buffer holds 1/z or -z, and each of those functions is its own inverse. Returns
+    /// whether anything is hit.
     fn read_depth_buffer<S: Simd>(
         &mut self,
         simd: S,
         buffer: &VisibilityBuffer,
         tile: &Tile,
         frame: &Frame,
-    ) {
+    ) -> bool {
         kernel!(simd, {
+            let mut is_hit = Mask::splat(simd, false);
             let blocks = buffer.blocks::<1>();
             let infinity = Floats::splat(simd, f32::INFINITY);
             for row in tile.block_rows() {
@@ -288,9 +290,11 @@ impl GBuffer {
                     let stored = blocks[block][0].depth.load(simd);
                     let z = frame.view.projection.stored_depth(stored, 1.0 / stored);
                     self.depth[block].store(stored.simd_eq(f32::NEG_INFINITY).select(infinity, z));
+                    is_hit |= stored.abs().simd_lt(infinity);
                 }
             }
-        });
+            is_hit.any_true()
+        })
     }
 
     fn write_draws<S: Simd>(&mut self, simd: S, visible: &CoverageList) {

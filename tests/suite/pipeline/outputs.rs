@@ -250,3 +250,21 @@ fn an_array_or_a_photograph_of_the_wrong_length_is_an_error() {
     shots[1].background = Some(&[[0; 3]; 5]);
     assert_eq!(draw(&shots, &mut [0.0; 12]), wrong(5, 6));
 }
+
+#[test]
+fn depth_alone_is_empty_if_every_fragment_fails_the_alpha_test() {
+    for (cutoff, is_empty) in [(0.4, false), (0.6, true)] {
+        let material = Material {
+            alpha: AlphaMode::Mask(cutoff),
+            ..unlit(Colour::WHITE.with_alpha(0.5))
+        };
+        let scene = scene_of([Node::mesh(square(0.0), material)]);
+        let outputs = Outputs {
+            depth: Some(&mut [0.0; 9]),
+            ..Outputs::default()
+        };
+        let stats =
+            Renderer::new().render_outputs(&scene, &facing_square(), &Settings::new(3, 3), outputs);
+        assert_eq!(stats.unwrap().empty, is_empty);
+    }
+}
