@@ -278,6 +278,7 @@ def test_a_batch_equals_single_frames(moving):
     qpos = np.array([data.qpos for data in states[:3]])
     for array in (qpos, np.hstack([np.zeros((3, 1)), qpos, np.ones((3, 6))])):
         assert np.array_equal(renderer.render_all(array, "level").rgb, images.rgb[:3])
+        assert np.array_equal(renderer.render_all(array[1], "level").rgb, images.rgb[1:2])
 
 
 def test_out_modes_and_close(moving):
@@ -357,3 +358,18 @@ def test_a_skin_repeats_its_texture_over_its_own_coordinates(uvs, expected):
     model, data = load("", assets, more=skin)
     model.tex_data.reshape(16, 2, -1)[:] = [[0], [200]]
     assert prepared(model, data).render()[20, 5::10, 0].tolist() == expected
+
+
+def test_uninitialized_memory_changes_nothing(python, environment):
+    # With this, glibc fills new memory with 0xa5, which is not UTF-8 and is a negative id.
+    environment["MALLOC_PERTURB_"] = str(0xFF - 0xA5)
+    script = """
+import mujoco, numpy as np, kawara.mujoco
+model = mujoco.MjModel.from_xml_string("<mujoco/>")
+renderer = kawara.mujoco.Renderer(model, 9, 9, max_geom=2)
+renderer.update_scene(mujoco.MjData(model))
+mujoco.mjv_initGeom(renderer.scene.geoms[0], 2, np.full(3, 0.1), np.zeros(3), np.eye(3).ravel(), np.ones(4))
+renderer.scene.ngeom = 1
+print(renderer.render_all().segmentation[4, 4].tolist())
+"""
+    assert python("-c", script) == "[0, 0]\n"

@@ -32,6 +32,8 @@ def _measure(first: Any, second: Any) -> _Struct:
     size = second.pos.ctypes.data - anchor
     # From the first struct's `pos` to the second's: each field is in here once.
     window = _bytes_at(anchor, size)
+    # The memory is uninitialized, and reading a label decodes it as text.
+    window[:] = 0
     offsets = {}
     for name in dir(first):
         value = getattr(first, name)
@@ -69,6 +71,8 @@ class SceneLayout:
         structs = _structs()
         self.scene = scene
         self.geoms = _records(scene.geoms, structs["geoms"])
+        # `mjv_initGeom` leaves some fields as they are, so they must not start with random values.
+        self.geoms[0][:] = 0
         self.lights = _records(scene.lights, structs["lights"])
         self.cameras = _records(scene.camera, structs["camera"])
         self.flag_indices = [int(getattr(mujoco.mjtRndFlag, f"mjRND_{name}")) for name in _FLAGS]

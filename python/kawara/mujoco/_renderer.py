@@ -164,7 +164,7 @@ class Renderer:
         """Draws many frames on all cores. Each equals that of `update_scene` and `render`.
 
         Args:
-            data: One `MjData`, a list of them, or an array whose rows are `qpos` or `mjSTATE_FULLPHYSICS` states.
+            data: One state or a list of them. A state is an `MjData`, or an array of `qpos` or `mjSTATE_FULLPHYSICS`.
             camera: One camera, or a list. With a list of states too, each state has its own camera.
             scene_option: What to show, if not MuJoCo's default.
             out: An array for the result. Values are cast to its type.
@@ -273,6 +273,8 @@ class Renderer:
         """The number of frames in a batch, and the state and camera of each."""
         is_one_camera = isinstance(camera, (int, np.integer, str, mujoco.MjvCamera))
         cameras: Sequence[Camera] = [camera] if is_one_camera else list(camera)  # type: ignore[arg-type]
+        if isinstance(data, np.ndarray) and data.ndim == 1:
+            data = self._as_data(data)
         if isinstance(data, mujoco.MjData):
             return len(cameras), ((data, each) for each in cameras)
         if is_one_camera:

@@ -72,7 +72,8 @@ pub struct MujocoRenderer {
     reader: SceneReader,
     visual: Visual,
     assets: Assets,
-    caches: Caches,
+    /// One for each thread that has translated a part of a batch.
+    caches: Vec<Caches>,
     /// The frames that the next `draw` shows.
     snapshots: Vec<Snapshot>,
 }
@@ -85,7 +86,7 @@ impl MujocoRenderer {
             reader: SceneReader::new(layout),
             visual,
             assets: Assets::new(assets)?,
-            caches: Caches::default(),
+            caches: Vec::new(),
             snapshots: Vec::new(),
         })
     }
@@ -136,7 +137,9 @@ impl MujocoRenderer {
 
     fn forget_texture(&mut self, id: usize) {
         self.assets.textures.remove(&id);
-        self.caches.materials.clear();
+        self.caches
+            .iter_mut()
+            .for_each(|caches| caches.materials.clear());
     }
 
     fn forget_mesh(&mut self, id: usize) {
@@ -216,14 +219,20 @@ impl MujocoRenderer {
             snapshots,
             ..
         } = self;
-        let frames = snapshots
-            .iter()
-            .map(|snapshot| translate(snapshot, purpose, visual, assets, caches));
-        let frames = frames
-            .collect::<Result<Vec<_>, _>>()
+        let threads = kawara::rayon::current_num_threads();
+        caches.resize_with(threads.max(caches.len()), Caches::default);
+        let parts = snapshots.par_chunks(snapshots.len().div_ceil(threads).max(1));
+        let parts = parts.zip(caches).map(|(snapshots, caches)| {
+            let frames = snapshots
+                .iter()
+                .map(|snapshot| translate(snapshot, purpose, visual, assets, caches));
+            frames.collect::<Result<Vec<_>, _>>()
+        });
+        let parts: Vec<_> = parts
+            .collect::<Result<_, _>>()
             .map_err(errors::mesh_error)?;
+        let frames = parts.iter().flatten();
         let shots: Vec<_> = frames
-            .iter()
             .map(|(scene, camera)| Shot::new(scene, *camera))
             .collect();
         let shows_segments = snapshots.iter().any(|snapshot| snapshot.flags.segment);
