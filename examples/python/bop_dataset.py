@@ -154,12 +154,9 @@ def write_models(dataset: Dataset, output: Path) -> None:
     (output / "models").mkdir(parents=True, exist_ok=True)
     infos = {}
     for obj_id, model in enumerate(dataset.models, start=1):
-        points, faces = np.empty((0, 3)), np.empty((0, 3), np.int64)
-        for node, mesh, _ in model.children[0].meshes:
-            if mesh.faces.shape[1] == 3:
-                faces = np.vstack([faces, mesh.faces + len(points)])
-                in_model = mesh.vertices @ node.world_pose[:3, :3].T + node.world_pose[:3, 3]
-                points = np.vstack([points, in_model * MILLIMETERS])
+        whole = kawara.Scene().add(model)
+        vertices, faces = whole.triangles()
+        points = vertices.astype(np.float64) * MILLIMETERS
         with (output / "models" / f"obj_{obj_id:06}.ply").open("w") as file:
             file.write(f"ply\nformat ascii 1.0\nelement vertex {len(points)}\n")
             file.write("property float x\nproperty float y\nproperty float z\n")

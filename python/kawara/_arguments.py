@@ -171,6 +171,8 @@ def color(name: str, value: object) -> Rgba:
 
 def pixels(name: str, value: object, *shapes: tuple[int | str, ...]) -> NDArray[np.uint8]:
     """Return an image as bytes. The default shapes are those of gray, RGB and RGBA images."""
+    if isinstance(value, (str, os.PathLike)):
+        raise TypeError(f"{name} must be an array, not a path; read the file with kawara.read_image")
     # Pillow's other modes give arrays of palette indices, or of channels that are not RGB.
     if hasattr(value, "mode") and hasattr(value, "convert") and value.mode not in _PLAIN_PILLOW_MODES:
         value = value.convert("RGBA")

@@ -82,12 +82,22 @@ class Frame:
     def masks(self, objects: Iterable[Node | int]) -> NDArray[np.bool_]:
         """Return the visible pixels of each object, given as a node or an id, with shape (objects, H, W).
 
-        It needs the output "ids". For a list of cameras the shape is (cameras, objects, H, W).
+        A node means the same as for `Scene.amodal_masks`. This needs the output "ids", or "nodes" for a node that
+        shares its id with others. For a list of cameras the shape is (cameras, objects, H, W).
         """
         if not isinstance(objects, Iterable):
             raise TypeError(f"objects must be a list of nodes or ids, not {type(objects).__name__}")
-        ids = [check.integer("the id of each of objects", getattr(item, "id", item), -1, 2**31 - 1) for item in objects]
-        masks: NDArray[np.bool_] = self.ids[..., None, :, :] == np.array(ids, np.int32)[:, None, None]
+        objects = list(objects)
+        has_nodes = "nodes" in vars(self)
+        *cameras, height, width = (self.nodes if has_nodes else self.ids).shape
+        masks = np.empty((*cameras, len(objects), height, width), np.bool_)
+        for index, item in enumerate(objects):
+            if isinstance(item, Node):
+                output, values = item._mask_values(has_nodes)
+            else:
+                output, values = "ids", [check.integer("each of objects", item, -1, 2**31 - 1)]
+            image = getattr(self, output)
+            masks[..., index, :, :] = image == values[0] if len(values) == 1 else np.isin(image, values)
         return masks
 
     def boxes(self, objects: Iterable[Node | int]) -> NDArray[np.int32]:

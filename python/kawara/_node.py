@@ -159,15 +159,55 @@ class Node:
 
     @property
     def vertices(self) -> NDArray[np.float32]:
-        """The vertex positions of `mesh`. Assigning to it computes the normals again, and changes no other node."""
-        return self.mesh.vertices
+        """The vertex positions of `mesh`, in this node's frame. Assigning computes the normals again."""
+        key, _, mesh, _ = self._only_part()
+        return check.read_only(_transformed(Mesh._wrap(mesh).vertices, self._pose_of(key)))
 
     @vertices.setter
     def vertices(self, vertices: ArrayLike) -> None:
+        pose = self._pose_of(self._only_part()[0])
+        if pose is not None:
+            inverse = np.linalg.pinv(pose).astype(np.float64)
+            vertices = _transformed(check.array("vertices", vertices, np.float32, ("N", 3)), inverse)
         self.mesh = self.mesh.with_vertices(vertices)
 
+    def triangles(self) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """Return the vertices and the faces of all the object's triangle meshes together, in this node's frame."""
+        vertices, faces = [np.empty((0, 3), np.float32)], [np.empty((0, 3), np.int64)]
+        count = 0
+        for key, _, native, _ in self._own_parts():
+            mesh = Mesh._wrap(native)
+            if mesh.faces.shape[1] == 3:
+                vertices.append(_transformed(mesh.vertices, self._pose_of(key)))
+                faces.append(mesh.faces.astype(np.int64) + count)
+                count += len(vertices[-1])
+        return np.vstack(vertices), np.vstack(faces)
+
+    def _pose_of(self, descendant: Key) -> Floats | None:
+        """`node_from_descendant`, or `None` if that is the identity."""
+        native, pose = self._scene._native, np.eye(4)
+        key: Key | None = descendant
+        while key is not None and key != self._key:
+            pose = native.pose(key) @ pose
+            key = native.parent(key)
+        return None if np.array_equal(pose, np.eye(4)) else pose
+
+    def _mask_values(self, has_nodes: bool) -> tuple[str, list[int]]:
+        """The output that tells this object from all others, and the values that it has there."""
+        native = self._scene._native
+        holders = {part[0] for part in self._own_parts()}
+        if has_nodes:
+            return "nodes", [index for index, _ in holders]
+        ids = {native.label(key) for key in holders}
+        # An automatic id belongs to one object, so the scene need not be searched.
+        if ids != {self._scene._ids.automatic.get(self._key, -1)}:
+            everything = (part[0] for root in native.children(None) for part in native.parts(root))
+            if None in ids or any(native.label(key) in ids and key not in holders for key in everything):
+                raise ValueError(f"{self!r} has no id to itself; give it one, or add 'nodes' to the outputs")
+        return "ids", [id for id in ids if id is not None]
+
     def _own_parts(self) -> list[tuple[Key, int, _native.Mesh, _native.Material]]:
-        """The parts of this object, without those of other objects that are attached to it."""
+        """The parts of this object, without those of other objects that are attached to it. For a group, all."""
         parts, id = self._parts(), self.id
         return [part for part in parts if self._scene._native.label(part[0]) == id] or parts
 
@@ -268,3 +308,7 @@ class Node:
         if self not in self._scene:
             return "<kawara.Node, removed>"
         return f"<kawara.Node {self.name!r}, index {self.index}, id {self.id}>"
+
+
+def _transformed(points: NDArray[np.float32], pose: Floats | None) -> NDArray[np.float32]:
+    return points if pose is None else (points @ pose[:3, :3].T + pose[:3, 3]).astype(np.float32)

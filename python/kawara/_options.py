@@ -1,5 +1,6 @@
 """The options of a render."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, TypedDict
@@ -47,6 +48,13 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
 }
 
 
+def _is_image(background: object) -> bool:
+    if isinstance(background, str):
+        # A CSS color has a full stop only inside brackets.
+        return "." in background and "(" not in background
+    return isinstance(background, os.PathLike) or check.numeric("background", background).ndim > 1
+
+
 def checked_options(
     options: Mapping[str, object], camera_count: int, size: tuple[int, int]
 ) -> tuple[dict[str, Any], NDArray[np.uint8] | None]:
@@ -56,12 +64,7 @@ def checked_options(
     for name, value in options.items():
         if name not in _CHECKS:
             raise TypeError(f"there is no option {name!r}; the options are {', '.join(_CHECKS)}")
-        if (
-            name == "background"
-            and value is not None
-            and not isinstance(value, str)
-            and check.numeric(name, value).ndim > 1
-        ):
+        if name == "background" and value is not None and _is_image(value):
             image = value
         elif value is not None:
             checked[name] = _CHECKS[name](name, value)

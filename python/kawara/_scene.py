@@ -37,6 +37,8 @@ class Scene:
         up: The axis that points up. Only automatic framing uses it: models are not rotated.
     """
 
+    __slots__ = ("__weakref__", "_camera", "_camera_sizes", "_ids", "_native")
+
     def __init__(self, up: Literal["y", "z"] = "y") -> None:
         self._native = _native.Scene.empty(check.choice("up", up, ("y", "z")))
         self._ids = Ids()
@@ -52,7 +54,7 @@ class Scene:
     def copy(self) -> Scene:
         """Return an independent scene that shares the meshes and textures. `copy.node(node.index)` finds a node in it."""
         scene = object.__new__(type(self))
-        vars(scene).update(vars(self))
+        scene._camera = self._camera
         scene._native = self._native.copy()
         scene._ids = copy.deepcopy(self._ids)
         scene._camera_sizes = dict(self._camera_sizes)
@@ -290,8 +292,8 @@ class Scene:
     ) -> NDArray[np.bool_]:
         """Return the pixels that each object would cover if nothing occluded it, with shape (objects, H, W).
 
-        An object is a node with its descendants, except those that have another id. For a list of cameras the shape
-        is (cameras, objects, H, W). `kawara.bounding_boxes` gives the masks' boxes.
+        An object is a node with its descendants, except those that have another id. A group whose meshes all have
+        other ids means all of them. For a list of cameras the shape is (cameras, objects, H, W).
         """
         cameras, is_list, size = self._cameras(camera, size)
         if not isinstance(objects, Iterable):

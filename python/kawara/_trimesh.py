@@ -60,7 +60,9 @@ def _convert(item: Any) -> tuple[Mesh, Material | None]:
 def _material(material: Any, has_uvs: bool) -> Material | None:
     if hasattr(material, "diffuse"):
         has_default_color = tuple(material.diffuse) == _DEFAULT_DIFFUSE
-        return Material(None if has_default_color else material.diffuse, texture=material.image if has_uvs else None)
+        has_texture = has_uvs and not _is_placeholder(material.image)
+        texture = material.image if has_texture else None
+        return Material(None if has_default_color else material.diffuse, texture=texture)
     if not hasattr(material, "baseColorFactor"):
         return None
 
@@ -82,6 +84,11 @@ def _material(material: Any, has_uvs: bool) -> Material | None:
         options["emissive_texture"] = material.emissiveTexture
     factor = np.ones(4) if material.baseColorFactor is None else material.baseColorFactor / 255
     return Material([*_srgb(factor[:3]), factor[3]], **options)
+
+
+def _is_placeholder(image: Any) -> bool:
+    """trimesh gives a dark gray image of 2x2 pixels to a mesh that has texture coordinates but no material."""
+    return getattr(image, "size", None) == (2, 2) and bool(np.all(np.asarray(image)[..., :3] == 100))
 
 
 def _srgb(linear: Any) -> list[float]:

@@ -230,16 +230,18 @@ pub fn render<'py>(
 }
 
 /// The scene without those descendants of `id` that are objects of their own, because they have another label.
+/// A group that has no mesh but theirs keeps them.
 fn without_other_objects(graph: &Arc<kawara::Scene>, id: NodeId) -> Arc<kawara::Scene> {
+    let has_mesh = |&id: &NodeId| graph.node(id).is_some_and(|node| !node.parts.is_empty());
     let label = graph.label(id);
+    let with_meshes = graph.branch(id).into_iter().filter(has_mesh);
+    let (own, others): (Vec<_>, Vec<_>) = with_meshes.partition(|&id| graph.label(id) == label);
     let mut alone = graph.clone();
-    for other in graph
-        .branch(id)
-        .into_iter()
-        .filter(|&other| graph.label(other) != label)
-    {
-        if let Some(node) = Arc::make_mut(&mut alone).node_mut(other) {
-            node.parts.clear();
+    if !own.is_empty() {
+        for other in others {
+            if let Some(node) = Arc::make_mut(&mut alone).node_mut(other) {
+                node.parts.clear();
+            }
         }
     }
     alone

@@ -154,3 +154,45 @@ def test_a_photograph_is_read_upright_and_cropped_to_a_size(tmp_path):
     Image.fromarray(stored).save(tmp_path / "photo.jpg", exif=exif, quality=100, subsampling=0)
     assert_allclose(kawara.read_image(tmp_path / "photo.jpg"), np.rot90(stored, -1), atol=4)
     assert_allclose(kawara.read_image(tmp_path / "photo.jpg", size=(10, 10)), np.full((10, 10, 3), (0, 255, 0)), atol=4)
+
+
+def test_visible_and_amodal_masks_mean_the_same_by_a_node(camera, square):
+    scene = Scene()
+    group = scene.add(id=7)
+    members = [scene.add(square, position=(x, 0, 2), parent=group) for x in (-0.6, -0.2)]
+    twins = [scene.add(square, position=(x, 0, 2), id=5) for x in (0.2, 0.6)]
+    nodes = [group, *members, *twins]
+    amodal = scene.amodal_masks(camera, nodes)
+    assert amodal.sum(axis=(1, 2)).tolist() == [200, 100, 100, 100, 100]
+    assert_array_equal(scene.render(camera, "nodes").masks(nodes), amodal)
+
+    frame = scene.render(camera, "ids")
+    assert_array_equal(frame.masks(nodes[:3]), amodal[:3])
+    assert frame.masks([5]).sum() == 200
+    with pytest.raises(ValueError, match="add 'nodes' to the outputs"):
+        frame.masks(twins)
+
+
+def test_a_models_vertices_and_triangles_are_in_its_own_frame(square):
+    model = Scene()
+    model.add(square, pose=np.diag([10, 10, 10, 1]), position=(0, 0, 3))
+    node = Scene().add(model, position=(5, 0, 0))
+    expected = square.vertices * 10 + (0, 0, 3)
+    assert_allclose(node.vertices, expected, atol=1e-6)
+    node.vertices = expected * 2
+    assert_allclose(node.bounds, [(3, -2, 6), (7, 2, 6)], atol=1e-5)
+
+    model.add(square)
+    vertices, faces = Scene().add(model, position=(5, 0, 0)).triangles()
+    assert_allclose(vertices[faces], np.vstack([expected[square.faces], square.vertices[square.faces]]), atol=1e-6)
+
+
+def test_a_misplaced_option_or_a_path_for_an_image_is_an_error(camera, tmp_path):
+    with pytest.raises(AttributeError):
+        Scene().background = "red"
+    for path in ("kitchen.jpg", tmp_path / "kitchen.jpg"):
+        with pytest.raises(TypeError, match="read_image"):
+            Scene().render(camera, background=path)
+        with pytest.raises(TypeError, match="read_image"):
+            Material(texture=path)
+    assert Scene().render(camera, background="rgb(100% 0.0% 0%)").rgb[0, 0].tolist() == [255, 0, 0]

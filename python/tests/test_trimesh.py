@@ -56,3 +56,12 @@ def test_a_scene_looks_like_the_gltf_file_that_it_exports(camera):
     file = kawara.load("a.glb", files={"a.glb": scene.export(file_type="glb", include_normals=True)})
     assert draw(file, camera).depth.any()
     assert_allclose(draw(scene, camera).rgb, draw(file, camera).rgb, atol=1)
+
+
+def test_trimeshs_placeholder_texture_is_not_used(square):
+    mesh = trimesh.Trimesh(square.vertices, square.faces, visual=trimesh.visual.TextureVisuals(uv=np.zeros((4, 2))))
+    assert mesh.visual.material.image.size == (2, 2)
+    scene = kawara.Scene()
+    scene.add(mesh, position=(0, 0, 1))
+    camera = kawara.Camera.look_at((0, 0, 0), (0, 0, 1), "y", size=(9, 9))
+    assert scene.render(camera, shading="unlit").rgb[4, 4].tolist() == [255, 255, 255]

@@ -18,7 +18,7 @@ pub enum DepthError {
     Unit(f64),
     #[error(
         "the depth at pixel {},{} is {depth} m, and 16 bits hold 0 to {max} m; \
-         leave out what is farther with a far plane, or write the depth as floats (.npy or .exr)",
+         leave out what is farther with a far plane, or write the depth as floats in a .npy file",
         pixel[0], pixel[1]
     )]
     Range {
