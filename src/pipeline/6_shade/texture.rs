@@ -32,7 +32,9 @@ pub(super) const ALPHA: usize = 3;
 
 /// The texels of a texture that has more than this many are prefetched.
 const FITS_IN_CACHE: usize = 1 << 17;
-/// How many vectors of fragments the prefetches are ahead of the loads.
+/// The texels of a texture that has more than this many mostly come from main memory.
+const FITS_IN_SHARED_CACHE: usize = 1 << 22;
+/// For those: how many vectors of fragments the prefetches are ahead of the loads.
 const PREFETCH_DISTANCE: usize = 3;
 
 #[derive(Default)]
@@ -129,18 +131,25 @@ impl TextureUnit {
             };
             // With equal lengths, one bounds check serves both rows.
             let rows = [&upper[..lower.len()], lower];
-            let prefetched = if lower.len() > FITS_IN_CACHE {
-                PACKET
-            } else {
-                0
-            };
-            let mut ahead = self.footprints.by_vector().take(prefetched);
-            for footprints in ahead.by_ref().take(PREFETCH_DISTANCE) {
-                prefetch_texels(simd, rows, footprints);
+            let is_huge = lower.len() > FITS_IN_SHARED_CACHE;
+            if !is_huge && lower.len() > FITS_IN_CACHE {
+                for (fine, coarse) in self.footprints.by_vector() {
+                    prefetch_texels(simd, rows, fine, SIX_LANES);
+                    if let Some(coarse) = coarse {
+                        prefetch_texels(simd, rows, coarse, SIX_LANES);
+                    }
+                }
+            }
+            // Main memory is slow enough to repay prefetching every lane, a few vectors ahead.
+            let mut ahead = self.footprints.by_vector();
+            if is_huge {
+                for footprints in ahead.by_ref().take(PREFETCH_DISTANCE) {
+                    prefetch_all(simd, rows, footprints);
+                }
             }
             for ((fine, coarse), sums) in self.footprints.by_vector().zip(&mut self.loaded) {
-                if let Some(footprints) = ahead.next() {
-                    prefetch_texels(simd, rows, footprints);
+                if is_huge && let Some(footprints) = ahead.next() {
+                    prefetch_all(simd, rows, footprints);
                 }
                 for (member, stored) in sums.iter_mut().enumerate() {
                     let mut sum = weighted_texels(simd, rows, fine, member);
@@ -197,22 +206,32 @@ impl TextureUnit {
     }
 }
 
-/// In the coarser level, the cache lines of six fragments hold nearly all the texels of 16.
+/// The cache lines for the corners and the middle of a block of pixels hold nearly all its texels.
+const SIX_LANES: [usize; 6] = [0, 3, 6, 9, 12, 15];
+
 #[inline(always)]
 fn prefetch_texels<S: Simd>(
     simd: S,
     rows: [&[Texel]; 2],
+    footprint: &Footprint,
+    lanes: impl IntoIterator<Item = usize>,
+) {
+    for lane in lanes {
+        for row in rows {
+            prefetch_item(simd, row, footprint.index.0[lane] as usize);
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch_all<S: Simd>(
+    simd: S,
+    rows: [&[Texel]; 2],
     (fine, coarse): (&Footprint, Option<&Footprint>),
 ) {
-    for row in rows {
-        for index in fine.index.0 {
-            prefetch_item(simd, row, index as usize);
-        }
-        if let Some(coarse) = coarse {
-            for lane in [0, 3, 6, 9, 12, 15] {
-                prefetch_item(simd, row, coarse.index.0[lane] as usize);
-            }
-        }
+    prefetch_texels(simd, rows, fine, 0..LANES);
+    if let Some(coarse) = coarse {
+        prefetch_texels(simd, rows, coarse, SIX_LANES);
     }
 }
 
